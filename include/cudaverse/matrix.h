@@ -1,0 +1,74 @@
+/* Matrices, names and result arrays: the data that readers, stages and writers pass along. */
+#ifndef CUDAVERSE_MATRIX_H
+#define CUDAVERSE_MATRIX_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "cudaverse/status.h"
+
+/* Rows and columns are indexed in 32 bits, with room for a padded tile; entries in 64. */
+#define CV_MAX_DIMENSION INT64_C(2147000000)
+
+typedef enum {
+    CV_FLOAT64,
+    CV_FLOAT32,
+    CV_INT32,
+    CV_INT64,
+} cv_type;
+
+/* Observations in rows, every value finite. The pointers are host or back-end memory, as the
+ * owner says. Dense: `values` is row-major and the other two pointers are NULL. Sparse: CSR, with
+ * columns strictly ascending in each row. */
+typedef struct {
+    int64_t rows;
+    int64_t columns;
+    int64_t stored; /* length of `values` */
+    cv_type type;   /* CV_FLOAT64 or CV_FLOAT32 */
+    void *values;
+    int64_t *row_offsets; /* rows + 1 positions in `values` */
+    int32_t *column_indices;
+} cv_matrix;
+
+/* Name i is the NUL-terminated text at text + offsets[i]. A count of 0 means no names. */
+typedef struct {
+    int64_t count;
+    int64_t *offsets;
+    char *text;
+} cv_names;
+
+/* One named result, row-major. */
+typedef struct {
+    char *path; /* such as "pca/x" */
+    cv_type type;
+    int rank; /* 0 for a scalar, 1 or 2 */
+    int64_t shape[2];
+    bool is_index; /* holds indices or labels, which move with the index base */
+    void *data;
+} cv_array;
+
+size_t cv_type_size(cv_type type);
+int64_t cv_array_length(const cv_array *array);
+
+/* Uninitialised, cache-line aligned host memory, on huge pages when large; release with free().
+ * Returns NULL with CV_NO_MEMORY in `error`, also when the size overflows. */
+void *cv_host_alloc(int64_t count, size_t size, cv_error *error);
+
+/* These free host objects, accept zeroed or half-built ones, and leave them zeroed. */
+void cv_matrix_free(cv_matrix *matrix);
+void cv_names_free(cv_names *names);
+void cv_array_free(cv_array *array);
+
+/* A view of `count` rows that shares the matrix's memory. A sparse view keeps the parent's
+ * `values` and `stored`, so its first offset need not be 0. */
+cv_matrix cv_matrix_rows(const cv_matrix *matrix, int64_t first, int64_t count);
+
+/* The transpose of a host matrix or view, in the same type and layout. Sparse rows need not be
+ * sorted; the result's are, and repeated columns stay adjacent in their original order. */
+cv_status cv_matrix_transpose(const cv_matrix *matrix, cv_matrix *transposed, cv_error *error);
+
+/* Monotonic wall-clock time in seconds. */
+double cv_seconds(void);
+
+#endif

@@ -1,0 +1,96 @@
+/* A stage is an option table and a function from the current matrix to named arrays. Parsing,
+ * help, provenance and the writers work from this description alone. */
+#ifndef CUDAVERSE_STAGE_H
+#define CUDAVERSE_STAGE_H
+
+#include "cudaverse/device.h"
+
+typedef enum {
+    CV_OPTION_FLAG,
+    CV_OPTION_COUNT,    /* a whole number from 1 to CV_MAX_DIMENSION */
+    CV_OPTION_POSITIVE, /* a finite number above 0 */
+    CV_OPTION_CHOICE,
+    CV_OPTION_MATRIX, /* a file; --NAME-file brings --NAME-dataset and --NAME-[no-]transpose */
+} cv_option_kind;
+
+typedef struct {
+    const char *name; /* with its dashes; NULL ends a table */
+    cv_option_kind kind;
+    const char *argument; /* as help shows it; for a choice, the choices joined by '|' */
+    const char *preset;   /* the default, as it would be typed; NULL for none */
+    const char *help;
+} cv_option;
+
+/* An option's value, with the default resolved. */
+typedef struct {
+    bool given; /* on the command line; this is the value of a flag */
+    int64_t count;
+    double number;
+    int choice;              /* position among the choices */
+    const char *path;        /* CV_OPTION_MATRIX */
+    const cv_matrix *matrix; /* on the host; NULL until the file is read */
+} cv_value;
+
+/* A fact about how a stage went, for the provenance. */
+typedef struct {
+    const char *key;
+    const char *text; /* NULL when the fact is `number` */
+    double number;
+} cv_detail;
+
+enum {
+    CV_MAX_OPTIONS = 12,
+    CV_MAX_OUTPUTS = 12,
+    CV_MAX_DETAILS = 8,
+};
+
+/* One run of a stage. The caller zeroes it and fills the first group. */
+typedef struct {
+    cv_backend *backend;
+    const cv_value *values;       /* one for each of the stage's options, in order */
+    const cv_matrix *matrix;      /* resident; stays the caller's */
+    const cv_names *row_names;    /* for messages; may be NULL */
+    const cv_names *column_names; /* likewise */
+    uint64_t seed;
+
+    cv_matrix next;                   /* resident; the caller takes it over when `values` is set */
+    cv_array outputs[CV_MAX_OUTPUTS]; /* paths are relative to the stage's group */
+    bool resident[CV_MAX_OUTPUTS];
+    int output_count;
+    cv_detail details[CV_MAX_DETAILS];
+    int detail_count;
+    char warning[512]; /* empty unless the stage saw a likely slip */
+} cv_step;
+
+typedef struct {
+    const char *name;
+    const char *summary;     /* one line */
+    const char *description; /* a paragraph for help, wrapped at 80 columns */
+    const cv_option *options;
+    const char *outputs;       /* their names, for help; NULL when the stage owns no group */
+    bool replaces_matrix;      /* when it leaves `next` empty, the matrix passes on as it is */
+    const char *matrix_output; /* the output that is also the next matrix, if any */
+    unsigned needs;
+    /* Refuses combinations of options with CV_USAGE, before any input is read. May be NULL. */
+    cv_status (*check)(const cv_value *values, cv_error *error);
+    /* Reports failure through step->backend->error. */
+    void (*run)(cv_step *step);
+} cv_stage;
+
+extern const cv_stage cv_normalize_stage;
+extern const cv_stage cv_pca_stage;
+extern const cv_stage cv_knn_stage;
+extern const cv_stage cv_kmeans_stage;
+extern const cv_stage cv_convert_stage;
+
+/* Runs the stage and waits for the device. The message of a failure is in backend->error. */
+cv_status cv_step_run(const cv_stage *stage, cv_step *step);
+
+/* Brings every output to the host, with indices counted from `index_base`. The caller may then
+ * take an array over by copying the struct and zeroing the original. */
+cv_status cv_step_fetch(cv_step *step, int index_base);
+
+/* Frees the outputs that remain, but never `next`. */
+void cv_step_free(cv_step *step);
+
+#endif
