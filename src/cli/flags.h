@@ -1,0 +1,36 @@
+/* The flags that a run or a stage accepts, each bound to the field that it sets. */
+#ifndef CLI_FLAGS_H
+#define CLI_FLAGS_H
+
+#include "cli/request.h"
+
+typedef struct cli_flag cli_flag;
+
+/* Checks `text` and stores it in flag->target. */
+typedef cv_status flag_setter(const cli_flag *flag, const char *text, cv_error *error);
+
+struct cli_flag {
+    char name[MAX_FLAG_LENGTH];
+    const char *argument; /* NULL when it takes no value */
+    const char *preset;
+    const char *help;
+    flag_setter *set;
+    void *target;
+    unsigned scope;
+    bool repeats;
+    bool *given;      /* set when it is on the line; may be NULL */
+    const char *text; /* as typed; NULL until then */
+};
+
+typedef struct {
+    cli_flag flags[4 * CV_MAX_OPTIONS + 1]; /* a matrix option brings four; and --name */
+    int count;
+} flag_list;
+
+/* These also store each flag's default. */
+void list_run_flags(cli_request *request, flag_list *list);
+void list_stage_flags(stage_call *call, flag_list *list);
+
+cli_flag *find_flag(flag_list *list, const char *name);
+
+#endif

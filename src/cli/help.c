@@ -1,0 +1,80 @@
+/* Help, written from the same tables that the parser reads. */
+#include <stdio.h>
+#include <string.h>
+
+#include "cli/commands.h"
+#include "cli/flags.h"
+
+enum {
+    HELP_COLUMN = 28
+};
+
+static void print_flags(const char *heading, const flag_list *list, unsigned scope) {
+    if (list->count > 0)
+        printf("\n%s:\n", heading);
+    for (const cli_flag *flag = list->flags; flag < list->flags + list->count; flag++) {
+        if (!(flag->scope & scope))
+            continue;
+        int width = printf("  %s %s", flag->name, flag->argument ? flag->argument : "");
+        if (width + 2 > HELP_COLUMN) {
+            putchar('\n');
+            width = 0;
+        }
+        printf("%*s%s", HELP_COLUMN - width, "", flag->help);
+        if (flag->preset)
+            printf(" [%s]", flag->preset);
+        putchar('\n');
+    }
+}
+
+static void print_run_flags(const char *heading, unsigned scope) {
+    flag_list flags;
+    list_run_flags(&(cli_request){0}, &flags);
+    print_flags(heading, &flags, scope);
+}
+
+static void print_program_help(void) {
+    puts("cudaverse " CV_VERSION ": exact PCA, nearest neighbours and k-means on a GPU or the CPU\n"
+         "\n"
+         "Usage: cudaverse STAGE INPUT [options] [then STAGE [options]]... -o OUTPUT\n"
+         "       cudaverse COMMAND [FILE] [options]\n"
+         "\n"
+         "  cudaverse normalize counts.mtx.gz --transpose --scale-factor 1e4 --log1p \\\n"
+         "      then pca --components 50 then knn -k 15 then kmeans --centers 12 -o out.h5\n"
+         "\n"
+         "Stages:");
+    for (int i = 0; all_stages[i]; i++)
+        printf("  %-13s%s\n", all_stages[i]->name, all_stages[i]->summary);
+    puts("\nCommands:");
+    for (int i = 0; all_commands[i]; i++)
+        printf("  %-13s%s\n", all_commands[i]->name, all_commands[i]->summary);
+}
+
+static void print_stage_help(const cv_stage *stage) {
+    printf("Usage: cudaverse %s INPUT [options] [then STAGE [options]]... -o OUTPUT\n"
+           "       cudaverse ... then %s [options] ...\n\n%s\n",
+           stage->name, stage->name, stage->description);
+    if (stage->outputs)
+        printf("\nWrites in /%s: %s\n", stage->name, stage->outputs);
+    flag_list flags;
+    list_stage_flags(&(stage_call){.stage = stage}, &flags);
+    print_flags("Options", &flags, FOR_CHAIN);
+}
+
+void print_help(const cli_request *request) {
+    const cli_command *command = request->command;
+    if (command) {
+        printf("Usage: cudaverse %s%s%s [options]\n\n%s\n", command->name,
+               command->operand ? " " : "", command->operand ? command->operand : "",
+               command->description);
+        print_run_flags("Options", command->scope);
+        return;
+    }
+    if (request->call_count > 0)
+        print_stage_help(request->calls[request->call_count - 1].stage);
+    else
+        print_program_help();
+    print_run_flags("Options for the whole run, anywhere on the line", FOR_CHAIN);
+    puts("\nExit status: 0 done, 1 bad input or I/O, 2 usage, 3 CUDA not ready, 4 no memory.\n"
+         "'cudaverse NAME --help' describes a stage or command; 'man cudaverse' has it all.");
+}

@@ -1,0 +1,66 @@
+/* The info command: how a file is understood. */
+#include "cli/commands.h"
+#include "cli/json.h"
+
+enum {
+    NAMES_SHOWN = 5
+};
+
+static json_t *first_names(const cv_names *names, int64_t most) {
+    json_t *list = json_array();
+    for (int64_t i = 0; i < names->count && i < most; i++)
+        json_array_append_new(list, text_value(names->text + names->offsets[i]));
+    return list;
+}
+
+static json_t *describe_contents(const cv_input *input) {
+    const cv_matrix *matrix = &input->matrix;
+    bool is_single = matrix->type == CV_FLOAT32;
+    int64_t nonzeros = 0;
+    long double sum = 0;
+    for (int64_t i = 0; i < matrix->stored; i++) {
+        double value =
+            is_single ? ((const float *)matrix->values)[i] : ((const double *)matrix->values)[i];
+        nonzeros += value != 0;
+        sum += value;
+    }
+    json_t *info = json_object();
+    put(info, "format", json_string(input->format));
+    put(info, "dataset", text_value(input->dataset));
+    put(info, "observations", json_integer(matrix->rows));
+    put(info, "features", json_integer(matrix->columns));
+    put(info, "nonzeros", json_integer(nonzeros));
+    put(info, "sum", number_value((double)sum));
+    put(info, "storage", json_string(matrix->row_offsets ? "sparse" : "dense"));
+    put(info, "type", json_string(is_single ? "float32" : "float64"));
+    put(info, "first_observations", first_names(&input->row_names, NAMES_SHOWN));
+    put(info, "first_features", first_names(&input->column_names, NAMES_SHOWN));
+    put(info, "other_datasets", first_names(&input->other_datasets, INT64_MAX));
+    put(info, "bytes", json_integer(input->bytes));
+    put(info, "checksum", checksum_value(input->checksum));
+    return info;
+}
+
+static cv_status run_info(const cli_request *request, cv_error *error) {
+    cv_input input = {0};
+    if (cv_read(&request->input, &input, error) == CV_OK) {
+        json_t *info = describe_contents(&input);
+        if (request->json)
+            print_json(info);
+        else
+            print_fields(info);
+        json_decref(info);
+    }
+    cv_input_free(&input);
+    return error->status;
+}
+
+const cli_command info_command = {
+    .name = "info",
+    .operand = "INPUT",
+    .summary = "show how a file is understood",
+    .description = "Reads INPUT as a stage would and prints its format, its shape, its count of\n"
+                   "nonzeros, their sum, the first names and the other matrices in the file.",
+    .scope = FOR_INFO,
+    .run = run_info,
+};

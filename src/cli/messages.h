@@ -1,0 +1,23 @@
+/* Lines for people. Stdout carries data only; everything about the run goes to stderr. */
+#ifndef CLI_MESSAGES_H
+#define CLI_MESSAGES_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+/* One line, with control characters replaced: a name in a file must not steer the terminal. */
+void print_line(FILE *stream, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+void silence_notes(bool silent);
+void print_note(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void print_warning(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+typedef struct {
+    char text[24];
+} size_text;
+
+/* Such as "1.21 GiB". */
+size_text format_size(int64_t bytes);
+
+#endif

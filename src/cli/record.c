@@ -1,0 +1,158 @@
+/* The provenance of a run; docs/provenance.md describes each key. */
+#include "cli/record.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/json.h"
+#include "cli/process.h"
+#include "cli/values.h"
+
+static json_t *describe_value(const cv_option *option, const cv_value *value) {
+    int length = 0;
+    switch (option->kind) {
+    case CV_OPTION_FLAG:
+        return json_boolean(value->given);
+    case CV_OPTION_COUNT:
+        return json_integer(value->count);
+    case CV_OPTION_POSITIVE:
+        return number_value(value->number);
+    case CV_OPTION_CHOICE: {
+        const char *choice = find_choice(option->argument, value->choice, &length);
+        return json_stringn(choice, length);
+    }
+    case CV_OPTION_MATRIX:
+        return text_value(value->path);
+    }
+    return json_null();
+}
+
+static json_t *describe_parameters(const stage_call *call) {
+    json_t *parameters = json_object();
+    for (int i = 0; call->stage->options[i].name; i++) {
+        const cv_option *option = &call->stage->options[i];
+        const cv_value *value = &call->values[i];
+        char *key = format_text("%s", option->name + strspn(option->name, "-"));
+        for (char *dash = strchr(key, '-'); dash; dash = strchr(dash, '-'))
+            *dash = '_';
+        bool is_set = value->given || option->preset || option->kind == CV_OPTION_FLAG;
+        put(parameters, key, is_set ? describe_value(option, value) : json_null());
+        free(key);
+    }
+    return parameters;
+}
+
+static json_t *describe_details(const cv_step *step) {
+    json_t *details = json_object();
+    for (const cv_detail *detail = step->details; detail < step->details + step->detail_count;
+         detail++)
+        put(details, detail->key,
+            detail->text ? text_value(detail->text) : number_value(detail->number));
+    return details;
+}
+
+static uint64_t stage_checksum(const stage_record *stage) {
+    if (has_digest(stage->call->stage))
+        XXH3_64bits_update(stage->checksum, &stage->digest, sizeof stage->digest);
+    return XXH3_64bits_digest(stage->checksum);
+}
+
+static json_t *describe_stage(const chain_record *record, const stage_record *stage) {
+    static const char *const requested[] = {
+        [DEVICE_AUTO] = "auto", [DEVICE_CUDA] = "cuda", [DEVICE_CPU] = "cpu"};
+    const stage_call *call = stage->call;
+    const cv_backend *backend = record->selection.backend;
+    const cv_cuda_report *report = &record->selection.report;
+    device_choice choice = record->request->device;
+    json_t *entry = json_object();
+    put(entry, "stage", json_string(call->stage->name));
+    put(entry, "group", text_value(call->group));
+    put(entry, "parameters", describe_parameters(call));
+    put(entry, "requested_device", json_string(requested[choice.kind]));
+    put(entry, "device", json_string(backend->device));
+    put(entry, "backend", json_string(backend->name));
+    put(entry, "selection_reason", json_string(selection_reason(choice, report)));
+    put(entry, "fallback", json_boolean(report->reason));
+    put(entry, "output_device",
+        json_string(call->stage->replaces_matrix ? backend->device : "cpu"));
+    put(entry, "seconds", seconds_value(stage->seconds));
+    put(entry, "transfer_seconds", seconds_value(stage->transfer_seconds));
+    put(entry, "bytes_to_device", json_integer(stage->bytes_to_device));
+    put(entry, "bytes_to_host", json_integer(stage->bytes_to_host));
+    put(entry, "checksum", checksum_value(stage_checksum(stage)));
+    put(entry, "details", describe_details(&stage->step));
+    put(entry, "warning", text_value(*stage->step.warning ? stage->step.warning : NULL));
+    return entry;
+}
+
+static json_t *describe_input(const input_record *input) {
+    const cv_input *contents = &input->contents;
+    json_t *entry = json_object();
+    put(entry, "role", json_string(input->role));
+    put(entry, "path", text_value(input->options->path));
+    put(entry, "format", json_string(contents->format));
+    put(entry, "dataset", text_value(contents->dataset));
+    put(entry, "transpose", json_boolean(input->options->orientation == CV_ORIENTATION_TRANSPOSED));
+    put(entry, "shape", json_pack("[I, I]", (json_int_t)input->rows, (json_int_t)input->columns));
+    put(entry, "bytes", json_integer(contents->bytes));
+    put(entry, "checksum", checksum_value(contents->checksum));
+    if (contents->carried && contents->carried->provenance) {
+        json_t *earlier = json_loads(contents->carried->provenance, 0, NULL);
+        put(entry, "provenance", earlier ? earlier : text_value(contents->carried->provenance));
+    }
+    return entry;
+}
+
+static json_t *describe_gpu(const chain_record *record) {
+    if (!ran_on_cuda(record))
+        return json_null();
+    const cv_cuda_report *report = &record->selection.report;
+    int ordinal = record->request->device.ordinal;
+    json_t *gpu = gpu_value(&report->gpus[ordinal], ordinal);
+    put(gpu, "driver_version", cuda_version_value(report->driver_version));
+    put(gpu, "runtime_version", cuda_version_value(report->runtime_version));
+    return gpu;
+}
+
+char *describe_chain(const chain_record *record) {
+    const cli_request *request = record->request;
+    const cv_backend *backend = record->selection.backend;
+    json_t *command = json_array();
+    for (char **word = request->words; *word; word++)
+        json_array_append_new(command, text_value(*word));
+    json_t *inputs = json_array();
+    for (int i = 0; i < record->input_count; i++)
+        json_array_append_new(inputs, describe_input(&record->inputs[i]));
+    json_t *stages = json_array();
+    for (int i = 0; i < request->call_count; i++)
+        json_array_append_new(stages, describe_stage(record, &record->stages[i]));
+    char started[32];
+    strftime(started, sizeof started, "%Y-%m-%dT%H:%M:%SZ", gmtime(&record->started));
+    char host[HOST_NAME_MAX + 1] = "";
+    gethostname(host, HOST_NAME_MAX);
+
+    json_t *root = json_object();
+    put(root, "schema", json_string("cudaverse-provenance/1"));
+    put(root, "version", json_string(CV_VERSION));
+    put(root, "command", command);
+    put(root, "started", json_string(started));
+    put(root, "seconds", seconds_value(cv_seconds() - record->start_seconds));
+    put(root, "host", text_value(host));
+    put(root, "gpu", describe_gpu(record));
+    put(root, "threads", json_integer(request->threads));
+    put(root, "seed", json_integer(request->seed));
+    put(root, "index_base", json_integer(request->index_base));
+    put(root, "inputs", inputs);
+    put(root, "startup_seconds", seconds_value(record->selection.startup_seconds));
+    put(root, "read_seconds", seconds_value(record->read_seconds));
+    put(root, "write_seconds", seconds_value(record->write_seconds));
+    put(root, "peak_host_bytes", json_integer(peak_host_bytes()));
+    put(root, "peak_device_bytes", json_integer(ran_on_cuda(record) ? backend->peak_bytes : 0));
+    put(root, "compute_device", json_string(backend->device));
+    put(root, "stages", stages);
+    char *text = dump_json(root);
+    json_decref(root);
+    return text;
+}

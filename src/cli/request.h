@@ -1,0 +1,62 @@
+/* A command line, parsed and checked. Its text points into argv. */
+#ifndef CLI_REQUEST_H
+#define CLI_REQUEST_H
+
+#include "cudaverse/io.h"
+#include "cudaverse/stage.h"
+
+enum {
+    MAX_FLAG_LENGTH = 48
+};
+
+typedef enum {
+    DEVICE_AUTO,
+    DEVICE_CUDA,
+    DEVICE_CPU,
+} device_kind;
+
+typedef struct {
+    device_kind kind;
+    int ordinal;
+} device_choice;
+
+/* One stage of a chain. The arrays have an entry for each of the stage's options. */
+typedef struct {
+    const cv_stage *stage;
+    const char *group; /* NULL when the stage owns none */
+    cv_value values[CV_MAX_OPTIONS];
+    cv_read_options files[CV_MAX_OPTIONS]; /* `path` is set where a matrix option was given */
+    char flag_prefixes[CV_MAX_OPTIONS][MAX_FLAG_LENGTH];
+} stage_call;
+
+typedef struct {
+    const char **paths;
+    int count;
+} path_list;
+
+typedef struct {
+    char **words;                      /* argv */
+    const struct cli_command *command; /* NULL for a chain */
+    stage_call *calls;
+    int call_count;
+    cv_read_options input;
+    path_list outputs;
+    const char *provenance_path;
+    char *default_provenance; /* owns that path when --provenance is not given */
+    device_choice device;
+    int64_t seed;
+    int64_t memory_limit;
+    int threads;
+    int index_base;
+    bool keep_matrix;
+    bool quiet;
+    bool json;
+    bool help;
+    bool version;
+} cli_request;
+
+/* With --help or --version, it stops there and checks nothing further. */
+cv_status parse_request(int word_count, char **words, cli_request *request, cv_error *error);
+void free_request(cli_request *request);
+
+#endif

@@ -1,0 +1,28 @@
+#include "cli/slips.h"
+
+#include <string.h>
+
+#include "cli/messages.h"
+
+static bool is_given(const stage_call *call, const char *option) {
+    for (int i = 0; call->stage->options[i].name; i++)
+        if (strcmp(call->stage->options[i].name, option) == 0)
+            return call->values[i].given;
+    return false;
+}
+
+void warn_of_slips(const cli_request *request) {
+    const stage_call *pca = NULL;
+    for (int i = 0; i < request->call_count; i++) {
+        const cv_stage *stage = request->calls[i].stage;
+        if (stage == &cv_pca_stage)
+            pca = &request->calls[i];
+        if ((stage == &cv_knn_stage || stage == &cv_kmeans_stage) && pca &&
+            !is_given(pca, "--components"))
+            print_warning("%s runs on pca's default of 2 components; give pca --components, "
+                          "commonly 20 to 50",
+                          stage->name);
+    }
+    if (request->keep_matrix && !pca)
+        print_warning("--keep-matrix keeps nothing new, since this chain has no pca");
+}
