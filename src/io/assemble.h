@@ -1,0 +1,26 @@
+/* Brings what a reader found into the form that matrix.h promises. */
+#ifndef CUDAVERSE_IO_ASSEMBLE_H
+#define CUDAVERSE_IO_ASSEMBLE_H
+
+#include "io/source.h"
+
+/* Coordinates from 0, in file order. */
+typedef struct {
+    int32_t *rows;
+    int32_t *columns;
+    double *values;
+} cv_triplets;
+
+cv_status cv_triplets_alloc(cv_triplets *triplets, int64_t count, cv_error *error);
+void cv_triplets_free(cv_triplets *triplets);
+
+/* Fills a matrix whose shape and `stored` are set. It may take arrays over from `triplets`. */
+cv_status cv_assemble_triplets(const cv_source *source, cv_triplets *triplets, cv_matrix *matrix);
+
+/* Sorts each row of a CSR matrix by column, and adds repeats in the order in which they came. */
+cv_status cv_sort_rows(const cv_source *source, cv_matrix *matrix);
+
+/* Replaces the matrix with its transpose. */
+cv_status cv_flip(cv_matrix *matrix, cv_error *error);
+
+#endif

@@ -1,0 +1,108 @@
+/* Recognises an input by its content and hands it to the reader of its format. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "io/checksum.h"
+#include "io/hdf5_formats.h"
+#include "io/matrix_market.h"
+
+#define MAGIC(bytes) (bytes), sizeof(bytes) - 1
+
+static const char save_as[] = "save the matrix as Matrix Market, HDF5 or .h5ad";
+static const char unpack[] = "unpack it first";
+
+/* Files that get mistaken for a matrix, by how they start once any gzip is undone. */
+static const struct {
+    int offset;
+    const char *magic;
+    size_t length;
+    const char *kind;
+    const char *remedy;
+} strangers[] = {
+    {0, MAGIC("version https://git-lfs"), "a Git LFS pointer, not the data", "run 'git lfs pull'"},
+    {0, MAGIC("\x89HDF"), "an HDF5 file inside gzip", unpack},
+    {0, MAGIC("\x1f\x8b"), "compressed twice with gzip", unpack},
+    {0, MAGIC("BZh"), "compressed with bzip2", unpack},
+    {0, MAGIC("\3757zXZ"), "compressed with xz", unpack},
+    {0, MAGIC("\x28\xb5\x2f\xfd"), "compressed with zstd", unpack},
+    {257, MAGIC("ustar"), "a tar archive", unpack},
+    {0, MAGIC("PK\3\4"), "a zip archive, a spreadsheet or a NumPy .npz file", save_as},
+    {0, MAGIC("\x93NUMPY"), "a NumPy .npy file, which is not supported", save_as},
+    {0, MAGIC("MATLAB 5"), "an older MATLAB file", "save it again with -v7.3"},
+    {0, MAGIC("X\n\0\0"), "an R .rds file", save_as},
+    {0, MAGIC("RDX"), "an R workspace", save_as},
+    {0, MAGIC("\xff\xfe"), "UTF-16 text", "save it as UTF-8"},
+    {0, MAGIC("\xfe\xff"), "UTF-16 text", "save it as UTF-8"},
+    {0, MAGIC("<"), "a web page or XML", "check that the download succeeded"},
+};
+
+static cv_status refuse_stranger(const cv_source *source, const cv_lines *first) {
+    const size_t size = first->end - first->begin;
+    for (size_t i = 0; i < sizeof strangers / sizeof *strangers; i++)
+        if (size >= strangers[i].offset + strangers[i].length &&
+            !memcmp(first->begin + strangers[i].offset, strangers[i].magic, strangers[i].length))
+            return cv_refuse(source, "is %s; %s", strangers[i].kind, strangers[i].remedy);
+    if (memchr(first->begin, '\0', size))
+        return cv_refuse(source, "is a binary file of no known format; %s", save_as);
+    return cv_refuse(source,
+                     "is text without a '%%%%MatrixMarket' banner, and tables such as CSV and TSV "
+                     "are not supported; %s",
+                     save_as);
+}
+
+static void read_text(const cv_source *source, cv_input *input) {
+    cv_text *text = NULL;
+    cv_lines first = {0};
+    if (cv_text_open(source, &text) || !cv_text_next(text, &first, source->error) ||
+        !cv_is_matrix_market(&first)) {
+        if (!source->error->status)
+            refuse_stranger(source, &first);
+    } else if (source->options->dataset) {
+        cv_refuse(source, "is Matrix Market text, which holds one matrix; leave out %sdataset",
+                  source->options->flag_prefix);
+    } else {
+        input->format = "matrix-market";
+        cv_read_matrix_market(source, text, &first, &input->matrix);
+    }
+    free(first.buffer);
+    cv_text_close(text);
+}
+
+cv_status cv_read(const cv_read_options *options, cv_input *input, cv_error *error) {
+    *input = (cv_input){0};
+    cv_source source;
+    if (!cv_source_open(options, &source, error)) {
+        cv_checksum checksum;
+        cv_checksum_start(&checksum, &source);
+        if (cv_hdf5_base(&source) >= 0)
+            cv_read_hdf5(&source, input);
+        else
+            read_text(&source, input);
+        input->bytes = source.bytes;
+        input->checksum = cv_checksum_finish(&checksum, error);
+    }
+    cv_source_close(&source);
+    if (error->status)
+        cv_input_free(input);
+    return error->status;
+}
+
+void cv_input_free(cv_input *input) {
+    cv_carried *carried = input->carried;
+    if (carried) {
+        for (int i = 0; i < carried->array_count; i++)
+            cv_array_free(&carried->arrays[i]);
+        free(carried->arrays);
+        free(carried->matrix_path);
+        free(carried->provenance);
+        cv_matrix_free(&carried->pre_pca);
+        cv_names_free(&carried->features);
+        free(carried);
+    }
+    free(input->dataset);
+    cv_matrix_free(&input->matrix);
+    cv_names_free(&input->row_names);
+    cv_names_free(&input->column_names);
+    cv_names_free(&input->other_datasets);
+    *input = (cv_input){0};
+}

@@ -1,0 +1,44 @@
+/* An open input file, and the way every reader reports what is wrong with it. */
+#ifndef CUDAVERSE_IO_SOURCE_H
+#define CUDAVERSE_IO_SOURCE_H
+
+#include <inttypes.h>
+
+#include "cudaverse/io.h"
+
+/* A thread that reads in parallel works on a copy with its own `error`. */
+typedef struct {
+    const cv_read_options *options;
+    int descriptor;
+    int64_t bytes;
+    cv_error *error;
+} cv_source;
+
+cv_status cv_source_open(const cv_read_options *options, cv_source *source, cv_error *error);
+void cv_source_close(cv_source *source);
+
+/* Reads exactly `size` bytes. */
+cv_status cv_source_read(const cv_source *source, int64_t offset, int64_t size, void *buffer);
+
+/* Fails with CV_BAD_INPUT and the sentence after the file's name. */
+cv_status cv_refuse(const cv_source *source, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* Refuses a matrix that is empty or too large; `what` names it in the sentence. */
+cv_status cv_check_shape(const cv_source *source, const char *what, int64_t rows, int64_t columns);
+
+/* Passes a thread's own failure, if any, on to the shared one. */
+void cv_merge_error(cv_error *shared, const cv_error *own);
+
+/* strdup that records a failure. */
+char *cv_copy_text(const char *text, cv_error *error);
+
+static inline int64_t cv_min(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}
+
+static inline int64_t cv_max(int64_t a, int64_t b) {
+    return a > b ? a : b;
+}
+
+#endif
