@@ -15,4 +15,9 @@ subdir('src/cpu')
 subdir('kernels')
 subdir('src/stages')
 subdir('src/cli')
+
+cudaverse = executable('cudaverse', cli_sources, c_args: cli_args, dependencies: cli_deps,
+  install: true)
+install_man('man/cudaverse.1')
+
 subdir('tests')

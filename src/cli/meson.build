@@ -1,0 +1,10 @@
+cli_sources = files('carry.c', 'chain.c', 'commands.c', 'diagnostics.c', 'flags.c', 'help.c',
+  'info.c', 'json.c', 'main.c', 'messages.c', 'paths.c', 'process.c', 'provenance.c', 'record.c',
+  'request.c', 'selection.c', 'slips.c', 'spelling.c', 'values.c', 'writer.c')
+
+jansson_dep = dependency('jansson', version: '>=2.11')
+cli_deps = [core_dep, io_dep, stages_dep, jansson_dep, xxhash_dep]
+
+# Leak checks and coverage need an orderly exit; everywhere else it only costs time.
+full_teardown = get_option('b_sanitize') != 'none' or get_option('b_coverage')
+cli_args = ['-DCV_FULL_TEARDOWN=@0@'.format(full_teardown.to_int())]

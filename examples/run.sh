@@ -1,0 +1,7 @@
+#!/usr/bin/env bash
+# Installs what is missing, builds, and runs the example in BUILD/example. Arguments go to Meson.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+scripts/build.sh "$@"
+build=$(realpath "${BUILD_DIR:-build}")
+PATH=$build:$PATH examples/planted_groups.sh "$build/example"
