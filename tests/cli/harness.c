@@ -32,14 +32,15 @@ void *scratch_memory(size_t bytes) {
 }
 
 char *text_of(const char *format, ...) {
+    char *made = NULL;
     va_list arguments;
     va_start(arguments, format);
-    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+    int length = vasprintf(&made, format, arguments);
     va_end(arguments);
-    char *text = scratch_memory(size);
-    va_start(arguments, format);
-    vsnprintf(text, size, format, arguments);
-    va_end(arguments);
+    if (length < 0)
+        abort();
+    char *text = memcpy(scratch_memory(length + 1), made, length + 1);
+    free(made);
     return text;
 }
 

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "fixtures.h"
@@ -83,26 +84,29 @@ static void required_cuda_never_falls_back(void **state) {
     assert_refused(3, "pca absent.mtx --device cuda:99 -o r.h5", "--device cpu");
 }
 
+/* Stderr is a pipe with room for one line, so the run halts with its temporary files open. */
+static void assert_clean_death(int signal_number) {
+    int ends[2];
+    assert_int_equal(pipe2(ends, O_CLOEXEC), 0);
+    int filled = fcntl(ends[1], F_SETPIPE_SZ, 1) - 110;
+    assert_int_equal(write(ends[1], scratch_memory(filled), filled), filled);
+    pid_t process = start_cudaverse("pca counts.mtx then knn --device cpu -o r.h5", ends[1]);
+    for (int waiting = filled; waiting == filled; usleep(1000))
+        ioctl(ends[0], FIONREAD, &waiting);
+    assert_contains(list_files(), "r.h5");
+    kill(process, signal_number);
+    assert_int_equal(wait_for(process), 128 + signal_number);
+    assert_string_equal(list_files(), "counts.mtx ");
+    close(ends[0]);
+    close(ends[1]);
+}
+
 static void signals_remove_temporary_files(void **state) {
     (void)state;
     write_counts();
-    /* With stderr on a full pipe, the run halts at its first line, its temporary files open. */
-    int ends[2];
-    assert_int_equal(pipe2(ends, O_NONBLOCK | O_CLOEXEC), 0);
-    while (write(ends[1], "x", 1) == 1)
-        continue;
-    fcntl(ends[1], F_SETFL, 0);
-    static const int signals[] = {SIGHUP, SIGINT, SIGTERM};
-    for (size_t i = 0; i < COUNT_OF(signals); i++) {
-        pid_t process = start_cudaverse("pca counts.mtx --device cpu -o r.h5", ends[1]);
-        while (strcmp(list_files(), "counts.mtx ") == 0)
-            usleep(2000);
-        kill(process, signals[i]);
-        assert_int_equal(wait_for(process), 128 + signals[i]);
-        assert_string_equal(list_files(), "counts.mtx ");
-    }
-    close(ends[0]);
-    close(ends[1]);
+    assert_clean_death(SIGHUP);
+    assert_clean_death(SIGINT);
+    assert_clean_death(SIGTERM);
 }
 
 int main(void) {
