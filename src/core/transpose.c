@@ -12,6 +12,7 @@ enum {
     DIRECT_COLUMNS = 4096, /* up to here each column is its own bucket */
     BUCKETS = 1024,
     MAX_SHIFT = 16, /* a column's place in its bucket fits 16 bits */
+    AHEAD = 12,     /* entries; the hardware cannot prefetch for so many buckets */
     PARTS_PER_THREAD = 4,
     MIN_PART = 1 << 14,
 };
@@ -93,6 +94,7 @@ static void plan_buckets(const column_sort *sort) {
 static void fill_buckets(column_sort sort, int64_t part) {
     const cv_matrix from = *sort.from;
     const cv_matrix to = *sort.to;
+    const size_t size = cv_type_size(to.type);
     const int32_t place_mask = (1 << sort.shift) - 1;
     int64_t *cursors = sort.cursors + part * sort.buckets;
     int64_t i = part_start(&sort, part);
@@ -107,8 +109,12 @@ static void fill_buckets(column_sort sort, int64_t part) {
         int64_t position = cursors[column >> sort.shift]++;
         to.column_indices[position] = (int32_t)row;
         copy_value(to.values, position, from.values, i, from.type);
-        if (sort.places)
+        __builtin_prefetch(to.column_indices + position + AHEAD, 1);
+        __builtin_prefetch((char *)to.values + (position + AHEAD) * size, 1);
+        if (sort.places) {
             sort.places[position] = (uint16_t)(column & place_mask);
+            __builtin_prefetch(sort.places + position + AHEAD, 1);
+        }
     }
 }
 

@@ -1,0 +1,10 @@
+/* Stands in for the kernels in a build without nvcc. */
+#include "core/cuda_start.h"
+
+cv_backend *cv_cuda_start(int ordinal, unsigned needs, cv_cuda_report *report) {
+    (void)ordinal;
+    (void)needs;
+    return cv_cuda_refuse(report, "unsupported_platform",
+                          "install the CUDA toolkit (12 or 13) and build again",
+                          "this cudaverse was built without CUDA");
+}

@@ -1,0 +1,190 @@
+/* The table of whole-array operations that the CPU and CUDA both fill.
+ *
+ * Pointers are back-end memory unless named `host`. Arrays are row-major and contiguous, and
+ * float64 unless a type comes with them. Operations may return before they are done; `download`
+ * and `finish` wait. For given arguments, an operation gives the same bits every time. */
+#ifndef CUDAVERSE_CORE_BACKEND_H
+#define CUDAVERSE_CORE_BACKEND_H
+
+#include "core/exact_sum.h"
+#include "core/filter.h"
+#include "core/statistics.h"
+#include "cudaverse/device.h"
+
+/* out = alpha * left * right + beta * out, where `out` is rows x columns. */
+typedef struct {
+    int64_t rows;
+    int64_t columns;
+    int64_t inner;
+    const double *left;
+    bool left_transposed;
+    const double *right;
+    bool right_transposed;
+    double alpha;
+    double beta;
+    double *out;
+} cv_product;
+
+/* The product behind a Gram matrix; its operands have the block's type. */
+static inline cv_product cv_gram_product(const cv_matrix *block, bool of_rows, double *gram) {
+    int64_t side = of_rows ? block->rows : block->columns;
+    int64_t inner = of_rows ? block->columns : block->rows;
+    const double *values = (const double *)block->values;
+    cv_product product = {side, side, inner, values, !of_rows, values, of_rows, 1, 0, NULL};
+    product.out = gram;
+    return product;
+}
+
+typedef struct cv_operations {
+    bool shares_host_memory;
+    void (*close)(cv_backend *backend);
+    void *(*allocate)(cv_backend *backend, size_t bytes);
+    void (*release)(cv_backend *backend, void *memory);
+    int64_t (*free_bytes)(cv_backend *backend);
+    void (*upload)(cv_backend *backend, void *to, const void *host, size_t bytes);
+    void (*download)(cv_backend *backend, void *host, const void *from, size_t bytes);
+    void (*copy)(cv_backend *backend, void *to, const void *from, size_t bytes);
+    void (*fill)(cv_backend *backend, void *to, int byte, size_t bytes);
+    void (*finish)(cv_backend *backend);
+
+    /* Matrices of either layout. */
+
+    /* Adds the digest terms of `count` words of 4 or 8 bytes to *digest. */
+    void (*digest)(cv_backend *backend, const void *words, int64_t count, size_t size,
+                   uint64_t *digest);
+    /* Merges the stored values into *survey. */
+    void (*survey)(cv_backend *backend, const cv_matrix *matrix, cv_survey *survey);
+    void (*row_sums)(cv_backend *backend, const cv_matrix *matrix, double *sums);
+    void (*column_moments)(cv_backend *backend, const cv_matrix *matrix, cv_standardization how,
+                           cv_moments *moments);
+    /* Writes one value for each stored one. */
+    void (*normalize)(cv_backend *backend, const cv_matrix *matrix, cv_normalization how,
+                      double *values);
+    /* Fills dense `block` from the columns that start at `first_column`, standardizing the
+     * implicit zeros too. */
+    void (*expand)(cv_backend *backend, const cv_matrix *matrix, int64_t first_column,
+                   cv_standardization how, const cv_matrix *block);
+    /* Allocates the result. A sparse matrix must be a view of fewer than 2^31 entries. */
+    void (*transpose)(cv_backend *backend, const cv_matrix *matrix, cv_matrix *transposed);
+    /* out = (the standardized stored values) * basis - offset, where `basis` has `width` columns
+     * and `offset`, if any, is one row. Equal rows give equal bits wherever they stand. */
+    void (*project)(cv_backend *backend, const cv_matrix *matrix, cv_standardization how,
+                    const double *basis, int64_t width, const double *offset, double *out);
+
+    /* Dense algebra. A set of vectors has one in each row. */
+
+    void (*multiply)(cv_backend *backend, const cv_product *product);
+    /* Products of the columns, or of the rows, in the block's precision. Only the lower triangle
+     * is meaningful; the rest is finite. */
+    void (*gram)(cv_backend *backend, const cv_matrix *block, bool of_rows, double *gram);
+    void (*add)(cv_backend *backend, double *total, const double *part, int64_t count);
+    /* Adds uniform draws from (-amplitude, amplitude). */
+    void (*add_noise)(cv_backend *backend, double *values, int64_t count, double amplitude,
+                      uint64_t key);
+    /* The `wanted` largest eigenpairs, descending, from a lower triangle, which it overwrites. */
+    void (*eigen)(cv_backend *backend, double *matrix, int64_t size, int64_t wanted,
+                  double *host_values, double *vectors);
+    /* Householder QR: orthonormal even where the vectors were dependent. */
+    void (*orthonormalize)(cv_backend *backend, double *vectors, int64_t count, int64_t length);
+    void (*fix_signs)(cv_backend *backend, double *vectors, int64_t count, int64_t length);
+
+    /* Searching dense rows; see filter.h. */
+
+    size_t packed_size;
+    double packed_unit;
+    int64_t (*packed_width)(int64_t columns);
+    /* `fractions` is 0 for a zero row. */
+    void (*unit_rows)(cv_backend *backend, const cv_matrix *matrix, double *unit,
+                      double *fractions);
+    /* Sets the centre to the sampled medians, and the exponent. */
+    void (*fit_frame)(cv_backend *backend, const cv_matrix *matrix, cv_frame frame);
+    /* Packs as queries or references, by which of `roundings` and `extent` is set. */
+    void (*pack)(cv_backend *backend, const cv_matrix *matrix, cv_frame frame,
+                 const cv_packed *packed);
+    /* Marks rows that have at least `keep` earlier copies. It may miss some. */
+    void (*mark_surplus)(cv_backend *backend, const cv_matrix *matrix, int64_t keep,
+                         uint8_t *surplus);
+    /* Sorts rows stably by cv_group_key; `starts` has levels * cells + 1 entries. */
+    void (*group_rows)(cv_backend *backend, int64_t rows, const int32_t *labels,
+                       const uint8_t *surplus, int levels, int cells, int32_t *order,
+                       int32_t *starts);
+    /* Each query's best score and whose it is. Queries without a clear winner join `doubtful`,
+     * if that is set. */
+    void (*nearest)(cv_backend *backend, const cv_packed *queries, const cv_packed *references,
+                    int32_t *labels, float *scores, cv_row_set doubtful);
+    /* The gaps between cells, from what `nearest` gave for all rows and the cells' centres. */
+    void (*cell_gaps)(cv_backend *backend, const cv_packed *rows, const cv_packed *centers,
+                      const int32_t *labels, const float *scores, float *gaps);
+    /* Empties the lists. Radii are the widest, or just hold `scores`, indexed by matrix row. */
+    void (*open_lists)(cv_backend *backend, const cv_packed *queries, const cv_packed *references,
+                       const float *scores, cv_lists lists);
+    /* Appends every reference in the cells' runs that scores within the query's limit. It may
+     * skip cells beyond a query's reach. */
+    void (*scan)(cv_backend *backend, const cv_packed *queries, const cv_packed *references,
+                 cv_cells cells, cv_lists lists);
+    /* Shrinks each radius to hold the `rank` best scores and drops the entries beyond it. */
+    void (*tighten)(cv_backend *backend, const cv_packed *queries, const cv_packed *references,
+                    int64_t rank, cv_lists lists);
+    /* Ranks each list in float64 and reports it if certain; other queries join `failed`. */
+    void (*refine)(cv_backend *backend, const cv_search *search, cv_frame frame,
+                   const cv_packed *queries, const cv_packed *references, cv_lists lists,
+                   cv_row_set failed);
+    /* Answers queries in float64 alone: those in `ids`, or the first `count` if that is NULL. */
+    void (*search_directly)(cv_backend *backend, const cv_search *search, const int32_t *ids,
+                            int64_t count);
+
+    /* Clustering dense rows. A ticket names a row in its low 32 bits. */
+
+    void (*gather_rows)(cv_backend *backend, const cv_matrix *matrix, const uint64_t *tickets,
+                        int64_t count, double *rows);
+    /* Takes tickets[0] as a new centre and lowers tickets[1] to the least cv_seeding_ticket. */
+    void (*draw_center)(cv_backend *backend, const cv_matrix *matrix, uint64_t key,
+                        float *log_squares, uint64_t *tickets);
+    /* Moves each row whose label is not the cluster that holds it. */
+    void (*move_rows)(cv_backend *backend, const cv_matrix *matrix, const int32_t *labels,
+                      const cv_cluster_sums *sums);
+    /* cv_update_cluster on every entry; *change becomes the largest move. */
+    void (*update_clusters)(cv_backend *backend, const cv_cluster_sums *sums, bool mean,
+                            double *out, double *change);
+    /* The squared distance from each query to the reference in `index`, where k is 1. */
+    void (*assigned_squares)(cv_backend *backend, const cv_search *search, double *squares);
+} cv_operations;
+
+static inline bool cv_ok(const cv_backend *backend) {
+    return backend->error.status == CV_OK;
+}
+
+#define CV_RUN(backend, operation, ...)                                                            \
+    (cv_ok(backend) ? (backend)->operations->operation(backend, __VA_ARGS__) : (void)0)
+
+/* Back-end memory, uninitialised; NULL once the back end has failed. */
+void *cv_alloc(cv_backend *backend, int64_t count, size_t size);
+void cv_free(cv_backend *backend, void *memory);
+
+/* Scratch lasts until the end of the innermost span that was open when it was taken. */
+typedef struct cv_allocation *cv_span;
+cv_span cv_span_begin(const cv_backend *backend);
+void cv_span_end(cv_backend *backend, cv_span span);
+void *cv_scratch(cv_backend *backend, int64_t count, size_t size);
+void *cv_scratch_filled(cv_backend *backend, int64_t count, size_t size, int byte);
+void *cv_scratch_from(cv_backend *backend, const void *host, int64_t count, size_t size);
+/* Host memory, zeroed. */
+void *cv_host_scratch(cv_backend *backend, int64_t count, size_t size);
+
+/* Takes over memory from cv_host_alloc, on a back end that shares the host's. */
+void cv_adopt_matrix(cv_backend *backend, const cv_matrix *matrix);
+
+/* The bytes that a tile may take: `wanted`, or less when memory is short. */
+int64_t cv_tile_budget(cv_backend *backend, int64_t wanted);
+
+/* A dense float64 matrix over existing memory. */
+static inline cv_matrix cv_dense(double *values, int64_t rows, int64_t columns) {
+    cv_matrix matrix = {rows, columns, rows * columns, CV_FLOAT64, NULL, NULL, NULL};
+    matrix.values = values;
+    return matrix;
+}
+
+/* memcpy on all threads, which also spreads the page faults of fresh memory. */
+void cv_parallel_copy(void *to, const void *from, size_t bytes);
+
+#endif

@@ -1,0 +1,73 @@
+/* Opening the CPU back end, and its memory. */
+#include <cblas.h>
+#include <stdlib.h>
+
+#include "cpu/cpu.h"
+
+typedef struct {
+    cv_backend backend;
+    cv_operations operations;
+} cpu_backend;
+
+static void close_backend(cv_backend *backend) {
+    free(backend);
+}
+
+static void *allocate(cv_backend *backend, size_t bytes) {
+    return cv_host_alloc((int64_t)bytes, 1, &backend->error);
+}
+
+static void release(cv_backend *backend, void *memory) {
+    (void)backend;
+    free(memory);
+}
+
+/* The CPU's tiles are small whatever the machine has. */
+static int64_t free_bytes(cv_backend *backend) {
+    (void)backend;
+    return INT64_MAX;
+}
+
+static void copy(cv_backend *backend, void *to, const void *from, size_t bytes) {
+    (void)backend;
+    cv_parallel_copy(to, from, bytes);
+}
+
+static void fill(cv_backend *backend, void *to, int byte, size_t bytes) {
+    (void)backend;
+    memset(to, byte, bytes);
+}
+
+static void finish(cv_backend *backend) {
+    (void)backend;
+}
+
+cv_backend *cv_cpu_open(void) {
+    cpu_backend *cpu = calloc(1, sizeof *cpu);
+    if (!cpu)
+        return NULL;
+    /* OpenBLAS's bits change with its thread count, so our own loops do the threading. An OpenMP
+     * build of it sets OpenMP's count as well. */
+    int threads = omp_get_max_threads();
+    openblas_set_num_threads(1);
+    omp_set_num_threads(threads);
+    cpu->operations = (cv_operations){.shares_host_memory = true,
+                                      .close = close_backend,
+                                      .allocate = allocate,
+                                      .release = release,
+                                      .free_bytes = free_bytes,
+                                      .upload = copy,
+                                      .download = copy,
+                                      .copy = copy,
+                                      .fill = fill,
+                                      .finish = finish};
+    cv_cpu_matrix_operations(&cpu->operations);
+    cv_cpu_algebra_operations(&cpu->operations);
+    cv_cpu_packing_operations(&cpu->operations);
+    cv_cpu_scan_operations(&cpu->operations);
+    cv_cpu_ranking_operations(&cpu->operations);
+    cv_cpu_cluster_operations(&cpu->operations);
+    cpu->backend =
+        (cv_backend){.operations = &cpu->operations, .device = "cpu", .name = "openblas"};
+    return &cpu->backend;
+}

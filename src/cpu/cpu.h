@@ -1,0 +1,39 @@
+/* The CPU back end. Work is cut by shape alone, so the thread count never changes a bit. */
+#ifndef CUDAVERSE_CPU_CPU_H
+#define CUDAVERSE_CPU_CPU_H
+
+#include <omp.h>
+
+#include "core/backend.h"
+
+/* Inner loops are compiled for wide vectors too, and picked when the program loads. */
+#if defined(__x86_64__) && !defined(__clang__)
+#define CV_VECTORISED __attribute__((target_clones("avx512f", "avx2", "default")))
+#else
+#define CV_VECTORISED
+#endif
+
+/* Each fills its part of the table. */
+void cv_cpu_matrix_operations(cv_operations *operations);
+void cv_cpu_algebra_operations(cv_operations *operations);
+void cv_cpu_packing_operations(cv_operations *operations);
+void cv_cpu_scan_operations(cv_operations *operations);
+void cv_cpu_ranking_operations(cv_operations *operations);
+void cv_cpu_cluster_operations(cv_operations *operations);
+
+cv_neighbour cv_cpu_pair(const cv_search *search, int64_t query, int64_t row);
+
+static inline void cv_cpu_set_aside(cv_row_set set, int64_t row) {
+    set.ids[__atomic_fetch_add(set.count, 1, __ATOMIC_RELAXED)] = (int32_t)row;
+}
+
+/* Scratch with `count` elements for each thread, and a thread's part of it. */
+static inline void *cv_thread_scratch(cv_backend *backend, int64_t count, size_t size) {
+    return cv_scratch(backend, count * omp_get_max_threads(), size);
+}
+
+static inline int64_t cv_thread_offset(int64_t count) {
+    return count * omp_get_thread_num();
+}
+
+#endif

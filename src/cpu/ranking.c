@@ -1,0 +1,133 @@
+/* Ranking in float64: of the filter's candidates, or of every row. */
+#include <stdlib.h>
+
+#include "cpu/cpu.h"
+
+/* Sums run in column order, so the vector lanes are different queries. */
+enum {
+    LANES = 8
+};
+
+cv_neighbour cv_cpu_pair(const cv_search *search, int64_t query, int64_t row) {
+    double sum = 0;
+    for (int64_t column = 0; column < search->queries.columns; column++)
+        sum += cv_squared_difference(cv_dense_at(&search->queries, query, column),
+                                     cv_dense_at(&search->references, row, column));
+    return cv_rank_pair(search, query, row, sum);
+}
+
+static int compare_neighbours(const void *left, const void *right) {
+    cv_neighbour a = *(const cv_neighbour *)left;
+    cv_neighbour b = *(const cv_neighbour *)right;
+    return cv_nearer(b, a) - cv_nearer(a, b);
+}
+
+static void sort_neighbours(cv_neighbour *pairs, int64_t count) {
+    qsort(pairs, (size_t)count, sizeof *pairs, compare_neighbours);
+}
+
+static void report(const cv_search *search, int64_t query, const cv_neighbour *sorted) {
+    for (int64_t rank = 0; rank < search->k; rank++)
+        cv_report_neighbour(search, query, rank, sorted[rank]);
+}
+
+static void refine(cv_backend *backend, const cv_search *search, cv_frame frame,
+                   const cv_packed *queries, const cv_packed *references, cv_lists lists,
+                   cv_row_set failed) {
+    cv_span span = cv_span_begin(backend);
+    cv_neighbour *buffers = cv_thread_scratch(backend, lists.capacity, sizeof *buffers);
+    if (!buffers)
+        return;
+#pragma omp parallel for schedule(dynamic, 64)
+    for (int64_t position = 0; position < queries->rows; position++) {
+        cv_neighbour *pairs = buffers + cv_thread_offset(lists.capacity);
+        int64_t query = cv_row_id(queries, position);
+        int64_t listed = lists.counts[position] > lists.capacity ? 0 : lists.counts[position];
+        int64_t count = 0;
+        for (int64_t entry = 0; entry < listed; entry++) {
+            int64_t row =
+                cv_row_id(references, lists.entries[position * lists.capacity + entry].position);
+            if (!search->skip_self || row != query)
+                pairs[count++] = cv_cpu_pair(search, query, row);
+        }
+        sort_neighbours(pairs, count);
+        if (count >= search->k &&
+            cv_certain(pairs[search->k - 1], *frame.exponent, lists.radii[position]))
+            report(search, query, pairs);
+        else
+            cv_cpu_set_aside(failed, query);
+    }
+    cv_span_end(backend, span);
+}
+
+/* `lanes` holds LANES queries side by side, column after column. */
+CV_VECTORISED static void lane_sums(const double *lanes, cv_matrix references, int64_t row,
+                                    double *sums) {
+    double totals[LANES] = {0};
+    for (int64_t column = 0; column < references.columns; column++) {
+        double value = cv_dense_at(&references, row, column);
+#pragma omp simd
+        for (int lane = 0; lane < LANES; lane++)
+            totals[lane] += cv_squared_difference(lanes[column * LANES + lane], value);
+    }
+    memcpy(sums, totals, sizeof totals);
+}
+
+/* Each query gathers the rows that beat its k-th so far, and sorts when its buffer is full. */
+static void search_lanes(const cv_search *search, const int64_t *queries, int count, double *lanes,
+                         cv_neighbour *buffers, int64_t capacity) {
+    int64_t held[LANES] = {0};
+    cv_neighbour limits[LANES];
+    for (int lane = 0; lane < LANES; lane++) {
+        limits[lane] = cv_no_neighbour();
+        for (int64_t column = 0; column < search->queries.columns; column++)
+            lanes[column * LANES + lane] =
+                cv_dense_at(&search->queries, queries[lane % count], column);
+    }
+    for (int64_t row = 0; row < search->references.rows; row++) {
+        double sums[LANES];
+        lane_sums(lanes, search->references, row, sums);
+        for (int lane = 0; lane < count; lane++) {
+            cv_neighbour pair = cv_rank_pair(search, queries[lane], row, sums[lane]);
+            if (!cv_nearer(pair, limits[lane]) || (search->skip_self && row == queries[lane]))
+                continue;
+            cv_neighbour *pairs = buffers + lane * capacity;
+            pairs[held[lane]++] = pair;
+            if (held[lane] == capacity) {
+                sort_neighbours(pairs, capacity);
+                held[lane] = search->k;
+                limits[lane] = pairs[search->k - 1];
+            }
+        }
+    }
+    for (int lane = 0; lane < count; lane++) {
+        sort_neighbours(buffers + lane * capacity, held[lane]);
+        report(search, queries[lane], buffers + lane * capacity);
+    }
+}
+
+static void search_directly(cv_backend *backend, const cv_search *search, const int32_t *ids,
+                            int64_t count) {
+    int64_t capacity = 2 * search->k + 16;
+    int64_t columns = search->queries.columns;
+    cv_span span = cv_span_begin(backend);
+    double *lanes = cv_thread_scratch(backend, LANES * columns, sizeof *lanes);
+    cv_neighbour *buffers = cv_thread_scratch(backend, LANES * capacity, sizeof *buffers);
+    if (!cv_ok(backend))
+        return;
+#pragma omp parallel for schedule(dynamic)
+    for (int64_t first = 0; first < count; first += LANES) {
+        int64_t queries[LANES] = {0};
+        int used = (int)cv_min(LANES, count - first);
+        for (int lane = 0; lane < used; lane++)
+            queries[lane] = ids ? ids[first + lane] : first + lane;
+        search_lanes(search, queries, used, lanes + cv_thread_offset(LANES * columns),
+                     buffers + cv_thread_offset(LANES * capacity), capacity);
+    }
+    cv_span_end(backend, span);
+}
+
+void cv_cpu_ranking_operations(cv_operations *operations) {
+    operations->refine = refine;
+    operations->search_directly = search_directly;
+}

@@ -1,0 +1,30 @@
+/* Memory for the filter, and the step from its candidates to exact answers. */
+#ifndef CUDAVERSE_STAGES_CANDIDATES_H
+#define CUDAVERSE_STAGES_CANDIDATES_H
+
+#include "stages/step.h"
+
+/* Everything that these return is scratch. */
+cv_frame cv_fit_frame(cv_backend *backend, const cv_matrix *matrix);
+cv_packed cv_query_space(cv_backend *backend, int64_t rows, int64_t columns);
+cv_packed cv_reference_space(cv_backend *backend, int64_t rows, int64_t columns);
+cv_row_set cv_new_row_set(cv_backend *backend, int64_t capacity);
+
+/* Returns how many rows the set holds and starts it again; its ids stay until overwritten. */
+int64_t cv_drain_row_set(cv_backend *backend, cv_row_set set);
+
+/* Room for as many queries at a time as memory allows. */
+typedef struct {
+    int64_t size;
+    cv_packed queries;
+    cv_lists lists;
+} cv_batch;
+
+cv_batch cv_new_batch(cv_backend *backend, int64_t most, int64_t columns, int64_t capacity);
+
+/* Packs the next queries of `ids` and opens their lists; see the open_lists operation. */
+void cv_load_batch(cv_backend *backend, cv_batch *batch, const cv_search *search, cv_frame frame,
+                   const cv_packed *references, const int32_t *ids, int64_t remaining,
+                   const float *scores);
+
+#endif

@@ -1,0 +1,52 @@
+/* The leading singular vectors of a standardized matrix Z, which is never formed whole. */
+#ifndef CUDAVERSE_STAGES_COMPONENTS_H
+#define CUDAVERSE_STAGES_COMPONENTS_H
+
+#include "stages/step.h"
+
+typedef struct {
+    cv_backend *backend;
+    const cv_matrix *matrix;
+    cv_standardization whole; /* gives Z from every entry, with magnitudes of about 1 or less */
+    /* Z is also (`stored` applied to the stored entries) - (`remainder` in every row). Only columns
+     * without implicit zeros are centred in `stored`: any other column's spread is at least its
+     * mean over sqrt(rows), so subtracting the mean afterwards loses little. */
+    cv_standardization stored;
+    const double *remainder;
+} cv_standardized;
+
+/* An eigenvalue under this share of the first is rounding noise. */
+#define CV_NULL_EIGENVALUE 1e-28
+
+/* One round: the top eigenpairs of Z'Z (or ZZ') outside the span of the vectors already found. */
+typedef struct {
+    int64_t length;  /* of a vector */
+    int64_t found;   /* vectors that are final */
+    int64_t wanted;  /* eigenpairs to add after them */
+    double *vectors; /* resident */
+    double *values;  /* on the host */
+} cv_round;
+
+/* By the Gram matrix of the shorter side, formed in this precision. */
+void cv_gram_round(const cv_standardized *z, cv_type precision, const cv_round *round);
+
+/* From `count` vectors over the rows to the matching directions over the columns, unnormalised. */
+void cv_gram_to_columns(const cv_standardized *z, const double *over_rows, int64_t count,
+                        double *over_columns);
+
+typedef struct {
+    int64_t products; /* passes over the matrix */
+    double residual;  /* the largest, relative to the round's first eigenvalue */
+} cv_lanczos_effort;
+
+/* By block Lanczos on Z'Z. The last wanted pair only bounds the gap and need not converge. */
+void cv_lanczos_round(const cv_standardized *z, const cv_round *round, cv_lanczos_effort *effort);
+
+/* Removes from each row of `rows` its part in the span of `count` orthonormal vectors. */
+void cv_remove_span(cv_backend *backend, const cv_matrix *rows, const double *vectors,
+                    int64_t count);
+
+/* Writes the transpose of a dense float64 matrix to `out`. */
+void cv_transpose_into(cv_backend *backend, cv_matrix matrix, double *out);
+
+#endif

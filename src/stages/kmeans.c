@@ -1,0 +1,195 @@
+/* k-means: Lloyd's iteration from given, random or k-means++ centres (Arthur and Vassilvitskii,
+ * 2007). */
+#include <stdio.h>
+
+#include "stages/lloyd.h"
+
+enum {
+    CENTERS,
+    CENTERS_FILE,
+    INIT,
+    RESTARTS,
+    MAX_ITER,
+    TOLERANCE,
+};
+
+static const cv_option options[] = {
+    [CENTERS] = {"--centers", CV_OPTION_COUNT, "N", NULL, "the number of clusters"},
+    [CENTERS_FILE] = {"--centers-file", CV_OPTION_MATRIX, "FILE", NULL,
+                      "start from the rows of this matrix"},
+    [INIT] = {"--init", CV_OPTION_CHOICE, "kmeans++|random", "kmeans++",
+              "how starting centres are drawn"},
+    [RESTARTS] = {"--restarts", CV_OPTION_COUNT, "N", "1", "keep the best of this many starts"},
+    [MAX_ITER] = {"--max-iter", CV_OPTION_COUNT, "N", "100", "stop after this many updates"},
+    [TOLERANCE] = {"--tolerance", CV_OPTION_POSITIVE, "SIZE", "1e-6",
+                   "stop when no centre coordinate moves more"},
+    {0},
+};
+
+static cv_status check(const cv_value *values, cv_error *error) {
+    if (values[CENTERS].given == values[CENTERS_FILE].given)
+        return cv_fail(error, CV_USAGE,
+                       "kmeans needs exactly one of --centers N and --centers-file FILE");
+    if (values[CENTERS_FILE].given && (values[INIT].given || values[RESTARTS].count > 1))
+        return cv_fail(error, CV_USAGE,
+                       "--centers-file fixes the start of kmeans, so %s would do nothing; remove "
+                       "one of the two",
+                       values[INIT].given ? "--init" : "--restarts");
+    return CV_OK;
+}
+
+static int64_t cluster_count(cv_step *step) {
+    cv_error *error = &step->backend->error;
+    const cv_matrix *matrix = step->matrix;
+    const cv_value *file = &step->values[CENTERS_FILE];
+    int64_t clusters = file->matrix ? file->matrix->rows : step->values[CENTERS].count;
+    if (matrix->rows < 2)
+        cv_fail(error, CV_BAD_INPUT, "kmeans needs at least 2 rows but the matrix has %" PRId64,
+                matrix->rows);
+    if (file->matrix && file->matrix->columns != matrix->columns)
+        cv_fail(error, CV_BAD_INPUT,
+                "the centres in %s have %" PRId64 " columns but the matrix has %" PRId64
+                "; give one centre per row, or add --centers-transpose",
+                file->path, file->matrix->columns, matrix->columns);
+    if (clusters >= matrix->rows)
+        cv_fail(error, CV_BAD_INPUT,
+                "%s gives %" PRId64 " centres but the matrix has %" PRId64 " rows; use %" PRId64
+                " or fewer",
+                file->matrix ? file->path : "--centers", clusters, matrix->rows, matrix->rows - 1);
+    return clusters;
+}
+
+static void upload_centers(cv_backend *backend, const cv_matrix *given, double *centers) {
+    int64_t count = given->rows * given->columns;
+    double *dense = cv_host_scratch(backend, count, sizeof *dense);
+    for (int64_t row = 0; row < given->rows && cv_ok(backend); row++) {
+        int64_t start = cv_row_start(given, row);
+        for (int64_t position = start; position < cv_row_start(given, row + 1); position++)
+            dense[row * given->columns + cv_column_at(given, start, position)] =
+                cv_value_at(given, position);
+    }
+    CV_RUN(backend, upload, centers, dense, count * sizeof *dense);
+}
+
+/* Each draw reads the one before it where it lies, so the host never waits. */
+static void draw_spread_centers(cv_backend *backend, const cv_matrix *matrix, int64_t clusters,
+                                uint64_t key, double *centers) {
+    uint64_t first = cv_random(key, 0) % (uint64_t)matrix->rows;
+    uint64_t *tickets = cv_scratch_filled(backend, clusters, sizeof *tickets, 0xff);
+    float *log_squares = cv_scratch_filled(backend, matrix->rows, sizeof *log_squares, 0x7f);
+    CV_RUN(backend, upload, tickets, &first, sizeof first);
+    for (int64_t center = 1; center < clusters; center++)
+        CV_RUN(backend, draw_center, matrix, cv_random(key, (uint64_t)center), log_squares,
+               tickets + center - 1);
+    CV_RUN(backend, gather_rows, matrix, tickets, clusters, centers);
+}
+
+static void choose_centers(const cv_step *step, const cv_search *search, uint64_t key) {
+    const cv_matrix *centers = &search->references;
+    if (step->values[CENTERS_FILE].matrix)
+        upload_centers(step->backend, step->values[CENTERS_FILE].matrix, centers->values);
+    else if (step->values[INIT].choice == 0)
+        draw_spread_centers(step->backend, &search->queries, centers->rows, key, centers->values);
+    else
+        cv_sample_rows(step->backend, &search->queries, centers->rows, key, centers->values);
+}
+
+typedef struct {
+    int32_t *cluster; /* these two are resident */
+    double *centers;
+    double *withinss;
+    int32_t *size;
+    double *total;
+    int32_t *iterations;
+    int32_t *converged;
+} clustering;
+
+static clustering declare_outputs(cv_step *step, int64_t clusters) {
+    int64_t rows = step->matrix->rows;
+    cv_array labels = {.type = CV_INT32, .rank = 1, .shape = {rows}, .is_index = true};
+    cv_array centers = {.rank = 2, .shape = {clusters, step->matrix->columns}};
+    clustering out;
+    out.cluster = cv_resident_output(step, "cluster", labels);
+    out.centers = cv_resident_output(step, "centers", centers);
+    out.withinss = cv_host_output(step, "withinss", (cv_array){.rank = 1, .shape = {clusters}});
+    out.size =
+        cv_host_output(step, "size", (cv_array){.type = CV_INT32, .rank = 1, .shape = {clusters}});
+    out.total = cv_host_output(step, "tot_withinss", (cv_array){.type = CV_FLOAT64});
+    out.iterations = cv_host_output(step, "iter", (cv_array){.type = CV_INT32});
+    out.converged = cv_host_output(step, "converged", (cv_array){.type = CV_INT32});
+    return out;
+}
+
+static void keep_if_better(cv_backend *backend, const cv_lloyd *lloyd, bool first,
+                           const clustering *best) {
+    const cv_search *search = &lloyd->search;
+    int64_t rows = search->queries.rows;
+    int64_t clusters = search->references.rows;
+    cv_matrix squares = cv_dense(cv_scratch(backend, rows, sizeof(double)), rows, 1);
+    CV_RUN(backend, assigned_squares, search, squares.values);
+    cv_cluster_sums sums = cv_new_cluster_sums(backend, &squares, clusters);
+    double *resident = cv_scratch(backend, clusters, sizeof *resident);
+    double *withinss = cv_host_scratch(backend, clusters, sizeof *withinss);
+    int64_t *sizes = cv_host_scratch(backend, clusters, sizeof *sizes);
+    CV_RUN(backend, move_rows, &squares, search->index, &sums);
+    CV_RUN(backend, update_clusters, &sums, false, resident, lloyd->change);
+    CV_RUN(backend, download, withinss, resident, clusters * sizeof *withinss);
+    CV_RUN(backend, download, sizes, sums.sizes, clusters * sizeof *sizes);
+    if (!cv_ok(backend))
+        return;
+
+    double total = 0;
+    for (int64_t cluster = 0; cluster < clusters; cluster++)
+        total += withinss[cluster];
+    if (!first && total >= *best->total)
+        return;
+    CV_RUN(backend, copy, best->cluster, search->index, rows * sizeof *best->cluster);
+    CV_RUN(backend, copy, best->centers, search->references.values,
+           search->references.stored * sizeof *best->centers);
+    for (int64_t cluster = 0; cluster < clusters; cluster++) {
+        best->withinss[cluster] = withinss[cluster];
+        best->size[cluster] = (int32_t)sizes[cluster];
+    }
+    *best->total = total;
+    *best->iterations = (int32_t)lloyd->iterations;
+    *best->converged = lloyd->converged;
+}
+
+static void run(cv_step *step) {
+    cv_backend *backend = step->backend;
+    const cv_value *values = step->values;
+    int64_t clusters = cluster_count(step);
+    if (!cv_ok(backend))
+        return;
+    cv_matrix matrix = cv_densify(backend, step->matrix);
+    clustering best = declare_outputs(step, clusters);
+    cv_lloyd lloyd = cv_lloyd_prepare(backend, &matrix, clusters);
+    for (int64_t start = 0; start < values[RESTARTS].count && cv_ok(backend); start++) {
+        cv_span span = cv_span_begin(backend);
+        choose_centers(step, &lloyd.search, cv_random(step->seed, (uint64_t)start));
+        cv_lloyd_run(backend, &lloyd, values[MAX_ITER].count, values[TOLERANCE].number);
+        keep_if_better(backend, &lloyd, start == 0, &best);
+        cv_span_end(backend, span);
+    }
+    cv_add_count(step, "refined_rows", (double)lloyd.refined_rows);
+    cv_add_count(step, "float64_rows", (double)lloyd.direct_rows);
+    if (cv_ok(backend) && !*best.converged)
+        snprintf(step->warning, sizeof step->warning,
+                 "the centres were still moving after %" PRId64 " iterations; raise --max-iter to "
+                 "let them settle",
+                 values[MAX_ITER].count);
+}
+
+const cv_stage cv_kmeans_stage = {
+    .name = "kmeans",
+    .summary = "k-means clusters",
+    .description =
+        "Assigns each row to its nearest centre (Euclidean; ties go to the lower centre)\n"
+        "and moves the centres to their members' means, until they settle. An empty\n"
+        "cluster keeps its centre. Starting centres are drawn by --seed.",
+    .options = options,
+    .outputs = "cluster, centers, withinss, size, tot_withinss, iter, converged",
+    .needs = CV_NEEDS_SEARCH,
+    .check = check,
+    .run = run,
+};

@@ -1,0 +1,38 @@
+/* Lloyd's k-means iteration (Lloyd, 1982) on dense rows, with exact assignments and exact sums. */
+#ifndef CUDAVERSE_STAGES_LLOYD_H
+#define CUDAVERSE_STAGES_LLOYD_H
+
+#include "stages/candidates.h"
+
+typedef struct {
+    cv_search search; /* rows, centres and labels */
+    cv_cluster_sums sums;
+    int64_t iterations; /* of the latest run */
+    bool converged;
+    int64_t refined_rows; /* over all runs: assignments that the filter left in doubt */
+    int64_t direct_rows;  /* and those that it could not narrow down at all */
+
+    cv_frame frame;
+    cv_packed rows;
+    cv_packed centers;
+    float *scores;
+    cv_row_set doubtful;
+    cv_row_set failed;
+    cv_batch batch;
+    double *change;
+} cv_lloyd;
+
+/* All in scratch. The caller then fills search.references.values with the starting centres. */
+cv_lloyd cv_lloyd_prepare(cv_backend *backend, const cv_matrix *matrix, int64_t clusters);
+
+/* Ends with every row assigned to its nearest centre. */
+void cv_lloyd_run(cv_backend *backend, cv_lloyd *lloyd, int64_t max_iterations, double tolerance);
+
+/* Empty sums, in scratch, that can hold any rows of this matrix. */
+cv_cluster_sums cv_new_cluster_sums(cv_backend *backend, const cv_matrix *matrix, int64_t clusters);
+
+/* Copies `count` different rows, drawn uniformly, into `rows`. */
+void cv_sample_rows(cv_backend *backend, const cv_matrix *matrix, int64_t count, uint64_t key,
+                    double *rows);
+
+#endif

@@ -1,0 +1,149 @@
+/* References are scanned in random levels, each of which quadruples the share seen so far. After
+ * a level, a query's radius shrinks to a guess at where its k-th neighbour will end up. A guess
+ * that is too tight costs time and never an answer: the query fails to certify and is redone. */
+#include "stages/neighbours.h"
+
+#include "stages/lloyd.h"
+
+enum {
+    FIRST_LEVEL_ROWS = 64,
+    ROWS_PER_CELL = 2048,
+    MIN_CELLS = 16,
+    SAMPLES_PER_CELL = 32,
+    CELL_ITERATIONS = 4,
+    RETRY_GROWTH = 16,
+    MIN_RETRY_ROWS = 1024, /* fewer are quicker in float64 than as a few blocks of a second scan */
+};
+
+/* The chance, per query and level, that a guess is too tight. */
+static const double guess_risk = 1e-6;
+
+typedef struct {
+    const cv_search *search;
+    int64_t wanted; /* a query is its own first neighbour until the lists are refined */
+    int levels;
+    cv_frame frame;
+    cv_cells cells;
+    cv_packed references;
+} search_index;
+
+/* The least rank in a sample of this share whose row almost surely lies beyond the `wanted`
+ * nearest: one more than a high quantile of the binomial distribution. */
+static int64_t guess_rank(int64_t wanted, double share) {
+    if (share >= 1)
+        return wanted;
+    double log_mass = (double)wanted * log1p(-share);
+    double below = 0;
+    int64_t rank = 0;
+    for (; rank < wanted && below < 1 - guess_risk; rank++) {
+        below += exp(log_mass);
+        log_mass += log((double)(wanted - rank) / (double)(rank + 1) * share / (1 - share));
+    }
+    return rank;
+}
+
+/* A coarse k-means on a sample, whose cells let the scan skip what is out of reach. */
+static cv_cells find_cells(cv_backend *backend, const cv_matrix *matrix, cv_frame frame) {
+    int64_t count = cv_min(matrix->rows / ROWS_PER_CELL, CV_MAX_CELLS);
+    if (count < MIN_CELLS)
+        return (cv_cells){.count = 1};
+    int32_t *labels = cv_scratch(backend, matrix->rows, sizeof *labels);
+    float *gaps = cv_scratch(backend, count * count, sizeof *gaps);
+
+    cv_span span = cv_span_begin(backend);
+    cv_matrix sample = cv_dense(NULL, count * SAMPLES_PER_CELL, matrix->columns);
+    sample.values = cv_scratch(backend, sample.stored, sizeof(double));
+    cv_sample_rows(backend, matrix, sample.rows, 0, sample.values);
+    cv_lloyd lloyd = cv_lloyd_prepare(backend, &sample, count);
+    cv_sample_rows(backend, &sample, count, 1, lloyd.search.references.values);
+    cv_lloyd_run(backend, &lloyd, CELL_ITERATIONS, 0);
+
+    cv_packed rows = cv_query_space(backend, matrix->rows, matrix->columns);
+    float *scores = cv_scratch(backend, matrix->rows, sizeof *scores);
+    CV_RUN(backend, pack, matrix, frame, &rows);
+    CV_RUN(backend, pack, &lloyd.search.references, frame, &lloyd.centers);
+    CV_RUN(backend, nearest, &rows, &lloyd.centers, labels, scores, (cv_row_set){0});
+    CV_RUN(backend, cell_gaps, &rows, &lloyd.centers, labels, scores, gaps);
+    cv_span_end(backend, span);
+    return (cv_cells){.count = (int32_t)count, .labels = labels, .gaps = gaps};
+}
+
+static search_index build_index(cv_backend *backend, const cv_search *search) {
+    const cv_matrix *matrix = &search->references;
+    search_index index = {.search = search, .wanted = search->k + search->skip_self, .levels = 1};
+    for (int64_t rows = matrix->rows; rows > FIRST_LEVEL_ROWS; rows /= 4)
+        index.levels++;
+    index.frame = cv_fit_frame(backend, matrix);
+    index.cells = find_cells(backend, matrix, index.frame);
+
+    /* Ties go to the lower row, so a row with enough earlier copies is nobody's neighbour. */
+    uint8_t *surplus = cv_scratch(backend, matrix->rows, sizeof *surplus);
+    int32_t *order = cv_scratch(backend, matrix->rows, sizeof *order);
+    int32_t *starts =
+        cv_scratch(backend, (int64_t)index.levels * index.cells.count + 1, sizeof *starts);
+    CV_RUN(backend, mark_surplus, matrix, index.wanted, surplus);
+    CV_RUN(backend, group_rows, matrix->rows, index.cells.labels, surplus, index.levels,
+           index.cells.count, order, starts);
+    index.cells.starts = starts;
+    index.references = cv_reference_space(backend, matrix->rows, matrix->columns);
+    index.references.ids = order;
+    CV_RUN(backend, pack, matrix, index.frame, &index.references);
+    return index;
+}
+
+static void filter_queries(cv_backend *backend, const search_index *index, const int32_t *ids,
+                           int64_t count, int64_t capacity, cv_row_set failed) {
+    const cv_packed *references = &index->references;
+    cv_span span = cv_span_begin(backend);
+    cv_batch batch = cv_new_batch(backend, count, index->search->queries.columns,
+                                  cv_min(capacity, references->rows));
+    for (int64_t first = 0; first < count && cv_ok(backend); first += batch.size) {
+        cv_load_batch(backend, &batch, index->search, index->frame, references, ids + first,
+                      count - first, NULL);
+        cv_cells cells = index->cells;
+        for (int level = 0; level < index->levels; level++, cells.starts += cells.count) {
+            double share = ldexp(1, 2 * (level + 1 - index->levels));
+            CV_RUN(backend, scan, &batch.queries, references, cells, batch.lists);
+            CV_RUN(backend, tighten, &batch.queries, references, guess_rank(index->wanted, share),
+                   batch.lists);
+        }
+        CV_RUN(backend, refine, index->search, index->frame, &batch.queries, references,
+               batch.lists, failed);
+    }
+    cv_span_end(backend, span);
+}
+
+cv_search_effort cv_find_neighbours(cv_backend *backend, const cv_search *search) {
+    int64_t rows = search->queries.rows;
+    if (search->queries.columns > CV_FILTER_COLUMNS) {
+        CV_RUN(backend, search_directly, search, NULL, rows);
+        return (cv_search_effort){.cells = 1, .direct_rows = rows};
+    }
+    cv_span span = cv_span_begin(backend);
+    search_index index = build_index(backend, search);
+    cv_search_effort effort = {.cells = index.cells.count};
+
+    /* Queries of one cell go together, since they can skip the same references. */
+    int32_t *order = cv_scratch(backend, rows, sizeof *order);
+    int32_t *starts = cv_scratch(backend, index.cells.count + 1, sizeof *starts);
+    CV_RUN(backend, group_rows, rows, index.cells.labels, NULL, 1, index.cells.count, order,
+           starts);
+
+    /* The last level brings a list to some four times the rank before it; this is twice that,
+     * for rounding and for chance. */
+    int64_t capacity = 8 * guess_rank(index.wanted, 0.25) + 2 * (int64_t)FIRST_LEVEL_ROWS;
+    cv_row_set failed = cv_new_row_set(backend, rows);
+    filter_queries(backend, &index, order, rows, capacity, failed);
+    effort.direct_rows = cv_drain_row_set(backend, failed);
+    if (effort.direct_rows >= MIN_RETRY_ROWS) {
+        effort.retried_rows = effort.direct_rows;
+        CV_RUN(backend, copy, order, failed.ids, effort.retried_rows * sizeof *order);
+        filter_queries(backend, &index, order, effort.retried_rows, RETRY_GROWTH * capacity,
+                       failed);
+        effort.direct_rows = cv_drain_row_set(backend, failed);
+    }
+    if (effort.direct_rows)
+        CV_RUN(backend, search_directly, search, failed.ids, effort.direct_rows);
+    cv_span_end(backend, span);
+    return effort;
+}

@@ -1,0 +1,16 @@
+/* Exact nearest neighbours among the rows of one dense matrix: filter, refine, certify. */
+#ifndef CUDAVERSE_STAGES_NEIGHBOURS_H
+#define CUDAVERSE_STAGES_NEIGHBOURS_H
+
+#include "stages/step.h"
+
+typedef struct {
+    int64_t cells;
+    int64_t retried_rows; /* filtered a second time, with longer lists */
+    int64_t direct_rows;  /* searched in float64 alone */
+} cv_search_effort;
+
+/* The search's queries and references must be the same matrix. */
+cv_search_effort cv_find_neighbours(cv_backend *backend, const cv_search *search);
+
+#endif

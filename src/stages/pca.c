@@ -1,0 +1,280 @@
+/* Principal components.
+ *
+ * Both solvers work on Z'Z, which squares the condition number. So a round's components are
+ * accepted only while rounding cannot have turned them, and the rest are solved again with the
+ * accepted ones projected out of Z. That reaches the accuracy of an SVD; most data needs one
+ * round. */
+#include <float.h>
+
+#include "stages/components.h"
+
+enum {
+    COMPONENTS,
+    NO_CENTER,
+    SCALE,
+    PRECISION,
+};
+
+static const cv_option options[] = {
+    [COMPONENTS] = {"--components", CV_OPTION_COUNT, "N", "2", "how many to keep"},
+    [NO_CENTER] = {"--no-center", CV_OPTION_FLAG, NULL, NULL, "do not subtract the column means"},
+    [SCALE] = {"--scale", CV_OPTION_FLAG, NULL, NULL, "divide columns by their standard deviation"},
+    [PRECISION] = {"--precision", CV_OPTION_CHOICE, "double|single", "double",
+                   "of the Gram matrix; single suits GPUs with slow float64"},
+    {0},
+};
+
+enum {
+    LARGEST_GRAM = 4096,
+    SIDE_PER_COMPONENT = 12, /* with less, a Lanczos basis would be as large as the Gram matrix */
+};
+
+static const double angle_tolerance = 5e-9;
+static const double tie_width = 2e-6;    /* eigenvalues this close share their vectors' span */
+static const double single_range = 1e-3; /* of the first eigenvalue: smaller ones need float64 */
+
+/* What the columns' statistics decide, on the host. */
+typedef struct {
+    double *center;
+    double *scale;
+    bool *full;     /* no implicit zeros */
+    int exponent;   /* the solvers see the standardized matrix over 2^exponent */
+    double squares; /* the sum of the squares of what they see */
+} column_plan;
+
+static int order_of(double size) {
+    return size > 0 ? (int)cv_max(ilogb(size), -1000) : 0;
+}
+
+/* Sets the rough centres, and `scale` to a power of two near each column's largest offset. */
+static void locate_columns(cv_step *step, column_plan *plan) {
+    cv_backend *backend = step->backend;
+    const cv_matrix *matrix = step->matrix;
+    const cv_moments *raw = cv_column_moments(backend, matrix, (cv_standardization){0});
+    double largest = 0;
+    for (int64_t column = 0; column < matrix->columns && cv_ok(backend); column++) {
+        plan->full[column] = raw[column].count == (double)matrix->rows;
+        double low = plan->full[column] ? raw[column].low : fmin(raw[column].low, 0);
+        double high = plan->full[column] ? raw[column].high : fmax(raw[column].high, 0);
+        double mean = low == high ? low : raw[column].sum / (double)matrix->rows;
+        double center = step->values[NO_CENTER].given ? 0 : mean;
+        double offset = fmax(fabs(high - center), fabs(low - center));
+        if (low == high && step->values[SCALE].given)
+            cv_fail(&backend->error, CV_BAD_INPUT,
+                    "%s is constant (every value is %g), so --scale cannot divide by its spread; "
+                    "remove the column or drop --scale",
+                    cv_column_place(step, column).text, low);
+        if (!isfinite(center) || !isfinite(offset))
+            cv_fail(&backend->error, CV_BAD_INPUT,
+                    "the sum of %s overflows float64; scale the input down",
+                    cv_column_place(step, column).text);
+        plan->center[column] = center;
+        plan->scale[column] = ldexp(1, order_of(offset));
+        largest = fmax(largest, offset);
+    }
+    plan->exponent = step->values[SCALE].given ? 0 : order_of(largest);
+}
+
+/* A second pass, around the rough centres, corrects them and measures the spread. */
+static void measure_columns(cv_step *step, column_plan *plan) {
+    cv_backend *backend = step->backend;
+    int64_t columns = step->matrix->columns;
+    double rows = (double)step->matrix->rows;
+    double *weights = cv_host_scratch(backend, columns, sizeof *weights);
+    for (int64_t column = 0; column < columns && cv_ok(backend); column++)
+        weights[column] = 1 / plan->scale[column];
+    cv_standardization how = {0};
+    how.center = cv_scratch_from(backend, plan->center, columns, sizeof(double));
+    how.weight = cv_scratch_from(backend, weights, columns, sizeof(double));
+    const cv_moments *moments = cv_column_moments(backend, step->matrix, how);
+    for (int64_t column = 0; column < columns && cv_ok(backend); column++) {
+        double unit = plan->scale[column];
+        double zeros = rows - moments[column].count;
+        double zero = zeros > 0 ? -plan->center[column] / unit : 0;
+        double drift =
+            step->values[NO_CENTER].given ? 0 : (moments[column].sum + zeros * zero) / rows;
+        double squares =
+            fmax(moments[column].squares + zeros * zero * zero - rows * drift * drift, 0);
+        plan->center[column] += drift * unit;
+        if (step->values[SCALE].given) {
+            plan->scale[column] = sqrt(squares / (rows - 1)) * unit;
+            plan->squares += rows - 1;
+        } else {
+            plan->scale[column] = 1;
+            plan->squares += ldexp(squares, 2 * (ilogb(unit) - plan->exponent));
+        }
+    }
+}
+
+static cv_standardized standardize(const cv_step *step, const column_plan *plan) {
+    cv_backend *backend = step->backend;
+    int64_t columns = step->matrix->columns;
+    double *host = cv_host_scratch(backend, 4 * columns, sizeof *host);
+    for (int64_t column = 0; column < columns && cv_ok(backend); column++) {
+        double center = plan->center[column];
+        double weight = ldexp(1 / plan->scale[column], -plan->exponent);
+        host[column] = center;
+        host[columns + column] = weight;
+        host[2 * columns + column] = plan->full[column] ? center : 0;
+        host[3 * columns + column] = plan->full[column] ? 0 : center * weight;
+    }
+    const double *resident = cv_scratch_from(backend, host, 4 * columns, sizeof *host);
+    if (!resident)
+        return (cv_standardized){.backend = backend, .matrix = step->matrix};
+    return (cv_standardized){backend,
+                             step->matrix,
+                             {resident, resident + columns, false},
+                             {resident + 2 * columns, resident + columns, false},
+                             resident + 3 * columns};
+}
+
+/* How many of the round's first `count` pairs rounding has left intact; at least one. */
+static int64_t reliable_pairs(const cv_round *round, int64_t count, cv_type precision) {
+    const double *values = round->values + round->found;
+    /* What is left is rounding noise, in which any orthonormal vectors are as good as others. */
+    if (values[0] <= round->values[0] * CV_NULL_EIGENVALUE)
+        return count;
+    int64_t pair = 1;
+    for (; pair < count; pair++) {
+        double next = pair + 1 < round->wanted ? values[pair + 1] : 0;
+        double gap = fmax(values[pair] - next, tie_width * values[pair]);
+        if (precision == CV_FLOAT32 ? values[pair] < single_range * values[0]
+                                    : gap * angle_tolerance < DBL_EPSILON / 2 * values[0])
+            break;
+    }
+    return pair;
+}
+
+/* Returns the loadings, one per row, and puts the eigenvalues of Z'Z in `values`. */
+static double *find_loadings(cv_step *step, const cv_standardized *z, double *values) {
+    cv_backend *backend = step->backend;
+    int64_t columns = z->matrix->columns;
+    int64_t components = step->values[COMPONENTS].count;
+    int64_t side = cv_min(z->matrix->rows, columns);
+    bool by_gram = side <= LARGEST_GRAM || side < SIDE_PER_COMPONENT * components;
+    bool single = by_gram && step->values[PRECISION].choice == 1;
+    cv_round round = {.length = by_gram ? side : columns};
+    round.values = values;
+    round.vectors = cv_scratch(backend, (components + 1) * round.length, sizeof(double));
+    cv_lanczos_effort effort = {0};
+    int rounds = 0;
+    for (; round.found < components && cv_ok(backend); rounds++) {
+        cv_type precision = single && rounds == 0 ? CV_FLOAT32 : CV_FLOAT64;
+        round.wanted = cv_min(components + 1, side) - round.found;
+        if (by_gram)
+            cv_gram_round(z, precision, &round);
+        else
+            cv_lanczos_round(z, &round, &effort);
+        int64_t accepted = reliable_pairs(&round, components - round.found, precision);
+        /* Projecting out a float32 vector would leave its error to swamp what remains. */
+        if (precision == CV_FLOAT32 && accepted < components)
+            single = false;
+        else
+            round.found += accepted;
+        if (round.found > accepted)
+            CV_RUN(backend, orthonormalize, round.vectors, round.found, round.length);
+    }
+    cv_add_text(step, "method", by_gram ? "gram" : "lanczos");
+    cv_add_text(step, "precision", single ? "single" : "double");
+    cv_add_count(step, "rounds", rounds);
+    if (!by_gram) {
+        cv_add_count(step, "passes", (double)effort.products);
+        cv_add_count(step, "relative_residual", effort.residual);
+    }
+
+    double *loadings = round.vectors;
+    if (round.length != columns) {
+        loadings = cv_scratch(backend, components * columns, sizeof *loadings);
+        cv_gram_to_columns(z, round.vectors, components, loadings);
+        CV_RUN(backend, orthonormalize, loadings, components, columns);
+    }
+    CV_RUN(backend, fix_signs, loadings, components, columns);
+    return loadings;
+}
+
+/* The scores are in the input's units, so the solvers' power of two is undone. */
+static void project_rows(cv_step *step, column_plan plan, const double *rotation, double *scores) {
+    cv_backend *backend = step->backend;
+    int64_t components = step->values[COMPONENTS].count;
+    plan.exponent = 0;
+    cv_standardized z = standardize(step, &plan);
+    cv_product offset = {
+        1, components, step->matrix->columns, z.remainder, false, rotation, false, 1, 0, NULL};
+    if (step->matrix->row_offsets) {
+        offset.out = cv_scratch(backend, components, sizeof(double));
+        CV_RUN(backend, multiply, &offset);
+    }
+    CV_RUN(backend, project, step->matrix, z.stored, rotation, components, offset.out, scores);
+}
+
+static void check_shape(const cv_step *step) {
+    cv_error *error = &step->backend->error;
+    int64_t rows = step->matrix->rows;
+    int64_t columns = step->matrix->columns;
+    int64_t most = cv_min(rows - 1, columns);
+    if (rows < 2 || columns < 2)
+        cv_fail(error, CV_BAD_INPUT,
+                "pca needs at least 2 rows and 2 columns but the matrix is %" PRId64 " x %" PRId64,
+                rows, columns);
+    if (step->values[COMPONENTS].count > most)
+        cv_fail(error, CV_BAD_INPUT,
+                "--components is %" PRId64 " but the matrix is %" PRId64 " x %" PRId64
+                "; use %" PRId64 " or fewer",
+                step->values[COMPONENTS].count, rows, columns, most);
+}
+
+static void run(cv_step *step) {
+    cv_backend *backend = step->backend;
+    int64_t rows = step->matrix->rows;
+    int64_t columns = step->matrix->columns;
+    int64_t components = step->values[COMPONENTS].count;
+    check_shape(step);
+    if (!cv_ok(backend))
+        return;
+
+    cv_array per_component = {.rank = 1, .shape = {components}};
+    cv_array per_column = {.rank = 1, .shape = {columns}};
+    column_plan plan = {0};
+    double *scores =
+        cv_resident_output(step, "x", (cv_array){.rank = 2, .shape = {rows, components}});
+    double *rotation =
+        cv_resident_output(step, "rotation", (cv_array){.rank = 2, .shape = {columns, components}});
+    double *sdev = cv_host_output(step, "sdev", per_component);
+    plan.center = cv_host_output(step, "center", per_column);
+    plan.scale = cv_host_output(step, "scale", per_column);
+    double *ratio = cv_host_output(step, "variance_ratio", per_component);
+    plan.full = cv_host_scratch(backend, columns, sizeof *plan.full);
+    double *values = cv_host_scratch(backend, components + 1, sizeof *values);
+
+    locate_columns(step, &plan);
+    measure_columns(step, &plan);
+    cv_standardized z = standardize(step, &plan);
+    double *loadings = find_loadings(step, &z, values);
+    cv_transpose_into(backend, cv_dense(loadings, components, columns), rotation);
+    project_rows(step, plan, rotation, scores);
+    if (!cv_ok(backend))
+        return;
+
+    double value = INFINITY;
+    for (int64_t component = 0; component < components; component++) {
+        value = fmin(value, fmax(values[component], 0));
+        sdev[component] = ldexp(sqrt(value / (double)(rows - 1)), plan.exponent);
+        ratio[component] = plan.squares > 0 ? value / plan.squares : 0;
+    }
+    step->next = cv_dense(scores, rows, components);
+}
+
+const cv_stage cv_pca_stage = {
+    .name = "pca",
+    .summary = "principal components; the scores become the matrix",
+    .description =
+        "Centres the columns and finds the leading principal components, to the accuracy\n"
+        "of a float64 SVD. Sparse input stays sparse. In each loading, the entry of\n"
+        "largest magnitude is positive.",
+    .options = options,
+    .outputs = "x, rotation, sdev, center, scale, variance_ratio",
+    .replaces_matrix = true,
+    .matrix_output = "x",
+    .needs = CV_NEEDS_ALGEBRA,
+    .run = run,
+};

@@ -1,0 +1,33 @@
+/* What stages use to describe their results, and the small chores that they share. */
+#ifndef CUDAVERSE_STAGES_STEP_H
+#define CUDAVERSE_STAGES_STEP_H
+
+#include <inttypes.h>
+
+#include "core/backend.h"
+#include "cudaverse/stage.h"
+
+/* Each returns memory for a new output, or NULL once the back end has failed. `layout` gives the
+ * type, rank, shape and is_index. */
+void *cv_resident_output(cv_step *step, const char *name, cv_array layout);
+void *cv_host_output(cv_step *step, const char *name, cv_array layout);
+
+void cv_add_count(cv_step *step, const char *key, double number);
+void cv_add_text(cv_step *step, const char *key, const char *text);
+
+/* Such as `row 12 ("AAACCTG-1")`, counted from 1. */
+typedef struct {
+    char text[160];
+} cv_place;
+cv_place cv_row_place(const cv_step *step, int64_t row);
+cv_place cv_column_place(const cv_step *step, int64_t column);
+
+cv_survey cv_survey_matrix(cv_backend *backend, const cv_matrix *matrix);
+
+/* The moments of each column's standardized stored values, as host scratch. */
+cv_moments *cv_column_moments(cv_backend *backend, const cv_matrix *matrix, cv_standardization how);
+
+/* The matrix itself if it is dense; else a dense copy in scratch. */
+cv_matrix cv_densify(cv_backend *backend, const cv_matrix *matrix);
+
+#endif
