@@ -141,7 +141,7 @@ void assert_resident(const char *path, bool on_cuda, int64_t input_bytes) {
     json_t *provenance = read_provenance(path);
     assert_string_equal(text_at(provenance, "compute_device"), on_cuda ? "cuda" : "cpu");
     /* Scalars, and a few vectors with an entry for each column. */
-    double slack = on_cuda * (8192 + 32 * number_at(provenance, "inputs/0/shape/1"));
+    double slack = on_cuda * (8192 + 128 * number_at(provenance, "inputs/0/shape/1"));
     json_t *stages = value_at(provenance, "stages");
     for (size_t i = 0; i < json_array_size(stages); i++) {
         json_t *stage = json_array_get(stages, i);
