@@ -44,11 +44,11 @@ cv_status cv_flip(cv_matrix *matrix, cv_error *error) {
     return status;
 }
 
-/* How many indices are above the one before them. Counting vectorises; stopping early does not. */
-static int64_t count_rises(const int32_t *indices, int64_t count) {
-    int64_t rises = 0;
+/* Looking at all of them vectorises; stopping early does not. */
+static bool is_ascending(const int32_t *indices, int64_t count) {
+    int32_t rises = -1;
     for (int64_t i = 1; i < count; i++)
-        rises += indices[i] > indices[i - 1];
+        rises &= -(indices[i] > indices[i - 1]);
     return rises;
 }
 
@@ -112,7 +112,7 @@ static int64_t sort_row(const cv_source *source, const cv_matrix *matrix, int64_
                         sort_space *space) {
     const int64_t start = matrix->row_offsets[row];
     const int64_t count = matrix->row_offsets[row + 1] - start;
-    if (count < 2 || count_rises(matrix->column_indices + start, count) == count - 1 ||
+    if (is_ascending(matrix->column_indices + start, count) ||
         reverse_if_descending(matrix, start, start + count))
         return 0;
     if (count > space->capacity) {
@@ -208,11 +208,16 @@ static bool never_falls(const int32_t *rows, int64_t count) {
 
 static void find_row_offsets(const int32_t *rows, const cv_matrix *matrix) {
     const int64_t stored = matrix->stored;
-    const int64_t row_count = matrix->rows;
-#pragma omp parallel for schedule(dynamic, 4 * GRAIN) if (stored > GRAIN)
-    for (int64_t i = 0; i <= stored; i++)
-        for (int64_t row = i ? rows[i - 1] : -1; row < (i < stored ? rows[i] : row_count); row++)
-            matrix->row_offsets[row + 1] = i;
+    int64_t *offsets = matrix->row_offsets;
+#pragma omp parallel for schedule(dynamic, 4) if (stored > GRAIN)
+    for (int64_t start = 0; start < stored; start += GRAIN) {
+        int32_t row = start ? rows[start - 1] : -1;
+        for (int64_t i = start, end = cv_min(start + GRAIN, stored); i < end; i++)
+            while (row < rows[i])
+                offsets[++row] = i;
+    }
+    for (int64_t row = stored ? rows[stored - 1] + 1 : 0; row <= matrix->rows; row++)
+        offsets[row] = stored;
 }
 
 cv_status cv_assemble_triplets(const cv_source *source, cv_triplets *triplets, cv_matrix *matrix) {

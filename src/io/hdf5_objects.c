@@ -43,8 +43,9 @@ bool cv_hdf5_text_attribute(const cv_hdf5 *file, const char *path, const char *n
         snprintf(text, CV_HDF5_MAX_PATH, "%s", found ? stored : "");
         H5free_memory(stored);
     } else if (found) {
-        found = H5Tset_size(type, CV_HDF5_MAX_PATH) >= 0 &&
-                H5Tset_strpad(type, H5T_STR_NULLTERM) >= 0 && H5Aread(attribute, type, text) >= 0;
+        hid_t terminated = cv_hdf5_terminated_type(type, CV_HDF5_MAX_PATH);
+        found = H5Aread(attribute, terminated, text) >= 0;
+        cv_hdf5_release(terminated);
     }
     cv_hdf5_release(type);
     cv_hdf5_release(attribute);
@@ -213,4 +214,11 @@ hid_t cv_hdf5_native_type(cv_type type) {
                            [CV_INT32] = H5T_NATIVE_INT32,
                            [CV_INT64] = H5T_NATIVE_INT64};
     return types[type];
+}
+
+hid_t cv_hdf5_terminated_type(hid_t stored, size_t size) {
+    hid_t type = H5Tcopy(stored);
+    H5Tset_size(type, size);
+    H5Tset_strpad(type, H5T_STR_NULLTERM);
+    return type;
 }

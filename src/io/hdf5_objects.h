@@ -49,4 +49,7 @@ cv_status cv_dataset_read(const cv_dataset *dataset, hid_t memory_type, void *da
 
 hid_t cv_hdf5_native_type(cv_type type);
 
+/* A new type that reads strings of a fixed length into `size` bytes that end in NUL. */
+hid_t cv_hdf5_terminated_type(hid_t stored, size_t size);
+
 #endif

@@ -192,9 +192,7 @@ static void read_fixed(const cv_dataset *dataset, cv_names *names) {
         return;
     for (int64_t i = 0; i < names->count; i++)
         names->offsets[i] = i * stride;
-    hid_t terminated = H5Tcopy(dataset->type);
-    H5Tset_size(terminated, stride);
-    H5Tset_strpad(terminated, H5T_STR_NULLTERM);
+    hid_t terminated = cv_hdf5_terminated_type(dataset->type, stride);
     cv_dataset_read(dataset, terminated, names->text);
     cv_hdf5_release(terminated);
 }

@@ -167,23 +167,40 @@ typedef struct {
     double value;
 } entry;
 
+static inline const char *parse_last_value(const char *at, double *value) {
+    double parsed = 0;
+    at = cv_parse_number(at, &parsed);
+    *value = parsed;
+    return at && cv_is_line_end(*at) && is_usable(parsed) ? at : NULL;
+}
+
 /* The line that nearly every writer gives: fields one blank apart, indices of up to eight digits.
- * Returns its end, or NULL to have parse_any_entry decide. */
-static inline const char *parse_tidy_entry(const cv_mtx_header *header, const char *at, entry *to) {
-    if (!header->is_array) {
-        at += cv_parse_digits(at, &to->row);
-        if (!is_blank(*at++))
-            return NULL;
-        at += cv_parse_digits(at, &to->column);
-        if (--to->row >= (uint64_t)header->rows || --to->column >= (uint64_t)header->columns)
-            return NULL;
-        if (header->is_pattern)
-            return cv_is_line_end(*at) ? at : NULL;
-        if (!is_blank(*at++))
-            return NULL;
-    }
-    at = cv_parse_number(at, &to->value);
-    return at && cv_is_line_end(*at) && is_usable(to->value) ? at : NULL;
+ * One mask locates all its fields, so that no field waits for the one before. Returns the line's
+ * end, or NULL to have parse_any_entry decide. */
+static inline const char *parse_tidy_entry(const cv_mtx_header *header, const char *line,
+                                           entry *to) {
+    if (header->is_array)
+        return parse_last_value(line, &to->value);
+    uint64_t stops = cv_non_digits(line) | UINT64_C(7) << 32;
+    const unsigned row_end = __builtin_ctzll(stops);
+    const unsigned column_end = __builtin_ctzll(stops &= stops - 1);
+    const unsigned value_end = __builtin_ctzll(stops & (stops - 1));
+    const unsigned column_digits = column_end - row_end - 1;
+    const unsigned value_digits = value_end - column_end - 1;
+    if (((row_end - 1) | (column_digits - 1)) >= 8 || !is_blank(line[row_end]))
+        return NULL;
+    to->row = cv_digits_value(line, row_end) - 1;
+    to->column = cv_digits_value(line + row_end + 1, column_digits) - 1;
+    if (to->row >= (uint64_t)header->rows || to->column >= (uint64_t)header->columns)
+        return NULL;
+    if (header->is_pattern)
+        return cv_is_line_end(line[column_end]) ? line + column_end : NULL;
+    if (!is_blank(line[column_end]))
+        return NULL;
+    if (value_digits - 1 >= 8 || !cv_is_line_end(line[value_end]))
+        return parse_last_value(line + column_end + 1, &to->value);
+    to->value = (double)(int64_t)cv_digits_value(line + column_end + 1, value_digits);
+    return line + value_end;
 }
 
 /* Returns the line's end, or NULL with the reason in the block's fault. */
@@ -242,9 +259,11 @@ void cv_mtx_parse_block(const cv_mtx_header *shared_header, const cv_lines *line
                 at = cv_skip_line_end(find_line_end(at));
                 continue;
             }
-            end = parse_any_entry(shared_header, at, &next, block);
+            entry untidy = {0}; /* so that `next` can stay in registers */
+            end = parse_any_entry(shared_header, at, &untidy, block);
             if (!end)
                 break;
+            next = untidy;
         }
         at = cv_skip_line_end(end);
         entries++;

@@ -6,7 +6,7 @@
 
 /* Bytes that may be loaded past a block's end. */
 enum {
-    CV_TEXT_PADDING = 16
+    CV_TEXT_PADDING = 32
 };
 
 /* One thread's current block. Start it zeroed, and free `buffer` at the end. */
@@ -36,7 +36,9 @@ static inline bool cv_is_line_end(char byte) {
 
 /* Steps over the LF, CRLF or CR at `at`. */
 static inline const char *cv_skip_line_end(const char *at) {
-    return at + 1 + (at[0] == '\r' && at[1] == '\n');
+    if (__builtin_expect(at[0] == '\n', 1))
+        return at + 1;
+    return at + 1 + (at[1] == '\n');
 }
 
 #endif

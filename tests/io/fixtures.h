@@ -1,0 +1,49 @@
+/* What the I/O tests share: a scratch folder, small files, and checks on what was read. */
+#ifndef CUDAVERSE_TESTS_IO_FIXTURES_H
+#define CUDAVERSE_TESTS_IO_FIXTURES_H
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include "cudaverse/io.h"
+
+#define LENGTH(array) (sizeof(array) / sizeof *(array))
+
+/* Options for the usual scratch file; the arguments set further fields. */
+#define INPUT(...) ((cv_read_options){.path = input_path, .flag_prefix = "--", __VA_ARGS__})
+
+extern const char input_path[];
+
+/* Group setup and teardown: the tests run inside a new folder. */
+int enter_scratch_folder(void **state);
+int leave_scratch_folder(void **state);
+
+void write_file(const char *path, const void *bytes, size_t size);
+
+/* The caller frees the bytes, which end in an extra NUL. */
+char *read_file(const char *path, size_t *size);
+
+/* The same for the same `index`. */
+uint64_t scramble(uint64_t index);
+
+/* Also checks the invariants of matrix.h. */
+cv_input must_read(cv_read_options options);
+void assert_refused(cv_read_options options, const char *fragment);
+void assert_failed(const cv_error *error, const char *fragment);
+
+double stored_value(const cv_matrix *matrix, int64_t position);
+
+/* `expected` is dense and row-major, and must match exactly. */
+void assert_matrix(const cv_matrix *matrix, int64_t rows, int64_t columns, const double *expected);
+void assert_reads_as(cv_read_options options, int64_t rows, int64_t columns,
+                     const double *expected);
+
+static inline const char *name_at(const cv_names *names, int64_t index) {
+    return names->text + names->offsets[index];
+}
+
+#endif
