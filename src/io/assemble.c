@@ -225,7 +225,8 @@ cv_status cv_assemble_triplets(const cv_source *source, cv_triplets *triplets, c
         matrix->type = CV_FLOAT64;
         matrix->values = triplets->values;
         matrix->column_indices = triplets->columns;
-        *triplets = (cv_triplets){.rows = triplets->rows};
+        triplets->values = NULL;
+        triplets->columns = NULL;
         matrix->row_offsets = cv_host_alloc(matrix->rows + 1, sizeof(int64_t), source->error);
         if (!matrix->row_offsets)
             return CV_NO_MEMORY;

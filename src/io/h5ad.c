@@ -19,7 +19,10 @@ static cv_status choose_x(cv_hdf5 *file, const cv_names *matrices, char path[CV_
     snprintf(path, CV_HDF5_MAX_PATH, "/X");
     if (cv_hdf5_is_matrix(file, path))
         return CV_OK;
-    return cv_refuse_with_choices(file, "is an AnnData file without X", matrices);
+    return cv_refuse_with_choices(file,
+                                  matrices->count ? "is an AnnData file without X"
+                                                  : "is an AnnData file that holds no matrix",
+                                  NULL, matrices);
 }
 
 static cv_status read_index(cv_hdf5 *file, const char *table, int64_t count, cv_names *names) {

@@ -24,8 +24,8 @@ typedef struct {
 extern const cv_hdf5_format cv_h5ad_format;
 extern const cv_hdf5_format cv_result_format;
 
-/* Fails with `problem`, then the matrices that the file holds and the flag that picks one. */
-cv_status cv_refuse_with_choices(const cv_hdf5 *file, const char *problem,
+/* Fails with `problem` and its remedies: `remedy` unless that is NULL, and picking a matrix. */
+cv_status cv_refuse_with_choices(const cv_hdf5 *file, const char *problem, const char *remedy,
                                  const cv_names *matrices);
 
 /* A 2-D dataset of numbers, or a CSR or CSC group with AnnData's attributes. */

@@ -10,13 +10,13 @@ enum {
 
 static const cv_hdf5_format plain_format = {.name = "hdf5"};
 
-cv_status cv_refuse_with_choices(const cv_hdf5 *file, const char *problem,
+cv_status cv_refuse_with_choices(const cv_hdf5 *file, const char *problem, const char *remedy,
                                  const cv_names *matrices) {
     if (matrices->count == 0)
-        return cv_refuse(file->source,
-                         "%s; it holds no matrix, so save one as a 2-D dataset of numbers or a "
-                         "CSR or CSC group",
-                         problem);
+        return cv_refuse(file->source, "%s; %s", problem,
+                         remedy ? remedy
+                                : "save a matrix in it as a 2-D dataset of numbers, or as a CSR or "
+                                  "CSC group");
     char list[1024] = "";
     int64_t listed = 0;
     for (size_t used = 0; listed < cv_min(matrices->count, MAX_CHOICES); listed++) {
@@ -28,7 +28,8 @@ cv_status cv_refuse_with_choices(const cv_hdf5 *file, const char *problem,
     char more[48] = "";
     if (listed < matrices->count)
         snprintf(more, sizeof more, " and %" PRId64 " more", matrices->count - listed);
-    return cv_refuse(file->source, "%s; pick one of %s%s with %sdataset", problem, list, more,
+    return cv_refuse(file->source, "%s; %s%spick one of %s%s with %sdataset", problem,
+                     remedy ? remedy : "", remedy ? ", or " : "", list, more,
                      file->source->options->flag_prefix);
 }
 
@@ -89,7 +90,7 @@ static cv_status choose_named(const cv_hdf5 *file, const cv_names *matrices,
         snprintf(problem, sizeof problem, "%.400s is not a matrix of numbers", path);
     else
         snprintf(problem, sizeof problem, "has nothing at %.400s", path);
-    return cv_refuse_with_choices(file, problem, matrices);
+    return cv_refuse_with_choices(file, problem, NULL, matrices);
 }
 
 static cv_status choose(cv_hdf5 *file, const cv_hdf5_format *format, const cv_names *matrices,
@@ -100,7 +101,7 @@ static cv_status choose(cv_hdf5 *file, const cv_hdf5_format *format, const cv_na
         return format->choose(file, matrices, path);
     if (matrices->count != 1)
         return cv_refuse_with_choices(
-            file, matrices->count ? "holds several matrices" : "has no dataset to read", matrices);
+            file, matrices->count ? "holds several matrices" : "holds no matrix", NULL, matrices);
     snprintf(path, CV_HDF5_MAX_PATH, "%s", matrices->text + matrices->offsets[0]);
     return CV_OK;
 }

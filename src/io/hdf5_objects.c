@@ -1,10 +1,18 @@
 #include "io/hdf5_objects.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "io/hdf5_filters.h"
+
+/* Chunks may be compressed or left unwritten, but a large dataset that claims ten times what gzip
+ * can reach has a damaged shape. */
+enum {
+    MAX_EXPANSION = 10000,
+    MODEST_BYTES = 1 << 28,
+};
 
 H5I_type_t cv_hdf5_kind(const cv_hdf5 *file, const char *path) {
     hid_t object = H5Oopen(file->id, path, H5P_DEFAULT);
@@ -159,9 +167,9 @@ static cv_status check_storage(const cv_dataset *dataset) {
                          "%s declares %" PRId64 " values but holds none; check the step that "
                          "wrote it",
                          dataset->path, dataset->count);
-    hsize_t room = stored < (hsize_t)source->bytes ? stored : (hsize_t)source->bytes;
-    if (layout != H5D_CHUNKED &&
-        room / cv_max((int64_t)H5Tget_size(dataset->type), 1) < (hsize_t)dataset->count)
+    const double room = fmin((double)stored, (double)source->bytes);
+    const double declared = (double)dataset->count * (double)H5Tget_size(dataset->type);
+    if (declared > (layout == H5D_CHUNKED ? fmax(room * MAX_EXPANSION, MODEST_BYTES) : room))
         return cv_refuse(source,
                          "%s declares %" PRId64 " values, more than its %" PRId64
                          " bytes can hold; copy or download the file again",
@@ -200,9 +208,9 @@ cv_status cv_dataset_read(const cv_dataset *dataset, hid_t memory_type, void *da
             H5Pget_filter2(dataset->creation, i, NULL, NULL, NULL, sizeof name, name, NULL);
         if (H5Zfilter_avail(filter) <= 0)
             return cv_refuse(dataset->file->source,
-                             "%s needs HDF5 filter %d (%s); point HDF5_PLUGIN_PATH at that "
+                             "%s needs HDF5 filter %d%s%s; point HDF5_PLUGIN_PATH at that "
                              "plug-in, or save the file with gzip",
-                             dataset->path, filter, name);
+                             dataset->path, filter, *name ? ", " : "", name);
     }
     return cv_refuse(dataset->file->source, "%s is damaged; copy or download the file again",
                      dataset->path);

@@ -179,15 +179,18 @@ static void read_chunk(const grid *plan, worker *self, int64_t index) {
     }
 }
 
+static int64_t chunks_per_turn(const grid *plan) {
+    return cv_max(1, cv_min(TURN / plan->chunk_bytes, plan->chunk_count / MIN_TURNS));
+}
+
 static void read_grid(const grid *plan) {
     const cv_source *source = plan->dataset->file->source;
-    const int64_t turn = cv_min(TURN / plan->chunk_bytes, plan->chunk_count / MIN_TURNS);
 #pragma omp parallel if (plan->chunk_count > 1 && plan->chunk_count * plan->chunk_bytes > PIECE)
     {
         cv_error failure = {0};
         worker self = {.source = *source};
         self.source.error = &failure;
-#pragma omp for schedule(dynamic, cv_max(turn, 1)) nowait
+#pragma omp for schedule(dynamic, chunks_per_turn(plan)) nowait
         for (int64_t i = 0; i < plan->chunk_count; i++)
             if (!failure.status)
                 read_chunk(plan, &self, i);

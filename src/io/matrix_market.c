@@ -80,7 +80,7 @@ static bool read_block(reading *read, worker *self) {
     cv_mtx_block *block = &self->block;
     *block = (cv_mtx_block){.triplets = block->triplets};
     int64_t needed = (self->lines.end - self->lines.begin) / 2 + 1;
-    if (needed > self->capacity) {
+    if (!block->triplets.values || needed > self->capacity) {
         cv_triplets_free(&block->triplets);
         self->capacity = needed + needed / 8;
         cv_triplets_alloc(&block->triplets, self->capacity, &self->error);
@@ -89,7 +89,7 @@ static bool read_block(reading *read, worker *self) {
         cv_mtx_parse_block(&read->header, &self->lines, block);
     if (!wait_for_place(read, self))
         return false;
-    if (self->position < 0)
+    if (self->position < 0 || block->stored == 0)
         return true;
     const cv_triplets *from = &block->triplets;
     const cv_triplets *to = &read->triplets;

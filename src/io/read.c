@@ -50,20 +50,24 @@ static cv_status refuse_stranger(const cv_source *source, const cv_lines *first)
                      save_as);
 }
 
+static cv_status dispatch_text(const cv_source *source, cv_text *text, cv_lines *first,
+                               cv_input *input) {
+    if (!cv_is_matrix_market(first))
+        return refuse_stranger(source, first);
+    if (source->options->dataset)
+        return cv_refuse(source,
+                         "is Matrix Market text, which holds one matrix; leave out %sdataset",
+                         source->options->flag_prefix);
+    input->format = "matrix-market";
+    return cv_read_matrix_market(source, text, first, &input->matrix);
+}
+
 static void read_text(const cv_source *source, cv_input *input) {
     cv_text *text = NULL;
     cv_lines first = {0};
-    if (cv_text_open(source, &text) || !cv_text_next(text, &first, source->error) ||
-        !cv_is_matrix_market(&first)) {
-        if (!source->error->status)
-            refuse_stranger(source, &first);
-    } else if (source->options->dataset) {
-        cv_refuse(source, "is Matrix Market text, which holds one matrix; leave out %sdataset",
-                  source->options->flag_prefix);
-    } else {
-        input->format = "matrix-market";
-        cv_read_matrix_market(source, text, &first, &input->matrix);
-    }
+    if (!cv_text_open(source, &text) && cv_text_next(text, &first, source->error) &&
+        !source->error->status)
+        dispatch_text(source, text, &first, input);
     free(first.buffer);
     cv_text_close(text);
 }

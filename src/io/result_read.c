@@ -28,13 +28,8 @@ static cv_status choose_current(cv_hdf5 *file, const cv_names *matrices,
                                 char path[CV_HDF5_MAX_PATH]) {
     if (check_version(file) || find_current(file, path))
         return file->source->error->status;
-    if (matrices->count == 0)
-        return cv_refuse(file->source, "is a result that holds no current matrix; add 'convert' "
-                                       "to the chain that wrote it");
-    return cv_refuse_with_choices(file,
-                                  "is a result that holds no current matrix, which adding "
-                                  "'convert' to the chain that wrote it would keep",
-                                  matrices);
+    return cv_refuse_with_choices(file, "is a result that holds no current matrix",
+                                  "add 'convert' to the chain that wrote it", matrices);
 }
 
 static cv_status read_provenance(cv_hdf5 *file, char **json) {
@@ -80,7 +75,7 @@ static cv_status read_arrays(cv_hdf5 *file, cv_carried *carried) {
     cv_names paths = {0};
     if (!cv_hdf5_list(file, is_result_array, &paths))
         carried->arrays = cv_host_alloc(paths.count, sizeof *carried->arrays, error);
-    for (int64_t i = 0; !error->status && i < paths.count; i++) {
+    for (int64_t i = 0; carried->arrays && !error->status && i < paths.count; i++) {
         cv_array *array = &carried->arrays[carried->array_count++];
         *array = (cv_array){0};
         read_array(file, paths.text + paths.offsets[i], array);

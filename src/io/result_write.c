@@ -95,20 +95,18 @@ static cv_status start_hdf5(cv_result_file *file, int index_base, cv_error *erro
 }
 
 cv_status cv_result_create(const char *path, const char *provenance_path, int index_base,
-                           cv_result_file **created, cv_error *error) {
-    *created = NULL;
-    cv_result_file *file = cv_host_alloc(1, sizeof *file, error);
-    if (!file)
+                           cv_result_file **file, cv_error *error) {
+    cv_result_file *created = *file = cv_host_alloc(1, sizeof *created, error);
+    if (!created)
         return CV_NO_MEMORY;
-    *file = (cv_result_file){0};
-    if (cv_staged_create(path, &file->result, error) ||
-        (provenance_path && cv_staged_create(provenance_path, &file->provenance, error)) ||
-        start_hdf5(file, index_base, error)) {
-        cv_result_close(file);
-        return error->status;
-    }
-    *created = file;
-    return CV_OK;
+    *created = (cv_result_file){0};
+    if (!cv_staged_create(path, &created->result, error) &&
+        !(provenance_path && cv_staged_create(provenance_path, &created->provenance, error)) &&
+        !start_hdf5(created, index_base, error))
+        return CV_OK;
+    cv_result_close(created);
+    *file = NULL;
+    return error->status;
 }
 
 cv_status cv_result_add_array(cv_result_file *file, const cv_array *array, cv_error *error) {

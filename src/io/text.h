@@ -20,7 +20,8 @@ typedef struct {
 
 typedef struct cv_text cv_text;
 
-cv_status cv_text_open(const cv_source *source, cv_text **text);
+/* Close it even after a failure. */
+cv_status cv_text_open(const cv_source *source, cv_text **opened);
 void cv_text_close(cv_text *text);
 
 /* No text in this file can be longer. */

@@ -195,12 +195,16 @@ static void damaged_files_are_refused(void **state) {
     hid_t file = create_input(0);
     create_dataset(file, "unwritten", H5T_IEEE_F64LE, 1000000000, 1000000,
                    (storage){.chunk = {9, 9}});
+    hid_t boastful = create_dataset(file, "boastful", H5T_IEEE_F64LE, 1000000, 1000000,
+                                    (storage){.chunk = {2, 3}});
+    H5Dwrite_chunk(boastful, H5P_DEFAULT, 0, (hsize_t[]){0, 0}, sizeof six, six);
     hid_t garbled =
         create_dataset(file, "garbled", H5T_IEEE_F64LE, 2, 3, (storage){{2, 3}, .gzip = true});
     H5Dwrite_chunk(garbled, H5P_DEFAULT, 0, (hsize_t[]){0, 0}, sizeof six, six);
     close_input(file);
     assert_refused(INPUT(.dataset = "unwritten"),
                    "declares 1000000000000000 values but holds none");
+    assert_refused(INPUT(.dataset = "boastful"), "more than its 48 bytes can hold");
     assert_refused(INPUT(.dataset = "garbled"), "/garbled is damaged in the chunk at byte");
 
     size_t size = 0;
