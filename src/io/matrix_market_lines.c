@@ -32,14 +32,14 @@ static const char *find_line_end(const char *at) {
     return at;
 }
 
-/* The start of a line, safe to print. */
+/* The start of a line, with invisible bytes such as a no-break space spelled out. */
 static const char *quote(const char *line, char text[QUOTED + 1]) {
-    int length = 0;
-    for (; length < QUOTED && !cv_is_line_end(line[length]); length++) {
-        unsigned char byte = is_blank(line[length]) ? ' ' : line[length];
-        text[length] = (char)(byte >= ' ' && byte <= '~' ? byte : '?');
+    text[0] = '\0';
+    for (int length = 0; length < QUOTED && !cv_is_line_end(*line); line++) {
+        unsigned char byte = is_blank(*line) ? ' ' : *line;
+        length += snprintf(text + length, QUOTED + 1 - length,
+                           byte >= ' ' && byte <= '~' ? "%c" : "\\x%02x", byte);
     }
-    text[length] = '\0';
     return text;
 }
 

@@ -97,6 +97,7 @@ static void faults_are_named(void **state) {
         {GENERAL "2 2 1\n1 1\n", "line 3 is '1 1'"},
         {GENERAL "2 2 1\n1 1 1,5\n", "line 3 is '1 1 1,5'"},
         {GENERAL "2 2 1\n1 1 1 1\n", "line 3 is '1 1 1 1'"},
+        {GENERAL "2 2 1\n1\xc2\xa0 1 1\n", "is '1\\xc2\\xa0 1 1'"},
         {GENERAL "2 2 1\n1 1 nan\n", "NaN"},
         {GENERAL "2 2 1\n1 1 1e999\n", "infinite"},
         {GENERAL "2 2 1\n1 1 -1e308\n", "writeMM"},
