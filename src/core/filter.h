@@ -174,10 +174,10 @@ CV_INLINE double cv_widest_radius(const cv_bound *bound) {
 CV_INLINE double cv_radius_of(const cv_bound *bound, float score) {
     double linear = (1 + bound->gamma) * (bound->length + CV_SUBNORMAL_LENGTH);
     double constant = 2 * (1 - bound->gamma) * (score + cv_score_error(bound, 0));
-    double root = (linear + sqrt(fmax(linear * linear + constant, 0))) / (1 - bound->gamma);
+    double root = (linear + sqrt(fmax(linear * linear + constant, 0.0))) / (1 - bound->gamma);
     double length = fmin(bound->reference_length, root);
     double square = bound->square + 2 * (score + cv_score_error(bound, length));
-    return (sqrt(fmax(square, 0)) + cv_distance_error(bound, length)) * (1 + 0x1p-24);
+    return (sqrt(fmax(square, 0.0)) + cv_distance_error(bound, length)) * (1 + 0x1p-24);
 }
 
 /* Whether every reference outside the radius ranks after this one, float64 rounding included. */

@@ -79,7 +79,7 @@ CV_INLINE void cv_report_neighbour(const cv_search *search, int64_t query, int64
     search->index[query * search->k + rank] = pair.row;
     if (search->distance)
         search->distance[query * search->k + rank] =
-            search->cosine ? fmin(cv_squared_distance(pair) / 2, 2) : cv_scaled_distance(pair, 0);
+            search->cosine ? fmin(cv_squared_distance(pair) / 2, 2.0) : cv_scaled_distance(pair, 0);
 }
 
 /* A row's distance from `center` (NULL for the origin) as fraction * 2^exponent, whatever its

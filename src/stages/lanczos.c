@@ -135,10 +135,12 @@ static void admit_block(krylov_space *space, double noise) {
     CV_RUN(backend, orthonormalize, block.values, block.rows, length);
     CV_RUN(backend, add_noise, block.values, block.stored, noise / sqrt((double)length),
            space->draws++);
-    for (int pass = 0; pass < 2; pass++) {
+    /* One removal can leave more rounding inside the span than there is noise outside it. */
+    for (int pass = 0; pass < 3; pass++) {
         cv_remove_span(backend, &block, space->round->vectors, space->round->found);
         cv_remove_span(backend, &block, space->basis, space->size);
-        CV_RUN(backend, orthonormalize, block.values, block.rows, length);
+        if (pass > 0)
+            CV_RUN(backend, orthonormalize, block.values, block.rows, length);
     }
 }
 

@@ -1,0 +1,9 @@
+harness_dep = declare_dependency(
+  dependencies: [stages_dep, cmocka_dep],
+  link_with: static_library('numerics_harness', 'hard_cases.c', 'harness.c',
+    dependencies: [core_dep, cmocka_dep]))
+
+foreach name : ['kmeans', 'knn', 'normalize', 'operations', 'pca']
+  test(name, executable('test_' + name, 'test_' + name + '.c', dependencies: harness_dep),
+    suite: 'numerics', timeout: 1200)
+endforeach

@@ -1,0 +1,164 @@
+// Each row against a set of centres: which scores best, and how far apart their cells lie.
+#include "score_tiles.cuh"
+
+namespace {
+
+struct podium {
+    float best = INFINITY;
+    float second = INFINITY;
+    int winner = 0;
+
+    __device__ void admit(float score, int reference) {
+        winner = score < best ? reference : winner;
+        second = fminf(second, fmaxf(best, score));
+        best = fminf(best, score);
+    }
+    __device__ void merge(podium other) {
+        admit(other.best, other.winner);
+        second = fminf(second, other.second);
+    }
+};
+
+// A thread keeps a podium for each of its queries. At the end the four lanes that share a query
+// merge theirs, and the tiles' memory carries them to one thread per query, which applies the
+// bound; a barrier stands on either side of that use.
+template <typename Tiles>
+__global__ void __launch_bounds__(Tiles::THREADS, Tiles::RESIDENT_BLOCKS)
+    nearest_kernel(cv_packed queries, cv_packed references, int32_t *labels, float *best_scores,
+                   cv_row_set doubtful) {
+    using patch = typename Tiles::patch;
+    podium podiums[patch::QUERIES];
+    whole_walk walk = {static_cast<int>(references.rows)};
+    Tiles::run(queries, references, tile_memory, walk, [&](const patch &scores, int first) {
+#pragma unroll
+        for (int reference = 0; reference < patch::REFERENCES; reference++)
+#pragma unroll
+            for (int query = 0; query < patch::QUERIES; query++)
+                podiums[query].admit(scores.score(query, reference),
+                                     first + patch::reference_offset(reference));
+    });
+
+    auto *merged = reinterpret_cast<podium(*)[Tiles::QUERIES]>(tile_memory);
+    __syncthreads();
+#pragma unroll
+    for (int query = 0; query < patch::QUERIES; query++) {
+        podium &own = podiums[query];
+        for (int distance = 1; distance < 4; distance *= 2)
+            own.merge({__shfl_xor_sync(ALL_LANES, own.best, distance),
+                       __shfl_xor_sync(ALL_LANES, own.second, distance),
+                       __shfl_xor_sync(ALL_LANES, own.winner, distance)});
+        if (lane_index() % 4 == 0)
+            merged[Tiles::reference_warp()]
+                  [Tiles::warp_first_query() + patch::query_offset(query)] = own;
+    }
+    __syncthreads();
+    for (int own = threadIdx.x; own < Tiles::QUERIES; own += Tiles::THREADS) {
+        int64_t query = int64_t{blockIdx.x} * Tiles::QUERIES + own;
+        if (query >= queries.rows)
+            break;
+        podium result = merged[0][own];
+        for (int warp = 1; warp < Tiles::REFERENCE_WARPS; warp++)
+            result.merge(merged[warp][own]);
+        labels[query] = result.winner;
+        best_scores[query] = result.best;
+        cv_bound bound = cv_bound_for(&queries, query, &references);
+        if (doubtful.ids && !cv_clear_winner(&bound, result.best, result.second))
+            set_aside(doubtful, query);
+    }
+}
+
+template <typename Tiles>
+struct nearest_for {
+    static auto function() {
+        return nearest_kernel<Tiles>;
+    }
+};
+
+void nearest(cv_backend *backend, const cv_packed *queries, const cv_packed *references,
+             int32_t *labels, float *scores, cv_row_set doubtful) {
+    launch_tiles<nearest_for>(backend, *queries, *references, labels, scores, doubtful);
+}
+
+// Lowers each pair of cells' least margin. After the first few blocks a margin is seldom a new
+// least, so a plain read saves most of the atomics.
+template <typename Tiles>
+__global__ void __launch_bounds__(Tiles::THREADS, Tiles::RESIDENT_BLOCKS)
+    margins_kernel(cv_packed rows, cv_packed centers, const int32_t *labels,
+                   const float *own_scores, uint32_t *margins) {
+    using patch = typename Tiles::patch;
+    int cells = static_cast<int>(centers.rows);
+    float bases[patch::QUERIES];
+    int lines[patch::QUERIES];
+#pragma unroll
+    for (int query = 0; query < patch::QUERIES; query++) {
+        int64_t row = cv_min(int64_t{blockIdx.x} * Tiles::QUERIES + Tiles::warp_first_query() +
+                                 patch::query_offset(query),
+                             rows.rows);
+        bases[query] = INFINITY;
+        lines[query] = 0;
+        if (row < rows.rows) {
+            cv_bound bound = cv_bound_for(&rows, row, &centers);
+            bases[query] = cv_margin_base(&bound, own_scores[row]);
+            lines[query] = labels[row] * cells;
+        }
+    }
+    whole_walk walk = {cells};
+    Tiles::run(rows, centers, tile_memory, walk, [&](const patch &scores, int first) {
+#pragma unroll
+        for (int reference = 0; reference < patch::REFERENCES; reference++) {
+            int cell = first + patch::reference_offset(reference);
+            uint32_t least[patch::QUERIES];
+#pragma unroll
+            for (int query = 0; query < patch::QUERIES; query++)
+                least[query] = cell < cells ? __ldcg(&margins[lines[query] + cell]) : 0;
+#pragma unroll
+            for (int query = 0; query < patch::QUERIES; query++) {
+                uint32_t margin = cv_sortable(scores.score(query, reference) - bases[query]);
+                if (isfinite(bases[query]) && margin < least[query])
+                    atomicMin(&margins[lines[query] + cell], margin);
+            }
+        }
+    });
+}
+
+template <typename Tiles>
+struct margins_for {
+    static auto function() {
+        return margins_kernel<Tiles>;
+    }
+};
+
+// A warp owns a pair of cells.
+__global__ void gaps_kernel(cv_packed centers, const uint32_t *margins, float *gaps) {
+    int64_t cells = centers.rows;
+    const auto *values = static_cast<const __half *>(centers.values);
+    EACH_WARP (pair, cells * cells) {
+        int64_t from = pair / cells;
+        int64_t to = pair % cells;
+        double square = 0;
+        for (int64_t column = lane_index(); column < centers.columns; column += WARP)
+            square += cv_squared_difference(__half2float(values[from * centers.width + column]),
+                                            __half2float(values[to * centers.width + column]));
+        square = warp_sum(square);
+        if (lane_index() == 0)
+            gaps[pair] =
+                from == to ? 0 : cv_cell_gap(margins[pair], margins[to * cells + from], square);
+    }
+}
+
+void cell_gaps(cv_backend *backend, const cv_packed *rows, const cv_packed *centers,
+               const int32_t *labels, const float *scores, float *gaps) {
+    int64_t pairs = centers->rows * centers->rows;
+    scratch_span scratch(backend);
+    auto *margins = scratch.take<uint32_t>(pairs);
+    CV_RUN(backend, fill, margins, 0xff, pairs * sizeof *margins);
+    launch_tiles<margins_for>(backend, *rows, *centers, labels, scores, margins);
+    launch(backend, gaps_kernel, warp_each(backend, pairs), *centers, margins, gaps);
+}
+
+} // namespace
+
+void nearest_operations(cv_operations *operations) {
+    operations->nearest = nearest;
+    operations->cell_gaps = cell_gaps;
+}

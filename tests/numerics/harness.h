@@ -1,0 +1,75 @@
+/* Seeded matrices, and stages run on either back end. */
+#ifndef CUDAVERSE_TESTS_NUMERICS_HARNESS_H
+#define CUDAVERSE_TESTS_NUMERICS_HARNESS_H
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+
+#include <cmocka.h>
+
+#include "core/backend.h"
+#include "cudaverse/stage.h"
+
+/* A test listed this way gets its back end from backend_for(state). */
+#define ON_CPU_AND_CUDA(test) {#test "_on_cpu", test, NULL, NULL, NULL}, ON_CUDA(test)
+#define ON_CUDA(test)                                                                              \
+    { #test "_on_cuda", test, NULL, NULL, "cuda" }
+#define COUNT_OF(array) ((int)(sizeof(array) / sizeof *(array)))
+
+cv_backend *cpu_backend(void);
+
+/* Skips the test if it wants a GPU and there is none. */
+cv_backend *backend_for(void **state);
+
+/* The teardown of every group: fails if a stage left memory behind. */
+int close_backends(void **state);
+
+/* Zeroed; never NULL. */
+void *allocate(int64_t count, size_t size);
+
+double normal_draw(uint64_t seed, int64_t index);
+cv_matrix gaussian_matrix(int64_t rows, int64_t columns, uint64_t seed);
+
+/* Unit scatter around `groups` centres with this deviation; row r is in group r % groups. */
+cv_matrix grouped_matrix(int64_t rows, int64_t columns, int groups, double spread);
+
+/* Small counts in about this share of the entries. */
+cv_matrix count_matrix(int64_t rows, int64_t columns, double filled);
+
+/* An entry of a dense float64 matrix. */
+double *entry(const cv_matrix *matrix, int64_t row, int64_t column);
+
+/* A copy of a dense matrix in another type and layout. */
+cv_matrix recast(const cv_matrix *dense, cv_type type, bool sparse);
+
+/* A resident copy. */
+cv_matrix resident_copy(cv_backend *backend, const cv_matrix *host);
+
+typedef struct {
+    cv_step step;   /* its outputs are on the host, with indices from 0 */
+    cv_matrix next; /* on the host */
+    cv_error error;
+} outcome;
+
+/* `words` are options as on the command line; `file` stands for any matrix that they name. */
+outcome try_stage(cv_backend *backend, const cv_stage *stage, const cv_matrix *matrix,
+                  const char *words, const cv_matrix *file);
+
+/* The same, for a run that must succeed. */
+outcome run_stage(cv_backend *backend, const cv_stage *stage, const cv_matrix *matrix,
+                  const char *words);
+
+void assert_refused(cv_backend *backend, const cv_stage *stage, const cv_matrix *matrix,
+                    const char *words, const char *phrase);
+void assert_same_outputs(const outcome *first, const outcome *second);
+const void *output(const outcome *result, const char *name);
+const cv_detail *detail(const outcome *result, const char *key);
+void free_outcome(outcome *result);
+
+/* Fails on NaN too. */
+void assert_near(double got, double expected, double tolerance, const char *what);
+
+#endif
