@@ -16,12 +16,6 @@ void gather_rows(cv_backend *backend, const cv_matrix *matrix, const uint64_t *t
            count, rows);
 }
 
-constexpr int PAIR_WARPS = 4;
-
-launch_shape pair_each(cv_backend *backend, int64_t pairs) {
-    return {thread_each(backend, pairs * (BLOCK / (PAIR_WARPS * WARP))).blocks, PAIR_WARPS * WARP};
-}
-
 // A lane owns a row, and ranks it against the reference that `partner` names.
 template <typename Partner, typename Use>
 __device__ void each_pair(const cv_search &search, Partner partner, Use use) {

@@ -22,6 +22,7 @@ struct gpu_backend {
     int ordinal;
     int multiprocessors;
     int major;
+    size_t most_shared_bytes;
     int64_t free_at_start;
     cudaStream_t stream;
     char *staging; // pinned
@@ -82,6 +83,9 @@ void launch(cv_backend *backend, void (*kernel)(Parameters...), launch_shape sha
     if (!cv_ok(backend) || shape.blocks.x == 0)
         return;
     cudaStream_t stream = gpu_of(backend)->stream;
+    if (shape.shared_bytes > size_t{40} << 10) // 48 KB, less what kernels declare, need no asking
+        cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                             static_cast<int>(shape.shared_bytes));
     kernel<<<shape.blocks, shape.threads, shape.shared_bytes, stream>>>(arguments...);
     cuda_ok(backend, cudaGetLastError());
 }

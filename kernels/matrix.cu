@@ -87,25 +87,60 @@ __global__ void dense_moments_kernel(cv_matrix matrix, cv_standardization how, i
     }
 }
 
-// A block owns one part of the rows and takes them in turn. A row's columns are distinct, so its
-// threads never meet; the barrier keeps the next row's from overtaking them.
-__global__ void sparse_moments_kernel(cv_matrix matrix, cv_standardization how,
-                                      cv_moments *partial) {
-    cv_moments *moments = partial + blockIdx.x * matrix.columns;
+constexpr int MOMENT_ROWS = 8;
+
+// A block owns one part of the rows and takes them in turn, fetching the start of several at once.
+// A row's columns are distinct, so its threads never meet; a barrier keeps the next row's from
+// overtaking them. The moments stay in shared memory if they fit.
+__global__ void __launch_bounds__(1024)
+    sparse_moments_kernel(cv_matrix matrix, cv_standardization how, bool fits,
+                          cv_moments *partial) {
+    extern __shared__ cv_moments shared_moments[];
+    cv_moments *out = partial + blockIdx.x * matrix.columns;
+    cv_moments *moments = fits ? shared_moments : out;
+    auto add = [&](int32_t column, double value) {
+        cv_moments updated = moments[column];
+        cv_add_moment(&updated, value);
+        moments[column] = updated;
+    };
+    auto value_at = [&](int64_t row, int32_t column, int64_t at) {
+        return cv_standardize(how, row, column, cv_value_at(&matrix, at));
+    };
     for (int64_t column = threadIdx.x; column < matrix.columns; column += blockDim.x)
         moments[column] = cv_no_moments();
     int64_t end_row = matrix.rows * (blockIdx.x + 1) / gridDim.x;
-    for (int64_t row = matrix.rows * blockIdx.x / gridDim.x; row < end_row; row++) {
-        int64_t end = matrix.row_offsets[row + 1];
-        int64_t at = matrix.row_offsets[row] + threadIdx.x;
-        __syncthreads();
-        for (; at < end; at += blockDim.x) {
-            int32_t column = matrix.column_indices[at];
-            cv_moments updated = moments[column];
-            cv_add_moment(&updated, cv_standardize(how, row, column, cv_value_at(&matrix, at)));
-            moments[column] = updated;
+    for (int64_t row = matrix.rows * blockIdx.x / gridDim.x; row < end_row; row += MOMENT_ROWS) {
+        int64_t starts[MOMENT_ROWS + 1];
+        int32_t columns[MOMENT_ROWS];
+        double values[MOMENT_ROWS];
+#pragma unroll
+        for (int line = 0; line <= MOMENT_ROWS; line++)
+            starts[line] = matrix.row_offsets[cv_min(row + line, end_row)];
+        if (starts[0] == starts[MOMENT_ROWS])
+            continue;
+        auto own_place = [&](int line) {
+            return cv_min(starts[line] + threadIdx.x, starts[MOMENT_ROWS] - 1);
+        };
+#pragma unroll
+        for (int line = 0; line < MOMENT_ROWS; line++)
+            columns[line] = matrix.column_indices[own_place(line)];
+#pragma unroll
+        for (int line = 0; line < MOMENT_ROWS; line++)
+            values[line] =
+                value_at(cv_min(row + line, end_row - 1), columns[line], own_place(line));
+#pragma unroll
+        for (int line = 0; line < MOMENT_ROWS; line++) {
+            int64_t at = starts[line] + threadIdx.x;
+            __syncthreads();
+            if (at < starts[line + 1])
+                add(columns[line], values[line]);
+            for (at += blockDim.x; at < starts[line + 1]; at += blockDim.x)
+                add(matrix.column_indices[at], value_at(row + line, matrix.column_indices[at], at));
         }
     }
+    __syncthreads();
+    for (int64_t column = threadIdx.x; fits && column < matrix.columns; column += blockDim.x)
+        out[column] = moments[column];
 }
 
 // A warp owns a column and merges its parts.
@@ -130,9 +165,12 @@ void column_moments(cv_backend *backend, const cv_matrix *matrix, cv_standardiza
     int64_t parts = cv_min(cv_max(cv_min(entries / columns, 2048), fewest), matrix->rows);
     scratch_span scratch(backend);
     auto *partial = scratch.take<cv_moments>(parts * columns);
+    size_t bytes = columns * sizeof(cv_moments);
+    bool fits = bytes <= gpu_of(backend)->most_shared_bytes;
+    int threads = columns > 2500 ? 1024 : columns > 500 ? 384 : 128;
     if (matrix->row_offsets)
         launch(backend, sparse_moments_kernel,
-               {dim3(static_cast<unsigned>(parts)), columns > 8192 ? 1024 : BLOCK}, *matrix, how,
+               {dim3(static_cast<unsigned>(parts)), threads, fits ? bytes : 0}, *matrix, how, fits,
                partial);
     else
         launch(backend, dense_moments_kernel, thread_each(backend, parts * columns), *matrix, how,

@@ -27,11 +27,19 @@ if archs.length() == 0
       archs += arch
     endif
   endforeach
-  nvcc_args += '-gencode=arch=compute_80,code=compute_80' # for cards yet to come
 endif
 foreach arch : archs
-  nvcc_args += '-gencode=arch=compute_@0@,code=sm_@0@'.format(arch)
+  if arch == '90'
+    nvcc_args += ['-gencode=arch=compute_90a,code=sm_90a', '-DCV_BUILT_FOR_HOPPER']
+  else
+    nvcc_args += '-gencode=arch=compute_@0@,code=sm_@0@'.format(arch)
+  endif
 endforeach
+# The driver compiles this for any later card that has no code of its own.
+portable = archs.contains('80') ? '80' : archs[0]
+if portable != '90'
+  nvcc_args += '-gencode=arch=compute_@0@,code=compute_@0@'.format(portable)
+endif
 
 # No fused multiply-add unless a kernel asks for one, as on the CPU.
 nvcc_args += ['-std=c++17', '-O3', '--fmad=false', '--threads=0', '-Xfatbin=-compress-all',

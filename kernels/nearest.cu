@@ -26,14 +26,14 @@ template <typename Tiles>
 __global__ void __launch_bounds__(Tiles::THREADS, Tiles::RESIDENT_BLOCKS)
     nearest_kernel(cv_packed queries, cv_packed references, int32_t *labels, float *best_scores,
                    cv_row_set doubtful) {
-    using patch = typename Tiles::patch;
-    podium podiums[patch::QUERIES];
+    podium podiums[2 * Tiles::STRIPS];
     whole_walk walk = {static_cast<int>(references.rows)};
-    Tiles::run(queries, references, tile_memory, walk, [&](const patch &scores, int first) {
+    Tiles::run(queries, references, tile_memory, walk, [&](auto scores, int first) {
+        using patch = decltype(scores);
 #pragma unroll
         for (int reference = 0; reference < patch::REFERENCES; reference++)
 #pragma unroll
-            for (int query = 0; query < patch::QUERIES; query++)
+            for (int query = patch::FIRST_QUERY; query < patch::END_QUERY; query++)
                 podiums[query].admit(scores.score(query, reference),
                                      first + patch::reference_offset(reference));
     });
@@ -41,15 +41,15 @@ __global__ void __launch_bounds__(Tiles::THREADS, Tiles::RESIDENT_BLOCKS)
     auto *merged = reinterpret_cast<podium(*)[Tiles::QUERIES]>(tile_memory);
     __syncthreads();
 #pragma unroll
-    for (int query = 0; query < patch::QUERIES; query++) {
+    for (int query = 0; query < 2 * Tiles::STRIPS; query++) {
         podium &own = podiums[query];
         for (int distance = 1; distance < 4; distance *= 2)
             own.merge({__shfl_xor_sync(ALL_LANES, own.best, distance),
                        __shfl_xor_sync(ALL_LANES, own.second, distance),
                        __shfl_xor_sync(ALL_LANES, own.winner, distance)});
         if (lane_index() % 4 == 0)
-            merged[Tiles::reference_warp()]
-                  [Tiles::warp_first_query() + patch::query_offset(query)] = own;
+            merged[threadIdx.x / WARP % Tiles::REFERENCE_WARPS]
+                  [Tiles::warp_first_query() + query_offset(query)] = own;
     }
     __syncthreads();
     for (int own = threadIdx.x; own < Tiles::QUERIES; own += Tiles::THREADS) {
@@ -67,16 +67,11 @@ __global__ void __launch_bounds__(Tiles::THREADS, Tiles::RESIDENT_BLOCKS)
     }
 }
 
-template <typename Tiles>
-struct nearest_for {
-    static auto function() {
-        return nearest_kernel<Tiles>;
-    }
-};
-
 void nearest(cv_backend *backend, const cv_packed *queries, const cv_packed *references,
              int32_t *labels, float *scores, cv_row_set doubtful) {
-    launch_tiles<nearest_for>(backend, *queries, *references, labels, scores, doubtful);
+    launch_tiles(
+        backend, [](auto tiles) { return nearest_kernel<decltype(tiles)>; }, *queries, *references,
+        labels, scores, doubtful);
 }
 
 // Lowers each pair of cells' least margin. After the first few blocks a margin is seldom a new
@@ -85,14 +80,13 @@ template <typename Tiles>
 __global__ void __launch_bounds__(Tiles::THREADS, Tiles::RESIDENT_BLOCKS)
     margins_kernel(cv_packed rows, cv_packed centers, const int32_t *labels,
                    const float *own_scores, uint32_t *margins) {
-    using patch = typename Tiles::patch;
     int cells = static_cast<int>(centers.rows);
-    float bases[patch::QUERIES];
-    int lines[patch::QUERIES];
+    float bases[2 * Tiles::STRIPS];
+    int lines[2 * Tiles::STRIPS];
 #pragma unroll
-    for (int query = 0; query < patch::QUERIES; query++) {
+    for (int query = 0; query < 2 * Tiles::STRIPS; query++) {
         int64_t row = cv_min(int64_t{blockIdx.x} * Tiles::QUERIES + Tiles::warp_first_query() +
-                                 patch::query_offset(query),
+                                 query_offset(query),
                              rows.rows);
         bases[query] = INFINITY;
         lines[query] = 0;
@@ -103,16 +97,17 @@ __global__ void __launch_bounds__(Tiles::THREADS, Tiles::RESIDENT_BLOCKS)
         }
     }
     whole_walk walk = {cells};
-    Tiles::run(rows, centers, tile_memory, walk, [&](const patch &scores, int first) {
+    Tiles::run(rows, centers, tile_memory, walk, [&](auto scores, int first) {
+        using patch = decltype(scores);
 #pragma unroll
         for (int reference = 0; reference < patch::REFERENCES; reference++) {
             int cell = first + patch::reference_offset(reference);
-            uint32_t least[patch::QUERIES];
+            uint32_t least[patch::END_QUERY];
 #pragma unroll
-            for (int query = 0; query < patch::QUERIES; query++)
+            for (int query = patch::FIRST_QUERY; query < patch::END_QUERY; query++)
                 least[query] = cell < cells ? __ldcg(&margins[lines[query] + cell]) : 0;
 #pragma unroll
-            for (int query = 0; query < patch::QUERIES; query++) {
+            for (int query = patch::FIRST_QUERY; query < patch::END_QUERY; query++) {
                 uint32_t margin = cv_sortable(scores.score(query, reference) - bases[query]);
                 if (isfinite(bases[query]) && margin < least[query])
                     atomicMin(&margins[lines[query] + cell], margin);
@@ -120,13 +115,6 @@ __global__ void __launch_bounds__(Tiles::THREADS, Tiles::RESIDENT_BLOCKS)
         }
     });
 }
-
-template <typename Tiles>
-struct margins_for {
-    static auto function() {
-        return margins_kernel<Tiles>;
-    }
-};
 
 // A warp owns a pair of cells.
 __global__ void gaps_kernel(cv_packed centers, const uint32_t *margins, float *gaps) {
@@ -152,7 +140,9 @@ void cell_gaps(cv_backend *backend, const cv_packed *rows, const cv_packed *cent
     scratch_span scratch(backend);
     auto *margins = scratch.take<uint32_t>(pairs);
     CV_RUN(backend, fill, margins, 0xff, pairs * sizeof *margins);
-    launch_tiles<margins_for>(backend, *rows, *centers, labels, scores, margins);
+    launch_tiles(
+        backend, [](auto tiles) { return margins_kernel<decltype(tiles)>; }, *rows, *centers,
+        labels, scores, margins);
     launch(backend, gaps_kernel, warp_each(backend, pairs), *centers, margins, gaps);
 }
 

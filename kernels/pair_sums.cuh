@@ -56,4 +56,10 @@ __device__ inline cv_neighbour rank_pairs(const cv_search &search, int query, in
     return counts ? cv_rank_pair(&search, query, row, sum) : cv_no_neighbour();
 }
 
+constexpr int PAIR_WARPS = 4; // in a block whose lanes each own a pair
+
+inline launch_shape pair_each(cv_backend *backend, int64_t pairs) {
+    return {thread_each(backend, pairs * (BLOCK / (PAIR_WARPS * WARP))).blocks, PAIR_WARPS * WARP};
+}
+
 #endif

@@ -75,21 +75,56 @@ __global__ void __launch_bounds__(128) refine_kernel(refinement job) {
     }
 }
 
+// For k = 1, where lists are short and nothing needs sorting: two lanes own a query, and each
+// keeps the nearest of every other candidate.
+__global__ void refine_nearest_kernel(refinement job) {
+    __shared__ pair_tile tiles[PAIR_WARPS];
+    EACH_WARP (group, cv_divide_up(job.queries.rows, WARP / 2)) {
+        int64_t wanted = group * (WARP / 2) + lane_index() / 2;
+        int64_t position = cv_min(wanted, job.queries.rows - 1);
+        int query = static_cast<int>(cv_row_id(&job.queries, position));
+        int count = job.lists.counts[position];
+        count = count > job.lists.capacity ? 0 : count;
+        const cv_candidate *entries = job.lists.entries + position * job.lists.capacity;
+        cv_neighbour best = cv_no_neighbour();
+        for (int at = lane_index() % 2; __any_sync(ALL_LANES, at < count); at += 2) {
+            int64_t row = at < count ? cv_row_id(&job.references, entries[at].position) : 0;
+            cv_neighbour pair = rank_pairs(job.search, query, static_cast<int>(row), WARP,
+                                           tiles[threadIdx.x / WARP]);
+            if (at < count && cv_nearer(pair, best))
+                best = pair;
+        }
+        cv_neighbour other = {__shfl_xor_sync(ALL_LANES, best.sum, 1),
+                              __shfl_xor_sync(ALL_LANES, best.band, 1),
+                              __shfl_xor_sync(ALL_LANES, best.row, 1)};
+        best = cv_nearer(other, best) ? other : best;
+        if (lane_index() % 2 || wanted != position)
+            continue;
+        if (cv_certain(best, *job.frame.exponent, job.lists.radii[position]))
+            cv_report_neighbour(&job.search, query, 0, best);
+        else
+            set_aside(job.failed, query);
+    }
+}
+
 void refine(cv_backend *backend, const cv_search *search, cv_frame frame, const cv_packed *queries,
             const cv_packed *references, cv_lists lists, cv_row_set failed) {
+    refinement job = {*search, frame, *queries, *references, lists, failed, 0, nullptr};
+    if (search->k == 1) {
+        launch(backend, refine_nearest_kernel, pair_each(backend, 2 * queries->rows), job);
+        return;
+    }
     int warps = search->k <= 48 ? 1 : search->k <= 160 ? 2 : 4;
-    int shared_pairs = warps == 1 ? 64 : 192 * warps;
+    job.shared_pairs = warps == 1 ? 64 : 192 * warps;
     int64_t blocks = cv_min(queries->rows, 48 / warps * gpu_of(backend)->multiprocessors);
     scratch_span scratch(backend);
-    cv_neighbour *spill = nullptr;
-    if (lists.capacity > shared_pairs) {
-        int64_t each = lists.capacity * static_cast<int64_t>(sizeof *spill);
+    if (lists.capacity > job.shared_pairs) {
+        int64_t each = lists.capacity * static_cast<int64_t>(sizeof *job.spill);
         blocks = cv_max(cv_tile_budget(backend, blocks * each) / each, 1);
-        spill = scratch.take<cv_neighbour>(blocks * lists.capacity);
+        job.spill = scratch.take<cv_neighbour>(blocks * lists.capacity);
     }
-    size_t bytes = warps * sizeof(pair_tile) + shared_pairs * sizeof(cv_neighbour);
-    launch(backend, refine_kernel, {dim3(static_cast<unsigned>(blocks)), warps * WARP, bytes},
-           refinement{*search, frame, *queries, *references, lists, failed, shared_pairs, spill});
+    size_t bytes = warps * sizeof(pair_tile) + job.shared_pairs * sizeof(cv_neighbour);
+    launch(backend, refine_kernel, {dim3(static_cast<unsigned>(blocks)), warps * WARP, bytes}, job);
 }
 
 struct direct_batch {

@@ -60,7 +60,6 @@ __device__ void mark_needed_cells(cv_cells cells, const float *reaches, uint32_t
 template <typename Tiles>
 __global__ void __launch_bounds__(Tiles::THREADS, Tiles::RESIDENT_BLOCKS)
     scan_kernel(cv_packed queries, cv_packed references, cv_cells cells, cv_lists lists) {
-    using patch = typename Tiles::patch;
     __shared__ int32_t counts[Tiles::QUERIES];
     __shared__ uint32_t needed[CELL_WORDS];
     auto *block_limits = reinterpret_cast<float *>(tile_memory);
@@ -89,32 +88,32 @@ __global__ void __launch_bounds__(Tiles::THREADS, Tiles::RESIDENT_BLOCKS)
     __syncthreads();
     if (choosy)
         mark_needed_cells(cells, reaches, needed);
-    float limits[patch::QUERIES];
+    float limits[2 * Tiles::STRIPS];
 #pragma unroll
-    for (int query = 0; query < patch::QUERIES; query++)
-        limits[query] = block_limits[Tiles::warp_first_query() + patch::query_offset(query)];
+    for (int query = 0; query < 2 * Tiles::STRIPS; query++)
+        limits[query] = block_limits[Tiles::warp_first_query() + query_offset(query)];
     __syncthreads();
 
     cell_walk walk = {
         needed, cells.starts, choosy ? cells.count : 0, end, begin, choosy ? begin : end, 0};
     cv_candidate *entries = lists.entries + first_query * lists.capacity;
     int capacity = static_cast<int>(lists.capacity);
-    Tiles::run(queries, references, tile_memory, walk, [&](const patch &scores, int first) {
-        float least[patch::QUERIES];
+    Tiles::run(queries, references, tile_memory, walk, [&](auto scores, int first) {
+        using patch = decltype(scores);
+        float least[patch::END_QUERY];
         bool any = false;
 #pragma unroll
-        for (int query = 0; query < patch::QUERIES; query++) {
-            least[query] = fminf(fminf(scores.score(query, 0), scores.score(query, 1)),
-                                 fminf(scores.score(query, 2), scores.score(query, 3)));
+        for (int query = patch::FIRST_QUERY; query < patch::END_QUERY; query++) {
+            least[query] = scores.least(query);
             any |= least[query] <= limits[query];
         }
         if (!any)
             return;
 #pragma unroll
-        for (int query = 0; query < patch::QUERIES; query++) {
+        for (int query = patch::FIRST_QUERY; query < patch::END_QUERY; query++) {
             if (!(least[query] <= limits[query]))
                 continue;
-            int own = Tiles::warp_first_query() + patch::query_offset(query);
+            int own = Tiles::warp_first_query() + query_offset(query);
 #pragma unroll
             for (int reference = 0; reference < patch::REFERENCES; reference++) {
                 float score = scores.score(query, reference);
@@ -135,16 +134,11 @@ __global__ void __launch_bounds__(Tiles::THREADS, Tiles::RESIDENT_BLOCKS)
             lists.counts[first_query + own] = counts[own];
 }
 
-template <typename Tiles>
-struct scan_for {
-    static auto function() {
-        return scan_kernel<Tiles>;
-    }
-};
-
 void scan(cv_backend *backend, const cv_packed *queries, const cv_packed *references,
           cv_cells cells, cv_lists lists) {
-    launch_tiles<scan_for>(backend, *queries, *references, cells, lists);
+    launch_tiles(
+        backend, [](auto tiles) { return scan_kernel<decltype(tiles)>; }, *queries, *references,
+        cells, lists);
 }
 
 } // namespace

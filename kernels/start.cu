@@ -75,6 +75,7 @@ bool find_gpu(gpu_backend *gpu, cv_cuda_report *report) {
         if (ordinal == gpu->ordinal) {
             gpu->multiprocessors = properties.multiProcessorCount;
             gpu->major = properties.major;
+            gpu->most_shared_bytes = properties.sharedMemPerBlockOptin;
         }
     }
     if (gpu->ordinal >= report->gpu_count)

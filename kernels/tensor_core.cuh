@@ -32,6 +32,10 @@ __device__ void await_copies() {
 #if __CUDA_ARCH__ >= 800
     asm volatile("cp.async.wait_group %0;" ::"n"(PENDING) : "memory");
 #endif
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
+    // Warpgroup products read shared memory by another path, which must see the copies too.
+    asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+#endif
 }
 
 // Four 8 x 8 matrices; each lane names one row of eight halves.
