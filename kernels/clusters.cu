@@ -65,18 +65,32 @@ __device__ void add_integer(int64_t *total, int64_t amount) {
     atomicAdd(atomic_word(total), static_cast<unsigned long long>(amount));
 }
 
-// A warp looks at 32 labels, and then its lanes share the columns of the rows that moved.
+constexpr int TALLIED_CLUSTERS = 1024;
+
+// A warp looks at 32 labels, and then its lanes share the columns of the rows that moved. Sizes
+// lie in a few cache lines that every block would queue for, so a block first tallies its changes
+// in shared memory, between two barriers.
 __global__ void move_kernel(cv_matrix matrix, const int32_t *labels, cv_cluster_sums sums) {
+    __shared__ int tallies[TALLIED_CLUSTERS];
     int columns = static_cast<int>(matrix.columns);
+    int tallied = static_cast<int>(cv_min(sums.clusters, TALLIED_CLUSTERS));
+    auto resize = [&](int32_t cluster, int change) {
+        if (cluster >= tallied)
+            add_integer(&sums.sizes[cluster], change);
+        else if (cluster >= 0)
+            atomicAdd(&tallies[cluster], change);
+    };
+    for (int cluster = threadIdx.x; cluster < tallied; cluster += BLOCK)
+        tallies[cluster] = 0;
+    __syncthreads();
     EACH_WARP (group, cv_divide_up(matrix.rows, WARP)) {
         int64_t own = group * WARP + lane_index();
         int32_t own_from = own < matrix.rows ? sums.members[own] : 0;
         int32_t own_to = own < matrix.rows ? labels[own] : 0;
         if (own_from != own_to) {
             sums.members[own] = own_to;
-            add_integer(&sums.sizes[own_to], 1);
-            if (own_from >= 0)
-                add_integer(&sums.sizes[own_from], -1);
+            resize(own_to, 1);
+            resize(own_from, -1);
         }
         for (uint32_t moved = __ballot_sync(ALL_LANES, own_from != own_to); moved;
              moved &= moved - 1) {
@@ -97,11 +111,17 @@ __global__ void move_kernel(cv_matrix matrix, const int32_t *labels, cv_cluster_
             }
         }
     }
+    __syncthreads();
+    for (int cluster = threadIdx.x; cluster < tallied; cluster += BLOCK)
+        if (tallies[cluster])
+            add_integer(&sums.sizes[cluster], tallies[cluster]);
 }
 
 void move_rows(cv_backend *backend, const cv_matrix *matrix, const int32_t *labels,
                const cv_cluster_sums *sums) {
-    launch(backend, move_kernel, thread_each(backend, matrix->rows), *matrix, labels, *sums);
+    int64_t resident_threads = int64_t{2048} * gpu_of(backend)->multiprocessors;
+    launch(backend, move_kernel, thread_each(backend, cv_min(matrix->rows, resident_threads)),
+           *matrix, labels, *sums);
 }
 
 // Changes are not negative, so their bits order as they do.

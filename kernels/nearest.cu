@@ -28,6 +28,9 @@ __global__ void __launch_bounds__(Tiles::THREADS, Tiles::RESIDENT_BLOCKS)
                    cv_row_set doubtful) {
     podium podiums[2 * Tiles::STRIPS];
     whole_walk walk = {static_cast<int>(references.rows)};
+    int64_t first_query = int64_t{blockIdx.x} * Tiles::QUERIES;
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(
+        queries.roundings + cv_min(first_query + threadIdx.x, queries.rows - 1)));
     Tiles::run(queries, references, tile_memory, walk, [&](auto scores, int first) {
         using patch = decltype(scores);
 #pragma unroll
@@ -53,7 +56,7 @@ __global__ void __launch_bounds__(Tiles::THREADS, Tiles::RESIDENT_BLOCKS)
     }
     __syncthreads();
     for (int own = threadIdx.x; own < Tiles::QUERIES; own += Tiles::THREADS) {
-        int64_t query = int64_t{blockIdx.x} * Tiles::QUERIES + own;
+        int64_t query = first_query + own;
         if (query >= queries.rows)
             break;
         podium result = merged[0][own];

@@ -59,7 +59,8 @@ typedef struct {
     cv_library libraries[CV_CUDA_LIBRARIES];
 } cv_cuda_report;
 
-/* Works on OpenMP's current thread count. NULL only when out of memory. */
+/* Works on OpenMP's current thread count. NULL only when out of memory; a missing library
+ * shows as the back end's error. */
 cv_backend *cv_cpu_open(void);
 
 /* Starts GPU `ordinal`, loads what `needs` names and self-tests it; NULL, with the cause in the

@@ -40,7 +40,7 @@ int report_outcome(cv_error *error) {
 
 void end_process(cv_error *error) {
     cv_remove_temporary_files();
-    /* Exit handlers only cost time, and OpenBLAS's can hang. */
+    /* Exit handlers only cost time. */
     _exit(report_outcome(error));
 }
 

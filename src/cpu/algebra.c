@@ -1,7 +1,5 @@
 /* Dense algebra on single-threaded BLAS and LAPACK calls, spread over tiles. */
-#include <cblas.h>
-#include <lapacke.h>
-
+#include "cpu/blas.h"
 #include "cpu/cpu.h"
 
 enum {
@@ -44,14 +42,14 @@ static void multiply_tile(const tiled_product *job, tile_bounds at, void *tile) 
     if (job->symmetric && at.column > at.row)
         return;
     if (job->type == CV_FLOAT32)
-        cblas_sgemm(CblasRowMajor, left_form, right_form, at.rows, at.columns, at.inners, 1, left,
-                    left_stride, right, right_stride, 0, tile, at.columns);
+        cv_blas.cblas_sgemm(CblasRowMajor, left_form, right_form, at.rows, at.columns, at.inners, 1,
+                            left, left_stride, right, right_stride, 0, tile, at.columns);
     else if (job->symmetric && at.column == at.row)
-        cblas_dsyrk(CblasRowMajor, CblasLower, left_form, at.rows, at.inners, 1, left, left_stride,
-                    0, tile, at.columns);
+        cv_blas.cblas_dsyrk(CblasRowMajor, CblasLower, left_form, at.rows, at.inners, 1, left,
+                            left_stride, 0, tile, at.columns);
     else
-        cblas_dgemm(CblasRowMajor, left_form, right_form, at.rows, at.columns, at.inners, 1, left,
-                    left_stride, right, right_stride, 0, tile, at.columns);
+        cv_blas.cblas_dgemm(CblasRowMajor, left_form, right_form, at.rows, at.columns, at.inners, 1,
+                            left, left_stride, right, right_stride, 0, tile, at.columns);
 }
 
 static void combine(const cv_product *product, int64_t position, double sum) {
@@ -152,9 +150,9 @@ static void eigen(cv_backend *backend, double *matrix, int64_t size, int64_t wan
     lapack_int found = 0;
     if (cv_ok(backend))
         check_lapack(backend, "dsyevr",
-                     LAPACKE_dsyevr(LAPACK_COL_MAJOR, 'V', 'I', 'U', order, matrix, order, 0, 0,
-                                    order - (lapack_int)wanted + 1, order, 0, &found, values,
-                                    ascending, order, support));
+                     cv_blas.LAPACKE_dsyevr(LAPACK_COL_MAJOR, 'V', 'I', 'U', order, matrix, order,
+                                            0, 0, order - (lapack_int)wanted + 1, order, 0, &found,
+                                            values, ascending, order, support));
     for (int64_t pair = 0; pair < wanted && cv_ok(backend); pair++) {
         host_values[pair] = values[wanted - 1 - pair];
         memcpy(vectors + pair * size, ascending + (wanted - 1 - pair) * size,
@@ -169,24 +167,25 @@ static void orthonormalize(cv_backend *backend, double *vectors, int64_t count, 
     lapack_int rows = (lapack_int)length;
     lapack_int columns = (lapack_int)count;
     if (cv_ok(backend))
-        check_lapack(backend, "dgeqrf",
-                     LAPACKE_dgeqrf(LAPACK_COL_MAJOR, rows, columns, vectors, rows, reflectors));
-    if (cv_ok(backend))
         check_lapack(
-            backend, "dorgqr",
-            LAPACKE_dorgqr(LAPACK_COL_MAJOR, rows, columns, columns, vectors, rows, reflectors));
+            backend, "dgeqrf",
+            cv_blas.LAPACKE_dgeqrf(LAPACK_COL_MAJOR, rows, columns, vectors, rows, reflectors));
+    if (cv_ok(backend))
+        check_lapack(backend, "dorgqr",
+                     cv_blas.LAPACKE_dorgqr(LAPACK_COL_MAJOR, rows, columns, columns, vectors, rows,
+                                            reflectors));
     cv_span_end(backend, span);
 }
 
 static void fix_signs(cv_backend *backend, double *vectors, int64_t count, int64_t length) {
     (void)backend;
     for (double *vector = vectors; vector < vectors + count * length; vector += length) {
-        double largest = fabs(vector[cblas_idamax((int)length, vector, 1)]);
+        double largest = fabs(vector[cv_blas.cblas_idamax((int)length, vector, 1)]);
         int64_t first = 0;
         while (fabs(vector[first]) < CV_SIGN_FRACTION * largest)
             first++;
         if (vector[first] < 0)
-            cblas_dscal((int)length, -1, vector, 1);
+            cv_blas.cblas_dscal((int)length, -1, vector, 1);
     }
 }
 

@@ -1,7 +1,7 @@
 /* Opening the CPU back end, and its memory. */
-#include <cblas.h>
 #include <stdlib.h>
 
+#include "cpu/blas.h"
 #include "cpu/cpu.h"
 
 typedef struct {
@@ -46,11 +46,6 @@ cv_backend *cv_cpu_open(void) {
     cpu_backend *cpu = calloc(1, sizeof *cpu);
     if (!cpu)
         return NULL;
-    /* OpenBLAS's bits change with its thread count, so our own loops do the threading. An OpenMP
-     * build of it sets OpenMP's count as well. */
-    int threads = omp_get_max_threads();
-    openblas_set_num_threads(1);
-    omp_set_num_threads(threads);
     cpu->operations = (cv_operations){.shares_host_memory = true,
                                       .close = close_backend,
                                       .allocate = allocate,
@@ -69,5 +64,6 @@ cv_backend *cv_cpu_open(void) {
     cv_cpu_cluster_operations(&cpu->operations);
     cpu->backend =
         (cv_backend){.operations = &cpu->operations, .device = "cpu", .name = "openblas"};
+    cv_open_blas(&cpu->backend.error);
     return &cpu->backend;
 }

@@ -1,10 +1,14 @@
-blas_deps = [dependency('openblas'), dependency('lapacke', required: false)]
-if not blas_deps[1].found()
-  blas_deps = [blas_deps[0], cc.find_library('lapacke')]
+lapacke_dep = dependency('lapacke', required: false)
+if not lapacke_dep.found()
+  lapacke_dep = cc.find_library('lapacke')
 endif
 
+# Only their headers: blas.c opens the libraries themselves.
+blas_headers = [dependency('openblas').partial_dependency(compile_args: true),
+  lapacke_dep.partial_dependency(compile_args: true)]
+
 cpu_dep = declare_dependency(
-  dependencies: [core_dep, blas_deps],
+  dependencies: [core_dep, cc.find_library('dl')],
   link_with: static_library('cvcpu',
-    'algebra.c', 'backend.c', 'clusters.c', 'matrix.c', 'packing.c', 'ranking.c', 'scan.c',
-    dependencies: [core_dep, blas_deps]))
+    'algebra.c', 'backend.c', 'blas.c', 'clusters.c', 'matrix.c', 'packing.c', 'ranking.c',
+    'scan.c', dependencies: [core_dep, blas_headers]))

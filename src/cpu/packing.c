@@ -138,7 +138,9 @@ static void group_rows(cv_backend *backend, int64_t rows, const int32_t *labels,
                        int32_t *starts) {
     cv_span span = cv_span_begin(backend);
     int32_t *keys = cv_scratch(backend, rows, sizeof *keys);
-    for (int64_t row = 0; keys && row < rows; row++)
+    if (!keys)
+        return;
+    for (int64_t row = 0; row < rows; row++)
         keys[row] = cv_group_key(row, labels, surplus, levels, cells);
     sort_rows(backend, keys, rows, order);
     for (int group = 0; group <= levels * cells && cv_ok(backend); group++)

@@ -1,6 +1,5 @@
 /* The filter's scores, one SGEMM tile at a time, and what is kept of them. */
-#include <cblas.h>
-
+#include "cpu/blas.h"
 #include "cpu/cpu.h"
 
 /* A tile of scores stays in a core's second-level cache. */
@@ -36,10 +35,11 @@ static bool advance(score_tile *tile, int64_t end) {
     tile->reference_count = (int)cv_min(TILE_REFERENCES, end - tile->first_reference);
     if (tile->reference_count == 0)
         return false;
-    cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, tile->query_count, tile->reference_count,
-                width, 1, (const float *)tile->queries->values + tile->first_query * width, width,
-                (const float *)tile->references->values + tile->first_reference * width, width, 0,
-                tile->scores, TILE_REFERENCES);
+    cv_blas.cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, tile->query_count,
+                        tile->reference_count, width, 1,
+                        (const float *)tile->queries->values + tile->first_query * width, width,
+                        (const float *)tile->references->values + tile->first_reference * width,
+                        width, 0, tile->scores, TILE_REFERENCES);
     return true;
 }
 

@@ -64,12 +64,17 @@ static int open_temporary(cv_staged_file *file) {
         if (snprintf(name, sizeof name, "%.*s.%.*s.%d-%d.tmp", folder, file->path, NAME_KEPT,
                      file->path + folder, getpid(), attempt) >= PATH_MAX)
             return ENAMETOOLONG;
-        file->descriptor = open(name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-        if (file->descriptor >= 0) {
-            file->is_open = true;
-            memcpy(file->temporary, name, sizeof name);
-            return replace_registered(NULL, file->temporary) ? 0 : EMFILE;
-        }
+        /* Registered first, so that no signal finds a file that it does not know. */
+        memcpy(file->temporary, name, sizeof name);
+        bool registered = replace_registered(NULL, file->temporary);
+        file->descriptor =
+            registered ? open(name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666) : -1;
+        file->is_open = file->descriptor >= 0;
+        if (file->is_open)
+            return 0;
+        forget_temporary(file);
+        if (!registered)
+            return EMFILE;
         if (errno != EEXIST)
             break;
     }

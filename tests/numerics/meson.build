@@ -1,5 +1,5 @@
 harness_dep = declare_dependency(
-  dependencies: [stages_dep, cmocka_dep],
+  dependencies: [stages_dep, cmocka_dep, lapacke_dep],
   link_with: static_library('numerics_harness', 'hard_cases.c', 'harness.c',
     dependencies: [core_dep, cmocka_dep]))
 

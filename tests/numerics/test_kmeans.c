@@ -66,8 +66,8 @@ static double move_centers(const cv_matrix *matrix, const cv_matrix *centers) {
 
 static void follows_lloyd_from_given_centers(void **state) {
     cv_backend *backend = backend_for(state);
-    const int shapes[][3] = {{3, 1, 2},      {33, 31, 5},   {900, 62, 17}, {700, 90, 3},
-                             {500, 128, 70}, {400, 200, 9}, {1500, 4, 300}};
+    const int shapes[][3] = {{3, 1, 2},      {33, 31, 5},   {900, 62, 17},  {700, 90, 3},
+                             {500, 128, 70}, {400, 200, 9}, {1500, 4, 300}, {1400, 2, 1100}};
     for (int shape = 0; shape < COUNT_OF(shapes); shape++) {
         int clusters = shapes[shape][2];
         cv_matrix matrix = grouped_matrix(shapes[shape][0], shapes[shape][1], 4, 0.5);

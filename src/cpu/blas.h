@@ -1,0 +1,33 @@
+/* OpenBLAS and LAPACKE, opened with the CPU back end. Linked in the usual way, OpenBLAS starts a
+ * thread per core that spins for 0.1 s in every run, on the GPU too. */
+#ifndef CUDAVERSE_CPU_BLAS_H
+#define CUDAVERSE_CPU_BLAS_H
+
+#include <cblas.h>
+#include <lapacke.h>
+
+#include "cudaverse/status.h"
+
+#define CV_BLAS_FUNCTIONS(X)                                                                       \
+    X(openblas, openblas_set_num_threads)                                                          \
+    X(openblas, cblas_sgemm)                                                                       \
+    X(openblas, cblas_dgemm)                                                                       \
+    X(openblas, cblas_dsyrk)                                                                       \
+    X(openblas, cblas_dscal)                                                                       \
+    X(openblas, cblas_idamax)                                                                      \
+    X(lapacke, LAPACKE_dsyevr)                                                                     \
+    X(lapacke, LAPACKE_dgeqrf)                                                                     \
+    X(lapacke, LAPACKE_dorgqr)
+
+typedef struct {
+#define CV_DECLARE_FUNCTION(library, name) __typeof__(name) *(name);
+    CV_BLAS_FUNCTIONS(CV_DECLARE_FUNCTION)
+#undef CV_DECLARE_FUNCTION
+} cv_blas_functions;
+
+/* Filled by cv_open_blas. Every call runs on the caller's thread alone. */
+extern cv_blas_functions cv_blas;
+
+void cv_open_blas(cv_error *error);
+
+#endif
