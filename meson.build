@@ -21,3 +21,4 @@ cudaverse = executable('cudaverse', cli_sources, c_args: cli_args, dependencies:
 install_man('man/cudaverse.1')
 
 subdir('tests')
+subdir('bench')

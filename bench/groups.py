@@ -1,0 +1,133 @@
+"""Every case by group, with the targets, floors and cited figures, which are for one H100."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import job_cases
+import workloads
+from report import Row
+from stage_cases import kmeans, knn, oddity, pca
+from workloads import clustered, gaussian
+
+Case = partial[Iterator[Row]]  # still lacks its first argument, the Bench
+
+MILLION = 1_000_000
+FLASHLIB = "FlashLib 0.3.0 float32 {}, float16 {}".format
+
+# Workload, rows, columns, k, target, floor, and FlashLib in float32 and float16.
+KNN_TARGETS = [
+    (gaussian, MILLION, 50, 15, 0.55, 0.17, "1.49 s (3% wrong)", "1.22 s (1%)"),
+    (clustered, MILLION, 50, 15, 0.30, None, "1.46 s (21% wrong)", "1.24 s (3%)"),
+    (gaussian, 200_000, 768, 100, 0.35, 0.08, "1.98 s (8% wrong)", "0.71 s (8%)"),
+]
+KMEANS_TARGETS = [
+    (clustered, MILLION, 50, 100, 0.015, 0.004, "18 ms", "16 ms"),
+    (gaussian, MILLION, 128, 1024, 0.060, 0.018, "76 ms", "45 ms"),
+]
+
+# Rows, columns, density, and the published medians with transfers.
+R_CASES = [
+    (1000, 50, 1, "CUDA 26.7 ms, CPU 89.9 ms"),
+    (10_000, 100, 1, "CUDA 275 ms, CPU 11.9 s"),
+    (50_000, 128, 1, "CUDA 2.81 s, CPU 668 s"),
+    (1000, 50, 0.10, "CUDA 93.0 ms, CPU 78.0 ms"),
+    (10_000, 100, 0.03, "CUDA 203 ms, CPU 10.3 s"),
+    (50_000, 128, 0.01, "CUDA 2.80 s, CPU 218 s"),
+]
+
+# Columns, k and metric. The widths lie on both sides of the tensor cores' tile sizes.
+KNN_SWEEP = [
+    *(
+        (width, 15, "euclidean")
+        for width in (10, 32, 50, 64, 100, 128, 200, 256, 512, 1000, 2048, 4096)
+    ),
+    *((50, k, "euclidean") for k in (1, 50, 100, 250, 500, 1000, 2000)),
+    (768, 500, "euclidean"),
+    *((width, k, "cosine") for width, k in ((10, 15), (50, 15), (50, 500), (768, 100), (4096, 15))),
+]
+KMEANS_SWEEP = [(10, 10), (50, 1000), (128, 100), (128, 10_000), (1000, 100), (4096, 100)]
+PCA_SWEEP = [
+    (MILLION, 50, 20, 1),
+    (100_000, 1000, 50, 1),
+    (2000, 50_000, 50, 1),
+    (100_000, 30_000, 50, 0.02),
+]
+
+ODDITIES = [
+    gaussian,
+    workloads.one_outlier,
+    workloads.offset,
+    workloads.copies_of_other_rows,
+    workloads.copies_of_one_row,
+    workloads.sorted_rows,
+]
+
+
+def target_cases(function: Callable[..., Iterator[Row]], targets: list[Any]) -> list[Case]:
+    return [
+        partial(
+            function,
+            make=make,
+            rows=rows,
+            columns=columns,
+            k=k,
+            goal=(target, floor, FLASHLIB(*cited)),
+        )
+        for make, rows, columns, k, target, floor, *cited in targets
+    ]
+
+
+def sweep_cases() -> list[Case]:
+    search = partial(knn, make=gaussian, rows=100_000, repeats=1, samples=100)
+    return [
+        *(partial(search, columns=columns, k=k, metric=metric) for columns, k, metric in KNN_SWEEP),
+        *(
+            partial(kmeans, make=gaussian, rows=100_000, columns=columns, k=k)
+            for columns, k in KMEANS_SWEEP
+        ),
+        *(
+            partial(pca, rows=rows, columns=columns, components=components, fill=fill)
+            for rows, columns, components, fill in PCA_SWEEP
+        ),
+    ]
+
+
+def oddity_cases() -> list[Case]:
+    plain: list[float] = []
+    return [partial(oddity, make=make, plain=plain) for make in ODDITIES]
+
+
+GROUPS: dict[str, tuple[str, list[Case]]] = {
+    "knn": ("exact neighbours", target_cases(knn, KNN_TARGETS)),
+    "kmeans": ("50 iterations from given centres", target_cases(kmeans, KMEANS_TARGETS)),
+    "atlas": (
+        "normalize, PCA 50, kNN 15 and k-means 30 on sparse counts, from file to file",
+        [partial(job_cases.atlas_job), partial(job_cases.atlas_single_precision)],
+    ),
+    "small": (
+        "PCA 20 and kNN 15 in float64, and the size below which the CPU is quicker",
+        [
+            partial(job_cases.small_job),
+            partial(job_cases.small_job_on_cpu),
+            *(
+                partial(job_cases.cpu_against_gpu, rows=rows)
+                for rows in (10_000, 25_000, 50_000, 100_000)
+            ),
+        ],
+    ),
+    "rcases": (
+        "the R package's cases; its published figures are from an RTX 2000 Ada under Windows",
+        [
+            partial(job_cases.r_case, rows=rows, columns=columns, density=density, cited=cited)
+            for rows, columns, density, cited in R_CASES
+        ],
+    ),
+    "mtx": ("reading Matrix Market text", [partial(job_cases.matrix_market)]),
+    "sweep": ("one run of each of many shapes, to show cliffs", sweep_cases()),
+    "oddities": ("kNN on awkward data, in at most 3 times the gaussian time", oddity_cases()),
+    "large": (
+        "kNN on ten million rows, run once",
+        [partial(knn, make=clustered, rows=10 * MILLION, columns=50, k=15, repeats=1)],
+    ),
+}

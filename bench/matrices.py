@@ -1,0 +1,93 @@
+"""Dense and CSR tensors: in files, and in blocks of dense rows."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import h5py
+import numpy as np
+import scipy.io
+import scipy.sparse
+import torch
+from torch import Tensor
+
+BLOCK_VALUES = 1 << 26
+
+
+def block_rows(columns: int) -> int:
+    return max(1, BLOCK_VALUES // columns)
+
+
+def dense_blocks(matrix: Tensor, dtype: torch.dtype = torch.float64) -> Iterator[Tensor]:
+    rows, columns = matrix.shape
+    if not matrix.is_sparse_csr:
+        yield from (block.to(dtype) for block in matrix.split(block_rows(columns)))
+        return
+    for first in range(0, rows, block_rows(columns)):
+        offsets = matrix.crow_indices()[first : first + block_rows(columns) + 1].long()
+        entries = slice(int(offsets[0]), int(offsets[-1]))
+        block = torch.zeros(len(offsets) - 1, columns, dtype=dtype, device=matrix.device)
+        places = torch.repeat_interleave(offsets.diff()), matrix.col_indices()[entries].long()
+        block[places] = matrix.values()[entries].to(dtype)
+        yield block
+
+
+def to_csr(blocks: Iterator[Tensor]) -> Tensor:
+    lengths, indices, values = [], [], []
+    for block in blocks:
+        row, column = block.nonzero(as_tuple=True)
+        lengths.append((block != 0).sum(1))
+        indices.append(column.int())
+        values.append(block[row, column])
+    offsets = torch.nn.functional.pad(torch.cat(lengths).cumsum(0), (1, 0)).int()
+    shape = len(offsets) - 1, block.shape[1]
+    return torch.sparse_csr_tensor(offsets, torch.cat(indices), torch.cat(values), shape)
+
+
+def csr_arrays(matrix: Tensor) -> tuple[np.ndarray, ...]:
+    parts = matrix.values(), matrix.col_indices(), matrix.crow_indices()
+    return tuple(part.cpu().numpy() for part in parts)
+
+
+def mark(node: h5py.HLObject, encoding: str, version: str) -> None:
+    node.attrs.update({"encoding-type": encoding, "encoding-version": version})
+
+
+def write_h5ad(file: h5py.File, matrix: Tensor) -> None:
+    mark(file, "anndata", "0.1.0")
+    group = file.create_group("X")
+    mark(group, "csr_matrix", "0.1.0")
+    group.attrs["shape"] = tuple(matrix.shape)
+    group["data"], group["indices"], group["indptr"] = csr_arrays(matrix)
+    for table, noun, count in zip(("obs", "var"), ("cell", "gene"), matrix.shape, strict=True):
+        group = file.create_group(table)
+        mark(group, "dataframe", "0.2.0")
+        group.attrs.update({"_index": "_index", "column-order": []})
+        names = [f"{noun}{number}" for number in range(count)]
+        index = group.create_dataset("_index", data=names, dtype=h5py.string_dtype())
+        mark(index, "string-array", "0.2.0")
+
+
+def save(path: Path, matrix: Tensor) -> None:
+    if path.suffix == ".mtx":
+        counts = scipy.sparse.csr_array(csr_arrays(matrix), shape=tuple(matrix.shape))
+        scipy.io.mmwrite(path, counts.astype(np.int32), symmetry="general")
+        return
+    with h5py.File(path, "w") as file:
+        if matrix.is_sparse_csr:
+            write_h5ad(file, matrix)
+        else:
+            file["X"] = matrix.cpu().numpy()
+
+
+def load(path: Path, device: str, name: str = "X") -> Tensor:
+    with h5py.File(path) as file:
+        node = file[name]
+        if isinstance(node, h5py.Dataset):
+            return torch.as_tensor(node[()], device=device)
+        offsets, indices, values = (
+            torch.as_tensor(node[part][()], device=device) for part in ("indptr", "indices", "data")
+        )
+        shape = node.attrs["shape"].tolist()
+        return torch.sparse_csr_tensor(
+            offsets.to(indices.dtype), indices, values, shape, device=device
+        )

@@ -1,0 +1,136 @@
+#!/usr/bin/env python3
+"""Times cudaverse beside PyTorch, scikit-learn and SciPy, and prints Markdown tables.
+
+Workloads are generated from a seed, and each answer is checked in float64 before its time is
+accepted. A case that fails says so, the rest go on, and the exit status is then 1. A missed target
+is not a failure. Needs NumPy, SciPy, h5py, PyTorch and scikit-learn.
+
+Times are medians. A stage's time is `seconds` in the provenance, and leaves out the transfers beside
+it. A whole process is timed from exec to exit. Warm times are of 10 runs in one process, after a
+cold run and 5 warm-ups. Device and Host are cudaverse's peak memory. Effective TFLOP/s counts the
+operations of brute force, whatever was skipped. Fixed targets, floors and cited figures are for one
+H100, and are shown only at --scale 1 on cuda.
+"""
+
+import argparse
+import json
+import os
+import sys
+import tempfile
+import time
+import traceback
+import warnings
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+
+import torch
+
+from checks import CaseFailure
+from groups import GROUPS, Case
+from harness import Bench
+from report import Row, print_heading, print_row
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        description=__doc__,
+        epilog="groups:\n"
+        + "\n".join(f"  {name:10}{title}" for name, (title, _) in GROUPS.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    add = parser.add_argument
+    add(
+        "--cudaverse",
+        type=Path,
+        default=Path("build/cudaverse"),
+        help="the executable (%(default)s)",
+    )
+    add("--warm", type=Path, help="the warm timer (bench/warm in the executable's folder)")
+    add(
+        "--only",
+        default=",".join(GROUPS),
+        metavar="GROUP,...",
+        help="groups to run, in order (all)",
+    )
+    add("--scale", type=float, default=1, help="shrinks the workloads, for a trial (1)")
+    add("--device", choices=("cuda", "cpu"), default="cuda", help="also PyTorch's (cuda)")
+    add("--no-peers", action="store_true", help="leave out PyTorch's and scikit-learn's runs")
+    add("--repeats", type=int, default=3, help="runs for a stage's time (3)")
+    add("--seed", type=int, default=0, help="of the workloads (0)")
+    add("--timeout", type=float, default=600, help="seconds allowed to any one process (600)")
+    add("--work", type=Path, help="keeps the workloads, some 15 GB, for reuse (a temporary folder)")
+    add("--json", type=Path, help="also write the rows to this file")
+    arguments = parser.parse_args()
+    arguments.only = arguments.only.split(",")
+    if unknown := set(arguments.only) - set(GROUPS):
+        parser.error(f"no group is named {min(unknown)!r}; choose from {', '.join(GROUPS)}")
+    if min(arguments.scale, arguments.repeats, arguments.timeout) <= 0:
+        parser.error("--scale, --repeats and --timeout must be above 0")
+    if not arguments.cudaverse.is_file():
+        parser.error(f"{arguments.cudaverse} is not there; build it, or name it with --cudaverse")
+    if arguments.device == "cuda" and not torch.cuda.is_available():
+        parser.error("PyTorch finds no GPU; use --device cpu")
+    return arguments
+
+
+def run_case(bench: Bench, case: Case) -> Iterator[Row]:
+    try:
+        yield from case(bench)
+    except Exception as error:  # noqa: BLE001 - one case must not cost the others their run
+        if not isinstance(error, CaseFailure):
+            traceback.print_exc()
+        settings = (
+            f"{key}={getattr(value, '__name__', value)}"
+            for key, value in case.keywords.items()
+            if key not in ("goal", "cited", "plain")
+        )
+        yield Row(" ".join([case.func.__name__, *settings]), notes=[str(error)], failed=True)
+    finally:
+        bench.result.unlink(missing_ok=True)
+
+
+def run_groups(bench: Bench, names: list[str], json_path: Path | None) -> bool:
+    """Returns whether every answer was right."""
+    gpu = torch.cuda.get_device_name() if bench.device == "cuda" else "No GPU"
+    cores = len(os.sched_getaffinity(0))
+    setting = f"{gpu}, {cores} cores, PyTorch {torch.__version__}, scale {bench.scale:g}, seed {bench.seed}"
+    print(setting)
+    rows = []
+    for name in names:
+        title, cases = GROUPS[name]
+        print_heading(f"{name}: {title}")
+        start = time.perf_counter()
+        for case in cases:
+            for row in run_case(bench, case):
+                print_row(row)
+                rows.append({"group": name, **asdict(row)})
+                if json_path:
+                    json_path.write_text(json.dumps({"setting": setting, "rows": rows}, indent=1))
+        print(f"\n{name} took {time.perf_counter() - start:.0f} s", file=sys.stderr)
+    return not any(row["failed"] for row in rows)
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    warnings.filterwarnings("ignore", message="Sparse (CSR tensor support|invariant checks)")
+    torch.set_default_device(arguments.device)
+    with tempfile.TemporaryDirectory(prefix="cudaverse-bench-") as temporary:
+        cudaverse = arguments.cudaverse.resolve()
+        bench = Bench(
+            cudaverse=cudaverse,
+            warm=(arguments.warm or cudaverse.parent / "bench/warm").resolve(),
+            work=(arguments.work or Path(temporary)).resolve(),
+            device=arguments.device,
+            scale=arguments.scale,
+            seed=arguments.seed,
+            repeats=arguments.repeats,
+            peers=not arguments.no_peers,
+            timeout=arguments.timeout,
+        )
+        bench.work.mkdir(parents=True, exist_ok=True)
+        return 0 if run_groups(bench, arguments.only, arguments.json) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,96 @@
+/* Repeats a chain in one process, without start-up or file I/O. It takes cudaverse's command line,
+ * writes no file, and prints a line of JSON for each run: the seconds in the stages, the seconds
+ * with transfers, and the last stage's checksum as the provenance would give it. */
+#include <inttypes.h>
+#include <omp.h>
+#include <stdio.h>
+#include <xxhash.h>
+
+#include "cli/process.h"
+#include "cli/selection.h"
+
+enum {
+    RUNS = 16 /* one cold, 5 warm-ups, 10 timed */
+};
+
+static uint64_t checksum_outputs(const cv_step *step) {
+    XXH3_state_t *state = require_memory(XXH3_createState());
+    XXH3_64bits_reset(state);
+    for (const cv_array *array = step->outputs; array < step->outputs + step->output_count; array++)
+        XXH3_64bits_update(state, array->data, cv_array_length(array) * cv_type_size(array->type));
+    uint64_t checksum = XXH3_64bits_digest(state);
+    XXH3_freeState(state);
+    return checksum;
+}
+
+/* Consumes `host`. */
+static void time_chain(const cli_request *request, cv_backend *backend, cv_matrix *host) {
+    cv_matrix matrix = {0};
+    cv_step step = {0};
+    double resident = 0;
+    double start = cv_seconds();
+    cv_matrix_upload(backend, host, &matrix);
+    for (int i = 0; i < request->call_count && backend->error.status == CV_OK; i++) {
+        const stage_call *call = &request->calls[i];
+        cv_step_free(&step);
+        step = (cv_step){.backend = backend,
+                         .values = call->values,
+                         .matrix = &matrix,
+                         .seed = (uint64_t)request->seed};
+        double stage_start = cv_seconds();
+        cv_step_run(call->stage, &step);
+        resident += cv_seconds() - stage_start;
+        cv_step_fetch(&step, request->index_base);
+        if (step.next.values) {
+            cv_matrix_release(backend, &matrix);
+            matrix = step.next;
+        }
+    }
+    double whole = cv_seconds() - start;
+    if (backend->error.status == CV_OK)
+        printf("{\"resident\": %.6f, \"with_transfers\": %.6f, \"checksum\": \"%016" PRIx64 "\"}\n",
+               resident, whole, checksum_outputs(&step));
+    cv_step_free(&step);
+    cv_matrix_release(backend, &matrix);
+}
+
+static void repeat_chain(const cli_request *request, const cv_matrix *input, cv_error *error) {
+    device_selection selection;
+    begin_selection(request, &selection);
+    allow_early_exit(&selection);
+    finish_selection(&selection);
+    /* An upload consumes its source, so each run gets a copy, which the CPU back end makes. */
+    cv_backend *copier = require_memory(cv_cpu_open());
+    for (int run = 0; run < RUNS && error->status == CV_OK; run++) {
+        cv_matrix copy = {0};
+        if (cv_matrix_download(copier, input, &copy) == CV_OK)
+            time_chain(request, selection.backend, &copy);
+        *error = copier->error.status == CV_OK ? selection.backend->error : copier->error;
+    }
+    cv_backend_close(copier);
+    cv_backend_close(selection.backend);
+}
+
+static cv_status check_request(const cli_request *request, cv_error *error) {
+    if (request->help || request->version || request->command)
+        return cv_fail(error, CV_USAGE, "the warm timer takes only a chain of stages");
+    for (int i = 0; i < request->call_count; i++)
+        for (int option = 0; option < CV_MAX_OPTIONS; option++)
+            if (request->calls[i].values[option].path)
+                return cv_fail(error, CV_USAGE, "the warm timer reads no file but INPUT");
+    return CV_OK;
+}
+
+int main(int argc, char **argv) {
+    cli_request request;
+    cv_input input = {0};
+    cv_error error = {0};
+    if (!parse_request(argc, argv, &request, &error) && !check_request(&request, &error)) {
+        omp_set_num_threads(request.threads);
+        if (cv_read(&request.input, &input, &error) == CV_OK)
+            repeat_chain(&request, &input.matrix, &error);
+    }
+    cv_input_free(&input);
+    free_request(&request);
+    return report_outcome(&error);
+}
