@@ -29,8 +29,7 @@ __global__ void __launch_bounds__(Tiles::THREADS, Tiles::RESIDENT_BLOCKS)
     podium podiums[2 * Tiles::STRIPS];
     whole_walk walk = {static_cast<int>(references.rows)};
     int64_t first_query = int64_t{blockIdx.x} * Tiles::QUERIES;
-    asm volatile("prefetch.global.L2 [%0];" ::"l"(
-        queries.roundings + cv_min(first_query + threadIdx.x, queries.rows - 1)));
+    prefetch(queries.roundings + cv_min(first_query + threadIdx.x, queries.rows - 1));
     Tiles::run(queries, references, tile_memory, walk, [&](auto scores, int first) {
         using patch = decltype(scores);
 #pragma unroll

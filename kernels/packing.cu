@@ -117,6 +117,23 @@ void pack(cv_backend *backend, const cv_matrix *matrix, cv_frame frame, const cv
            *packed);
 }
 
+// A thread owns 16 bytes of a row.
+__global__ void copy_queries_kernel(cv_packed all, cv_packed chosen) {
+    int64_t pieces = all.width * sizeof(__half) / sizeof(uint4);
+    EACH_THREAD (at, chosen.rows * pieces) {
+        int64_t row = chosen.ids[at / pieces];
+        static_cast<uint4 *>(chosen.values)[at] =
+            static_cast<const uint4 *>(all.values)[row * pieces + at % pieces];
+        if (at % pieces == 0)
+            chosen.roundings[at / pieces] = all.roundings[row];
+    }
+}
+
+void copy_queries(cv_backend *backend, const cv_packed *all, const cv_packed *chosen) {
+    launch(backend, copy_queries_kernel, thread_each(backend, chosen->rows * all->width / 8), *all,
+           *chosen);
+}
+
 } // namespace
 
 void packing_operations(cv_operations *operations) {
@@ -126,4 +143,5 @@ void packing_operations(cv_operations *operations) {
     operations->unit_rows = unit_rows;
     operations->fit_frame = fit_frame;
     operations->pack = pack;
+    operations->copy_queries = copy_queries;
 }

@@ -74,7 +74,7 @@ __global__ void __launch_bounds__(Tiles::THREADS, Tiles::RESIDENT_BLOCKS)
     __syncthreads();
     for (int own = threadIdx.x; own < Tiles::QUERIES; own += Tiles::THREADS) {
         int64_t query = first_query + own;
-        block_limits[own] = -INFINITY;
+        block_limits[own] = NAN; // past the last query, whatever lies there passes no test
         if (query >= queries.rows)
             continue;
         cv_bound bound = cv_bound_for(&queries, query, &references);

@@ -92,6 +92,13 @@ __device__ void stream_tiles(const cv_packed &queries, const cv_packed &referenc
     copy(first, 0);
     uint32_t own[Tiles::STEPS][Tiles::STRIPS][4];
     load_queries(own, queries, int64_t{blockIdx.x} * Tiles::QUERIES + Tiles::warp_first_query());
+    // With few references, waiting for queries is much of a block's life; spare a later block that.
+    constexpr int BLOCKS_AHEAD = 256;
+    int64_t later = (int64_t{blockIdx.x} + BLOCKS_AHEAD) * Tiles::QUERIES;
+    for (int line = threadIdx.x * 64;
+         later + Tiles::QUERIES <= queries.rows && line < Tiles::QUERIES * WIDTH;
+         line += Tiles::THREADS * 64)
+        prefetch(static_cast<const __half *>(queries.values) + later * WIDTH + line);
     for (int stage = 0; first >= 0; stage ^= 1) {
         int following = walk.next(Tiles::REFERENCES);
         await_copies<0>();

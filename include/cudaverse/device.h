@@ -23,6 +23,9 @@ typedef struct cv_backend {
     int64_t peak_bytes;
     int64_t bytes_to_device; /* counted at each copy; both stay 0 on the CPU */
     int64_t bytes_to_host;
+    /* If set, hears now and then what share of the named work is done. */
+    void (*listen)(void *listener, const char *work, double share);
+    void *listener;
     struct cv_allocation *allocations;
 } cv_backend;
 

@@ -8,6 +8,7 @@
 #include "cli/commands.h"
 #include "cli/messages.h"
 #include "cli/process.h"
+#include "cli/progress.h"
 #include "cli/record.h"
 #include "cli/slips.h"
 
@@ -164,7 +165,11 @@ static cv_status run_stage(running_chain *chain, int position, cv_error *error) 
     double start = cv_seconds();
     if (position > 0 || cv_matrix_upload(backend, &input->matrix, &chain->matrix) == CV_OK) {
         double run_start = cv_seconds();
+        progress_meter meter = {0};
+        if (!request->quiet)
+            start_meter(&meter, backend, stage->name);
         cv_status status = cv_step_run(stage, &record->step);
+        stop_meter(&meter, backend);
         record->seconds = cv_seconds() - run_start;
         if (status == CV_OK)
             collect_results(chain, position);

@@ -101,6 +101,8 @@ typedef struct cv_operations {
     /* Packs as queries or references, by which of `roundings` and `extent` is set. */
     void (*pack)(cv_backend *backend, const cv_matrix *matrix, cv_frame frame,
                  const cv_packed *packed);
+    /* The same as packing `chosen`, by copying from queries that hold every row in order. */
+    void (*copy_queries)(cv_backend *backend, const cv_packed *all, const cv_packed *chosen);
     /* Marks rows that have at least `keep` earlier copies. It may miss some. */
     void (*mark_surplus)(cv_backend *backend, const cv_matrix *matrix, int64_t keep,
                          uint8_t *surplus);
@@ -176,6 +178,9 @@ void cv_adopt_matrix(cv_backend *backend, const cv_matrix *matrix);
 
 /* The bytes that a tile may take: `wanted`, or less when memory is short. */
 int64_t cv_tile_budget(cv_backend *backend, int64_t wanted);
+
+/* Tells the listener, if any, once the work so far is done. */
+void cv_progress(cv_backend *backend, const char *work, double share);
 
 /* A dense float64 matrix over existing memory. */
 static inline cv_matrix cv_dense(double *values, int64_t rows, int64_t columns) {

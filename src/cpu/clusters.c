@@ -16,7 +16,7 @@ static void draw_center(cv_backend *backend, const cv_matrix *matrix, uint64_t k
     cv_search search = {.queries = *matrix, .references = *matrix};
     int64_t center = (uint32_t)tickets[0];
     uint64_t least = tickets[1];
-#pragma omp parallel for reduction(min : least)
+#pragma omp parallel for reduction(min : least) if (cv_worth_threads(matrix->stored))
     for (int64_t row = 0; row < matrix->rows; row++) {
         uint64_t ticket =
             cv_seeding_ticket(cv_cpu_pair(&search, row, center), row, key, &log_squares[row]);
@@ -40,7 +40,7 @@ static void add_row(const cv_matrix *matrix, int64_t row, int64_t cluster, int64
 static void move_rows(cv_backend *backend, const cv_matrix *matrix, const int32_t *labels,
                       const cv_cluster_sums *sums) {
     (void)backend;
-#pragma omp parallel
+#pragma omp parallel if (cv_worth_threads(matrix->stored))
     {
         int threads = omp_get_num_threads();
         int thread = omp_get_thread_num();
@@ -61,7 +61,9 @@ static void update_clusters(cv_backend *backend, const cv_cluster_sums *sums, bo
                             double *out, double *change) {
     (void)backend;
     double largest = 0;
-#pragma omp parallel for reduction(max : largest)
+#pragma omp parallel for reduction(                                                                \
+    max                                                                                            \
+    : largest) if (cv_worth_threads(sums->clusters * sums->columns))
     for (int64_t entry = 0; entry < sums->clusters * sums->columns; entry++)
         largest = fmax(largest, cv_update_cluster(sums, entry, mean, out));
     *change = largest;

@@ -13,6 +13,12 @@
 #define CV_VECTORISED
 #endif
 
+/* Waking the threads costs microseconds, or milliseconds on busy cores: too much for a small loop
+ * that runs in every iteration. */
+static inline bool cv_worth_threads(int64_t values) {
+    return values > 1 << 15;
+}
+
 /* Each fills its part of the table. */
 void cv_cpu_matrix_operations(cv_operations *operations);
 void cv_cpu_algebra_operations(cv_operations *operations);

@@ -71,7 +71,9 @@ static void pack(cv_backend *backend, const cv_matrix *matrix, cv_frame frame,
     (void)backend;
     double square = 0;
     double error = 0;
-#pragma omp parallel for reduction(max : square, error)
+#pragma omp parallel for reduction(max                                                             \
+                                   : square,                                                       \
+                                     error) if (cv_worth_threads(packed->rows * packed->width))
     for (int64_t position = 0; position < packed->rows; position++) {
         cv_rounding rounding =
             pack_row(matrix, frame, cv_row_id(packed, position), packed->roundings != NULL,
@@ -85,6 +87,16 @@ static void pack(cv_backend *backend, const cv_matrix *matrix, cv_frame frame,
     }
     if (packed->extent)
         *packed->extent = (cv_extent){cv_bits(square), cv_bits(error)};
+}
+
+static void copy_queries(cv_backend *backend, const cv_packed *all, const cv_packed *chosen) {
+    (void)backend;
+    for (int64_t position = 0; position < chosen->rows; position++) {
+        int64_t row = chosen->ids[position];
+        memcpy((float *)chosen->values + position * all->width,
+               (const float *)all->values + row * all->width, all->width * sizeof(float));
+        chosen->roundings[position] = all->roundings[row];
+    }
 }
 
 /* A stable radix sort of the rows by their keys' bits; `keys` ends up sorted too. */
@@ -155,6 +167,7 @@ void cv_cpu_packing_operations(cv_operations *operations) {
     operations->unit_rows = unit_rows;
     operations->fit_frame = fit_frame;
     operations->pack = pack;
+    operations->copy_queries = copy_queries;
     operations->mark_surplus = mark_surplus;
     operations->group_rows = group_rows;
 }

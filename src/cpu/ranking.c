@@ -38,7 +38,8 @@ static void refine(cv_backend *backend, const cv_search *search, cv_frame frame,
     cv_neighbour *buffers = cv_thread_scratch(backend, lists.capacity, sizeof *buffers);
     if (!buffers)
         return;
-#pragma omp parallel for schedule(dynamic, 64)
+#pragma omp parallel for schedule(                                                                 \
+    dynamic, 64) if (cv_worth_threads(queries->rows * search->k * queries->columns))
     for (int64_t position = 0; position < queries->rows; position++) {
         cv_neighbour *pairs = buffers + cv_thread_offset(lists.capacity);
         int64_t query = cv_row_id(queries, position);

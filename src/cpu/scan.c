@@ -104,7 +104,7 @@ static void nearest(cv_backend *backend, const cv_packed *queries, const cv_pack
     float *buffers = cv_thread_scratch(backend, TILE_SCORES, sizeof *buffers);
     if (!buffers)
         return;
-#pragma omp parallel for schedule(dynamic)
+#pragma omp parallel for schedule(dynamic) if (cv_worth_threads(queries->rows * references->rows))
     for (int64_t first = 0; first < queries->rows; first += TILE_QUERIES) {
         score_tile tile = tile_for(queries, references, first, buffers);
         find_nearest(&tile, labels, scores, doubtful);
@@ -163,7 +163,7 @@ static void cell_gaps(cv_backend *backend, const cv_packed *rows, const cv_packe
 static void open_lists(cv_backend *backend, const cv_packed *queries, const cv_packed *references,
                        const float *scores, cv_lists lists) {
     (void)backend;
-#pragma omp parallel for
+#pragma omp parallel for if (cv_worth_threads(queries->rows))
     for (int64_t query = 0; query < queries->rows; query++) {
         cv_bound bound = cv_bound_for(queries, query, references);
         lists.counts[query] = 0;
@@ -222,7 +222,7 @@ static void scan(cv_backend *backend, const cv_packed *queries, const cv_packed 
     float *buffers = cv_thread_scratch(backend, TILE_SCORES, sizeof *buffers);
     if (!buffers)
         return;
-#pragma omp parallel for schedule(dynamic)
+#pragma omp parallel for schedule(dynamic) if (cv_worth_threads(queries->rows * references->rows))
     for (int64_t first = 0; first < queries->rows; first += TILE_QUERIES) {
         score_tile tile = tile_for(queries, references, first, buffers);
         scan_block(&tile, cells, lists);

@@ -67,11 +67,7 @@ cv_batch cv_new_batch(cv_backend *backend, int64_t most, int64_t columns, int64_
     return batch;
 }
 
-void cv_load_batch(cv_backend *backend, cv_batch *batch, const cv_search *search, cv_frame frame,
-                   const cv_packed *references, const int32_t *ids, int64_t remaining,
-                   const float *scores) {
+void cv_aim_batch(cv_batch *batch, const int32_t *ids, int64_t remaining) {
     batch->queries.ids = ids;
     batch->queries.rows = cv_min(batch->size, remaining);
-    CV_RUN(backend, pack, &search->queries, frame, &batch->queries);
-    CV_RUN(backend, open_lists, &batch->queries, references, scores, batch->lists);
 }

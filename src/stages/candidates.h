@@ -22,9 +22,7 @@ typedef struct {
 
 cv_batch cv_new_batch(cv_backend *backend, int64_t most, int64_t columns, int64_t capacity);
 
-/* Packs the next queries of `ids` and opens their lists; see the open_lists operation. */
-void cv_load_batch(cv_backend *backend, cv_batch *batch, const cv_search *search, cv_frame frame,
-                   const cv_packed *references, const int32_t *ids, int64_t remaining,
-                   const float *scores);
+/* Points the batch at the next of the `remaining` rows in `ids`; they are yet to be packed. */
+void cv_aim_batch(cv_batch *batch, const int32_t *ids, int64_t remaining);
 
 #endif

@@ -24,6 +24,10 @@ void cv_transpose_into(cv_backend *backend, cv_matrix matrix, double *out) {
     cv_matrix_release(backend, &transposed);
 }
 
+enum {
+    BLOCKS_PER_REPORT = 8
+};
+
 /* Blocks cut the longer side. */
 typedef struct {
     bool wide;
@@ -90,6 +94,8 @@ void cv_gram_round(const cv_standardized *z, cv_type precision, const cv_round *
             deflate_block(backend, &walk, round);
         CV_RUN(backend, gram, &walk.block, walk.wide, cv_tree_leaf(&tree));
         cv_tree_push(backend, &tree);
+        if (tree.blocks % BLOCKS_PER_REPORT == 0)
+            cv_progress(backend, "the Gram matrix", (double)first / (double)walk.lines);
     }
     double *gram = cv_tree_total(backend, &tree);
     CV_RUN(backend, eigen, gram, walk.side, round->wanted, round->values + round->found,

@@ -132,7 +132,7 @@ static void keep_if_better(cv_backend *backend, const cv_lloyd *lloyd, bool firs
     double *withinss = cv_host_scratch(backend, clusters, sizeof *withinss);
     int64_t *sizes = cv_host_scratch(backend, clusters, sizeof *sizes);
     CV_RUN(backend, move_rows, &squares, search->index, &sums);
-    CV_RUN(backend, update_clusters, &sums, false, resident, lloyd->change);
+    CV_RUN(backend, update_clusters, &sums, false, resident, &lloyd->news->change);
     CV_RUN(backend, download, withinss, resident, clusters * sizeof *withinss);
     CV_RUN(backend, download, sizes, sums.sizes, clusters * sizeof *sizes);
     if (!cv_ok(backend))

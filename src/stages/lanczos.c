@@ -232,6 +232,7 @@ void cv_lanczos_round(const cv_standardized *z, const cv_round *round, cv_lanczo
         }
         restart(&space);
         converged = has_converged(&space, &residual);
+        cv_progress(backend, "the digits", log(residual) / log(DBL_EPSILON));
         if (!converged && restarts == MAX_RESTARTS)
             cv_fail(&backend->error, CV_BAD_INPUT,
                     "the components did not converge in %" PRId64 " passes (relative residual "

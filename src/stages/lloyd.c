@@ -51,46 +51,54 @@ cv_lloyd cv_lloyd_prepare(cv_backend *backend, const cv_matrix *matrix, int64_t 
         cv_dense(cv_scratch(backend, clusters * columns, sizeof(double)), clusters, columns);
     lloyd.search.index = cv_scratch(backend, rows, sizeof(int32_t));
     lloyd.sums = cv_new_cluster_sums(backend, matrix, clusters);
-    lloyd.change = cv_scratch(backend, 1, sizeof *lloyd.change);
-    if (!can_filter(&lloyd))
+    lloyd.news = cv_scratch_filled(backend, 1, sizeof *lloyd.news, 0);
+    if (!cv_ok(backend) || !can_filter(&lloyd))
         return lloyd;
     lloyd.frame = cv_fit_frame(backend, matrix);
     lloyd.rows = cv_query_space(backend, rows, columns);
     lloyd.centers = cv_reference_space(backend, clusters, columns);
     lloyd.scores = cv_scratch(backend, rows, sizeof *lloyd.scores);
     lloyd.doubtful = cv_new_row_set(backend, rows);
-    lloyd.failed = cv_new_row_set(backend, rows);
+    lloyd.failed = (cv_row_set){&lloyd.news->failed, cv_scratch(backend, rows, sizeof(int32_t))};
     lloyd.batch = cv_new_batch(backend, cv_min(rows, DOUBTFUL_BATCH), columns, TIE_CAPACITY);
     CV_RUN(backend, pack, matrix, lloyd.frame, &lloyd.rows);
     return lloyd;
 }
 
-/* The filter settles most rows. For the rest it lists the centres in doubt, for float64. */
-static void assign(cv_backend *backend, cv_lloyd *lloyd) {
+/* The filter settles most rows. For the rest it lists the centres in doubt, for float64. Returns
+ * how many rows those were. */
+static int64_t filter_rows(cv_backend *backend, cv_lloyd *lloyd) {
     const cv_search *search = &lloyd->search;
-    if (!can_filter(lloyd)) {
-        CV_RUN(backend, search_directly, search, NULL, search->queries.rows);
-        lloyd->direct_rows += search->queries.rows;
-        return;
-    }
     CV_RUN(backend, pack, &search->references, lloyd->frame, &lloyd->centers);
     CV_RUN(backend, nearest, &lloyd->rows, &lloyd->centers, search->index, lloyd->scores,
            lloyd->doubtful);
     int64_t doubtful = cv_drain_row_set(backend, lloyd->doubtful);
     cv_batch *batch = &lloyd->batch;
     for (int64_t first = 0; first < doubtful; first += batch->size) {
-        cv_load_batch(backend, batch, search, lloyd->frame, &lloyd->centers,
-                      lloyd->doubtful.ids + first, doubtful - first, lloyd->scores);
+        cv_aim_batch(batch, lloyd->doubtful.ids + first, doubtful - first);
+        CV_RUN(backend, copy_queries, &lloyd->rows, &batch->queries);
+        CV_RUN(backend, open_lists, &batch->queries, &lloyd->centers, lloyd->scores, batch->lists);
         CV_RUN(backend, scan, &batch->queries, &lloyd->centers, (cv_cells){.count = 1},
                batch->lists);
         CV_RUN(backend, refine, search, lloyd->frame, &batch->queries, &lloyd->centers,
                batch->lists, lloyd->failed);
     }
-    int64_t failed = doubtful ? cv_drain_row_set(backend, lloyd->failed) : 0;
-    if (failed)
-        CV_RUN(backend, search_directly, search, lloyd->failed.ids, failed);
-    lloyd->refined_rows += doubtful - failed;
-    lloyd->direct_rows += failed;
+    return doubtful;
+}
+
+/* Returns how far the centres moved in the update before it. */
+static double assign(cv_backend *backend, cv_lloyd *lloyd) {
+    int64_t doubtful = can_filter(lloyd) ? filter_rows(backend, lloyd) : 0;
+    cv_lloyd_news news = {0};
+    CV_RUN(backend, download, &news, lloyd->news, sizeof news);
+    int64_t direct = can_filter(lloyd) ? news.failed : lloyd->search.queries.rows;
+    if (direct) {
+        CV_RUN(backend, search_directly, &lloyd->search, lloyd->failed.ids, direct);
+        CV_RUN(backend, fill, lloyd->news, 0, sizeof news);
+    }
+    lloyd->refined_rows += doubtful - news.failed;
+    lloyd->direct_rows += direct;
+    return news.change;
 }
 
 void cv_lloyd_run(cv_backend *backend, cv_lloyd *lloyd, int64_t max_iterations, double tolerance) {
@@ -99,13 +107,12 @@ void cv_lloyd_run(cv_backend *backend, cv_lloyd *lloyd, int64_t max_iterations, 
     lloyd->converged = false;
     assign(backend, lloyd);
     while (lloyd->iterations < max_iterations && !lloyd->converged && cv_ok(backend)) {
-        double change = 0;
         CV_RUN(backend, move_rows, &search->queries, search->index, &lloyd->sums);
         CV_RUN(backend, update_clusters, &lloyd->sums, true, search->references.values,
-               lloyd->change);
-        assign(backend, lloyd);
-        CV_RUN(backend, download, &change, lloyd->change, sizeof change);
+               &lloyd->news->change);
+        lloyd->converged = assign(backend, lloyd) <= tolerance;
         lloyd->iterations++;
-        lloyd->converged = change <= tolerance;
+        cv_progress(backend, "the iterations allowed",
+                    (double)lloyd->iterations / (double)max_iterations);
     }
 }

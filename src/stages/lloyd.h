@@ -4,6 +4,12 @@
 
 #include "stages/candidates.h"
 
+/* What the host needs to know after an iteration, together so that it waits only once. */
+typedef struct {
+    double change;
+    int32_t failed;
+} cv_lloyd_news;
+
 typedef struct {
     cv_search search; /* rows, centres and labels */
     cv_cluster_sums sums;
@@ -19,7 +25,7 @@ typedef struct {
     cv_row_set doubtful;
     cv_row_set failed;
     cv_batch batch;
-    double *change;
+    cv_lloyd_news *news;
 } cv_lloyd;
 
 /* All in scratch. The caller then fills search.references.values with the starting centres. */

@@ -98,8 +98,11 @@ static void filter_queries(cv_backend *backend, const search_index *index, const
     cv_batch batch = cv_new_batch(backend, count, index->search->queries.columns,
                                   cv_min(capacity, references->rows));
     for (int64_t first = 0; first < count && cv_ok(backend); first += batch.size) {
-        cv_load_batch(backend, &batch, index->search, index->frame, references, ids + first,
-                      count - first, NULL);
+        if (first > 0)
+            cv_progress(backend, "the rows", (double)first / (double)count);
+        cv_aim_batch(&batch, ids + first, count - first);
+        CV_RUN(backend, pack, &index->search->queries, index->frame, &batch.queries);
+        CV_RUN(backend, open_lists, &batch.queries, references, NULL, batch.lists);
         cv_cells cells = index->cells;
         for (int level = 0; level < index->levels; level++, cells.starts += cells.count) {
             double share = ldexp(1, 2 * (level + 1 - index->levels));

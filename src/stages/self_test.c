@@ -1,5 +1,5 @@
 /* A quick check that a back end computes what the promises rest on. */
-#include "stages/candidates.h"
+#include "stages/lloyd.h"
 
 enum {
     ROWS = 32,
@@ -19,20 +19,15 @@ static double exact_in_half(int row, int column) {
 }
 
 /* Tensor cores do not specify their rounding, so this measures it against the allowance. */
-static void test_scores(cv_backend *backend) {
-    double host[ROWS * COLUMNS];
-    for (int entry = 0; entry < ROWS * COLUMNS; entry++)
-        host[entry] = exact_in_half(entry / COLUMNS, entry % COLUMNS);
-    cv_search search = {0};
-    search.queries = cv_dense(cv_scratch_from(backend, host, (int64_t)ROWS * COLUMNS, sizeof *host),
-                              ROWS, COLUMNS);
+static void test_scores(cv_backend *backend, const cv_matrix *rows, const double *host) {
     cv_frame frame;
     frame.center = cv_scratch_filled(backend, COLUMNS, sizeof(double), 0);
     frame.exponent = cv_scratch_filled(backend, 1, sizeof(int32_t), 0);
     cv_packed references = cv_reference_space(backend, ROWS, COLUMNS);
     cv_batch batch = cv_new_batch(backend, ROWS, COLUMNS, ROWS);
-    CV_RUN(backend, pack, &search.queries, frame, &references);
-    cv_load_batch(backend, &batch, &search, frame, &references, NULL, ROWS, NULL);
+    CV_RUN(backend, pack, rows, frame, &references);
+    CV_RUN(backend, pack, rows, frame, &batch.queries);
+    CV_RUN(backend, open_lists, &batch.queries, &references, NULL, batch.lists);
     CV_RUN(backend, scan, &batch.queries, &references, (cv_cells){.count = 1}, batch.lists);
 
     cv_candidate entries[ROWS * ROWS] = {0};
@@ -62,6 +57,38 @@ static void test_scores(cv_backend *backend) {
     }
 }
 
+/* Every row ties between two equal centres, so float64 has to give it to the first. That centre
+ * then moves to the mean, which is exact here, and row 0 changes to the one that stayed on it. */
+static void test_clusters(cv_backend *backend, const cv_matrix *rows, const double *host) {
+    cv_lloyd lloyd = cv_lloyd_prepare(backend, rows, 2);
+    const uint64_t *first_row_twice = cv_scratch_filled(backend, 2, sizeof(uint64_t), 0);
+    CV_RUN(backend, gather_rows, rows, first_row_twice, 2, lloyd.search.references.values);
+    cv_lloyd_run(backend, &lloyd, 1, 0);
+    double center[COLUMNS] = {0};
+    int32_t label = 0;
+    CV_RUN(backend, download, center, lloyd.search.references.values, sizeof center);
+    CV_RUN(backend, download, &label, lloyd.search.index, sizeof label);
+    for (int column = 0; column < COLUMNS; column++) {
+        double sum = 0;
+        for (int row = 0; row < ROWS; row++)
+            sum += host[row * COLUMNS + column];
+        if (center[column] != sum / ROWS)
+            fail(backend, "a cluster's mean", center[column], sum / ROWS);
+    }
+    if (label != 1)
+        fail(backend, "a cluster label", label, 1);
+}
+
+static void test_search(cv_backend *backend) {
+    double host[ROWS * COLUMNS];
+    for (int entry = 0; entry < ROWS * COLUMNS; entry++)
+        host[entry] = exact_in_half(entry / COLUMNS, entry % COLUMNS);
+    cv_matrix rows = cv_dense(cv_scratch_from(backend, host, (int64_t)ROWS * COLUMNS, sizeof *host),
+                              ROWS, COLUMNS);
+    test_scores(backend, &rows, host);
+    test_clusters(backend, &rows, host);
+}
+
 /* The columns of this block have the Gram matrix (5 4; 4 5), with eigenvalues 9 and 1. */
 static void test_algebra(cv_backend *backend) {
     const double host[] = {2, 1, 1, 2};
@@ -79,7 +106,7 @@ static void test_algebra(cv_backend *backend) {
 cv_status cv_self_test(cv_backend *backend, unsigned needs) {
     cv_span span = cv_span_begin(backend);
     if (needs & CV_NEEDS_SEARCH)
-        test_scores(backend);
+        test_search(backend);
     if (needs & CV_NEEDS_ALGEBRA)
         test_algebra(backend);
     cv_span_end(backend, span);

@@ -11,3 +11,7 @@ foreach name : ['chain', 'documents', 'failures', 'real_data', 'reports', 'usage
     link_with: cli_harness, dependencies: cli_test_deps)
   test(name, program, suite: 'cli', depends: cudaverse, timeout: 600)
 endforeach
+
+test('progress', executable('test_progress', 'test_progress.c',
+  '../../src/cli/progress.c', dependencies: [cmocka_dep, core_dep]),
+  suite: 'cli')
