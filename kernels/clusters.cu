@@ -85,6 +85,7 @@ __global__ void move_kernel(cv_matrix matrix, const int32_t *labels, cv_cluster_
     __syncthreads();
     EACH_WARP (group, cv_divide_up(matrix.rows, WARP)) {
         int64_t own = group * WARP + lane_index();
+        int copy = static_cast<int>(group) % sums.copies;
         int32_t own_from = own < matrix.rows ? sums.members[own] : 0;
         int32_t own_to = own < matrix.rows ? labels[own] : 0;
         if (own_from != own_to) {
@@ -103,9 +104,10 @@ __global__ void move_kernel(cv_matrix matrix, const int32_t *labels, cv_cluster_
                 for (int part = 0; part < CV_LIMBS_PER_VALUE; part++) {
                     if (split.parts[part] == 0)
                         continue;
-                    add_integer(cv_limb(&sums, split.limb + part, to, column), split.parts[part]);
+                    add_integer(cv_limb(&sums, copy, split.limb + part, to, column),
+                                split.parts[part]);
                     if (from >= 0)
-                        add_integer(cv_limb(&sums, split.limb + part, from, column),
+                        add_integer(cv_limb(&sums, copy, split.limb + part, from, column),
                                     -split.parts[part]);
                 }
             }
@@ -136,7 +138,6 @@ __global__ void update_kernel(cv_cluster_sums sums, bool mean, double *out, doub
 
 void update_clusters(cv_backend *backend, const cv_cluster_sums *sums, bool mean, double *out,
                      double *change) {
-    CV_RUN(backend, fill, change, 0, sizeof *change);
     launch(backend, update_kernel, thread_each(backend, sums->clusters * sums->columns), *sums,
            mean, out, change);
 }

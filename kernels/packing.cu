@@ -17,7 +17,7 @@ void unit_rows(cv_backend *backend, const cv_matrix *matrix, double *unit, doubl
 // waits until all are in shared memory.
 template <typename T>
 __device__ int rank_among_samples(T own) {
-    __shared__ T samples[CV_FRAME_SAMPLES];
+    __shared__ T samples[CV_FRAME_SAMPLES + 1]; // the compiler reads 16 bytes at a time
     int self = static_cast<int>(threadIdx.x);
     samples[self] = own;
     __syncthreads();
@@ -78,7 +78,8 @@ __global__ void pack_kernel(cv_matrix matrix, cv_frame frame, cv_packed packed) 
         int64_t row = real ? cv_row_id(&packed, position) : 0;
 #pragma unroll 4
         for (int column = part; column < (real ? columns : 0); column += ROW_LANES) {
-            double value = (cv_dense_at(&matrix, row, column) - frame.center[column]) * scale;
+            double value =
+                cv_in_frame(cv_dense_at(&matrix, row, column), frame.center[column], scale);
             __half narrow = __double2half(value);
             double rounded = __half2float(narrow);
             square += rounded * rounded;

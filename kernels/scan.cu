@@ -72,6 +72,7 @@ __global__ void __launch_bounds__(Tiles::THREADS, Tiles::RESIDENT_BLOCKS)
     for (int cell = threadIdx.x; choosy && cell < CV_MAX_CELLS; cell += Tiles::THREADS)
         reaches[cell] = -1;
     __syncthreads();
+    bool searching = false;
     for (int own = threadIdx.x; own < Tiles::QUERIES; own += Tiles::THREADS) {
         int64_t query = first_query + own;
         block_limits[own] = NAN; // past the last query, whatever lies there passes no test
@@ -81,11 +82,13 @@ __global__ void __launch_bounds__(Tiles::THREADS, Tiles::RESIDENT_BLOCKS)
         double radius = lists.radii[query];
         counts[own] = lists.counts[query];
         block_limits[own] = cv_score_limit(&bound, radius);
+        searching |= radius >= 0;
         if (choosy && radius >= 0)
             atomicMax(reinterpret_cast<int *>(&reaches[cells.labels[cv_row_id(&queries, query)]]),
                       __float_as_int(__double2float_ru(cv_reach(&bound, radius))));
     }
-    __syncthreads();
+    if (!__syncthreads_or(searching))
+        return;
     if (choosy)
         mark_needed_cells(cells, reaches, needed);
     float limits[2 * Tiles::STRIPS];

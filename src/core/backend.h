@@ -145,7 +145,7 @@ typedef struct cv_operations {
     /* Moves each row whose label is not the cluster that holds it. */
     void (*move_rows)(cv_backend *backend, const cv_matrix *matrix, const int32_t *labels,
                       const cv_cluster_sums *sums);
-    /* cv_update_cluster on every entry; *change becomes the largest move. */
+    /* cv_update_cluster on every entry; raises *change to the largest move. */
     void (*update_clusters)(cv_backend *backend, const cv_cluster_sums *sums, bool mean,
                             double *out, double *change);
     /* The squared distance from each query to the reference in `index`, where k is 1. */

@@ -17,7 +17,8 @@ typedef struct {
     int64_t columns;
     int first_limb; /* only the limbs that the data reaches are stored */
     int limb_count;
-    int64_t *limbs; /* limb_count x clusters x columns */
+    int copies;     /* a row may add to any of them, so that threads need not queue for one */
+    int64_t *limbs; /* copies x limb_count x clusters x columns */
     int64_t *sizes;
     int32_t *members; /* the cluster that holds each row now; -1 for none */
 } cv_cluster_sums;
@@ -42,9 +43,10 @@ CV_INLINE cv_split_value cv_split(double value) {
     return split;
 }
 
-CV_INLINE int64_t *cv_limb(const cv_cluster_sums *sums, int limb, int64_t cluster, int64_t column) {
-    return sums->limbs + ((limb - sums->first_limb) * sums->clusters + cluster) * sums->columns +
-           column;
+CV_INLINE int64_t *cv_limb(const cv_cluster_sums *sums, int copy, int limb, int64_t cluster,
+                           int64_t column) {
+    int64_t plane = copy * sums->limb_count + limb - sums->first_limb;
+    return sums->limbs + (plane * sums->clusters + cluster) * sums->columns + column;
 }
 
 /* The sum, or the mean, rounded to float64. */
@@ -53,8 +55,12 @@ CV_INLINE double cv_cluster_value(const cv_cluster_sums *sums, int64_t cluster, 
     int end = sums->first_limb + sums->limb_count;
     int headroom = mean && end > 62 ? 64 : 0; /* a mean can be finite when its sum is not */
     double sum = 0;
-    for (int limb = sums->first_limb; limb < end; limb++)
-        sum += ldexp((double)*cv_limb(sums, limb, cluster, column), 32 * limb - 1074 - headroom);
+    for (int limb = sums->first_limb; limb < end; limb++) {
+        uint64_t total = 0; /* a copy alone may have wrapped round */
+        for (int copy = 0; copy < sums->copies; copy++)
+            total += (uint64_t)*cv_limb(sums, copy, limb, cluster, column);
+        sum += ldexp((double)(int64_t)total, 32 * limb - 1074 - headroom);
+    }
     return mean ? ldexp(sum / (double)sums->sizes[cluster], headroom) : sum;
 }
 

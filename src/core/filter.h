@@ -95,6 +95,12 @@ CV_INLINE int32_t cv_frame_exponent(int32_t quantile, int32_t longest) {
     return order == INT32_MIN ? 0 : (int32_t)cv_min(cv_max(5 - order, -1022), 1023);
 }
 
+/* A value in the frame. The offset alone may overflow where the scaled one is small. */
+CV_INLINE double cv_in_frame(double value, double center, double scale) {
+    double offset = value - center;
+    return isinf(offset) ? value * scale - center * scale : offset * scale;
+}
+
 /* From the sums of the rounded values' squares and of the rounding errors' squares. The added
  * terms cover float64's own rounding and underflow. */
 CV_INLINE cv_rounding cv_rounding_of(double square, double error_square) {

@@ -32,7 +32,7 @@ static void add_row(const cv_matrix *matrix, int64_t row, int64_t cluster, int64
         cv_split_value split = cv_split(cv_dense_at(matrix, row, column));
         for (int part = 0; part < CV_LIMBS_PER_VALUE; part++)
             if (split.parts[part])
-                *cv_limb(sums, split.limb + part, cluster, column) += sign * split.parts[part];
+                *cv_limb(sums, 0, split.limb + part, cluster, column) += sign * split.parts[part];
     }
 }
 
@@ -60,7 +60,7 @@ static void move_rows(cv_backend *backend, const cv_matrix *matrix, const int32_
 static void update_clusters(cv_backend *backend, const cv_cluster_sums *sums, bool mean,
                             double *out, double *change) {
     (void)backend;
-    double largest = 0;
+    double largest = *change;
 #pragma omp parallel for reduction(                                                                \
     max                                                                                            \
     : largest) if (cv_worth_threads(sums->clusters * sums->columns))

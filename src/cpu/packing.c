@@ -51,7 +51,7 @@ static cv_rounding pack_row(const cv_matrix *matrix, cv_frame frame, int64_t row
     double square = 0;
     double error_square = 0;
     for (int64_t column = 0; column < columns; column++) {
-        double value = (cv_dense_at(matrix, row, column) - frame.center[column]) * scale;
+        double value = cv_in_frame(cv_dense_at(matrix, row, column), frame.center[column], scale);
         /* Subnormals would slow the products down, and the bound already allows for losing them. */
         float rounded = fabs(value) < 0x1p-40 ? 0 : (float)value;
         square += (double)rounded * rounded;

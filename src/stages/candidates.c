@@ -36,21 +36,6 @@ cv_packed cv_reference_space(cv_backend *backend, int64_t rows, int64_t columns)
     return packed;
 }
 
-cv_row_set cv_new_row_set(cv_backend *backend, int64_t capacity) {
-    cv_row_set set;
-    set.count = cv_scratch_filled(backend, 1, sizeof *set.count, 0);
-    set.ids = cv_scratch(backend, capacity, sizeof *set.ids);
-    return set;
-}
-
-int64_t cv_drain_row_set(cv_backend *backend, cv_row_set set) {
-    int32_t count = 0;
-    CV_RUN(backend, download, &count, set.count, sizeof count);
-    if (count)
-        CV_RUN(backend, fill, set.count, 0, sizeof count);
-    return count;
-}
-
 cv_batch cv_new_batch(cv_backend *backend, int64_t most, int64_t columns, int64_t capacity) {
     const cv_operations *operations = backend->operations;
     int64_t per_query = capacity * (int64_t)sizeof(cv_candidate) +

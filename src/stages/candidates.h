@@ -1,4 +1,4 @@
-/* Memory for the filter, and the step from its candidates to exact answers. */
+/* Memory for the filter: its frame, its packed rows and its lists of candidates. */
 #ifndef CUDAVERSE_STAGES_CANDIDATES_H
 #define CUDAVERSE_STAGES_CANDIDATES_H
 
@@ -8,10 +8,6 @@
 cv_frame cv_fit_frame(cv_backend *backend, const cv_matrix *matrix);
 cv_packed cv_query_space(cv_backend *backend, int64_t rows, int64_t columns);
 cv_packed cv_reference_space(cv_backend *backend, int64_t rows, int64_t columns);
-cv_row_set cv_new_row_set(cv_backend *backend, int64_t capacity);
-
-/* Returns how many rows the set holds and starts it again; its ids stay until overwritten. */
-int64_t cv_drain_row_set(cv_backend *backend, cv_row_set set);
 
 /* Room for as many queries at a time as memory allows. */
 typedef struct {

@@ -39,8 +39,10 @@ typedef struct {
     double residual;  /* the largest, relative to the round's first eigenvalue */
 } cv_lanczos_effort;
 
-/* By block Lanczos on Z'Z. The last wanted pair only bounds the gap and need not converge. */
-void cv_lanczos_round(const cv_standardized *z, const cv_round *round, cv_lanczos_effort *effort);
+/* By block Lanczos on Z'Z; false if it has not converged after this many restarts. The last wanted
+ * pair only bounds the gap and need not converge. */
+bool cv_lanczos_round(const cv_standardized *z, const cv_round *round, int max_restarts,
+                      cv_lanczos_effort *effort);
 
 /* Removes from each row of `rows` its part in the span of `count` orthonormal vectors. */
 void cv_remove_span(cv_backend *backend, const cv_matrix *rows, const double *vectors,

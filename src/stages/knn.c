@@ -54,6 +54,7 @@ static void run(cv_step *step) {
         cv_resident_output(step, "distance", (cv_array){.rank = 2, .shape = {rows, search.k}});
     cv_search_effort effort = cv_find_neighbours(backend, &search);
     cv_add_count(step, "cells", (double)effort.cells);
+    cv_add_count(step, "reframed_rows", (double)effort.reframed_rows);
     cv_add_count(step, "retried_rows", (double)effort.retried_rows);
     cv_add_count(step, "float64_rows", (double)effort.direct_rows);
 }

@@ -10,7 +10,6 @@ enum {
     SPARE_VECTORS = 7,
     KEPT_BLOCKS = 2,
     BASIS_BLOCKS = 8,
-    MAX_RESTARTS = 500,
     SPARSE_BLOCK_ROWS = 1 << 16,
 };
 
@@ -170,7 +169,8 @@ static void restart(krylov_space *space) {
     cv_span_end(backend, span);
 }
 
-/* After a restart, a Ritz vector's residual is its image's part in the next block. */
+/* After a restart, a Ritz vector's residual is its image's part in the next block. Replaces the
+ * previous restart's `largest_residual`. */
 static bool has_converged(const krylov_space *space, double *largest_residual) {
     cv_backend *backend = space->backend;
     int64_t length = space->round->length;
@@ -186,11 +186,15 @@ static bool has_converged(const krylov_space *space, double *largest_residual) {
     measure.out = cv_scratch(backend, count * space->width, sizeof *parts);
     CV_RUN(backend, multiply, &measure);
     CV_RUN(backend, download, parts, measure.out, count * space->width * sizeof *parts);
-    /* Rounding in Z's products is relative to its largest singular value, found or not. */
+    /* Rounding in Z's products may be relative to its largest singular value, found or not. That
+     * looser limit counts only once the residuals have stopped falling. */
     double top = cv_ok(backend) ? fabs(values[0]) : 0;
     double overall = fmax(top, space->round->values[0]);
-    double noise = 8 * DBL_EPSILON * sqrt(top * overall) + CV_NULL_EIGENVALUE * overall;
+    double noise = 8 * DBL_EPSILON * top;
+    double worst_noise = 8 * DBL_EPSILON * sqrt(top * overall) + CV_NULL_EIGENVALUE * overall;
+    double previous = *largest_residual;
     bool converged = true;
+    bool within_noise = true;
     *largest_residual = 0;
     for (int64_t pair = 0; pair < count && cv_ok(backend); pair++) {
         double residual = 0;
@@ -198,14 +202,16 @@ static bool has_converged(const krylov_space *space, double *largest_residual) {
             residual = hypot(residual, parts[pair * space->width + part]);
         double gap = fmax(values[pair] - values[count], 1e-6 * values[pair]);
         converged = converged && residual <= fmax(angle_tolerance * gap, noise);
+        within_noise = within_noise && residual <= fmax(angle_tolerance * gap, worst_noise);
         if (values[0] > 0)
             *largest_residual = fmax(*largest_residual, residual / values[0]);
     }
     cv_span_end(backend, span);
-    return converged;
+    return converged || (within_noise && *largest_residual >= 0.9 * previous);
 }
 
-void cv_lanczos_round(const cv_standardized *z, const cv_round *round, cv_lanczos_effort *effort) {
+bool cv_lanczos_round(const cv_standardized *z, const cv_round *round, int max_restarts,
+                      cv_lanczos_effort *effort) {
     cv_backend *backend = z->backend;
     int64_t length = round->length;
     int64_t width = round->wanted + SPARE_VECTORS;
@@ -218,12 +224,14 @@ void cv_lanczos_round(const cv_standardized *z, const cv_round *round, cv_lanczo
     space.values = cv_host_scratch(backend, most, sizeof(double));
     admit_block(&space, 1e3);
 
-    double residual = 0;
+    double residual = INFINITY;
     bool converged = false;
-    for (int restarts = 0; !converged && cv_ok(backend); restarts++) {
+    for (int restarts = 0; restarts < max_restarts && !converged && cv_ok(backend); restarts++) {
         while (space.size < most) {
             double *images = space.images + space.size * length;
             apply(&op, space.basis + space.size * length, images);
+            cv_matrix block = cv_dense(images, width, length);
+            cv_remove_span(backend, &block, round->vectors, round->found);
             effort->products++;
             space.size += width;
             CV_RUN(backend, copy, space.basis + space.size * length, images,
@@ -233,11 +241,6 @@ void cv_lanczos_round(const cv_standardized *z, const cv_round *round, cv_lanczo
         restart(&space);
         converged = has_converged(&space, &residual);
         cv_progress(backend, "the digits", log(residual) / log(DBL_EPSILON));
-        if (!converged && restarts == MAX_RESTARTS)
-            cv_fail(&backend->error, CV_BAD_INPUT,
-                    "the components did not converge in %" PRId64 " passes (relative residual "
-                    "%.2g); ask for a different number of --components",
-                    effort->products, residual);
     }
     effort->residual = fmax(effort->residual, residual);
     CV_RUN(backend, copy, round->vectors + round->found * length, space.basis,
@@ -246,4 +249,5 @@ void cv_lanczos_round(const cv_standardized *z, const cv_round *round, cv_lanczo
         memcpy(round->values + round->found, space.values, round->wanted * sizeof(double));
     close_operator(&op);
     cv_span_end(backend, span);
+    return converged;
 }

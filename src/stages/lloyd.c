@@ -3,6 +3,8 @@
 enum {
     TIE_CAPACITY = 16, /* centres that may be in doubt for one row before it is searched directly */
     DOUBTFUL_BATCH = 1 << 18,
+    MOST_COPIES = 8,
+    UNCONTENDED_SUMS = 1 << 16,
 };
 
 cv_cluster_sums cv_new_cluster_sums(cv_backend *backend, const cv_matrix *matrix,
@@ -13,7 +15,9 @@ cv_cluster_sums cv_new_cluster_sums(cv_backend *backend, const cv_matrix *matrix
     cv_cluster_sums sums = {.clusters = clusters, .columns = matrix->columns};
     sums.first_limb = smallest == CV_NOT_FOUND ? last : cv_split(cv_from_bits(smallest)).limb;
     sums.limb_count = last - sums.first_limb + CV_LIMBS_PER_VALUE;
-    sums.limbs = cv_scratch_filled(backend, clusters * matrix->columns,
+    sums.copies =
+        (int)cv_min(cv_divide_up(UNCONTENDED_SUMS, clusters * matrix->columns), MOST_COPIES);
+    sums.limbs = cv_scratch_filled(backend, sums.copies * clusters * matrix->columns,
                                    sums.limb_count * sizeof *sums.limbs, 0);
     sums.sizes = cv_scratch_filled(backend, clusters, sizeof *sums.sizes, 0);
     sums.members = cv_scratch_filled(backend, matrix->rows, sizeof *sums.members, 0xff);
@@ -51,28 +55,34 @@ cv_lloyd cv_lloyd_prepare(cv_backend *backend, const cv_matrix *matrix, int64_t 
         cv_dense(cv_scratch(backend, clusters * columns, sizeof(double)), clusters, columns);
     lloyd.search.index = cv_scratch(backend, rows, sizeof(int32_t));
     lloyd.sums = cv_new_cluster_sums(backend, matrix, clusters);
-    lloyd.news = cv_scratch_filled(backend, 1, sizeof *lloyd.news, 0);
+    lloyd.news = cv_scratch(backend, 1, sizeof *lloyd.news);
     if (!cv_ok(backend) || !can_filter(&lloyd))
         return lloyd;
     lloyd.frame = cv_fit_frame(backend, matrix);
     lloyd.rows = cv_query_space(backend, rows, columns);
     lloyd.centers = cv_reference_space(backend, clusters, columns);
     lloyd.scores = cv_scratch(backend, rows, sizeof *lloyd.scores);
-    lloyd.doubtful = cv_new_row_set(backend, rows);
+    lloyd.doubtful =
+        (cv_row_set){&lloyd.news->doubtful, cv_scratch(backend, rows, sizeof(int32_t))};
     lloyd.failed = (cv_row_set){&lloyd.news->failed, cv_scratch(backend, rows, sizeof(int32_t))};
     lloyd.batch = cv_new_batch(backend, cv_min(rows, DOUBTFUL_BATCH), columns, TIE_CAPACITY);
     CV_RUN(backend, pack, matrix, lloyd.frame, &lloyd.rows);
     return lloyd;
 }
 
-/* The filter settles most rows. For the rest it lists the centres in doubt, for float64. Returns
- * how many rows those were. */
-static int64_t filter_rows(cv_backend *backend, cv_lloyd *lloyd) {
+static cv_lloyd_news read_news(cv_backend *backend, const cv_lloyd *lloyd) {
+    cv_lloyd_news news = {0};
+    CV_RUN(backend, download, &news, lloyd->news, sizeof news);
+    return news;
+}
+
+/* The filter settles most rows. For the rest it lists the centres in doubt, for float64. */
+static void filter_rows(cv_backend *backend, cv_lloyd *lloyd) {
     const cv_search *search = &lloyd->search;
     CV_RUN(backend, pack, &search->references, lloyd->frame, &lloyd->centers);
     CV_RUN(backend, nearest, &lloyd->rows, &lloyd->centers, search->index, lloyd->scores,
            lloyd->doubtful);
-    int64_t doubtful = cv_drain_row_set(backend, lloyd->doubtful);
+    int64_t doubtful = read_news(backend, lloyd).doubtful;
     cv_batch *batch = &lloyd->batch;
     for (int64_t first = 0; first < doubtful; first += batch->size) {
         cv_aim_batch(batch, lloyd->doubtful.ids + first, doubtful - first);
@@ -83,20 +93,17 @@ static int64_t filter_rows(cv_backend *backend, cv_lloyd *lloyd) {
         CV_RUN(backend, refine, search, lloyd->frame, &batch->queries, &lloyd->centers,
                batch->lists, lloyd->failed);
     }
-    return doubtful;
 }
 
 /* Returns how far the centres moved in the update before it. */
 static double assign(cv_backend *backend, cv_lloyd *lloyd) {
-    int64_t doubtful = can_filter(lloyd) ? filter_rows(backend, lloyd) : 0;
-    cv_lloyd_news news = {0};
-    CV_RUN(backend, download, &news, lloyd->news, sizeof news);
+    if (can_filter(lloyd))
+        filter_rows(backend, lloyd);
+    cv_lloyd_news news = read_news(backend, lloyd);
     int64_t direct = can_filter(lloyd) ? news.failed : lloyd->search.queries.rows;
-    if (direct) {
+    if (direct)
         CV_RUN(backend, search_directly, &lloyd->search, lloyd->failed.ids, direct);
-        CV_RUN(backend, fill, lloyd->news, 0, sizeof news);
-    }
-    lloyd->refined_rows += doubtful - news.failed;
+    lloyd->refined_rows += news.doubtful - news.failed;
     lloyd->direct_rows += direct;
     return news.change;
 }
@@ -105,9 +112,11 @@ void cv_lloyd_run(cv_backend *backend, cv_lloyd *lloyd, int64_t max_iterations, 
     const cv_search *search = &lloyd->search;
     lloyd->iterations = 0;
     lloyd->converged = false;
+    CV_RUN(backend, fill, lloyd->news, 0, sizeof *lloyd->news);
     assign(backend, lloyd);
     while (lloyd->iterations < max_iterations && !lloyd->converged && cv_ok(backend)) {
         CV_RUN(backend, move_rows, &search->queries, search->index, &lloyd->sums);
+        CV_RUN(backend, fill, lloyd->news, 0, sizeof *lloyd->news);
         CV_RUN(backend, update_clusters, &lloyd->sums, true, search->references.values,
                &lloyd->news->change);
         lloyd->converged = assign(backend, lloyd) <= tolerance;

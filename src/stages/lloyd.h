@@ -4,9 +4,10 @@
 
 #include "stages/candidates.h"
 
-/* What the host needs to know after an iteration, together so that it waits only once. */
+/* What the host needs to know of an iteration, together so that one copy brings it. */
 typedef struct {
     double change;
+    int32_t doubtful;
     int32_t failed;
 } cv_lloyd_news;
 

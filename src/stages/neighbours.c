@@ -12,7 +12,7 @@ enum {
     SAMPLES_PER_CELL = 32,
     CELL_ITERATIONS = 4,
     RETRY_GROWTH = 16,
-    MIN_RETRY_ROWS = 1024, /* fewer are quicker in float64 than as a few blocks of a second scan */
+    MIN_PASS_ROWS = 1024, /* fewer are quicker in float64 than as a few blocks of another scan */
 };
 
 /* The chance, per query and level, that a guess is too tight. */
@@ -87,20 +87,30 @@ static search_index build_index(cv_backend *backend, const cv_search *search) {
     index.cells.starts = starts;
     index.references = cv_reference_space(backend, matrix->rows, matrix->columns);
     index.references.ids = order;
-    CV_RUN(backend, pack, matrix, index.frame, &index.references);
     return index;
 }
 
-static void filter_queries(cv_backend *backend, const search_index *index, const int32_t *ids,
-                           int64_t count, int64_t capacity, cv_row_set failed) {
+/* Queries without an answer yet. */
+typedef struct {
+    int64_t count;
+    int32_t *ids;
+    cv_row_set failed; /* takes them in during a pass */
+} pending_rows;
+
+/* One pass of the filter. Returns how many of the pending rows it answered. */
+static int64_t filter_queries(cv_backend *backend, const search_index *index, int64_t capacity,
+                              pending_rows *pending) {
     const cv_packed *references = &index->references;
+    int64_t count = pending->count;
     cv_span span = cv_span_begin(backend);
     cv_batch batch = cv_new_batch(backend, count, index->search->queries.columns,
                                   cv_min(capacity, references->rows));
+    CV_RUN(backend, pack, &index->search->references, index->frame, references);
+    CV_RUN(backend, fill, pending->failed.count, 0, sizeof(int32_t));
     for (int64_t first = 0; first < count && cv_ok(backend); first += batch.size) {
         if (first > 0)
             cv_progress(backend, "the rows", (double)first / (double)count);
-        cv_aim_batch(&batch, ids + first, count - first);
+        cv_aim_batch(&batch, pending->ids + first, count - first);
         CV_RUN(backend, pack, &index->search->queries, index->frame, &batch.queries);
         CV_RUN(backend, open_lists, &batch.queries, references, NULL, batch.lists);
         cv_cells cells = index->cells;
@@ -111,9 +121,40 @@ static void filter_queries(cv_backend *backend, const search_index *index, const
                    batch.lists);
         }
         CV_RUN(backend, refine, index->search, index->frame, &batch.queries, references,
-               batch.lists, failed);
+               batch.lists, pending->failed);
     }
+    int32_t failed = 0;
+    CV_RUN(backend, download, &failed, pending->failed.count, sizeof failed);
+    CV_RUN(backend, copy, pending->ids, pending->failed.ids, failed * sizeof *pending->ids);
+    pending->count = failed;
     cv_span_end(backend, span);
+    return count - failed;
+}
+
+/* Far from the frame's centre, a tight group rounds to a blur. This pass centres the frame on one
+ * pending row and scales it by that row's k-th distance, which sharpens its whole group. */
+static int64_t filter_around_one(cv_backend *backend, search_index index, int64_t capacity,
+                                 pending_rows *pending) {
+    const cv_search *search = index.search;
+    const int32_t *chosen = pending->ids + pending->count / 2;
+    int32_t row = 0;
+    double reach = 0;
+    CV_RUN(backend, search_directly, search, chosen, 1);
+    CV_RUN(backend, download, &row, chosen, sizeof row);
+    CV_RUN(backend, download, &reach, search->distance + (row + 1) * search->k - 1, sizeof reach);
+    if (!isnormal(reach))
+        return 0;
+    int32_t exponent = (int32_t)cv_min(3 - ilogb(search->cosine ? sqrt(2 * reach) : reach), 1023);
+    uint64_t ticket = (uint64_t)row;
+    cv_span span = cv_span_begin(backend);
+    index.frame.exponent = cv_scratch_from(backend, &exponent, 1, sizeof exponent);
+    index.frame.center = cv_scratch(backend, search->queries.columns, sizeof(double));
+    index.cells.gaps = NULL; /* they were measured in the other frame */
+    const uint64_t *resident = cv_scratch_from(backend, &ticket, 1, sizeof ticket);
+    CV_RUN(backend, gather_rows, &search->queries, resident, 1, index.frame.center);
+    int64_t answered = filter_queries(backend, &index, capacity, pending);
+    cv_span_end(backend, span);
+    return answered;
 }
 
 cv_search_effort cv_find_neighbours(cv_backend *backend, const cv_search *search) {
@@ -127,26 +168,26 @@ cv_search_effort cv_find_neighbours(cv_backend *backend, const cv_search *search
     cv_search_effort effort = {.cells = index.cells.count};
 
     /* Queries of one cell go together, since they can skip the same references. */
-    int32_t *order = cv_scratch(backend, rows, sizeof *order);
+    pending_rows pending = {.count = rows, .ids = cv_scratch(backend, rows, sizeof(int32_t))};
+    pending.failed.count = cv_scratch(backend, 1, sizeof(int32_t));
+    pending.failed.ids = cv_scratch(backend, rows, sizeof(int32_t));
     int32_t *starts = cv_scratch(backend, index.cells.count + 1, sizeof *starts);
-    CV_RUN(backend, group_rows, rows, index.cells.labels, NULL, 1, index.cells.count, order,
+    CV_RUN(backend, group_rows, rows, index.cells.labels, NULL, 1, index.cells.count, pending.ids,
            starts);
 
     /* The last level brings a list to some four times the rank before it; this is twice that,
      * for rounding and for chance. */
     int64_t capacity = 8 * guess_rank(index.wanted, 0.25) + 2 * (int64_t)FIRST_LEVEL_ROWS;
-    cv_row_set failed = cv_new_row_set(backend, rows);
-    filter_queries(backend, &index, order, rows, capacity, failed);
-    effort.direct_rows = cv_drain_row_set(backend, failed);
-    if (effort.direct_rows >= MIN_RETRY_ROWS) {
-        effort.retried_rows = effort.direct_rows;
-        CV_RUN(backend, copy, order, failed.ids, effort.retried_rows * sizeof *order);
-        filter_queries(backend, &index, order, effort.retried_rows, RETRY_GROWTH * capacity,
-                       failed);
-        effort.direct_rows = cv_drain_row_set(backend, failed);
+    filter_queries(backend, &index, capacity, &pending);
+    for (int64_t answered = pending.count; cv_min(answered, pending.count) >= MIN_PASS_ROWS;) {
+        answered = filter_around_one(backend, index, capacity, &pending);
+        effort.reframed_rows += answered;
     }
-    if (effort.direct_rows)
-        CV_RUN(backend, search_directly, search, failed.ids, effort.direct_rows);
+    if (pending.count >= MIN_PASS_ROWS)
+        effort.retried_rows = filter_queries(backend, &index, RETRY_GROWTH * capacity, &pending);
+    if (pending.count)
+        CV_RUN(backend, search_directly, search, pending.ids, pending.count);
+    effort.direct_rows = pending.count;
     cv_span_end(backend, span);
     return effort;
 }

@@ -6,11 +6,12 @@
 
 typedef struct {
     int64_t cells;
-    int64_t retried_rows; /* filtered a second time, with longer lists */
-    int64_t direct_rows;  /* searched in float64 alone */
+    int64_t reframed_rows; /* answered in a frame of their own neighbourhood */
+    int64_t retried_rows;  /* answered with longer lists */
+    int64_t direct_rows;   /* searched in float64 alone */
 } cv_search_effort;
 
-/* The search's queries and references must be the same matrix. */
+/* The search's queries and references must be the same matrix, and `distance` must be set. */
 cv_search_effort cv_find_neighbours(cv_backend *backend, const cv_search *search);
 
 #endif

@@ -26,6 +26,9 @@ static const cv_option options[] = {
 
 enum {
     LARGEST_GRAM = 4096,
+    LARGEST_FALLBACK_GRAM = 16384, /* for eigenvalues too crowded for Lanczos */
+    RESTARTS_BEFORE_FALLBACK = 50,
+    MAX_RESTARTS = 1000,
     SIDE_PER_COMPONENT = 12, /* with less, a Lanczos basis would be as large as the Gram matrix */
 };
 
@@ -99,11 +102,19 @@ static void measure_columns(cv_step *step, column_plan *plan) {
         if (step->values[SCALE].given) {
             plan->scale[column] = sqrt(squares / (rows - 1)) * unit;
             plan->squares += rows - 1;
+            if (!isnormal(plan->scale[column]))
+                cv_fail(&backend->error, CV_BAD_INPUT,
+                        "the spread of %s is outside float64's normal range, so --scale cannot "
+                        "divide by it; rescale the input",
+                        cv_column_place(step, column).text);
         } else {
             plan->scale[column] = 1;
             plan->squares += ldexp(squares, 2 * (ilogb(unit) - plan->exponent));
         }
     }
+    if (isinf(ldexp(sqrt(plan->squares), plan->exponent)))
+        cv_fail(&backend->error, CV_BAD_INPUT,
+                "the scores could overflow float64; scale the input down, or add --scale");
 }
 
 static cv_standardized standardize(const cv_step *step, const column_plan *plan) {
@@ -145,13 +156,16 @@ static int64_t reliable_pairs(const cv_round *round, int64_t count, cv_type prec
     return pair;
 }
 
-/* Returns the loadings, one per row, and puts the eigenvalues of Z'Z in `values`. */
-static double *find_loadings(cv_step *step, const cv_standardized *z, double *values) {
+/* Returns the loadings, one per row, and puts the eigenvalues of Z'Z in `values`. NULL if Lanczos
+ * gave up where a Gram matrix can take over. */
+static double *find_loadings(cv_step *step, const cv_standardized *z, bool by_gram,
+                             double *values) {
     cv_backend *backend = step->backend;
     int64_t columns = z->matrix->columns;
     int64_t components = step->values[COMPONENTS].count;
     int64_t side = cv_min(z->matrix->rows, columns);
-    bool by_gram = side <= LARGEST_GRAM || side < SIDE_PER_COMPONENT * components;
+    bool has_fallback = side <= LARGEST_FALLBACK_GRAM;
+    int max_restarts = has_fallback ? RESTARTS_BEFORE_FALLBACK : MAX_RESTARTS;
     bool single = by_gram && step->values[PRECISION].choice == 1;
     cv_round round = {.length = by_gram ? side : columns};
     round.values = values;
@@ -161,10 +175,17 @@ static double *find_loadings(cv_step *step, const cv_standardized *z, double *va
     for (; round.found < components && cv_ok(backend); rounds++) {
         cv_type precision = single && rounds == 0 ? CV_FLOAT32 : CV_FLOAT64;
         round.wanted = cv_min(components + 1, side) - round.found;
-        if (by_gram)
+        if (by_gram) {
             cv_gram_round(z, precision, &round);
-        else
-            cv_lanczos_round(z, &round, &effort);
+        } else if (!cv_lanczos_round(z, &round, max_restarts, &effort)) {
+            if (!has_fallback)
+                cv_fail(
+                    &backend->error, CV_BAD_INPUT,
+                    "the components are too nearly tied to separate in %" PRId64 " passes "
+                    "(relative residual %.2g); ask for more --components, or keep fewer columns",
+                    effort.products, effort.residual);
+            return NULL;
+        }
         int64_t accepted = reliable_pairs(&round, components - round.found, precision);
         /* Projecting out a float32 vector would leave its error to swamp what remains. */
         if (precision == CV_FLOAT32 && accepted < components)
@@ -177,6 +198,9 @@ static double *find_loadings(cv_step *step, const cv_standardized *z, double *va
     cv_add_text(step, "method", by_gram ? "gram" : "lanczos");
     cv_add_text(step, "precision", single ? "single" : "double");
     cv_add_count(step, "rounds", rounds);
+    if (single)
+        cv_add_count(step, "estimated_sdev_error",
+                     FLT_EPSILON * values[0] / fmax(values[components - 1], DBL_MIN));
     if (!by_gram) {
         cv_add_count(step, "passes", (double)effort.products);
         cv_add_count(step, "relative_residual", effort.residual);
@@ -249,7 +273,12 @@ static void run(cv_step *step) {
     locate_columns(step, &plan);
     measure_columns(step, &plan);
     cv_standardized z = standardize(step, &plan);
-    double *loadings = find_loadings(step, &z, values);
+    int64_t side = cv_min(rows, columns);
+    double *loadings = NULL;
+    if (side > LARGEST_GRAM && side >= SIDE_PER_COMPONENT * components)
+        loadings = find_loadings(step, &z, false, values);
+    if (!loadings)
+        loadings = find_loadings(step, &z, true, values);
     cv_transpose_into(backend, cv_dense(loadings, components, columns), rotation);
     project_rows(step, plan, rotation, scores);
     if (!cv_ok(backend))

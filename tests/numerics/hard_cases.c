@@ -21,6 +21,8 @@ static double hard_value(hard_case kind, int64_t row, int64_t column, int64_t ro
         return plain * 1e300;
     case TINY_VALUES:
         return plain * 1e-300;
+    case FULL_RANGE: /* offsets from the median overflow on one side of 0.8e308 */
+        return column ? plain : row % 3 ? -1e308 : 0.8e308 + 1e306 * plain;
     case MIXED_MAGNITUDES:
         return plain * pow(1e300, (double)(row % 3 - 1));
     case ONE_OUTLIER:
@@ -54,7 +56,8 @@ long double direct_square(const double *a, const double *b, int64_t columns) {
     double scale = largest > 1e100 ? 0x1p-700 : largest < 1e-100 ? 0x1p700 : 1;
     double sum = 0;
     for (int64_t column = 0; column < columns; column++) {
-        double difference = (a[column] - b[column]) * scale;
+        double difference =
+            scale < 1 ? a[column] * scale - b[column] * scale : (a[column] - b[column]) * scale;
         sum += difference * difference;
     }
     return (long double)sum / scale / scale;

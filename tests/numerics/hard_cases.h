@@ -14,6 +14,7 @@ typedef enum {
     SCALED_COLUMNS,
     HUGE_VALUES,
     TINY_VALUES,
+    FULL_RANGE,
     MIXED_MAGNITUDES,
     ONE_OUTLIER,
     HEAVY_TAILS,

@@ -90,16 +90,24 @@ static double check_case(cv_backend *backend, hard_case kind, int64_t rows, int6
     return number;
 }
 
-static void awkward_shapes_need_no_fallback(void **state) {
-    cv_backend *backend = backend_for(state);
-    const int shapes[][3] = {{2, 1, 1},      {31, 2, 30},   {33, 30, 5},     {257, 31, 15},
-                             {700, 62, 1},   {513, 63, 50}, {300, 94, 7},    {300, 95, 7},
-                             {600, 142, 15}, {600, 143, 3}, {400, 1000, 20}, {2500, 10, 200},
-                             {1200, 5, 1199}};
-    for (int shape = 0; shape < COUNT_OF(shapes); shape++)
+static void check_shapes(cv_backend *backend, const int (*shapes)[3], int count) {
+    for (int shape = 0; shape < count; shape++)
         for (int cosine = 0; cosine < (shapes[shape][1] > 1 ? 2 : 1); cosine++)
             assert_true(check_case(backend, PLAIN, shapes[shape][0], shapes[shape][1],
                                    shapes[shape][2], cosine, "float64_rows") == 0);
+}
+
+/* Rows, columns and k, on both sides of every width at which the kernel changes. */
+static void awkward_shapes_need_no_fallback(void **state) {
+    const int shapes[][3] = {{2, 1, 1},     {31, 2, 30},  {33, 30, 5},  {257, 31, 15},
+                             {400, 62, 1},  {65, 63, 50}, {300, 94, 2}, {129, 95, 7},
+                             {300, 142, 2}, {500, 143, 2}};
+    check_shapes(backend_for(state), shapes, COUNT_OF(shapes));
+}
+
+static void long_rows_and_large_k_need_no_fallback(void **state) {
+    const int shapes[][3] = {{400, 1000, 20}, {2500, 10, 200}, {1200, 5, 1199}};
+    check_shapes(backend_for(state), shapes, COUNT_OF(shapes));
 }
 
 static void hard_cases_are_exact(void **state) {
@@ -128,10 +136,11 @@ static void ordinary_oddities_stay_on_the_filter(void **state) {
         assert_true(check_case(backend, kinds[kind], 3000, 20, 15, false, "float64_rows") <= 1);
 }
 
-static void crowded_rows_are_retried_and_then_searched_directly(void **state) {
+static void tight_groups_are_reframed_or_retried(void **state) {
     cv_backend *backend = backend_for(state);
     assert_true(check_case(backend, TIGHT_GROUPS, 2400, 6, 5, false, "retried_rows") > 1000);
-    assert_true(check_case(backend, TIGHT_GROUPS, 14000, 3, 1, false, "float64_rows") > 1000);
+    assert_true(check_case(backend, TIGHT_GROUPS, 14000, 3, 1, false, "reframed_rows") > 10000);
+    assert_true(check_case(backend, TIGHT_GROUPS, 6000, 20, 9, true, "reframed_rows") > 4000);
 }
 
 static void every_storage_gives_the_same_answer(void **state) {
@@ -177,10 +186,11 @@ static void bad_requests_are_refused(void **state) {
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         ON_CPU_AND_CUDA(awkward_shapes_need_no_fallback),
+        ON_CPU_AND_CUDA(long_rows_and_large_k_need_no_fallback),
         ON_CPU_AND_CUDA(hard_cases_are_exact),
         ON_CPU_AND_CUDA(skipped_cells_hide_no_neighbour),
         ON_CPU_AND_CUDA(ordinary_oddities_stay_on_the_filter),
-        ON_CPU_AND_CUDA(crowded_rows_are_retried_and_then_searched_directly),
+        ON_CPU_AND_CUDA(tight_groups_are_reframed_or_retried),
         ON_CPU_AND_CUDA(every_storage_gives_the_same_answer),
         ON_CPU_AND_CUDA(threads_and_memory_change_no_byte),
         ON_CPU_AND_CUDA(bad_requests_are_refused),

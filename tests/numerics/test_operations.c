@@ -180,11 +180,14 @@ static int64_t cluster_step(const bench *at) {
         CV_RUN(backend, draw_center, &at->matrix, center, log_squares, tickets + center - 1);
     CV_RUN(backend, gather_rows, &at->matrix, tickets, CENTERS, at->out);
     CV_RUN(backend, search_directly, &search, NULL, rows);
-    cv_cluster_sums sums = {CENTERS, at->matrix.columns, .first_limb = 30, .limb_count = 6};
-    sums.limbs = cv_scratch_filled(backend, entries * sums.limb_count, sizeof(int64_t), 0);
+    cv_cluster_sums sums = {CENTERS, at->matrix.columns, .first_limb = 30, .limb_count = 6,
+                            .copies = 2};
+    sums.limbs =
+        cv_scratch_filled(backend, entries * sums.limb_count * sums.copies, sizeof(int64_t), 0);
     sums.sizes = cv_scratch_filled(backend, CENTERS, sizeof(int64_t), 0);
     sums.members = cv_scratch_filled(backend, rows, sizeof(int32_t), 0xff);
     CV_RUN(backend, move_rows, &at->matrix, search.index, &sums);
+    CV_RUN(backend, fill, at->out + entries, 0, sizeof(double));
     CV_RUN(backend, update_clusters, &sums, true, at->out, at->out + entries);
     CV_RUN(backend, assigned_squares, &search, at->out + entries + 1);
     return entries + 1 + rows;

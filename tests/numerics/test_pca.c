@@ -198,6 +198,51 @@ static void lanczos_finds_repeated_dwarfed_and_null_values(void **state) {
     }
 }
 
+/* Scaling one column by 1e10 must not blunt the other components. */
+static void lanczos_stays_sharp_after_a_huge_component(void **state) {
+    cv_backend *backend = backend_for(state);
+    const double leading[] = {1e10, 1.02, 1.01};
+    cv_matrix matrix = orthogonal_columns(4200, 1, leading, 3, 1);
+    outcome result = run_stage(backend, &cv_pca_stage, &matrix, "--components 3");
+    for (int at = 0; at < 3 * 4200; at++)
+        assert_near(((const double *)output(&result, "rotation"))[at], at / 3 == at % 3, 1e-8,
+                    "a loading");
+    free_outcome(&result);
+    cv_matrix_free(&matrix);
+}
+
+/* Ones on two diagonals have the singular values 2 cos(j pi / (2 n + 2)), crowded at the top. */
+static void crowded_values_fall_back_to_gram(void **state) {
+    enum {
+        SIDE = 4097
+    };
+    cv_backend *backend = backend_for(state);
+    cv_matrix matrix = orthogonal_columns(SIDE, 1, NULL, 0, 1);
+    matrix.rows = SIDE + 1;
+    for (int64_t at = 0; at < matrix.stored; at++) {
+        cv_store(matrix.values, CV_FLOAT64, at, 1);
+        matrix.column_indices[at] = (int32_t)(at / 2);
+        matrix.row_offsets[(at + 1) / 2 + 1] = at + 1;
+    }
+    outcome result = run_stage(backend, &cv_pca_stage, &matrix, "--no-center");
+    assert_string_equal(detail(&result, "method")->text, "gram");
+    for (int at = 0; at < 2; at++)
+        assert_near(((const double *)output(&result, "sdev"))[at] * sqrt(SIDE),
+                    2 * cos((at + 1) * M_PI / (2 * SIDE + 2)), 1e-13, "a singular value");
+    free_outcome(&result);
+    cv_matrix_free(&matrix);
+}
+
+static void values_at_the_ends_of_float64_are_refused(void **state) {
+    cv_backend *backend = backend_for(state);
+    double huge[] = {1.5e308, 1.5e308, -1.5e308, -1.5e308, 0, 1};
+    double tiny[] = {1e-310, 1, 3e-310, 2, 0, 4};
+    cv_matrix matrix = cv_dense(huge, 3, 2);
+    assert_refused(backend, &cv_pca_stage, &matrix, "", "overflow");
+    matrix.values = tiny;
+    assert_refused(backend, &cv_pca_stage, &matrix, "--scale", "the spread of column 1");
+}
+
 /* Z'Z v = lambda v holds for every component, with an offset column among sparse ones. */
 static void lanczos_centers_implicitly(void **state) {
     enum {
@@ -289,6 +334,9 @@ int main(int argc, char **argv) {
         ON_CPU_AND_CUDA(hard_cases_match_the_svd),
         ON_CPU_AND_CUDA(only_ill_conditioning_costs_more_rounds),
         ON_CPU_AND_CUDA(lanczos_finds_repeated_dwarfed_and_null_values),
+        ON_CPU_AND_CUDA(lanczos_stays_sharp_after_a_huge_component),
+        ON_CPU_AND_CUDA(crowded_values_fall_back_to_gram),
+        ON_CPU_AND_CUDA(values_at_the_ends_of_float64_are_refused),
         ON_CPU_AND_CUDA(lanczos_centers_implicitly),
         ON_CPU_AND_CUDA(many_blocks_repeat_and_equal_rows_score_equally),
         ON_CPU_AND_CUDA(constant_data_has_no_variance_and_no_scale),
