@@ -21,11 +21,16 @@ struct podium {
 
 // A thread keeps a podium for each of its queries. At the end the four lanes that share a query
 // merge theirs, and the tiles' memory carries them to one thread per query, which applies the
-// bound; a barrier stands on either side of that use.
+// bound; a barrier stands on either side of that use. Two more surround the one atomic
+// addition that makes room for all the block's doubtful rows.
 template <typename Tiles>
 __global__ void __launch_bounds__(Tiles::THREADS, Tiles::RESIDENT_BLOCKS)
     nearest_kernel(cv_packed queries, cv_packed references, int32_t *labels, float *best_scores,
                    cv_row_set doubtful) {
+    __shared__ int block_doubtful;
+    __shared__ int block_start;
+    if (threadIdx.x == 0)
+        block_doubtful = 0;
     podium podiums[2 * Tiles::STRIPS];
     whole_walk walk = {static_cast<int>(references.rows)};
     int64_t first_query = int64_t{blockIdx.x} * Tiles::QUERIES;
@@ -33,11 +38,14 @@ __global__ void __launch_bounds__(Tiles::THREADS, Tiles::RESIDENT_BLOCKS)
     Tiles::run(queries, references, tile_memory, walk, [&](auto scores, int first) {
         using patch = decltype(scores);
 #pragma unroll
-        for (int reference = 0; reference < patch::REFERENCES; reference++)
+        for (int reference = 0; reference < patch::REFERENCES; reference++) {
+            if (reference > 0 && reference % 2 == 0 && first + reference * 4 >= walk.end)
+                break;
 #pragma unroll
             for (int query = patch::FIRST_QUERY; query < patch::END_QUERY; query++)
                 podiums[query].admit(scores.score(query, reference),
                                      first + patch::reference_offset(reference));
+        }
     });
 
     auto *merged = reinterpret_cast<podium(*)[Tiles::QUERIES]>(tile_memory);
@@ -54,10 +62,15 @@ __global__ void __launch_bounds__(Tiles::THREADS, Tiles::RESIDENT_BLOCKS)
                   [Tiles::warp_first_query() + query_offset(query)] = own;
     }
     __syncthreads();
-    for (int own = threadIdx.x; own < Tiles::QUERIES; own += Tiles::THREADS) {
+    constexpr int TURNS = (Tiles::QUERIES + Tiles::THREADS - 1) / Tiles::THREADS;
+    int slots[TURNS];
+#pragma unroll
+    for (int turn = 0; turn < TURNS; turn++) {
+        int own = turn * Tiles::THREADS + threadIdx.x;
         int64_t query = first_query + own;
-        if (query >= queries.rows)
-            break;
+        slots[turn] = -1;
+        if (own >= Tiles::QUERIES || query >= queries.rows)
+            continue;
         podium result = merged[0][own];
         for (int warp = 1; warp < Tiles::REFERENCE_WARPS; warp++)
             result.merge(merged[warp][own]);
@@ -65,8 +78,17 @@ __global__ void __launch_bounds__(Tiles::THREADS, Tiles::RESIDENT_BLOCKS)
         best_scores[query] = result.best;
         cv_bound bound = cv_bound_for(&queries, query, &references);
         if (doubtful.ids && !cv_clear_winner(&bound, result.best, result.second))
-            set_aside(doubtful, query);
+            slots[turn] = atomicAdd(&block_doubtful, 1);
     }
+    __syncthreads();
+    if (threadIdx.x == 0 && block_doubtful)
+        block_start = atomicAdd(doubtful.count, block_doubtful);
+    __syncthreads();
+#pragma unroll
+    for (int turn = 0; turn < TURNS; turn++)
+        if (slots[turn] >= 0)
+            doubtful.ids[block_start + slots[turn]] =
+                static_cast<int32_t>(first_query + turn * Tiles::THREADS + threadIdx.x);
 }
 
 void nearest(cv_backend *backend, const cv_packed *queries, const cv_packed *references,

@@ -67,6 +67,9 @@ __global__ void pack_kernel(cv_matrix matrix, cv_frame frame, cv_packed packed) 
     int columns = static_cast<int>(matrix.columns);
     int part = lane_index() % ROW_LANES;
     double scale = ldexp(1.0, *frame.exponent);
+    auto place = [&](int column) {
+        return as_query && packed.width <= WIDEST_IN_REGISTERS ? register_order(column) : column;
+    };
     cv_rounding largest = {0, 0};
     int64_t padded = packed.rows + CV_PACKED_PADDING;
     EACH_WARP (group, cv_divide_up(padded, WARP / ROW_LANES)) {
@@ -84,7 +87,7 @@ __global__ void pack_kernel(cv_matrix matrix, cv_frame frame, cv_packed packed) 
             double rounded = __half2float(narrow);
             square += rounded * rounded;
             error_square += (value - rounded) * (value - rounded);
-            out[column] = as_query ? __hneg(narrow) : narrow;
+            out[place(column)] = as_query ? __hneg(narrow) : narrow;
         }
         cv_rounding rounding = cv_rounding_of(sum_over_row(square), sum_over_row(error_square));
         bool left_out = isinf(rounding.square);
@@ -94,7 +97,9 @@ __global__ void pack_kernel(cv_matrix matrix, cv_frame frame, cv_packed packed) 
         int first =
             left_out ? part : part + (columns - part + ROW_LANES - 1) / ROW_LANES * ROW_LANES;
         for (int column = first; position < padded && column < packed.width; column += ROW_LANES)
-            out[column] = column == columns ? high : column == columns + 1 ? low : __float2half(0);
+            out[place(column)] = column == columns       ? high
+                                 : column == columns + 1 ? low
+                                                         : __float2half(0);
         if (as_query && real && part == 0)
             packed.roundings[position] = rounding;
         if (!left_out)

@@ -43,19 +43,26 @@ struct score_patch {
     }
 };
 
+// Where a query's column is stored for load_queries: the four of each step that one lane needs
+// lie together.
+__device__ inline int register_order(int column) {
+    return column / STEP * STEP + column / 2 % 4 * 4 + column / 8 % 2 * 2 + column % 2;
+}
+
 // A warp's queries as the tensor cores want them, read straight from global memory.
 template <int STEPS, int STRIPS>
 __device__ void load_queries(uint32_t (&own)[STEPS][STRIPS][4], const cv_packed &queries,
                              int64_t first_query) {
-    constexpr int PAIRS = STEPS * STEP / 2;
-    const uint32_t *pairs = static_cast<const uint32_t *>(queries.values) +
-                            (first_query + lane_index() / 4) * PAIRS + lane_index() % 4;
+    const uint2 *fours = static_cast<const uint2 *>(queries.values) +
+                         (first_query + lane_index() / 4) * STEPS * 4 + lane_index() % 4;
 #pragma unroll
-    for (int strip = 0; strip < STRIPS; strip++)
+    for (int query = 0; query < 2 * STRIPS; query++)
 #pragma unroll
-        for (int part = 0; part < 4 * STEPS; part++)
-            own[part / 4][strip][part % 4] =
-                __ldg(pairs + (strip * STEP + part % 2 * 8) * PAIRS + part / 2 * 4);
+        for (int step = 0; step < STEPS; step++) {
+            uint2 four = __ldg(fours + (query * 8 * STEPS + step) * 4);
+            own[step][query / 2][query % 2] = four.x;
+            own[step][query / 2][query % 2 + 2] = four.y;
+        }
 }
 
 // Starts copying a tile to shared memory; Layout::place says where eight halves of a row go.

@@ -17,8 +17,10 @@ struct whole_walk {
     }
 };
 
+constexpr int WIDEST_IN_REGISTERS = 144;
+
 inline int64_t packed_width(int64_t columns) {
-    for (int width : {32, 64, 96, 144})
+    for (int width : {32, 64, 96, WIDEST_IN_REGISTERS})
         if (columns + 2 <= width)
             return width;
     return cv_round_up(columns + 2, PANEL);
@@ -33,7 +35,7 @@ void with_tiles_for(int64_t width, Use use) {
         return use(Narrow<4>{});
     case 96:
         return use(Narrow<6>{});
-    case 144:
+    case WIDEST_IN_REGISTERS:
         return use(Narrow<9>{});
     default:
         return use(Wide{});
