@@ -6,7 +6,7 @@
  * round. */
 #include <float.h>
 
-#include "stages/components.h"
+#include "stages/standardize.h"
 
 enum {
     COMPONENTS,
@@ -35,109 +35,6 @@ enum {
 static const double angle_tolerance = 5e-9;
 static const double tie_width = 2e-6;    /* eigenvalues this close share their vectors' span */
 static const double single_range = 1e-3; /* of the first eigenvalue: smaller ones need float64 */
-
-/* What the columns' statistics decide, on the host. */
-typedef struct {
-    double *center;
-    double *scale;
-    bool *full;     /* no implicit zeros */
-    int exponent;   /* the solvers see the standardized matrix over 2^exponent */
-    double squares; /* the sum of the squares of what they see */
-} column_plan;
-
-static int order_of(double size) {
-    return size > 0 ? (int)cv_max(ilogb(size), -1000) : 0;
-}
-
-/* Sets the rough centres, and `scale` to a power of two near each column's largest offset. */
-static void locate_columns(cv_step *step, column_plan *plan) {
-    cv_backend *backend = step->backend;
-    const cv_matrix *matrix = step->matrix;
-    const cv_moments *raw = cv_column_moments(backend, matrix, (cv_standardization){0});
-    double largest = 0;
-    for (int64_t column = 0; column < matrix->columns && cv_ok(backend); column++) {
-        plan->full[column] = raw[column].count == (double)matrix->rows;
-        double low = plan->full[column] ? raw[column].low : fmin(raw[column].low, 0);
-        double high = plan->full[column] ? raw[column].high : fmax(raw[column].high, 0);
-        double mean = low == high ? low : raw[column].sum / (double)matrix->rows;
-        double center = step->values[NO_CENTER].given ? 0 : mean;
-        double offset = fmax(fabs(high - center), fabs(low - center));
-        if (low == high && step->values[SCALE].given)
-            cv_fail(&backend->error, CV_BAD_INPUT,
-                    "%s is constant (every value is %g), so --scale cannot divide by its spread; "
-                    "remove the column or drop --scale",
-                    cv_column_place(step, column).text, low);
-        if (!isfinite(center) || !isfinite(offset))
-            cv_fail(&backend->error, CV_BAD_INPUT,
-                    "the sum of %s overflows float64; scale the input down",
-                    cv_column_place(step, column).text);
-        plan->center[column] = center;
-        plan->scale[column] = ldexp(1, order_of(offset));
-        largest = fmax(largest, offset);
-    }
-    plan->exponent = step->values[SCALE].given ? 0 : order_of(largest);
-}
-
-/* A second pass, around the rough centres, corrects them and measures the spread. */
-static void measure_columns(cv_step *step, column_plan *plan) {
-    cv_backend *backend = step->backend;
-    int64_t columns = step->matrix->columns;
-    double rows = (double)step->matrix->rows;
-    double *weights = cv_host_scratch(backend, columns, sizeof *weights);
-    for (int64_t column = 0; column < columns && cv_ok(backend); column++)
-        weights[column] = 1 / plan->scale[column];
-    cv_standardization how = {0};
-    how.center = cv_scratch_from(backend, plan->center, columns, sizeof(double));
-    how.weight = cv_scratch_from(backend, weights, columns, sizeof(double));
-    const cv_moments *moments = cv_column_moments(backend, step->matrix, how);
-    for (int64_t column = 0; column < columns && cv_ok(backend); column++) {
-        double unit = plan->scale[column];
-        double zeros = rows - moments[column].count;
-        double zero = zeros > 0 ? -plan->center[column] / unit : 0;
-        double drift =
-            step->values[NO_CENTER].given ? 0 : (moments[column].sum + zeros * zero) / rows;
-        double squares =
-            fmax(moments[column].squares + zeros * zero * zero - rows * drift * drift, 0);
-        plan->center[column] += drift * unit;
-        if (step->values[SCALE].given) {
-            plan->scale[column] = sqrt(squares / (rows - 1)) * unit;
-            plan->squares += rows - 1;
-            if (!isnormal(plan->scale[column]))
-                cv_fail(&backend->error, CV_BAD_INPUT,
-                        "the spread of %s is outside float64's normal range, so --scale cannot "
-                        "divide by it; rescale the input",
-                        cv_column_place(step, column).text);
-        } else {
-            plan->scale[column] = 1;
-            plan->squares += ldexp(squares, 2 * (ilogb(unit) - plan->exponent));
-        }
-    }
-    if (isinf(ldexp(sqrt(plan->squares), plan->exponent)))
-        cv_fail(&backend->error, CV_BAD_INPUT,
-                "the scores could overflow float64; scale the input down, or add --scale");
-}
-
-static cv_standardized standardize(const cv_step *step, const column_plan *plan) {
-    cv_backend *backend = step->backend;
-    int64_t columns = step->matrix->columns;
-    double *host = cv_host_scratch(backend, 4 * columns, sizeof *host);
-    for (int64_t column = 0; column < columns && cv_ok(backend); column++) {
-        double center = plan->center[column];
-        double weight = ldexp(1 / plan->scale[column], -plan->exponent);
-        host[column] = center;
-        host[columns + column] = weight;
-        host[2 * columns + column] = plan->full[column] ? center : 0;
-        host[3 * columns + column] = plan->full[column] ? 0 : center * weight;
-    }
-    const double *resident = cv_scratch_from(backend, host, 4 * columns, sizeof *host);
-    if (!resident)
-        return (cv_standardized){.backend = backend, .matrix = step->matrix};
-    return (cv_standardized){backend,
-                             step->matrix,
-                             {resident, resident + columns, false},
-                             {resident + 2 * columns, resident + columns, false},
-                             resident + 3 * columns};
-}
 
 /* How many of the round's first `count` pairs rounding has left intact; at least one. */
 static int64_t reliable_pairs(const cv_round *round, int64_t count, cv_type precision) {
@@ -217,11 +114,12 @@ static double *find_loadings(cv_step *step, const cv_standardized *z, bool by_gr
 }
 
 /* The scores are in the input's units, so the solvers' power of two is undone. */
-static void project_rows(cv_step *step, column_plan plan, const double *rotation, double *scores) {
+static void project_rows(cv_step *step, cv_column_plan plan, const double *rotation,
+                         double *scores) {
     cv_backend *backend = step->backend;
     int64_t components = step->values[COMPONENTS].count;
     plan.exponent = 0;
-    cv_standardized z = standardize(step, &plan);
+    cv_standardized z = cv_apply_plan(step, &plan);
     cv_product offset = {
         1, components, step->matrix->columns, z.remainder, false, rotation, false, 1, 0, NULL};
     if (step->matrix->row_offsets) {
@@ -258,7 +156,8 @@ static void run(cv_step *step) {
 
     cv_array per_component = {.rank = 1, .shape = {components}};
     cv_array per_column = {.rank = 1, .shape = {columns}};
-    column_plan plan = {0};
+    cv_column_plan plan = {.centered = !step->values[NO_CENTER].given,
+                           .scaled = step->values[SCALE].given};
     double *scores =
         cv_resident_output(step, "x", (cv_array){.rank = 2, .shape = {rows, components}});
     double *rotation =
@@ -267,12 +166,10 @@ static void run(cv_step *step) {
     plan.center = cv_host_output(step, "center", per_column);
     plan.scale = cv_host_output(step, "scale", per_column);
     double *ratio = cv_host_output(step, "variance_ratio", per_component);
-    plan.full = cv_host_scratch(backend, columns, sizeof *plan.full);
     double *values = cv_host_scratch(backend, components + 1, sizeof *values);
 
-    locate_columns(step, &plan);
-    measure_columns(step, &plan);
-    cv_standardized z = standardize(step, &plan);
+    cv_plan_columns(step, &plan);
+    cv_standardized z = cv_apply_plan(step, &plan);
     int64_t side = cv_min(rows, columns);
     double *loadings = NULL;
     if (side > LARGEST_GRAM && side >= SIDE_PER_COMPONENT * components)

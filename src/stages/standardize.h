@@ -1,0 +1,24 @@
+/* Centring and scaling the columns for PCA, without touching the matrix. */
+#ifndef CUDAVERSE_STAGES_STANDARDIZE_H
+#define CUDAVERSE_STAGES_STANDARDIZE_H
+
+#include "stages/components.h"
+
+/* What the columns' statistics decide, on the host. */
+typedef struct {
+    bool centered; /* the caller sets these four; the arrays have an entry per column */
+    bool scaled;
+    double *center;
+    double *scale;
+    bool *full;     /* no implicit zeros */
+    int exponent;   /* the solvers see the standardized matrix over 2^exponent */
+    double squares; /* the sum of the squares of what they see */
+} cv_column_plan;
+
+/* Fills the plan from two passes over the step's matrix. */
+void cv_plan_columns(cv_step *step, cv_column_plan *plan);
+
+/* The plan in the solvers' form, in scratch. */
+cv_standardized cv_apply_plan(const cv_step *step, const cv_column_plan *plan);
+
+#endif
