@@ -64,6 +64,9 @@ void cv_array_free(cv_array *array);
  * `values` and `stored`, so its first offset need not be 0. */
 cv_matrix cv_matrix_rows(const cv_matrix *matrix, int64_t first, int64_t count);
 
+/* The row of a sparse matrix that holds a stored entry; its offsets must be on the host. */
+int64_t cv_row_holding(const cv_matrix *matrix, int64_t entry);
+
 /* The transpose of a host matrix or view, in the same type and layout. Sparse rows need not be
  * sorted; the result's are, and repeated columns stay adjacent in their original order. */
 cv_status cv_matrix_transpose(const cv_matrix *matrix, cv_matrix *transposed, cv_error *error);

@@ -1,6 +1,7 @@
 /* The info command: how a file is understood. */
 #include "cli/commands.h"
 #include "cli/json.h"
+#include "core/element.h"
 
 enum {
     NAMES_SHOWN = 5
@@ -19,8 +20,7 @@ static json_t *describe_contents(const cv_input *input) {
     int64_t nonzeros = 0;
     long double sum = 0;
     for (int64_t i = 0; i < matrix->stored; i++) {
-        double value =
-            is_single ? ((const float *)matrix->values)[i] : ((const double *)matrix->values)[i];
+        double value = cv_value_at(matrix, i);
         nonzeros += value != 0;
         sum += value;
     }

@@ -66,3 +66,15 @@ cv_matrix cv_matrix_rows(const cv_matrix *matrix, int64_t first, int64_t count) 
     }
     return view;
 }
+
+int64_t cv_row_holding(const cv_matrix *matrix, int64_t entry) {
+    int64_t low = 0;
+    for (int64_t high = matrix->rows; high - low > 1;) {
+        int64_t middle = (low + high) / 2;
+        if (matrix->row_offsets[middle] <= entry)
+            low = middle;
+        else
+            high = middle;
+    }
+    return low;
+}

@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/element.h"
+
 enum {
     TILE = 32,
     DIRECT_COLUMNS = 4096, /* up to here each column is its own bucket */
@@ -37,36 +39,20 @@ static inline void copy_value(void *to, int64_t to_index, const void *from, int6
         ((double *)to)[to_index] = ((const double *)from)[from_index];
 }
 
-static int64_t smaller(int64_t a, int64_t b) {
-    return a < b ? a : b;
-}
-
 static void transpose_dense(const cv_matrix *from, void *to) {
     const int64_t rows = from->rows;
     const int64_t columns = from->columns;
 #pragma omp parallel for collapse(2) if (rows * columns > MIN_PART)
     for (int64_t left = 0; left < columns; left += TILE)
         for (int64_t top = 0; top < rows; top += TILE)
-            for (int64_t column = left; column < smaller(left + TILE, columns); column++)
-                for (int64_t row = top; row < smaller(top + TILE, rows); row++)
+            for (int64_t column = left; column < cv_min(left + TILE, columns); column++)
+                for (int64_t row = top; row < cv_min(top + TILE, rows); row++)
                     copy_value(to, column * rows + row, from->values, row * columns + column,
                                from->type);
 }
 
 static int64_t part_start(const column_sort *sort, int64_t part) {
     return sort->first + sort->to->stored * part / sort->parts;
-}
-
-static int64_t row_holding(const cv_matrix *matrix, int64_t entry) {
-    int64_t low = 0;
-    for (int64_t high = matrix->rows; high - low > 1;) {
-        int64_t middle = (low + high) / 2;
-        if (matrix->row_offsets[middle] <= entry)
-            low = middle;
-        else
-            high = middle;
-    }
-    return low;
 }
 
 /* Leaves in each cursor where its part's first entry of that bucket goes. */
@@ -98,7 +84,7 @@ static void fill_buckets(column_sort sort, int64_t part) {
     const int32_t place_mask = (1 << sort.shift) - 1;
     int64_t *cursors = sort.cursors + part * sort.buckets;
     int64_t i = part_start(&sort, part);
-    int64_t row = sort.entry_rows ? 0 : row_holding(&from, i);
+    int64_t row = sort.entry_rows ? 0 : cv_row_holding(&from, i);
     for (int64_t end = part_start(&sort, part + 1); i < end; i++) {
         if (sort.entry_rows)
             row = sort.entry_rows[i];
@@ -122,7 +108,7 @@ static void fill_buckets(column_sort sort, int64_t part) {
 static void sort_bucket(const column_sort *sort, int64_t bucket, int64_t *scratch) {
     const cv_matrix to = *sort->to;
     const size_t size = cv_type_size(to.type);
-    const int64_t width = smaller(INT64_C(1) << sort->shift, to.rows - (bucket << sort->shift));
+    const int64_t width = cv_min(INT64_C(1) << sort->shift, to.rows - (bucket << sort->shift));
     int64_t *offsets = to.row_offsets + (bucket << sort->shift);
     const int64_t start = offsets[0];
     const int64_t count = offsets[width] - start;
@@ -154,7 +140,7 @@ static cv_status sort_buckets(const column_sort *sort, cv_error *error) {
         int64_t capacity = 0;
 #pragma omp for schedule(dynamic) nowait
         for (int64_t bucket = 0; bucket < sort->buckets; bucket++) {
-            int64_t end = offsets[smaller((bucket + 1) * width, sort->to->rows)];
+            int64_t end = offsets[cv_min((bucket + 1) * width, sort->to->rows)];
             int64_t needed = width + 2 * (end - offsets[bucket * width]);
             if (needed > capacity) {
                 free(scratch);
@@ -183,7 +169,7 @@ cv_status cv_entries_transpose(const cv_matrix *entries, const int32_t *entry_ro
         while (sort.shift < MAX_SHIFT && entries->columns >> sort.shift > BUCKETS)
             sort.shift++;
     sort.buckets = (entries->columns + (INT64_C(1) << sort.shift) - 1) >> sort.shift;
-    sort.parts = smaller(stored / MIN_PART + 1, (int64_t)PARTS_PER_THREAD * omp_get_max_threads());
+    sort.parts = cv_min(stored / MIN_PART + 1, (int64_t)PARTS_PER_THREAD * omp_get_max_threads());
     sort.cursors = cv_host_alloc(sort.parts * sort.buckets, sizeof *sort.cursors, error);
     if (sort.shift)
         sort.places = cv_host_alloc(stored, sizeof *sort.places, error);

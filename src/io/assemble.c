@@ -52,21 +52,13 @@ static bool is_ascending(const int32_t *indices, int64_t count) {
     return rises;
 }
 
-static double value_at(const cv_matrix *matrix, int64_t i) {
-    return matrix->type == CV_FLOAT32 ? ((float *)matrix->values)[i]
-                                      : ((double *)matrix->values)[i];
-}
-
 static void set_entry(const cv_matrix *matrix, int64_t i, entry to) {
     matrix->column_indices[i] = to.column;
-    if (matrix->type == CV_FLOAT32)
-        ((float *)matrix->values)[i] = (float)to.value;
-    else
-        ((double *)matrix->values)[i] = to.value;
+    cv_store(matrix->values, matrix->type, i, to.value);
 }
 
 static entry entry_at(const cv_matrix *matrix, int64_t i) {
-    return (entry){.value = value_at(matrix, i), .column = matrix->column_indices[i]};
+    return (entry){.value = cv_value_at(matrix, i), .column = matrix->column_indices[i]};
 }
 
 /* A stable merge sort between two buffers; returns the one that holds the result. */
@@ -132,7 +124,7 @@ static int64_t sort_row(const cv_source *source, const cv_matrix *matrix, int64_
         while (i < count && sorted[i].column == sum.column)
             sum.value += sorted[i++].value;
         set_entry(matrix, start + kept, sum);
-        if (!isfinite(value_at(matrix, start + kept)))
+        if (!isfinite(cv_value_at(matrix, start + kept)))
             cv_refuse(source,
                       "the repeated entries of observation %" PRId64
                       ", feature %d add up to infinity; scale the values down",

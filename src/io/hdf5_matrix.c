@@ -146,9 +146,8 @@ static cv_status read_sparse(cv_hdf5 *file, const char *path, bool by_column, cv
     if (source->error->status || read_values(&group.values, matrix, &bounds))
         goto done;
     if (bounds.position >= 0) {
-        int64_t place[2] = {0, matrix->column_indices[bounds.position]};
-        while (matrix->row_offsets[place[0] + 1] <= bounds.position)
-            place[0]++;
+        const int64_t place[2] = {cv_row_holding(matrix, bounds.position),
+                                  matrix->column_indices[bounds.position]};
         refuse_value(file, path, bounds.value, place[by_column], place[!by_column]);
     }
 done:

@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 
+#include "core/element.h"
 #include "cudaverse/io.h"
 
 /* A thread that reads in parallel works on a copy with its own `error`. */
@@ -32,13 +33,5 @@ void cv_merge_error(cv_error *shared, const cv_error *own);
 
 /* strdup that records a failure. */
 char *cv_copy_text(const char *text, cv_error *error);
-
-static inline int64_t cv_min(int64_t a, int64_t b) {
-    return a < b ? a : b;
-}
-
-static inline int64_t cv_max(int64_t a, int64_t b) {
-    return a > b ? a : b;
-}
 
 #endif

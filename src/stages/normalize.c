@@ -29,8 +29,9 @@ static void refuse_negative(cv_step *step, int64_t position) {
         CV_RUN(backend, download, offsets, matrix->row_offsets,
                (matrix->rows + 1) * sizeof *offsets);
         CV_RUN(backend, download, &column, matrix->column_indices + position, sizeof column);
-        for (row = 0; cv_ok(backend) && offsets[row + 1] <= position;)
-            row++;
+        if (cv_ok(backend))
+            row = cv_row_holding(&(cv_matrix){.rows = matrix->rows, .row_offsets = offsets},
+                                 position);
     }
     union {
         double wide;

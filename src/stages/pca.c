@@ -70,7 +70,7 @@ static double *find_loadings(cv_step *step, const cv_standardized *z, bool by_gr
     cv_lanczos_effort effort = {0};
     int rounds = 0;
     for (; round.found < components && cv_ok(backend); rounds++) {
-        cv_type precision = single && rounds == 0 ? CV_FLOAT32 : CV_FLOAT64;
+        cv_type precision = single ? CV_FLOAT32 : CV_FLOAT64;
         round.wanted = cv_min(components + 1, side) - round.found;
         if (by_gram) {
             cv_gram_round(z, precision, &round);
@@ -85,7 +85,7 @@ static double *find_loadings(cv_step *step, const cv_standardized *z, bool by_gr
         }
         int64_t accepted = reliable_pairs(&round, components - round.found, precision);
         /* Projecting out a float32 vector would leave its error to swamp what remains. */
-        if (precision == CV_FLOAT32 && accepted < components)
+        if (single && accepted < components)
             single = false;
         else
             round.found += accepted;
