@@ -1,11 +1,8 @@
-/* Matrices, names and result arrays: the data that readers, stages and writers pass along. */
+/* Matrices and result arrays: the data that readers, stages and writers pass along. */
 #ifndef CUDAVERSE_MATRIX_H
 #define CUDAVERSE_MATRIX_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
+#include "cudaverse/labels.h"
 #include "cudaverse/status.h"
 
 /* Rows and columns are indexed in 32 bits, with room for a padded tile; entries in 64. */
@@ -31,13 +28,6 @@ typedef struct {
     int32_t *column_indices;
 } cv_matrix;
 
-/* Name i is the NUL-terminated text at text + offsets[i]. A count of 0 means no names. */
-typedef struct {
-    int64_t count;
-    int64_t *offsets;
-    char *text;
-} cv_names;
-
 /* One named result, row-major. */
 typedef struct {
     char *path; /* such as "pca/x" */
@@ -46,6 +36,8 @@ typedef struct {
     int64_t shape[2];
     bool is_index; /* holds indices or labels, which move with the index base */
     void *data;
+    cv_axis axes[2];   /* what lies along each of its dimensions */
+    cv_axis refers_to; /* what the indices count; a count of 0 for mere labels */
 } cv_array;
 
 size_t cv_type_size(cv_type type);
@@ -57,7 +49,6 @@ void *cv_host_alloc(int64_t count, size_t size, cv_error *error);
 
 /* These free host objects, accept zeroed or half-built ones, and leave them zeroed. */
 void cv_matrix_free(cv_matrix *matrix);
-void cv_names_free(cv_names *names);
 void cv_array_free(cv_array *array);
 
 /* A view of `count` rows that shares the matrix's memory. A sparse view keeps the parent's

@@ -4,13 +4,20 @@
 #define CUDAVERSE_STAGE_H
 
 #include "cudaverse/device.h"
+#include "cudaverse/result.h"
 
 typedef enum {
     CV_OPTION_FLAG,
     CV_OPTION_COUNT,    /* a whole number from 1 to CV_MAX_DIMENSION */
     CV_OPTION_POSITIVE, /* a finite number above 0 */
     CV_OPTION_CHOICE,
-    CV_OPTION_MATRIX, /* a file; --NAME-file brings --NAME-dataset and --NAME-[no-]transpose */
+    CV_OPTION_MATRIX, /* a file; --NAME or --NAME-file brings --NAME-dataset and the like */
+    CV_OPTION_WHOLE,  /* a whole number from 0 to CV_MAX_DIMENSION, in `count` */
+    CV_OPTION_NUMBER, /* any finite number */
+    CV_OPTION_TEXT,
+    CV_OPTION_OPERAND, /* a number if it reads as one, and else like CV_OPTION_MATRIX */
+    CV_OPTION_ENTRIES, /* text or, after an '@', the path of a file of names */
+    CV_OPTION_RESULT,  /* a result file, of which `carried` is read but no matrix */
 } cv_option_kind;
 
 typedef struct {
@@ -26,9 +33,10 @@ typedef struct {
     bool given; /* on the command line; this is the value of a flag */
     int64_t count;
     double number;
-    int choice;              /* position among the choices */
-    const char *path;        /* CV_OPTION_MATRIX */
-    const cv_matrix *matrix; /* on the host; NULL until the file is read */
+    int choice; /* position among the choices */
+    const char *text;
+    const char *path;     /* NULL unless it names a file */
+    const cv_input *file; /* on the host; NULL until the file is read */
 } cv_value;
 
 /* A fact about how a stage went, for the provenance. */
@@ -42,19 +50,30 @@ enum {
     CV_MAX_OPTIONS = 12,
     CV_MAX_OUTPUTS = 12,
     CV_MAX_DETAILS = 8,
+    CV_MAX_PICKS = 2,
 };
 
 /* One run of a stage. The caller zeroes it and fills the first group. */
 typedef struct {
     cv_backend *backend;
-    const cv_value *values;       /* one for each of the stage's options, in order */
-    const cv_matrix *matrix;      /* resident; stays the caller's */
-    const cv_names *row_names;    /* for messages; may be NULL */
-    const cv_names *column_names; /* likewise */
+    const cv_value *values;  /* one for each of the stage's options, in order */
+    const cv_matrix *matrix; /* resident; stays the caller's */
+    cv_axis rows;
+    cv_axis columns;
     uint64_t seed;
+    /* If set, no later stage needs the next matrix. A stage may then hand it over in dense
+     * resident blocks, in order and with the next axes set, and leave `next` empty. */
+    void (*take_rows)(void *taker, int64_t first_row, const cv_matrix *block);
+    void *taker;
 
-    cv_matrix next;                   /* resident; the caller takes it over when `values` is set */
-    cv_array outputs[CV_MAX_OUTPUTS]; /* paths are relative to the stage's group */
+    cv_matrix next;    /* resident; the caller takes it over when `values` is set */
+    cv_axis next_rows; /* the same as before unless the stage changed them */
+    cv_axis next_columns;
+    int32_t *picks[CV_MAX_PICKS]; /* behind its axes, so they outlast the outputs */
+    int pick_count;
+    /* Paths are relative to the stage's group, if it has one. A resident output may be the very
+     * memory of `next`. */
+    cv_array outputs[CV_MAX_OUTPUTS];
     bool resident[CV_MAX_OUTPUTS];
     int output_count;
     cv_detail details[CV_MAX_DETAILS];
@@ -67,12 +86,16 @@ typedef struct {
     const char *summary;     /* one line */
     const char *description; /* a paragraph for help, wrapped at 80 columns */
     const cv_option *options;
-    const char *outputs;       /* their names, for help; NULL when the stage owns no group */
-    bool replaces_matrix;      /* when it leaves `next` empty, the matrix passes on as it is */
+    const char *outputs;     /* their names, for help; NULL when the stage owns no group */
+    const char *main_output; /* its main table if that is not the matrix; "" for the whole group */
+    bool describes_rows;     /* its results hold only while the rows stay as they are */
+    bool replaces_matrix;    /* when it leaves `next` empty, the matrix passes on as it is */
     const char *matrix_output; /* the output that is also the next matrix, if any */
     unsigned needs;
     /* Refuses combinations of options with CV_USAGE, before any input is read. May be NULL. */
     cv_status (*check)(const cv_value *values, cv_error *error);
+    /* Whether it may drop, reorder or replace the rows. NULL for never. */
+    bool (*changes_rows)(const cv_value *values);
     /* Reports failure through step->backend->error. */
     void (*run)(cv_step *step);
 } cv_stage;
@@ -92,5 +115,8 @@ cv_status cv_step_fetch(cv_step *step, int index_base);
 
 /* Frees the outputs that remain, but never `next`. */
 void cv_step_free(cv_step *step);
+
+/* Call it once nothing uses the step's axes. */
+void cv_step_free_picks(cv_step *step);
 
 #endif

@@ -25,8 +25,8 @@ static void shift_indices(cv_array *array, int shift) {
 cv_status carry_forward(const cli_request *request, cv_input *input, result_writer *writer,
                         cv_error *error) {
     cv_carried *carried = input->carried;
-    write_names(writer, "observations", &input->row_names);
-    write_names(writer, "features", carried ? &carried->features : &input->column_names);
+    write_names(writer, "observations", &input->rows.names);
+    write_names(writer, "features", carried ? &carried->features.names : &input->columns.names);
     if (!carried)
         return CV_OK;
     for (int i = 0; i < request->call_count; i++) {

@@ -16,9 +16,10 @@ typedef struct {
     chain_record record;
     result_writer *writer;
     cv_backend *backend;
-    cv_matrix matrix;             /* the current matrix, resident */
-    char *matrix_path;            /* where the result holds it; NULL for the untouched input */
-    const cv_names *column_names; /* NULL once they no longer name its columns */
+    cv_matrix matrix;  /* the current matrix, resident */
+    char *matrix_path; /* where the result holds it; NULL for the untouched input */
+    cv_axis rows;
+    cv_axis columns;
     bool wants_pre_pca;
     int last_change; /* the stage after which the matrix stays as it is */
 } running_chain;
@@ -46,7 +47,7 @@ static cv_status read_files(chain_record *record, cv_error *error) {
             values[option] = call->values[option];
             if (!values[option].path)
                 continue;
-            values[option].matrix = &record->inputs[record->input_count].contents.matrix;
+            values[option].file = &record->inputs[record->input_count].contents;
             if (read_file(record, &call->files[option], call->stage->options[option].name, error))
                 return error->status;
         }
@@ -77,7 +78,8 @@ static cv_status prepare(running_chain *chain, cv_error *error) {
 
     cv_input *input = &record->inputs[0].contents;
     const cv_carried *carried = input->carried;
-    chain->column_names = &input->column_names;
+    chain->rows = cv_file_axis("observation", input->matrix.rows, &input->rows);
+    chain->columns = cv_file_axis("feature", input->matrix.columns, &input->columns);
     chain->wants_pre_pca = request->keep_matrix && !(carried && carried->pre_pca.rows > 0);
     if (carried)
         chain->matrix_path = format_text("%s", carried->matrix_path);
@@ -122,8 +124,8 @@ static void advance_matrix(running_chain *chain, stage_record *record) {
                                  ? format_text("%s/%s", record->call->group, stage->matrix_output)
                                  : format_text("matrix");
     }
-    if (stage->matrix_output)
-        chain->column_names = NULL;
+    chain->rows = record->step.next_rows;
+    chain->columns = record->step.next_columns;
     if (has_digest(stage))
         record->digest = cv_matrix_digest(chain->backend, &chain->matrix);
 }
@@ -155,8 +157,8 @@ static cv_status run_stage(running_chain *chain, int position, cv_error *error) 
     record->step = (cv_step){.backend = backend,
                              .values = record->values,
                              .matrix = &chain->matrix,
-                             .row_names = &input->row_names,
-                             .column_names = chain->column_names,
+                             .rows = chain->rows,
+                             .columns = chain->columns,
                              .seed = (uint64_t)request->seed};
     const cv_stage *stage = record->call->stage;
     int64_t earlier_to_device = backend->bytes_to_device;

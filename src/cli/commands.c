@@ -2,10 +2,6 @@
 
 #include <string.h>
 
-const cv_stage *const all_stages[] = {
-    &cv_normalize_stage, &cv_pca_stage, &cv_knn_stage, &cv_kmeans_stage, &cv_convert_stage, NULL,
-};
-
 const cli_command *const all_commands[] = {
     &diagnostics_command,
     &info_command,

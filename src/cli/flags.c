@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "cli/commands.h"
+#include "cli/reading_flags.h"
 #include "cli/values.h"
 
 static void add_flag(flag_list *list, cli_flag flag) {
@@ -13,30 +14,9 @@ static void add_flag(flag_list *list, cli_flag flag) {
     list->flags[list->count++] = flag;
 }
 
-static void add_prefixed(flag_list *list, const char *prefix, const char *name, cli_flag flag) {
+void add_prefixed(flag_list *list, const char *prefix, const char *name, cli_flag flag) {
     snprintf(flag.name, sizeof flag.name, "%s%s", prefix, name);
     add_flag(list, flag);
-}
-
-/* How to read one file, under that file's prefix. */
-static void add_reading_flags(flag_list *list, cv_read_options *file) {
-    unsigned scope = FOR_CHAIN | FOR_INFO;
-    add_prefixed(list, file->flag_prefix, "dataset",
-                 (cli_flag){.argument = "PATH",
-                            .help = "which matrix of an HDF5 file to read",
-                            .set = set_text,
-                            .target = &file->dataset,
-                            .scope = scope});
-    add_prefixed(list, file->flag_prefix, "transpose",
-                 (cli_flag){.help = "the file has observations in columns",
-                            .set = set_transposed,
-                            .target = &file->orientation,
-                            .scope = scope});
-    add_prefixed(list, file->flag_prefix, "no-transpose",
-                 (cli_flag){.help = "the file has observations in rows",
-                            .set = set_as_stored,
-                            .target = &file->orientation,
-                            .scope = scope});
 }
 
 void list_run_flags(cli_request *request, flag_list *list) {

@@ -22,8 +22,12 @@ struct cli_flag {
     const char *text; /* as typed; NULL until then */
 };
 
+enum {
+    MAX_FLAGS = 96 /* a matrix option brings every reading flag */
+};
+
 typedef struct {
-    cli_flag flags[4 * CV_MAX_OPTIONS + 1]; /* a matrix option brings four; and --name */
+    cli_flag flags[MAX_FLAGS];
     int count;
 } flag_list;
 
@@ -31,6 +35,7 @@ typedef struct {
 void list_run_flags(cli_request *request, flag_list *list);
 void list_stage_flags(stage_call *call, flag_list *list);
 
+void add_prefixed(flag_list *list, const char *prefix, const char *name, cli_flag flag);
 cli_flag *find_flag(flag_list *list, const char *name);
 
 #endif

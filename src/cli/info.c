@@ -33,8 +33,8 @@ static json_t *describe_contents(const cv_input *input) {
     put(info, "sum", number_value((double)sum));
     put(info, "storage", json_string(matrix->row_offsets ? "sparse" : "dense"));
     put(info, "type", json_string(is_single ? "float32" : "float64"));
-    put(info, "first_observations", first_names(&input->row_names, NAMES_SHOWN));
-    put(info, "first_features", first_names(&input->column_names, NAMES_SHOWN));
+    put(info, "first_observations", first_names(&input->rows.names, NAMES_SHOWN));
+    put(info, "first_features", first_names(&input->columns.names, NAMES_SHOWN));
     put(info, "other_datasets", first_names(&input->other_datasets, INT64_MAX));
     put(info, "bytes", json_integer(input->bytes));
     put(info, "checksum", checksum_value(input->checksum));

@@ -1,6 +1,7 @@
 cli_sources = files('carry.c', 'chain.c', 'commands.c', 'diagnostics.c', 'flags.c', 'help.c',
   'info.c', 'json.c', 'main.c', 'messages.c', 'paths.c', 'process.c', 'progress.c', 'provenance.c',
-  'record.c', 'request.c', 'selection.c', 'slips.c', 'spelling.c', 'values.c', 'writer.c')
+  'reading_flags.c', 'record.c', 'request.c', 'selection.c', 'slips.c', 'spelling.c', 
+  'stage_table.c', 'values.c', 'writer.c')
 
 jansson_dep = dependency('jansson', version: '>=2.11')
 cli_deps = [core_dep, io_dep, stages_dep, jansson_dep, xxhash_dep]

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "cli/messages.h"
-#include "cudaverse/io.h"
+#include "cudaverse/result.h"
 
 static void die_of_signal(int number) {
     cv_remove_temporary_files();

@@ -25,6 +25,8 @@ static json_t *describe_value(const cv_option *option, const cv_value *value) {
     }
     case CV_OPTION_MATRIX:
         return text_value(value->path);
+    default:
+        break;
     }
     return json_null();
 }

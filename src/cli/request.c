@@ -10,6 +10,7 @@
 #include "cli/flags.h"
 #include "cli/paths.h"
 #include "cli/process.h"
+#include "cli/reading_flags.h"
 #include "cli/spelling.h"
 
 typedef struct {
@@ -146,7 +147,7 @@ static cv_status check_call(const cli_request *request, stage_call *call, cv_err
     for (int i = 0; stage->options[i].name; i++) {
         const cv_read_options *file = &call->files[i];
         call->values[i].path = file->path;
-        if (!file->path && (file->dataset || file->orientation != CV_ORIENTATION_UNSTATED))
+        if (!file->path && has_reading_flags(file))
             return cv_fail(error, CV_USAGE, "%s is told how to read a file it lacks; add %s %s",
                            stage->name, stage->options[i].name, stage->options[i].argument);
     }

@@ -2,7 +2,7 @@
 #ifndef CLI_REQUEST_H
 #define CLI_REQUEST_H
 
-#include "cudaverse/io.h"
+#include "cudaverse/result.h"
 #include "cudaverse/stage.h"
 
 enum {

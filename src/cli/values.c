@@ -137,24 +137,6 @@ cv_status set_group(const cli_flag *flag, const char *text, cv_error *error) {
     return set_text(flag, text, error);
 }
 
-static cv_status set_orientation(const cli_flag *flag, cv_orientation wanted, cv_error *error) {
-    cv_orientation *orientation = flag->target;
-    if (*orientation != CV_ORIENTATION_UNSTATED && *orientation != wanted)
-        return cv_fail(error, CV_USAGE, "%s follows its opposite; keep one of the two", flag->name);
-    *orientation = wanted;
-    return CV_OK;
-}
-
-cv_status set_transposed(const cli_flag *flag, const char *text, cv_error *error) {
-    (void)text;
-    return set_orientation(flag, CV_ORIENTATION_TRANSPOSED, error);
-}
-
-cv_status set_as_stored(const cli_flag *flag, const char *text, cv_error *error) {
-    (void)text;
-    return set_orientation(flag, CV_ORIENTATION_AS_STORED, error);
-}
-
 cv_status add_output(const cli_flag *flag, const char *text, cv_error *error) {
     const char *extension = strrchr(text, '.');
     if (!extension || strcmp(extension, ".h5") != 0)

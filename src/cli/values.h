@@ -4,18 +4,16 @@
 
 #include "cli/flags.h"
 
-flag_setter set_count;      /* int64_t */
-flag_setter set_seed;       /* int64_t */
-flag_setter set_threads;    /* int */
-flag_setter set_positive;   /* double */
-flag_setter set_size;       /* int64_t */
-flag_setter set_choice;     /* int */
-flag_setter set_device;     /* device_choice */
-flag_setter set_text;       /* const char * */
-flag_setter set_group;      /* const char * */
-flag_setter set_transposed; /* cv_orientation */
-flag_setter set_as_stored;  /* cv_orientation */
-flag_setter add_output;     /* path_list */
+flag_setter set_count;    /* int64_t */
+flag_setter set_seed;     /* int64_t */
+flag_setter set_threads;  /* int */
+flag_setter set_positive; /* double */
+flag_setter set_size;     /* int64_t */
+flag_setter set_choice;   /* int */
+flag_setter set_device;   /* device_choice */
+flag_setter set_text;     /* const char * */
+flag_setter set_group;    /* const char * */
+flag_setter add_output;   /* path_list */
 
 /* Choice `position` of "a|b|c", as a start and a length; NULL past the last. */
 const char *find_choice(const char *choices, int position, int *length);

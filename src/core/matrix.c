@@ -43,12 +43,6 @@ void cv_matrix_free(cv_matrix *matrix) {
     *matrix = (cv_matrix){0};
 }
 
-void cv_names_free(cv_names *names) {
-    free(names->offsets);
-    free(names->text);
-    *names = (cv_names){0};
-}
-
 void cv_array_free(cv_array *array) {
     free(array->path);
     free(array->data);

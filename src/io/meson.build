@@ -9,11 +9,11 @@ if cc.has_function('XXH3_64bits_update_dispatch', prefix: '#include <xxh_x86disp
   io_arguments += '-DCV_HAVE_XXH_DISPATCH'
 endif
 
-io_sources = files(
-  'assemble.c', 'checksum.c', 'h5ad.c', 'hdf5_driver.c', 'hdf5_filters.c', 'hdf5_input.c',
-  'hdf5_matrix.c', 'hdf5_numbers.c', 'hdf5_objects.c', 'hdf5_raw.c', 'hdf5_strings.c',
-  'matrix_market.c', 'matrix_market_lines.c', 'number.c', 'read.c', 'result_read.c',
-  'result_write.c', 'source.c', 'staged_file.c', 'text.c')
+io_sources = files('assemble.c', 'checksum.c', 'read.c', 'source.c')
+subdir('text')
+subdir('hdf5')
+subdir('result')
+subdir('export')
 
 io_dep = declare_dependency(
   dependencies: [core_dep, io_libraries],

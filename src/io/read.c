@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "io/checksum.h"
-#include "io/hdf5_formats.h"
-#include "io/matrix_market.h"
+#include "io/hdf5/formats.h"
+#include "io/text/matrix_market.h"
 
 #define MAGIC(bytes) (bytes), sizeof(bytes) - 1
 
@@ -92,21 +92,11 @@ cv_status cv_read(const cv_read_options *options, cv_input *input, cv_error *err
 }
 
 void cv_input_free(cv_input *input) {
-    cv_carried *carried = input->carried;
-    if (carried) {
-        for (int i = 0; i < carried->array_count; i++)
-            cv_array_free(&carried->arrays[i]);
-        free(carried->arrays);
-        free(carried->matrix_path);
-        free(carried->provenance);
-        cv_matrix_free(&carried->pre_pca);
-        cv_names_free(&carried->features);
-        free(carried);
-    }
+    cv_carried_free(input->carried);
     free(input->dataset);
     cv_matrix_free(&input->matrix);
-    cv_names_free(&input->row_names);
-    cv_names_free(&input->column_names);
+    cv_labels_free(&input->rows);
+    cv_labels_free(&input->columns);
     cv_names_free(&input->other_datasets);
     *input = (cv_input){0};
 }

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 
 #include "core/element.h"
-#include "cudaverse/io.h"
+#include "cudaverse/result.h"
 
 /* A thread that reads in parallel works on a copy with its own `error`. */
 typedef struct {

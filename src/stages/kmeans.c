@@ -41,21 +41,22 @@ static cv_status check(const cv_value *values, cv_error *error) {
 static int64_t cluster_count(cv_step *step) {
     cv_error *error = &step->backend->error;
     const cv_matrix *matrix = step->matrix;
-    const cv_value *file = &step->values[CENTERS_FILE];
-    int64_t clusters = file->matrix ? file->matrix->rows : step->values[CENTERS].count;
+    const cv_value *option = &step->values[CENTERS_FILE];
+    const cv_matrix *given = option->file ? &option->file->matrix : NULL;
+    int64_t clusters = given ? given->rows : step->values[CENTERS].count;
     if (matrix->rows < 2)
         cv_fail(error, CV_BAD_INPUT, "kmeans needs at least 2 rows but the matrix has %" PRId64,
                 matrix->rows);
-    if (file->matrix && file->matrix->columns != matrix->columns)
+    if (given && given->columns != matrix->columns)
         cv_fail(error, CV_BAD_INPUT,
                 "the centres in %s have %" PRId64 " columns but the matrix has %" PRId64
                 "; give one centre per row, or add --centers-transpose",
-                file->path, file->matrix->columns, matrix->columns);
+                option->path, given->columns, matrix->columns);
     if (clusters >= matrix->rows)
         cv_fail(error, CV_BAD_INPUT,
                 "%s gives %" PRId64 " centres but the matrix has %" PRId64 " rows; use %" PRId64
                 " or fewer",
-                file->matrix ? file->path : "--centers", clusters, matrix->rows, matrix->rows - 1);
+                given ? option->path : "--centers", clusters, matrix->rows, matrix->rows - 1);
     return clusters;
 }
 
@@ -86,8 +87,8 @@ static void draw_spread_centers(cv_backend *backend, const cv_matrix *matrix, in
 
 static void choose_centers(const cv_step *step, const cv_search *search, uint64_t key) {
     const cv_matrix *centers = &search->references;
-    if (step->values[CENTERS_FILE].matrix)
-        upload_centers(step->backend, step->values[CENTERS_FILE].matrix, centers->values);
+    if (step->values[CENTERS_FILE].file)
+        upload_centers(step->backend, &step->values[CENTERS_FILE].file->matrix, centers->values);
     else if (step->values[INIT].choice == 0)
         draw_spread_centers(step->backend, &search->queries, centers->rows, key, centers->values);
     else
@@ -105,15 +106,12 @@ typedef struct {
 } clustering;
 
 static clustering declare_outputs(cv_step *step, int64_t clusters) {
-    int64_t rows = step->matrix->rows;
-    cv_array labels = {.type = CV_INT32, .rank = 1, .shape = {rows}, .is_index = true};
-    cv_array centers = {.rank = 2, .shape = {clusters, step->matrix->columns}};
+    cv_axis axis = cv_numbered_axis("cluster", clusters);
     clustering out;
-    out.cluster = cv_resident_output(step, "cluster", labels);
-    out.centers = cv_resident_output(step, "centers", centers);
-    out.withinss = cv_host_output(step, "withinss", (cv_array){.rank = 1, .shape = {clusters}});
-    out.size =
-        cv_host_output(step, "size", (cv_array){.type = CV_INT32, .rank = 1, .shape = {clusters}});
+    out.cluster = cv_resident_output(step, "cluster", cv_as_indices(cv_list_of(step->rows)));
+    out.centers = cv_resident_output(step, "centers", cv_table_of(axis, step->columns));
+    out.withinss = cv_host_output(step, "withinss", cv_list_of(axis));
+    out.size = cv_host_output(step, "size", cv_as_counts(cv_list_of(axis)));
     out.total = cv_host_output(step, "tot_withinss", (cv_array){.type = CV_FLOAT64});
     out.iterations = cv_host_output(step, "iter", (cv_array){.type = CV_INT32});
     out.converged = cv_host_output(step, "converged", (cv_array){.type = CV_INT32});
@@ -189,6 +187,8 @@ const cv_stage cv_kmeans_stage = {
         "cluster keeps its centre. Starting centres are drawn by --seed.",
     .options = options,
     .outputs = "cluster, centers, withinss, size, tot_withinss, iter, converged",
+    .main_output = "cluster",
+    .describes_rows = true,
     .needs = CV_NEEDS_SEARCH,
     .check = check,
     .run = run,

@@ -47,11 +47,11 @@ static void run(cv_step *step) {
     if (search.cosine)
         search.queries = unit_rows(step, &search.queries);
     search.references = search.queries;
-    search.index = cv_resident_output(
-        step, "index",
-        (cv_array){.type = CV_INT32, .rank = 2, .shape = {rows, search.k}, .is_index = true});
-    search.distance =
-        cv_resident_output(step, "distance", (cv_array){.rank = 2, .shape = {rows, search.k}});
+    cv_array distances = cv_table_of(step->rows, cv_numbered_axis("rank", search.k));
+    cv_array indices = cv_as_indices(distances);
+    indices.refers_to = step->rows;
+    search.index = cv_resident_output(step, "index", indices);
+    search.distance = cv_resident_output(step, "distance", distances);
     cv_search_effort effort = cv_find_neighbours(backend, &search);
     cv_add_count(step, "cells", (double)effort.cells);
     cv_add_count(step, "reframed_rows", (double)effort.reframed_rows);
@@ -67,6 +67,8 @@ const cv_stage cv_knn_stage = {
         "would: nearest first, with ties going to the lower row.",
     .options = options,
     .outputs = "index, distance",
+    .main_output = "",
+    .describes_rows = true,
     .needs = CV_NEEDS_SEARCH,
     .run = run,
 };

@@ -154,14 +154,14 @@ static void run(cv_step *step) {
     if (!cv_ok(backend))
         return;
 
-    cv_array per_component = {.rank = 1, .shape = {components}};
-    cv_array per_column = {.rank = 1, .shape = {columns}};
+    step->next_columns = cv_numbered_axis("PC", components);
+    cv_array per_component = cv_list_of(step->next_columns);
+    cv_array per_column = cv_list_of(step->columns);
     cv_column_plan plan = {.centered = !step->values[NO_CENTER].given,
                            .scaled = step->values[SCALE].given};
-    double *scores =
-        cv_resident_output(step, "x", (cv_array){.rank = 2, .shape = {rows, components}});
+    double *scores = cv_resident_output(step, "x", cv_table_of(step->rows, step->next_columns));
     double *rotation =
-        cv_resident_output(step, "rotation", (cv_array){.rank = 2, .shape = {columns, components}});
+        cv_resident_output(step, "rotation", cv_table_of(step->columns, step->next_columns));
     double *sdev = cv_host_output(step, "sdev", per_component);
     plan.center = cv_host_output(step, "center", per_column);
     plan.scale = cv_host_output(step, "scale", per_column);
@@ -199,6 +199,7 @@ const cv_stage cv_pca_stage = {
         "largest magnitude is positive.",
     .options = options,
     .outputs = "x, rotation, sdev, center, scale, variance_ratio",
+    .describes_rows = true,
     .replaces_matrix = true,
     .matrix_output = "x",
     .needs = CV_NEEDS_ALGEBRA,

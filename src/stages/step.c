@@ -11,6 +11,10 @@ enum {
 cv_status cv_step_run(const cv_stage *stage, cv_step *step) {
     cv_backend *backend = step->backend;
     cv_span span = cv_span_begin(backend);
+    step->rows.count = step->matrix->rows;
+    step->columns.count = step->matrix->columns;
+    step->next_rows = step->rows;
+    step->next_columns = step->columns;
     stage->run(step);
     cv_span_end(backend, span);
     backend->operations->finish(backend);
@@ -55,6 +59,11 @@ void cv_step_free(cv_step *step) {
     step->output_count = 0;
 }
 
+void cv_step_free_picks(cv_step *step) {
+    while (step->pick_count > 0)
+        free(step->picks[--step->pick_count]);
+}
+
 static void *add_output(cv_step *step, const char *name, cv_array layout, bool resident) {
     cv_backend *backend = step->backend;
     int64_t length = cv_array_length(&layout);
@@ -85,22 +94,23 @@ void cv_add_text(cv_step *step, const char *key, const char *text) {
     step->details[step->detail_count++] = (cv_detail){key, text, 0};
 }
 
-static cv_place place_of(const char *axis, const cv_names *names, int64_t index) {
+static cv_place place_of(const char *axis, const cv_axis *entries, int64_t index) {
     cv_place place;
-    if (names && index < names->count)
+    const char *name = cv_axis_name(entries, index);
+    if (name)
         snprintf(place.text, sizeof place.text, "%s %" PRId64 " (\"%.100s\")", axis, index + 1,
-                 names->text + names->offsets[index]);
+                 name);
     else
         snprintf(place.text, sizeof place.text, "%s %" PRId64, axis, index + 1);
     return place;
 }
 
 cv_place cv_row_place(const cv_step *step, int64_t row) {
-    return place_of("row", step->row_names, row);
+    return place_of("row", &step->rows, row);
 }
 
 cv_place cv_column_place(const cv_step *step, int64_t column) {
-    return place_of("column", step->column_names, column);
+    return place_of("column", &step->columns, column);
 }
 
 cv_survey cv_survey_matrix(cv_backend *backend, const cv_matrix *matrix) {

@@ -12,6 +12,25 @@
 void *cv_resident_output(cv_step *step, const char *name, cv_array layout);
 void *cv_host_output(cv_step *step, const char *name, cv_array layout);
 
+/* Float64 layouts. */
+static inline cv_array cv_list_of(cv_axis axis) {
+    return (cv_array){.rank = 1, .shape = {axis.count}, .axes = {axis}};
+}
+
+static inline cv_array cv_table_of(cv_axis rows, cv_axis columns) {
+    return (cv_array){.rank = 2, .shape = {rows.count, columns.count}, .axes = {rows, columns}};
+}
+
+static inline cv_array cv_as_counts(cv_array layout) {
+    layout.type = CV_INT32;
+    return layout;
+}
+
+static inline cv_array cv_as_indices(cv_array layout) {
+    layout.is_index = true;
+    return cv_as_counts(layout);
+}
+
 void cv_add_count(cv_step *step, const char *key, double number);
 void cv_add_text(cv_step *step, const char *key, const char *text);
 

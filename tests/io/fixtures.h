@@ -9,7 +9,7 @@
 
 #include <cmocka.h>
 
-#include "cudaverse/io.h"
+#include "cudaverse/result.h"
 
 #define LENGTH(array) (sizeof(array) / sizeof *(array))
 

@@ -16,10 +16,10 @@ static int64_t iterations = INT64_C(1) << 60 | 1;
 
 static const cv_array arrays[] = {
     {.path = "kmeans/iter", .type = CV_INT64, .data = &iterations},
-    {"knn/index", CV_INT32, 2, {2, 1}, true, neighbours},
-    {"pca/rotation", CV_FLOAT64, 2, {2, 2}, false, scores},
-    {"pca/sdev", CV_FLOAT64, 1, {2}, false, scores},
-    {"pca/x", CV_FLOAT64, 2, {2, 2}, false, scores},
+    {"knn/index", CV_INT32, 2, {2, 1}, true, .data = neighbours},
+    {"pca/rotation", CV_FLOAT64, 2, {2, 2}, false, .data = scores},
+    {"pca/sdev", CV_FLOAT64, 1, {2}, false, .data = scores},
+    {"pca/x", CV_FLOAT64, 2, {2, 2}, false, .data = scores},
 };
 
 /* The last two of three rows. */
@@ -74,15 +74,15 @@ static void everything_is_carried(void **state) {
     cv_input input = must_read(INPUT());
     assert_string_equal(input.format, "cudaverse-result");
     assert_matrix(&input.matrix, 2, 2, scores);
-    assert_string_equal(name_at(&input.row_names, 0), "c\xc3\xa9lula");
-    assert_string_equal(name_at(&input.row_names, 1), "b");
-    assert_int_equal(input.column_names.count, 0);
+    assert_string_equal(name_at(&input.rows.names, 0), "c\xc3\xa9lula");
+    assert_string_equal(name_at(&input.rows.names, 1), "b");
+    assert_int_equal(input.columns.names.count, 0);
 
     const cv_carried *carried = input.carried;
     assert_int_equal(carried->index_base, 0);
     assert_string_equal(carried->matrix_path, "pca/x");
     assert_string_equal(carried->provenance, "{\"run\": 1}");
-    assert_string_equal(name_at(&carried->features, 1), "g2");
+    assert_string_equal(name_at(&carried->features.names, 1), "g2");
     assert_int_equal(carried->pre_pca.type, CV_FLOAT32);
     assert_matrix(&carried->pre_pca, 2, 2, sparse_values);
     assert_int_equal(carried->array_count, LENGTH(arrays));
@@ -116,7 +116,7 @@ static void features_name_columns_until_pca(void **state) {
     for (int after_pca = 0; after_pca <= 1; after_pca++) {
         write_result("matrix", "matrix", after_pca ? LENGTH(arrays) : 0);
         cv_input input = must_read(INPUT());
-        assert_int_equal(input.column_names.count, after_pca ? 0 : 2);
+        assert_int_equal(input.columns.names.count, after_pca ? 0 : 2);
         cv_input_free(&input);
     }
 }

@@ -109,7 +109,7 @@ cv_matrix resident_copy(cv_backend *backend, const cv_matrix *host) {
     return resident;
 }
 
-static cv_value value_of(const cv_option *option, const char *words, const cv_matrix *file) {
+static cv_value value_of(const cv_option *option, const char *words, const cv_input *file) {
     char padded[256];
     char pattern[64];
     char text[64] = "";
@@ -121,7 +121,7 @@ static cv_value value_of(const cv_option *option, const char *words, const cv_ma
     if (option->kind == CV_OPTION_COUNT)
         value.count = (int64_t)value.number;
     if (option->kind == CV_OPTION_MATRIX && found)
-        value.matrix = file;
+        value.file = file;
     if (option->kind == CV_OPTION_CHOICE)
         for (const char *at = strstr(option->argument, text); at > option->argument; at--)
             value.choice += at[-1] == '|';
@@ -131,8 +131,9 @@ static cv_value value_of(const cv_option *option, const char *words, const cv_ma
 outcome try_stage(cv_backend *backend, const cv_stage *stage, const cv_matrix *matrix,
                   const char *words, const cv_matrix *file) {
     cv_value values[CV_MAX_OPTIONS];
+    const cv_input second = {.matrix = file ? *file : (cv_matrix){0}};
     for (int option = 0; stage->options[option].name; option++)
-        values[option] = value_of(&stage->options[option], words, file);
+        values[option] = value_of(&stage->options[option], words, &second);
     const char *seed = strstr(words, "--seed ");
     cv_matrix resident = resident_copy(backend, matrix);
     outcome result = {.step = {.backend = backend, .values = values, .matrix = &resident}};

@@ -1,0 +1,72 @@
+#include "cli/reading_flags.h"
+
+#include <string.h>
+
+#include "cli/commands.h"
+#include "cli/values.h"
+
+static cv_status set_orientation(const cli_flag *flag, cv_orientation wanted, cv_error *error) {
+    cv_orientation *orientation = flag->target;
+    if (*orientation != CV_ORIENTATION_UNSTATED && *orientation != wanted)
+        return cv_fail(error, CV_USAGE, "%s follows its opposite; keep one of the two", flag->name);
+    *orientation = wanted;
+    return CV_OK;
+}
+
+static cv_status set_transposed(const cli_flag *flag, const char *text, cv_error *error) {
+    (void)text;
+    return set_orientation(flag, CV_ORIENTATION_TRANSPOSED, error);
+}
+
+static cv_status set_as_stored(const cli_flag *flag, const char *text, cv_error *error) {
+    (void)text;
+    return set_orientation(flag, CV_ORIENTATION_AS_STORED, error);
+}
+
+static cv_status set_header(const cli_flag *flag, const char *text, cv_error *error) {
+    int choice = 0;
+    cli_flag as_choice = *flag;
+    as_choice.target = &choice;
+    set_choice(&as_choice, text, error);
+    *(cv_header *)flag->target = choice == 0 ? CV_HEADER_YES : CV_HEADER_NO;
+    return error->status;
+}
+
+static cv_status set_id_column(const cli_flag *flag, const char *text, cv_error *error) {
+    if (strcmp(text, "none") == 0)
+        *(int64_t *)flag->target = CV_ID_COLUMN_NONE;
+    else if (set_count(flag, text, &(cv_error){0}))
+        cv_fail(error, CV_USAGE, "%s is '%s'; use a column's number, counted from 1, or none",
+                flag->name, text);
+    return error->status;
+}
+
+void add_reading_flags(flag_list *list, cv_read_options *file) {
+    const unsigned scope = FOR_CHAIN | FOR_INFO;
+    const cli_flag flags[] = {
+        {"dataset", "PATH", NULL, "which matrix of an HDF5 file to read", set_text, &file->dataset,
+         .scope = scope},
+        {"transpose", NULL, NULL, "the file has observations in columns", set_transposed,
+         &file->orientation, .scope = scope},
+        {"no-transpose", NULL, NULL, "the file has observations in rows", set_as_stored,
+         &file->orientation, .scope = scope},
+        {"header", "yes|no", NULL, "whether a table starts with column names", set_header,
+         &file->header, .scope = scope},
+        {"id-column", "N|none", NULL, "the column of a table that names its rows", set_id_column,
+         &file->id_column, .scope = scope},
+        {"row-names", "FILE", NULL, "names for the file's rows, one a line", set_text,
+         &file->row_names, .scope = scope},
+        {"column-names", "FILE", NULL, "names for its columns, one a line", set_text,
+         &file->column_names, .scope = scope},
+        {"feature-type", "NAME|all", NULL, "of 10x input; default: Gene Expression", set_text,
+         &file->feature_type, .scope = scope},
+    };
+    for (size_t i = 0; i < sizeof flags / sizeof *flags; i++)
+        add_prefixed(list, file->flag_prefix, flags[i].name, flags[i]);
+}
+
+bool has_reading_flags(const cv_read_options *file) {
+    return file->dataset || file->orientation != CV_ORIENTATION_UNSTATED ||
+           file->header != CV_HEADER_UNSTATED || file->id_column != CV_ID_COLUMN_UNSTATED ||
+           file->row_names || file->column_names || file->feature_type;
+}

@@ -1,0 +1,23 @@
+/* A dataset's numbers or strings, in our own types. */
+#ifndef CUDAVERSE_IO_HDF5_VALUES_H
+#define CUDAVERSE_IO_HDF5_VALUES_H
+
+#include "io/hdf5/objects.h"
+
+/* The values allowed, and the first one found that is not. NaN is always outside. */
+typedef struct {
+    double low;
+    double high;
+    int64_t position; /* row-major; -1 when all are inside */
+    double value;
+} cv_bounds;
+
+/* Allocates `*data`, which the caller frees even after a failure. A value outside the bounds (NULL
+ * for none) is not a failure: the caller knows what it means. */
+cv_status cv_dataset_read_numbers(const cv_dataset *dataset, cv_type type, cv_bounds *bounds,
+                                  void **data);
+
+/* Strings of fixed or variable length. */
+cv_status cv_dataset_read_strings(const cv_dataset *dataset, cv_names *names);
+
+#endif

@@ -1,0 +1,5 @@
+foreach subject : ['hdf5_dense', 'h5ad']
+  test(subject,
+    executable('test_' + subject, 'test_' + subject + '.c', dependencies: io_fixtures_dep),
+    env: io_test_env, suite: 'hdf5_input', timeout: 300)
+endforeach
