@@ -38,6 +38,7 @@ typedef struct {
     const char *format; /* "matrix-market", "hdf5", "h5ad", "cudaverse-result", ... */
     char *dataset;      /* the HDF5 path that was read; NULL for other formats */
     cv_matrix matrix;   /* validated, observations in rows; float64 unless stored as float32 */
+    bool transposed;    /* its rows are the columns of the file */
     cv_labels rows;
     cv_labels columns;
     char note[512];             /* what was left out or taken for granted; may be empty */
@@ -50,6 +51,10 @@ typedef struct {
 /* Recognises the format by content and reads on OpenMP's current thread count. */
 cv_status cv_read(const cv_read_options *options, cv_input *input, cv_error *error);
 void cv_input_free(cv_input *input);
+
+/* Whether reading with these options would open the file at `path`, under any name: the input, a
+ * member of a 10x folder, or a file of names. */
+bool cv_reads_file(const cv_read_options *options, const char *path);
 
 /* A text file with one name on each line. They go to input->rows.names; the matrix stays empty. */
 cv_status cv_read_names(const char *path, cv_input *input, cv_error *error);

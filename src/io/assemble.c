@@ -170,6 +170,33 @@ static cv_status drop_unused(cv_matrix *matrix, int64_t unused, cv_error *error)
     return CV_OK;
 }
 
+cv_status cv_keep_columns(cv_matrix *matrix, const int32_t *places, int64_t kept, cv_error *error) {
+    const cv_matrix whole = *matrix;
+    matrix->columns = kept;
+    if (!whole.row_offsets) {
+        matrix->stored = 0;
+        for (int64_t i = 0; i < whole.stored; i++)
+            if (places[i % whole.columns] >= 0)
+                cv_store(whole.values, whole.type, matrix->stored++, cv_value_at(&whole, i));
+        return CV_OK;
+    }
+    int64_t unused = 0;
+#pragma omp parallel for reduction(+ : unused) if (whole.stored > GRAIN)
+    for (int64_t row = 0; row < whole.rows; row++) {
+        const int64_t end = whole.row_offsets[row + 1];
+        int64_t to = whole.row_offsets[row];
+        for (int64_t i = to; i < end; i++) {
+            entry moved = entry_at(&whole, i);
+            moved.column = places[moved.column];
+            if (moved.column >= 0)
+                set_entry(&whole, to++, moved);
+        }
+        for (unused += end - to; to < end; to++)
+            whole.column_indices[to] = UNUSED;
+    }
+    return unused ? drop_unused(matrix, unused, error) : CV_OK;
+}
+
 cv_status cv_sort_rows(const cv_source *source, cv_matrix *matrix) {
     int64_t unused = 0;
 #pragma omp parallel reduction(+ : unused) if (matrix->stored > GRAIN)

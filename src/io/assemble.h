@@ -20,6 +20,9 @@ cv_status cv_assemble_triplets(const cv_source *source, cv_triplets *triplets, c
 /* Sorts each row of a CSR matrix by column, and adds repeats in the order in which they came. */
 cv_status cv_sort_rows(const cv_source *source, cv_matrix *matrix);
 
+/* Keeps column i as column places[i], or drops it if that is negative. The places must ascend. */
+cv_status cv_keep_columns(cv_matrix *matrix, const int32_t *places, int64_t kept, cv_error *error);
+
 /* Replaces the matrix with its transpose. */
 cv_status cv_flip(cv_matrix *matrix, cv_error *error);
 

@@ -9,7 +9,8 @@ if cc.has_function('XXH3_64bits_update_dispatch', prefix: '#include <xxh_x86disp
   io_arguments += '-DCV_HAVE_XXH_DISPATCH'
 endif
 
-io_sources = files('assemble.c', 'checksum.c', 'read.c', 'source.c')
+io_sources = files('assemble.c', 'checksum.c', 'feature_types.c', 'names.c', 'read.c', 'room.c',
+  'source.c')
 subdir('text')
 subdir('hdf5')
 subdir('result')

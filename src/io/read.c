@@ -1,10 +1,12 @@
 /* Recognises an input by its content and hands it to the reader of its format. */
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "io/checksum.h"
 #include "io/hdf5/formats.h"
 #include "io/text/matrix_market.h"
+#include "io/text/name_file.h"
 
 #define MAGIC(bytes) (bytes), sizeof(bytes) - 1
 
@@ -72,16 +74,27 @@ static void read_text(const cv_source *source, cv_input *input) {
     cv_text_close(text);
 }
 
-cv_status cv_read(const cv_read_options *options, cv_input *input, cv_error *error) {
+static void read_matrix(const cv_source *source, cv_input *input) {
+    if (cv_hdf5_base(source) >= 0)
+        cv_read_hdf5(source, input);
+    else
+        read_text(source, input);
+}
+
+static void read_names(const cv_source *source, cv_input *input) {
+    input->format = "names";
+    cv_read_name_fields(source, 1, &input->rows.names);
+}
+
+static cv_status read_file(const cv_read_options *options,
+                           void (*reader)(const cv_source *, cv_input *), cv_input *input,
+                           cv_error *error) {
     *input = (cv_input){0};
     cv_source source;
     if (!cv_source_open(options, &source, error)) {
         cv_checksum checksum;
         cv_checksum_start(&checksum, &source);
-        if (cv_hdf5_base(&source) >= 0)
-            cv_read_hdf5(&source, input);
-        else
-            read_text(&source, input);
+        reader(&source, input);
         input->bytes = source.bytes;
         input->checksum = cv_checksum_finish(&checksum, error);
     }
@@ -89,6 +102,28 @@ cv_status cv_read(const cv_read_options *options, cv_input *input, cv_error *err
     if (error->status)
         cv_input_free(input);
     return error->status;
+}
+
+cv_status cv_read(const cv_read_options *options, cv_input *input, cv_error *error) {
+    return read_file(options, read_matrix, input, error);
+}
+
+cv_status cv_read_names(const char *path, cv_input *input, cv_error *error) {
+    return read_file(&(cv_read_options){.path = path, .flag_prefix = "--"}, read_names, input,
+                     error);
+}
+
+bool cv_reads_file(const cv_read_options *options, const char *path) {
+    const char *const named[] = {options->path, options->row_names, options->column_names};
+    struct stat wanted;
+    struct stat facts;
+    if (stat(path, &wanted))
+        return false;
+    for (size_t i = 0; i < sizeof named / sizeof *named; i++)
+        if (named[i] && !stat(named[i], &facts) && facts.st_dev == wanted.st_dev &&
+            facts.st_ino == wanted.st_ino)
+            return true;
+    return false;
 }
 
 void cv_input_free(cv_input *input) {

@@ -71,6 +71,16 @@ cv_status cv_check_shape(const cv_source *source, const char *what, int64_t rows
     return CV_OK;
 }
 
+void cv_note(cv_input *input, const char *format, ...) {
+    size_t used = strlen(input->note);
+    if (used && used + 2 < sizeof input->note)
+        used += snprintf(input->note + used, sizeof input->note - used, "; ");
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(input->note + used, sizeof input->note - used, format, arguments);
+    va_end(arguments);
+}
+
 void cv_merge_error(cv_error *shared, const cv_error *own) {
     if (own->status) {
 #pragma omp critical(cv_merge_error)

@@ -28,6 +28,13 @@ cv_status cv_refuse(const cv_source *source, const char *format, ...)
 /* Refuses a matrix that is empty or too large; `what` names it in the sentence. */
 cv_status cv_check_shape(const cv_source *source, const char *what, int64_t rows, int64_t columns);
 
+/* Fails with CV_NO_MEMORY if `bytes` are more than the machine, `ulimit -v` or the job's control
+ * group allows; `what` names their use in the sentence. */
+cv_status cv_check_room(const cv_source *source, const char *what, double bytes);
+
+/* Adds a clause to the input's note. */
+void cv_note(cv_input *input, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
 /* Passes a thread's own failure, if any, on to the shared one. */
 void cv_merge_error(cv_error *shared, const cv_error *own);
 

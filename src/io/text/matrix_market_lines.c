@@ -26,12 +26,6 @@ static inline const char *skip_blanks(const char *at) {
     return at;
 }
 
-static const char *find_line_end(const char *at) {
-    while (!cv_is_line_end(*at))
-        at++;
-    return at;
-}
-
 /* The start of a line, with invisible bytes such as a no-break space spelled out. */
 static const char *quote(const char *line, char text[QUOTED + 1]) {
     text[0] = '\0';
@@ -60,9 +54,7 @@ static bool is_whole(double number, int64_t low, int64_t high) {
 
 /* Finds the banner behind a byte-order mark and blank lines, which it counts. */
 static const char *find_banner(const cv_lines *first, int64_t *blank_lines) {
-    const char *at = first->begin;
-    if (strncmp(at, "\xef\xbb\xbf", 3) == 0)
-        at += 3;
+    const char *at = cv_skip_byte_order_mark(first->begin);
     for (at = skip_blanks(at); at < first->end && cv_is_line_end(*at); ++*blank_lines)
         at = skip_blanks(cv_skip_line_end(at));
     if (*at != '%')
@@ -144,11 +136,11 @@ cv_status cv_mtx_parse_header(const cv_source *source, cv_text *text, cv_lines *
     const char *words = find_banner(lines, &header->lines);
     if (!words || parse_banner(source, words, header))
         return cv_refuse(source, "has no banner; start it with '%%%%%s'", banner);
-    lines->begin = cv_skip_line_end(find_line_end(words));
+    lines->begin = cv_skip_line_end(cv_find_line_end(words));
     do {
         while (lines->begin < lines->end) {
             const char *line = skip_blanks(lines->begin);
-            lines->begin = cv_skip_line_end(find_line_end(line));
+            lines->begin = cv_skip_line_end(cv_find_line_end(line));
             header->lines++;
             if (*line != '%' && !cv_is_line_end(*line))
                 return parse_size(source, line, header);
@@ -256,7 +248,7 @@ void cv_mtx_parse_block(const cv_mtx_header *shared_header, const cv_lines *line
         if (!end) {
             at = skip_blanks(at);
             if (*at == '%' || cv_is_line_end(*at)) {
-                at = cv_skip_line_end(find_line_end(at));
+                at = cv_skip_line_end(cv_find_line_end(at));
                 continue;
             }
             entry untidy = {0}; /* so that `next` can stay in registers */

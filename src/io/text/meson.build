@@ -1,1 +1,1 @@
-io_sources += files('matrix_market.c', 'matrix_market_lines.c', 'number.c', 'text.c')
+io_sources += files('matrix_market.c', 'matrix_market_lines.c', 'name_file.c', 'number.c', 'text.c')

@@ -35,6 +35,16 @@ static inline bool cv_is_line_end(char byte) {
     return byte == '\n' || byte == '\r';
 }
 
+static inline const char *cv_find_line_end(const char *at) {
+    while (!cv_is_line_end(*at))
+        at++;
+    return at;
+}
+
+static inline const char *cv_skip_byte_order_mark(const char *at) {
+    return strncmp(at, "\xef\xbb\xbf", 3) == 0 ? at + 3 : at;
+}
+
 /* Steps over the LF, CRLF or CR at `at`. */
 static inline const char *cv_skip_line_end(const char *at) {
     if (__builtin_expect(at[0] == '\n', 1))
