@@ -19,6 +19,9 @@ typedef struct cv_carried {
 /* Accepts NULL. */
 void cv_carried_free(cv_carried *carried);
 
+/* Fills `carried`, the size and the checksum from a result file, and reads no matrix. */
+cv_status cv_read_model(const char *path, cv_input *input, cv_error *error);
+
 /* The JSON text stored in a result file; the caller frees it. */
 cv_status cv_read_provenance(const char *path, char **json, cv_error *error);
 

@@ -25,12 +25,19 @@ typedef struct {
 } running_chain;
 
 static cv_status read_file(chain_record *record, const cv_read_options *options, const char *role,
-                           cv_error *error) {
+                           cv_option_kind kind, cv_error *error) {
     input_record *input = &record->inputs[record->input_count++];
     *input = (input_record){.options = options, .role = role};
     double start = cv_seconds();
-    cv_read(options, &input->contents, error);
+    if (kind == CV_OPTION_ENTRIES)
+        cv_read_names(options->path, &input->contents, error);
+    else if (kind == CV_OPTION_RESULT)
+        cv_read_model(options->path, &input->contents, error);
+    else
+        cv_read(options, &input->contents, error);
     record->read_seconds += cv_seconds() - start;
+    if (error->status == CV_OK && *input->contents.note)
+        print_note("%s: %s", options->path, input->contents.note);
     input->rows = input->contents.matrix.rows;
     input->columns = input->contents.matrix.columns;
     return error->status;
@@ -38,7 +45,7 @@ static cv_status read_file(chain_record *record, const cv_read_options *options,
 
 static cv_status read_files(chain_record *record, cv_error *error) {
     const cli_request *request = record->request;
-    if (read_file(record, &request->input, "INPUT", error))
+    if (read_file(record, &request->input, "INPUT", CV_OPTION_MATRIX, error))
         return error->status;
     for (int i = 0; i < request->call_count; i++) {
         const stage_call *call = &request->calls[i];
@@ -48,7 +55,8 @@ static cv_status read_files(chain_record *record, cv_error *error) {
             if (!values[option].path)
                 continue;
             values[option].file = &record->inputs[record->input_count].contents;
-            if (read_file(record, &call->files[option], call->stage->options[option].name, error))
+            if (read_file(record, &call->files[option], call->stage->options[option].name,
+                          call->stage->options[option].kind, error))
                 return error->status;
         }
     }

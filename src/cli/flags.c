@@ -61,7 +61,13 @@ static void add_stage_option(flag_list *list, stage_call *call, int position) {
         [CV_OPTION_COUNT] = {set_count, &value->count},
         [CV_OPTION_POSITIVE] = {set_positive, &value->number},
         [CV_OPTION_CHOICE] = {set_choice, &value->choice},
-        [CV_OPTION_MATRIX] = {set_text, &call->files[position].path},
+        [CV_OPTION_MATRIX] = {set_text, &value->path},
+        [CV_OPTION_WHOLE] = {set_whole, &value->count},
+        [CV_OPTION_NUMBER] = {set_number, &value->number},
+        [CV_OPTION_TEXT] = {set_text, &value->text},
+        [CV_OPTION_OPERAND] = {set_operand, value},
+        [CV_OPTION_ENTRIES] = {set_entries, value},
+        [CV_OPTION_RESULT] = {set_text, &value->path},
     };
     add_prefixed(list, "", option->name,
                  (cli_flag){.argument = option->argument,
@@ -71,12 +77,15 @@ static void add_stage_option(flag_list *list, stage_call *call, int position) {
                             .target = bindings[option->kind].target,
                             .scope = FOR_CHAIN,
                             .given = &value->given});
-    if (option->kind == CV_OPTION_MATRIX) {
+    if (option->kind == CV_OPTION_MATRIX || option->kind == CV_OPTION_OPERAND) {
         const char *suffix = strstr(option->name, "-file");
         int stem = (int)(suffix ? (size_t)(suffix - option->name) : strlen(option->name));
         snprintf(call->flag_prefixes[position], MAX_FLAG_LENGTH, "%.*s-", stem, option->name);
         call->files[position].flag_prefix = call->flag_prefixes[position];
+        int first = list->count;
         add_reading_flags(list, &call->files[position]);
+        for (int i = first; i < list->count; i++)
+            list->flags[i].file_prefix = call->flag_prefixes[position];
     }
 }
 

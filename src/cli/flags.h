@@ -18,12 +18,13 @@ struct cli_flag {
     void *target;
     unsigned scope;
     bool repeats;
-    bool *given;      /* set when it is on the line; may be NULL */
-    const char *text; /* as typed; NULL until then */
+    const char *file_prefix; /* set on the flags that say how to read a second file */
+    bool *given;             /* set when it is on the line; may be NULL */
+    const char *text;        /* as typed; NULL until then */
 };
 
 enum {
-    MAX_FLAGS = 96 /* a matrix option brings every reading flag */
+    MAX_FLAGS = 128 /* a matrix option brings every reading flag */
 };
 
 typedef struct {

@@ -10,10 +10,13 @@ enum {
 };
 
 static void print_flags(const char *heading, const flag_list *list, unsigned scope) {
+    const char *second_file = NULL;
     if (list->count > 0)
         printf("\n%s:\n", heading);
     for (const cli_flag *flag = list->flags; flag < list->flags + list->count; flag++) {
-        if (!(flag->scope & scope))
+        if (flag->file_prefix && !second_file)
+            second_file = flag->file_prefix;
+        if (flag->file_prefix || !(flag->scope & scope))
             continue;
         int width = printf("  %s %s", flag->name, flag->argument ? flag->argument : "");
         if (width + 2 > HELP_COLUMN) {
@@ -25,6 +28,9 @@ static void print_flags(const char *heading, const flag_list *list, unsigned sco
             printf(" [%s]", flag->preset);
         putchar('\n');
     }
+    if (second_file)
+        printf("  A file takes INPUT's reading flags as %sdataset, %stranspose, ...\n", second_file,
+               second_file);
 }
 
 static void print_run_flags(const char *heading, unsigned scope) {

@@ -16,17 +16,23 @@ static json_t *describe_value(const cv_option *option, const cv_value *value) {
     case CV_OPTION_FLAG:
         return json_boolean(value->given);
     case CV_OPTION_COUNT:
+    case CV_OPTION_WHOLE:
         return json_integer(value->count);
     case CV_OPTION_POSITIVE:
+    case CV_OPTION_NUMBER:
         return number_value(value->number);
     case CV_OPTION_CHOICE: {
         const char *choice = find_choice(option->argument, value->choice, &length);
         return json_stringn(choice, length);
     }
     case CV_OPTION_MATRIX:
+    case CV_OPTION_RESULT:
         return text_value(value->path);
-    default:
-        break;
+    case CV_OPTION_OPERAND:
+        return value->path ? text_value(value->path) : number_value(value->number);
+    case CV_OPTION_TEXT:
+    case CV_OPTION_ENTRIES:
+        return text_value(value->text);
     }
     return json_null();
 }

@@ -145,8 +145,8 @@ static cv_status parse_word(line_parser *parser, const char *word) {
 static cv_status check_call(const cli_request *request, stage_call *call, cv_error *error) {
     const cv_stage *stage = call->stage;
     for (int i = 0; stage->options[i].name; i++) {
-        const cv_read_options *file = &call->files[i];
-        call->values[i].path = file->path;
+        cv_read_options *file = &call->files[i];
+        file->path = call->values[i].path;
         if (!file->path && has_reading_flags(file))
             return cv_fail(error, CV_USAGE, "%s is told how to read a file it lacks; add %s %s",
                            stage->name, stage->options[i].name, stage->options[i].argument);

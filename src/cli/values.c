@@ -39,6 +39,10 @@ cv_status set_count(const cli_flag *flag, const char *text, cv_error *error) {
     return read_whole(flag, text, 1, CV_MAX_DIMENSION, flag->target, error);
 }
 
+cv_status set_whole(const cli_flag *flag, const char *text, cv_error *error) {
+    return read_whole(flag, text, 0, CV_MAX_DIMENSION, flag->target, error);
+}
+
 cv_status set_seed(const cli_flag *flag, const char *text, cv_error *error) {
     return read_whole(flag, text, 0, INT64_MAX, flag->target, error);
 }
@@ -50,10 +54,24 @@ cv_status set_threads(const cli_flag *flag, const char *text, cv_error *error) {
     return error->status;
 }
 
-cv_status set_positive(const cli_flag *flag, const char *text, cv_error *error) {
+/* NaN unless the whole text is a decimal number. */
+static double read_number(const char *text) {
     char *end = NULL;
     double number = strtod(text, &end);
-    if (*end || text[decimal_length(text)] || !isfinite(number) || number <= 0)
+    return end == text || *end || text[decimal_length(text)] ? NAN : number;
+}
+
+cv_status set_number(const cli_flag *flag, const char *text, cv_error *error) {
+    double number = read_number(text);
+    if (!isfinite(number))
+        return refuse(flag, text, "a finite number", error);
+    *(double *)flag->target = number;
+    return CV_OK;
+}
+
+cv_status set_positive(const cli_flag *flag, const char *text, cv_error *error) {
+    double number = read_number(text);
+    if (!isfinite(number) || number <= 0)
         return refuse(flag, text, "a finite number above 0", error);
     *(double *)flag->target = number;
     return CV_OK;
@@ -118,6 +136,23 @@ cv_status set_text(const cli_flag *flag, const char *text, cv_error *error) {
     if (!*text)
         return cv_fail(error, CV_USAGE, "%s is empty; give it a %s", flag->name, flag->argument);
     *(const char **)flag->target = text;
+    return CV_OK;
+}
+
+cv_status set_operand(const cli_flag *flag, const char *text, cv_error *error) {
+    cv_value *value = flag->target;
+    cli_flag part = *flag;
+    bool is_number = !isnan(read_number(text));
+    part.target = is_number ? (void *)&value->number : (void *)&value->path;
+    return is_number ? set_number(&part, text, error) : set_text(&part, text, error);
+}
+
+cv_status set_entries(const cli_flag *flag, const char *text, cv_error *error) {
+    cv_value *value = flag->target;
+    if (!text[*text == '@'])
+        return refuse(flag, text, "ranges such as 1-100,205, or @FILE for a file of names", error);
+    value->text = text;
+    value->path = *text == '@' ? text + 1 : NULL;
     return CV_OK;
 }
 

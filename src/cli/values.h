@@ -5,6 +5,10 @@
 #include "cli/flags.h"
 
 flag_setter set_count;    /* int64_t */
+flag_setter set_whole;    /* int64_t */
+flag_setter set_number;   /* double */
+flag_setter set_operand;  /* cv_value */
+flag_setter set_entries;  /* cv_value */
 flag_setter set_seed;     /* int64_t */
 flag_setter set_threads;  /* int */
 flag_setter set_positive; /* double */

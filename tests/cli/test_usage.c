@@ -124,7 +124,7 @@ static void help_and_version_go_to_stdout(void **state) {
     const char *overview = run("--help").out;
     assert_string_equal(run("help").out, overview);
     assert_contains(run("pca x then knn -h").out, "Usage: cudaverse knn INPUT");
-    assert_contains(run("help kmeans").out, "--centers-dataset PATH");
+    assert_contains(run("help kmeans").out, "--centers-dataset, --centers-transpose");
     assert_contains(run("knn --help").out, "[15]");
     assert_null(strstr(run("info --help").out, "--seed"));
 }

@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "io/checksum.h"
+
 static cv_status check_version(const cv_hdf5 *file) {
     int64_t version = 0;
     cv_hdf5_integer_attribute(file, "/", "format_version", 1, &version);
@@ -93,11 +95,12 @@ static cv_status read_carried(cv_hdf5 *file, cv_input *input) {
     cv_carried *carried = input->carried = cv_host_alloc(1, sizeof *carried, error);
     if (!carried)
         return CV_NO_MEMORY;
-    *carried = (cv_carried){.index_base = (int)index_base,
-                            .matrix_path = cv_copy_text(input->dataset + 1, error)};
+    *carried = (cv_carried){.index_base = (int)index_base};
+    if (input->dataset)
+        carried->matrix_path = cv_copy_text(input->dataset + 1, error);
     if (!error->status && !read_provenance(file, &carried->provenance) &&
         !read_arrays(file, carried) &&
-        !cv_hdf5_read_names(file, "/features", -1, &carried->features.names) &&
+        !cv_hdf5_read_names(file, "/features", -1, &carried->features.names) && input->dataset &&
         cv_hdf5_is_matrix(file, "/pre_pca"))
         cv_hdf5_read_matrix(file, "/pre_pca", false, &carried->pre_pca);
     return error->status;
@@ -144,17 +147,38 @@ static cv_status add_names_and_carried(cv_hdf5 *file, const int64_t stored_shape
 const cv_hdf5_format cv_result_format = {
     .name = CV_RESULT_FORMAT, .choose = choose_current, .complete = add_names_and_carried};
 
+static cv_status open_result(const cv_source *source, cv_hdf5 *file) {
+    if (cv_hdf5_open(source, file))
+        return source->error->status;
+    if (!cv_hdf5_attribute_is(file, "/", "format", CV_RESULT_FORMAT))
+        return cv_refuse(source, "is not a cudaverse result; name a .h5 file that cudaverse wrote");
+    return check_version(file);
+}
+
+cv_status cv_read_model(const char *path, cv_input *input, cv_error *error) {
+    const cv_read_options options = {.path = path, .flag_prefix = "--"};
+    cv_source source;
+    cv_hdf5 file = {0};
+    *input = (cv_input){.format = CV_RESULT_FORMAT};
+    if (!cv_source_open(&options, &source, error) && !open_result(&source, &file)) {
+        cv_checksum checksum;
+        cv_checksum_start(&checksum, &source);
+        read_carried(&file, input);
+        input->bytes = source.bytes;
+        input->checksum = cv_checksum_finish(&checksum, error);
+    }
+    cv_hdf5_close(&file);
+    cv_source_close(&source);
+    return error->status;
+}
+
 cv_status cv_read_provenance(const char *path, char **json, cv_error *error) {
     const cv_read_options options = {.path = path, .flag_prefix = "--"};
     cv_source source;
     cv_hdf5 file = {0};
     *json = NULL;
-    if (!cv_source_open(&options, &source, error) && !cv_hdf5_open(&source, &file)) {
-        if (!cv_hdf5_attribute_is(&file, "/", "format", CV_RESULT_FORMAT))
-            cv_refuse(&source, "is not a cudaverse result; name a .h5 file that cudaverse wrote");
-        else if (!check_version(&file))
-            read_provenance(&file, json);
-    }
+    if (!cv_source_open(&options, &source, error) && !open_result(&source, &file))
+        read_provenance(&file, json);
     cv_hdf5_close(&file);
     cv_source_close(&source);
     return error->status;
