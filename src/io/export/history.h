@@ -1,0 +1,27 @@
+/* What the provenance says about how an outcome came about, earlier commands included. */
+#ifndef CUDAVERSE_IO_EXPORT_HISTORY_H
+#define CUDAVERSE_IO_EXPORT_HISTORY_H
+
+#include <jansson.h>
+#include <stdbool.h>
+
+typedef struct {
+    json_t *root;
+    json_t *stages;     /* of all commands, in order */
+    const char *format; /* of the first command's input */
+} cv_history;
+
+/* Without a readable provenance, the history is empty. */
+cv_history cv_history_read(const char *provenance);
+void cv_history_free(cv_history *history);
+
+/* A text parameter of the stage that wrote a group, or NULL. */
+const char *cv_history_parameter(const cv_history *history, const char *group, const char *name);
+
+/* Whether the matrix before hvg and pca is on a log1p scale. */
+bool cv_history_took_log(const cv_history *history);
+
+/* Whether the current matrix is the one that went into hvg, less some columns. */
+bool cv_history_ends_with_hvg(const cv_history *history);
+
+#endif
