@@ -174,22 +174,6 @@ static void choosing_among_datasets(void **state) {
     cv_input_free(&input);
 }
 
-static void formats_with_features_in_rows_are_refused(void **state) {
-    (void)state;
-    hid_t file = create_input(0);
-    put_numbers(file, "matrix", H5T_IEEE_F64LE, 2, 3, six, plain);
-    put_group(file, "row_attrs");
-    put_group(file, "col_attrs");
-    close_input(file);
-    assert_refused(INPUT(.dataset = "matrix"), "is a loom file");
-
-    file = create_input(0);
-    put_numbers(file, "GRCh38/indptr", H5T_STD_I64LE, 2, 0, six, plain);
-    put_strings(file, "GRCh38/barcodes", 1, (const char *[]){"AAAC-1"}, plain);
-    close_input(file);
-    assert_refused(INPUT(), "is a 10x Genomics .h5 file");
-}
-
 static void damaged_files_are_refused(void **state) {
     (void)state;
     hid_t file = create_input(0);
@@ -238,7 +222,6 @@ int main(void) {
         cmocka_unit_test(the_first_missing_value_is_named),
         cmocka_unit_test(rhdf5_needs_an_orientation),
         cmocka_unit_test(choosing_among_datasets),
-        cmocka_unit_test(formats_with_features_in_rows_are_refused),
         cmocka_unit_test(damaged_files_are_refused),
         cmocka_unit_test(no_lock_is_needed),
     };

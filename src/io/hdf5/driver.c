@@ -175,6 +175,9 @@ cv_status cv_hdf5_open(const cv_source *source, cv_hdf5 *file) {
     if (file->id < 0)
         return cv_refuse(source, "is a damaged HDF5 file, or its writer has not closed it; let "
                                  "the writer finish, or copy or download it again");
+    hid_t creation = H5Fget_create_plist(file->id);
+    H5Pget_sizes(creation, &file->address_size, &file->length_size);
+    cv_hdf5_release(creation);
     return CV_OK;
 }
 

@@ -21,7 +21,9 @@ typedef struct {
     const cv_source *source; /* NULL when writing */
     int64_t base;            /* size of the user block; addresses inside the file count from here */
     int64_t end;             /* of the space that the file says it uses */
-    int write_error;         /* errno of the first write that failed; the library never learns it */
+    size_t address_size;     /* bytes in each address and each length of an input's structures */
+    size_t length_size;
+    int write_error; /* errno of the first write that failed; the library never learns it */
 
     const void *decoy; /* a read into this buffer is only noted in `located` */
     cv_chunk located;

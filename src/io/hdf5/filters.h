@@ -4,23 +4,40 @@
 
 #include "io/hdf5/driver.h"
 
-/* Each is a filter's bit in a chunk's mask, or 0 if the dataset does not use it. */
+enum {
+    CV_FILTER_LZF = 32000,
+    CV_MAX_FILTERS = 3,
+};
+
+/* In the order in which the writer applied them. */
 typedef struct {
-    uint32_t shuffle;
-    uint32_t gzip;
-    uint32_t lzf;
-} cv_filters;
+    int count;
+    H5Z_filter_t filters[CV_MAX_FILTERS];
+    unsigned parameters[CV_MAX_FILTERS]; /* the first of each */
+    int64_t chunk_bytes;                 /* before any of them */
+} cv_pipeline;
 
-/* False unless the pipeline is at most a shuffle followed by gzip or LZF. */
-bool cv_filters_recognise(hid_t creation, size_t element_size, cv_filters *filters);
+/* One thread's memory. Start it zeroed, with a source that has its own error. */
+typedef struct {
+    cv_source source;
+    struct libdeflate_decompressor *inflater;
+    char *buffers[2];
+    int64_t capacities[2];
+} cv_decoder;
 
-void cv_unshuffle(const void *from, int64_t count, size_t element_size, void *to);
+/* False unless the filters are among shuffle, Fletcher-32 and one of gzip and LZF. */
+bool cv_pipeline_recognise(hid_t creation, cv_pipeline *pipeline);
+
+/* Yields the chunk's first `wanted` bytes: at `place`, if that is given and there is a way, or else
+ * in one of the decoder's buffers. NULL if the chunk is damaged or something failed. */
+char *cv_decode_chunk(cv_decoder *self, const cv_pipeline *pipeline, const cv_chunk *chunk,
+                      int64_t wanted, char *place);
+
+/* A buffer of the decoder's other than `in_use`, which may be NULL. */
+char *cv_decoder_buffer(cv_decoder *self, const char *in_use, int64_t size);
+void cv_decoder_free(cv_decoder *self);
 
 /* Teaches the library h5py's LZF, for the datasets that are read through it. */
 void cv_hdf5_register_lzf(void);
-
-enum {
-    CV_FILTER_LZF = 32000
-};
 
 #endif

@@ -8,8 +8,6 @@ enum {
     MAX_CHOICES = 16 /* listed in one message */
 };
 
-static const cv_hdf5_format plain_format = {.name = "hdf5"};
-
 cv_status cv_refuse_with_choices(const cv_hdf5 *file, const char *problem, const char *remedy,
                                  const cv_names *matrices) {
     if (matrices->count == 0)
@@ -33,42 +31,20 @@ cv_status cv_refuse_with_choices(const cv_hdf5 *file, const char *problem, const
                      file->source->options->flag_prefix);
 }
 
-static bool is_10x_barcodes(const cv_hdf5 *file, const char *path) {
-    const char *name = strrchr(path, '/');
-    char offsets[CV_HDF5_MAX_PATH + sizeof "indptr"];
-    snprintf(offsets, sizeof offsets, "%.*s/indptr", (int)(name - path), path);
-    return strcmp(name, "/barcodes") == 0 && cv_hdf5_kind(file, offsets) == H5I_DATASET;
-}
-
-static bool is_10x(const cv_hdf5 *file) {
-    cv_names barcodes = {0};
-    cv_hdf5_list(file, is_10x_barcodes, &barcodes);
-    bool found = barcodes.count > 0;
-    cv_names_free(&barcodes);
-    return found;
-}
-
-/* Loom and 10x have features in rows, so they must not pass for plain HDF5. */
 static const cv_hdf5_format *recognise(const cv_hdf5 *file) {
     if (cv_hdf5_attribute_is(file, "/", "format", CV_RESULT_FORMAT))
         return &cv_result_format;
-    const H5I_type_t observations = cv_hdf5_kind(file, "/obs");
-    if (cv_hdf5_attribute_is(file, "/", "encoding-type", "anndata") ||
-        (observations == H5I_GROUP && cv_hdf5_kind(file, "/var") == H5I_GROUP))
-        return &cv_h5ad_format;
-    if (observations == H5I_DATASET && cv_hdf5_kind(file, "/var") == H5I_DATASET &&
-        cv_hdf5_numeric_rank(file, "/obs") < 0)
-        cv_refuse(file->source, "is an .h5ad file from anndata 0.6 or older, which is not "
-                                "supported; open it in a current anndata and write it again");
-    else if (cv_hdf5_kind(file, "/row_attrs") == H5I_GROUP &&
-             cv_hdf5_kind(file, "/col_attrs") == H5I_GROUP)
-        cv_refuse(file->source, "is a loom file, which is not supported; convert it to .h5ad");
-    else if (is_10x(file))
-        cv_refuse(file->source,
-                  "is a 10x Genomics .h5 file, which is not supported; convert it to .h5ad, or "
-                  "give Cell Ranger's matrix.mtx.gz with %stranspose",
-                  file->source->options->flag_prefix);
-    return &plain_format;
+    const cv_hdf5_format *const formats[] = {&cv_h5ad_format, &cv_loom_format, &cv_10x_h5_format};
+    for (size_t i = 0; i < sizeof formats / sizeof *formats; i++)
+        if (formats[i]->matches(file))
+            return formats[i];
+    return &cv_plain_hdf5_format;
+}
+
+/* MATLAB keeps the contents of cell arrays and objects in groups whose names start with '#'. */
+static bool is_listed(const cv_hdf5 *file, const char *path) {
+    return strncmp(path, "/#refs#/", 8) != 0 && strncmp(path, "/#subsystem#/", 13) != 0 &&
+           cv_hdf5_is_matrix(file, path);
 }
 
 static cv_status choose_named(const cv_hdf5 *file, const cv_names *matrices,
@@ -93,31 +69,19 @@ static cv_status choose_named(const cv_hdf5 *file, const cv_names *matrices,
     return cv_refuse_with_choices(file, problem, NULL, matrices);
 }
 
-static cv_status choose(cv_hdf5 *file, const cv_hdf5_format *format, const cv_names *matrices,
-                        char path[CV_HDF5_MAX_PATH]) {
-    if (file->source->options->dataset)
-        return choose_named(file, matrices, path);
-    if (format->choose)
-        return format->choose(file, matrices, path);
-    if (matrices->count != 1)
-        return cv_refuse_with_choices(
-            file, matrices->count ? "holds several matrices" : "holds no matrix", NULL, matrices);
-    snprintf(path, CV_HDF5_MAX_PATH, "%s", matrices->text + matrices->offsets[0]);
-    return CV_OK;
-}
-
-/* A format of its own fixes the orientation, whichever program wrote the file. */
-static cv_status check_orientation(const cv_hdf5 *file, const cv_hdf5_format *format,
-                                   const char *path) {
-    const cv_read_options *options = file->source->options;
-    if (format != &plain_format || options->orientation != CV_ORIENTATION_UNSTATED ||
-        !cv_hdf5_has_attribute(file, path, "rhdf5-NA.OK"))
+cv_status cv_choose_only(const cv_hdf5 *file, const cv_names *matrices,
+                         bool (*is_likely)(const cv_hdf5 *, const char *), const char *problem,
+                         char path[CV_HDF5_MAX_PATH]) {
+    int64_t found = 0;
+    for (int64_t i = 0; i < matrices->count; i++)
+        if (matrices->count == 1 || is_likely(file, cv_name_at(matrices, i))) {
+            snprintf(path, CV_HDF5_MAX_PATH, "%s", cv_name_at(matrices, i));
+            found++;
+        }
+    if (found == 1)
         return CV_OK;
-    return cv_refuse(file->source,
-                     "%s was written by R's rhdf5, which stores matrices transposed; add "
-                     "%stranspose if the observations were the rows in R, or %sno-transpose if "
-                     "they were the columns",
-                     path, options->flag_prefix, options->flag_prefix);
+    return cv_refuse_with_choices(file, matrices->count ? problem : "holds no matrix", NULL,
+                                  matrices);
 }
 
 static void remove_name(cv_names *names, const char *name) {
@@ -129,9 +93,15 @@ static void remove_name(cv_names *names, const char *name) {
 }
 
 static void read_chosen(cv_hdf5 *file, const cv_hdf5_format *format, cv_input *input) {
-    const bool transposed = file->source->options->orientation == CV_ORIENTATION_TRANSPOSED;
+    const cv_error *error = file->source->error;
+    const cv_orientation stated = file->source->options->orientation;
     remove_name(&input->other_datasets, input->dataset);
-    if (cv_hdf5_read_matrix(file, input->dataset, transposed, &input->matrix) || !format->complete)
+    input->transposed = stated == CV_ORIENTATION_TRANSPOSED;
+    if (stated == CV_ORIENTATION_UNSTATED && format->orient && format->orient(file, input))
+        return;
+    const bool transposed = input->transposed;
+    cv_matrix_reader *reader = format->read ? format->read : cv_hdf5_read_matrix;
+    if (reader(file, input->dataset, transposed, &input->matrix))
         return;
     int64_t stored_shape[2];
     stored_shape[transposed] = input->matrix.rows;
@@ -142,6 +112,8 @@ static void read_chosen(cv_hdf5 *file, const cv_hdf5_format *format, cv_input *i
         input->rows = input->columns;
         input->columns = stored_rows;
     }
+    if (!error->status && format->narrow)
+        format->narrow(file, input);
 }
 
 cv_status cv_read_hdf5(const cv_source *source, cv_input *input) {
@@ -151,9 +123,9 @@ cv_status cv_read_hdf5(const cv_source *source, cv_input *input) {
         goto done;
     const cv_hdf5_format *format = recognise(&file);
     input->format = format->name;
-    if (source->error->status || cv_hdf5_list(&file, cv_hdf5_is_matrix, &input->other_datasets) ||
-        choose(&file, format, &input->other_datasets, path) ||
-        check_orientation(&file, format, path))
+    if (source->error->status || cv_hdf5_list(&file, is_listed, &input->other_datasets) ||
+        (source->options->dataset ? choose_named(&file, &input->other_datasets, path)
+                                  : format->choose(&file, &input->other_datasets, path)))
         goto done;
     input->dataset = cv_copy_text(path, source->error);
     if (input->dataset)

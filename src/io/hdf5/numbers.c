@@ -1,4 +1,4 @@
-/* Converts and checks numbers as they are read. Unusual encodings are left to the library. */
+/* Converts and checks numbers as they are read. */
 #include "io/hdf5/values.h"
 
 #include <float.h>
@@ -9,17 +9,17 @@
 
 enum {
     BATCH = 512,
-    CHECK_PIECE = 1 << 18,
 };
 
 typedef void widener(const void *from, int64_t count, double *to);
 
 typedef struct {
-    widener *widen; /* NULL when the file holds `type` */
+    widener *widen;
     size_t stored_size;
     cv_type type;
     void *data;
     cv_bounds *bounds;
+    bool must_be_whole; /* floats that stand for integers */
 } conversion;
 
 #define DEFINE_WIDENER(type)                                                                       \
@@ -64,9 +64,8 @@ static widener *find_widener(hid_t stored) {
     for (size_t i = 0; i < sizeof known / sizeof *known; i++)
         if (H5Tequal(stored, known[i].type) > 0)
             return known[i].widen;
-    bool is_half = H5Tget_class(stored) == H5T_FLOAT && H5Tget_size(stored) == 2 &&
-                   H5Tget_ebias(stored) == 15 &&
-                   H5Tget_order(stored) == H5Tget_order(H5T_NATIVE_FLOAT);
+    bool is_half =
+        H5Tget_class(stored) == H5T_FLOAT && H5Tget_size(stored) == 2 && H5Tget_ebias(stored) == 15;
     return is_half ? widen_half : NULL;
 }
 
@@ -75,11 +74,17 @@ static widener *const wideners[] = {[CV_FLOAT64] = widen_double,
                                     [CV_INT32] = widen_int32_t,
                                     [CV_INT64] = widen_int64_t};
 
-static bool check_batch(cv_bounds *bounds, const double *values, int64_t first, int64_t count) {
+static bool check_batch(const conversion *job, const double *values, int64_t first, int64_t count) {
+    cv_bounds *bounds = job->bounds;
+    if (!bounds)
+        return true;
     const double low = bounds->low;
     const double high = bounds->high;
+    const double barred = bounds->barred ? bounds->barred : NAN;
+    const bool whole = job->must_be_whole;
     for (int64_t i = 0; i < count; i++) {
-        if (values[i] >= low && values[i] <= high)
+        if (values[i] >= low && values[i] <= high && values[i] != barred &&
+            (!whole || values[i] == (double)(int64_t)values[i]))
             continue;
 #pragma omp critical(cv_bounds)
         if (bounds->position < 0 || first + i < bounds->position) {
@@ -117,7 +122,7 @@ static void check_run(void *context, const void *elements, int64_t first, int64_
         double batch[BATCH];
         int64_t size = cv_min(BATCH, count - done);
         wideners[job->type]((const char *)elements + done * cv_type_size(job->type), size, batch);
-        if (!check_batch(job->bounds, batch, first + done, size))
+        if (!check_batch(job, batch, first + done, size))
             return;
     }
 }
@@ -131,8 +136,10 @@ static void convert_run(void *context, const void *elements, int64_t first, int6
         const int64_t at = first + done;
         double *wide = job->type == CV_FLOAT64 ? (double *)job->data + at : batch;
         job->widen((const char *)elements + done * job->stored_size, size, wide);
-        if (!check_batch(job->bounds, wide, at, size))
+        if (!check_batch(job, wide, at, size))
             return;
+        for (int64_t i = 0; job->type == CV_FLOAT32 && i < size; i++)
+            ((float *)job->data)[at + i] = (float)wide[i];
         for (int64_t i = 0; job->type == CV_INT32 && i < size; i++)
             ((int32_t *)job->data)[at + i] = (int32_t)wide[i];
         for (int64_t i = 0; job->type == CV_INT64 && i < size; i++)
@@ -140,40 +147,34 @@ static void convert_run(void *context, const void *elements, int64_t first, int6
     }
 }
 
-static bool read_raw(const cv_dataset *dataset, conversion *job) {
-    hid_t stored = H5Tget_class(dataset->type) == H5T_ENUM ? H5Tget_super(dataset->type)
-                                                           : H5Tcopy(dataset->type);
-    job->widen = find_widener(stored);
-    job->stored_size = H5Tget_size(stored);
-    cv_hdf5_release(stored);
-    cv_raw_sink sink = {.element_size = job->stored_size, .context = job};
-    if (job->widen == wideners[job->type]) {
-        sink.copy = job->data;
-        sink.visit = job->bounds ? check_run : NULL;
-    } else if (job->widen && job->bounds && job->type != CV_FLOAT32) {
-        sink.visit = convert_run;
-    } else {
-        return false;
-    }
-    return cv_dataset_read_raw(dataset, &sink);
-}
-
 cv_status cv_dataset_read_numbers(const cv_dataset *dataset, cv_type type, cv_bounds *bounds,
                                   void **data) {
-    cv_error *error = dataset->file->source->error;
-    const size_t size = cv_type_size(type);
-    *data = cv_host_alloc(dataset->count, size, error);
+    const cv_source *source = dataset->file->source;
+    if (!cv_hdf5_is_number(dataset->type))
+        return cv_refuse(source, "%s does not hold numbers; write the file again", dataset->path);
+    *data = cv_host_alloc(dataset->count, cv_type_size(type), source->error);
     if (!*data)
         return CV_NO_MEMORY;
     if (bounds)
         bounds->position = -1;
-    conversion job = {.type = type, .data = *data, .bounds = bounds};
-    if (read_raw(dataset, &job) || cv_dataset_read(dataset, cv_hdf5_native_type(type), *data) ||
-        !bounds)
-        return error->status;
-#pragma omp parallel for if (dataset->count > CHECK_PIECE)
-    for (int64_t first = 0; first < dataset->count; first += CHECK_PIECE)
-        check_run(&job, (char *)*data + first * size, first,
-                  cv_min(CHECK_PIECE, dataset->count - first));
-    return error->status;
+    hid_t stored = cv_hdf5_in_native_order(dataset->type);
+    conversion job = {.widen = find_widener(stored),
+                      .type = type,
+                      .data = *data,
+                      .bounds = bounds,
+                      .must_be_whole = (type == CV_INT32 || type == CV_INT64) &&
+                                       H5Tget_class(stored) == H5T_FLOAT};
+    cv_element_sink sink = {.type = stored, .visit = convert_run, .context = &job};
+    if (!job.widen) { /* an unusual encoding, which the library converts */
+        job.widen = widen_double;
+        sink.type = H5T_NATIVE_DOUBLE;
+    }
+    job.stored_size = H5Tget_size(sink.type);
+    if (job.widen == wideners[type]) {
+        sink.copy = *data;
+        sink.visit = bounds ? check_run : NULL;
+    }
+    cv_dataset_read_elements(dataset, &sink);
+    cv_hdf5_release(stored);
+    return source->error->status;
 }

@@ -1,4 +1,4 @@
-/* Looking around in an HDF5 input: attributes, datasets and lists of paths. */
+/* Looking around in an HDF5 input: objects, their attributes, and lists of them. */
 #ifndef CUDAVERSE_IO_HDF5_OBJECTS_H
 #define CUDAVERSE_IO_HDF5_OBJECTS_H
 
@@ -8,23 +8,19 @@ enum {
     CV_HDF5_MAX_PATH = 4096
 };
 
-typedef struct {
-    cv_hdf5 *file;
-    char path[CV_HDF5_MAX_PATH];
-    hid_t id;
-    hid_t type;
-    hid_t creation; /* its layout and filters */
-    int rank;
-    int64_t shape[2]; /* 1 on the axes that it lacks */
-    int64_t count;
-} cv_dataset;
-
 /* H5I_GROUP, H5I_DATASET, or something else when neither is at `path`. */
 H5I_type_t cv_hdf5_kind(const cv_hdf5 *file, const char *path);
 
+/* Writes `path`/`member` to `joined` and returns it; it is empty if that is too long. */
+const char *cv_hdf5_join(const char *path, const char *member, char joined[CV_HDF5_MAX_PATH]);
+bool cv_hdf5_has_member(const cv_hdf5 *file, const char *path, const char *member);
+
 bool cv_hdf5_has_attribute(const cv_hdf5 *file, const char *path, const char *name);
 
-/* These return false when the attribute is missing or has another form. */
+/* These return false when the attribute is missing or has another form. Damage to its text is also
+ * a failure of the source. */
+bool cv_hdf5_texts_attribute(const cv_hdf5 *file, const char *path, const char *name,
+                             cv_names *texts);
 bool cv_hdf5_text_attribute(const cv_hdf5 *file, const char *path, const char *name,
                             char text[CV_HDF5_MAX_PATH]);
 bool cv_hdf5_attribute_is(const cv_hdf5 *file, const char *path, const char *name,
@@ -32,24 +28,18 @@ bool cv_hdf5_attribute_is(const cv_hdf5 *file, const char *path, const char *nam
 bool cv_hdf5_integer_attribute(const cv_hdf5 *file, const char *path, const char *name, int count,
                                int64_t *values);
 
-/* The rank of a dataset of numbers or booleans; -1 for any other object. */
-int cv_hdf5_numeric_rank(const cv_hdf5 *file, const char *path);
+/* The path of the first dimension scale on an axis of a 2-D dataset. */
+bool cv_hdf5_find_scale(const cv_hdf5 *file, const char *path, int axis,
+                        char scale[CV_HDF5_MAX_PATH]);
 
-/* The absolute paths of the objects that `wanted` accepts, in order of name. */
+/* The names in a group, sorted, or the fields of a dataset of records, in their order. */
+cv_status cv_hdf5_members(const cv_hdf5 *file, const char *path, cv_names *members);
+
+/* The absolute paths of the objects that `wanted` accepts, in order of name. The fields of records
+ * at the top of the file are among the candidates; symbolic links are not. */
 cv_status cv_hdf5_list(const cv_hdf5 *file, bool (*wanted)(const cv_hdf5 *, const char *),
                        cv_names *paths);
 
-/* Opens `path`, or its `member` unless that is NULL; it may have up to two axes. Close the dataset
- * even after a failure. */
-cv_status cv_dataset_open(cv_hdf5 *file, const char *path, const char *member, cv_dataset *dataset);
-void cv_dataset_close(cv_dataset *dataset);
-
-/* Reads it whole through the library, on one thread. */
-cv_status cv_dataset_read(const cv_dataset *dataset, hid_t memory_type, void *data);
-
 hid_t cv_hdf5_native_type(cv_type type);
-
-/* A new type that reads strings of a fixed length into `size` bytes that end in NUL. */
-hid_t cv_hdf5_terminated_type(hid_t stored, size_t size);
 
 #endif

@@ -1,214 +1,175 @@
 #include "io/hdf5/raw.h"
 
-#include <libdeflate.h>
-#include <lzf.h>
+#include <omp.h>
 #include <stdlib.h>
-#include <string.h>
+#include <unistd.h>
 
-#include "io/hdf5/filters.h"
+#include "io/hdf5/grid.h"
 
 enum {
-    PIECE = 1 << 20, /* of contiguous data: few system calls, yet still in L2 when it is checked */
-    TURN = 4 << 20,  /* a thread takes this much at once, so that few huge pages are shared */
+    TURN = 4 << 20, /* a thread takes this much at once, so that few huge pages are shared */
     MIN_TURNS = 64,
-    COMPRESSION_SLACK = 4096,
+    NAP_MICROSECONDS = 100,
+    VISIT_PIECE = 1 << 16,
 };
 
-/* The dataset as a grid of chunks. Contiguous data is one column, cut into pieces. */
 typedef struct {
-    const cv_dataset *dataset;
-    const cv_raw_sink *sink;
-    int64_t shape[2];
-    int64_t chunk_shape[2];
-    int64_t chunk_bytes;
-    int64_t chunks_across;
-    int64_t chunk_count;
-    cv_chunk *chunks;
-    cv_filters filters;
-} grid;
+    cv_grid grid;
+    const cv_element_sink *sink;
+    bool swaps;           /* the file has the other byte order */
+    _Atomic int64_t next; /* the first chunk that no thread has taken */
+    atomic_bool failed;
+} reading;
 
-typedef struct {
-    char *bytes;
-    int64_t capacity;
-} buffer;
-
-typedef struct {
-    cv_source source;
-    struct libdeflate_decompressor *inflater;
-    buffer compressed;
-    buffer shuffled;
-    buffer plain;
-} worker;
-
-static bool allocate_grid(grid *plan) {
-    const cv_source *source = plan->dataset->file->source;
-    if (plan->chunk_shape[0] < 1 || plan->chunk_shape[1] < 1 ||
-        __builtin_mul_overflow(plan->chunk_shape[0], plan->chunk_shape[1], &plan->chunk_bytes) ||
-        plan->chunk_bytes > UINT32_MAX)
-        return false;
-    plan->chunk_bytes *= (int64_t)plan->sink->element_size;
-    plan->chunks_across = (plan->shape[1] - 1) / plan->chunk_shape[1] + 1;
-    plan->chunk_count = ((plan->shape[0] - 1) / plan->chunk_shape[0] + 1) * plan->chunks_across;
-    if (plan->chunk_count <= source->bytes)
-        plan->chunks = cv_host_alloc(plan->chunk_count, sizeof *plan->chunks, source->error);
-    return plan->chunks != NULL;
+hid_t cv_hdf5_in_native_order(hid_t type) {
+    hid_t native = H5Tget_class(type) == H5T_ENUM ? H5Tget_super(type) : H5Tcopy(type);
+    H5Tset_order(native, H5Tget_order(H5T_NATIVE_INT));
+    return native;
 }
 
-static bool plan_contiguous(grid *plan) {
-    const cv_dataset *dataset = plan->dataset;
-    const int64_t size = (int64_t)plan->sink->element_size;
-    const haddr_t start = H5Dget_offset(dataset->id);
-    plan->shape[0] = dataset->count;
-    plan->chunk_shape[0] = cv_min(PIECE / size, dataset->count);
-    plan->shape[1] = plan->chunk_shape[1] = 1;
-    if (start > (haddr_t)dataset->file->source->bytes || !allocate_grid(plan))
-        return false;
-    for (int64_t i = 0; i < plan->chunk_count; i++)
-        plan->chunks[i] =
-            (cv_chunk){.offset = (int64_t)start + i * plan->chunk_bytes, .size = plan->chunk_bytes};
-    return true;
+/* Whether the stored elements are what the sink wants, but for their byte order. */
+static bool needs_no_conversion(hid_t stored, hid_t wanted, bool *swaps) {
+    if (H5Tget_class(stored) == H5T_STRING)
+        return true;
+    hid_t native = cv_hdf5_in_native_order(stored);
+    const H5T_order_t order = H5Tget_order(stored);
+    const bool same = H5Tequal(native, wanted) > 0 && order != H5T_ORDER_VAX;
+    *swaps = order != H5Tget_order(native);
+    cv_hdf5_release(native);
+    return same;
 }
 
-static int64_t chunk_top(const grid *plan, int64_t index) {
-    return index / plan->chunks_across * plan->chunk_shape[0];
+static inline void reverse_each(char *bytes, int64_t count, int64_t size) {
+    for (char *element = bytes; element < bytes + count * size; element += size)
+        for (int64_t low = 0; low < size / 2; low++) {
+            const char kept = element[low];
+            element[low] = element[size - 1 - low];
+            element[size - 1 - low] = kept;
+        }
 }
 
-static int64_t chunk_left(const grid *plan, int64_t index) {
-    return index % plan->chunks_across * plan->chunk_shape[1];
+static void swap_bytes(char *bytes, int64_t count, int64_t size) {
+    /* With a constant size the inner loop unrolls. */
+    if (size == 4)
+        reverse_each(bytes, count, 4);
+    else if (size == 8)
+        reverse_each(bytes, count, 8);
+    else
+        reverse_each(bytes, count, size);
 }
 
-static bool plan_chunked(grid *plan) {
-    const cv_dataset *dataset = plan->dataset;
-    hsize_t chunk_shape[2] = {1, 1};
-    if (H5Pget_chunk(dataset->creation, 2, chunk_shape) != dataset->rank ||
-        !cv_filters_recognise(dataset->creation, plan->sink->element_size, &plan->filters))
-        return false;
-    for (int axis = 0; axis < 2; axis++) {
-        plan->shape[axis] = dataset->shape[axis];
-        plan->chunk_shape[axis] = (int64_t)chunk_shape[axis];
-    }
-    if (!allocate_grid(plan))
-        return false;
-    const int64_t file_bytes = dataset->file->source->bytes;
-    const size_t spare_size = cv_min(2 * plan->chunk_bytes + COMPRESSION_SLACK, file_bytes);
-    void *spare = malloc(spare_size);
-    bool found = spare != NULL;
-    for (int64_t i = 0; found && i < plan->chunk_count; i++) {
-        const hsize_t corner[2] = {chunk_top(plan, i), chunk_left(plan, i)};
-        cv_chunk *chunk = &plan->chunks[i];
-        found =
-            cv_hdf5_locate_chunk(dataset->file, dataset->id, corner, spare, spare_size, chunk) &&
-            chunk->size <= file_bytes;
-    }
-    free(spare);
-    return found;
-}
-
-static char *reserve(const worker *self, buffer *space, int64_t size) {
-    if (size > space->capacity) {
-        free(space->bytes);
-        space->bytes = cv_host_alloc(size, 1, self->source.error);
-        space->capacity = size;
-    }
-    return space->bytes;
-}
-
-static bool expand(const grid *plan, worker *self, const cv_chunk *chunk, char *to) {
-    char *from = reserve(self, &self->compressed, chunk->size);
-    if (!from || cv_source_read(&self->source, chunk->offset, chunk->size, from))
-        return false;
-    if (plan->filters.lzf)
-        return lzf_decompress(from, chunk->size, to, plan->chunk_bytes) == plan->chunk_bytes;
-    if (!self->inflater)
-        self->inflater = libdeflate_alloc_decompressor();
-    if (!self->inflater)
-        return !cv_fail(self->source.error, CV_NO_MEMORY,
-                        "no host memory is left; use a machine or a job with more");
-    return libdeflate_zlib_decompress(self->inflater, from, chunk->size, to, plan->chunk_bytes,
-                                      NULL) == LIBDEFLATE_SUCCESS;
-}
-
-/* Yields the chunk's first `wanted` bytes: at `place`, if that is given and there is a way. */
-static const char *decode(const grid *plan, worker *self, const cv_chunk *chunk, int64_t wanted,
-                          char *place) {
-    const size_t element_size = plan->sink->element_size;
-    const uint32_t applied = ~chunk->skipped_filters;
-    const bool shuffled = applied & plan->filters.shuffle;
-    const bool compressed = applied & (plan->filters.gzip | plan->filters.lzf);
-    const int64_t size = shuffled || compressed ? plan->chunk_bytes : wanted;
-    char *plain = place && size == wanted ? place : reserve(self, &self->plain, size);
-    char *landing = shuffled ? reserve(self, &self->shuffled, size) : plain;
-    if (!plain || !landing)
+/* Yields the elements of a chunk's first `cells`, in our byte order: at `place` if it can. */
+static char *fetch(const reading *job, cv_decoder *decoder, const cv_chunk *chunk, int64_t cells,
+                   char *place) {
+    const cv_grid *grid = &job->grid;
+    const int64_t kept = grid->cell_elements * grid->element_bytes;
+    const int64_t wanted = cells * grid->cell_bytes;
+    char *bytes = chunk->size ? cv_decode_chunk(decoder, &grid->pipeline, chunk, wanted,
+                                                kept == grid->cell_bytes ? place : NULL)
+                              : cv_decoder_buffer(decoder, NULL, wanted);
+    if (!bytes)
         return NULL;
-    if (compressed ? !expand(plan, self, chunk, landing)
-                   : chunk->size != plan->chunk_bytes ||
-                         cv_source_read(&self->source, chunk->offset, size, landing))
-        return NULL;
-    if (shuffled)
-        cv_unshuffle(landing, size / (int64_t)element_size, element_size, plain);
-    return plain;
+    for (int64_t i = 0; !chunk->size && i < cells; i++)
+        memcpy(bytes + i * grid->cell_bytes, grid->fill, grid->cell_bytes);
+    for (int64_t i = 0; kept < grid->cell_bytes && i < cells; i++)
+        memmove(bytes + i * kept, bytes + i * grid->cell_bytes + grid->field_offset, kept);
+    if (job->swaps)
+        swap_bytes(bytes, cells * grid->cell_elements, grid->element_bytes);
+    return bytes;
 }
 
-static void read_chunk(const grid *plan, worker *self, int64_t index) {
-    const cv_raw_sink *sink = plan->sink;
-    const int64_t size = (int64_t)sink->element_size;
-    const int64_t top = chunk_top(plan, index);
-    const int64_t left = chunk_left(plan, index);
-    const int64_t height = cv_min(plan->chunk_shape[0], plan->shape[0] - top);
-    const int64_t width = cv_min(plan->chunk_shape[1], plan->shape[1] - left);
-    const int64_t corner = top * plan->shape[1] + left;
-    const bool one_run = height == 1 || plan->chunk_shape[1] == plan->shape[1];
+static bool read_chunk(const reading *job, cv_decoder *decoder, int64_t index) {
+    const cv_grid *grid = &job->grid;
+    const cv_element_sink *sink = job->sink;
+    const int64_t size = grid->cell_elements * grid->element_bytes;
+    const int64_t top = cv_chunk_top(grid, index);
+    const int64_t left = cv_chunk_left(grid, index);
+    const int64_t height = cv_min(grid->chunk_shape[0], grid->shape[0] - top);
+    const int64_t width = cv_min(grid->chunk_shape[1], grid->shape[1] - left);
+    const int64_t corner = top * grid->shape[1] + left;
+    const bool one_run = height == 1 || grid->chunk_shape[1] == grid->shape[1];
     char *place = sink->copy ? (char *)sink->copy + corner * size : NULL;
 
     const char *elements =
-        decode(plan, self, &plan->chunks[index],
-               ((height - 1) * plan->chunk_shape[1] + width) * size, one_run ? place : NULL);
-    if (!elements) {
-        cv_refuse(&self->source,
-                  "%s is damaged in the chunk at byte %" PRId64 "; copy or download the file again",
-                  plan->dataset->path, plan->chunks[index].offset);
-        return;
-    }
+        fetch(job, decoder, &grid->chunks[index], (height - 1) * grid->chunk_shape[1] + width,
+              one_run ? place : NULL);
+    if (!elements)
+        return !cv_refuse(&decoder->source,
+                          "%s is damaged in the chunk at byte %" PRId64
+                          "; copy or download the file again",
+                          grid->dataset->path, grid->chunks[index].offset);
     const int64_t length = one_run ? height * width : width;
     for (int64_t row = 0; row < (one_run ? 1 : height); row++) {
-        const char *run = elements + row * plan->chunk_shape[1] * size;
+        const char *run = elements + row * grid->chunk_shape[1] * size;
         if (place && elements != place)
-            memcpy(place + row * plan->shape[1] * size, run, length * size);
+            memcpy(place + row * grid->shape[1] * size, run, length * size);
         if (sink->visit)
-            sink->visit(sink->context, run, corner + row * plan->shape[1], length);
+            sink->visit(sink->context, run, (corner + row * grid->shape[1]) * grid->cell_elements,
+                        length * grid->cell_elements);
+    }
+    return true;
+}
+
+static void take_turns(reading *job, cv_decoder *decoder) {
+    const cv_grid *grid = &job->grid;
+    const int64_t turn =
+        cv_max(1, cv_min(TURN / grid->pipeline.chunk_bytes, grid->chunk_count / MIN_TURNS));
+    for (int64_t first; (first = atomic_fetch_add(&job->next, turn)) < grid->chunk_count;) {
+        const int64_t end = cv_min(first + turn, grid->chunk_count);
+        while (grid->located < end && !job->failed)
+            usleep(NAP_MICROSECONDS);
+        for (int64_t i = first; i < end; i++)
+            if (job->failed || !read_chunk(job, decoder, i)) {
+                job->failed = true;
+                return;
+            }
     }
 }
 
-static int64_t chunks_per_turn(const grid *plan) {
-    return cv_max(1, cv_min(TURN / plan->chunk_bytes, plan->chunk_count / MIN_TURNS));
-}
-
-static void read_grid(const grid *plan) {
-    const cv_source *source = plan->dataset->file->source;
-#pragma omp parallel if (plan->chunk_count > 1 && plan->chunk_count * plan->chunk_bytes > PIECE)
+/* The calling thread owns the library: it locates the chunks, and then joins the others. */
+static void read_grid(reading *job) {
+    const cv_dataset *dataset = job->grid.dataset;
+    const cv_source *source = dataset->file->source;
+    const int64_t chunks = job->grid.chunk_count;
+    cv_error first_failure = {0};
+#pragma omp parallel if (chunks > 1 && job->grid.pipeline.chunk_bytes > CV_PIECE_BYTES / chunks)
     {
         cv_error failure = {0};
-        worker self = {.source = *source};
-        self.source.error = &failure;
-#pragma omp for schedule(dynamic, chunks_per_turn(plan)) nowait
-        for (int64_t i = 0; i < plan->chunk_count; i++)
-            if (!failure.status)
-                read_chunk(plan, &self, i);
-        libdeflate_free_decompressor(self.inflater);
-        free(self.compressed.bytes);
-        free(self.shuffled.bytes);
-        free(self.plain.bytes);
-        cv_merge_error(source->error, &failure);
+        cv_decoder decoder = {.source = *source};
+        decoder.source.error = &failure;
+        if (omp_get_thread_num() == 0 && !cv_grid_locate(&job->grid))
+            job->failed = true;
+        take_turns(job, &decoder);
+        cv_decoder_free(&decoder);
+        cv_merge_error(&first_failure, &failure);
     }
+    cv_merge_error(source->error, &first_failure);
+    if (job->failed)
+        cv_hdf5_refuse_damaged(dataset->file, dataset->path);
 }
 
-bool cv_dataset_read_raw(const cv_dataset *dataset, const cv_raw_sink *sink) {
-    grid plan = {.dataset = dataset, .sink = sink};
-    H5D_layout_t layout = H5Pget_layout(dataset->creation);
-    bool planned = dataset->count > 0 && ((layout == H5D_CONTIGUOUS && plan_contiguous(&plan)) ||
-                                          (layout == H5D_CHUNKED && plan_chunked(&plan)));
-    if (planned)
-        read_grid(&plan);
-    free(plan.chunks);
-    return planned;
+static void read_through_library(const cv_dataset *dataset, const cv_element_sink *sink) {
+    const size_t size = H5Tget_size(sink->type);
+    char *elements =
+        sink->copy ? sink->copy : cv_host_alloc(dataset->count, size, dataset->file->source->error);
+    if (elements && !cv_dataset_read(dataset, sink->type, elements) && sink->visit) {
+#pragma omp parallel for if (dataset->count > VISIT_PIECE)
+        for (int64_t first = 0; first < dataset->count; first += VISIT_PIECE)
+            sink->visit(sink->context, elements + first * size, first,
+                        cv_min(VISIT_PIECE, dataset->count - first));
+    }
+    if (!sink->copy)
+        free(elements);
+}
+
+cv_status cv_dataset_read_elements(const cv_dataset *dataset, const cv_element_sink *sink) {
+    const cv_error *error = dataset->file->source->error;
+    reading job = {.sink = sink};
+    if (cv_grid_plan(dataset, &job.grid) &&
+        needs_no_conversion(dataset->type, sink->type, &job.swaps))
+        read_grid(&job);
+    else if (!error->status)
+        read_through_library(dataset, sink);
+    cv_grid_free(&job.grid);
+    return error->status;
 }

@@ -1,20 +1,22 @@
-/* Reads a dataset's stored elements on all threads. The library is only asked where they lie. */
+/* Reads a dataset's elements on all threads, asking the library only where they lie. It reads them
+ * itself, on one thread, if they need a conversion or a filter that we lack. */
 #ifndef CUDAVERSE_IO_HDF5_RAW_H
 #define CUDAVERSE_IO_HDF5_RAW_H
 
-#include "io/hdf5/objects.h"
+#include "io/hdf5/dataset.h"
 
 typedef struct {
-    size_t element_size; /* in the file */
-    void *copy;          /* if not NULL, receives the elements as they are, row-major */
+    hid_t type; /* of the elements in memory */
+    void *copy; /* if not NULL, receives them, row-major */
     /* If not NULL, sees every run of elements once, on any thread, while it is in the cache.
      * `first` is the run's row-major position. */
     void (*visit)(void *context, const void *elements, int64_t first, int64_t count);
     void *context;
-} cv_raw_sink;
+} cv_element_sink;
 
-/* Returns false, having read nothing, if the dataset is stored in a way that only the library
- * knows. Otherwise any failure is in the source's error. */
-bool cv_dataset_read_raw(const cv_dataset *dataset, const cv_raw_sink *sink);
+cv_status cv_dataset_read_elements(const cv_dataset *dataset, const cv_element_sink *sink);
+
+/* A new type: that of a number, or the one behind a boolean, in this machine's byte order. */
+hid_t cv_hdf5_in_native_order(hid_t type);
 
 #endif

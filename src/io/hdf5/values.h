@@ -2,12 +2,14 @@
 #ifndef CUDAVERSE_IO_HDF5_VALUES_H
 #define CUDAVERSE_IO_HDF5_VALUES_H
 
-#include "io/hdf5/objects.h"
+#include "io/hdf5/dataset.h"
 
-/* The values allowed, and the first one found that is not. NaN is always outside. */
+/* The values allowed, and the first one found that is not. NaN is always outside, and so is a
+ * fraction where integers are wanted. */
 typedef struct {
     double low;
     double high;
+    double barred;    /* a value between them that is outside all the same; 0 for none */
     int64_t position; /* row-major; -1 when all are inside */
     double value;
 } cv_bounds;
@@ -19,5 +21,8 @@ cv_status cv_dataset_read_numbers(const cv_dataset *dataset, cv_type type, cv_bo
 
 /* Strings of fixed or variable length. */
 cv_status cv_dataset_read_strings(const cv_dataset *dataset, cv_names *names);
+
+/* Reads the names for an axis of `count` (-1 for any), if `path` is a dataset of strings. */
+cv_status cv_hdf5_read_names(cv_hdf5 *file, const char *path, int64_t count, cv_names *names);
 
 #endif
