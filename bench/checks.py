@@ -44,19 +44,28 @@ class Neighbours:
         return f"{float(differs.double().mean()):.1%} of rows wrong"
 
 
-def search_directly(matrix: Tensor, k: int, cosine: bool = False, samples: int = 500) -> Neighbours:
-    points = matrix.double()
-    if cosine:
-        points = points / points.norm(dim=1, keepdim=True)
-    by_column = points.T.contiguous()
-    rows = torch.randperm(len(points))[:samples].sort().values
+def search_directly(
+    matrix: Tensor,
+    k: int,
+    cosine: bool = False,
+    samples: int = 500,
+    reference: Tensor | None = None,
+) -> Neighbours:
+    def columns_of(points: Tensor) -> Tensor:
+        points = points.double()
+        return (points / points.norm(dim=1, keepdim=True) if cosine else points).T.contiguous()
+
+    by_column = columns_of(matrix)
+    targets = by_column if reference is None else columns_of(reference)
+    rows = torch.randperm(len(matrix))[:samples].sort().values
     indices, sums = [], []
-    for queries in rows.split(block_rows(len(points))):
-        squares = points.new_zeros(len(queries), len(points))
-        for own, column in zip(by_column[:, queries], by_column, strict=True):
+    for queries in rows.split(block_rows(targets.shape[1])):
+        squares = targets.new_zeros(len(queries), targets.shape[1])
+        for own, column in zip(by_column[:, queries], targets, strict=True):
             difference = own[:, None] - column
             squares.addcmul_(difference, difference)
-        squares[torch.arange(len(queries)), queries] = torch.inf
+        if reference is None:
+            squares[torch.arange(len(queries)), queries] = torch.inf
         ranked = squares.sort(stable=True)
         indices.append(ranked.indices[:, :k].clone())
         sums.append(ranked.values[:, :k].clone())

@@ -4,7 +4,9 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
+import file_cases
 import job_cases
+import toolkit_cases
 import workloads
 from report import Row
 from stage_cases import kmeans, knn, oddity, pca
@@ -34,6 +36,16 @@ R_CASES = [
     (1000, 50, 0.10, "CUDA 93.0 ms, CPU 78.0 ms"),
     (10_000, 100, 0.03, "CUDA 203 ms, CPU 10.3 s"),
     (50_000, 128, 0.01, "CUDA 2.80 s, CPU 218 s"),
+]
+
+# Side, type, and the R package's published medians with transfers.
+MATMUL_CASES = [
+    (256, "float32", "CUDA 5.5 ms, CPU 6.1 ms"),
+    (256, "float64", "CUDA 4.9 ms, CPU 5.0 ms"),
+    (1024, "float32", "CUDA 24.3 ms, CPU 332 ms"),
+    (1024, "float64", "CUDA 28.3 ms, CPU 345 ms"),
+    (4096, "float32", "CUDA 580 ms, CPU 36.2 s"),
+    (4096, "float64", "CUDA 838 ms, CPU 36.6 s"),
 ]
 
 # Columns, k and metric. The widths lie on both sides of the tensor cores' tile sizes.
@@ -123,7 +135,37 @@ GROUPS: dict[str, tuple[str, list[Case]]] = {
             for rows, columns, density, cited in R_CASES
         ],
     ),
-    "mtx": ("reading Matrix Market text", [partial(job_cases.matrix_market)]),
+    "mtx": ("reading Matrix Market text", [partial(file_cases.matrix_market)]),
+    "gzip": (
+        "reading the atlas compressed, 5 times as fast as h5py and twice as fast as SciPy",
+        [partial(file_cases.gzip_h5ad), partial(file_cases.gzip_matrix_market)],
+    ),
+    "csv": ("writing and reading a table", [partial(file_cases.csv_table)]),
+    "h5ad": ("the atlas job written as AnnData", [partial(file_cases.atlas_as_h5ad)]),
+    "matmul": (
+        "square products without tf32, within 5% of PyTorch at 4096",
+        [
+            partial(
+                toolkit_cases.matmul, side=side, dtype=dtype, cited=cited, has_target=side == 4096
+            )
+            for side, dtype, cited in MATMUL_CASES
+        ],
+    ),
+    "algebra": (
+        "SVD and all distances",
+        [
+            partial(toolkit_cases.svd, rows=100_000, columns=500),
+            partial(toolkit_cases.distance, rows=15_000, columns=128),
+        ],
+    ),
+    "genes": ("selecting genes in 12 GB of counts", [partial(toolkit_cases.gene_selection)]),
+    "reference": (
+        "exact neighbours in another file",
+        [
+            partial(toolkit_cases.reference_search, make=make, rows=MILLION, columns=50)
+            for make in (gaussian, clustered)
+        ],
+    ),
     "sweep": ("one run of each of many shapes, to show cliffs", sweep_cases()),
     "oddities": ("kNN on awkward data, in at most 3 times the gaussian time", oddity_cases()),
     "large": (

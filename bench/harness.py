@@ -81,10 +81,11 @@ class Bench:
     repeats: int
     peers: bool
     timeout: float
+    result_name: str = "result.h5"
 
     @property
     def result(self) -> Path:
-        return self.work / "result.h5"
+        return self.work / self.result_name
 
     @property
     def has_targets(self) -> bool:
@@ -157,9 +158,11 @@ class Bench:
         os.sync()  # or the result's fsync would wait for the inputs just generated
         return self.run(chain, source, repeats=PROCESS_REPEATS, device=device)
 
-    def run_warm(self, case: str, chain: str, source: Path, checked: Runs) -> tuple[Row, Row]:
+    def run_warm(
+        self, case: str, chain: str, source: Path, checked: Runs, *extra: str | Path
+    ) -> tuple[Row, Row]:
         """Rows for the resident time and the time with transfers. `checked` vouches for both."""
-        _, output = self.execute([self.warm, *self.words(chain, source)])
+        _, output = self.execute([self.warm, *self.words(chain, source), *extra])
         runs = [json.loads(line) for line in output.splitlines()]
         wanted = checked.records[0]["stages"][-1]["checksum"]
         require({run["checksum"] for run in runs} == {wanted}, "a warm run gave different bytes")

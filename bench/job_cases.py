@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-import scipy.io
 import torch
 
 import peers
@@ -17,12 +15,11 @@ from checks import (
     PcaReference,
     check_kmeans,
     check_knn,
-    require,
     require_close,
     search_directly,
 )
 from harness import Bench, shape_text, time_warm
-from matrices import csr_arrays, dense_blocks, load
+from matrices import dense_blocks
 from report import Row, duration, size, verdict
 
 ATLAS_PCA = "normalize --scale-factor 1e4 --log1p then pca --components 50"
@@ -31,8 +28,8 @@ SMALL_JOB = "pca --components 20 then knn -k 15"
 SINGLE_TOLERANCE = 1e-2  # only catches nonsense: the measured error is what the row reports
 
 
-def atlas_file(bench: Bench) -> Path:
-    return bench.workload(workloads.counts, bench.scaled(1_000_000), 2000, 0.079, suffix=".h5ad")
+def atlas_file(bench: Bench, suffix: str = ".h5ad") -> Path:
+    return bench.workload(workloads.counts, bench.scaled(1_000_000), 2000, 0.079, suffix=suffix)
 
 
 def check_pca_and_knn(bench: Bench, reference: PcaReference, samples: int = 500) -> Neighbours:
@@ -179,20 +176,3 @@ def r_case(bench: Bench, rows: int, columns: int, density: float, cited: str) ->
         with_transfers.notes.append(f"R package on other hardware: {cited}")
     yield resident
     yield with_transfers
-
-
-def matrix_market(bench: Bench) -> Iterator[Row]:
-    source = bench.workload(workloads.counts, bench.scaled(1_000_000), 5000, 0.01, suffix=".mtx")
-    runs = bench.run("convert", source)
-    # SciPy is the reference too, so it runs even without peers.
-    seconds, entries = time_warm(
-        lambda: scipy.io.mmread(source), bench.repeats if bench.peers else 1
-    )
-    wanted = entries.tocsr()
-    found = csr_arrays(load(bench.result, "cpu", "matrix"))
-    same = map(np.array_equal, found, (wanted.data, wanted.indices, wanted.indptr))
-    require(all(same), "the matrix differs from SciPy's")
-    case = f"{wanted.nnz:,} entries, {size(source.stat().st_size)}"
-    row = runs.row(case, runs.median_of("read_seconds"))
-    row.peer, row.peer_seconds = "SciPy mmread", seconds
-    yield bench.aim(row, 0.30)

@@ -10,7 +10,10 @@ import scipy.sparse
 import torch
 from torch import Tensor
 
+from packing import gzip_dataset, gzip_file
+
 BLOCK_VALUES = 1 << 26
+CSR_PARTS = "data", "indices", "indptr"
 
 
 def block_rows(columns: int) -> int:
@@ -52,12 +55,16 @@ def mark(node: h5py.HLObject, encoding: str, version: str) -> None:
     node.attrs.update({"encoding-type": encoding, "encoding-version": version})
 
 
-def write_h5ad(file: h5py.File, matrix: Tensor) -> None:
+def write_h5ad(file: h5py.File, matrix: Tensor, gzip: bool) -> None:
     mark(file, "anndata", "0.1.0")
     group = file.create_group("X")
     mark(group, "csr_matrix", "0.1.0")
     group.attrs["shape"] = tuple(matrix.shape)
-    group["data"], group["indices"], group["indptr"] = csr_arrays(matrix)
+    for name, values in zip(CSR_PARTS, csr_arrays(matrix), strict=True):
+        if gzip:
+            gzip_dataset(group, name, values)
+        else:
+            group[name] = values
     for table, noun, count in zip(("obs", "var"), ("cell", "gene"), matrix.shape, strict=True):
         group = file.create_group(table)
         mark(group, "dataframe", "0.2.0")
@@ -68,13 +75,20 @@ def write_h5ad(file: h5py.File, matrix: Tensor) -> None:
 
 
 def save(path: Path, matrix: Tensor) -> None:
+    """The name picks the form: .mtx, .mtx.gz, .gzip.h5ad, or else uncompressed HDF5."""
+    if path.suffix == ".gz":
+        text = path.with_suffix("")
+        save(text, matrix)
+        gzip_file(text, path)
+        text.unlink()
+        return
     if path.suffix == ".mtx":
         counts = scipy.sparse.csr_array(csr_arrays(matrix), shape=tuple(matrix.shape))
         scipy.io.mmwrite(path, counts.astype(np.int32), symmetry="general")
         return
     with h5py.File(path, "w") as file:
         if matrix.is_sparse_csr:
-            write_h5ad(file, matrix)
+            write_h5ad(file, matrix, path.name.endswith(".gzip.h5ad"))
         else:
             file["X"] = matrix.cpu().numpy()
 

@@ -59,7 +59,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--repeats", type=int, default=3, help="runs for a stage's time (3)")
     add("--seed", type=int, default=0, help="of the workloads (0)")
     add("--timeout", type=float, default=600, help="seconds allowed to any one process (600)")
-    add("--work", type=Path, help="keeps the workloads, some 15 GB, for reuse (a temporary folder)")
+    add("--work", type=Path, help="keeps the workloads, some 30 GB, for reuse (a temporary folder)")
     add("--json", type=Path, help="also write the rows to this file")
     arguments = parser.parse_args()
     arguments.only = arguments.only.split(",")
@@ -83,7 +83,7 @@ def run_case(bench: Bench, case: Case) -> Iterator[Row]:
         settings = (
             f"{key}={getattr(value, '__name__', value)}"
             for key, value in case.keywords.items()
-            if key not in ("goal", "cited", "plain")
+            if key not in ("goal", "cited", "plain", "has_target")
         )
         yield Row(" ".join([case.func.__name__, *settings]), notes=[str(error)], failed=True)
     finally:

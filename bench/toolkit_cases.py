@@ -1,0 +1,158 @@
+"""Cases for matrix operations, gene selection and searches in a reference."""
+
+from collections.abc import Iterator
+
+import torch
+from torch import Tensor
+
+import workloads
+from checks import check_knn, require, require_close, search_directly
+from harness import WARM_RUNS, Bench, shape_text, time_warm
+from matrices import dense_blocks, save
+from report import Row, duration
+from stage_cases import Workload, add_rate
+
+MATMUL_MARGIN = 1.05
+MIN_FEATURES, MIN_OBSERVATIONS, SCALE_FACTOR, MEAN_BINS = 200, 3, 1e4, 20
+
+
+def matmul(bench: Bench, side: int, dtype: str, cited: str, has_target: bool) -> Iterator[Row]:
+    side = bench.scaled(side, least=64)
+    make = workloads.gaussian if dtype == "float32" else workloads.gaussian64
+    source = bench.workload(make, side, side)
+    left, right = bench.load(source), make(side, side)
+    operand = bench.work / "operand.h5"
+    save(operand, right)
+    runs = bench.run("matmul", source, "--with", operand, repeats=1)
+    product = bench.load(bench.result, "matrix")
+    require(product.dtype == left.dtype, f"the product is {product.dtype}")
+    # Products in tf32 would be some 30 times over the float32 tolerance.
+    tolerance = 1e-5 if dtype == "float32" else 1e-12
+    error = require_close("product", product.double(), left.double() @ right.double(), tolerance)
+
+    case = f"matmul, {dtype} {shape_text(side, side)}"
+    resident, with_transfers = bench.run_warm(case, "matmul", source, runs, "--with", operand)
+    add_rate(resident, 2 * side**3)
+    resident.notes.append(f"error {error:.0e}")
+    if bench.peers:
+        torch.set_float32_matmul_precision("highest")
+        hosts = left.cpu(), right.cpu()
+        time_warm(lambda: left @ right, 5)
+        resident.peer_seconds, _ = time_warm(lambda: left @ right, WARM_RUNS)
+        with_transfers.peer_seconds, _ = time_warm(
+            lambda: (hosts[0].to(bench.device) @ hosts[1].to(bench.device)).cpu(), WARM_RUNS
+        )
+        resident.peer = with_transfers.peer = "PyTorch"
+        if has_target and bench.has_targets:
+            resident.target = MATMUL_MARGIN * resident.peer_seconds
+    if bench.scale == 1:
+        with_transfers.notes.append(f"R package on other hardware: {cited}")
+    yield resident
+    yield with_transfers
+
+
+def svd(bench: Bench, rows: int, columns: int) -> Iterator[Row]:
+    rows, columns = bench.scaled(rows), bench.scaled(columns, least=50)
+    source = bench.workload(workloads.gaussian64, rows, columns)
+    runs = bench.run("svd", source)
+    matrix = bench.load(source)
+    u, d, v = (bench.load(bench.result, f"svd/{name}") for name in "udv")
+    seconds, (_, wanted, _) = time_warm(lambda: torch.linalg.svd(matrix, full_matrices=False), 1)
+    require_close("singular values", d, wanted, 1e-11)
+    for name, vectors in ("u", u), ("v", v):
+        require_close(f"orthonormality of {name}", vectors.T @ vectors, torch.eye(len(d)), 1e-11)
+    error = require_close("reconstruction", (u * d) @ v.T, matrix, 1e-11)
+    row = runs.stage_row(f"SVD, float64 {shape_text(rows, columns)}")
+    row.peer, row.peer_seconds = "PyTorch, warm", seconds
+    row.notes.append(f"reconstruction error {error:.0e}")
+    yield row
+
+
+def distance(bench: Bench, rows: int, columns: int) -> Iterator[Row]:
+    rows = bench.scaled(rows)
+    source = bench.workload(workloads.gaussian64, rows, columns)
+    runs = bench.run("distance", source)
+    matrix, found = bench.load(source), bench.load(bench.result, "matrix")
+    for sampled in torch.randperm(rows)[:500].split(50):
+        wanted = (matrix[sampled, None] - matrix).norm(dim=2)
+        require_close("distances", found[sampled], wanted, 1e-12)
+    row = runs.stage_row(f"distance, float64 {shape_text(rows, columns)}")
+    if bench.peers:
+        row.peer_seconds, theirs = time_warm(lambda: torch.cdist(matrix, matrix), bench.repeats)
+        row.peer = "PyTorch cdist, warm, resident"
+        row.notes.append(f"PyTorch's differ by up to {float((theirs - found).abs().max()):.0e}")
+    yield row
+
+
+def reference_search(bench: Bench, make: Workload, rows: int, columns: int) -> Iterator[Row]:
+    """The queries and the reference are the halves of one draw."""
+    rows = bench.scaled(rows)
+    queries, reference = bench.load(bench.workload(make, 2 * rows, columns)).split(rows)
+    query_file, reference_file = bench.work / "queries.h5", bench.work / "reference.h5"
+    save(query_file, queries)
+    save(reference_file, reference)
+    own = bench.run("knn -k 15", query_file)
+    check_knn(bench.result, search_directly(queries, 15))
+    runs = bench.run("knn -k 15", query_file, "--reference", reference_file)
+    check_knn(bench.result, search_directly(queries, 15, reference=reference))
+    row = runs.stage_row(f"kNN in a reference, {make.__name__} {shape_text(rows, columns)}, k=15")
+    row.peer, row.peer_seconds = "the self search", own.median_of("seconds", 0)
+    yield row
+
+
+def seurat_dispersions(mean: Tensor, variance: Tensor) -> Tensor:
+    """Log dispersions, standardised within bins of equal width in the log mean."""
+    dispersion, level = (variance / mean).log(), mean.log1p()
+    edges = torch.linspace(level.min(), level.max(), MEAN_BINS + 1, dtype=level.dtype)
+    bins = torch.bucketize(level, edges[1:-1])
+    for number in bins.unique():
+        members = dispersion[bins == number]
+        alone = len(members) == 1
+        dispersion[bins == number] = 1 if alone else (members - members.mean()) / members.std()
+    return dispersion
+
+
+def select_genes(counts: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """Which rows and columns pass the filter, and those columns' normalised dispersions."""
+    kept_rows, detected = [], torch.zeros(counts.shape[1], dtype=torch.int64)
+    for block in dense_blocks(counts, torch.float32):
+        kept_rows.append(block.count_nonzero(1) >= MIN_FEATURES)
+        detected += block[kept_rows[-1]].count_nonzero(0)
+    columns = detected >= MIN_OBSERVATIONS
+    sums = torch.zeros(2, int(columns.sum()), dtype=torch.float64)
+    for block, kept in zip(dense_blocks(counts), kept_rows, strict=True):
+        block = block[kept][:, columns]
+        block *= SCALE_FACTOR / block.sum(1, keepdim=True)
+        sums += torch.stack([block.sum(0), block.square().sum(0)])
+    rows = torch.cat(kept_rows)
+    mean, squares = sums / rows.sum()
+    variance = (squares - mean.square()) * rows.sum() / (rows.sum() - 1)
+    return rows, columns, seurat_dispersions(mean, variance)
+
+
+def gene_selection(bench: Bench) -> Iterator[Row]:
+    source = bench.workload(workloads.counts, bench.scaled(1_000_000), 30_000, 0.05, suffix=".h5ad")
+    chain = (
+        f"filter --min-features {MIN_FEATURES} --min-observations {MIN_OBSERVATIONS} "
+        f"then normalize --scale-factor {SCALE_FACTOR} --log1p then hvg"
+    )
+    runs = bench.run(chain, source)
+    counts = bench.load(source)
+    rows, columns, dispersions = select_genes(counts)
+    for name, wanted in ("observations", rows), ("features", columns):
+        found = bench.load(bench.result, f"filter/{name}").long() - 1
+        require(torch.equal(found, wanted.nonzero()[:, 0]), f"filter kept other {name}")
+    require_close("dispersions", bench.load(bench.result, "hvg/dispersion"), dispersions)
+    chosen = columns.nonzero()[dispersions.topk(2000).indices.sort().values, 0]
+    found = bench.load(bench.result, "hvg/features").long() - 1
+    require(torch.equal(found, chosen), "hvg chose other features")
+
+    stages = {
+        stage["stage"]: runs.median_of("seconds", position)
+        for position, stage in enumerate(runs.records[0]["stages"])
+    }
+    case = f"filter, normalize and hvg, {shape_text(*counts.shape)}"
+    row = runs.row(f"{case}, {len(counts.values()):,} nonzeros", sum(stages.values()))
+    row.notes.append(", ".join(f"{name} {duration(seconds)}" for name, seconds in stages.items()))
+    row.notes.append(f"whole process {duration(runs.process_row(case).seconds)}")
+    yield bench.aim(row, 0.30)
