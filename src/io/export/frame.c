@@ -210,7 +210,7 @@ void cv_frame_finish(cv_frame *frame, bool by_symbol, int index_base) {
         add_names(frame, "gene_symbols", &labels->symbols);
     put_index(frame, has_symbols && by_symbol ? &labels->symbols : &labels->names, index_base);
 
-    for (int i = 0; i < frame->input_count && cv_anndata_ok(file); i++) {
+    for (int i = 0; i < labels->annotation_count && cv_anndata_ok(file); i++) {
         frame->columns[i] = free_name(frame, labels->annotations[i].name, "_input");
         put_column(frame, frame->columns[i], &labels->annotations[i], frame->axis.picks);
     }
