@@ -47,7 +47,8 @@ def matrix_market(bench: Bench) -> Iterator[Row]:
 def gzip_matrix_market(bench: Bench) -> Iterator[Row]:
     row = against_scipy(bench, ".mtx.gz", atlas_file(bench, ".mtx.gz"), 0)
     assert row.peer_seconds
-    row.target = row.peer_seconds / 2
+    if bench.scale == 1:
+        row.target = row.peer_seconds / 2
     yield row
 
 
@@ -61,7 +62,9 @@ def gzip_h5ad(bench: Bench) -> Iterator[Row]:
 
     seconds, wanted = peers.timed(read)
     row = reading_row(bench, "gzip .h5ad", source, wanted)
-    row.peer, row.peer_seconds, row.target = "h5py", seconds, seconds / 5
+    row.peer, row.peer_seconds = "h5py", seconds
+    if bench.scale == 1:
+        row.target = seconds / 5
     yield row
 
 

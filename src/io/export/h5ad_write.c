@@ -29,6 +29,7 @@ static const struct {
     {"pca/rotation", "PCs"},
     {"hvg/mean", "means"},
     {"hvg/dispersion", "dispersions_norm"},
+    {"hvg/log_dispersion", "dispersions"},
     {"filter/counts", "total_counts"},
     {"filter/detected", "n_genes_by_counts"},
 };
@@ -269,7 +270,7 @@ static void put_matrices(h5ad *out, const cv_labelled_matrix *x) {
     if (outcome->matrix.matrix.values != x->matrix.values &&
         !cv_history_ends_with_hvg(&out->history))
         put_matrix(out, "obsm/matrix", &outcome->matrix, false);
-    if (x->matrix.rows && cv_history_took_log(&out->history))
+    if (x->matrix.rows && x->axes[1].labels && cv_history_took_log(&out->history))
         uns_group(out, "log1p");
 }
 
