@@ -1,46 +1,102 @@
-#include "cli/carry.h"
-
-#include <string.h>
+/* What a result file as INPUT hands on to the next result. */
+#include "cli/calls.h"
+#include "cli/chain.h"
+#include "cli/commands.h"
+#include "cli/process.h"
 
 static bool has_group(const cv_carried *carried, const char *group) {
-    size_t length = strlen(group);
-    for (int i = 0; i < carried->array_count; i++) {
-        const char *path = carried->arrays[i].path;
-        if (strncmp(path, group, length) == 0 && path[length] == '/')
+    for (int i = 0; i < carried->array_count; i++)
+        if (is_in_group(carried->arrays[i].path, group, strlen(group)))
             return true;
-    }
     return false;
 }
 
-static void shift_indices(cv_array *array, int shift) {
-    int64_t length = cv_array_length(array);
-    for (int64_t i = 0; i < length; i++) {
-        if (array->type == CV_INT32)
-            ((uint32_t *)array->data)[i] += (uint32_t)shift;
-        else if (array->type == CV_INT64)
-            ((uint64_t *)array->data)[i] += (uint64_t)shift;
+/* A stage of this run, or of those that it carried on from, whose results describe the rows. */
+static const cv_stage *find_row_describer(const json_t *run) {
+    if (!run)
+        return NULL;
+    const json_t *stages = json_object_get(run, "stages");
+    for (size_t i = 0; i < json_array_size(stages); i++) {
+        const char *name = json_string_value(json_object_get(json_array_get(stages, i), "stage"));
+        const cv_stage *stage = name ? find_stage(name) : NULL;
+        if (stage && stage->describes_rows)
+            return stage;
     }
+    return find_row_describer(
+        json_object_get(json_array_get(json_object_get(run, "inputs"), 0), "provenance"));
 }
 
-cv_status carry_forward(const cli_request *request, cv_input *input, result_writer *writer,
-                        cv_error *error) {
-    cv_carried *carried = input->carried;
-    write_names(writer, "observations", &input->rows.names);
-    write_names(writer, "features", carried ? &carried->features.names : &input->columns.names);
+cv_status check_carried(const running_chain *chain, cv_error *error) {
+    const cli_request *request = chain->record.request;
+    const cv_carried *carried = chain->record.inputs[0].contents.carried;
     if (!carried)
         return CV_OK;
+    json_t *run = json_loads(carried->provenance, 0, NULL);
+    const cv_stage *describer = find_row_describer(run);
+    json_decref(run);
     for (int i = 0; i < request->call_count; i++) {
         const stage_call *call = &request->calls[i];
         if (call->group && has_group(carried, call->group))
             return cv_fail(error, CV_USAGE, "%s already has /%s; give %s its own --name GROUP",
                            request->input.path, call->group, call->stage->name);
-    }
-    if (carried->pre_pca.rows > 0)
-        write_matrix(writer, "pre_pca", &carried->pre_pca);
-    for (int i = 0; i < carried->array_count; i++) {
-        if (carried->arrays[i].is_index && carried->index_base != request->index_base)
-            shift_indices(&carried->arrays[i], request->index_base - carried->index_base);
-        write_array(writer, &carried->arrays[i], NULL);
+        if (describer && changes_rows(call))
+            return cv_fail(error, CV_USAGE,
+                           "%s changes the rows that the results of %s in %s describe; run %s "
+                           "before %s, or save the bare matrix with convert -o NAME.tsv",
+                           call->stage->name, describer->name, request->input.path,
+                           call->stage->name, describer->name);
     }
     return CV_OK;
+}
+
+static void replace_axis(running_chain *chain, cv_carried *carried, cv_axis old, cv_axis named) {
+    cv_axis *const others[] = {&chain->axes[0], &chain->axes[1], &chain->features,
+                               &carried->pre_pca_axes[0], &carried->pre_pca_axes[1]};
+    for (size_t i = 0; i < sizeof others / sizeof *others; i++)
+        if (cv_same_axis(others[i], &old))
+            *others[i] = named;
+    for (int i = 0; i < carried->array_count; i++) {
+        cv_array *array = &carried->arrays[i];
+        cv_axis *const axes[] = {&array->axes[0], &array->axes[1], &array->refers_to};
+        for (size_t k = 0; k < sizeof axes / sizeof *axes; k++)
+            if (cv_same_axis(axes[k], &old))
+                *axes[k] = named;
+    }
+}
+
+static void carry_axes(running_chain *chain, const cv_input *input) {
+    const cv_read_options *options = &chain->record.request->input;
+    cv_carried *carried = input->carried;
+    const cv_axis named[2] = {chain->axes[0], chain->axes[1]};
+    const bool is_renamed[2] = {options->row_names, options->column_names};
+    memcpy(chain->axes, carried->matrix_axes, sizeof chain->axes);
+    chain->features = carried->feature_axis;
+    for (int side = 0; side < 2; side++)
+        if (is_renamed[side])
+            replace_axis(chain, carried, chain->axes[side], named[side]);
+}
+
+void carry_forward(running_chain *chain) {
+    const cv_input *input = &chain->record.inputs[0].contents;
+    cv_carried *carried = input->carried;
+    if (!carried)
+        return;
+    carry_axes(chain, input);
+    chain->matrix_path = format_text("%s", carried->matrix_path);
+    add_job(chain->writer,
+            (write_job){JOB_NAMES, .path = "input_features", .names = &carried->input_features});
+    if (carried->pre_pca.rows > 0) {
+        harvest_pre_pca(
+            chain, &(cv_labelled_matrix){carried->pre_pca,
+                                         {carried->pre_pca_axes[0], carried->pre_pca_axes[1]}});
+        carried->pre_pca = (cv_matrix){0};
+    }
+    const int shift = chain->record.request->index_base - carried->index_base;
+    for (int i = 0; i < carried->array_count; i++) {
+        cv_array *array = &carried->arrays[i];
+        const int64_t shifted = array->is_index && shift ? cv_array_length(array) : 0;
+        for (int64_t k = 0; k < shifted; k++)
+            ((int32_t *)array->data)[k] += shift;
+        harvest_array(chain, array, NULL);
+    }
 }

@@ -1,258 +1,213 @@
-/* Runs a chain: read, upload once, run each stage, publish. CUDA starts while the input is read,
- * and each stage's results are written while the next stage runs. */
-#include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
+/* Computes a chain: read, upload once, run each stage. CUDA starts while the input is read, and
+ * each stage's results are written while the next stage runs. */
+#include "cli/chain.h"
 
-#include "cli/carry.h"
-#include "cli/commands.h"
+#include <stdlib.h>
+
+#include "cli/calls.h"
 #include "cli/messages.h"
 #include "cli/process.h"
 #include "cli/progress.h"
-#include "cli/record.h"
 #include "cli/slips.h"
+#include "cli/stream.h"
 
-typedef struct {
-    chain_record record;
-    result_writer *writer;
-    cv_backend *backend;
-    cv_matrix matrix;  /* the current matrix, resident */
-    char *matrix_path; /* where the result holds it; NULL for the untouched input */
-    cv_axis rows;
-    cv_axis columns;
-    bool wants_pre_pca;
-    int last_change; /* the stage after which the matrix stays as it is */
-} running_chain;
-
-static cv_status read_file(chain_record *record, const cv_read_options *options, const char *role,
-                           cv_option_kind kind, cv_error *error) {
-    input_record *input = &record->inputs[record->input_count++];
-    *input = (input_record){.options = options, .role = role};
-    double start = cv_seconds();
-    if (kind == CV_OPTION_ENTRIES)
-        cv_read_names(options->path, &input->contents, error);
-    else if (kind == CV_OPTION_RESULT)
-        cv_read_model(options->path, &input->contents, error);
-    else
-        cv_read(options, &input->contents, error);
-    record->read_seconds += cv_seconds() - start;
-    if (error->status == CV_OK && *input->contents.note)
-        print_note("%s: %s", options->path, input->contents.note);
-    input->rows = input->contents.matrix.rows;
-    input->columns = input->contents.matrix.columns;
-    return error->status;
-}
-
-static cv_status read_files(chain_record *record, cv_error *error) {
-    const cli_request *request = record->request;
-    if (read_file(record, &request->input, "INPUT", CV_OPTION_MATRIX, error))
-        return error->status;
-    for (int i = 0; i < request->call_count; i++) {
-        const stage_call *call = &request->calls[i];
-        cv_value *values = record->stages[i].values;
-        for (int option = 0; call->stage->options[option].name; option++) {
-            values[option] = call->values[option];
-            if (!values[option].path)
-                continue;
-            values[option].file = &record->inputs[record->input_count].contents;
-            if (read_file(record, &call->files[option], call->stage->options[option].name,
-                          call->stage->options[option].kind, error))
-                return error->status;
-        }
-    }
-    return CV_OK;
-}
-
-static void announce_input(const chain_record *record) {
-    const input_record *input = &record->inputs[0];
-    const cv_input *contents = &input->contents;
-    char storage[64] = "dense";
-    if (contents->matrix.row_offsets)
-        snprintf(storage, sizeof storage, "%" PRId64 " stored values", contents->matrix.stored);
-    print_note("%s%s%s: %" PRId64 " observations x %" PRId64 " features, %s, read in %.3f s",
-               input->options->path, contents->dataset ? " " : "",
-               contents->dataset ? contents->dataset : "", input->rows, input->columns, storage,
-               record->read_seconds);
-}
-
-/* Everything that overlaps the start of CUDA. */
-static cv_status prepare(running_chain *chain, cv_error *error) {
+void begin_chain(const cli_request *request, running_chain *chain) {
+    *chain = (running_chain){
+        .record = {.request = request, .started = time(NULL), .start_seconds = cv_seconds()}};
     chain_record *record = &chain->record;
-    const cli_request *request = record->request;
-    create_writer(request, &chain->writer, error);
-    allow_early_exit(&record->selection);
-    if (error->status != CV_OK || read_files(record, error))
-        return error->status;
-
-    cv_input *input = &record->inputs[0].contents;
-    const cv_carried *carried = input->carried;
-    chain->rows = cv_file_axis("observation", input->matrix.rows, &input->rows);
-    chain->columns = cv_file_axis("feature", input->matrix.columns, &input->columns);
-    chain->wants_pre_pca = request->keep_matrix && !(carried && carried->pre_pca.rows > 0);
-    if (carried)
-        chain->matrix_path = format_text("%s", carried->matrix_path);
-    for (int i = 0; i < request->call_count; i++)
-        if (request->calls[i].stage->replaces_matrix)
+    begin_selection(request, &record->selection);
+    record->inputs = allocate_zeroed(request->file_count * sizeof *record->inputs);
+    record->stages = allocate_zeroed(request->call_count * sizeof *record->stages);
+    for (int i = 0; i < request->call_count; i++) {
+        stage_record *stage = &record->stages[i];
+        stage->call = &request->calls[i];
+        memcpy(stage->values, stage->call->values, sizeof stage->values);
+        stage->checksum = require_memory(XXH3_createState());
+        XXH3_64bits_reset(stage->checksum);
+        if (stage->call->stage->replaces_matrix)
             chain->last_change = i;
-    if (carry_forward(request, input, chain->writer, error))
-        return error->status;
-    start_writer(chain->writer);
-    return CV_OK;
-}
-
-static void save_matrix(running_chain *chain, const char *path) {
-    cv_matrix host = {0};
-    if (cv_matrix_download(chain->backend, &chain->matrix, &host) == CV_OK)
-        write_matrix(chain->writer, path, &host);
-    cv_matrix_free(&host);
-}
-
-static void save_arrays(running_chain *chain, stage_record *record) {
-    if (cv_step_fetch(&record->step, chain->record.request->index_base))
-        return;
-    for (int i = 0; i < record->step.output_count; i++) {
-        cv_array *array = &record->step.outputs[i];
-        char *path = format_text("%s/%s", record->call->group, array->path);
-        free(array->path);
-        array->path = path;
-        write_array(chain->writer, array, record->checksum);
     }
 }
 
-static void advance_matrix(running_chain *chain, stage_record *record) {
-    const cv_stage *stage = record->call->stage;
-    bool is_new = record->step.next.values != NULL;
+/* A stage without a group, such as predict, names the groups of its outputs itself. */
+static void check_free_groups(running_chain *chain, const stage_record *record) {
+    const cli_request *request = chain->record.request;
+    for (int output = 0; output < record->step.output_count; output++) {
+        const char *path = record->step.outputs[output].path;
+        const int length = (int)strcspn(path, "/");
+        bool is_taken = false;
+        for (int i = 0; i < chain->outcome.array_count; i++)
+            is_taken = is_taken || is_in_group(chain->arrays[i].path, path, length);
+        for (int i = 0; i < request->call_count; i++) {
+            const char *group = request->calls[i].group;
+            is_taken = is_taken || (group && is_in_group(path, group, strlen(group)));
+        }
+        if (is_taken)
+            cv_fail(&chain->backend->error, CV_USAGE,
+                    "it writes /%.*s, as another stage does; give that one its own --name GROUP",
+                    length, path);
+    }
+}
+
+/* Returns the path of the array that is also the next matrix, if there is one. */
+static const char *harvest_outputs(running_chain *chain, stage_record *record) {
+    cv_step *step = &record->step;
+    const char *group = record->call->group;
+    const char *matrix_path = NULL;
+    if (!group)
+        check_free_groups(chain, record);
+    for (int i = 0; i < step->output_count; i++) {
+        cv_array *array = &step->outputs[i];
+        char *name = array->path;
+        array->path = group ? format_text("%s/%s", group, name) : format_text("%s", name);
+        free(name);
+        if (step->resident[i] && step->next.values && array->data == step->next.values)
+            matrix_path = array->path;
+    }
+    if (cv_step_fetch(step, chain->outcome.index_base) == CV_OK)
+        for (int i = 0; i < step->output_count; i++)
+            harvest_array(chain, &step->outputs[i], record->checksum);
+    return matrix_path;
+}
+
+static void advance_matrix(running_chain *chain, stage_record *record, const char *array_path,
+                           bool was_streamed) {
+    const cv_step *step = &record->step;
+    const bool is_new = was_streamed || step->next.values || step->next.row_offsets;
     if (is_new) {
         cv_matrix_release(chain->backend, &chain->matrix);
-        chain->matrix = record->step.next;
+        chain->matrix = step->next;
+        record->made_float32 = step->next.type == CV_FLOAT32;
     }
-    if (is_new || !chain->matrix_path) {
+    if (is_new && !was_streamed)
+        chain->on_host = NULL;
+    /* An array that held the matrix no longer does once its entries go by other labels. */
+    if (is_new || !chain->matrix_path || !cv_same_axis(&chain->axes[0], &step->next_rows) ||
+        !cv_same_axis(&chain->axes[1], &step->next_columns)) {
         free(chain->matrix_path);
-        chain->matrix_path = stage->matrix_output
-                                 ? format_text("%s/%s", record->call->group, stage->matrix_output)
-                                 : format_text("matrix");
+        chain->matrix_path = format_text("%s", array_path ? array_path : "matrix");
     }
-    chain->rows = record->step.next_rows;
-    chain->columns = record->step.next_columns;
-    if (has_digest(stage))
+    chain->axes[0] = step->next_rows;
+    chain->axes[1] = step->next_columns;
+    if (step->next_columns.labels)
+        chain->features = step->next_columns;
+    record->has_digest = !array_path;
+    if (record->has_digest && !was_streamed)
         record->digest = cv_matrix_digest(chain->backend, &chain->matrix);
 }
 
-/* Brings back what the stage at `position` adds to the result. */
-static void collect_results(running_chain *chain, int position) {
-    stage_record *record = &chain->record.stages[position];
+/* Returns whether the stage handed its matrix over in blocks. */
+static bool run_step(running_chain *chain, stage_record *record) {
+    const cli_request *request = chain->record.request;
     const cv_stage *stage = record->call->stage;
-    save_arrays(chain, record);
-    if (stage == &cv_pca_stage && chain->wants_pre_pca) {
-        save_matrix(chain, "pre_pca");
-        chain->wants_pre_pca = false;
-    }
-    if (stage->replaces_matrix)
-        advance_matrix(chain, record);
-    if (position == chain->last_change && chain->matrix_path &&
-        strcmp(chain->matrix_path, "matrix") == 0)
-        save_matrix(chain, "matrix");
+    const bool may_stream = record->call == &request->calls[request->call_count - 1] &&
+                            stage->replaces_matrix && !stage->matrix_output;
+    row_stream stream = {0};
+    progress_meter meter = {0};
+    if (may_stream)
+        open_stream(&stream, chain, &record->step);
+    if (!request->quiet)
+        start_meter(&meter, chain->backend, stage->name);
+    const double start = cv_seconds();
+    cv_step_run(stage, &record->step);
+    record->seconds = cv_seconds() - start - stream.seconds;
+    stop_meter(&meter, chain->backend);
+    if (may_stream)
+        close_stream(&stream, &record->digest);
+    return stream.rows > 0;
+}
+
+static void run_and_harvest(running_chain *chain, int position) {
+    stage_record *record = &chain->record.stages[position];
+    const cv_error *error = &chain->backend->error;
+    if (position == 0)
+        upload_input(chain);
+    if (!error->status)
+        harvest_before(chain, record->call);
+    const bool was_streamed = !error->status && run_step(chain, record);
+    if (error->status)
+        return;
+    record->first_array = chain->outcome.array_count;
+    const char *array_path = harvest_outputs(chain, record);
+    note_kept_columns(chain, record);
+    record->end_array = chain->outcome.array_count;
+    if (record->call->stage->replaces_matrix)
+        advance_matrix(chain, record, array_path, was_streamed);
+    if (position == chain->last_change && !error->status)
+        harvest_final_matrix(chain);
 }
 
 static cv_status run_stage(running_chain *chain, int position, cv_error *error) {
     const cli_request *request = chain->record.request;
     cv_backend *backend = chain->backend;
-    cv_input *input = &chain->record.inputs[0].contents;
     stage_record *record = &chain->record.stages[position];
-    record->call = &request->calls[position];
-    record->checksum = require_memory(XXH3_createState());
-    XXH3_64bits_reset(record->checksum);
+    const char *name = record->call->stage->name;
     record->step = (cv_step){.backend = backend,
                              .values = record->values,
                              .matrix = &chain->matrix,
-                             .rows = chain->rows,
-                             .columns = chain->columns,
+                             .rows = chain->axes[0],
+                             .columns = chain->axes[1],
                              .seed = (uint64_t)request->seed};
-    const cv_stage *stage = record->call->stage;
-    int64_t earlier_to_device = backend->bytes_to_device;
-    int64_t earlier_to_host = backend->bytes_to_host;
-
-    double start = cv_seconds();
-    if (position > 0 || cv_matrix_upload(backend, &input->matrix, &chain->matrix) == CV_OK) {
-        double run_start = cv_seconds();
-        progress_meter meter = {0};
-        if (!request->quiet)
-            start_meter(&meter, backend, stage->name);
-        cv_status status = cv_step_run(stage, &record->step);
-        stop_meter(&meter, backend);
-        record->seconds = cv_seconds() - run_start;
-        if (status == CV_OK)
-            collect_results(chain, position);
-    }
+    const int64_t earlier_to_device = backend->bytes_to_device;
+    const int64_t earlier_to_host = backend->bytes_to_host;
+    const double start = cv_seconds();
+    run_and_harvest(chain, position);
     cv_step_free(&record->step);
     record->transfer_seconds = cv_seconds() - start - record->seconds;
     record->bytes_to_device = backend->bytes_to_device - earlier_to_device;
     record->bytes_to_host = backend->bytes_to_host - earlier_to_host;
 
     if (backend->error.status != CV_OK)
-        return cv_fail(error, backend->error.status, "%s on %s: %s", stage->name,
-                       request->input.path, backend->error.message);
+        return cv_fail(error, backend->error.status, "%s on %s: %s", name, request->input.path,
+                       backend->error.message);
     if (*record->step.warning)
-        print_warning("%s: %s", stage->name, record->step.warning);
-    print_note("%-10s %8.3f s on %s", stage->name, record->seconds, backend->device);
+        print_warning("%s: %s", name, record->step.warning);
+    print_note("%-10s %8.3f s on %s", name, record->seconds, backend->device);
     return CV_OK;
 }
 
-static void announce_end(const chain_record *record) {
-    const path_list *outputs = &record->request->outputs;
-    char device[64] = "";
-    if (ran_on_cuda(record))
-        snprintf(device, sizeof device, ", %s on the GPU",
-                 format_size(record->selection.backend->peak_bytes).text);
-    print_note("wrote %s%s; %.3f s in all; peak memory %s on the host%s", outputs->paths[0],
-               outputs->count > 1 ? " and the other outputs" : "",
-               cv_seconds() - record->start_seconds, format_size(peak_host_bytes()).text, device);
+/* Everything that overlaps the start of CUDA. */
+static cv_status prepare(running_chain *chain, cv_error *error) {
+    if (read_inputs(&chain->record, error) || check_carried(chain, error))
+        return error->status;
+    const cv_input *input = &chain->record.inputs[0].contents;
+    chain->axes[0] = cv_file_axis("observation", input->matrix.rows, &input->rows);
+    chain->axes[1] = chain->features =
+        cv_file_axis("feature", input->matrix.columns, &input->columns);
+    chain->writer = start_writer(chain->files, chain->file_count, chain->record.request->threads);
+    prepare_harvest(chain);
+    carry_forward(chain);
+    return CV_OK;
 }
 
-static void run_and_publish(running_chain *chain, cv_error *error) {
+cv_status compute_chain(running_chain *chain, cv_error *error) {
     chain_record *record = &chain->record;
-    announce_input(record);
+    allow_early_exit(&record->selection);
+    if (error->status == CV_OK)
+        prepare(chain, error);
+    finish_selection(&record->selection);
+    chain->backend = record->selection.backend;
+    if (error->status != CV_OK)
+        return error->status;
     announce_selection(&record->selection);
     warn_of_slips(record->request);
     for (int i = 0; i < record->request->call_count && !writer_has_failed(chain->writer); i++)
         if (run_stage(chain, i, error))
-            return;
-    if (stop_writer(chain->writer, &record->write_seconds, error))
-        return;
-    char *provenance = describe_chain(record);
-    if (publish_results(chain->writer, chain->matrix_path, provenance, error) == CV_OK)
-        announce_end(record);
-    free(provenance);
+            break;
+    return stop_writer(chain->writer, &record->write_seconds, error);
 }
 
-static void free_chain(running_chain *chain) {
+void free_chain(running_chain *chain) {
     chain_record *record = &chain->record;
-    free_writer(chain->writer);
+    free_harvest(chain);
     cv_backend_close(chain->backend);
     for (int i = 0; i < record->input_count; i++)
         cv_input_free(&record->inputs[i].contents);
-    for (int i = 0; i < record->request->call_count; i++)
+    for (int i = 0; i < record->request->call_count; i++) {
         XXH3_freeState(record->stages[i].checksum);
+        cv_step_free_picks(&record->stages[i].step);
+    }
     free(record->inputs);
     free(record->stages);
     free(chain->matrix_path);
-}
-
-cv_status run_chain(const cli_request *request, cv_error *error) {
-    running_chain chain = {
-        .record = {.request = request, .started = time(NULL), .start_seconds = cv_seconds()}};
-    chain_record *record = &chain.record;
-    begin_selection(request, &record->selection);
-    size_t stage_count = (size_t)request->call_count;
-    record->stages = allocate_zeroed(stage_count * sizeof *record->stages);
-    record->inputs = allocate_zeroed((1 + stage_count * CV_MAX_OPTIONS) * sizeof *record->inputs);
-    prepare(&chain, error);
-    finish_selection(&record->selection);
-    chain.backend = record->selection.backend;
-    if (error->status == CV_OK)
-        run_and_publish(&chain, error);
-    if (!CV_FULL_TEARDOWN)
-        end_process(error);
-    free_chain(&chain);
-    return error->status;
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "cli/commands.h"
+#include "cli/outputs.h"
 #include "cli/reading_flags.h"
 #include "cli/values.h"
 
@@ -21,8 +22,10 @@ void add_prefixed(flag_list *list, const char *prefix, const char *name, cli_fla
 
 void list_run_flags(cli_request *request, flag_list *list) {
     const cli_flag flags[] = {
-        {"-o", "NAME.h5", NULL, "the result file; may be repeated", add_output, &request->outputs,
-         .scope = FOR_CHAIN, .repeats = true},
+        {"-o", "OUTPUT", NULL, "NAME.h5, .h5ad, .csv, .tsv, .mtx, - or DIR/", add_output,
+         &request->outputs, .scope = FOR_CHAIN, .repeats = true},
+        {"--table", "PATH", NULL, "what a text output holds, such as pca/rotation", set_text,
+         &request->table, .scope = FOR_CHAIN},
         {"--provenance", "FILE", NULL, "default: the first OUTPUT.provenance.json", set_text,
          &request->provenance_path, .scope = FOR_CHAIN},
         {"--index-base", "0|1", "1", "of written indices and labels", set_choice,

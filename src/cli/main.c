@@ -21,7 +21,7 @@ static void carry_out(const cli_request *request, cv_error *error) {
 }
 
 int main(int argc, char **argv) {
-    handle_fatal_signals();
+    prepare_process();
     json_set_alloc_funcs(allocate_zeroed, free);
     cli_request request;
     cv_error error = {0};

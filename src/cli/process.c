@@ -1,6 +1,7 @@
 #include "cli/process.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -10,7 +11,9 @@
 #include <unistd.h>
 
 #include "cli/messages.h"
-#include "cudaverse/result.h"
+#include "io/result/temporaries.h"
+
+static bool is_orderly;
 
 static void die_of_signal(int number) {
     cv_remove_temporary_files();
@@ -18,19 +21,52 @@ static void die_of_signal(int number) {
     raise(number);
 }
 
-void handle_fatal_signals(void) {
-    static const int fatal[] = {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM, SIGXCPU};
-    for (size_t i = 0; i < sizeof fatal / sizeof *fatal; i++) {
-        struct sigaction inherited;
-        sigaction(fatal[i], NULL, &inherited);
-        if (inherited.sa_handler != SIG_IGN) /* as under nohup */
-            sigaction(fatal[i], &(struct sigaction){.sa_handler = die_of_signal}, NULL);
-    }
+/* OpenMP and OpenBLAS call exit() when they get no thread or no memory. */
+static void catch_library_exit(void) {
+    if (!is_orderly)
+        end_process(&(cv_error){CV_NO_MEMORY, "a library ended the run, as they do when memory or "
+                                              "threads run out; raise the limits (ulimit -v, "
+                                              "ulimit -u) or lower --threads"});
+}
+
+static void catch_signal(int number) {
+    struct sigaction inherited;
+    sigaction(number, NULL, &inherited);
+    if (inherited.sa_handler == SIG_DFL) /* neither ignored, as under nohup, nor a profiler's */
+        sigaction(number, &(struct sigaction){.sa_handler = die_of_signal, .sa_flags = SA_ONSTACK},
+                  NULL);
+}
+
+/* A file that took the number of a closed stderr would receive the messages. */
+static void fill_standard_descriptors(void) {
+    int descriptor = open("/dev/null", O_RDONLY);
+    while (descriptor >= 0 && descriptor <= STDERR_FILENO)
+        descriptor = dup(descriptor);
+    close(descriptor);
+}
+
+void prepare_process(void) {
+    static const int fatal[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGILL,    SIGTRAP, SIGABRT, SIGBUS,
+                                SIGFPE,  SIGUSR1, SIGSEGV, SIGUSR2,   SIGPIPE, SIGALRM, SIGTERM,
+                                SIGXCPU, SIGPROF, SIGIO,   SIGVTALRM, SIGPWR,  SIGSYS};
+    static char spare_stack[1 << 16]; /* for the handler, should the main one overflow */
+    stack_t stack;
+    if (sigaltstack(NULL, &stack) == 0 && stack.ss_flags & SS_DISABLE)
+        sigaltstack(&(stack_t){.ss_sp = spare_stack, .ss_size = sizeof spare_stack}, NULL);
+    /* A closed pipe ends the run quietly, even if the caller ignores that signal. */
+    signal(SIGPIPE, SIG_DFL);
+    for (size_t i = 0; i < sizeof fatal / sizeof *fatal; i++)
+        catch_signal(fatal[i]);
+    for (int number = SIGRTMIN; number <= SIGRTMAX; number++)
+        catch_signal(number);
     /* Past `ulimit -f`, a write then fails like one to a full disk. */
     signal(SIGXFSZ, SIG_IGN);
+    atexit(catch_library_exit);
+    fill_standard_descriptors();
 }
 
 int report_outcome(cv_error *error) {
+    is_orderly = true;
     if (fflush(stdout) != 0 || ferror(stdout))
         cv_fail(error, CV_BAD_INPUT, "cannot write to standard output: %s", strerror(errno));
     if (error->status != CV_OK)

@@ -8,7 +8,7 @@
 
 #include "cudaverse/status.h"
 
-void handle_fatal_signals(void);
+void prepare_process(void);
 
 /* Flushes stdout, prints the failure if there is one, and returns the exit status. */
 int report_outcome(cv_error *error);

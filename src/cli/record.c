@@ -62,7 +62,7 @@ static json_t *describe_details(const cv_step *step) {
 }
 
 static uint64_t stage_checksum(const stage_record *stage) {
-    if (has_digest(stage->call->stage))
+    if (stage->has_digest)
         XXH3_64bits_update(stage->checksum, &stage->digest, sizeof stage->digest);
     return XXH3_64bits_digest(stage->checksum);
 }
@@ -98,11 +98,12 @@ static json_t *describe_stage(const chain_record *record, const stage_record *st
 static json_t *describe_input(const input_record *input) {
     const cv_input *contents = &input->contents;
     json_t *entry = json_object();
-    put(entry, "role", json_string(input->role));
-    put(entry, "path", text_value(input->options->path));
+    put(entry, "role", json_string(input->file->role));
+    put(entry, "path", text_value(input->file->options->path));
     put(entry, "format", json_string(contents->format));
     put(entry, "dataset", text_value(contents->dataset));
-    put(entry, "transpose", json_boolean(input->options->orientation == CV_ORIENTATION_TRANSPOSED));
+    put(entry, "transpose",
+        json_boolean(input->file->options->orientation == CV_ORIENTATION_TRANSPOSED));
     put(entry, "shape", json_pack("[I, I]", (json_int_t)input->rows, (json_int_t)input->columns));
     put(entry, "bytes", json_integer(contents->bytes));
     put(entry, "checksum", checksum_value(contents->checksum));
@@ -124,7 +125,7 @@ static json_t *describe_gpu(const chain_record *record) {
     return gpu;
 }
 
-char *describe_chain(const chain_record *record) {
+char *describe_chain(const chain_record *record, json_t *contents) {
     const cli_request *request = record->request;
     const cv_backend *backend = record->selection.backend;
     json_t *command = json_array();
@@ -136,15 +137,17 @@ char *describe_chain(const chain_record *record) {
     json_t *stages = json_array();
     for (int i = 0; i < request->call_count; i++)
         json_array_append_new(stages, describe_stage(record, &record->stages[i]));
+    char folder[PATH_MAX];
     char started[32];
     strftime(started, sizeof started, "%Y-%m-%dT%H:%M:%SZ", gmtime(&record->started));
     char host[HOST_NAME_MAX + 1] = "";
     gethostname(host, HOST_NAME_MAX);
 
     json_t *root = json_object();
-    put(root, "schema", json_string("cudaverse-provenance/1"));
+    put(root, "schema", json_string(CV_PROVENANCE_SCHEMA));
     put(root, "version", json_string(CV_VERSION));
     put(root, "command", command);
+    put(root, "working_directory", text_value(getcwd(folder, sizeof folder)));
     put(root, "started", json_string(started));
     put(root, "seconds", seconds_value(cv_seconds() - record->start_seconds));
     put(root, "host", text_value(host));
@@ -160,6 +163,7 @@ char *describe_chain(const chain_record *record) {
     put(root, "peak_device_bytes", json_integer(ran_on_cuda(record) ? backend->peak_bytes : 0));
     put(root, "compute_device", json_string(backend->device));
     put(root, "stages", stages);
+    json_object_update(root, contents);
     char *text = dump_json(root);
     json_decref(root);
     return text;

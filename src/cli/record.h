@@ -2,14 +2,14 @@
 #ifndef CLI_RECORD_H
 #define CLI_RECORD_H
 
+#include <jansson.h>
 #include <time.h>
 #include <xxhash.h>
 
 #include "cli/selection.h"
 
 typedef struct {
-    const cv_read_options *options;
-    const char *role; /* "INPUT", or the option that named the file */
+    const named_file *file;
     cv_input contents;
     int64_t rows; /* these two outlast the matrix, which moves to the device */
     int64_t columns;
@@ -24,7 +24,11 @@ typedef struct {
     int64_t bytes_to_device;
     int64_t bytes_to_host;
     XXH3_state_t *checksum; /* the writer's until it has stopped */
-    uint64_t digest;        /* of the matrix that it made; see has_digest */
+    bool has_digest;        /* it makes a matrix that none of its arrays stands for */
+    uint64_t digest;
+    bool made_float32;
+    int first_array; /* its share of the run's arrays */
+    int end_array;
 } stage_record;
 
 typedef struct {
@@ -39,16 +43,11 @@ typedef struct {
     double write_seconds;
 } chain_record;
 
-/* The stage makes a matrix that none of its arrays stands for. */
-static inline bool has_digest(const cv_stage *stage) {
-    return stage->replaces_matrix && !stage->matrix_output;
-}
-
 static inline bool ran_on_cuda(const chain_record *record) {
     return record->request->device.kind != DEVICE_CPU && !record->selection.report.reason;
 }
 
-/* The provenance as JSON text; the caller frees it. */
-char *describe_chain(const chain_record *record);
+/* The provenance as JSON text, with the fields of `contents` at its end; the caller frees it. */
+char *describe_chain(const chain_record *record, json_t *contents);
 
 #endif

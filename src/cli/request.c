@@ -6,11 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/calls.h"
 #include "cli/commands.h"
 #include "cli/flags.h"
-#include "cli/paths.h"
+#include "cli/outputs.h"
 #include "cli/process.h"
-#include "cli/reading_flags.h"
 #include "cli/spelling.h"
 
 typedef struct {
@@ -142,33 +142,6 @@ static cv_status parse_word(line_parser *parser, const char *word) {
                    parser->subject, parser->subject);
 }
 
-static cv_status check_call(const cli_request *request, stage_call *call, cv_error *error) {
-    const cv_stage *stage = call->stage;
-    for (int i = 0; stage->options[i].name; i++) {
-        cv_read_options *file = &call->files[i];
-        file->path = call->values[i].path;
-        if (!file->path && has_reading_flags(file))
-            return cv_fail(error, CV_USAGE, "%s is told how to read a file it lacks; add %s %s",
-                           stage->name, stage->options[i].name, stage->options[i].argument);
-    }
-    for (const stage_call *earlier = request->calls; earlier < call; earlier++)
-        if (call->group && earlier->group && strcmp(call->group, earlier->group) == 0)
-            return cv_fail(error, CV_USAGE,
-                           "two stages would write /%s; give the later %s its own --name GROUP",
-                           call->group, stage->name);
-    return stage->check ? stage->check(call->values, error) : CV_OK;
-}
-
-static cv_status settle_outputs(cli_request *request, cv_error *error) {
-    if (request->outputs.count == 0)
-        return cv_fail(error, CV_USAGE, "the results have nowhere to go; add -o NAME.h5");
-    if (!request->provenance_path) {
-        request->default_provenance = format_text("%s.provenance.json", request->outputs.paths[0]);
-        request->provenance_path = request->default_provenance;
-    }
-    return check_output_paths(request, error);
-}
-
 static cv_status check_line(line_parser *parser) {
     cli_request *request = parser->request;
     const cli_command *command = request->command;
@@ -185,16 +158,15 @@ static cv_status check_line(line_parser *parser) {
     if (operand && !request->input.path)
         return cv_fail(error, CV_USAGE, "%s has no file to read; write 'cudaverse %s %s'", name,
                        name, operand);
-    for (int i = 0; i < request->call_count; i++)
-        if (check_call(request, &request->calls[i], error))
-            return error->status;
-    return command ? CV_OK : settle_outputs(request, error);
+    if (command || check_calls(request, error))
+        return error->status;
+    return settle_outputs(request, error);
 }
 
 cv_status parse_request(int word_count, char **words, cli_request *request, cv_error *error) {
     *request = (cli_request){.words = words};
     request->calls = allocate_zeroed(word_count * sizeof *request->calls);
-    request->outputs.paths = allocate_zeroed(word_count * sizeof *request->outputs.paths);
+    request->outputs.items = allocate_zeroed(word_count * sizeof *request->outputs.items);
     line_parser parser = {.request = request, .next = words + 1, .error = error};
     list_run_flags(request, &parser.run_flags);
     while (*parser.next && !request->version && !(request->help && parser.subject))
@@ -206,5 +178,6 @@ cv_status parse_request(int word_count, char **words, cli_request *request, cv_e
 void free_request(cli_request *request) {
     free(request->calls);
     free(request->default_provenance);
-    free(request->outputs.paths);
+    free(request->outputs.items);
+    free(request->files);
 }

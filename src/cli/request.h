@@ -29,10 +29,34 @@ typedef struct {
     char flag_prefixes[CV_MAX_OPTIONS][MAX_FLAG_LENGTH];
 } stage_call;
 
+/* A file that the run reads. */
 typedef struct {
-    const char **paths;
+    const char *role;    /* "INPUT", or the option that names it */
+    cv_option_kind kind; /* CV_OPTION_MATRIX, CV_OPTION_ENTRIES or CV_OPTION_RESULT */
+    cv_read_options *options;
+    int call; /* with `option`, whose value it is; -1 for INPUT */
+    int option;
+} named_file;
+
+typedef enum {
+    FORM_RESULT,
+    FORM_ANNDATA,
+    FORM_TEXT,
+    FORM_STDOUT,
+    FORM_FOLDER,
+} output_form;
+
+typedef struct {
+    const char *path;
+    output_form form;
+    cv_text_form text;
+    bool gzip;
+} named_output;
+
+typedef struct {
+    named_output *items;
     int count;
-} path_list;
+} output_list;
 
 typedef struct {
     char **words;                      /* argv */
@@ -40,9 +64,12 @@ typedef struct {
     stage_call *calls;
     int call_count;
     cv_read_options input;
-    path_list outputs;
-    const char *provenance_path;
-    char *default_provenance; /* owns that path when --provenance is not given */
+    named_file *files; /* INPUT first */
+    int file_count;
+    output_list outputs;
+    const char *table;           /* NULL for the last stage's main one */
+    const char *provenance_path; /* NULL for none besides those inside the outputs */
+    char *default_provenance;    /* owns that path when --provenance is not given */
     device_choice device;
     int64_t seed;
     int64_t memory_limit;
@@ -55,7 +82,8 @@ typedef struct {
     bool version;
 } cli_request;
 
-/* With --help or --version, it stops there and checks nothing further. */
+/* Looks at no file. With --help or --version, it stops there and checks nothing further. The
+ * request must stay at one address. */
 cv_status parse_request(int word_count, char **words, cli_request *request, cv_error *error);
 void free_request(cli_request *request);
 

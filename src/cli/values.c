@@ -157,26 +157,13 @@ cv_status set_entries(const cli_flag *flag, const char *text, cv_error *error) {
 }
 
 cv_status set_group(const cli_flag *flag, const char *text, cv_error *error) {
-    static const char *const reserved[] = {"matrix",       "pre_pca",    "observations",
-                                           "features",     "provenance", "observation_index",
-                                           "feature_index"};
     bool plain = isalnum((unsigned char)*text);
     for (const char *c = text; *c; c++)
         plain = plain && (isalnum((unsigned char)*c) || strchr("_-.", *c));
     if (!plain)
         return refuse(flag, text, "a letter or digit, then letters, digits, '_', '-' or '.'",
                       error);
-    for (size_t i = 0; i < sizeof reserved / sizeof *reserved; i++)
-        if (strcmp(text, reserved[i]) == 0)
-            return refuse(flag, text, "a name that result files do not reserve", error);
+    if (cv_result_reserves(text))
+        return refuse(flag, text, "a name that result files do not reserve", error);
     return set_text(flag, text, error);
-}
-
-cv_status add_output(const cli_flag *flag, const char *text, cv_error *error) {
-    const char *extension = strrchr(text, '.');
-    if (!extension || strcmp(extension, ".h5") != 0)
-        return refuse(flag, text, "a file name that ends in .h5", error);
-    path_list *outputs = flag->target;
-    outputs->paths[outputs->count++] = text;
-    return CV_OK;
 }

@@ -17,7 +17,6 @@ flag_setter set_choice;   /* int */
 flag_setter set_device;   /* device_choice */
 flag_setter set_text;     /* const char * */
 flag_setter set_group;    /* const char * */
-flag_setter add_output;   /* path_list */
 
 /* Choice `position` of "a|b|c", as a start and a length; NULL past the last. */
 const char *find_choice(const char *choices, int position, int *length);

@@ -1,34 +1,44 @@
-/* The result files, and the thread that checksums, writes and frees a stage's results while the
- * next stage runs. From start_writer to stop_writer, HDF5 belongs to that thread. */
+/* The thread that checksums, writes and frees a stage's results while the next stage runs. From
+ * start_writer to stop_writer, HDF5 belongs to that thread. */
 #ifndef CLI_WRITER_H
 #define CLI_WRITER_H
 
+#include <semaphore.h>
 #include <xxhash.h>
 
-#include "cli/request.h"
+#include "cudaverse/result.h"
+
+typedef enum {
+    JOB_STOP,
+    JOB_ARRAY,
+    JOB_MATRIX,
+    JOB_NAMES,
+    JOB_SIDES,
+} job_kind;
+
+/* What it points at must last until the writer has stopped. */
+typedef struct {
+    job_kind kind;
+    cv_array array;
+    XXH3_state_t *checksum; /* takes in the array's values, if set */
+    const char *path;
+    const cv_names *names;
+    cv_labelled_matrix matrix; /* for JOB_SIDES, only its axes */
+    int64_t first_row;
+    bool frees_values; /* of the array or the matrix */
+    sem_t *done;       /* posted afterwards, if set */
+} write_job;
 
 typedef struct result_writer result_writer;
 
-/* Fails at once if an output cannot be written. */
-cv_status create_writer(const cli_request *request, result_writer **writer, cv_error *error);
-void start_writer(result_writer *writer);
+/* Every job goes to each of the files, of which there may be none. They stay the caller's. */
+result_writer *start_writer(cv_result_file *const *files, int file_count, int threads);
 
-/* These take the array or the matrix over and leave it zeroed. `checksum` may be NULL. */
-void write_array(result_writer *writer, cv_array *array, XXH3_state_t *checksum);
-void write_matrix(result_writer *writer, const char *path, cv_matrix *matrix);
-
-/* The names stay the caller's. */
-void write_names(result_writer *writer, const char *path, const cv_names *names);
+void add_job(result_writer *writer, write_job job);
 
 bool writer_has_failed(const result_writer *writer);
 
-/* Waits until everything is on disk, and gives the time that was spent writing. */
+/* Waits for the jobs, adds the time that they took to `seconds`, and frees the writer. */
 cv_status stop_writer(result_writer *writer, double *seconds, cv_error *error);
-
-cv_status publish_results(result_writer *writer, const char *matrix_path, const char *provenance,
-                          cv_error *error);
-
-/* Removes what was not published. Accepts NULL. */
-void free_writer(result_writer *writer);
 
 #endif

@@ -1,10 +1,6 @@
 /* Every way a valid command line can fail gives one sentence, its exit code, and no output. */
-#include <fcntl.h>
 #include <math.h>
-#include <signal.h>
 #include <string.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
 
 #include "fixtures.h"
 #include "results.h"
@@ -84,31 +80,6 @@ static void required_cuda_never_falls_back(void **state) {
     assert_refused(3, "pca absent.mtx --device cuda:99 -o r.h5", "--device cpu");
 }
 
-/* Stderr is a pipe with room for one line, so the run halts with its temporary files open. */
-static void assert_clean_death(int signal_number) {
-    int ends[2];
-    assert_int_equal(pipe2(ends, O_CLOEXEC), 0);
-    int filled = fcntl(ends[1], F_SETPIPE_SZ, 1) - 110;
-    assert_int_equal(write(ends[1], scratch_memory(filled), filled), filled);
-    pid_t process = start_cudaverse("pca counts.mtx then knn --device cpu -o r.h5", ends[1]);
-    for (int waiting = filled; waiting == filled; usleep(1000))
-        ioctl(ends[0], FIONREAD, &waiting);
-    assert_contains(list_files(), "r.h5");
-    kill(process, signal_number);
-    assert_int_equal(wait_for(process), 128 + signal_number);
-    assert_string_equal(list_files(), "counts.mtx ");
-    close(ends[0]);
-    close(ends[1]);
-}
-
-static void signals_remove_temporary_files(void **state) {
-    (void)state;
-    write_counts();
-    assert_clean_death(SIGHUP);
-    assert_clean_death(SIGINT);
-    assert_clean_death(SIGTERM);
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(unreadable_input_is_refused),
@@ -119,7 +90,6 @@ int main(void) {
         TEST(outputs_are_tried_before_the_input),
         TEST(failed_writes_are_reported),
         TEST(required_cuda_never_falls_back),
-        TEST(signals_remove_temporary_files),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

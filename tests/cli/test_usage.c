@@ -79,7 +79,7 @@ static void values_are_parsed_strictly(void **state) {
         {"knn", "--index-base", "2|"},
         {"knn", "--memory-limit", "0|G|1X|1GG|-1G|1e30|inf||"},
         {"knn", "--name", "a/b|.|matrix|provenance||"},
-        {"knn", "-o", "r.csv|r.h5ad|-|folder/|"},
+        {"knn", "-o", "r.txt|r.h5.gz|folder||"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         char *rest = text_of("%s", cases[i].values);

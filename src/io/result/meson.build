@@ -1,1 +1,2 @@
-io_sources += files('result_read.c', 'result_write.c', 'staged_file.c')
+io_sources += files('axes_read.c', 'axes_write.c', 'checksums.c', 'layout.c', 'provenance_read.c',
+  'result_read.c', 'result_write.c', 'staged_file.c', 'staged_folder.c', 'temporaries.c')

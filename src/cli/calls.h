@@ -1,0 +1,26 @@
+/* Checks the stages of a command line against each other, and lists the files that they read. */
+#ifndef CLI_CALLS_H
+#define CLI_CALLS_H
+
+#include <string.h>
+
+#include "cli/request.h"
+
+cv_status check_calls(cli_request *request, cv_error *error);
+
+static inline bool changes_rows(const stage_call *call) {
+    return call->stage->changes_rows && call->stage->changes_rows(call->values);
+}
+
+static inline bool is_stage(const stage_call *call, const char *name) {
+    return strcmp(call->stage->name, name) == 0;
+}
+
+/* Whether the array at `path` lies in the group, of whose name `length` bytes count. */
+static inline bool is_in_group(const char *path, const char *group, size_t length) {
+    return strncmp(path, group, length) == 0 && path[length] == '/';
+}
+
+bool names_stdin(const char *path);
+
+#endif

@@ -1,0 +1,74 @@
+/* A chain in progress, and the parts of the work on it. */
+#ifndef CLI_CHAIN_H
+#define CLI_CHAIN_H
+
+#include "cli/record.h"
+#include "cli/writer.h"
+
+/* What the outputs need once the stages are done. */
+typedef struct {
+    bool arrays;  /* their values; otherwise the writer frees them */
+    bool matrix;  /* the current one, on the host */
+    bool pre_pca; /* likewise */
+    bool anndata; /* the matrices before normalize, and before hvg and pca */
+} harvest_needs;
+
+enum {
+    MAX_HELD = 5 /* the input, counts, expression, pre_pca and the last matrix */
+};
+
+typedef struct {
+    chain_record record;
+    harvest_needs needs;
+    cv_result_file *const *files;
+    int file_count;
+    result_writer *writer;
+
+    cv_backend *backend;
+    cv_matrix matrix;  /* the current matrix, resident */
+    cv_axis axes[2];   /* its rows and columns */
+    cv_axis features;  /* the latest columns that came from a file */
+    char *matrix_path; /* where the result holds it; NULL for the untouched input */
+    int last_change;   /* the stage after which the matrix stays as it is */
+
+    cv_outcome outcome; /* its arrays are the next member's, and its matrices among `held` */
+    cv_array *arrays;
+    cv_matrix held[MAX_HELD];
+    int held_count;
+    const cv_matrix *on_host; /* the current matrix among those; NULL if it is not */
+    bool has_pre_pca;
+    cv_names input_features;
+} running_chain;
+
+/* Starts CUDA in the background. The caller then sets `needs` and the files. */
+void begin_chain(const cli_request *request, running_chain *chain);
+
+/* Reads the inputs and runs the stages, unless `error` holds a failure already. */
+cv_status compute_chain(running_chain *chain, cv_error *error);
+
+void free_chain(running_chain *chain);
+
+/* inputs.c: reads every file, and hands each to the option that named it. */
+cv_status read_inputs(chain_record *record, cv_error *error);
+cv_status read_named_file(const named_file *file, cv_input *contents, cv_error *error);
+
+/* carry.c: what a result file as INPUT hands on. */
+cv_status check_carried(const running_chain *chain, cv_error *error);
+void carry_forward(running_chain *chain);
+
+/* harvest.c: what comes back to the host, for the writer and the other outputs. */
+void prepare_harvest(running_chain *chain);
+void upload_input(running_chain *chain);
+void harvest_before(running_chain *chain, const stage_call *call);
+void harvest_array(running_chain *chain, cv_array *array, XXH3_state_t *checksum);
+void harvest_pre_pca(running_chain *chain, cv_labelled_matrix *carried);
+void harvest_final_matrix(running_chain *chain);
+const cv_matrix *hold_matrix(running_chain *chain, cv_matrix *matrix);
+cv_matrix make_room_for_matrix(running_chain *chain, int64_t rows, const cv_matrix *like);
+bool keeps_final_matrix(const running_chain *chain);
+void free_harvest(running_chain *chain);
+
+/* kept_columns.c: what predict needs to choose the same columns again. */
+void note_kept_columns(running_chain *chain, const stage_record *stage);
+
+#endif

@@ -1,0 +1,47 @@
+/* Reads the files that a command line names. */
+#include <inttypes.h>
+
+#include "cli/chain.h"
+#include "cli/messages.h"
+
+cv_status read_named_file(const named_file *file, cv_input *contents, cv_error *error) {
+    if (file->kind == CV_OPTION_ENTRIES)
+        return cv_read_names(file->options->path, contents, error);
+    if (file->kind == CV_OPTION_RESULT)
+        return cv_read_model(file->options->path, contents, error);
+    return cv_read(file->options, contents, error);
+}
+
+static void announce(const input_record *input, double seconds) {
+    const cv_input *contents = &input->contents;
+    const char *path = input->file->options->path;
+    char storage[64] = "dense";
+    if (contents->matrix.row_offsets)
+        snprintf(storage, sizeof storage, "%" PRId64 " stored values", contents->matrix.stored);
+    if (input->rows > 0)
+        print_note("%s%s%s: %" PRId64 " observations x %" PRId64 " features, %s, read in %.3f s",
+                   path, contents->dataset ? " " : "", contents->dataset ? contents->dataset : "",
+                   input->rows, input->columns, storage, seconds);
+    if (*contents->note)
+        print_note("%s: %s", path, contents->note);
+}
+
+cv_status read_inputs(chain_record *record, cv_error *error) {
+    const cli_request *request = record->request;
+    for (int i = 0; i < request->file_count; i++) {
+        const named_file *file = &request->files[i];
+        input_record *input = &record->inputs[record->input_count++];
+        input->file = file;
+        const double start = cv_seconds();
+        if (read_named_file(file, &input->contents, error))
+            return error->status;
+        const double seconds = cv_seconds() - start;
+        record->read_seconds += seconds;
+        input->rows = input->contents.matrix.rows;
+        input->columns = input->contents.matrix.columns;
+        if (file->call >= 0)
+            record->stages[file->call].values[file->option].file = &input->contents;
+        announce(input, seconds);
+    }
+    return CV_OK;
+}
