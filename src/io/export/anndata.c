@@ -20,7 +20,7 @@ void cv_anndata_check(cv_anndata *file, bool succeeded, const char *path) {
 }
 
 void cv_anndata_start(cv_destination destination, cv_error *error, cv_anndata *file) {
-    *file = (cv_anndata){.error = error};
+    *file = (cv_anndata){.store.one_index_type = true, .error = error};
     bool started = cv_store_start(destination.descriptor, destination.name, &file->store);
     file->boolean_type = H5Tenum_create(H5T_NATIVE_INT8);
     started = started && H5Tenum_insert(file->boolean_type, "FALSE", &(int8_t){0}) >= 0 &&

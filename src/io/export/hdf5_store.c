@@ -49,15 +49,20 @@ bool cv_store_group(const cv_hdf5_store *store, const char *path) {
     return H5Gclose(group) >= 0;
 }
 
-bool cv_store_dataset(const cv_hdf5_store *store, const char *path, hid_t type, int rank,
-                      const int64_t *shape, const void *data) {
+static bool store_converted(const cv_hdf5_store *store, const char *path, hid_t type,
+                            hid_t stored_type, int rank, const int64_t *shape, const void *data) {
     hid_t space = create_space(rank, shape);
-    hid_t dataset = H5Dcreate2(store->hdf5.id, path, type, space, store->link_creation,
+    hid_t dataset = H5Dcreate2(store->hdf5.id, path, stored_type, space, store->link_creation,
                                store->dataset_creation, H5P_DEFAULT);
     bool written = dataset >= 0 && (H5Sget_simple_extent_npoints(space) == 0 ||
                                     H5Dwrite(dataset, type, space, space, H5P_DEFAULT, data) >= 0);
     cv_hdf5_release(space);
     return H5Dclose(dataset) >= 0 && written;
+}
+
+bool cv_store_dataset(const cv_hdf5_store *store, const char *path, hid_t type, int rank,
+                      const int64_t *shape, const void *data) {
+    return store_converted(store, path, type, type, rank, shape, data);
 }
 
 bool cv_store_attribute(const cv_hdf5_store *store, const char *path, const char *name, hid_t type,
@@ -84,10 +89,11 @@ bool cv_store_encoding(const cv_hdf5_store *store, const char *path, const char 
 }
 
 static bool store_member(const cv_hdf5_store *store, const char *group, const char *name,
-                         cv_type type, int64_t count, const void *data) {
+                         cv_type type, cv_type stored_type, int64_t count, const void *data) {
     char path[CV_HDF5_MAX_PATH];
     snprintf(path, sizeof path, "%s/%s", group, name);
-    return cv_store_dataset(store, path, cv_hdf5_native_type(type), 1, &count, data);
+    return store_converted(store, path, cv_hdf5_native_type(type), cv_hdf5_native_type(stored_type),
+                           1, &count, data);
 }
 
 cv_status cv_store_matrix(const cv_hdf5_store *store, const char *path, const cv_matrix *matrix,
@@ -105,11 +111,14 @@ cv_status cv_store_matrix(const cv_hdf5_store *store, const char *path, const cv
         return CV_NO_MEMORY;
     for (int64_t i = 0; i <= matrix->rows; i++)
         offsets[i] = matrix->row_offsets[i] - first;
+    const cv_type fitting = stored <= INT32_MAX ? CV_INT32 : CV_INT64;
     bool written =
-        store_member(store, path, "data", matrix->type, stored,
+        store_member(store, path, "data", matrix->type, matrix->type, stored,
                      (const char *)matrix->values + first * cv_type_size(matrix->type)) &&
-        store_member(store, path, "indices", CV_INT32, stored, matrix->column_indices + first) &&
-        store_member(store, path, "indptr", CV_INT64, matrix->rows + 1, offsets) &&
+        store_member(store, path, "indices", CV_INT32, store->one_index_type ? fitting : CV_INT32,
+                     stored, matrix->column_indices + first) &&
+        store_member(store, path, "indptr", CV_INT64, store->one_index_type ? fitting : CV_INT64,
+                     matrix->rows + 1, offsets) &&
         cv_store_encoding(store, path, "csr_matrix", "0.1.0") &&
         cv_store_attribute(store, path, "shape", H5T_NATIVE_INT64, &(int64_t){2}, shape);
     free(offsets);

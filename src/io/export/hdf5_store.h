@@ -11,6 +11,9 @@ typedef struct {
     hid_t link_creation;
     hid_t dataset_creation;
     hid_t text_type; /* UTF-8 of any length, from a `const char *` */
+    /* Whether a sparse matrix's indices and offsets get one type, as SciPy needs, instead of int32
+     * and int64. */
+    bool one_index_type;
 } cv_hdf5_store;
 
 bool cv_store_start(int descriptor, const char *name, cv_hdf5_store *store);
