@@ -22,11 +22,12 @@ enum {
 };
 
 typedef struct {
-    const char *path;    /* "-" for standard input */
+    const char *path;    /* a file, a pipe, a 10x folder, or "-" for standard input */
     const char *dataset; /* NULL for the one obvious choice */
     cv_orientation orientation;
     cv_header header;
     int64_t id_column;     /* counted from 1 */
+    char decimal_mark;     /* '.' or ','; 0 to tell from the table */
     const char *row_names; /* files of names for the rows and columns as stored; may be NULL */
     const char *column_names;
     const char *feature_type; /* of 10x input; NULL for Gene Expression */
@@ -36,15 +37,19 @@ typedef struct {
 
 typedef struct {
     const char *format; /* "matrix-market", "hdf5", "h5ad", "cudaverse-result", ... */
-    char *dataset;      /* the HDF5 path that was read; NULL for other formats */
+    char *dataset;      /* the HDF5 path or the 10x folder's sample that was read, or NULL */
     cv_matrix matrix;   /* validated, observations in rows; float64 unless stored as float32 */
     bool transposed;    /* its rows are the columns of the file */
     cv_labels rows;
     cv_labels columns;
-    char note[512];             /* what was left out or taken for granted; may be empty */
-    cv_names other_datasets;    /* the other matrices in the file */
-    int64_t bytes;              /* of the file as it lies on disk */
-    uint64_t checksum;          /* XXH3-64 of those bytes */
+    char note[512];          /* what was left out or taken for granted; may be empty */
+    cv_names other_datasets; /* the other matrices in the file */
+    int64_t bytes;           /* of every file that was read, as it lies on disk */
+    uint64_t checksum;       /* XXH3-64 of those bytes; of several files, of their checksums */
+    struct {
+        int64_t bytes;
+        uint64_t checksum;
+    } names_files[2];           /* row_names and column_names alone; the two above include them */
     struct cv_carried *carried; /* NULL unless this is a result file read at its current matrix */
 } cv_input;
 

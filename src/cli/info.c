@@ -35,9 +35,11 @@ static json_t *describe_contents(const cv_input *input) {
     put(info, "type", json_string(is_single ? "float32" : "float64"));
     put(info, "first_observations", first_names(&input->rows.names, NAMES_SHOWN));
     put(info, "first_features", first_names(&input->columns.names, NAMES_SHOWN));
+    put(info, "first_symbols", first_names(&input->columns.symbols, NAMES_SHOWN));
     put(info, "other_datasets", first_names(&input->other_datasets, INT64_MAX));
     put(info, "bytes", json_integer(input->bytes));
     put(info, "checksum", checksum_value(input->checksum));
+    put(info, "note", text_value(input->note[0] ? input->note : NULL));
     return info;
 }
 
@@ -60,7 +62,8 @@ const cli_command info_command = {
     .operand = "INPUT",
     .summary = "show how a file is understood",
     .description = "Reads INPUT as a stage would and prints its format, its shape, its count of\n"
-                   "nonzeros, their sum, the first names and the other matrices in the file.",
+                   "nonzeros, their sum, the first names, the other matrices in the file, and\n"
+                   "a note of what was left out or taken for granted.",
     .scope = FOR_INFO,
     .run = run_info,
 };

@@ -23,12 +23,21 @@ static cv_status set_as_stored(const cli_flag *flag, const char *text, cv_error 
     return set_orientation(flag, CV_ORIENTATION_AS_STORED, error);
 }
 
-static cv_status set_header(const cli_flag *flag, const char *text, cv_error *error) {
+static bool is_first_choice(const cli_flag *flag, const char *text, cv_error *error) {
     int choice = 0;
     cli_flag as_choice = *flag;
     as_choice.target = &choice;
     set_choice(&as_choice, text, error);
-    *(cv_header *)flag->target = choice == 0 ? CV_HEADER_YES : CV_HEADER_NO;
+    return choice == 0;
+}
+
+static cv_status set_decimal(const cli_flag *flag, const char *text, cv_error *error) {
+    *(char *)flag->target = is_first_choice(flag, text, error) ? '.' : ',';
+    return error->status;
+}
+
+static cv_status set_header(const cli_flag *flag, const char *text, cv_error *error) {
+    *(cv_header *)flag->target = is_first_choice(flag, text, error) ? CV_HEADER_YES : CV_HEADER_NO;
     return error->status;
 }
 
@@ -44,8 +53,8 @@ static cv_status set_id_column(const cli_flag *flag, const char *text, cv_error 
 void add_reading_flags(flag_list *list, cv_read_options *file) {
     const unsigned scope = FOR_CHAIN | FOR_INFO;
     const cli_flag flags[] = {
-        {"dataset", "PATH", NULL, "which matrix of an HDF5 file to read", set_text, &file->dataset,
-         .scope = scope},
+        {"dataset", "PATH", NULL, "which matrix of an HDF5 file or 10x folder", set_text,
+         &file->dataset, .scope = scope},
         {"transpose", NULL, NULL, "the file has observations in columns", set_transposed,
          &file->orientation, .scope = scope},
         {"no-transpose", NULL, NULL, "the file has observations in rows", set_as_stored,
@@ -54,6 +63,8 @@ void add_reading_flags(flag_list *list, cv_read_options *file) {
          &file->header, .scope = scope},
         {"id-column", "N|none", NULL, "the column of a table that names its rows", set_id_column,
          &file->id_column, .scope = scope},
+        {"decimal", "point|comma", NULL, "a table's decimal mark", set_decimal, &file->decimal_mark,
+         .scope = scope},
         {"row-names", "FILE", NULL, "names for the file's rows, one a line", set_text,
          &file->row_names, .scope = scope},
         {"column-names", "FILE", NULL, "names for its columns, one a line", set_text,
@@ -68,5 +79,5 @@ void add_reading_flags(flag_list *list, cv_read_options *file) {
 bool has_reading_flags(const cv_read_options *file) {
     return file->dataset || file->orientation != CV_ORIENTATION_UNSTATED ||
            file->header != CV_HEADER_UNSTATED || file->id_column != CV_ID_COLUMN_UNSTATED ||
-           file->row_names || file->column_names || file->feature_type;
+           file->decimal_mark || file->row_names || file->column_names || file->feature_type;
 }

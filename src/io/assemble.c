@@ -44,6 +44,13 @@ cv_status cv_flip(cv_matrix *matrix, cv_error *error) {
     return status;
 }
 
+void cv_turn_labels(cv_input *input) {
+    const cv_labels stored_rows = input->rows;
+    input->rows = input->columns;
+    input->columns = stored_rows;
+    input->transposed = true;
+}
+
 /* Looking at all of them vectorises; stopping early does not. */
 static bool is_ascending(const int32_t *indices, int64_t count) {
     int32_t rises = -1;

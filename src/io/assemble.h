@@ -23,6 +23,9 @@ cv_status cv_sort_rows(const cv_source *source, cv_matrix *matrix);
 /* Keeps column i as column places[i], or drops it if that is negative. The places must ascend. */
 cv_status cv_keep_columns(cv_matrix *matrix, const int32_t *places, int64_t kept, cv_error *error);
 
+/* Swaps labels that were read as stored, and marks the input as transposed. */
+void cv_turn_labels(cv_input *input);
+
 /* Replaces the matrix with its transpose. */
 cv_status cv_flip(cv_matrix *matrix, cv_error *error);
 

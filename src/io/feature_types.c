@@ -37,11 +37,35 @@ static void list_dropped(const cv_names *types, const int32_t *places, char list
         snprintf(list + used, LIST_SIZE - used, " and %" PRId64 " others", counts[MAX_LISTED]);
 }
 
-static void keep_features(cv_input *input, const int32_t *places, int64_t kept, cv_error *error) {
+static void keep_items(void *items, size_t size, int64_t count, const int32_t *places) {
+    for (int64_t i = 0; items && i < count; i++)
+        if (places[i] >= 0)
+            memmove((char *)items + places[i] * size, (char *)items + i * size, size);
+}
+
+static void keep_annotation(cv_annotation *annotation, int64_t count, const int32_t *places,
+                            int64_t kept) {
+    keep_items(annotation->missing, sizeof *annotation->missing, count, places);
+    keep_items(annotation->codes, sizeof *annotation->codes, count, places);
+    if (annotation->codes)
+        return;
+    keep_items(annotation->values.numbers, annotation->values.size, count, places);
+    cv_keep_names(&annotation->values.texts, places);
+    annotation->values.count = kept;
+}
+
+static void keep_features(const cv_source *source, const int32_t *places, int64_t kept,
+                          cv_input *input) {
+    cv_error *error = source->error;
+    if (source->given_row_names)
+        cv_keep_names(source->given_row_names, places);
     cv_labels *labels = input->transposed ? &input->columns : &input->rows;
     cv_keep_names(&labels->names, places);
     cv_keep_names(&labels->ids, places);
     cv_keep_names(&labels->symbols, places);
+    const int64_t count = input->transposed ? input->matrix.columns : input->matrix.rows;
+    for (int i = 0; i < labels->annotation_count; i++)
+        keep_annotation(&labels->annotations[i], count, places, kept);
     if (input->transposed)
         cv_keep_columns(&input->matrix, places, kept, error);
     else if (!cv_flip(&input->matrix, error) &&
@@ -64,6 +88,9 @@ cv_status cv_keep_feature_type(const cv_source *source, const cv_names *types, c
         return cv_refuse(source,
                          "has %" PRId64 " feature types for %" PRId64 " features; write it again",
                          types->count, features);
+    if (source->given_row_names &&
+        cv_check_given_names(source, 0, source->given_row_names->count, features))
+        return source->error->status;
     int32_t *places = cv_host_alloc(features, sizeof *places, source->error);
     if (!places)
         return CV_NO_MEMORY;
@@ -80,7 +107,7 @@ cv_status cv_keep_feature_type(const cv_source *source, const cv_names *types, c
     } else if (kept < features) {
         cv_note(input, "kept %d '%.40s' features and left out %s (%sfeature-type all keeps them)",
                 kept, wanted, list, prefix);
-        keep_features(input, places, kept, source->error);
+        keep_features(source, places, kept, input);
     }
     free(places);
     return source->error->status;

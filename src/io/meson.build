@@ -10,8 +10,11 @@ if cc.has_function('XXH3_64bits_update_dispatch', prefix: '#include <xxh_x86disp
 endif
 
 io_sources = files('assemble.c', 'checksum.c', 'feature_types.c', 'names.c', 'read.c', 'room.c',
-  'source.c')
+  'source.c', 'strangers.c', 'stream.c')
 subdir('text')
+subdir('table')
+subdir('npy')
+subdir('tenx')
 subdir('hdf5')
 subdir('result')
 subdir('export')

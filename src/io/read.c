@@ -1,129 +1,171 @@
 /* Recognises an input by its content and hands it to the reader of its format. */
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "io/checksum.h"
 #include "io/hdf5/formats.h"
+#include "io/npy/npy.h"
+#include "io/strangers.h"
+#include "io/table/table.h"
+#include "io/tenx/folder.h"
 #include "io/text/matrix_market.h"
 #include "io/text/name_file.h"
 
-#define MAGIC(bytes) (bytes), sizeof(bytes) - 1
-
-static const char save_as[] = "save the matrix as Matrix Market, HDF5 or .h5ad";
-static const char unpack[] = "unpack it first";
-
-/* Files that get mistaken for a matrix, by how they start once any gzip is undone. */
-static const struct {
-    int offset;
-    const char *magic;
-    size_t length;
-    const char *kind;
-    const char *remedy;
-} strangers[] = {
-    {0, MAGIC("version https://git-lfs"), "a Git LFS pointer, not the data", "run 'git lfs pull'"},
-    {0, MAGIC("\x89HDF"), "an HDF5 file inside gzip", unpack},
-    {0, MAGIC("\x1f\x8b"), "compressed twice with gzip", unpack},
-    {0, MAGIC("BZh"), "compressed with bzip2", unpack},
-    {0, MAGIC("\3757zXZ"), "compressed with xz", unpack},
-    {0, MAGIC("\x28\xb5\x2f\xfd"), "compressed with zstd", unpack},
-    {257, MAGIC("ustar"), "a tar archive", unpack},
-    {0, MAGIC("PK\3\4"), "a zip archive, a spreadsheet or a NumPy .npz file", save_as},
-    {0, MAGIC("\x93NUMPY"), "a NumPy .npy file, which is not supported", save_as},
-    {0, MAGIC("MATLAB 5"), "an older MATLAB file", "save it again with -v7.3"},
-    {0, MAGIC("X\n\0\0"), "an R .rds file", save_as},
-    {0, MAGIC("RDX"), "an R workspace", save_as},
-    {0, MAGIC("\xff\xfe"), "UTF-16 text", "save it as UTF-8"},
-    {0, MAGIC("\xfe\xff"), "UTF-16 text", "save it as UTF-8"},
-    {0, MAGIC("<"), "a web page or XML", "check that the download succeeded"},
+/* The flags that only some formats take. */
+enum {
+    DATASET = 1,
+    TABLE_FLAGS = 2,
+    FEATURE_TYPE = 4,
 };
 
-static cv_status refuse_stranger(const cv_source *source, const cv_lines *first) {
-    const size_t size = first->end - first->begin;
-    for (size_t i = 0; i < sizeof strangers / sizeof *strangers; i++)
-        if (size >= strangers[i].offset + strangers[i].length &&
-            !memcmp(first->begin + strangers[i].offset, strangers[i].magic, strangers[i].length))
-            return cv_refuse(source, "is %s; %s", strangers[i].kind, strangers[i].remedy);
-    if (memchr(first->begin, '\0', size))
-        return cv_refuse(source, "is a binary file of no known format; %s", save_as);
-    return cv_refuse(source,
-                     "is text without a '%%%%MatrixMarket' banner, and tables such as CSV and TSV "
-                     "are not supported; %s",
-                     save_as);
+static cv_status check_flags(const cv_source *source, const char *kind, unsigned taken) {
+    const cv_read_options *options = source->options;
+    const struct {
+        bool given;
+        unsigned group;
+        const char *name;
+        const char *purpose;
+    } flags[] = {
+        {options->dataset != NULL, DATASET, "dataset", "HDF5 files and 10x folders"},
+        {options->header != CV_HEADER_UNSTATED, TABLE_FLAGS, "header", "tables"},
+        {options->id_column != CV_ID_COLUMN_UNSTATED, TABLE_FLAGS, "id-column", "tables"},
+        {options->decimal_mark != 0, TABLE_FLAGS, "decimal", "tables"},
+        {options->feature_type != NULL, FEATURE_TYPE, "feature-type", "10x folders and .h5 files"},
+    };
+    for (size_t i = 0; i < sizeof flags / sizeof *flags; i++)
+        if (flags[i].given && !(flags[i].group & taken))
+            return cv_refuse(source, "is %s; leave out %s%s, which is for %s", kind,
+                             options->flag_prefix, flags[i].name, flags[i].purpose);
+    return CV_OK;
 }
 
-static cv_status dispatch_text(const cv_source *source, cv_text *text, cv_lines *first,
-                               cv_input *input) {
-    if (!cv_is_matrix_market(first))
-        return refuse_stranger(source, first);
-    if (source->options->dataset)
-        return cv_refuse(source,
-                         "is Matrix Market text, which holds one matrix; leave out %sdataset",
-                         source->options->flag_prefix);
-    input->format = "matrix-market";
-    return cv_read_matrix_market(source, text, first, &input->matrix);
-}
-
-static void read_text(const cv_source *source, cv_input *input) {
+static void read_text(cv_stream *stream, cv_input *input) {
     cv_text *text = NULL;
     cv_lines first = {0};
-    if (!cv_text_open(source, &text) && cv_text_next(text, &first, source->error) &&
-        !source->error->status)
-        dispatch_text(source, text, &first, input);
+    if (cv_refuse_stranger(stream) || cv_text_open(stream, &text, &first))
+        goto done;
+    if (cv_is_matrix_market(&first)) {
+        input->format = "matrix-market";
+        if (!check_flags(&stream->source, "Matrix Market text", 0))
+            cv_read_matrix_market(text, &first, input);
+    } else if (!check_flags(&stream->source, "a table", TABLE_FLAGS)) {
+        cv_read_table(text, &first, input);
+    }
+done:
     free(first.buffer);
     cv_text_close(text);
 }
 
-static void read_matrix(const cv_source *source, cv_input *input) {
-    if (cv_hdf5_base(source) >= 0)
-        cv_read_hdf5(source, input);
-    else
-        read_text(source, input);
-}
-
-static void read_names(const cv_source *source, cv_input *input) {
-    input->format = "names";
-    cv_read_name_fields(source, 1, &input->rows.names);
-}
-
-static cv_status read_file(const cv_read_options *options,
-                           void (*reader)(const cv_source *, cv_input *), cv_input *input,
-                           cv_error *error) {
-    *input = (cv_input){0};
-    cv_source source;
-    if (!cv_source_open(options, &source, error)) {
-        cv_checksum checksum;
-        cv_checksum_start(&checksum, &source);
-        reader(&source, input);
-        input->bytes = source.bytes;
-        input->checksum = cv_checksum_finish(&checksum, error);
+static void read_stream(cv_stream *stream, cv_input *input) {
+    if (strncmp(stream->head, CV_NPY_MAGIC, strlen(CV_NPY_MAGIC)) != 0) {
+        read_text(stream, input);
+    } else if (!check_flags(&stream->source, "a NumPy file", 0)) {
+        input->format = "npy";
+        cv_read_npy(stream, input);
     }
-    cv_source_close(&source);
+}
+
+static void read_hdf5(const cv_source *source, cv_input *input) {
+    if (!check_flags(source, "an HDF5 file", DATASET | FEATURE_TYPE) &&
+        !cv_read_hdf5(source, input) && strncmp(input->format, "10x", 3) != 0)
+        check_flags(source, "not 10x output", DATASET);
+}
+
+static void read_matrix(const cv_source *source, void *input) {
+    cv_stream stream = {0};
+    if (!source->is_pipe && cv_hdf5_base(source) >= 0)
+        read_hdf5(source, input);
+    else if (!cv_stream_open(source, &stream))
+        read_stream(&stream, input);
+    cv_stream_close(&stream);
+}
+
+static void read_names(const cv_source *source, void *names) {
+    cv_read_name_fields(source, 1, names);
+}
+
+cv_status cv_read_names(const char *path, cv_input *input, cv_error *error) {
+    *input = (cv_input){.format = "names"};
+    const cv_read_options options = {.path = path, .flag_prefix = "--"};
+    if (cv_read_with_checksum(&options, NULL, read_names, &input->rows.names, input, error))
+        cv_input_free(input);
+    return error->status;
+}
+
+/* The file's rows are side 0, and its columns side 1. */
+static void take_names(const cv_source *source, int side, cv_input *given, cv_input *input) {
+    const bool names_rows = side == input->transposed;
+    const int64_t count = names_rows ? input->matrix.rows : input->matrix.columns;
+    if (cv_check_given_names(source, side, given->rows.names.count, count))
+        return;
+    cv_labels *labels = names_rows ? &input->rows : &input->columns;
+    cv_names_free(&labels->names);
+    labels->names = given->rows.names;
+    given->rows.names = (cv_names){0};
+    input->names_files[side].bytes = given->bytes;
+    input->names_files[side].checksum = given->checksum;
+    cv_add_checksum(input, given->bytes, given->checksum);
+}
+
+static bool is_folder(const char *path) {
+    struct stat facts;
+    return strcmp(path, "-") != 0 && stat(path, &facts) == 0 && S_ISDIR(facts.st_mode);
+}
+
+cv_status cv_read(const cv_read_options *options, cv_input *input, cv_error *error) {
+    *input = (cv_input){0};
+    const char *const name_files[2] = {options->row_names, options->column_names};
+    cv_input given[2] = {{0}};
+    for (int side = 0; side < 2 && !error->status; side++)
+        if (name_files[side])
+            cv_read_names(name_files[side], &given[side], error);
+
+    const cv_source whole = {.options = options,
+                             .descriptor = -1,
+                             .given_row_names = options->row_names ? &given[0].rows.names : NULL,
+                             .error = error};
+    if (!error->status && !is_folder(options->path)) {
+        cv_read_with_checksum(options, whole.given_row_names, read_matrix, input, input, error);
+    } else if (!error->status && !check_flags(&whole, "a folder", DATASET | FEATURE_TYPE)) {
+        input->format = "10x-mtx";
+        cv_read_10x_folder(&whole, input);
+    }
+
+    for (int side = 0; side < 2; side++) {
+        if (name_files[side] && !error->status)
+            take_names(&whole, side, &given[side], input);
+        cv_input_free(&given[side]);
+    }
     if (error->status)
         cv_input_free(input);
     return error->status;
 }
 
-cv_status cv_read(const cv_read_options *options, cv_input *input, cv_error *error) {
-    return read_file(options, read_matrix, input, error);
-}
-
-cv_status cv_read_names(const char *path, cv_input *input, cv_error *error) {
-    return read_file(&(cv_read_options){.path = path, .flag_prefix = "--"}, read_names, input,
-                     error);
+static bool is_same_file(const char *path, const struct stat *wanted) {
+    struct stat facts;
+    return path &&
+           (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &facts) : stat(path, &facts)) == 0 &&
+           facts.st_dev == wanted->st_dev && facts.st_ino == wanted->st_ino;
 }
 
 bool cv_reads_file(const cv_read_options *options, const char *path) {
-    const char *const named[] = {options->path, options->row_names, options->column_names};
     struct stat wanted;
-    struct stat facts;
     if (stat(path, &wanted))
         return false;
-    for (size_t i = 0; i < sizeof named / sizeof *named; i++)
-        if (named[i] && !stat(named[i], &facts) && facts.st_dev == wanted.st_dev &&
-            facts.st_ino == wanted.st_ino)
-            return true;
-    return false;
+    bool found = is_same_file(options->path, &wanted) ||
+                 is_same_file(options->row_names, &wanted) ||
+                 is_same_file(options->column_names, &wanted);
+    if (found || !options->path || !is_folder(options->path))
+        return found;
+    cv_error ignored = {0}; /* reading the folder will report it */
+    cv_input scratch = {0};
+    cv_10x_files files = {0};
+    cv_10x_find_files(&(cv_source){.options = options, .error = &ignored}, &files, &scratch);
+    cv_input_free(&scratch);
+    for (int member = 0; member < CV_10X_MEMBERS; member++)
+        found |= is_same_file(files.paths[member], &wanted);
+    return found;
 }
 
 void cv_input_free(cv_input *input) {

@@ -68,5 +68,5 @@ cv_status cv_check_room(const cv_source *source, const char *what, double bytes)
     return cv_fail(source->error, CV_NO_MEMORY,
                    "%s: %s needs %.3g GB of memory, but %s %.3g GB; check the file, or use a "
                    "machine or a job with more",
-                   source->options->path, what, bytes / 1e9, lowest.origin, lowest.bytes / 1e9);
+                   cv_source_name(source), what, bytes / 1e9, lowest.origin, lowest.bytes / 1e9);
 }

@@ -8,27 +8,36 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum {
+    PIPE_SIZE = 1 << 20
+};
+
 cv_status cv_source_open(const cv_read_options *options, cv_source *source, cv_error *error) {
-    *source = (cv_source){.options = options, .descriptor = -1, .error = error};
-    if (strcmp(options->path, "-") == 0)
-        return cv_refuse(source, "standard input cannot be read; save it to a file and name that");
-    /* Without O_NONBLOCK, opening a named pipe would wait for its writer. */
-    source->descriptor = open(options->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    const int descriptor = strcmp(options->path, "-") == 0
+                               ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                               : open(options->path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    *source = (cv_source){.options = options, .descriptor = descriptor, .error = error};
     struct stat facts;
-    if (source->descriptor < 0 || fstat(source->descriptor, &facts))
+    if (descriptor < 0 || fstat(descriptor, &facts))
         return cv_refuse(source, "cannot be opened (%s); check the path and its permissions",
                          strerror(errno));
     if (S_ISDIR(facts.st_mode))
-        return cv_refuse(source,
-                         "is a folder; name the matrix file in it (for 10x output, "
-                         "matrix.mtx.gz with %stranspose)",
-                         options->flag_prefix);
-    if (!S_ISREG(facts.st_mode))
-        return cv_refuse(source, "is a pipe or a device; save its content to a file and name that");
-    if (facts.st_size == 0)
+        return cv_refuse(source, "is a folder; name a file");
+    if (isatty(descriptor))
+        return cv_refuse(source, "is a terminal; pipe the data in, or name a file");
+    /* A shell may hand over a file of which it has read a part. */
+    source->is_pipe = !S_ISREG(facts.st_mode) || lseek(descriptor, 0, SEEK_CUR) != 0;
+    if (source->is_pipe)
+        fcntl(descriptor, F_SETPIPE_SZ, PIPE_SIZE); /* fewer turns, where it is allowed */
+    else if (facts.st_size == 0)
         return cv_refuse(source, "is empty; check the step that wrote it");
-    source->bytes = facts.st_size;
+    else
+        source->bytes = facts.st_size;
     return CV_OK;
+}
+
+const char *cv_source_name(const cv_source *source) {
+    return strcmp(source->options->path, "-") == 0 ? "standard input" : source->options->path;
 }
 
 void cv_source_close(cv_source *source) {
@@ -59,7 +68,7 @@ cv_status cv_refuse(const cv_source *source, const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(sentence, sizeof sentence, format, arguments);
     va_end(arguments);
-    return cv_fail(source->error, CV_BAD_INPUT, "%s: %s", source->options->path, sentence);
+    return cv_fail(source->error, CV_BAD_INPUT, "%s: %s", cv_source_name(source), sentence);
 }
 
 cv_status cv_check_shape(const cv_source *source, const char *what, int64_t rows, int64_t columns) {
@@ -69,6 +78,18 @@ cv_status cv_check_shape(const cv_source *source, const char *what, int64_t rows
                          " rows and columns",
                          what, rows, columns, CV_MAX_DIMENSION);
     return CV_OK;
+}
+
+cv_status cv_check_given_names(const cv_source *source, int side, int64_t given, int64_t wanted) {
+    const cv_read_options *options = source->options;
+    const char *word = side ? "column" : "row";
+    if (given == wanted)
+        return CV_OK;
+    return cv_refuse(source,
+                     "has %" PRId64 " %ss as stored, but %s%s-names %s has %" PRId64
+                     " names; give one for each, without a header line",
+                     wanted, word, options->flag_prefix, word,
+                     side ? options->column_names : options->row_names, given);
 }
 
 void cv_note(cv_input *input, const char *format, ...) {

@@ -11,12 +11,18 @@
 typedef struct {
     const cv_read_options *options;
     int descriptor;
-    int64_t bytes;
+    int64_t bytes;             /* 0 for a pipe */
+    bool is_pipe;              /* can be read only once and in order, through a cv_stream */
+    struct cv_pipe *pipe;      /* the count and checksum of what has come through it */
+    cv_names *given_row_names; /* from --row-names, for a reader that leaves rows out; or NULL */
     cv_error *error;
 } cv_source;
 
 cv_status cv_source_open(const cv_read_options *options, cv_source *source, cv_error *error);
 void cv_source_close(cv_source *source);
+
+/* The input as messages name it. */
+const char *cv_source_name(const cv_source *source);
 
 /* Reads exactly `size` bytes. */
 cv_status cv_source_read(const cv_source *source, int64_t offset, int64_t size, void *buffer);
@@ -27,6 +33,9 @@ cv_status cv_refuse(const cv_source *source, const char *format, ...)
 
 /* Refuses a matrix that is empty or too large; `what` names it in the sentence. */
 cv_status cv_check_shape(const cv_source *source, const char *what, int64_t rows, int64_t columns);
+
+/* Refuses a file of names for the stored rows (side 0) or columns that has too few or too many. */
+cv_status cv_check_given_names(const cv_source *source, int side, int64_t given, int64_t wanted);
 
 /* Fails with CV_NO_MEMORY if `bytes` are more than the machine, `ulimit -v` or the job's control
  * group allows; `what` names their use in the sentence. */

@@ -1,5 +1,5 @@
-/* Files that other programs wrote, against the answers of SciPy and h5py. They are not part of the
- * repository: CUDAVERSE_TEST_DATA names their folder, and without it the test is skipped. */
+/* Text files that other programs wrote, against the answers of SciPy and pandas. They are not part
+ * of the repository: CUDAVERSE_TEST_DATA names their folder, and without it the test is skipped. */
 #include "fixtures.h"
 
 #include <math.h>
@@ -13,65 +13,49 @@ enum {
 
 static const struct {
     const char *path;
-    const char *dataset;
+    const char *format;
     int64_t rows;
     int64_t columns;
     int64_t nonzeros;
     double sum;
 } answers[] = {
-    {"real/worm_neuron_2100.h5", NULL, 2100, 13488, 391566, 690167},
-    {"10x/v2_hg19_chr21/matrix.mtx", NULL, 343, 12, 12, 12},
-    {"10x/v3_chr21/matrix.mtx.gz", NULL, 507, 1107, 23866, 41549},
-    {"10x/v3_plain_integer_ids/matrix.mtx", NULL, 6, 5, 3, 8},
-    {"h5ad/csr_lzf_v0.7.8.h5ad", NULL, 30, 20, 239, 302},
-    {"h5ad/csr_lzf_v0.7.8.h5ad", "raw/X", 30, 40, 453, 568},
-    {"h5ad/csr_lzf_v0.7.8.h5ad", "layers/array", 30, 20, 600, 293.43547197},
-    {"h5ad/csr_gzip_layers.h5ad", NULL, 50, 100, 4317, 4791.22494066},
-    {"h5ad/csr_gzip_layers.h5ad", "layers/counts", 50, 100, 4317, 9805},
-    {"h5ad/csr_gzip_layers.h5ad", "layers/csc_counts", 50, 100, 4317, 9805},
-    {"h5ad/csr_gzip_layers.h5ad", "layers/dense_counts", 50, 100, 4317, 9805},
-    {"h5ad/csc_pbmc_small.h5ad", NULL, 80, 20, 1600, 0},
-    {"h5ad/dense_krumsiek11.h5ad", NULL, 640, 11, 7018, 2016.52080127},
-    {"hdf5/matlab_v73.mat", "var1", 128, 128, 16384, 8144.98657283},
-    {"hdf5/matlab_v73.mat", "var2", 128, 128, 16384, 8232.01625716},
-    {"hdf5/gzip_lzf_types.hdf5", "float/float64", 7, 5, 34, 595},
-    {"hdf5/gzip_lzf_types.hdf5", "float/float32lzf", 7, 5, 34, 595},
-    {"hdf5/gzip_lzf_types.hdf5", "int/int8lzf", 7, 5, 34, 595},
-    {"mtx/crlf_uppercase.mtx", NULL, 5, 5, 8, 33.335},
-    {"mtx/cr_only.mtx", NULL, 3, 3, 3, 3},
-    {"mtx/real_general.mtx.gz", NULL, 3, 3, 3, 3},
-    {"mtx/duplicates.mtx", NULL, 3, 3, 5, 120},
-    {"mtx/skew.mtx", NULL, 3, 3, 4, 0},
-    {"mtx/array_general.mtx", NULL, 3, 2, 6, 96},
-    {"mtx/array_symmetric.mtx", NULL, 3, 3, 9, 204},
-    {"mtx/integer_commented.mtx.gz", NULL, 4, 5, 8, 17},
-    {"mtx/karate.mtx", NULL, 34, 34, 156, 156},
-    {"mtx/LFAT5.mtx", NULL, 14, 14, 46, 12581499.9074},
-    {"mtx/west0067_jumbled.mtx", NULL, 67, 67, 294, 34.3087486},
-    {"mtx/kallisto_cells_x_tcc.mtx", NULL, 3788, 237, 4252, 6486},
+    {"real/mixology_dropseq.counts.csv.gz", "csv", 15127, 225, 1290921, 5830998},
+    {"csv/USArrests.csv", "csv", 50, 4, 200, 13266},
+    {"csv/iris.csv.gz", "csv", 150, 5, 700, 2228.2},
+    {"csv/empty_corner.csv", "csv", 3, 2, 4, 15},
+    {"csv/comments.tsv", "tsv", 3, 2, 4, 15},
+    {"10x/v2_hg19_chr21", "10x-mtx", 12, 343, 12, 12},
+    {"10x/v3_chr21", "10x-mtx", 1107, 507, 23866, 41549},
+    {"10x/v3_plain_integer_ids", "10x-mtx", 5, 6, 3, 8},
+    {"10x/v2_hg19_chr21/matrix.mtx", "matrix-market", 343, 12, 12, 12},
+    {"10x/v3_chr21/matrix.mtx.gz", "matrix-market", 507, 1107, 23866, 41549},
+    {"10x/v3_plain_integer_ids/matrix.mtx", "matrix-market", 6, 5, 3, 8},
+    {"mtx/crlf_uppercase.mtx", "matrix-market", 5, 5, 8, 33.335},
+    {"mtx/cr_only.mtx", "matrix-market", 3, 3, 3, 3},
+    {"mtx/real_general.mtx.gz", "matrix-market", 3, 3, 3, 3},
+    {"mtx/duplicates.mtx", "matrix-market", 3, 3, 5, 120},
+    {"mtx/skew.mtx", "matrix-market", 3, 3, 4, 0},
+    {"mtx/array_general.mtx", "matrix-market", 3, 2, 6, 96},
+    {"mtx/array_symmetric.mtx", "matrix-market", 3, 3, 9, 204},
+    {"mtx/integer_commented.mtx.gz", "matrix-market", 4, 5, 8, 17},
+    {"mtx/karate.mtx", "matrix-market", 34, 34, 156, 156},
+    {"mtx/LFAT5.mtx", "matrix-market", 14, 14, 46, 12581499.9074},
+    {"mtx/west0067_jumbled.mtx", "matrix-market", 67, 67, 294, 34.3087486},
+    {"mtx/kallisto_cells_x_tcc.mtx", "matrix-market", 3788, 237, 4252, 6486},
 };
 
 static const char *const refusals[][2] = {
     {"mtx/complex.mtx", "complex"},
     {"mtx/truncated_counts.mtx", "declares 81920 entries but holds 298"},
-    {"h5ad/no_X.h5ad", "holds no matrix"},
     {"h5ad/git_lfs_pointer.h5ad", "Git LFS pointer"},
-    {"h5ad/nan_values.h5ad", "anndata 0.6"},
-    {"h5ad/csr_h5sparse_kb.h5ad", "anndata 0.6"},
-    {"hdf5/matlab_v73.mat", "/var1, /var2"},
-    {"loom/loom3.loom", "is a loom file"},
-    {"real/starmap_mpfc.loom", "is a loom file"},
-    {"10x/v2_two_genomes.h5", "10x Genomics"},
-    {"10x/v3_chr21.h5", "10x Genomics"},
-    {"10x/v3_chr21", "folder"},
-    {"csv/iris.csv.gz", "CSV"},
+    {"real/mixology_dropseq.metadata.csv.gz", "line 2, column 13 is 'FALSE', not a number"},
 };
 
 static void files_give_the_known_answers(void **state) {
     (void)state;
     for (size_t i = 0; i < LENGTH(answers); i++) {
-        cv_input input = must_read((cv_read_options){
-            .path = answers[i].path, .dataset = answers[i].dataset, .flag_prefix = "--"});
+        cv_input input = must_read((cv_read_options){.path = answers[i].path, .flag_prefix = "--"});
+        assert_string_equal(input.format, answers[i].format);
         int64_t nonzeros = 0;
         double sum = 0;
         for (int64_t at = 0; at < input.matrix.stored; at++) {
@@ -95,6 +79,28 @@ static void other_files_are_refused_by_name(void **state) {
                        refusals[i][1]);
 }
 
+/* Cell Ranger wrote both from one run. */
+static void folder_equals_its_hdf5_twin(void **state) {
+    (void)state;
+    cv_input folder = must_read((cv_read_options){.path = "10x/v3_chr21", .flag_prefix = "--"});
+    cv_input twin = must_read((cv_read_options){.path = "10x/v3_chr21.h5", .flag_prefix = "--"});
+    assert_int_equal(folder.matrix.stored, twin.matrix.stored);
+    for (int64_t i = 0; i < twin.matrix.stored; i++) {
+        assert_int_equal(folder.matrix.column_indices[i], twin.matrix.column_indices[i]);
+        assert_true(stored_value(&folder.matrix, i) == stored_value(&twin.matrix, i));
+    }
+    for (int64_t i = 0; i < twin.matrix.rows; i++) {
+        assert_int_equal(folder.matrix.row_offsets[i], twin.matrix.row_offsets[i]);
+        assert_string_equal(name_at(&folder.rows.names, i), name_at(&twin.rows.names, i));
+    }
+    for (int64_t i = 0; i < twin.matrix.columns; i++) {
+        assert_string_equal(name_at(&folder.columns.names, i), name_at(&twin.columns.names, i));
+        assert_string_equal(name_at(&folder.columns.symbols, i), name_at(&twin.columns.symbols, i));
+    }
+    cv_input_free(&folder);
+    cv_input_free(&twin);
+}
+
 int main(void) {
     const char *folder = getenv("CUDAVERSE_TEST_DATA");
     if (!folder || chdir(folder)) {
@@ -103,6 +109,7 @@ int main(void) {
     }
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(files_give_the_known_answers),
+        cmocka_unit_test(folder_equals_its_hdf5_twin),
         cmocka_unit_test(other_files_are_refused_by_name),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,12 +1,10 @@
-#include "fixtures.h"
+#include "text_fixtures.h"
 
 #include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <xxhash.h>
-#include <zlib.h>
 
 #define BANNER "%%MatrixMarket matrix "
 #define GENERAL BANNER "coordinate real general\n"
@@ -17,20 +15,6 @@ enum {
     COLUMNS = 101,
     ENTRIES = 300000, /* several blocks of text, with many repeats */
 };
-
-static void write_text(const char *text) {
-    write_file(input_path, text, strlen(text));
-}
-
-static void write_gzip(const char *text, size_t member_size) {
-    remove(input_path);
-    for (size_t done = 0, size = strlen(text); done < size; done += member_size) {
-        gzFile file = gzopen(input_path, "ab1");
-        assert_true(
-            gzwrite(file, text + done, size - done < member_size ? size - done : member_size));
-        assert_int_equal(gzclose(file), Z_OK);
-    }
-}
 
 static void spellings_of_one_matrix(void **state) {
     (void)state;
@@ -46,9 +30,9 @@ static void spellings_of_one_matrix(void **state) {
         BANNER "array real general\n2 3\n1.5\n0\n0\n40\n-2\n0\n",
     };
     for (size_t i = 0; i < LENGTH(texts); i++) {
-        write_text(texts[i]);
+        write_input(texts[i]);
         assert_reads_as(INPUT(), 2, 3, (double[]){1.5, 0, -2, 0, 40, 0});
-        write_gzip(texts[i], 7);
+        write_gzip_input(texts[i], 7);
         assert_reads_as(TRANSPOSED, 3, 2, (double[]){1.5, 0, 0, 40, -2, 0});
     }
 }
@@ -68,7 +52,7 @@ static void symmetries_are_mirrored(void **state) {
         {GENERAL "3 3 0\n", {0}},
     };
     for (size_t i = 0; i < LENGTH(cases); i++) {
-        write_text(cases[i].text);
+        write_input(cases[i].text);
         assert_reads_as(INPUT(), 3, 3, cases[i].values);
     }
 }
@@ -77,8 +61,7 @@ static void faults_are_named(void **state) {
     (void)state;
     const char *const cases[][2] = {
         {"", "is empty"},
-        {"a,b\n1,2\n", "CSV"},
-        {"\x93NUMPY\1", "NumPy"},
+        {"2 2 2\n1 1 5\n2 2 7\n", "without its banner"},
         {"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"},
         {BANNER "coordinate complex general\n1 1 1\n1 1 1 0\n", "complex"},
         {BANNER "array pattern general\n1 1\n", "says 'matrix array pattern general'"},
@@ -105,20 +88,20 @@ static void faults_are_named(void **state) {
         {BANNER "coordinate real skew-symmetric\n2 2 1\n2 2 4\n", "line 3 puts 4 on the diagonal"},
     };
     for (size_t i = 0; i < LENGTH(cases); i++) {
-        write_text(cases[i][0]);
+        write_input(cases[i][0]);
         assert_refused(INPUT(), cases[i][1]);
     }
-    write_text(GENERAL "1 1 0\n");
+    write_input(GENERAL "1 1 0\n");
     assert_refused(INPUT(.dataset = "X"), "leave out --dataset");
 }
 
-static void only_regular_files_are_opened(void **state) {
+static void comments_name_rows_and_columns(void **state) {
     (void)state;
-    assert_int_equal(mkfifo("pipe", 0600), 0);
-    const char *const cases[][2] = {
-        {"absent", "cannot be opened"}, {".", "folder"}, {"pipe", "pipe"}, {"-", "standard input"}};
-    for (size_t i = 0; i < LENGTH(cases); i++)
-        assert_refused((cv_read_options){.path = cases[i][0], .flag_prefix = "--"}, cases[i][1]);
+    write_input(GENERAL "%row a b\n%row c\\n\\\\d\n%column one of three\n2 3 1\n1 1 1\n");
+    cv_input input = must_read(TRANSPOSED);
+    assert_names(&input.columns.names, "a b|c\n\\d");
+    assert_names(&input.rows.names, "");
+    cv_input_free(&input);
 }
 
 typedef enum {
@@ -151,9 +134,9 @@ static void repeats_add_in_file_order_on_any_threads(void **state) {
     for (order listed = BY_ROW; listed <= JUMBLED; listed++) {
         double *sums = calloc((size_t)ROWS * COLUMNS, sizeof *sums);
         char *text = large_text(listed, line_ends[listed], sums);
-        write_gzip(text, 65280); /* as bgzip cuts it */
+        write_gzip_input(text, 65280); /* as bgzip cuts it */
         assert_reads_as(INPUT(), ROWS, COLUMNS, sums);
-        write_text(text);
+        write_input(text);
         for (int threads = 1; threads <= 5; threads += 4) {
             omp_set_num_threads(threads);
             assert_reads_as(INPUT(), ROWS, COLUMNS, sums);
@@ -174,9 +157,9 @@ static void line_numbers_hold_across_blocks(void **state) {
         for (int i = 0; i < 400000; i++)
             fputs(i < 200000 ? "1 2 3\r\n" : "1 9 3\r\n", stream);
         assert_int_equal(fclose(stream), 0);
-        write_text(text);
+        write_input(text);
         assert_refused(INPUT(), "line 200004 has column 9");
-        write_gzip(text, size);
+        write_gzip_input(text, size);
         assert_refused(INPUT(), "line 200004 has column 9");
         free(text);
     }
@@ -184,7 +167,7 @@ static void line_numbers_hold_across_blocks(void **state) {
 
 static void damaged_gzip_is_refused(void **state) {
     (void)state;
-    write_gzip(GENERAL "1 1 1\n1 1 5\n", 1000);
+    write_gzip_input(GENERAL "1 1 1\n1 1 5\n", 1000);
     size_t size = 0;
     char *bytes = read_file(input_path, &size);
     for (size_t kept = 2; kept < size; kept++) {
@@ -194,6 +177,13 @@ static void damaged_gzip_is_refused(void **state) {
     bytes[size - 6] ^= 1;
     write_file(input_path, bytes, size);
     assert_refused(INPUT(), "gzip data is damaged");
+    bytes[size - 6] ^= 1;
+    bytes[size] = 'x';
+    write_file(input_path, bytes, size + 1);
+    assert_refused(INPUT(), "followed by something else");
+    bytes[size] = '\0';
+    write_file(input_path, bytes, size + 1);
+    assert_reads_as(INPUT(), 1, 1, (double[]){5});
     free(bytes);
 }
 
@@ -206,7 +196,7 @@ static void checksum_covers_the_bytes_on_disk(void **state) {
     for (int i = 0; i < 40000; i++) /* large enough for several readers */
         fprintf(stream, "%%%999d\n", i);
     assert_int_equal(fclose(stream), 0);
-    write_text(text);
+    write_input(text);
     omp_set_num_threads(8);
     cv_input input = must_read(INPUT());
     assert_string_equal(input.format, "matrix-market");
@@ -221,7 +211,7 @@ int main(void) {
         cmocka_unit_test(spellings_of_one_matrix),
         cmocka_unit_test(symmetries_are_mirrored),
         cmocka_unit_test(faults_are_named),
-        cmocka_unit_test(only_regular_files_are_opened),
+        cmocka_unit_test(comments_name_rows_and_columns),
         cmocka_unit_test(repeats_add_in_file_order_on_any_threads),
         cmocka_unit_test(line_numbers_hold_across_blocks),
         cmocka_unit_test(damaged_gzip_is_refused),

@@ -1,44 +1,47 @@
 /* Reads Matrix Market on all threads. Each parses a block into its own cache-sized buffers, learns
- * the block's place once all earlier blocks are counted, and copies it there. So the entries keep
- * their file order, and the fault reported is the first in the file. */
+ * the block's place once all earlier blocks are counted, and copies it there. */
 #include "io/text/matrix_market.h"
 
-#include <pthread.h>
-#include <stdlib.h>
-#include <string.h>
+#include "io/text/blocks.h"
 
 enum {
-    MIN_PARALLEL_ENTRIES = 1 << 16
+    QUICKLY_COUNTED = 1 << 24 /* bytes */
 };
 
-typedef struct worker {
-    cv_lines lines;
+typedef struct {
     cv_mtx_block block;
     int64_t capacity; /* of the block's triplets */
-    cv_error error;
     int64_t position; /* of the block's triplets in the whole; -1 to drop them */
-    bool waiting;
-    struct worker *next_waiting;
 } worker;
 
 typedef struct {
     const cv_source *source;
-    cv_text *text;
     cv_mtx_header header;
     cv_triplets triplets; /* empty when the entries are only counted */
-
-    pthread_mutex_t lock; /* guards all that follows, and the source's error */
-    pthread_cond_t placed;
-    worker *waiting;
-    int64_t next_sequence;
     int64_t stored;
     int64_t entries;
     int64_t lines;
 } reading;
 
-static void place_block(reading *read, worker *owner) {
+static void parse_block(const void *shared, void *state, const cv_lines *lines, cv_error *error) {
+    worker *self = state;
+    cv_mtx_block *block = &self->block;
+    *block = (cv_mtx_block){.triplets = block->triplets};
+    int64_t needed = (lines->end - lines->begin) / 2 + 1;
+    if (needed > self->capacity) {
+        cv_triplets_free(&block->triplets);
+        self->capacity = needed + needed / 8;
+        if (cv_triplets_alloc(&block->triplets, self->capacity, error))
+            return;
+    }
+    cv_mtx_parse_block(&((const reading *)shared)->header, lines, block);
+}
+
+static void place_block(void *shared, void *state, const cv_lines *lines) {
+    (void)lines;
+    reading *read = shared;
+    worker *owner = state;
     const cv_mtx_block *block = &owner->block;
-    cv_merge_error(read->source->error, &owner->error);
     read->lines += block->lines;
     if (block->fault[0])
         cv_refuse(read->source, "line %" PRId64 " %s", read->lines, block->fault);
@@ -46,98 +49,64 @@ static void place_block(reading *read, worker *owner) {
     bool fits = read->triplets.values && read->entries <= read->header.entries;
     owner->position = fits ? read->stored : -1;
     read->stored += block->stored;
-    read->next_sequence++;
 }
 
-/* Whoever closes a gap places all the blocks behind it, so that no thread has to wake up before
- * the next can go on. Returns false once the reading has failed. */
-static bool wait_for_place(reading *read, worker *self) {
-    pthread_mutex_lock(&read->lock);
-    self->waiting = true;
-    self->next_waiting = read->waiting;
-    read->waiting = self;
-    for (worker **link = &read->waiting; *link;) {
-        worker *other = *link;
-        if (other->lines.sequence == read->next_sequence) {
-            place_block(read, other);
-            other->waiting = false;
-            *link = other->next_waiting;
-            link = &read->waiting;
-        } else {
-            link = &other->next_waiting;
-        }
-    }
-    if (!self->waiting)
-        pthread_cond_broadcast(&read->placed);
-    while (self->waiting)
-        pthread_cond_wait(&read->placed, &read->lock);
-    bool healthy = read->source->error->status == CV_OK;
-    pthread_mutex_unlock(&read->lock);
-    return healthy;
-}
-
-static bool read_block(reading *read, worker *self) {
-    cv_mtx_block *block = &self->block;
-    *block = (cv_mtx_block){.triplets = block->triplets};
-    int64_t needed = (self->lines.end - self->lines.begin) / 2 + 1;
-    if (!block->triplets.values || needed > self->capacity) {
-        cv_triplets_free(&block->triplets);
-        self->capacity = needed + needed / 8;
-        cv_triplets_alloc(&block->triplets, self->capacity, &self->error);
-    }
-    if (!self->error.status)
-        cv_mtx_parse_block(&read->header, &self->lines, block);
-    if (!wait_for_place(read, self))
-        return false;
-    if (self->position < 0 || block->stored == 0)
-        return true;
-    const cv_triplets *from = &block->triplets;
+static void store_block(const void *shared, void *state) {
+    const reading *read = shared;
+    const worker *self = state;
+    const int64_t stored = self->block.stored;
+    if (self->position < 0 || stored == 0)
+        return;
+    const cv_triplets *from = &self->block.triplets;
     const cv_triplets *to = &read->triplets;
-    memcpy(to->values + self->position, from->values, block->stored * sizeof(double));
+    memcpy(to->values + self->position, from->values, stored * sizeof(double));
     if (!read->header.is_array) {
-        memcpy(to->rows + self->position, from->rows, block->stored * sizeof(int32_t));
-        memcpy(to->columns + self->position, from->columns, block->stored * sizeof(int32_t));
+        memcpy(to->rows + self->position, from->rows, stored * sizeof(int32_t));
+        memcpy(to->columns + self->position, from->columns, stored * sizeof(int32_t));
     }
-    return true;
 }
 
-static cv_status read_entries(reading *read, cv_lines *first) {
+static void release_worker(void *state) {
+    cv_triplets_free(&((worker *)state)->block.triplets);
+}
+
+/* When a small file cannot hold what it declares, this allocates nothing, and the entries are
+ * counted for the message. */
+static cv_status make_room(reading *read, const cv_stream *stream, bool transposed) {
     const cv_mtx_header *header = &read->header;
-    cv_error *error = read->source->error;
-    /* When the file cannot hold what it declares, allocate nothing and count for the message. */
+    const cv_source *source = read->source;
     int shortest_line = header->is_array ? 2 : header->is_pattern ? 4 : 6;
-    if (header->entries <= cv_text_max_bytes(read->text) / shortest_line) {
-        if (header->is_array)
-            read->triplets.values = cv_host_alloc(header->entries, sizeof(double), error);
-        else
-            cv_triplets_alloc(&read->triplets, header->entries * (header->symmetry ? 2 : 1), error);
-        if (error->status)
-            return error->status;
+    if (!source->is_pipe && header->entries > cv_stream_max_bytes(stream) / shortest_line) {
+        if (source->bytes < QUICKLY_COUNTED)
+            return CV_OK;
+        return cv_refuse(source,
+                         "declares %" PRId64 " entries, more than its %" PRId64
+                         " bytes can hold; it may be cut short, so copy or download it again",
+                         header->entries, source->bytes);
     }
-    read->next_sequence = first->sequence;
+    const int64_t stored = header->entries * (header->symmetry ? 2 : 1);
+    const double offsets = 8.0 * (double)(transposed ? header->columns : header->rows);
+    if (cv_check_room(source, "the matrix that its size line declares",
+                      header->is_array ? 8.0 * (double)stored : 16.0 * (double)stored + offsets))
+        return source->error->status;
+    if (!header->is_array)
+        return cv_triplets_alloc(&read->triplets, stored, source->error);
+    read->triplets.values = cv_host_alloc(header->entries, sizeof(double), source->error);
+    return source->error->status;
+}
+
+static cv_status read_entries(reading *read, cv_text *text, cv_lines *first) {
+    static const cv_block_steps steps = {sizeof(worker), parse_block, place_block, store_block,
+                                         release_worker};
+    const cv_mtx_header *header = &read->header;
     read->lines = header->lines;
-#pragma omp parallel if (header->entries > MIN_PARALLEL_ENTRIES)
-    {
-        worker self = {0};
-        bool healthy = true;
-#pragma omp single nowait
-        {
-            self.lines = *first;
-            *first = (cv_lines){0};
-            healthy = read_block(read, &self);
-        }
-        while (healthy && cv_text_next(read->text, &self.lines, &self.error))
-            healthy = read_block(read, &self);
-        free(self.lines.buffer);
-        cv_triplets_free(&self.block.triplets);
-    }
-    if (read->entries != header->entries)
+    if (!cv_read_blocks(text, first, &steps, read) && read->entries != header->entries)
         cv_refuse(read->source, "declares %" PRId64 " entries but holds %" PRId64 "; %s",
                   header->entries, read->entries,
                   read->entries < header->entries
                       ? "it may be cut short, so copy or download it again"
                       : "correct its size line");
-    return error->status;
+    return read->source->error->status;
 }
 
 /* An array lists columns, so as it stands it is the transpose. With a symmetry it lists only each
@@ -180,19 +149,21 @@ static cv_status assemble_coordinates(reading *read, bool transposed, cv_matrix 
     return cv_assemble_triplets(read->source, &read->triplets, matrix);
 }
 
-cv_status cv_read_matrix_market(const cv_source *source, cv_text *text, cv_lines *lines,
-                                cv_matrix *matrix) {
-    const bool transposed = source->options->orientation == CV_ORIENTATION_TRANSPOSED;
-    reading read = {.source = source,
-                    .text = text,
-                    .lock = PTHREAD_MUTEX_INITIALIZER,
-                    .placed = PTHREAD_COND_INITIALIZER};
-    cv_status status = cv_mtx_parse_header(source, text, lines, &read.header);
+cv_status cv_read_matrix_market(cv_text *text, cv_lines *lines, cv_input *input) {
+    const cv_stream *stream = cv_text_stream(text);
+    const bool transposed = stream->source.options->orientation == CV_ORIENTATION_TRANSPOSED;
+    reading read = {.source = &stream->source};
+    cv_status status =
+        cv_mtx_parse_header(text, lines, &read.header, &input->rows.names, &input->columns.names);
     if (!status)
-        status = read_entries(&read, lines);
+        status = make_room(&read, stream, transposed);
     if (!status)
-        status = read.header.is_array ? assemble_array(&read, transposed, matrix)
-                                      : assemble_coordinates(&read, transposed, matrix);
+        status = read_entries(&read, text, lines);
+    if (!status)
+        status = read.header.is_array ? assemble_array(&read, transposed, &input->matrix)
+                                      : assemble_coordinates(&read, transposed, &input->matrix);
+    if (transposed)
+        cv_turn_labels(input);
     cv_triplets_free(&read.triplets);
     return status;
 }

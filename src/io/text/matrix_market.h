@@ -34,12 +34,19 @@ typedef struct {
 bool cv_is_matrix_market(const cv_lines *first);
 
 /* `lines` is the text's first block. */
-cv_status cv_read_matrix_market(const cv_source *source, cv_text *text, cv_lines *lines,
-                                cv_matrix *matrix);
+cv_status cv_read_matrix_market(cv_text *text, cv_lines *lines, cv_input *input);
 
 /* Leaves in `lines` the rest of the block that held the size line. */
-cv_status cv_mtx_parse_header(const cv_source *source, cv_text *text, cv_lines *lines,
-                              cv_mtx_header *header);
+cv_status cv_mtx_parse_header(cv_text *text, cv_lines *lines, cv_mtx_header *header,
+                              cv_names *row_names, cv_names *column_names);
+
+/* Returns the line's end if it holds exactly `count` numbers, and otherwise NULL. */
+const char *cv_mtx_parse_fields(const char *at, int count, double *fields);
+
+static inline bool cv_is_whole(double number, int64_t low, int64_t high) {
+    return number >= (double)low && number <= (double)high && (double)(int64_t)number == number;
+}
+
 void cv_mtx_parse_block(const cv_mtx_header *header, const cv_lines *lines, cv_mtx_block *block);
 
 #endif

@@ -33,7 +33,7 @@ static cv_status add_line(name_reading *read, const char *at, const char *end) {
         return cv_refuse(read->source,
                          "line %" PRId64 " is not UTF-8 text; save the names as that, one a line",
                          read->line);
-    if (at + strspn(at, " \t") == end)
+    if (cv_skip_blanks(at) == end)
         return CV_OK;
     const bool is_first = read->lists[0].names.count == 0;
     int field = 0;
@@ -56,12 +56,12 @@ static cv_status add_line(name_reading *read, const char *at, const char *end) {
 cv_status cv_read_name_fields(const cv_source *source, int count, cv_names *fields) {
     cv_error *error = source->error;
     name_reading read = {.source = source, .count = count};
+    cv_stream stream;
     cv_text *text = NULL;
     cv_lines lines = {0};
-    cv_text_open(source, &text);
-    while (!error->status && cv_text_next(text, &lines, error)) {
-        const char *at = lines.sequence ? lines.begin : cv_skip_byte_order_mark(lines.begin);
-        while (at < lines.end && !error->status) {
+    bool more = !cv_stream_open(source, &stream) && !cv_text_open(&stream, &text, &lines);
+    for (; more; more = !error->status && cv_text_next(text, &lines, error)) {
+        for (const char *at = lines.begin; at < lines.end && !error->status;) {
             const char *end = cv_find_line_end(at);
             read.line++;
             add_line(&read, at, end);
@@ -70,6 +70,7 @@ cv_status cv_read_name_fields(const cv_source *source, int count, cv_names *fiel
     }
     free(lines.buffer);
     cv_text_close(text);
+    cv_stream_close(&stream);
     for (int field = 0; field < count; field++)
         fields[field] = read.lists[field].names;
     if (fields[0].count == 0)

@@ -62,6 +62,9 @@ static const char *parse_slowly(const char *begin, const char *end, double *valu
     char *fortran_exponent = strpbrk(copy, "dD");
     if (fortran_exponent)
         *fortran_exponent = 'e';
+    char *comma = strchr(copy, ',');
+    if (comma)
+        *comma = '.';
     *value = strtod(copy, NULL);
     return end;
 }
@@ -74,7 +77,7 @@ static const char *parse_word(const char *begin, const char *at, double *value) 
     return NULL;
 }
 
-const char *cv_parse_decimal(const char *at, double *value) {
+const char *cv_parse_with_mark(const char *at, char mark, double *value) {
     const char *const begin = at;
     at += *at == '-' || *at == '+';
     const char *const whole = at;
@@ -82,7 +85,7 @@ const char *cv_parse_decimal(const char *at, double *value) {
     at = append_digits(at, &digits);
     int64_t count = at - whole;
     int64_t power = 0;
-    if (*at == '.') {
+    if (*at == mark) {
         const char *fraction = at + 1;
         at = append_digits(fraction, &digits);
         power = fraction - at;
@@ -91,7 +94,7 @@ const char *cv_parse_decimal(const char *at, double *value) {
     if (count == 0)
         return parse_word(begin, whole, value);
     if (count > MAX_EXACT_DIGITS)
-        for (const char *zero = whole; *zero == '0' || *zero == '.'; zero++)
+        for (const char *zero = whole; *zero == '0' || *zero == mark; zero++)
             count -= *zero == '0';
 
     bool exact = count <= MAX_EXACT_DIGITS;

@@ -12,8 +12,12 @@
 #endif
 
 /* Any decimal number, "inf" or "nan", correctly rounded. Returns its end, or NULL if there is
- * none. Fortran's D may stand for the exponent's E. */
-const char *cv_parse_decimal(const char *at, double *value);
+ * none. Fortran's D may stand for the exponent's E. The decimal mark is a point or a comma. */
+const char *cv_parse_with_mark(const char *at, char mark, double *value);
+
+static inline const char *cv_parse_decimal(const char *at, double *value) {
+    return cv_parse_with_mark(at, '.', value);
+}
 
 /* A bit for each of the 32 bytes at `at` that is not a digit. */
 static inline uint32_t cv_non_digits(const char *at) {

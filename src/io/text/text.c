@@ -1,52 +1,50 @@
+/* Each thread fetches its own blocks of a plain file. Gzip and pipes are serial, so they set the
+ * pace: a thread of their own does nothing else, and keeps a ring of blocks filled. */
 #include "io/text/text.h"
 
-#include <isa-l/igzip_lib.h>
+#include <omp.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
+
+#include "io/names.h"
+
+#ifndef CV_TEXT_BLOCK /* fuzzing makes it small, to reach the seams */
+#define CV_TEXT_BLOCK (1 << 20)
+#endif
 
 enum {
-    BLOCK = 1 << 20,
-    OVERLAP = 1 << 10, /* read past a plain block, in the hope of finding its last line's end */
-    MAX_LINE = 1 << 28,
-    GZIP_INPUT = 1 << 20,
-    GZIP_MAX_HEADER = 1 << 17,
-    GZIP_MAX_RATIO = 1032,
+    BLOCK = CV_TEXT_BLOCK,
+    OVERLAP = BLOCK / 1024 + 4, /* read past a plain block, hoping to find its last line's end */
+    RING = 8,
 };
 
 struct cv_text {
-    cv_source source;
-    pthread_mutex_t lock; /* guards all that follows */
-    int64_t next_sequence;
-    bool finished;
-
-    uint8_t *compressed; /* NULL for plain text */
-    int64_t compressed_end;
-    struct inflate_state inflater;
+    cv_stream *stream;
     cv_lines carry; /* the unfinished last line of the block before */
     int64_t carried;
+    cv_error failure; /* of the stream's last block */
+    pthread_t filler;
+
+    pthread_mutex_t lock; /* guards all that follows */
+    pthread_cond_t has_block;
+    pthread_cond_t has_space;
+    cv_lines ring[RING];
+    int64_t filled;
+    int64_t taken;
+    bool exhausted; /* nothing follows the blocks that are filled */
+    bool wants_filler;
+    bool has_filler;
 };
 
-static bool starts_gzip(const uint8_t *bytes, int64_t size) {
-    return size >= 2 && bytes[0] == 0x1f && bytes[1] == 0x8b;
+/* Makes room for `size` bytes, a line end and the padding, keeping what is there. */
+static cv_status reserve(cv_lines *lines, int64_t size, cv_error *error) {
+    return cv_grow(&lines->buffer, &lines->capacity, size + 1 + CV_TEXT_PADDING, 1, error);
 }
 
-/* Makes room for `size` bytes and the padding, keeping the first `kept`. */
-static cv_status reserve(const cv_source *source, cv_lines *lines, int64_t size, int64_t kept) {
-    if (size > MAX_LINE)
-        return cv_refuse(source, "has a line of over %d MB; check that it is a text matrix",
-                         MAX_LINE >> 21);
-    if (lines->buffer && size <= lines->capacity)
-        return CV_OK;
-    char *buffer = cv_host_alloc(size + 1 + CV_TEXT_PADDING, 1, source->error);
-    if (!buffer)
-        return CV_NO_MEMORY;
-    if (lines->buffer)
-        memcpy(buffer, lines->buffer, kept);
-    free(lines->buffer);
-    lines->buffer = buffer;
-    lines->capacity = size;
-    return CV_OK;
+static cv_status refuse_long_line(const cv_source *source) {
+    return cv_refuse(source, "has a line of over %d MB; save the matrix with shorter lines",
+                     CV_MAX_LINE >> 20);
 }
 
 static void set_block(cv_lines *lines, int64_t begin, int64_t end) {
@@ -55,6 +53,16 @@ static void set_block(cv_lines *lines, int64_t begin, int64_t end) {
     memset(lines->buffer + end, 0, CV_TEXT_PADDING);
     lines->begin = lines->buffer + begin;
     lines->end = lines->buffer + end;
+}
+
+cv_status cv_lines_append(cv_lines *lines, const char *begin, const char *end, cv_error *error) {
+    const int64_t kept = lines->end - lines->begin;
+    const int64_t start = kept ? lines->begin - lines->buffer : 0;
+    if (reserve(lines, start + kept + (end - begin), error))
+        return CV_NO_MEMORY;
+    memcpy(lines->buffer + start + kept, begin, end - begin);
+    set_block(lines, start, start + kept + (end - begin));
+    return CV_OK;
 }
 
 /* The start of the line after byte `at`; `size` when that is not known to lie inside. */
@@ -69,12 +77,14 @@ static int64_t next_line(const char *bytes, int64_t at, int64_t size) {
  * find alone. */
 static void read_block(const cv_source *source, cv_lines *lines) {
     const int64_t offset = lines->sequence * BLOCK;
-    for (int64_t wanted = BLOCK + OVERLAP;; wanted *= 2) {
-        int64_t size = cv_min(wanted, source->bytes - offset);
-        if (reserve(source, lines, size, 0) || cv_source_read(source, offset, size, lines->buffer))
+    for (int64_t size = 0, overlap = OVERLAP; overlap < INT64_C(2) * CV_MAX_LINE; overlap *= 2) {
+        const int64_t had = size;
+        size = cv_min(BLOCK + cv_min(overlap, CV_MAX_LINE), source->bytes - offset);
+        if (reserve(lines, size, source->error) ||
+            cv_source_read(source, offset + had, size - had, lines->buffer + had))
             return;
         int64_t begin = offset ? next_line(lines->buffer, 0, size) : 0;
-        int64_t end = next_line(lines->buffer, BLOCK, size);
+        int64_t end = next_line(lines->buffer, cv_max(BLOCK, had - 2), size);
         if (begin > BLOCK + 2) /* the whole block is inside another's line */
             return;
         if (end < size || offset + size == source->bytes) {
@@ -82,55 +92,7 @@ static void read_block(const cv_source *source, cv_lines *lines) {
             return;
         }
     }
-}
-
-static cv_status refill(cv_text *text, const cv_source *source) {
-    int64_t offset = text->compressed_end - text->inflater.avail_in;
-    int64_t size = cv_min(GZIP_INPUT, source->bytes - offset);
-    text->inflater.next_in = text->compressed;
-    text->inflater.avail_in = (uint32_t)size;
-    text->compressed_end = offset + size;
-    return cv_source_read(source, offset, size, text->compressed);
-}
-
-/* Members may follow one another, as bgzip and `cat` leave them. */
-static cv_status start_member(cv_text *text, const cv_source *source) {
-    struct inflate_state *inflater = &text->inflater;
-    /* ISA-L cannot resume inside a header. */
-    if (inflater->avail_in < GZIP_MAX_HEADER && text->compressed_end < source->bytes &&
-        refill(text, source))
-        return source->error->status;
-    text->finished = !starts_gzip(inflater->next_in, inflater->avail_in);
-    isal_inflate_reset(inflater);
-    inflater->crc_flag = ISAL_GZIP;
-    return CV_OK;
-}
-
-/* Inflates until the buffer is full or the text ends. */
-static cv_status inflate_into(cv_text *text, const cv_source *source, cv_lines *lines,
-                              int64_t *filled) {
-    struct inflate_state *inflater = &text->inflater;
-    while (*filled < lines->capacity && !text->finished) {
-        if (inflater->avail_in == 0 && refill(text, source))
-            return source->error->status;
-        inflater->next_out = (uint8_t *)lines->buffer + *filled;
-        inflater->avail_out = (uint32_t)(lines->capacity - *filled);
-        if (isal_inflate(inflater) != ISAL_DECOMP_OK)
-            return cv_refuse(source,
-                             "its gzip data is damaged before byte %" PRId64
-                             "; copy or download it again",
-                             text->compressed_end - inflater->avail_in);
-        *filled = lines->capacity - inflater->avail_out;
-        if (inflater->block_state == ISAL_BLOCK_FINISH) {
-            if (start_member(text, source))
-                return source->error->status;
-        } else if (inflater->avail_out && text->compressed_end == source->bytes) {
-            return cv_refuse(
-                source, "its gzip data is cut short at byte %" PRId64 "; copy or download it again",
-                source->bytes);
-        }
-    }
-    return CV_OK;
+    refuse_long_line(source);
 }
 
 /* The end of the last whole line. A final CR does not count, since its LF may follow. */
@@ -141,73 +103,152 @@ static int64_t last_line_end(const char *bytes, int64_t size) {
     return end;
 }
 
-static cv_status inflate_block(cv_text *text, const cv_source *source, cv_lines *lines) {
+/* Returns whether more follows. */
+static bool fill_block(cv_text *text, cv_lines *lines) {
+    cv_source source = text->stream->source;
+    cv_error *error = source.error = &text->failure;
+    lines->begin = lines->end = "";
     int64_t filled = text->carried;
-    if (reserve(source, lines, cv_max(BLOCK, 2 * filled), 0))
-        return source->error->status;
+    int64_t wanted = cv_max(BLOCK, 2 * filled);
+    if (reserve(lines, wanted, error))
+        return false;
     if (filled)
         memcpy(lines->buffer, text->carry.buffer, filled);
-    int64_t end = 0;
-    for (;;) {
-        if (inflate_into(text, source, lines, &filled))
-            return source->error->status;
-        end = text->finished ? filled : last_line_end(lines->buffer, filled);
-        if (end || text->finished)
-            break;
-        if (reserve(source, lines, 2 * filled, filled))
-            return source->error->status;
+    for (;; wanted *= 2) {
+        if (reserve(lines, wanted, error))
+            return false;
+        filled += cv_stream_read(text->stream, lines->buffer + filled, wanted - filled, error);
+        if (error->status)
+            return false;
+        const int64_t end = filled < wanted ? filled : last_line_end(lines->buffer, filled);
+        text->carried = filled - end;
+        if (text->carried >= CV_MAX_LINE && refuse_long_line(&source))
+            return false;
+        if (end == 0 && filled == wanted)
+            continue;
+        if (reserve(&text->carry, text->carried, error))
+            return false;
+        memcpy(text->carry.buffer, lines->buffer + end, text->carried);
+        set_block(lines, 0, end);
+        return filled == wanted;
     }
-    text->carried = filled - end;
-    if (reserve(source, &text->carry, text->carried, 0))
-        return source->error->status;
-    memcpy(text->carry.buffer, lines->buffer + end, text->carried);
-    set_block(lines, 0, end);
-    return CV_OK;
+}
+
+static void *keep_filling(void *argument) {
+    cv_text *text = argument;
+    pthread_mutex_lock(&text->lock);
+    while (!text->exhausted) {
+        if (text->filled - text->taken == RING) {
+            pthread_cond_wait(&text->has_space, &text->lock);
+            continue;
+        }
+        cv_lines *slot = &text->ring[text->filled % RING];
+        pthread_mutex_unlock(&text->lock);
+        const bool more = fill_block(text, slot);
+        pthread_mutex_lock(&text->lock);
+        text->filled++;
+        text->exhausted |= !more;
+        pthread_cond_signal(&text->has_block);
+    }
+    pthread_cond_broadcast(&text->has_block);
+    pthread_mutex_unlock(&text->lock);
+    return NULL;
+}
+
+/* The taker's old buffer goes into the ring in exchange. */
+static bool take_from_stream(cv_text *text, cv_lines *lines, cv_error *error) {
+    if (text->wants_filler && text->taken && !text->exhausted) {
+        text->wants_filler = false;
+        text->has_filler = pthread_create(&text->filler, NULL, keep_filling, text) == 0;
+    }
+    if (!text->has_filler && !text->exhausted)
+        text->exhausted = !fill_block(text, &text->ring[text->filled++ % RING]);
+    while (text->taken == text->filled && !text->exhausted)
+        pthread_cond_wait(&text->has_block, &text->lock);
+    if (text->taken == text->filled)
+        return false;
+    const cv_lines block = text->ring[text->taken % RING];
+    text->ring[text->taken % RING] = *lines;
+    *lines = block;
+    lines->sequence = text->taken++;
+    pthread_cond_signal(&text->has_space);
+    if (text->exhausted && text->taken == text->filled)
+        cv_merge_error(error, &text->failure);
+    return true;
 }
 
 bool cv_text_next(cv_text *text, cv_lines *lines, cv_error *error) {
-    cv_source source = text->source;
+    const bool seekable = cv_stream_is_seekable(text->stream);
+    cv_source source = text->stream->source;
     source.error = error;
     lines->begin = lines->end = "";
 
     pthread_mutex_lock(&text->lock);
-    bool taken = !text->finished;
-    if (taken) {
-        lines->sequence = text->next_sequence++;
-        if (text->compressed ? inflate_block(text, &source, lines) != CV_OK
-                             : text->next_sequence * BLOCK >= source.bytes)
-            text->finished = true;
+    const bool taken = seekable ? !text->exhausted : take_from_stream(text, lines, error);
+    if (taken && seekable) {
+        lines->sequence = text->taken++;
+        text->exhausted = ++text->filled * BLOCK >= source.bytes;
     }
     pthread_mutex_unlock(&text->lock);
 
-    if (taken && !text->compressed)
+    if (taken && seekable)
         read_block(&source, lines);
     return taken;
 }
 
-cv_status cv_text_open(const cv_source *source, cv_text **opened) {
-    cv_text *text = *opened = cv_host_alloc(1, sizeof *text, source->error);
+cv_status cv_text_open(cv_stream *stream, cv_text **opened, cv_lines *first) {
+    cv_error *error = stream->source.error;
+    cv_text *text = *opened = cv_host_alloc(1, sizeof *text, error);
     if (!text)
         return CV_NO_MEMORY;
-    *text = (cv_text){.source = *source, .lock = PTHREAD_MUTEX_INITIALIZER};
-    uint8_t magic[2] = {0};
-    if (cv_source_read(source, 0, cv_min(sizeof magic, source->bytes), magic))
-        return source->error->status;
-    if (!starts_gzip(magic, source->bytes))
-        return CV_OK;
-    text->compressed = cv_host_alloc(GZIP_INPUT, 1, source->error);
-    isal_inflate_init(&text->inflater);
-    return text->compressed ? start_member(text, source) : CV_NO_MEMORY;
+    *text = (cv_text){.stream = stream,
+                      .lock = PTHREAD_MUTEX_INITIALIZER,
+                      .has_block = PTHREAD_COND_INITIALIZER,
+                      .has_space = PTHREAD_COND_INITIALIZER,
+                      .wants_filler = omp_get_max_threads() > 1};
+    cv_text_next(text, first, error);
+    while (strncmp(first->begin, "\xef\xbb\xbf", 3) == 0)
+        first->begin += 3;
+    return error->status;
 }
 
 void cv_text_close(cv_text *text) {
     if (!text)
         return;
-    free(text->compressed);
+    if (text->has_filler) {
+        pthread_mutex_lock(&text->lock);
+        text->exhausted = true;
+        pthread_cond_signal(&text->has_space);
+        pthread_mutex_unlock(&text->lock);
+        pthread_join(text->filler, NULL);
+    }
+    for (int slot = 0; slot < RING; slot++)
+        free(text->ring[slot].buffer);
     free(text->carry.buffer);
     free(text);
 }
 
-int64_t cv_text_max_bytes(const cv_text *text) {
-    return text->source.bytes * (text->compressed ? GZIP_MAX_RATIO : 1);
+const cv_stream *cv_text_stream(const cv_text *text) {
+    return text->stream;
+}
+
+bool cv_text_is_finished(cv_text *text) {
+    pthread_mutex_lock(&text->lock);
+    const bool finished = text->exhausted && text->taken == text->filled;
+    pthread_mutex_unlock(&text->lock);
+    return finished;
+}
+
+cv_excerpt cv_excerpt_of(const char *begin, const char *end) {
+    cv_excerpt excerpt = {""};
+    const int longest = sizeof excerpt.text - sizeof "\\xff...";
+    int length = 0;
+    for (; length < longest && begin < end && !cv_is_line_end(*begin); begin++) {
+        unsigned char byte = cv_is_blank(*begin) ? ' ' : *begin;
+        length += snprintf(excerpt.text + length, sizeof "\\xff",
+                           byte >= ' ' && byte <= '~' ? "%c" : "\\x%02x", byte);
+    }
+    if (begin < end)
+        memcpy(excerpt.text + length, "...", sizeof "...");
+    return excerpt;
 }

@@ -1,12 +1,12 @@
-/* A text file, plain or gzip, handed out to threads in numbered blocks of whole lines. */
+/* A stream of text, handed out to threads in numbered blocks of whole lines. */
 #ifndef CUDAVERSE_IO_TEXT_H
 #define CUDAVERSE_IO_TEXT_H
 
-#include "io/source.h"
+#include "io/stream.h"
 
-/* Bytes that may be loaded past a block's end. */
 enum {
-    CV_TEXT_PADDING = 32
+    CV_TEXT_PADDING = 32, /* bytes that may be loaded past a block's end */
+    CV_MAX_LINE = 1 << 27,
 };
 
 /* One thread's current block. Start it zeroed, and free `buffer` at the end. */
@@ -20,16 +20,21 @@ typedef struct {
 
 typedef struct cv_text cv_text;
 
-/* Close it even after a failure. */
-cv_status cv_text_open(const cv_source *source, cv_text **opened);
+/* Also takes the first block, less any byte-order mark. Close the text even after a failure. */
+cv_status cv_text_open(cv_stream *stream, cv_text **opened, cv_lines *first);
 void cv_text_close(cv_text *text);
 
-/* No text in this file can be longer. */
-int64_t cv_text_max_bytes(const cv_text *text);
+const cv_stream *cv_text_stream(const cv_text *text);
+
+/* Whether every block has been taken. */
+bool cv_text_is_finished(cv_text *text);
 
 /* Takes the next block, or returns false at the end. A block that fails is empty, and the failure
  * is in `error`. Any thread may call it. */
 bool cv_text_next(cv_text *text, cv_lines *lines, cv_error *error);
+
+/* Appends whole lines, from elsewhere, to a block. */
+cv_status cv_lines_append(cv_lines *lines, const char *begin, const char *end, cv_error *error);
 
 static inline bool cv_is_line_end(char byte) {
     return byte == '\n' || byte == '\r';
@@ -41,15 +46,37 @@ static inline const char *cv_find_line_end(const char *at) {
     return at;
 }
 
-static inline const char *cv_skip_byte_order_mark(const char *at) {
-    return strncmp(at, "\xef\xbb\xbf", 3) == 0 ? at + 3 : at;
-}
-
 /* Steps over the LF, CRLF or CR at `at`. */
 static inline const char *cv_skip_line_end(const char *at) {
     if (__builtin_expect(at[0] == '\n', 1))
         return at + 1;
     return at + 1 + (at[1] == '\n');
+}
+
+static inline const char *cv_next_line(const char *at) {
+    return cv_skip_line_end(cv_find_line_end(at));
+}
+
+static inline bool cv_is_blank(char byte) {
+    return byte == ' ' || byte == '\t';
+}
+
+static inline const char *cv_skip_blanks(const char *at) {
+    while (cv_is_blank(*at))
+        at++;
+    return at;
+}
+
+/* The start of some text, for a message, with invisible bytes such as a no-break space spelled
+ * out. It stops at a line end. */
+typedef struct {
+    char text[64];
+} cv_excerpt;
+
+cv_excerpt cv_excerpt_of(const char *begin, const char *end);
+
+static inline cv_excerpt cv_excerpt_of_line(const char *line) {
+    return cv_excerpt_of(line, cv_find_line_end(line));
 }
 
 #endif

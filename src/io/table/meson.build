@@ -1,0 +1,2 @@
+io_sources += files('dialect.c', 'fields.c', 'header.c', 'layout.c', 'rows.c', 'sample.c',
+  'table.c', 'totals.c')

@@ -1,0 +1,53 @@
+/* CSV, TSV and blank-separated tables. The first records settle the layout; then every row must
+ * follow it. */
+#ifndef CUDAVERSE_IO_TABLE_H
+#define CUDAVERSE_IO_TABLE_H
+
+#include "io/table/fields.h"
+
+/* Columns count from 0, and are the file's. */
+typedef struct {
+    char separator;
+    char decimal_mark;
+    bool mark_is_certain; /* so the other mark may stand between thousands */
+    int64_t first;        /* the columns before it are empty */
+    int64_t width;        /* and so are those from here on */
+    int64_t id_column;    /* -1 for none */
+    bool hash_rows;       /* a row's name may start with '#' */
+    bool has_header;
+    const char *flag_prefix;
+} cv_table_layout;
+
+static inline int64_t cv_table_columns(const cv_table_layout *layout) {
+    return layout->width - layout->first - (layout->id_column >= 0);
+}
+
+/* What came of one block's lines. */
+typedef struct {
+    double *values; /* row-major, with room for one per two bytes of text */
+    cv_name_list names;
+    int64_t rows;
+    int64_t lines;
+    int64_t empty_rows; /* of separators only */
+    bool grouped;       /* a number had marks between thousands */
+    const char *rest;   /* a record whose quote is still open at the block's end, or NULL */
+    char fault[512];    /* if not empty, what is wrong with the line after those counted */
+} cv_table_block;
+
+/* `first` is the text's first block. */
+cv_status cv_read_table(cv_text *text, cv_lines *first, cv_input *input);
+
+/* Reads the column names, and moves head->begin to the first row, past `*lines` lines. */
+cv_status cv_table_find_layout(const cv_source *source, cv_lines *head, cv_table_layout *layout,
+                               int64_t *lines, cv_input *input);
+
+char cv_table_find_separator(const cv_lines *head);
+void cv_table_find_decimal_mark(const cv_lines *rows, cv_table_layout *layout, cv_input *input);
+
+void cv_table_parse_block(const cv_table_layout *layout, const cv_lines *lines,
+                          cv_table_block *block, cv_error *error);
+
+/* Drops a last row that adds up the others, and notes other summaries. The input is as stored. */
+cv_status cv_table_handle_totals(cv_input *input, cv_error *error);
+
+#endif
