@@ -48,6 +48,7 @@ static const struct {
     {"\"id\",\"x\",\"y\"\n\"a\",\"1.5\",\"0\"\n\"b\",\"-2\",\"1200\"\n\"c\",\"40\",\"7\"\n",
      "a|b|c", "x|y", ""},
     {"RDX,BZh\n1.5,0\n-2,1200\n40,7\n", "", "RDX|BZh", ""},
+    {"x,who,y\n1.5,a,0\n-2,b,1200\n40,c,7\n", "a|b|c", "x|y", "column 2 is taken as row names"},
     /* R */
     {"\"x\",\"y\"\n\"a\",1.5,0\n\"b\",-2,1200\n\"c\",40,7\n", "a|b|c", "x|y", ""},
     {"\"x\" \"y\"\n\"1\" 1.5 0\n\"b \\\"2\\\"\" -2 1200\n\"3\" 40 7\n", "1|b \"2\"|3", "x|y", ""},
@@ -117,7 +118,7 @@ static void doubts_name_the_flag_that_settles_them(void **state) {
         {"A b c d\n1.5 0\n-2 1200\n40 7\n", "has 4 names but the rows have 2",
          INPUT(.header = CV_HEADER_NO)},
         {"1.5,0,a\n-2,1200,b\n40,7,c\n", "--id-column 3", INPUT(.id_column = 3)},
-        {"x,id,y\n1.5,a,0\n-2,b,1200\n40,c,7\n", "--id-column 2", INPUT(.id_column = 2)},
+        {"x,class,y\n1.5,a,0\n-2,b,1200\n40,a,7\n", "--id-column 2", INPUT(.id_column = 2)},
         {"chr,x,y\n1,1.5,0\n2,-2,1200\nX,40,7\n", "--id-column 1", INPUT(.id_column = 1)},
         {"id,x,y\na,1.5,0\n#2,-2,1200\nc,40,7\n", "line 3 starts with #", INPUT(.id_column = 1)},
         {"share,x,y\n5%,1.5,0\n6%,-2,1200\n9%,40,7\n", "signs or units", INPUT(.id_column = 1)},

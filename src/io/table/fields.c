@@ -187,3 +187,14 @@ cv_status cv_append_field(cv_name_list *list, cv_field field, cv_error *error) {
     }
     return CV_OK;
 }
+
+bool cv_is_decorated_number(cv_field field) {
+    static const char signs[] =
+        "%$()<> \xe2\x82\xac\xc2\xa3\xa0"; /* with the euro's and pound's bytes */
+    while (field.begin < field.end && strchr(signs, *field.begin))
+        field.begin++;
+    while (field.begin < field.end && strchr(signs, field.end[-1]))
+        field.end--;
+    double value = 0;
+    return cv_classify_field(field, &value) == CV_FIELD_NUMBER;
+}

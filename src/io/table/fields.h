@@ -50,6 +50,9 @@ typedef enum {
 
 cv_spelling cv_field_number(cv_field field, char decimal_mark, double *value);
 
+/* Such as 5% or $12: a measurement rather than a name. */
+bool cv_is_decorated_number(cv_field field);
+
 /* Whether the field is one of the words, in any case. The list ends with NULL. */
 bool cv_field_is_among(cv_field field, const char *const *words);
 

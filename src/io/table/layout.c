@@ -15,18 +15,6 @@ static char take_stated_separator(cv_lines *head) {
     return at[4];
 }
 
-/* Such as 5% or $12: a measurement rather than a name. */
-static bool is_decorated_number(cv_field field) {
-    static const char signs[] =
-        "%$()<> \xe2\x82\xac\xc2\xa3\xa0"; /* with the euro's and pound's bytes */
-    while (field.begin < field.end && strchr(signs, *field.begin))
-        field.begin++;
-    while (field.begin < field.end && strchr(signs, field.end[-1]))
-        field.end--;
-    double value = 0;
-    return cv_classify_field(field, &value) == CV_FIELD_NUMBER;
-}
-
 static cv_status refuse_first_column(const cv_sample *sample, const cv_record *row,
                                      const char *doubt) {
     const char *prefix = sample->layout->flag_prefix;
@@ -47,7 +35,7 @@ static cv_status guess_id_column(const cv_sample *sample, const cv_record *heade
     const bool is_unnamed = header && (is_short || header->key_kind == CV_FIELD_EMPTY);
     const bool is_called_id = header && !is_short && cv_is_id_word(header->key);
     const bool is_plainly_names = keys.are_text || keys.are_quoted;
-    if (keys.are_text && !is_unnamed && !is_called_id && is_decorated_number(row->key))
+    if (keys.are_text && !is_unnamed && !is_called_id && cv_is_decorated_number(row->key))
         return refuse_first_column(sample, row,
                                    "holds numbers with signs or units, which need removing");
     /* One heading over "1,5" may be a decimal comma; over "1 500", a thousands mark. */
@@ -64,13 +52,16 @@ static cv_status guess_id_column(const cv_sample *sample, const cv_record *heade
         layout->id_column = sample->key_column;
     else if (keys.count_up && keys.rows >= UNLIKELY_COUNT)
         return refuse_first_column(sample, row, "counts up by one");
-    else if (keys.count_up && keys.rows >= NOTABLE_COUNT)
+    else if (keys.ascend && keys.rows >= (keys.count_up ? NOTABLE_COUNT : UNLIKELY_COUNT))
         cv_note(sample->input,
-                "the first column counts up, and is read as data (%sid-column %" PRId64
+                "the first column rises like an index, and is read as data (%sid-column %" PRId64
                 " makes it names)",
                 layout->flag_prefix, sample->key_column + 1);
     if (layout->id_column >= 0 && !is_plainly_names && (is_short || is_called_id))
         cv_note(sample->input, "the numbers in the first column are taken as row names");
+    if (layout->id_column < 0 && header &&
+        (layout->id_column = cv_find_text_column(sample, first_row)) >= 0)
+        cv_note(sample->input, "column %" PRId64 " is taken as row names", layout->id_column + 1);
     return CV_OK;
 }
 

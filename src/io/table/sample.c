@@ -53,6 +53,10 @@ cv_record cv_summarize_record(const cv_sample *sample, const char *line, char se
             record.key_value = value;
             continue;
         }
+        if (kind == CV_FIELD_TEXT) {
+            record.text = field;
+            record.text_column = record.fields;
+        }
         record.kinds[kind]++;
         record.quoted_numbers += kind == CV_FIELD_NUMBER && cv_is_quoted_by_choice(field);
         record.quoted_values += kind == CV_FIELD_NUMBER && field.escape;
@@ -133,7 +137,7 @@ int64_t cv_sample_line_number(const cv_sample *sample, const char *at) {
 cv_keys cv_judge_keys(const cv_sample *sample, int from) {
     const cv_record *rows = sample->records + from;
     const bool any = from < sample->count;
-    cv_keys keys = {sample->count - from, false, any, any, true, any};
+    cv_keys keys = {sample->count - from, false, any, any, true, any, any};
     int texts = 0;
     int numbers = 0;
     for (int i = 0; i < keys.rows; i++) {
@@ -143,6 +147,8 @@ cv_keys cv_judge_keys(const cv_sample *sample, int from) {
         keys.are_quoted &= cv_is_quoted_by_choice(rows[i].key) && !rows[i].quoted_values;
         keys.are_whole &=
             rows[i].key_kind == CV_FIELD_TEXT || (is_number && is_integer(rows[i].key));
+        keys.ascend &= is_number && is_integer(rows[i].key) &&
+                       (i == 0 || rows[i].key_value > rows[i - 1].key_value);
         keys.count_up &=
             is_number && is_integer(rows[i].key) && rows[i].key_value == rows[0].key_value + i;
         for (int j = 0; j < i && is_number; j++)
@@ -150,6 +156,22 @@ cv_keys cv_judge_keys(const cv_sample *sample, int from) {
     }
     keys.are_text = texts > numbers;
     return keys;
+}
+
+int64_t cv_find_text_column(const cv_sample *sample, int from) {
+    const int64_t column = sample->records[from].text_column;
+    for (int i = from; i < sample->count; i++) {
+        const cv_record *row = &sample->records[i];
+        if (row->kinds[CV_FIELD_TEXT] != 1 || row->text_column != column ||
+            cv_is_decorated_number(row->text))
+            return -1;
+        const ptrdiff_t length = row->text.end - row->text.begin;
+        for (const cv_record *other = sample->records + from; other < row; other++)
+            if (other->text.end - other->text.begin == length &&
+                !memcmp(other->text.begin, row->text.begin, length))
+                return -1;
+    }
+    return sample->count - from > 1 ? column : -1;
 }
 
 bool cv_is_id_word(cv_field field) {

@@ -24,6 +24,8 @@ typedef struct {
 
     /* Of the fields other than the key. */
     int64_t kinds[CV_FIELD_TEXT + 1];
+    cv_field text; /* the last that is text */
+    int64_t text_column;
     int64_t quoted_values;  /* numbers in quotes */
     int64_t quoted_numbers; /* those of them that did not need any */
 
@@ -61,10 +63,15 @@ typedef struct {
     bool are_quoted; /* while the values are not */
     bool are_whole;
     bool are_distinct;
+    bool ascend;   /* as whole numbers */
     bool count_up; /* by one */
 } cv_keys;
 
 cv_keys cv_judge_keys(const cv_sample *sample, int from);
+
+/* The one column past the key with text in every record from `from` on, if no text repeats; or -1.
+ * Repeats are a class or a batch, which only the user may turn into names. */
+int64_t cv_find_text_column(const cv_sample *sample, int from);
 
 /* Not merely because it holds a comma. */
 static inline bool cv_is_quoted_by_choice(cv_field field) {
