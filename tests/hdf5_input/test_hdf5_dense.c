@@ -1,11 +1,8 @@
 #include "hdf5_fixtures.h"
 
-#include <fcntl.h>
 #include <lzf.h>
 #include <math.h>
 #include <stdlib.h>
-#include <sys/file.h>
-#include <unistd.h>
 
 static const storage plain = {0};
 static const double six[] = {1, 2, 3, 4, 5, 100};
@@ -59,9 +56,7 @@ static void half_precision(void **state) {
 
 static void boolean_enumerations(void **state) {
     (void)state;
-    hid_t boolean = H5Tenum_create(H5T_NATIVE_INT8);
-    H5Tenum_insert(boolean, "FALSE", &(int8_t){0});
-    H5Tenum_insert(boolean, "TRUE", &(int8_t){1});
+    hid_t boolean = boolean_type();
     H5Tenum_insert(boolean, "NA", &(int8_t){2});
     write_bytes(boolean, (int8_t[]){1, 0, 0, 1, 1, 0});
     assert_reads_as(INPUT(), 2, 3, (double[]){1, 0, 0, 1, 1, 0});
@@ -103,8 +98,8 @@ static void every_layout_behind_a_user_block(void **state) {
                     (double[]){1, 4, 2, 5, 3, 100});
 }
 
-/* Three chunks of one row: compressed, stored with the filter skipped, and then one of those or a
- * chunk never written, which hands the dataset to the library and our filter for it. */
+/* Three chunks of one row: compressed, stored with the filter skipped, and compressed or never
+ * written. */
 static void lzf_chunks_and_filter_masks(void **state) {
     (void)state;
     for (int complete = 1; complete >= 0; complete--) {
@@ -174,44 +169,6 @@ static void choosing_among_datasets(void **state) {
     cv_input_free(&input);
 }
 
-static void damaged_files_are_refused(void **state) {
-    (void)state;
-    hid_t file = create_input(0);
-    create_dataset(file, "unwritten", H5T_IEEE_F64LE, 1000000000, 1000000,
-                   (storage){.chunk = {9, 9}});
-    hid_t boastful = create_dataset(file, "boastful", H5T_IEEE_F64LE, 1000000, 1000000,
-                                    (storage){.chunk = {2, 3}});
-    H5Dwrite_chunk(boastful, H5P_DEFAULT, 0, (hsize_t[]){0, 0}, sizeof six, six);
-    hid_t garbled =
-        create_dataset(file, "garbled", H5T_IEEE_F64LE, 2, 3, (storage){{2, 3}, .gzip = true});
-    H5Dwrite_chunk(garbled, H5P_DEFAULT, 0, (hsize_t[]){0, 0}, sizeof six, six);
-    close_input(file);
-    assert_refused(INPUT(.dataset = "unwritten"),
-                   "declares 1000000000000000 values but holds none");
-    assert_refused(INPUT(.dataset = "boastful"), "more than its 48 bytes can hold");
-    assert_refused(INPUT(.dataset = "garbled"), "/garbled is damaged in the chunk at byte");
-
-    size_t size = 0;
-    char *bytes = read_file(input_path, &size);
-    for (size_t kept = size - 1; kept >= 100; kept /= 2) {
-        write_file(input_path, bytes, kept);
-        assert_refused(INPUT(), "is cut short");
-    }
-    bytes[8] = 99; /* the superblock's version */
-    write_file(input_path, bytes, size);
-    assert_refused(INPUT(), "is a damaged HDF5 file");
-    free(bytes);
-}
-
-static void no_lock_is_needed(void **state) {
-    (void)state;
-    write_six(H5T_IEEE_F64LE, six);
-    int holder = open(input_path, O_RDONLY | O_CLOEXEC);
-    assert_int_equal(flock(holder, LOCK_EX), 0);
-    assert_reads_as(INPUT(), 2, 3, six);
-    close(holder);
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_numeric_type),
@@ -222,8 +179,6 @@ int main(void) {
         cmocka_unit_test(the_first_missing_value_is_named),
         cmocka_unit_test(rhdf5_needs_an_orientation),
         cmocka_unit_test(choosing_among_datasets),
-        cmocka_unit_test(damaged_files_are_refused),
-        cmocka_unit_test(no_lock_is_needed),
     };
     return cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);
 }

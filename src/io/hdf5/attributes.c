@@ -5,6 +5,7 @@
 
 #include "io/hdf5/dataset.h"
 #include "io/hdf5/heap.h"
+#include "io/hdf5/object_header.h"
 #include "io/names.h"
 
 typedef struct {
@@ -14,6 +15,10 @@ typedef struct {
 } attribute;
 
 bool cv_hdf5_has_attribute(const cv_hdf5 *file, const char *path, const char *name) {
+    if (!cv_hdf5_has_sound_attributes(file, path))
+        return !cv_refuse(file->source,
+                          "the attributes of %s are damaged; copy or download the file again",
+                          path);
     return H5Aexists_by_name(file->id, path, name, H5P_DEFAULT) > 0;
 }
 

@@ -101,10 +101,11 @@ static bool read_nullable(const cv_table *table, const char *path, cv_annotation
     if (!cv_hdf5_has_member(table->file, path, "mask"))
         return true;
     int32_t *mask = NULL;
-    if (read_integers(table, path, "mask", 0, 1, &mask))
+    if (read_integers(table, path, "mask", 0, 1, &mask)) {
         column->missing = cv_host_alloc(table->entries, 1, table->file->source->error);
-    for (int64_t i = 0; column->missing && i < table->entries; i++)
-        column->missing[i] = (uint8_t)mask[i];
+        for (int64_t i = 0; column->missing && i < table->entries; i++)
+            column->missing[i] = (uint8_t)mask[i];
+    }
     free(mask);
     return column->missing != NULL;
 }

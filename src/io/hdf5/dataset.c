@@ -210,6 +210,7 @@ cv_status cv_dataset_read(const cv_dataset *dataset, hid_t memory_type, void *da
         char name[32] = "";
         H5Z_filter_t filter =
             H5Pget_filter2(dataset->creation, i, NULL, NULL, NULL, sizeof name, name, NULL);
+        name[strcspn(name, ";")] = '\0'; /* a web address often follows */
         if (H5Zfilter_avail(filter) <= 0)
             return cv_refuse(dataset->file->source,
                              "%s needs HDF5 filter %d%s%s; point HDF5_PLUGIN_PATH at that "

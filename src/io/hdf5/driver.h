@@ -3,6 +3,7 @@
 #ifndef CUDAVERSE_IO_HDF5_DRIVER_H
 #define CUDAVERSE_IO_HDF5_DRIVER_H
 
+#include <endian.h>
 #include <hdf5.h>
 
 #include "io/source.h"
@@ -45,5 +46,15 @@ void cv_hdf5_release(hid_t id);
  */
 bool cv_hdf5_locate_chunk(cv_hdf5 *file, hid_t dataset, const hsize_t *corner, void *spare,
                           size_t spare_size, cv_chunk *chunk);
+
+/* A number in one of the file's own structures. */
+static inline uint64_t cv_little_endian(const char *bytes, size_t size) {
+    uint64_t value = 0;
+    if (size >= sizeof value) /* a constant size makes it one load */
+        memcpy(&value, bytes, sizeof value);
+    else
+        memcpy(&value, bytes, size);
+    return le64toh(value);
+}
 
 #endif

@@ -98,8 +98,7 @@ static bool expand(cv_decoder *self, H5Z_filter_t filter, const char *from, int6
            LIBDEFLATE_SUCCESS;
 }
 
-char *cv_decoder_buffer(cv_decoder *self, const char *in_use, int64_t size) {
-    const int which = in_use && in_use == self->buffers[0];
+char *cv_decoder_buffer(cv_decoder *self, int which, int64_t size) {
     if (size > self->capacities[which] || !self->buffers[which]) {
         free(self->buffers[which]);
         self->buffers[which] = cv_host_alloc(size, 1, self->source.error);
@@ -124,7 +123,8 @@ char *cv_decode_chunk(cv_decoder *self, const cv_pipeline *pipeline, const cv_ch
     if (applied ? size > self->source.bytes || size * MAX_RATIO < pipeline->chunk_bytes
                 : chunk->size != pipeline->chunk_bytes)
         return NULL;
-    char *bytes = place && !applied ? place : cv_decoder_buffer(self, NULL, size);
+    int turn = 0; /* each filter reads one buffer and fills the other */
+    char *bytes = place && !applied ? place : cv_decoder_buffer(self, turn, size);
     if (!bytes || cv_source_read(&self->source, chunk->offset, size, bytes))
         return NULL;
     if (!applied)
@@ -140,9 +140,10 @@ char *cv_decode_chunk(cv_decoder *self, const cv_pipeline *pipeline, const cv_ch
             continue;
         }
         const int64_t next_size = compresses(filter) ? with_checksums(pipeline, applied) : size;
+        turn = !turn;
         char *next = place && !applied && next_size == wanted
                          ? place
-                         : cv_decoder_buffer(self, bytes, next_size);
+                         : cv_decoder_buffer(self, turn, next_size);
         if (!next ||
             !(compresses(filter) ? expand(self, filter, bytes, size, next, next_size)
                                  : unshuffle(bytes, size, pipeline->parameters[step], next)))

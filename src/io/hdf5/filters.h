@@ -33,8 +33,8 @@ bool cv_pipeline_recognise(hid_t creation, cv_pipeline *pipeline);
 char *cv_decode_chunk(cv_decoder *self, const cv_pipeline *pipeline, const cv_chunk *chunk,
                       int64_t wanted, char *place);
 
-/* A buffer of the decoder's other than `in_use`, which may be NULL. */
-char *cv_decoder_buffer(cv_decoder *self, const char *in_use, int64_t size);
+/* The decoder's buffer 0 or 1, with room for `size` bytes. */
+char *cv_decoder_buffer(cv_decoder *self, int which, int64_t size);
 void cv_decoder_free(cv_decoder *self);
 
 /* Teaches the library h5py's LZF, for the datasets that are read through it. */

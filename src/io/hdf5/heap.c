@@ -1,7 +1,6 @@
 /* The layouts are those of the HDF5 File Format Specification, "Global Heap". */
 #include "io/hdf5/heap.h"
 
-#include <endian.h>
 #include <stdlib.h>
 
 enum {
@@ -64,21 +63,12 @@ hid_t cv_heap_reference_type(const cv_hdf5 *file) {
     return type;
 }
 
-static inline uint64_t little_endian(const char *bytes, size_t size) {
-    uint64_t value = 0;
-    if (size >= sizeof value) /* a constant size makes it one load */
-        memcpy(&value, bytes, sizeof value);
-    else
-        memcpy(&value, bytes, size);
-    return le64toh(value);
-}
-
 static inline reference reference_at(const request *job, int64_t index) {
     const size_t address_size = job->file->address_size;
     const char *bytes = job->references + index * cv_heap_reference_size(job->file);
-    return (reference){.bytes = (int64_t)(little_endian(bytes, 4) * job->item_size),
-                       .collection = little_endian(bytes + 4, address_size),
-                       .object = little_endian(bytes + 4 + address_size, 4)};
+    return (reference){.bytes = (int64_t)(cv_little_endian(bytes, 4) * job->item_size),
+                       .collection = cv_little_endian(bytes + 4, address_size),
+                       .object = cv_little_endian(bytes + 4 + address_size, 4)};
 }
 
 static bool load_collection(const cv_hdf5 *file, uint64_t address, collection *heap) {
@@ -87,7 +77,7 @@ static bool load_collection(const cv_hdf5 *file, uint64_t address, collection *h
         cv_source_read(&heap->source, file->base + (int64_t)address, HEADER, header) ||
         memcmp(header, "GCOL\1", 5) != 0)
         return false;
-    const uint64_t size = little_endian(header + SIZE_AT, file->length_size);
+    const uint64_t size = cv_little_endian(header + SIZE_AT, file->length_size);
     if (size > (uint64_t)cv_min(heap->source.bytes, UINT32_MAX))
         return false;
     free(heap->bytes);
@@ -98,8 +88,8 @@ static bool load_collection(const cv_hdf5 *file, uint64_t address, collection *h
         cv_source_read(&heap->source, file->base + (int64_t)address, heap->size, heap->bytes))
         return false;
     for (int64_t at = HEADER; at + HEADER <= heap->size;) {
-        const uint64_t object = little_endian(heap->bytes + at, 2);
-        const uint64_t length = little_endian(heap->bytes + at + SIZE_AT, file->length_size);
+        const uint64_t object = cv_little_endian(heap->bytes + at, 2);
+        const uint64_t length = cv_little_endian(heap->bytes + at + SIZE_AT, file->length_size);
         if (object == 0 || length > size) /* 0 is the free space at the end */
             break;
         heap->starts[object] = (uint32_t)at;
@@ -114,15 +104,16 @@ static bool copy_sequence(const request *job, collection *heap, int64_t index) {
     text[wanted.bytes] = '\0';
     if (wanted.bytes == 0)
         return true;
-    if (wanted.collection != heap->address && !load_collection(job->file, wanted.collection, heap))
+    if ((!heap->bytes || wanted.collection != heap->address) &&
+        !load_collection(job->file, wanted.collection, heap))
         return false;
     const int64_t start = wanted.object < MAX_OBJECTS ? heap->starts[wanted.object] : 0;
     if (start == 0 || start + HEADER + wanted.bytes > heap->size)
         return false;
     const char *header = heap->bytes + start;
     memcpy(text, header + HEADER, wanted.bytes);
-    return little_endian(header, 2) == wanted.object &&
-           little_endian(header + SIZE_AT, job->file->length_size) == (uint64_t)wanted.bytes;
+    return cv_little_endian(header, 2) == wanted.object &&
+           cv_little_endian(header + SIZE_AT, job->file->length_size) == (uint64_t)wanted.bytes;
 }
 
 static int compare_runs(const void *left, const void *right) {

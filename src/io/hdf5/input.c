@@ -34,8 +34,9 @@ cv_status cv_refuse_with_choices(const cv_hdf5 *file, const char *problem, const
 static const cv_hdf5_format *recognise(const cv_hdf5 *file) {
     if (cv_hdf5_attribute_is(file, "/", "format", CV_RESULT_FORMAT))
         return &cv_result_format;
-    const cv_hdf5_format *const formats[] = {&cv_h5ad_format, &cv_loom_format, &cv_10x_h5_format};
-    for (size_t i = 0; i < sizeof formats / sizeof *formats; i++)
+    const cv_hdf5_format *const formats[] = {&cv_h5ad_format, &cv_loom_format, &cv_10x_h5_format,
+                                             NULL};
+    for (int i = 0; formats[i]; i++)
         if (formats[i]->matches(file))
             return formats[i];
     return &cv_plain_hdf5_format;
@@ -60,7 +61,7 @@ static cv_status choose_named(const cv_hdf5 *file, const cv_names *matrices,
         return cv_refuse(file->source, "%s is a link into another file; name that file", path);
     char problem[512];
     const int rank = cv_hdf5_numeric_rank(file, path);
-    if (rank >= 0)
+    if (rank >= 0 && rank != 2)
         snprintf(problem, sizeof problem, "%.400s is %d-dimensional, not a matrix", path, rank);
     else if (cv_hdf5_kind(file, path) != H5I_BADID)
         snprintf(problem, sizeof problem, "%.400s is not a matrix of numbers", path);

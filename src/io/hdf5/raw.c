@@ -66,7 +66,7 @@ static char *fetch(const reading *job, cv_decoder *decoder, const cv_chunk *chun
     const int64_t wanted = cells * grid->cell_bytes;
     char *bytes = chunk->size ? cv_decode_chunk(decoder, &grid->pipeline, chunk, wanted,
                                                 kept == grid->cell_bytes ? place : NULL)
-                              : cv_decoder_buffer(decoder, NULL, wanted);
+                              : cv_decoder_buffer(decoder, 0, wanted);
     if (!bytes)
         return NULL;
     for (int64_t i = 0; !chunk->size && i < cells; i++)

@@ -125,10 +125,11 @@ static void drop_if_equal(cv_names *second, const cv_names *names) {
 
 cv_status cv_table_read_gene_labels(const cv_table *table, cv_labels *labels) {
     cv_error *error = table->file->source->error;
-    read_first(table, id_columns, &labels->names, &labels->ids);
-    read_first(table, symbol_columns, &labels->names, &labels->symbols);
-    drop_if_equal(&labels->ids, &labels->names);
-    drop_if_equal(&labels->symbols, &labels->names);
+    const cv_names names = labels->names;
+    read_first(table, id_columns, &names, &labels->ids);
+    read_first(table, symbol_columns, &names, &labels->symbols);
+    drop_if_equal(&labels->ids, &names);
+    drop_if_equal(&labels->symbols, &names);
     /* Transcripts and peaks share the id of their gene, which then identifies none of them. */
     if (has_repeats(&labels->ids, error))
         cv_names_free(&labels->ids);

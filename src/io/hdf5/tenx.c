@@ -30,10 +30,10 @@ static cv_status choose_genome(cv_hdf5 *file, const cv_names *matrices,
     return cv_choose_only(file, matrices, cv_hdf5_is_10x_matrix, "holds several genomes", path);
 }
 
-/* Tools such as CellBender add other matrices, which are taken as they are. */
+/* Tools such as CellBender add other matrices, which are plain HDF5. */
 static cv_status put_cells_in_rows(cv_hdf5 *file, cv_input *input) {
     input->transposed = cv_hdf5_is_10x_matrix(file, input->dataset);
-    return CV_OK;
+    return input->transposed ? CV_OK : cv_plain_hdf5_format.orient(file, input);
 }
 
 static void read_genes(const cv_table *table, const char *ids, const char *symbols,
@@ -61,7 +61,7 @@ static void annotate_features(const cv_table *table, cv_labels *labels, cv_input
 static cv_status add_labels(cv_hdf5 *file, const int64_t stored_shape[2], cv_input *input) {
     const char *path = input->dataset;
     if (!cv_hdf5_is_10x_matrix(file, path))
-        return CV_OK;
+        return cv_plain_hdf5_format.complete(file, stored_shape, input);
     const cv_table cells = cv_table_at(file, path, NULL, stored_shape[1]);
     cv_table_read_names(&cells, (const char *[]){"barcodes", NULL}, &input->columns.names);
     const bool is_v3 = cv_hdf5_has_member(file, path, "features");

@@ -93,6 +93,11 @@ static cv_status read_bands(const cv_dataset *values, cv_matrix *matrix) {
     return source->error->status;
 }
 
+static double bytes_of(const cv_matrix *matrix) {
+    const size_t index_size = matrix->row_offsets ? sizeof(int32_t) : 0;
+    return (double)matrix->stored * (double)(cv_type_size(matrix->type) + index_size);
+}
+
 cv_status cv_hdf5_read_thinned(cv_hdf5 *file, const char *path, bool transposed,
                                cv_matrix *matrix) {
     const cv_source *source = file->source;
@@ -105,7 +110,7 @@ cv_status cv_hdf5_read_thinned(cv_hdf5 *file, const char *path, bool transposed,
         if (matrix->rows < values.shape[0]) {
             cv_matrix_free(matrix);
             cv_hdf5_read_matrix(file, path, transposed, matrix);
-        } else if (transposed) {
+        } else if (transposed && !cv_check_room(source, path, 2 * bytes_of(matrix))) {
             cv_flip(matrix, source->error);
         }
     }
