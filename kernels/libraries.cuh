@@ -33,6 +33,10 @@ enum library_id {
     X(CUSOLVER, cusolverDnDgeqrf)                                                                  \
     X(CUSOLVER, cusolverDnDorgqr_bufferSize)                                                       \
     X(CUSOLVER, cusolverDnDorgqr)                                                                  \
+    X(CUSOLVER, cusolverDnXgesvd_bufferSize)                                                       \
+    X(CUSOLVER, cusolverDnXgesvd)                                                                  \
+    X(CUSOLVER, cusolverDnXgesvdp_bufferSize)                                                      \
+    X(CUSOLVER, cusolverDnXgesvdp)                                                                 \
     X(CUSPARSE, cusparseGetProperty)                                                               \
     X(CUSPARSE, cusparseCreate)                                                                    \
     X(CUSPARSE, cusparseDestroy)                                                                   \

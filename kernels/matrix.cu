@@ -41,6 +41,27 @@ void survey(cv_backend *backend, const cv_matrix *matrix, cv_survey *total) {
     launch(backend, survey_kernel, thread_each(backend, matrix->stored), *matrix, total);
 }
 
+// Threads stride backwards, since the end of a fresh result is still in cache.
+template <typename T>
+__global__ void non_finite_kernel(const T *values, int64_t count, uint64_t *position) {
+    uint64_t first = CV_NOT_FOUND;
+#pragma unroll 8
+    EACH_THREAD (item, count)
+        first = isfinite(values[count - 1 - item]) ? first : count - 1 - item;
+    if (first != CV_NOT_FOUND)
+        atomicMin(atomic_word(position), first);
+}
+
+void find_non_finite(cv_backend *backend, const cv_matrix *matrix, uint64_t *position) {
+    launch_shape shape = thread_each(backend, cv_divide_up(matrix->stored, 8));
+    if (matrix->type == CV_FLOAT64)
+        launch(backend, non_finite_kernel<double>, shape,
+               static_cast<const double *>(matrix->values), matrix->stored, position);
+    else
+        launch(backend, non_finite_kernel<float>, shape, static_cast<const float *>(matrix->values),
+               matrix->stored, position);
+}
+
 // A warp owns a row.
 __global__ void row_sums_kernel(cv_matrix matrix, double *sums) {
     EACH_WARP (row, matrix.rows) {
@@ -73,110 +94,33 @@ void normalize(cv_backend *backend, const cv_matrix *matrix, cv_normalization ho
     launch(backend, normalize_kernel, warp_each(backend, matrix->rows), *matrix, how, values);
 }
 
-// A thread owns one column of one part of the rows.
-__global__ void dense_moments_kernel(cv_matrix matrix, cv_standardization how, int64_t parts,
-                                     cv_moments *partial) {
-    EACH_THREAD (item, parts * matrix.columns) {
-        int64_t column = item % matrix.columns;
-        cv_moments moments = cv_no_moments();
-#pragma unroll 4
-        for (int64_t row = item / matrix.columns; row < matrix.rows; row += parts)
-            cv_add_moment(&moments,
-                          cv_standardize(how, row, column, cv_dense_at(&matrix, row, column)));
-        partial[item] = moments;
+// A warp owns a row.
+__global__ void operate_kernel(cv_matrix matrix, cv_operator kind, cv_matrix operand,
+                               double *values) {
+    EACH_WARP (row, matrix.rows) {
+        int64_t end = matrix.row_offsets[row + 1];
+        for (int64_t at = matrix.row_offsets[row] + lane_index(); at < end; at += WARP)
+            values[at] = cv_operate(kind, cv_value_at(&matrix, at),
+                                    cv_broadcast_at(&operand, row, matrix.column_indices[at]));
     }
 }
 
-constexpr int MOMENT_ROWS = 8;
-
-// A block owns one part of the rows and takes them in turn, fetching the start of several at once.
-// A row's columns are distinct, so its threads never meet; a barrier keeps the next row's from
-// overtaking them. The moments stay in shared memory if they fit.
-__global__ void __launch_bounds__(1024)
-    sparse_moments_kernel(cv_matrix matrix, cv_standardization how, bool fits,
-                          cv_moments *partial) {
-    extern __shared__ cv_moments shared_moments[];
-    cv_moments *out = partial + blockIdx.x * matrix.columns;
-    cv_moments *moments = fits ? shared_moments : out;
-    auto add = [&](int32_t column, double value) {
-        cv_moments updated = moments[column];
-        cv_add_moment(&updated, value);
-        moments[column] = updated;
-    };
-    auto value_at = [&](int64_t row, int32_t column, int64_t at) {
-        return cv_standardize(how, row, column, cv_value_at(&matrix, at));
-    };
-    for (int64_t column = threadIdx.x; column < matrix.columns; column += blockDim.x)
-        moments[column] = cv_no_moments();
-    int64_t end_row = matrix.rows * (blockIdx.x + 1) / gridDim.x;
-    for (int64_t row = matrix.rows * blockIdx.x / gridDim.x; row < end_row; row += MOMENT_ROWS) {
-        int64_t starts[MOMENT_ROWS + 1];
-        int32_t columns[MOMENT_ROWS];
-        double values[MOMENT_ROWS];
-#pragma unroll
-        for (int line = 0; line <= MOMENT_ROWS; line++)
-            starts[line] = matrix.row_offsets[cv_min(row + line, end_row)];
-        if (starts[0] == starts[MOMENT_ROWS])
-            continue;
-        auto own_place = [&](int line) {
-            return cv_min(starts[line] + threadIdx.x, starts[MOMENT_ROWS] - 1);
-        };
-#pragma unroll
-        for (int line = 0; line < MOMENT_ROWS; line++)
-            columns[line] = matrix.column_indices[own_place(line)];
-#pragma unroll
-        for (int line = 0; line < MOMENT_ROWS; line++)
-            values[line] =
-                value_at(cv_min(row + line, end_row - 1), columns[line], own_place(line));
-#pragma unroll
-        for (int line = 0; line < MOMENT_ROWS; line++) {
-            int64_t at = starts[line] + threadIdx.x;
-            __syncthreads();
-            if (at < starts[line + 1])
-                add(columns[line], values[line]);
-            for (at += blockDim.x; at < starts[line + 1]; at += blockDim.x)
-                add(matrix.column_indices[at], value_at(row + line, matrix.column_indices[at], at));
-        }
-    }
-    __syncthreads();
-    for (int64_t column = threadIdx.x; fits && column < matrix.columns; column += blockDim.x)
-        out[column] = moments[column];
+__global__ void operate_dense_kernel(cv_matrix matrix, cv_operator kind, cv_matrix operand,
+                                     double *values) {
+    EACH_THREAD (at, matrix.stored)
+        values[at] =
+            cv_operate(kind, cv_value_at(&matrix, at),
+                       cv_broadcast_at(&operand, at / matrix.columns, at % matrix.columns));
 }
 
-// A warp owns a column and merges its parts.
-__global__ void merge_moments_kernel(const cv_moments *partial, int64_t parts, int64_t columns,
-                                     cv_moments *moments) {
-    EACH_WARP (column, columns) {
-        cv_moments own = cv_no_moments();
-        for (int64_t part = lane_index(); part < parts; part += WARP)
-            cv_merge_moments(&own, partial[part * columns + column]);
-        own = {warp_sum(own.count), warp_sum(own.sum), warp_sum(own.squares), warp_min(own.low),
-               warp_max(own.high)};
-        if (lane_index() == 0)
-            moments[column] = own;
-    }
-}
-
-void column_moments(cv_backend *backend, const cv_matrix *matrix, cv_standardization how,
-                    cv_moments *moments) {
-    int64_t columns = matrix->columns;
-    int64_t entries = matrix->row_offsets ? 1 << 20 : 1 << 18;
-    int64_t fewest = matrix->row_offsets && columns <= 1 << 16 ? 128 : 1;
-    int64_t parts = cv_min(cv_max(cv_min(entries / columns, 2048), fewest), matrix->rows);
-    scratch_span scratch(backend);
-    auto *partial = scratch.take<cv_moments>(parts * columns);
-    size_t bytes = columns * sizeof(cv_moments);
-    bool fits = bytes <= gpu_of(backend)->most_shared_bytes;
-    int threads = columns > 2500 ? 1024 : columns > 500 ? 384 : 128;
+void operate(cv_backend *backend, const cv_matrix *matrix, cv_operator kind,
+             const cv_matrix *operand, double *values) {
     if (matrix->row_offsets)
-        launch(backend, sparse_moments_kernel,
-               {dim3(static_cast<unsigned>(parts)), threads, fits ? bytes : 0}, *matrix, how, fits,
-               partial);
+        launch(backend, operate_kernel, warp_each(backend, matrix->rows), *matrix, kind, *operand,
+               values);
     else
-        launch(backend, dense_moments_kernel, thread_each(backend, parts * columns), *matrix, how,
-               parts, partial);
-    launch(backend, merge_moments_kernel, warp_each(backend, columns), partial, parts, columns,
-           moments);
+        launch(backend, operate_dense_kernel, thread_each(backend, matrix->stored), *matrix, kind,
+               *operand, values);
 }
 
 __global__ void expand_dense_kernel(cv_matrix matrix, int64_t first_column, cv_standardization how,
@@ -227,6 +171,7 @@ void matrix_operations(cv_operations *operations) {
     operations->survey = survey;
     operations->row_sums = row_sums;
     operations->normalize = normalize;
-    operations->column_moments = column_moments;
+    operations->find_non_finite = find_non_finite;
+    operations->operate = operate;
     operations->expand = expand;
 }

@@ -140,8 +140,16 @@ __global__ void __launch_bounds__(Tiles::THREADS, Tiles::RESIDENT_BLOCKS)
     });
 }
 
+void cell_margins(cv_backend *backend, const cv_packed *rows, const cv_packed *centers,
+                  const int32_t *labels, const float *scores, uint32_t *margins) {
+    launch_tiles(
+        backend, [](auto tiles) { return margins_kernel<decltype(tiles)>; }, *rows, *centers,
+        labels, scores, margins);
+}
+
 // A warp owns a pair of cells.
-__global__ void gaps_kernel(cv_packed centers, const uint32_t *margins, float *gaps) {
+__global__ void gaps_kernel(cv_packed centers, const uint32_t *query_margins,
+                            const uint32_t *reference_margins, float *gaps) {
     int64_t cells = centers.rows;
     const auto *values = static_cast<const __half *>(centers.values);
     EACH_WARP (pair, cells * cells) {
@@ -153,26 +161,22 @@ __global__ void gaps_kernel(cv_packed centers, const uint32_t *margins, float *g
                                             __half2float(values[to * centers.width + column]));
         square = warp_sum(square);
         if (lane_index() == 0)
-            gaps[pair] =
-                from == to ? 0 : cv_cell_gap(margins[pair], margins[to * cells + from], square);
+            gaps[pair] = from == to ? 0
+                                    : cv_cell_gap(query_margins[pair],
+                                                  reference_margins[to * cells + from], square);
     }
 }
 
-void cell_gaps(cv_backend *backend, const cv_packed *rows, const cv_packed *centers,
-               const int32_t *labels, const float *scores, float *gaps) {
-    int64_t pairs = centers->rows * centers->rows;
-    scratch_span scratch(backend);
-    auto *margins = scratch.take<uint32_t>(pairs);
-    CV_RUN(backend, fill, margins, 0xff, pairs * sizeof *margins);
-    launch_tiles(
-        backend, [](auto tiles) { return margins_kernel<decltype(tiles)>; }, *rows, *centers,
-        labels, scores, margins);
-    launch(backend, gaps_kernel, warp_each(backend, pairs), *centers, margins, gaps);
+void cell_gaps(cv_backend *backend, const cv_packed *centers, const uint32_t *query_margins,
+               const uint32_t *reference_margins, float *gaps) {
+    launch(backend, gaps_kernel, warp_each(backend, centers->rows * centers->rows), *centers,
+           query_margins, reference_margins, gaps);
 }
 
 } // namespace
 
 void nearest_operations(cv_operations *operations) {
     operations->nearest = nearest;
+    operations->cell_margins = cell_margins;
     operations->cell_gaps = cell_gaps;
 }

@@ -141,7 +141,8 @@ struct direct_batch {
     }
 };
 
-__global__ void __launch_bounds__(BLOCK) direct_sums_kernel(direct_batch batch) {
+template <typename Store>
+__device__ void direct_sums(const direct_batch &batch, Store store) {
     const cv_matrix &references = batch.search.references;
     ordered_tile(
         batch.count, references.rows, references.columns,
@@ -149,10 +150,34 @@ __global__ void __launch_bounds__(BLOCK) direct_sums_kernel(direct_batch batch) 
             return cv_dense_at(&batch.search.queries, batch.query(position), column);
         },
         [&](int64_t row, int64_t column) { return cv_dense_at(&references, row, column); },
-        [](double sum, double a, double b) { return sum + cv_squared_difference(a, b); },
-        [&](int64_t position, int64_t row, double sum) {
-            batch.sums[position * references.rows + row] = sum;
-        });
+        [](double sum, double a, double b) { return sum + cv_squared_difference(a, b); }, store);
+}
+
+__global__ void __launch_bounds__(BLOCK) direct_sums_kernel(direct_batch batch) {
+    direct_sums(batch, [&](int64_t position, int64_t row, double sum) {
+        batch.sums[position * batch.search.references.rows + row] = sum;
+    });
+}
+
+// Out of line, or each of a thread's 16 entries would carry its own copy of the rare rescaling.
+__device__ __noinline__ double distance_of(const cv_search &search, int64_t query, int64_t row,
+                                           double sum) {
+    return cv_reported_distance(&search, cv_rank_pair(&search, query, row, sum));
+}
+
+__global__ void __launch_bounds__(BLOCK)
+    all_distances_kernel(const __grid_constant__ direct_batch batch) {
+    const cv_search &search = batch.search;
+    direct_sums(batch, [&](int64_t query, int64_t row, double sum) {
+        search.distance[query * search.references.rows + row] =
+            distance_of(search, query, row, sum);
+    });
+}
+
+void all_distances(cv_backend *backend, const cv_search *search) {
+    direct_batch batch = {*search, nullptr, 0, search->queries.rows, nullptr, 0, nullptr};
+    launch(backend, all_distances_kernel, ordered_tiles(batch.count, search->references.rows),
+           batch);
 }
 
 constexpr int SELECT_LOADS = 8;
@@ -217,9 +242,23 @@ void search_directly(cv_backend *backend, const cv_search *search, const int32_t
     }
 }
 
+__global__ void vote_kernel(cv_search search, const int32_t *labels, int32_t *winners,
+                            double *shares) {
+    EACH_THREAD (query, search.queries.rows)
+        winners[query] = cv_vote(&search, query, labels, &shares[query]);
+}
+
+void vote(cv_backend *backend, const cv_search *search, const int32_t *labels, int32_t *winners,
+          double *shares) {
+    launch(backend, vote_kernel, thread_each(backend, search->queries.rows), *search, labels,
+           winners, shares);
+}
+
 } // namespace
 
 void ranking_operations(cv_operations *operations) {
+    operations->all_distances = all_distances;
+    operations->vote = vote;
     operations->refine = refine;
     operations->search_directly = search_directly;
 }

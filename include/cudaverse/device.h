@@ -79,6 +79,10 @@ void cv_backend_close(cv_backend *backend);
 /* Moves a host matrix to the back end and leaves `host` zeroed, also on failure. */
 cv_status cv_matrix_upload(cv_backend *backend, cv_matrix *host, cv_matrix *resident);
 
+/* The same for a host matrix that stays the caller's. The CPU works on it in place, so there it
+ * must outlast the resident matrix and those that stages make from it. */
+cv_status cv_matrix_copy_in(cv_backend *backend, const cv_matrix *host, cv_matrix *resident);
+
 /* Copies a resident matrix into new host memory. */
 cv_status cv_matrix_download(cv_backend *backend, const cv_matrix *resident, cv_matrix *host);
 
@@ -87,5 +91,8 @@ void cv_matrix_release(cv_backend *backend, cv_matrix *resident);
 /* A digest of a resident matrix's shape, pattern and value bits, computed where it lies: equal
  * matrices give the same digest on every back end. */
 uint64_t cv_matrix_digest(cv_backend *backend, const cv_matrix *resident);
+
+/* That digest, from the sums of the terms of the values, the row offsets and the columns. */
+uint64_t cv_fold_digest(int64_t rows, int64_t columns, const uint64_t parts[3]);
 
 #endif

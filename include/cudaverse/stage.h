@@ -50,7 +50,7 @@ enum {
     CV_MAX_OPTIONS = 12,
     CV_MAX_OUTPUTS = 12,
     CV_MAX_DETAILS = 8,
-    CV_MAX_PICKS = 2,
+    CV_MAX_PICKS = 10,
 };
 
 /* One run of a stage. The caller zeroes it and fills the first group. */
@@ -66,6 +66,7 @@ typedef struct {
     void (*take_rows)(void *taker, int64_t first_row, const cv_matrix *block);
     void *taker;
 
+    cv_matrix operand; /* resident while it runs: the matrix of the file that an option names */
     cv_matrix next;    /* resident; the caller takes it over when `values` is set */
     cv_axis next_rows; /* the same as before unless the stage changed them */
     cv_axis next_columns;
@@ -105,6 +106,19 @@ extern const cv_stage cv_pca_stage;
 extern const cv_stage cv_knn_stage;
 extern const cv_stage cv_kmeans_stage;
 extern const cv_stage cv_convert_stage;
+extern const cv_stage cv_filter_stage;
+extern const cv_stage cv_hvg_stage;
+extern const cv_stage cv_subset_stage;
+extern const cv_stage cv_transpose_stage;
+extern const cv_stage cv_arith_stage;
+extern const cv_stage cv_reduce_stage;
+extern const cv_stage cv_matmul_stage;
+extern const cv_stage cv_distance_stage;
+extern const cv_stage cv_svd_stage;
+extern const cv_stage cv_predict_stage;
+
+/* Uploads the operand, if there is one. cv_step_run does this itself unless it was done before. */
+cv_status cv_step_prepare(const cv_stage *stage, cv_step *step);
 
 /* Runs the stage and waits for the device. The message of a failure is in backend->error. */
 cv_status cv_step_run(const cv_stage *stage, cv_step *step);

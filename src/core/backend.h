@@ -6,8 +6,10 @@
 #ifndef CUDAVERSE_CORE_BACKEND_H
 #define CUDAVERSE_CORE_BACKEND_H
 
+#include "core/arithmetic.h"
 #include "core/exact_sum.h"
 #include "core/filter.h"
+#include "core/selection.h"
 #include "core/statistics.h"
 #include "cudaverse/device.h"
 
@@ -54,8 +56,10 @@ typedef struct cv_operations {
                    uint64_t *digest);
     /* Merges the stored values into *survey. */
     void (*survey)(cv_backend *backend, const cv_matrix *matrix, cv_survey *survey);
+    /* Lowers *position to that of the first stored value that is NaN or infinite. */
+    void (*find_non_finite)(cv_backend *backend, const cv_matrix *matrix, uint64_t *position);
     void (*row_sums)(cv_backend *backend, const cv_matrix *matrix, double *sums);
-    void (*column_moments)(cv_backend *backend, const cv_matrix *matrix, cv_standardization how,
+    void (*column_moments)(cv_backend *backend, const cv_matrix *matrix, cv_measure measure,
                            cv_moments *moments);
     /* Writes one value for each stored one. */
     void (*normalize)(cv_backend *backend, const cv_matrix *matrix, cv_normalization how,
@@ -71,12 +75,33 @@ typedef struct cv_operations {
     void (*project)(cv_backend *backend, const cv_matrix *matrix, cv_standardization how,
                     const double *basis, int64_t width, const double *offset, double *out);
 
+    /* Writes one value for each stored one. */
+    void (*operate)(cv_backend *backend, const cv_matrix *matrix, cv_operator kind,
+                    const cv_matrix *operand, double *values);
+
+    /* Choosing entries. A sparse result takes two calls: without `values`, the operation sets its
+     * row offsets; with them and the column indices, it fills those. */
+
+    void (*tally_rows)(cv_backend *backend, const cv_matrix *matrix, cv_row_tally tally);
+    /* Adds to each column's count its values above 0 in the selection's rows. */
+    void (*count_detected)(cv_backend *backend, const cv_matrix *matrix, cv_selection selection,
+                           int32_t *counts);
+    void (*select)(cv_backend *backend, const cv_matrix *matrix, cv_selection selection,
+                   const cv_matrix *selected);
+    /* cv_unite_row on every row. */
+    void (*unite)(cv_backend *backend, const cv_matrix *first, const cv_matrix *second,
+                  const cv_matrix *united);
+
     /* Dense algebra. A set of vectors has one in each row. */
 
     void (*multiply)(cv_backend *backend, const cv_product *product);
+    /* The same where all three arrays really hold float32. */
+    void (*multiply_single)(cv_backend *backend, const cv_product *product);
     /* Products of the columns, or of the rows, in the block's precision. Only the lower triangle
      * is meaningful; the rest is finite. */
     void (*gram)(cv_backend *backend, const cv_matrix *block, bool of_rows, double *gram);
+    /* Copies the lower triangle over the upper. */
+    void (*mirror)(cv_backend *backend, double *matrix, int64_t size);
     void (*add)(cv_backend *backend, double *total, const double *part, int64_t count);
     /* Adds uniform draws from (-amplitude, amplitude). */
     void (*add_noise)(cv_backend *backend, double *values, int64_t count, double amplitude,
@@ -86,7 +111,13 @@ typedef struct cv_operations {
                   double *host_values, double *vectors);
     /* Householder QR: orthonormal even where the vectors were dependent. */
     void (*orthonormalize)(cv_backend *backend, double *vectors, int64_t count, int64_t length);
-    void (*fix_signs)(cv_backend *backend, double *vectors, int64_t count, int64_t length);
+    /* `signs`, if set, gets the factor that each vector was multiplied by. */
+    void (*fix_signs)(cv_backend *backend, double *vectors, int64_t count, int64_t length,
+                      double *signs);
+    /* A backward stable SVD of a float64 matrix with no more rows than columns, which it
+     * overwrites. Both sets of vectors, one for each row, may be NULL together. */
+    void (*decompose)(cv_backend *backend, const cv_matrix *wide, double *host_values,
+                      double *short_vectors, double *long_vectors);
 
     /* Searching dense rows; see filter.h. */
 
@@ -114,9 +145,12 @@ typedef struct cv_operations {
      * if that is set. */
     void (*nearest)(cv_backend *backend, const cv_packed *queries, const cv_packed *references,
                     int32_t *labels, float *scores, cv_row_set doubtful);
-    /* The gaps between cells, from what `nearest` gave for all rows and the cells' centres. */
-    void (*cell_gaps)(cv_backend *backend, const cv_packed *rows, const cv_packed *centers,
-                      const int32_t *labels, const float *scores, float *gaps);
+    /* Lowers each pair of cells' least margin, from what `nearest` gave for the rows. */
+    void (*cell_margins)(cv_backend *backend, const cv_packed *rows, const cv_packed *centers,
+                         const int32_t *labels, const float *scores, uint32_t *margins);
+    /* The gaps from each cell's queries to each cell's references. */
+    void (*cell_gaps)(cv_backend *backend, const cv_packed *centers, const uint32_t *query_margins,
+                      const uint32_t *reference_margins, float *gaps);
     /* Empties the lists. Radii are the widest, or just hold `scores`, indexed by matrix row. */
     void (*open_lists)(cv_backend *backend, const cv_packed *queries, const cv_packed *references,
                        const float *scores, cv_lists lists);
@@ -134,6 +168,11 @@ typedef struct cv_operations {
     /* Answers queries in float64 alone: those in `ids`, or the first `count` if that is NULL. */
     void (*search_directly)(cv_backend *backend, const cv_search *search, const int32_t *ids,
                             int64_t count);
+    /* Fills search->distance with the distance from every query to every reference. */
+    void (*all_distances)(cv_backend *backend, const cv_search *search);
+    /* cv_vote for each query of a finished search, with the winner's share of the votes. */
+    void (*vote)(cv_backend *backend, const cv_search *search, const int32_t *labels,
+                 int32_t *winners, double *shares);
 
     /* Clustering dense rows. A ticket names a row in its low 32 bits. */
 
@@ -163,6 +202,13 @@ static inline bool cv_ok(const cv_backend *backend) {
 void *cv_alloc(cv_backend *backend, int64_t count, size_t size);
 void cv_free(cv_backend *backend, void *memory);
 
+/* Adds an owner to memory from cv_alloc, which then lasts until each has freed it. */
+void *cv_share(cv_backend *backend, void *memory);
+cv_matrix cv_share_matrix(cv_backend *backend, const cv_matrix *matrix);
+
+/* The bytes that may still be allocated. */
+int64_t cv_room(cv_backend *backend);
+
 /* Scratch lasts until the end of the innermost span that was open when it was taken. */
 typedef struct cv_allocation *cv_span;
 cv_span cv_span_begin(const cv_backend *backend);
@@ -175,6 +221,8 @@ void *cv_host_scratch(cv_backend *backend, int64_t count, size_t size);
 
 /* Takes over memory from cv_host_alloc, on a back end that shares the host's. */
 void cv_adopt_matrix(cv_backend *backend, const cv_matrix *matrix);
+/* Counts such memory likewise, but never frees it. */
+void cv_borrow_matrix(cv_backend *backend, const cv_matrix *matrix);
 
 /* The bytes that a tile may take: `wanted`, or less when memory is short. */
 int64_t cv_tile_budget(cv_backend *backend, int64_t wanted);

@@ -64,8 +64,8 @@ typedef struct {
 typedef struct {
     int32_t count;
     const int32_t *starts; /* count + 1 positions; NULL for one run of everything */
-    const int32_t *labels; /* the cell of each matrix row; NULL for one cell */
-    const float *gaps;     /* count x count; NULL for one cell */
+    const int32_t *labels; /* the cell of each query; NULL for one cell */
+    const float *gaps;     /* a query's cell x a reference's; NULL for one cell */
 } cv_cells;
 
 /* Matrix rows set aside for more work, in no particular order. */

@@ -5,6 +5,7 @@
 
 typedef enum {
     LASTING,
+    BORROWED,
     SCRATCH,
     HOST_SCRATCH,
 } lifetime;
@@ -15,12 +16,13 @@ struct cv_allocation {
     void *memory;
     int64_t bytes;
     lifetime kind;
+    int owners;
 };
 
 static void release(cv_backend *backend, void *memory, lifetime kind) {
     if (kind == HOST_SCRATCH)
         free(memory);
-    else
+    else if (kind != BORROWED)
         backend->operations->release(backend, memory);
 }
 
@@ -31,7 +33,7 @@ static void *record(cv_backend *backend, void *memory, int64_t bytes, lifetime k
             release(backend, memory, kind);
         return NULL;
     }
-    *entry = (struct cv_allocation){backend->allocations, memory, bytes, kind};
+    *entry = (struct cv_allocation){backend->allocations, memory, bytes, kind, 1};
     backend->allocations = entry;
     backend->allocated_bytes += bytes;
     backend->peak_bytes = cv_max(backend->peak_bytes, backend->allocated_bytes);
@@ -73,22 +75,44 @@ void *cv_alloc(cv_backend *backend, int64_t count, size_t size) {
 void cv_free(cv_backend *backend, void *memory) {
     for (struct cv_allocation **link = &backend->allocations; *link; link = &(*link)->next)
         if ((*link)->memory == memory) {
-            drop(backend, link);
+            if (--(*link)->owners == 0)
+                drop(backend, link);
             return;
         }
 }
 
-void cv_adopt_matrix(cv_backend *backend, const cv_matrix *matrix) {
-    record(backend, matrix->values, matrix->stored * (int64_t)cv_type_size(matrix->type), LASTING);
-    record(backend, matrix->row_offsets, (matrix->rows + 1) * (int64_t)sizeof(int64_t), LASTING);
-    record(backend, matrix->column_indices, matrix->stored * (int64_t)sizeof(int32_t), LASTING);
+void *cv_share(cv_backend *backend, void *memory) {
+    for (struct cv_allocation *entry = backend->allocations; entry; entry = entry->next)
+        entry->owners += entry->memory == memory;
+    return memory;
+}
+
+cv_matrix cv_share_matrix(cv_backend *backend, const cv_matrix *matrix) {
+    cv_share(backend, matrix->values);
+    cv_share(backend, matrix->row_offsets);
+    cv_share(backend, matrix->column_indices);
+    return *matrix;
+}
+
+static void record_matrix(cv_backend *backend, const cv_matrix *matrix, lifetime kind) {
+    record(backend, matrix->values, matrix->stored * (int64_t)cv_type_size(matrix->type), kind);
+    record(backend, matrix->row_offsets, (matrix->rows + 1) * (int64_t)sizeof(int64_t), kind);
+    record(backend, matrix->column_indices, matrix->stored * (int64_t)sizeof(int32_t), kind);
     within_limit(backend, 0);
+}
+
+void cv_adopt_matrix(cv_backend *backend, const cv_matrix *matrix) {
+    record_matrix(backend, matrix, LASTING);
+}
+
+void cv_borrow_matrix(cv_backend *backend, const cv_matrix *matrix) {
+    record_matrix(backend, matrix, BORROWED);
 }
 
 /* The newest scratch marks the place, since lasting memory may be freed meanwhile. */
 cv_span cv_span_begin(const cv_backend *backend) {
     struct cv_allocation *entry = backend->allocations;
-    while (entry && entry->kind == LASTING)
+    while (entry && entry->kind < SCRATCH)
         entry = entry->next;
     return entry;
 }
@@ -96,7 +120,7 @@ cv_span cv_span_begin(const cv_backend *backend) {
 void cv_span_end(cv_backend *backend, cv_span span) {
     struct cv_allocation **link = &backend->allocations;
     while (*link && *link != span)
-        if ((*link)->kind == LASTING)
+        if ((*link)->kind < SCRATCH)
             link = &(*link)->next;
         else
             drop(backend, link);
@@ -125,11 +149,15 @@ void *cv_host_scratch(cv_backend *backend, int64_t count, size_t size) {
     return record(backend, memory, 0, HOST_SCRATCH);
 }
 
-int64_t cv_tile_budget(cv_backend *backend, int64_t wanted) {
+int64_t cv_room(cv_backend *backend) {
     int64_t room = backend->operations->free_bytes(backend);
     if (backend->memory_limit)
         room = cv_min(room, backend->memory_limit - backend->allocated_bytes);
-    return cv_min(wanted, room / 2);
+    return room;
+}
+
+int64_t cv_tile_budget(cv_backend *backend, int64_t wanted) {
+    return cv_min(wanted, cv_room(backend) / 2);
 }
 
 void cv_backend_close(cv_backend *backend) {

@@ -74,12 +74,15 @@ CV_INLINE double cv_squared_distance(cv_neighbour pair) {
     return ldexp(pair.sum, 2 * pair.band * CV_BAND_EXPONENT);
 }
 
+CV_INLINE double cv_reported_distance(const cv_search *search, cv_neighbour pair) {
+    return search->cosine ? fmin(cv_squared_distance(pair) / 2, 2.0) : cv_scaled_distance(pair, 0);
+}
+
 CV_INLINE void cv_report_neighbour(const cv_search *search, int64_t query, int64_t rank,
                                    cv_neighbour pair) {
     search->index[query * search->k + rank] = pair.row;
     if (search->distance)
-        search->distance[query * search->k + rank] =
-            search->cosine ? fmin(cv_squared_distance(pair) / 2, 2.0) : cv_scaled_distance(pair, 0);
+        search->distance[query * search->k + rank] = cv_reported_distance(search, pair);
 }
 
 /* A row's distance from `center` (NULL for the origin) as fraction * 2^exponent, whatever its
@@ -109,6 +112,38 @@ CV_INLINE double cv_unit_row(const cv_matrix *matrix, int64_t row, double *unit)
     for (int64_t column = 0; column < matrix->columns; column++)
         unit[row * matrix->columns + column] = cv_dense_at(matrix, row, column) * scale / fraction;
     return fraction;
+}
+
+/* The commonest label among a query's neighbours, and its share of them. A tie goes to the label of
+ * the nearer neighbour. Each pass counts the least label above the one before. */
+CV_INLINE int32_t cv_vote(const cv_search *search, int64_t query, const int32_t *labels,
+                          double *share) {
+    int64_t k = search->k;
+    const int32_t *neighbours = search->index + query * k;
+    int64_t winner = 0;
+    int64_t votes = 0;
+    for (int64_t counted = 0, floor = INT64_MIN; counted < k;) {
+        int64_t least = INT64_MAX;
+        int64_t first = 0;
+        int64_t count = 0;
+        for (int64_t rank = 0; rank < k; rank++) {
+            int32_t label = labels[neighbours[rank]];
+            if (label > floor && label < least) {
+                least = label;
+                first = rank;
+                count = 0;
+            }
+            count += label == least;
+        }
+        if (count > votes || (count == votes && first < winner)) {
+            winner = first;
+            votes = count;
+        }
+        counted += count;
+        floor = least;
+    }
+    *share = (double)votes / (double)k;
+    return labels[neighbours[winner]];
 }
 
 /* k-means++ as a race: the row whose exponential draw over its squared distance is least wins

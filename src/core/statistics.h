@@ -18,6 +18,16 @@ CV_INLINE double cv_standardize(cv_standardization how, int64_t row, int64_t col
     return how.weight ? value * how.weight[index] : value;
 }
 
+/* What moments are taken of. */
+typedef struct {
+    cv_standardization how;
+    bool undo_log1p;
+} cv_measure;
+
+CV_INLINE double cv_measured(cv_measure measure, int64_t row, int64_t column, double value) {
+    return cv_standardize(measure.how, row, column, measure.undo_log1p ? expm1(value) : value);
+}
+
 /* Of a column's stored values. */
 typedef struct {
     double count;
@@ -67,7 +77,7 @@ CV_INLINE cv_survey cv_empty_survey(void) {
     return survey;
 }
 
-CV_INLINE void cv_note(cv_survey *survey, int finding, bool applies, uint64_t value) {
+CV_INLINE void cv_record_finding(cv_survey *survey, int finding, bool applies, uint64_t value) {
     if (applies && value < survey->found[finding])
         survey->found[finding] = value;
 }
@@ -75,11 +85,12 @@ CV_INLINE void cv_note(cv_survey *survey, int finding, bool applies, uint64_t va
 CV_INLINE void cv_survey_value(cv_survey *survey, int64_t position, double value) {
     double size = fabs(value);
     bool fraction = size < 0x1p52 && (size + 0x1p52) - 0x1p52 != size;
-    cv_note(survey, CV_FIRST_NEGATIVE, value < 0, (uint64_t)position);
-    cv_note(survey, CV_FIRST_ZERO_OR_INFINITE, size == 0 || size == INFINITY, (uint64_t)position);
-    cv_note(survey, CV_FIRST_FRACTION, fraction, (uint64_t)position);
-    cv_note(survey, CV_SMALLEST_BITS, size != 0, cv_bits(size));
-    cv_note(survey, CV_LARGEST_INVERTED, true, ~cv_bits(size));
+    cv_record_finding(survey, CV_FIRST_NEGATIVE, value < 0, (uint64_t)position);
+    cv_record_finding(survey, CV_FIRST_ZERO_OR_INFINITE, size == 0 || size == INFINITY,
+                      (uint64_t)position);
+    cv_record_finding(survey, CV_FIRST_FRACTION, fraction, (uint64_t)position);
+    cv_record_finding(survey, CV_SMALLEST_BITS, size != 0, cv_bits(size));
+    cv_record_finding(survey, CV_LARGEST_INVERTED, true, ~cv_bits(size));
 }
 
 CV_INLINE double cv_largest_magnitude(const cv_survey *survey) {

@@ -39,14 +39,24 @@ static cv_matrix move_matrix(cv_backend *backend, const cv_matrix *from, mover *
     return to;
 }
 
+cv_status cv_matrix_copy_in(cv_backend *backend, const cv_matrix *host, cv_matrix *resident) {
+    if (backend->operations->shares_host_memory) {
+        cv_borrow_matrix(backend, host);
+        *resident = *host;
+    } else {
+        *resident = move_matrix(backend, host, to_backend);
+        backend->operations->finish(backend);
+    }
+    return backend->error.status;
+}
+
 cv_status cv_matrix_upload(cv_backend *backend, cv_matrix *host, cv_matrix *resident) {
     if (backend->operations->shares_host_memory) {
         cv_adopt_matrix(backend, host);
         *resident = *host;
         *host = (cv_matrix){0};
     } else {
-        *resident = move_matrix(backend, host, to_backend);
-        backend->operations->finish(backend);
+        cv_matrix_copy_in(backend, host, resident);
         cv_matrix_free(host);
     }
     return backend->error.status;
@@ -79,7 +89,11 @@ uint64_t cv_matrix_digest(cv_backend *backend, const cv_matrix *resident) {
     }
     CV_RUN(backend, download, parts, sums, sizeof parts);
     cv_span_end(backend, span);
-    uint64_t digest = cv_random((uint64_t)resident->rows, (uint64_t)resident->columns);
+    return cv_fold_digest(resident->rows, resident->columns, parts);
+}
+
+uint64_t cv_fold_digest(int64_t rows, int64_t columns, const uint64_t parts[3]) {
+    uint64_t digest = cv_random((uint64_t)rows, (uint64_t)columns);
     for (int part = 0; part < 3; part++)
         digest = cv_random(digest, parts[part]);
     return digest;

@@ -1,4 +1,4 @@
-/* Dense algebra on single-threaded BLAS and LAPACK calls, spread over tiles. */
+/* Dense products on single-threaded BLAS calls, spread over tiles. */
 #include "cpu/blas.h"
 #include "cpu/cpu.h"
 
@@ -8,7 +8,7 @@ enum {
     SHORTEST_PIECE = 1024,
 };
 
-/* A cv_product whose operands have this type. A symmetric one computes its lower tiles only. */
+/* A cv_product in this type. A symmetric one computes its lower tiles only, into float64. */
 typedef struct {
     cv_product product;
     cv_type type;
@@ -52,9 +52,11 @@ static void multiply_tile(const tiled_product *job, tile_bounds at, void *tile) 
                             left, left_stride, right, right_stride, 0, tile, at.columns);
 }
 
-static void combine(const cv_product *product, int64_t position, double sum) {
-    double kept = product->beta == 0 ? 0 : product->beta * product->out[position];
-    product->out[position] = product->alpha * sum + kept;
+static void combine(const tiled_product *job, int64_t position, double sum) {
+    const cv_product *product = &job->product;
+    cv_matrix out = {.type = job->symmetric ? CV_FLOAT64 : job->type, .values = product->out};
+    double kept = product->beta == 0 ? 0 : product->beta * cv_value_at(&out, position);
+    cv_store(out.values, out.type, position, product->alpha * sum + kept);
 }
 
 /* Writes to `partial` if the product is in pieces, and else to its output. */
@@ -66,7 +68,7 @@ static void store_tile(const tiled_product *job, tile_bounds at, void *tile, dou
             if (partial)
                 partial[position] = cv_dense_at(&values, row, column);
             else
-                combine(&job->product, position, cv_dense_at(&values, row, column));
+                combine(job, position, cv_dense_at(&values, row, column));
         }
 }
 
@@ -101,7 +103,7 @@ static void multiply_tiles(cv_backend *backend, const tiled_product *job) {
             double sum = 0;
             for (int64_t piece = 0; piece < pieces; piece++)
                 sum += partial[piece * entries + position];
-            combine(product, position, sum);
+            combine(job, position, sum);
         }
     }
     cv_span_end(backend, span);
@@ -111,9 +113,21 @@ static void multiply(cv_backend *backend, const cv_product *product) {
     multiply_tiles(backend, &(tiled_product){*product, CV_FLOAT64, false});
 }
 
+static void multiply_single(cv_backend *backend, const cv_product *product) {
+    multiply_tiles(backend, &(tiled_product){*product, CV_FLOAT32, false});
+}
+
 static void gram(cv_backend *backend, const cv_matrix *block, bool of_rows, double *out) {
     tiled_product job = {cv_gram_product(block, of_rows, out), block->type, true};
     multiply_tiles(backend, &job);
+}
+
+static void mirror(cv_backend *backend, double *matrix, int64_t size) {
+    (void)backend;
+#pragma omp parallel for schedule(dynamic, 16)
+    for (int64_t row = 0; row < size; row++)
+        for (int64_t column = row + 1; column < size; column++)
+            matrix[row * size + column] = matrix[column * size + row];
 }
 
 static void add(cv_backend *backend, double *total, const double *part, int64_t count) {
@@ -131,70 +145,11 @@ static void add_noise(cv_backend *backend, double *values, int64_t count, double
         values[position] += amplitude * (2 * cv_uniform(key, (uint64_t)position) - 1);
 }
 
-static void check_lapack(cv_backend *backend, const char *routine, lapack_int info) {
-    if (info == LAPACK_WORK_MEMORY_ERROR)
-        cv_fail(&backend->error, CV_NO_MEMORY,
-                "out of host memory in LAPACK's %s; use a machine or a job with more", routine);
-    else if (info)
-        cv_fail(&backend->error, CV_BAD_INPUT, "LAPACK's %s failed with code %d", routine,
-                (int)info);
-}
-
-static void eigen(cv_backend *backend, double *matrix, int64_t size, int64_t wanted,
-                  double *host_values, double *vectors) {
-    cv_span span = cv_span_begin(backend);
-    double *values = cv_scratch(backend, size, sizeof *values);
-    double *ascending = cv_scratch(backend, wanted * size, sizeof *ascending);
-    lapack_int *support = cv_scratch(backend, 2 * size, sizeof *support);
-    lapack_int order = (lapack_int)size;
-    lapack_int found = 0;
-    if (cv_ok(backend))
-        check_lapack(backend, "dsyevr",
-                     cv_blas.LAPACKE_dsyevr(LAPACK_COL_MAJOR, 'V', 'I', 'U', order, matrix, order,
-                                            0, 0, order - (lapack_int)wanted + 1, order, 0, &found,
-                                            values, ascending, order, support));
-    for (int64_t pair = 0; pair < wanted && cv_ok(backend); pair++) {
-        host_values[pair] = values[wanted - 1 - pair];
-        memcpy(vectors + pair * size, ascending + (wanted - 1 - pair) * size,
-               size * sizeof *vectors);
-    }
-    cv_span_end(backend, span);
-}
-
-static void orthonormalize(cv_backend *backend, double *vectors, int64_t count, int64_t length) {
-    cv_span span = cv_span_begin(backend);
-    double *reflectors = cv_scratch(backend, count, sizeof *reflectors);
-    lapack_int rows = (lapack_int)length;
-    lapack_int columns = (lapack_int)count;
-    if (cv_ok(backend))
-        check_lapack(
-            backend, "dgeqrf",
-            cv_blas.LAPACKE_dgeqrf(LAPACK_COL_MAJOR, rows, columns, vectors, rows, reflectors));
-    if (cv_ok(backend))
-        check_lapack(backend, "dorgqr",
-                     cv_blas.LAPACKE_dorgqr(LAPACK_COL_MAJOR, rows, columns, columns, vectors, rows,
-                                            reflectors));
-    cv_span_end(backend, span);
-}
-
-static void fix_signs(cv_backend *backend, double *vectors, int64_t count, int64_t length) {
-    (void)backend;
-    for (double *vector = vectors; vector < vectors + count * length; vector += length) {
-        double largest = fabs(vector[cv_blas.cblas_idamax((int)length, vector, 1)]);
-        int64_t first = 0;
-        while (fabs(vector[first]) < CV_SIGN_FRACTION * largest)
-            first++;
-        if (vector[first] < 0)
-            cv_blas.cblas_dscal((int)length, -1, vector, 1);
-    }
-}
-
 void cv_cpu_algebra_operations(cv_operations *operations) {
     operations->multiply = multiply;
     operations->gram = gram;
     operations->add = add;
     operations->add_noise = add_noise;
-    operations->eigen = eigen;
-    operations->orthonormalize = orthonormalize;
-    operations->fix_signs = fix_signs;
+    operations->multiply_single = multiply_single;
+    operations->mirror = mirror;
 }

@@ -1,12 +1,14 @@
 /* Opening the CPU back end, and its memory. */
 #include <stdlib.h>
 
+#include "core/ceiling.h"
 #include "cpu/blas.h"
 #include "cpu/cpu.h"
 
 typedef struct {
     cv_backend backend;
     cv_operations operations;
+    int64_t ceiling;
 } cpu_backend;
 
 static void close_backend(cv_backend *backend) {
@@ -22,10 +24,8 @@ static void release(cv_backend *backend, void *memory) {
     free(memory);
 }
 
-/* The CPU's tiles are small whatever the machine has. */
 static int64_t free_bytes(cv_backend *backend) {
-    (void)backend;
-    return INT64_MAX;
+    return ((cpu_backend *)backend)->ceiling - backend->allocated_bytes;
 }
 
 static void copy(cv_backend *backend, void *to, const void *from, size_t bytes) {
@@ -58,12 +58,15 @@ cv_backend *cv_cpu_open(void) {
                                       .finish = finish};
     cv_cpu_matrix_operations(&cpu->operations);
     cv_cpu_algebra_operations(&cpu->operations);
+    cv_cpu_factor_operations(&cpu->operations);
+    cv_cpu_selection_operations(&cpu->operations);
     cv_cpu_packing_operations(&cpu->operations);
     cv_cpu_scan_operations(&cpu->operations);
     cv_cpu_ranking_operations(&cpu->operations);
     cv_cpu_cluster_operations(&cpu->operations);
     cpu->backend =
         (cv_backend){.operations = &cpu->operations, .device = "cpu", .name = "openblas"};
+    cpu->ceiling = (int64_t)fmin(cv_memory_ceiling().bytes, 0x1p62);
     cv_open_blas(&cpu->backend.error);
     return &cpu->backend;
 }

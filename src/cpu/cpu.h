@@ -22,6 +22,8 @@ static inline bool cv_worth_threads(int64_t values) {
 /* Each fills its part of the table. */
 void cv_cpu_matrix_operations(cv_operations *operations);
 void cv_cpu_algebra_operations(cv_operations *operations);
+void cv_cpu_factor_operations(cv_operations *operations);
+void cv_cpu_selection_operations(cv_operations *operations);
 void cv_cpu_packing_operations(cv_operations *operations);
 void cv_cpu_scan_operations(cv_operations *operations);
 void cv_cpu_ranking_operations(cv_operations *operations);

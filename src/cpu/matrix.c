@@ -33,8 +33,18 @@ static void survey(cv_backend *backend, const cv_matrix *matrix, cv_survey *tota
             cv_survey_value(&part, position, cv_value_at(matrix, position));
 #pragma omp critical
         for (int finding = 0; finding < CV_FINDINGS; finding++)
-            cv_note(total, finding, true, part.found[finding]);
+            cv_record_finding(total, finding, true, part.found[finding]);
     }
+}
+
+static void find_non_finite(cv_backend *backend, const cv_matrix *matrix, uint64_t *position) {
+    (void)backend;
+    uint64_t first = *position;
+#pragma omp parallel for reduction(min : first)
+    for (int64_t at = 0; at < matrix->stored; at++)
+        if (!isfinite(cv_value_at(matrix, at)) && (uint64_t)at < first)
+            first = (uint64_t)at;
+    *position = first;
 }
 
 static void row_sums(cv_backend *backend, const cv_matrix *matrix, double *sums) {
@@ -49,18 +59,18 @@ static void row_sums(cv_backend *backend, const cv_matrix *matrix, double *sums)
     }
 }
 
-static void add_row_moments(cv_matrix matrix, cv_standardization how, int64_t row,
+static void add_row_moments(cv_matrix matrix, cv_measure measure, int64_t row,
                             cv_moments *moments) {
     int64_t start = cv_row_start(&matrix, row);
     int64_t end = cv_row_start(&matrix, row + 1);
     for (int64_t position = start; position < end; position++) {
         int64_t column = cv_column_at(&matrix, start, position);
         cv_add_moment(&moments[column],
-                      cv_standardize(how, row, column, cv_value_at(&matrix, position)));
+                      cv_measured(measure, row, column, cv_value_at(&matrix, position)));
     }
 }
 
-static void column_moments(cv_backend *backend, const cv_matrix *matrix, cv_standardization how,
+static void column_moments(cv_backend *backend, const cv_matrix *matrix, cv_measure measure,
                            cv_moments *moments) {
     int64_t columns = matrix->columns;
     int64_t parts = cv_max(cv_min(cv_min(MOMENT_PARTS, matrix->rows), MOMENT_ENTRIES / columns), 1);
@@ -74,7 +84,7 @@ static void column_moments(cv_backend *backend, const cv_matrix *matrix, cv_stan
             partial[part * columns + column] = cv_no_moments();
         int64_t end = matrix->rows * (part + 1) / parts;
         for (int64_t row = matrix->rows * part / parts; row < end; row++)
-            add_row_moments(*matrix, how, row, partial + part * columns);
+            add_row_moments(*matrix, measure, row, partial + part * columns);
     }
 #pragma omp parallel for
     for (int64_t column = 0; column < columns; column++) {
@@ -95,6 +105,18 @@ static void normalize(cv_backend *backend, const cv_matrix *matrix, cv_normaliza
         for (int64_t position = start; position < end; position++)
             values[position] = cv_normalize(how, row, cv_column_at(matrix, start, position),
                                             cv_value_at(matrix, position));
+    }
+}
+
+static void operate(cv_backend *backend, const cv_matrix *matrix, cv_operator kind,
+                    const cv_matrix *operand, double *values) {
+    (void)backend;
+#pragma omp parallel for schedule(dynamic, 64)
+    for (int64_t row = 0; row < matrix->rows; row++) {
+        int64_t start = cv_row_start(matrix, row);
+        for (int64_t at = start, end = cv_row_start(matrix, row + 1); at < end; at++)
+            values[at] = cv_operate(kind, cv_value_at(matrix, at),
+                                    cv_broadcast_at(operand, row, cv_column_at(matrix, start, at)));
     }
 }
 
@@ -168,6 +190,8 @@ void cv_cpu_matrix_operations(cv_operations *operations) {
     operations->row_sums = row_sums;
     operations->column_moments = column_moments;
     operations->normalize = normalize;
+    operations->find_non_finite = find_non_finite;
+    operations->operate = operate;
     operations->expand = expand;
     operations->transpose = transpose;
     operations->project = project;

@@ -74,6 +74,11 @@ CV_VECTORISED static void lane_sums(const double *lanes, cv_matrix references, i
     memcpy(sums, totals, sizeof totals);
 }
 
+static void load_lane(const cv_search *search, int64_t query, int lane, double *lanes) {
+    for (int64_t column = 0; column < search->queries.columns; column++)
+        lanes[column * LANES + lane] = cv_dense_at(&search->queries, query, column);
+}
+
 /* Each query gathers the rows that beat its k-th so far, and sorts when its buffer is full. */
 static void search_lanes(const cv_search *search, const int64_t *queries, int count, double *lanes,
                          cv_neighbour *buffers, int64_t capacity) {
@@ -81,9 +86,7 @@ static void search_lanes(const cv_search *search, const int64_t *queries, int co
     cv_neighbour limits[LANES];
     for (int lane = 0; lane < LANES; lane++) {
         limits[lane] = cv_no_neighbour();
-        for (int64_t column = 0; column < search->queries.columns; column++)
-            lanes[column * LANES + lane] =
-                cv_dense_at(&search->queries, queries[lane % count], column);
+        load_lane(search, queries[lane % count], lane, lanes);
     }
     for (int64_t row = 0; row < search->references.rows; row++) {
         double sums[LANES];
@@ -128,7 +131,41 @@ static void search_directly(cv_backend *backend, const cv_search *search, const 
     cv_span_end(backend, span);
 }
 
+static void all_distances(cv_backend *backend, const cv_search *search) {
+    int64_t queries = search->queries.rows;
+    int64_t references = search->references.rows;
+    int64_t lane_values = LANES * search->queries.columns;
+    cv_span span = cv_span_begin(backend);
+    double *buffers = cv_thread_scratch(backend, lane_values, sizeof *buffers);
+    if (!buffers)
+        return;
+#pragma omp parallel for schedule(dynamic)
+    for (int64_t first = 0; first < queries; first += LANES) {
+        double *lanes = buffers + cv_thread_offset(lane_values);
+        for (int lane = 0; lane < LANES; lane++)
+            load_lane(search, cv_min(first + lane, queries - 1), lane, lanes);
+        for (int64_t row = 0; row < references; row++) {
+            double sums[LANES];
+            lane_sums(lanes, search->references, row, sums);
+            for (int64_t query = first; query < cv_min(first + LANES, queries); query++)
+                search->distance[query * references + row] = cv_reported_distance(
+                    search, cv_rank_pair(search, query, row, sums[query - first]));
+        }
+    }
+    cv_span_end(backend, span);
+}
+
+static void vote(cv_backend *backend, const cv_search *search, const int32_t *labels,
+                 int32_t *winners, double *shares) {
+    (void)backend;
+#pragma omp parallel for schedule(dynamic, 256)
+    for (int64_t query = 0; query < search->queries.rows; query++)
+        winners[query] = cv_vote(search, query, labels, &shares[query]);
+}
+
 void cv_cpu_ranking_operations(cv_operations *operations) {
+    operations->all_distances = all_distances;
+    operations->vote = vote;
     operations->refine = refine;
     operations->search_directly = search_directly;
 }

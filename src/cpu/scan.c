@@ -132,12 +132,10 @@ static void lower_margins(score_tile *tile, const int32_t *labels, const float *
         }
 }
 
-static void cell_gaps(cv_backend *backend, const cv_packed *rows, const cv_packed *centers,
-                      const int32_t *labels, const float *scores, float *gaps) {
-    int64_t cells = centers->rows;
+static void cell_margins(cv_backend *backend, const cv_packed *rows, const cv_packed *centers,
+                         const int32_t *labels, const float *scores, uint32_t *margins) {
     cv_span span = cv_span_begin(backend);
     float *buffers = cv_thread_scratch(backend, TILE_SCORES, sizeof *buffers);
-    uint32_t *margins = cv_scratch_filled(backend, cells * cells, sizeof *margins, 0xff);
     if (!cv_ok(backend))
         return;
 #pragma omp parallel for schedule(dynamic)
@@ -145,6 +143,13 @@ static void cell_gaps(cv_backend *backend, const cv_packed *rows, const cv_packe
         score_tile tile = tile_for(rows, centers, first, buffers);
         lower_margins(&tile, labels, scores, margins);
     }
+    cv_span_end(backend, span);
+}
+
+static void cell_gaps(cv_backend *backend, const cv_packed *centers, const uint32_t *query_margins,
+                      const uint32_t *reference_margins, float *gaps) {
+    (void)backend;
+    int64_t cells = centers->rows;
     const float *values = centers->values;
 #pragma omp parallel for
     for (int64_t pair = 0; pair < cells * cells; pair++) {
@@ -154,10 +159,10 @@ static void cell_gaps(cv_backend *backend, const cv_packed *rows, const cv_packe
         for (int64_t column = 0; column < centers->columns; column++)
             square += cv_squared_difference(values[from * centers->width + column],
                                             values[to * centers->width + column]);
-        gaps[pair] =
-            from == to ? 0 : cv_cell_gap(margins[pair], margins[to * cells + from], square);
+        gaps[pair] = from == to ? 0
+                                : cv_cell_gap(query_margins[pair],
+                                              reference_margins[to * cells + from], square);
     }
-    cv_span_end(backend, span);
 }
 
 static void open_lists(cv_backend *backend, const cv_packed *queries, const cv_packed *references,
@@ -279,6 +284,7 @@ static void tighten(cv_backend *backend, const cv_packed *queries, const cv_pack
 
 void cv_cpu_scan_operations(cv_operations *operations) {
     operations->nearest = nearest;
+    operations->cell_margins = cell_margins;
     operations->cell_gaps = cell_gaps;
     operations->open_lists = open_lists;
     operations->scan = scan;

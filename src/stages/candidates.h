@@ -2,7 +2,7 @@
 #ifndef CUDAVERSE_STAGES_CANDIDATES_H
 #define CUDAVERSE_STAGES_CANDIDATES_H
 
-#include "stages/step.h"
+#include "stages/passes.h"
 
 /* Everything that these return is scratch. */
 cv_frame cv_fit_frame(cv_backend *backend, const cv_matrix *matrix);

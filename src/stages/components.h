@@ -2,7 +2,7 @@
 #ifndef CUDAVERSE_STAGES_COMPONENTS_H
 #define CUDAVERSE_STAGES_COMPONENTS_H
 
-#include "stages/step.h"
+#include "stages/passes.h"
 
 typedef struct {
     cv_backend *backend;
@@ -47,8 +47,5 @@ bool cv_lanczos_round(const cv_standardized *z, const cv_round *round, int max_r
 /* Removes from each row of `rows` its part in the span of `count` orthonormal vectors. */
 void cv_remove_span(cv_backend *backend, const cv_matrix *rows, const double *vectors,
                     int64_t count);
-
-/* Writes the transpose of a dense float64 matrix to `out`. */
-void cv_transpose_into(cv_backend *backend, cv_matrix matrix, double *out);
 
 #endif

@@ -17,13 +17,6 @@ void cv_remove_span(cv_backend *backend, const cv_matrix *rows, const double *ve
     cv_span_end(backend, span);
 }
 
-void cv_transpose_into(cv_backend *backend, cv_matrix matrix, double *out) {
-    cv_matrix transposed = {0};
-    CV_RUN(backend, transpose, &matrix, &transposed);
-    CV_RUN(backend, copy, out, transposed.values, matrix.stored * sizeof *out);
-    cv_matrix_release(backend, &transposed);
-}
-
 enum {
     BLOCKS_PER_REPORT = 8
 };

@@ -60,18 +60,6 @@ static int64_t cluster_count(cv_step *step) {
     return clusters;
 }
 
-static void upload_centers(cv_backend *backend, const cv_matrix *given, double *centers) {
-    int64_t count = given->rows * given->columns;
-    double *dense = cv_host_scratch(backend, count, sizeof *dense);
-    for (int64_t row = 0; row < given->rows && cv_ok(backend); row++) {
-        int64_t start = cv_row_start(given, row);
-        for (int64_t position = start; position < cv_row_start(given, row + 1); position++)
-            dense[row * given->columns + cv_column_at(given, start, position)] =
-                cv_value_at(given, position);
-    }
-    CV_RUN(backend, upload, centers, dense, count * sizeof *dense);
-}
-
 /* Each draw reads the one before it where it lies, so the host never waits. */
 static void draw_spread_centers(cv_backend *backend, const cv_matrix *matrix, int64_t clusters,
                                 uint64_t key, double *centers) {
@@ -88,7 +76,7 @@ static void draw_spread_centers(cv_backend *backend, const cv_matrix *matrix, in
 static void choose_centers(const cv_step *step, const cv_search *search, uint64_t key) {
     const cv_matrix *centers = &search->references;
     if (step->values[CENTERS_FILE].file)
-        upload_centers(step->backend, &step->values[CENTERS_FILE].file->matrix, centers->values);
+        CV_RUN(step->backend, expand, &step->operand, 0, (cv_standardization){0}, centers);
     else if (step->values[INIT].choice == 0)
         draw_spread_centers(step->backend, &search->queries, centers->rows, key, centers->values);
     else

@@ -1,55 +1,104 @@
+/* Exact nearest neighbours, and labels voted on by them. */
+#include "stages/matching.h"
+#include "stages/metric.h"
 #include "stages/neighbours.h"
 
 enum {
     NEIGHBOURS,
     METRIC,
+    REFERENCE,
+    TRANSFER,
 };
 
 static const cv_option options[] = {
     [NEIGHBOURS] = {"-k", CV_OPTION_COUNT, "N", "15", "neighbours of each row"},
-    [METRIC] = {"--metric", CV_OPTION_CHOICE, "euclidean|cosine", "euclidean", "the distance"},
+    [METRIC] = CV_METRIC_OPTION,
+    [REFERENCE] = {"--reference", CV_OPTION_MATRIX, "FILE", NULL,
+                   "search among the rows of this matrix"},
+    [TRANSFER] = {"--transfer", CV_OPTION_TEXT, "GROUP", NULL,
+                  "vote on these cluster labels of the reference"},
     {0},
 };
 
-static cv_matrix unit_rows(cv_step *step, const cv_matrix *matrix) {
+static cv_status check(const cv_value *values, cv_error *error) {
+    if (values[TRANSFER].given && !values[REFERENCE].given)
+        return cv_fail(error, CV_USAGE,
+                       "--transfer takes its labels from another result; add --reference FILE");
+    return CV_OK;
+}
+
+static void check_count(const cv_step *step) {
+    cv_error *error = &step->backend->error;
+    const cv_value *reference = &step->values[REFERENCE];
+    int64_t k = step->values[NEIGHBOURS].count;
+    int64_t rows = reference->file ? reference->file->matrix.rows : step->matrix->rows;
+    int64_t most = reference->file ? rows : rows - 1;
+    if (most < 1)
+        cv_fail(error, CV_BAD_INPUT, "knn needs at least 2 rows but the matrix has %" PRId64, rows);
+    if (k > most)
+        cv_fail(error, CV_BAD_INPUT,
+                "-k is %" PRId64 " but %s has %" PRId64 " rows; use %" PRId64 " or fewer", k,
+                reference->file ? reference->path : "the matrix", rows, most);
+}
+
+static bool holds_labels(const cv_array *array, int64_t rows) {
+    const char *name = strrchr(array->path, '/');
+    return name && (strcmp(name, "/cluster") == 0 || strcmp(name, "/label") == 0) &&
+           array->type == CV_INT32 && array->rank == 1 && array->shape[0] == rows;
+}
+
+static const cv_array *find_labels(const cv_step *step) {
+    const cv_value *reference = &step->values[REFERENCE];
+    const cv_carried *carried = reference->file->carried;
+    const char *group = step->values[TRANSFER].text;
+    char groups[512] = "";
+    for (int i = 0; carried && i < carried->array_count; i++) {
+        const cv_array *array = &carried->arrays[i];
+        if (!holds_labels(array, reference->file->matrix.rows))
+            continue;
+        int length = (int)(strrchr(array->path, '/') - array->path);
+        if (strncmp(array->path, group, length) == 0 && !group[length])
+            return array;
+        cv_extend_list(groups, sizeof groups, array->path, length);
+    }
+    if (*groups)
+        cv_fail(&step->backend->error, CV_BAD_INPUT,
+                "--transfer is '%s', but %s has labels only in %s; name one of those", group,
+                reference->path, groups);
+    cv_fail(&step->backend->error, CV_BAD_INPUT,
+            "--transfer is '%s', but %s has no cluster labels beside this matrix; use the result "
+            "of a chain with kmeans, at its current matrix",
+            group, reference->path);
+    return NULL;
+}
+
+static void transfer_labels(cv_step *step, const cv_search *search, const cv_array *given) {
     cv_backend *backend = step->backend;
-    int64_t rows = matrix->rows;
-    cv_matrix unit =
-        cv_dense(cv_scratch(backend, matrix->stored, sizeof(double)), rows, matrix->columns);
-    cv_matrix fractions = cv_dense(cv_scratch(backend, rows, sizeof(double)), rows, 1);
-    CV_RUN(backend, unit_rows, matrix, unit.values, fractions.values);
-    uint64_t empty = cv_survey_matrix(backend, &fractions).found[CV_FIRST_ZERO_OR_INFINITE];
-    if (empty != CV_NOT_FOUND)
-        cv_fail(&backend->error, CV_BAD_INPUT,
-                "%s is all zeros, so it has no cosine distance; remove it, or use --metric "
-                "euclidean",
-                cv_row_place(step, (int64_t)empty).text);
-    return unit;
+    int64_t count = given->shape[0];
+    uint32_t base = (uint32_t)step->values[REFERENCE].file->carried->index_base;
+    uint32_t *labels = cv_host_scratch(backend, count, sizeof *labels);
+    for (int64_t row = 0; labels && row < count; row++)
+        labels[row] = ((const uint32_t *)given->data)[row] - base;
+    const int32_t *resident = cv_scratch_from(backend, labels, count, sizeof *labels);
+    int32_t *winners = cv_resident_output(step, "label", cv_as_indices(cv_list_of(step->rows)));
+    double *shares = cv_resident_output(step, "vote", cv_list_of(step->rows));
+    CV_RUN(backend, vote, search, resident, winners, shares);
 }
 
 static void run(cv_step *step) {
     cv_backend *backend = step->backend;
-    int64_t rows = step->matrix->rows;
-    cv_search search = {.k = step->values[NEIGHBOURS].count,
-                        .skip_self = true,
-                        .cosine = step->values[METRIC].choice == 1};
-    if (rows < 2)
-        cv_fail(&backend->error, CV_BAD_INPUT,
-                "knn needs at least 2 rows but the matrix has %" PRId64, rows);
-    if (search.k >= rows)
-        cv_fail(&backend->error, CV_BAD_INPUT,
-                "-k is %" PRId64 " but the matrix has %" PRId64 " rows; use %" PRId64 " or fewer",
-                search.k, rows, rows - 1);
+    const cv_value *reference = &step->values[REFERENCE];
+    check_count(step);
+    const cv_array *labels = step->values[TRANSFER].given ? find_labels(step) : NULL;
+    cv_search search = cv_prepare_search(step, &step->values[METRIC], reference, "reference");
     if (!cv_ok(backend))
         return;
 
-    search.queries = cv_densify(backend, step->matrix);
-    if (search.cosine)
-        search.queries = unit_rows(step, &search.queries);
-    search.references = search.queries;
+    search.k = step->values[NEIGHBOURS].count;
+    search.skip_self = !reference->file;
     cv_array distances = cv_table_of(step->rows, cv_numbered_axis("rank", search.k));
     cv_array indices = cv_as_indices(distances);
-    indices.refers_to = step->rows;
+    indices.refers_to = reference->file ? cv_rows_of(reference->file) : step->rows;
     search.index = cv_resident_output(step, "index", indices);
     search.distance = cv_resident_output(step, "distance", distances);
     cv_search_effort effort = cv_find_neighbours(backend, &search);
@@ -57,6 +106,8 @@ static void run(cv_step *step) {
     cv_add_count(step, "reframed_rows", (double)effort.reframed_rows);
     cv_add_count(step, "retried_rows", (double)effort.retried_rows);
     cv_add_count(step, "float64_rows", (double)effort.direct_rows);
+    if (labels)
+        transfer_labels(step, &search, labels);
 }
 
 const cv_stage cv_knn_stage = {
@@ -64,11 +115,14 @@ const cv_stage cv_knn_stage = {
     .summary = "exact nearest neighbours of every row",
     .description =
         "Finds the k nearest other rows of each row, exactly as a direct float64 search\n"
-        "would: nearest first, with ties going to the lower row.",
+        "would: nearest first, with ties going to the lower row. With --reference it\n"
+        "searches that file's rows instead, and --transfer then gives each row the\n"
+        "commonest label of its neighbours and that label's share of the vote.",
     .options = options,
-    .outputs = "index, distance",
+    .outputs = "index, distance, label, vote",
     .main_output = "",
     .describes_rows = true,
     .needs = CV_NEEDS_SEARCH,
+    .check = check,
     .run = run,
 };

@@ -20,7 +20,7 @@ static const double guess_risk = 1e-6;
 
 typedef struct {
     const cv_search *search;
-    int64_t wanted; /* a query is its own first neighbour until the lists are refined */
+    int64_t wanted; /* in a self-search, a query is its own first neighbour at first */
     int levels;
     cv_frame frame;
     cv_cells cells;
@@ -42,12 +42,33 @@ static int64_t guess_rank(int64_t wanted, double share) {
     return rank;
 }
 
-/* A coarse k-means on a sample, whose cells let the scan skip what is out of reach. */
-static cv_cells find_cells(cv_backend *backend, const cv_matrix *matrix, cv_frame frame) {
+/* Gives each row its cell, and returns the rows' least margins in scratch. */
+static uint32_t *place_rows(cv_backend *backend, const cv_matrix *matrix, cv_frame frame,
+                            const cv_packed *centers, int32_t *labels) {
+    uint32_t *margins =
+        cv_scratch_filled(backend, centers->rows * centers->rows, sizeof *margins, 0xff);
+    cv_span span = cv_span_begin(backend);
+    cv_packed rows = cv_query_space(backend, matrix->rows, matrix->columns);
+    float *scores = cv_scratch(backend, matrix->rows, sizeof *scores);
+    CV_RUN(backend, pack, matrix, frame, &rows);
+    CV_RUN(backend, nearest, &rows, centers, labels, scores, (cv_row_set){0});
+    CV_RUN(backend, cell_margins, &rows, centers, labels, scores, margins);
+    cv_span_end(backend, span);
+    return margins;
+}
+
+/* A coarse k-means on a sample of the references, whose cells let the scan skip what is out of
+ * reach. Returns the references' cells; NULL if there is only one. */
+static const int32_t *find_cells(cv_backend *backend, search_index *index) {
+    const cv_search *search = index->search;
+    const cv_matrix *matrix = &search->references;
     int64_t count = cv_min(matrix->rows / ROWS_PER_CELL, CV_MAX_CELLS);
+    index->cells = (cv_cells){.count = 1};
     if (count < MIN_CELLS)
-        return (cv_cells){.count = 1};
+        return NULL;
     int32_t *labels = cv_scratch(backend, matrix->rows, sizeof *labels);
+    int32_t *query_labels =
+        search->skip_self ? labels : cv_scratch(backend, search->queries.rows, sizeof *labels);
     float *gaps = cv_scratch(backend, count * count, sizeof *gaps);
 
     cv_span span = cv_span_begin(backend);
@@ -58,14 +79,16 @@ static cv_cells find_cells(cv_backend *backend, const cv_matrix *matrix, cv_fram
     cv_sample_rows(backend, &sample, count, 1, lloyd.search.references.values);
     cv_lloyd_run(backend, &lloyd, CELL_ITERATIONS, 0);
 
-    cv_packed rows = cv_query_space(backend, matrix->rows, matrix->columns);
-    float *scores = cv_scratch(backend, matrix->rows, sizeof *scores);
-    CV_RUN(backend, pack, matrix, frame, &rows);
-    CV_RUN(backend, pack, &lloyd.search.references, frame, &lloyd.centers);
-    CV_RUN(backend, nearest, &rows, &lloyd.centers, labels, scores, (cv_row_set){0});
-    CV_RUN(backend, cell_gaps, &rows, &lloyd.centers, labels, scores, gaps);
+    CV_RUN(backend, pack, &lloyd.search.references, index->frame, &lloyd.centers);
+    const uint32_t *margins = place_rows(backend, matrix, index->frame, &lloyd.centers, labels);
+    const uint32_t *query_margins =
+        search->skip_self
+            ? margins
+            : place_rows(backend, &search->queries, index->frame, &lloyd.centers, query_labels);
+    CV_RUN(backend, cell_gaps, &lloyd.centers, query_margins, margins, gaps);
     cv_span_end(backend, span);
-    return (cv_cells){.count = (int32_t)count, .labels = labels, .gaps = gaps};
+    index->cells = (cv_cells){.count = (int32_t)count, .labels = query_labels, .gaps = gaps};
+    return labels;
 }
 
 static search_index build_index(cv_backend *backend, const cv_search *search) {
@@ -74,7 +97,7 @@ static search_index build_index(cv_backend *backend, const cv_search *search) {
     for (int64_t rows = matrix->rows; rows > FIRST_LEVEL_ROWS; rows /= 4)
         index.levels++;
     index.frame = cv_fit_frame(backend, matrix);
-    index.cells = find_cells(backend, matrix, index.frame);
+    const int32_t *labels = find_cells(backend, &index);
 
     /* Ties go to the lower row, so a row with enough earlier copies is nobody's neighbour. */
     uint8_t *surplus = cv_scratch(backend, matrix->rows, sizeof *surplus);
@@ -82,8 +105,8 @@ static search_index build_index(cv_backend *backend, const cv_search *search) {
     int32_t *starts =
         cv_scratch(backend, (int64_t)index.levels * index.cells.count + 1, sizeof *starts);
     CV_RUN(backend, mark_surplus, matrix, index.wanted, surplus);
-    CV_RUN(backend, group_rows, matrix->rows, index.cells.labels, surplus, index.levels,
-           index.cells.count, order, starts);
+    CV_RUN(backend, group_rows, matrix->rows, labels, surplus, index.levels, index.cells.count,
+           order, starts);
     index.cells.starts = starts;
     index.references = cv_reference_space(backend, matrix->rows, matrix->columns);
     index.references.ids = order;

@@ -1,8 +1,8 @@
-/* Exact nearest neighbours among the rows of one dense matrix: filter, refine, certify. */
+/* Exact nearest neighbours of dense rows: filter, refine, certify. */
 #ifndef CUDAVERSE_STAGES_NEIGHBOURS_H
 #define CUDAVERSE_STAGES_NEIGHBOURS_H
 
-#include "stages/step.h"
+#include "stages/passes.h"
 
 typedef struct {
     int64_t cells;
@@ -11,7 +11,7 @@ typedef struct {
     int64_t direct_rows;   /* searched in float64 alone */
 } cv_search_effort;
 
-/* The search's queries and references must be the same matrix, and `distance` must be set. */
+/* With `skip_self`, the queries must be the references. `distance` must be set. */
 cv_search_effort cv_find_neighbours(cv_backend *backend, const cv_search *search);
 
 #endif

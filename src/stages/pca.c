@@ -109,24 +109,8 @@ static double *find_loadings(cv_step *step, const cv_standardized *z, bool by_gr
         cv_gram_to_columns(z, round.vectors, components, loadings);
         CV_RUN(backend, orthonormalize, loadings, components, columns);
     }
-    CV_RUN(backend, fix_signs, loadings, components, columns);
+    CV_RUN(backend, fix_signs, loadings, components, columns, NULL);
     return loadings;
-}
-
-/* The scores are in the input's units, so the solvers' power of two is undone. */
-static void project_rows(cv_step *step, cv_column_plan plan, const double *rotation,
-                         double *scores) {
-    cv_backend *backend = step->backend;
-    int64_t components = step->values[COMPONENTS].count;
-    plan.exponent = 0;
-    cv_standardized z = cv_apply_plan(step, &plan);
-    cv_product offset = {
-        1, components, step->matrix->columns, z.remainder, false, rotation, false, 1, 0, NULL};
-    if (step->matrix->row_offsets) {
-        offset.out = cv_scratch(backend, components, sizeof(double));
-        CV_RUN(backend, multiply, &offset);
-    }
-    CV_RUN(backend, project, step->matrix, z.stored, rotation, components, offset.out, scores);
 }
 
 static void check_shape(const cv_step *step) {
@@ -169,7 +153,7 @@ static void run(cv_step *step) {
     double *values = cv_host_scratch(backend, components + 1, sizeof *values);
 
     cv_plan_columns(step, &plan);
-    cv_standardized z = cv_apply_plan(step, &plan);
+    cv_standardized z = cv_apply_plan(backend, step->matrix, &plan);
     int64_t side = cv_min(rows, columns);
     double *loadings = NULL;
     if (side > LARGEST_GRAM && side >= SIDE_PER_COMPONENT * components)
@@ -177,7 +161,7 @@ static void run(cv_step *step) {
     if (!loadings)
         loadings = find_loadings(step, &z, true, values);
     cv_transpose_into(backend, cv_dense(loadings, components, columns), rotation);
-    project_rows(step, plan, rotation, scores);
+    cv_project_rows(backend, step->matrix, plan, rotation, components, scores);
     if (!cv_ok(backend))
         return;
 
@@ -187,7 +171,7 @@ static void run(cv_step *step) {
         sdev[component] = ldexp(sqrt(value / (double)(rows - 1)), plan.exponent);
         ratio[component] = plan.squares > 0 ? value / plan.squares : 0;
     }
-    step->next = cv_dense(scores, rows, components);
+    step->next = cv_dense(cv_share(backend, scores), rows, components);
 }
 
 const cv_stage cv_pca_stage = {

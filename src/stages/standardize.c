@@ -8,7 +8,7 @@ static int order_of(double size) {
 static void locate_columns(cv_step *step, cv_column_plan *plan) {
     cv_backend *backend = step->backend;
     const cv_matrix *matrix = step->matrix;
-    const cv_moments *raw = cv_column_moments(backend, matrix, (cv_standardization){0});
+    const cv_moments *raw = cv_column_moments(backend, matrix, (cv_measure){0});
     double largest = 0;
     for (int64_t column = 0; column < matrix->columns && cv_ok(backend); column++) {
         plan->full[column] = raw[column].count == (double)matrix->rows;
@@ -20,8 +20,10 @@ static void locate_columns(cv_step *step, cv_column_plan *plan) {
         if (low == high && plan->scaled)
             cv_fail(&backend->error, CV_BAD_INPUT,
                     "%s is constant (every value is %g), so --scale cannot divide by its spread; "
-                    "remove the column or drop --scale",
-                    cv_column_place(step, column).text, low);
+                    "%s, or leave out --scale",
+                    cv_column_place(step, column).text, low,
+                    low == 0 ? "drop empty columns first with 'filter --min-observations 1'"
+                             : "drop the column first with subset (filter drops only empty ones)");
         if (!isfinite(center) || !isfinite(offset))
             cv_fail(&backend->error, CV_BAD_INPUT,
                     "the sum of %s overflows float64; scale the input down",
@@ -44,7 +46,7 @@ static void measure_columns(cv_step *step, cv_column_plan *plan) {
     cv_standardization how = {0};
     how.center = cv_scratch_from(backend, plan->center, columns, sizeof(double));
     how.weight = cv_scratch_from(backend, weights, columns, sizeof(double));
-    const cv_moments *moments = cv_column_moments(backend, step->matrix, how);
+    const cv_moments *moments = cv_column_moments(backend, step->matrix, (cv_measure){.how = how});
     for (int64_t column = 0; column < columns && cv_ok(backend); column++) {
         double unit = plan->scale[column];
         double zeros = rows - moments[column].count;
@@ -77,9 +79,9 @@ void cv_plan_columns(cv_step *step, cv_column_plan *plan) {
     measure_columns(step, plan);
 }
 
-cv_standardized cv_apply_plan(const cv_step *step, const cv_column_plan *plan) {
-    cv_backend *backend = step->backend;
-    int64_t columns = step->matrix->columns;
+cv_standardized cv_apply_plan(cv_backend *backend, const cv_matrix *matrix,
+                              const cv_column_plan *plan) {
+    int64_t columns = matrix->columns;
     double *host = cv_host_scratch(backend, 4 * columns, sizeof *host);
     for (int64_t column = 0; column < columns && cv_ok(backend); column++) {
         double center = plan->center[column];
@@ -91,10 +93,23 @@ cv_standardized cv_apply_plan(const cv_step *step, const cv_column_plan *plan) {
     }
     const double *resident = cv_scratch_from(backend, host, 4 * columns, sizeof *host);
     if (!resident)
-        return (cv_standardized){.backend = backend, .matrix = step->matrix};
+        return (cv_standardized){.backend = backend, .matrix = matrix};
     return (cv_standardized){backend,
-                             step->matrix,
+                             matrix,
                              {resident, resident + columns, false},
                              {resident + 2 * columns, resident + columns, false},
                              resident + 3 * columns};
+}
+
+void cv_project_rows(cv_backend *backend, const cv_matrix *matrix, cv_column_plan plan,
+                     const double *rotation, int64_t components, double *scores) {
+    plan.exponent = 0;
+    cv_standardized z = cv_apply_plan(backend, matrix, &plan);
+    cv_product offset = {1, components, matrix->columns, z.remainder, false, rotation, false, 1,
+                         0, NULL};
+    if (matrix->row_offsets) {
+        offset.out = cv_scratch(backend, components, sizeof(double));
+        CV_RUN(backend, multiply, &offset);
+    }
+    CV_RUN(backend, project, matrix, z.stored, rotation, components, offset.out, scores);
 }

@@ -3,10 +3,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* Rows whose column moments are taken together; blocks merge in order. */
-enum {
-    MOMENT_BLOCK = 1 << 20
-};
+cv_status cv_step_prepare(const cv_stage *stage, cv_step *step) {
+    for (int i = 0; stage->options[i].name && !step->operand.values; i++) {
+        const cv_input *file = step->values[i].file;
+        cv_option_kind kind = stage->options[i].kind;
+        if (file && (kind == CV_OPTION_MATRIX || kind == CV_OPTION_OPERAND))
+            cv_matrix_copy_in(step->backend, &file->matrix, &step->operand);
+    }
+    return step->backend->error.status;
+}
 
 cv_status cv_step_run(const cv_stage *stage, cv_step *step) {
     cv_backend *backend = step->backend;
@@ -15,16 +20,16 @@ cv_status cv_step_run(const cv_stage *stage, cv_step *step) {
     step->columns.count = step->matrix->columns;
     step->next_rows = step->rows;
     step->next_columns = step->columns;
-    stage->run(step);
+    if (cv_step_prepare(stage, step) == CV_OK)
+        stage->run(step);
     cv_span_end(backend, span);
+    cv_matrix_release(backend, &step->operand);
     backend->operations->finish(backend);
     return backend->error.status;
 }
 
 static void release_output(cv_step *step, int output) {
-    void *memory = step->outputs[output].data;
-    if (memory != step->next.values)
-        cv_free(step->backend, memory);
+    cv_free(step->backend, step->outputs[output].data);
     step->outputs[output].data = NULL;
     step->resident[output] = false;
 }
@@ -86,6 +91,11 @@ void *cv_host_output(cv_step *step, const char *name, cv_array layout) {
     return add_output(step, name, layout, false);
 }
 
+bool cv_always(const cv_value *values) {
+    (void)values;
+    return true;
+}
+
 void cv_add_count(cv_step *step, const char *key, double number) {
     step->details[step->detail_count++] = (cv_detail){key, NULL, number};
 }
@@ -94,67 +104,21 @@ void cv_add_text(cv_step *step, const char *key, const char *text) {
     step->details[step->detail_count++] = (cv_detail){key, text, 0};
 }
 
-static cv_place place_of(const char *axis, const cv_axis *entries, int64_t index) {
+cv_place cv_place_on(const char *side, const cv_axis *axis, int64_t entry) {
     cv_place place;
-    const char *name = cv_axis_name(entries, index);
+    const char *name = cv_axis_symbol(axis, entry);
     if (name)
-        snprintf(place.text, sizeof place.text, "%s %" PRId64 " (\"%.100s\")", axis, index + 1,
+        snprintf(place.text, sizeof place.text, "%s %" PRId64 " (\"%.100s\")", side, entry + 1,
                  name);
     else
-        snprintf(place.text, sizeof place.text, "%s %" PRId64, axis, index + 1);
+        snprintf(place.text, sizeof place.text, "%s %" PRId64, side, entry + 1);
     return place;
 }
 
 cv_place cv_row_place(const cv_step *step, int64_t row) {
-    return place_of("row", &step->rows, row);
+    return cv_place_on("row", &step->rows, row);
 }
 
 cv_place cv_column_place(const cv_step *step, int64_t column) {
-    return place_of("column", &step->columns, column);
-}
-
-cv_survey cv_survey_matrix(cv_backend *backend, const cv_matrix *matrix) {
-    cv_span span = cv_span_begin(backend);
-    cv_survey survey = cv_empty_survey();
-    cv_survey *resident = cv_scratch_filled(backend, 1, sizeof survey, 0xff);
-    CV_RUN(backend, survey, matrix, resident);
-    CV_RUN(backend, download, &survey, resident, sizeof survey);
-    cv_span_end(backend, span);
-    return survey;
-}
-
-cv_moments *cv_column_moments(cv_backend *backend, const cv_matrix *matrix,
-                              cv_standardization how) {
-    int64_t columns = matrix->columns;
-    cv_moments *totals = cv_host_scratch(backend, columns, sizeof *totals);
-    cv_span span = cv_span_begin(backend);
-    cv_moments *parts = cv_host_scratch(backend, columns, sizeof *parts);
-    cv_moments *resident = cv_scratch(backend, columns, sizeof *resident);
-    for (int64_t first = 0; first < matrix->rows && cv_ok(backend); first += MOMENT_BLOCK) {
-        cv_matrix block = cv_matrix_rows(matrix, first, cv_min(MOMENT_BLOCK, matrix->rows - first));
-        CV_RUN(backend, column_moments, &block, how, resident);
-        CV_RUN(backend, download, first ? parts : totals, resident, columns * sizeof *parts);
-        for (int64_t column = 0; first && column < columns; column++)
-            cv_merge_moments(&totals[column], parts[column]);
-    }
-    cv_span_end(backend, span);
-    return totals;
-}
-
-cv_matrix cv_densify(cv_backend *backend, const cv_matrix *matrix) {
-    if (!matrix->row_offsets)
-        return *matrix;
-    cv_matrix dense = cv_dense(NULL, matrix->rows, matrix->columns);
-    dense.type = matrix->type;
-    dense.values = cv_scratch(backend, dense.stored, cv_type_size(dense.type));
-    if (backend->error.status == CV_NO_MEMORY) {
-        backend->error.status = CV_OK;
-        cv_fail(&backend->error, CV_NO_MEMORY,
-                "searching these %" PRId64 " x %" PRId64 " sparse rows needs a dense copy of %.3g "
-                "GB, which does not fit; put pca before this stage",
-                dense.rows, dense.columns,
-                (double)dense.stored * (double)cv_type_size(dense.type) / 1e9);
-    }
-    CV_RUN(backend, expand, matrix, 0, (cv_standardization){0}, &dense);
-    return dense;
+    return cv_place_on("column", &step->columns, column);
 }

@@ -1,4 +1,4 @@
-/* What stages use to describe their results, and the small chores that they share. */
+/* What stages use to describe their results. */
 #ifndef CUDAVERSE_STAGES_STEP_H
 #define CUDAVERSE_STAGES_STEP_H
 
@@ -31,6 +31,24 @@ static inline cv_array cv_as_indices(cv_array layout) {
     return cv_as_counts(layout);
 }
 
+static inline cv_axis cv_rows_of(const cv_input *file) {
+    return cv_file_axis("observation", file->matrix.rows, &file->rows);
+}
+
+static inline cv_axis cv_columns_of(const cv_input *file) {
+    return cv_file_axis("feature", file->matrix.columns, &file->columns);
+}
+
+/* For an axis that moves to the other side of the matrix. Numbered entries keep their word. */
+static inline cv_axis cv_in_role(cv_axis axis, const char *word) {
+    cv_axis turned = cv_file_axis(axis.labels ? word : axis.word, axis.count, axis.labels);
+    turned.picks = axis.picks;
+    return turned;
+}
+
+/* For a stage that changes the rows whatever its options. */
+bool cv_always(const cv_value *values);
+
 void cv_add_count(cv_step *step, const char *key, double number);
 void cv_add_text(cv_step *step, const char *key, const char *text);
 
@@ -38,15 +56,8 @@ void cv_add_text(cv_step *step, const char *key, const char *text);
 typedef struct {
     char text[160];
 } cv_place;
+cv_place cv_place_on(const char *side, const cv_axis *axis, int64_t entry);
 cv_place cv_row_place(const cv_step *step, int64_t row);
 cv_place cv_column_place(const cv_step *step, int64_t column);
-
-cv_survey cv_survey_matrix(cv_backend *backend, const cv_matrix *matrix);
-
-/* The moments of each column's standardized stored values, as host scratch. */
-cv_moments *cv_column_moments(cv_backend *backend, const cv_matrix *matrix, cv_standardization how);
-
-/* The matrix itself if it is dense; else a dense copy in scratch. */
-cv_matrix cv_densify(cv_backend *backend, const cv_matrix *matrix);
 
 #endif

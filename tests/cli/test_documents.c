@@ -39,7 +39,8 @@ static void every_command_has_help_and_is_in_the_manual(void **state) {
     assert_int_equal(result.status, 0);
     assert_string_equal(result.err, "");
     assert_string_equal(result.out,
-                        "normalize pca knn kmeans convert diagnostics info provenance ");
+                        "filter normalize hvg pca knn kmeans predict svd distance matmul arith "
+                        "reduce subset transpose convert diagnostics info provenance ");
 }
 
 int main(void) {

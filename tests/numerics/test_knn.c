@@ -179,7 +179,8 @@ static void bad_requests_are_refused(void **state) {
     cv_matrix matrix = gaussian_matrix(6, 2, 1);
     *entry(&matrix, 3, 0) = *entry(&matrix, 3, 1) = 0;
     assert_refused(backend, &cv_knn_stage, &matrix, "-k 6", "use 5 or fewer");
-    assert_refused(backend, &cv_knn_stage, &matrix, "-k 2 --metric cosine", "row 4 is all zeros");
+    assert_refused(backend, &cv_knn_stage, &matrix, "-k 2 --metric cosine",
+                   "row 4 of the matrix is all zeros");
     cv_matrix_free(&matrix);
 }
 

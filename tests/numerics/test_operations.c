@@ -58,7 +58,8 @@ static int64_t row_sums(const bench *at) {
 }
 
 static int64_t column_moments(const bench *at) {
-    CV_RUN(at->backend, column_moments, &at->matrix, at->how, (cv_moments *)at->out);
+    CV_RUN(at->backend, column_moments, &at->matrix, (cv_measure){.how = at->how},
+           (cv_moments *)at->out);
     return 5 * at->matrix.columns;
 }
 
@@ -112,7 +113,7 @@ static int64_t top_eigenpair(const bench *at, cv_type type) {
     double value = 0;
     CV_RUN(at->backend, gram, &block, block.rows < block.columns, gram);
     CV_RUN(at->backend, eigen, gram, side, 1, &value, at->out);
-    CV_RUN(at->backend, fix_signs, at->out, 1, side);
+    CV_RUN(at->backend, fix_signs, at->out, 1, side, NULL);
     value = log(value);
     CV_RUN(at->backend, upload, at->out + side, &value, sizeof value);
     return side + 1;
@@ -132,7 +133,7 @@ static int64_t orthonormalize(const bench *at) {
     CV_RUN(at->backend, fill, at->out, 0, count * length * sizeof(double));
     CV_RUN(at->backend, add_noise, at->out, count * length, 2, 7);
     CV_RUN(at->backend, orthonormalize, at->out, count, length);
-    CV_RUN(at->backend, fix_signs, at->out, count, length);
+    CV_RUN(at->backend, fix_signs, at->out, count, length, NULL);
     return count * length;
 }
 

@@ -1,0 +1,13 @@
+/* How much host memory this process may have. An allocation beyond that can succeed, and get the
+ * process killed later. */
+#ifndef CUDAVERSE_CORE_CEILING_H
+#define CUDAVERSE_CORE_CEILING_H
+
+typedef struct {
+    double bytes;
+    const char *origin; /* such as "ulimit -v allows" */
+} cv_ceiling;
+
+cv_ceiling cv_memory_ceiling(void);
+
+#endif

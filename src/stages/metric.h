@@ -1,0 +1,15 @@
+/* The rows that a distance is taken between. */
+#ifndef CUDAVERSE_STAGES_METRIC_H
+#define CUDAVERSE_STAGES_METRIC_H
+
+#include "stages/passes.h"
+
+#define CV_METRIC_OPTION                                                                           \
+    { "--metric", CV_OPTION_CHOICE, "euclidean|cosine", "euclidean", "the distance" }
+
+/* Sets the queries to the step's rows, and the references to those of `other`'s file or, without
+ * one, the same. Both are dense, and for the cosine of unit length. `flag` is `other`'s name. */
+cv_search cv_prepare_search(cv_step *step, const cv_value *metric, const cv_value *other,
+                            const char *flag);
+
+#endif

@@ -1,0 +1,9 @@
+#ifndef CUDAVERSE_STAGES_NORMALIZE_H
+#define CUDAVERSE_STAGES_NORMALIZE_H
+
+#include "stages/passes.h"
+
+/* Checks the step's matrix and returns it normalised. It finds `how.sums` itself. */
+cv_matrix cv_normalized(cv_step *step, cv_normalization how);
+
+#endif

@@ -1,0 +1,48 @@
+/* Small passes over a resident matrix that several stages share. */
+#ifndef CUDAVERSE_STAGES_PASSES_H
+#define CUDAVERSE_STAGES_PASSES_H
+
+#include "stages/step.h"
+
+cv_survey cv_survey_matrix(cv_backend *backend, const cv_matrix *matrix);
+
+/* The moments of each column's stored values, as host scratch. */
+cv_moments *cv_column_moments(cv_backend *backend, const cv_matrix *matrix, cv_measure measure);
+
+/* The sum of each row or of each column, in scratch. */
+double *cv_margin_sums(cv_backend *backend, const cv_matrix *matrix, bool by_row);
+
+typedef struct {
+    int64_t row;
+    int64_t column;
+    double value;
+} cv_entry;
+
+/* Fetches a stored value with its place. */
+cv_entry cv_entry_at(cv_backend *backend, const cv_matrix *matrix, int64_t position);
+
+/* Fails at the first NaN or infinity in step->next, so that no later stage meets one. */
+void cv_require_finite(cv_step *step, const char *remedy);
+
+/* A dense matrix without memory yet. Fails with `remedy` if there is no room for it. */
+cv_matrix cv_plan_dense(cv_backend *backend, int64_t rows, int64_t columns, cv_type type,
+                        const char *remedy);
+
+/* The same with lasting memory. */
+cv_matrix cv_new_dense(cv_backend *backend, int64_t rows, int64_t columns, cv_type type,
+                       const char *remedy);
+
+/* The matrix itself if it is dense and of this type; else such a copy in scratch. */
+cv_matrix cv_as_dense(cv_backend *backend, const cv_matrix *matrix, cv_type type,
+                      const char *remedy);
+
+/* As a search needs it: dense, in its own type. */
+cv_matrix cv_densify(cv_backend *backend, const cv_matrix *matrix);
+
+/* A float64 matrix with the same pattern, which it shares, and values yet to be written. */
+cv_matrix cv_new_values(cv_backend *backend, const cv_matrix *pattern);
+
+/* Writes the transpose of a dense float64 matrix to `out`. */
+void cv_transpose_into(cv_backend *backend, cv_matrix matrix, double *out);
+
+#endif
