@@ -95,6 +95,18 @@ cv_matrix recast(const cv_matrix *dense, cv_type type, bool sparse) {
     return copy;
 }
 
+cv_matrix in_form(const cv_matrix *dense, int form) {
+    return recast(dense, form & 1 ? CV_FLOAT32 : CV_FLOAT64, form & 2);
+}
+
+cv_names names_from(const char *words) {
+    cv_names names = {.text = strdup(words),
+                      .offsets = allocate((int64_t)strlen(words), sizeof(int64_t))};
+    for (char *rest = names.text, *name; (name = strsep(&rest, " "));)
+        names.offsets[names.count++] = name - names.text;
+    return names;
+}
+
 static void *duplicate(const void *from, int64_t count, size_t size) {
     return from ? memcpy(allocate(count, size), from, count * size) : NULL;
 }
@@ -109,63 +121,105 @@ cv_matrix resident_copy(cv_backend *backend, const cv_matrix *host) {
     return resident;
 }
 
-static cv_value value_of(const cv_option *option, const char *words, const cv_input *file) {
+enum {
+    MAX_WORD = 64
+};
+
+static cv_value value_of(const cv_option *option, const char *words, const cv_input *file,
+                         char text[MAX_WORD]) {
     char padded[256];
-    char pattern[64];
-    char text[64] = "";
+    char pattern[MAX_WORD];
     snprintf(padded, sizeof padded, " %s ", words);
     snprintf(pattern, sizeof pattern, " %s ", option->name);
     const char *found = strstr(padded, pattern);
     sscanf(found ? found + strlen(pattern) : option->preset ? option->preset : "", "%63s", text);
-    cv_value value = {.given = found != NULL, .number = strtod(text, NULL), .path = "the file"};
-    if (option->kind == CV_OPTION_COUNT)
+    cv_value value = {.given = found != NULL, .number = strtod(text, NULL), .text = text};
+    if (option->kind == CV_OPTION_COUNT || option->kind == CV_OPTION_WHOLE)
         value.count = (int64_t)value.number;
-    if (option->kind == CV_OPTION_MATRIX && found)
+    if (found && (option->kind == CV_OPTION_MATRIX || strcmp(text, "FILE") == 0)) {
         value.file = file;
+        value.path = "the file";
+    }
     if (option->kind == CV_OPTION_CHOICE)
         for (const char *at = strstr(option->argument, text); at > option->argument; at--)
             value.choice += at[-1] == '|';
     return value;
 }
 
-outcome try_stage(cv_backend *backend, const cv_stage *stage, const cv_matrix *matrix,
-                  const char *words, const cv_matrix *file) {
+static void gather_block(void *taker, int64_t first_row, const cv_matrix *block) {
+    outcome *result = taker;
+    cv_matrix *whole = &result->next;
+    if (first_row == 0)
+        *whole = cv_dense(allocate(result->step.next_rows.count * block->columns, sizeof(double)),
+                          result->step.next_rows.count, block->columns);
+    CV_RUN(result->step.backend, download, entry(whole, first_row, 0), block->values,
+           block->stored * sizeof(double));
+    result->blocks++;
+}
+
+outcome try_on_files(cv_backend *backend, const cv_stage *stage, const cv_input *input,
+                     const char *words, const cv_input *file) {
     cv_value values[CV_MAX_OPTIONS];
-    const cv_input second = {.matrix = file ? *file : (cv_matrix){0}};
+    char texts[CV_MAX_OPTIONS][MAX_WORD] = {""};
     for (int option = 0; stage->options[option].name; option++)
-        values[option] = value_of(&stage->options[option], words, &second);
+        values[option] = value_of(&stage->options[option], words, file, texts[option]);
+    outcome result = {0};
+    if (stage->check && stage->check(values, &result.error))
+        return result;
     const char *seed = strstr(words, "--seed ");
-    cv_matrix resident = resident_copy(backend, matrix);
-    outcome result = {.step = {.backend = backend, .values = values, .matrix = &resident}};
+    cv_matrix resident = resident_copy(backend, &input->matrix);
+    result.step = (cv_step){.backend = backend,
+                            .values = values,
+                            .matrix = &resident,
+                            .rows = cv_file_axis("observation", resident.rows, &input->rows),
+                            .columns = cv_file_axis("feature", resident.columns, &input->columns),
+                            .take_rows = strstr(words, "last") ? gather_block : NULL,
+                            .taker = &result};
     result.step.seed = seed ? strtoull(seed + strlen("--seed "), NULL, 10) : 0;
     if (cv_step_run(stage, &result.step) == CV_OK && cv_step_fetch(&result.step, 0) == CV_OK &&
         result.step.next.values)
         cv_matrix_download(backend, &result.step.next, &result.next);
-    if (!cv_ok(backend))
-        cv_step_free(&result.step);
     cv_matrix_release(backend, &result.step.next);
     cv_matrix_release(backend, &resident);
+    if (!cv_ok(backend))
+        free_outcome(&result);
     result.step.values = NULL;
     result.step.matrix = NULL;
+    result.step.taker = NULL;
     result.error = backend->error;
     backend->error.status = CV_OK;
     return result;
 }
 
+outcome try_stage(cv_backend *backend, const cv_stage *stage, const cv_matrix *matrix,
+                  const char *words, const cv_matrix *file) {
+    static cv_input input; /* the outcome's axes point at its empty labels */
+    static cv_input second;
+    input.matrix = *matrix;
+    second.matrix = file ? *file : (cv_matrix){0};
+    return try_on_files(backend, stage, &input, words, &second);
+}
+
+outcome succeeded(outcome result) {
+    if (result.error.status != CV_OK)
+        fail_msg("%s", result.error.message);
+    return result;
+}
+
+void assert_failed(outcome result, cv_status status, const char *phrase) {
+    if (result.error.status != status || !strstr(result.error.message, phrase))
+        fail_msg("status %d and \"%s\" lack %d or \"%s\"", result.error.status,
+                 result.error.message, status, phrase);
+}
+
 outcome run_stage(cv_backend *backend, const cv_stage *stage, const cv_matrix *matrix,
                   const char *words) {
-    outcome result = try_stage(backend, stage, matrix, words, NULL);
-    if (result.error.status != CV_OK)
-        fail_msg("%s %s: %s", stage->name, words, result.error.message);
-    return result;
+    return succeeded(try_stage(backend, stage, matrix, words, NULL));
 }
 
 void assert_refused(cv_backend *backend, const cv_stage *stage, const cv_matrix *matrix,
                     const char *words, const char *phrase) {
-    outcome result = try_stage(backend, stage, matrix, words, NULL);
-    assert_int_equal(result.error.status, CV_BAD_INPUT);
-    if (!strstr(result.error.message, phrase))
-        fail_msg("\"%s\" is not in \"%s\"", phrase, result.error.message);
+    assert_failed(try_stage(backend, stage, matrix, words, NULL), CV_BAD_INPUT, phrase);
 }
 
 void assert_same_outputs(const outcome *first, const outcome *second) {
@@ -196,10 +250,28 @@ const cv_detail *detail(const outcome *result, const char *key) {
 
 void free_outcome(outcome *result) {
     cv_step_free(&result->step);
+    cv_step_free_picks(&result->step);
     cv_matrix_free(&result->next);
 }
 
 void assert_near(double got, double expected, double tolerance, const char *what) {
     if (got != expected && !(fabs(got - expected) <= tolerance))
         fail_msg("%s is %.17g, not %.17g within %.3g", what, got, expected, tolerance);
+}
+
+void assert_matrix(const cv_matrix *got, const cv_matrix *expected, double tolerance) {
+    assert_int_equal(got->rows, expected->rows);
+    assert_int_equal(got->columns, expected->columns);
+    assert_int_equal(cv_row_start(got, got->rows), got->stored);
+    for (int64_t row = 0; row < got->rows; row++) {
+        int64_t start = cv_row_start(got, row);
+        int64_t at = start;
+        for (int64_t column = 0; column < got->columns; column++) {
+            bool stored = at < cv_row_start(got, row + 1) && cv_column_at(got, start, at) == column;
+            double wanted = cv_dense_at(expected, row, column);
+            assert_near(stored ? cv_value_at(got, at++) : 0, wanted,
+                        tolerance * fmax(fabs(wanted), 1), "an entry");
+        }
+        assert_int_equal(at, cv_row_start(got, row + 1));
+    }
 }

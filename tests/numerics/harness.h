@@ -45,16 +45,29 @@ double *entry(const cv_matrix *matrix, int64_t row, int64_t column);
 /* A copy of a dense matrix in another type and layout. */
 cv_matrix recast(const cv_matrix *dense, cv_type type, bool sparse);
 
+/* Forms 0 and 1 are dense, and the odd ones float32. */
+enum {
+    FORMS = 4
+};
+cv_matrix in_form(const cv_matrix *dense, int form);
+
+/* From names parted by blanks. */
+cv_names names_from(const char *words);
+
 /* A resident copy. */
 cv_matrix resident_copy(cv_backend *backend, const cv_matrix *host);
 
 typedef struct {
     cv_step step;   /* its outputs are on the host, with indices from 0 */
     cv_matrix next; /* on the host */
+    int blocks;     /* in which that was handed over */
     cv_error error;
 } outcome;
 
-/* `words` are options as on the command line; `file` stands for any matrix that they name. */
+/* `words` are options as on the command line, where FILE stands for `file`. The word "last" lets
+ * the stage hand its matrix over in blocks. */
+outcome try_on_files(cv_backend *backend, const cv_stage *stage, const cv_input *input,
+                     const char *words, const cv_input *file);
 outcome try_stage(cv_backend *backend, const cv_stage *stage, const cv_matrix *matrix,
                   const char *words, const cv_matrix *file);
 
@@ -62,6 +75,8 @@ outcome try_stage(cv_backend *backend, const cv_stage *stage, const cv_matrix *m
 outcome run_stage(cv_backend *backend, const cv_stage *stage, const cv_matrix *matrix,
                   const char *words);
 
+outcome succeeded(outcome result);
+void assert_failed(outcome result, cv_status status, const char *phrase);
 void assert_refused(cv_backend *backend, const cv_stage *stage, const cv_matrix *matrix,
                     const char *words, const char *phrase);
 void assert_same_outputs(const outcome *first, const outcome *second);
@@ -71,5 +86,8 @@ void free_outcome(outcome *result);
 
 /* Fails on NaN too. */
 void assert_near(double got, double expected, double tolerance, const char *what);
+
+/* A matrix of either layout against a dense one; also that sparse rows are in order. */
+void assert_matrix(const cv_matrix *got, const cv_matrix *expected, double tolerance);
 
 #endif

@@ -266,7 +266,7 @@ static void operations_agree_repeat_and_keep_in_bounds(void **state) {
             memset(entry(&counts, 2, 0), 0, counts.columns * sizeof(double));
         *entry(&counts, counts.rows - 1, 0) = -0.125;
         for (int form = 0; form < 4; form++) {
-            cv_matrix matrix = recast(&counts, form & 1 ? CV_FLOAT32 : CV_FLOAT64, form & 2);
+            cv_matrix matrix = in_form(&counts, form);
             for (int index = 0; index < COUNT_OF(operations); index++)
                 compare(backend, &operations[index], &matrix);
             cv_matrix_free(&matrix);
