@@ -19,7 +19,7 @@ cd "$build"
 ninja src/io/libcvio.a src/core/libcvcore.a >build.log || { cat build.log; exit 1; }
 
 # A matrix may rightly be huge, so large allocations fail instead of counting as findings.
-export ASAN_OPTIONS=allocator_may_return_null=1:max_allocation_size_mb=32
+export ASAN_OPTIONS=allocator_may_return_null=1:max_allocation_size_mb=32:quarantine_size_mb=16
 for target; do
     # shellcheck disable=SC2046 # the libraries are separate words
     clang -O1 -g -D_GNU_SOURCE -fopenmp -fsanitize=fuzzer,address,undefined -I"$root/include" \

@@ -59,7 +59,8 @@ void cv_checksum_start(cv_checksum *checksum, const cv_source *source) {
         cv_min(omp_get_max_threads() / THREADS_PER_READER, source->bytes / BLOCK / 16);
     *checksum =
         (cv_checksum){.source = *source, .readers = (int)cv_min(cv_max(readers, 1), MAX_READERS)};
-    checksum->started = pthread_create(&checksum->thread, NULL, hash_file, checksum) == 0;
+    checksum->started =
+        source->bytes > BLOCK && pthread_create(&checksum->thread, NULL, hash_file, checksum) == 0;
 }
 
 uint64_t cv_checksum_finish(cv_checksum *checksum, cv_error *error) {

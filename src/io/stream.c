@@ -17,7 +17,8 @@ struct cv_stream_state {
     bool raw_ended;
     bool ended; /* the last gzip member is done */
     int64_t head_used;
-    uint8_t raw[RAW_SIZE];
+    uint8_t *raw; /* `start`, until that shows gzip */
+    uint8_t start[CV_HEAD_SIZE];
 };
 
 static int64_t fetch(struct cv_stream_state *state, const cv_source *source, void *buffer,
@@ -113,13 +114,17 @@ cv_status cv_stream_open(const cv_source *source, cv_stream *stream) {
     *stream = (cv_stream){.source = *source, .state = state};
     if (!state)
         return CV_NO_MEMORY;
-    memset(state, 0, offsetof(struct cv_stream_state, raw));
+    memset(state, 0, sizeof *state);
     isal_inflate_init(&state->inflater);
-    state->inflater.next_in = state->raw;
+    state->inflater.next_in = state->raw = state->start;
     refill(state, source, CV_HEAD_SIZE);
     stream->is_gzip = at_gzip(&state->inflater);
-    if (stream->is_gzip)
+    if (stream->is_gzip) {
+        state->raw = cv_host_alloc(RAW_SIZE, 1, source->error);
+        if (!state->raw)
+            return CV_NO_MEMORY;
         start_member(state, source);
+    }
     stream->head_size = read_past_head(stream, stream->head, CV_HEAD_SIZE, source->error);
     if (stream->head_size == 0)
         cv_refuse(source, "is empty; check the step that wrote it");
@@ -127,8 +132,10 @@ cv_status cv_stream_open(const cv_source *source, cv_stream *stream) {
 }
 
 void cv_stream_close(cv_stream *stream) {
+    if (stream->is_gzip)
+        free(stream->state->raw);
     free(stream->state);
-    stream->state = NULL;
+    *stream = (cv_stream){0};
 }
 
 int64_t cv_stream_max_bytes(const cv_stream *stream) {

@@ -77,7 +77,7 @@ static const char *find_doubt(const cv_sample *sample, int position) {
     if (top->numbers == 1 && is_whole && top->start == 0 && below_are_fractions)
         return "is 0, as pandas numbers a column";
     if (top->years == top->numbers && top->is_monotonic && next->years < next->numbers &&
-        (top->numbers > 1 || top->key_kind == CV_FIELD_TEXT))
+        (top->numbers > 1 || top->key_kind != CV_FIELD_NUMBER || below_are_fractions))
         return "holds years";
     if ((is_sorted && is_whole && below_are_fractions) ||
         (top->is_even && top->numbers >= UNLIKELY_EVEN && !next->is_even) ||
@@ -119,9 +119,10 @@ static cv_status judge_numbers(const cv_sample *sample, int position) {
     if (top->width < sample->layout->width) {
         is_header = is_quoted || counts_from_zero(top) || has_more_text ||
                     (has_names && top->key_kind == CV_FIELD_NUMBER);
+        doubt = top->key_kind == CV_FIELD_NUMBER ? "is one field short" : NULL;
     } else if (top->key_kind == CV_FIELD_EMPTY) {
         is_header = is_quoted || has_names || has_more_text || counts_from_zero(top) ||
-                    (keys.count_up && keys.rows > 1);
+                    (keys.count_up && keys.rows > 1) || find_doubt(sample, position);
         doubt = "starts with an empty cell";
     } else if (has_more_text) {
         is_header = is_quoted || top->kinds[CV_FIELD_TEXT] > top->kinds[CV_FIELD_NUMBER] ||

@@ -26,6 +26,8 @@ static void add_number(cv_record *record, cv_field field, double value, double b
     }
     record->numbers++;
     record->integers += is_integer(field);
+    record->padded += record->numbers > 1 && is_integer(field) && *field.begin == '0' &&
+                      field.end - field.begin > 1;
     record->years += is_integer(field) && value >= FIRST_YEAR && value <= LAST_YEAR;
 }
 

@@ -32,6 +32,7 @@ typedef struct {
     /* Of all its numbers, other than in a stated id column. */
     int64_t numbers;
     int64_t integers; /* written as digits only */
+    int64_t padded;   /* of those after the first, with a leading zero */
     int64_t years;
     double start;
     double step; /* between the first two */
