@@ -42,7 +42,7 @@ cv_status check_carried(const running_chain *chain, cv_error *error) {
         if (describer && changes_rows(call))
             return cv_fail(error, CV_USAGE,
                            "%s changes the rows that the results of %s in %s describe; run %s "
-                           "before %s, or save the bare matrix with convert -o NAME.tsv",
+                           "before %s",
                            call->stage->name, describer->name, request->input.path,
                            call->stage->name, describer->name);
     }

@@ -3,10 +3,7 @@
 #include <string.h>
 
 const cli_command *const all_commands[] = {
-    &diagnostics_command,
-    &info_command,
-    &provenance_command,
-    NULL,
+    &diagnostics_command, &info_command, &provenance_command, &verify_command, NULL,
 };
 
 const cv_stage *find_stage(const char *name) {

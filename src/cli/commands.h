@@ -10,7 +10,8 @@ enum {
     FOR_DIAGNOSTICS = 2,
     FOR_INFO = 4,
     FOR_PROVENANCE = 8,
-    FOR_ALL = 15,
+    FOR_VERIFY = 16,
+    FOR_ALL = 31,
 };
 
 typedef struct cli_command {
@@ -29,6 +30,7 @@ extern const cli_command *const all_commands[];
 extern const cli_command diagnostics_command;
 extern const cli_command info_command;
 extern const cli_command provenance_command;
+extern const cli_command verify_command;
 
 const cv_stage *find_stage(const char *name);
 const cli_command *find_command(const char *name);

@@ -51,7 +51,7 @@ static cv_status run_provenance(const cli_request *request, cv_error *error) {
     json_t *run = json_loads(text, 0, NULL);
     if (!json_is_array(json_object_get(run, "stages")))
         cv_fail(error, CV_BAD_INPUT,
-                "%s: /provenance is not JSON with a list of stages; make the result again",
+                "%s: its provenance is not JSON with a list of stages; make the result again",
                 request->input.path);
     else if (request->json)
         print_json(run);
@@ -65,10 +65,11 @@ static cv_status run_provenance(const cli_request *request, cv_error *error) {
 const cli_command provenance_command = {
     .name = "provenance",
     .operand = "RESULT",
-    .summary = "show how a result file was made",
+    .summary = "show how a result was made",
     .description =
         "Prints the stages that made RESULT: where each ran, its time, the bytes that it\n"
-        "copied, its checksum and its parameters. --json prints the whole record.",
+        "copied, its checksum and its parameters. --json prints the whole record. RESULT\n"
+"is a .h5 or .h5ad file, a folder of tables or a provenance file.",
     .scope = FOR_PROVENANCE,
     .run = run_provenance,
 };

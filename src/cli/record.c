@@ -61,10 +61,14 @@ static json_t *describe_details(const cv_step *step) {
     return details;
 }
 
-static uint64_t stage_checksum(const stage_record *stage) {
+uint64_t stage_checksum(const stage_record *stage) {
+    XXH3_state_t *state = require_memory(XXH3_createState());
+    XXH3_copyState(state, stage->checksum);
     if (stage->has_digest)
-        XXH3_64bits_update(stage->checksum, &stage->digest, sizeof stage->digest);
-    return XXH3_64bits_digest(stage->checksum);
+        XXH3_64bits_update(state, &stage->digest, sizeof stage->digest);
+    const uint64_t checksum = XXH3_64bits_digest(state);
+    XXH3_freeState(state);
+    return checksum;
 }
 
 static json_t *describe_stage(const chain_record *record, const stage_record *stage) {
@@ -104,7 +108,11 @@ static json_t *describe_input(const input_record *input) {
     put(entry, "dataset", text_value(contents->dataset));
     put(entry, "transpose",
         json_boolean(input->file->options->orientation == CV_ORIENTATION_TRANSPOSED));
-    put(entry, "shape", json_pack("[I, I]", (json_int_t)input->rows, (json_int_t)input->columns));
+    put(entry, "row_names", text_value(input->file->options->row_names));
+    put(entry, "column_names", text_value(input->file->options->column_names));
+    put(entry, "shape",
+        input->rows ? json_pack("[I, I]", (json_int_t)input->rows, (json_int_t)input->columns)
+                    : json_null());
     put(entry, "bytes", json_integer(contents->bytes));
     put(entry, "checksum", checksum_value(contents->checksum));
     if (contents->carried && contents->carried->provenance) {

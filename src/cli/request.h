@@ -71,6 +71,7 @@ typedef struct {
     const char *provenance_path; /* NULL for none besides those inside the outputs */
     char *default_provenance;    /* owns that path when --provenance is not given */
     device_choice device;
+    bool device_is_given;
     int64_t seed;
     int64_t memory_limit;
     int threads;

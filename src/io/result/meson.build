@@ -1,2 +1,3 @@
-io_sources += files('axes_read.c', 'axes_write.c', 'checksums.c', 'layout.c', 'provenance_read.c',
-  'result_read.c', 'result_write.c', 'staged_file.c', 'staged_folder.c', 'temporaries.c')
+io_sources += files('audit.c', 'axes_read.c', 'axes_write.c', 'checksums.c', 'layout.c',
+  'provenance_read.c', 'result_read.c', 'result_write.c', 'staged_file.c', 'staged_folder.c',
+  'temporaries.c')
