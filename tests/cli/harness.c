@@ -194,8 +194,12 @@ void write_text(const char *path, const char *text) {
 }
 
 const char *list_files(void) {
+    return list_folder(".");
+}
+
+const char *list_folder(const char *path) {
     struct dirent **entries = NULL;
-    int count = scandir(".", &entries, NULL, alphasort);
+    int count = scandir(path, &entries, NULL, alphasort);
     const char *list = "";
     for (int i = 0; i < count; i++) {
         const char *name = entries[i]->d_name;

@@ -66,5 +66,6 @@ void write_text(const char *path, const char *text);
 
 /* Every name in the scratch folder, hidden ones too, sorted and each followed by a blank. */
 const char *list_files(void);
+const char *list_folder(const char *path);
 
 #endif

@@ -6,11 +6,22 @@ cli_test_args = [
 cli_harness = static_library('cli_harness', 'fixtures.c', 'harness.c', 'results.c',
   c_args: cli_test_args, dependencies: cli_test_deps)
 
-foreach name : ['chain', 'documents', 'failures', 'real_data', 'reports', 'usage']
+foreach name : ['chain', 'documents', 'failures', 'outputs', 'real_data', 'reports', 'usage',
+    'verify']
   program = executable('test_' + name, 'test_' + name + '.c', c_args: cli_test_args,
     link_with: cli_harness, dependencies: cli_test_deps)
   test(name, program, suite: 'cli', depends: cudaverse, timeout: 600)
 endforeach
+
+# A sanitizer has its own allocator, which the library must leave in place.
+fault_args = ['-DFAULTS_IN_ALLOCATION=@0@'.format((get_option('b_sanitize') == 'none').to_int())]
+faults = shared_module('faults', 'faults.c', c_args: fault_args + '-U_FORTIFY_SOURCE',
+  override_options: ['b_sanitize=none', 'b_coverage=false'],
+  dependencies: cc.find_library('dl', required: false))
+test('faults', executable('test_faults', 'test_faults.c',
+    c_args: [cli_test_args, fault_args, '-DFAULT_LIBRARY="@0@"'.format(faults.full_path())],
+    link_with: cli_harness, link_depends: faults, dependencies: cli_test_deps),
+  suite: 'cli', depends: [cudaverse, faults], timeout: 600)
 
 test('progress', executable('test_progress', 'test_progress.c',
   '../../src/cli/progress.c', dependencies: [cmocka_dep, core_dep]),

@@ -71,8 +71,10 @@ static bool parse_command(verification *check) {
     cv_error refusal = {0};
     bool is_text = count > 0;
     check->words = (char **)allocate_zeroed((count + 1) * sizeof *check->words);
-    for (int i = 0; i < count && is_text; i++)
-        is_text = check->words[i] = (char *)json_string_value(json_array_get(command, i));
+    for (int i = 0; i < count; i++) {
+        check->words[i] = (char *)json_string_value(json_array_get(command, i));
+        is_text = is_text && check->words[i];
+    }
     if (!is_text || (parse_request(count, check->words, request, &refusal) == CV_OK &&
                      (request->command || request->help || request->version)))
         cv_fail(&refusal, CV_USAGE, "it is no chain of stages");

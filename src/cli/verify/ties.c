@@ -46,7 +46,10 @@ static double scale_of(const cv_array *array) {
 
 /* Each stored neighbour is a recomputed one at the same distance, or ties with the last. */
 static bool differs_in_ties(array_pair index, array_pair distance, double share) {
-    if (!index.fresh || !distance.fresh)
+    /* The search is exact, so only scores with other bits can break a tie another way. */
+    if (!index.fresh || !distance.fresh ||
+        memcmp(distance.stored->data, distance.fresh->data,
+               cv_array_length(distance.fresh) * sizeof(double)) == 0)
         return false;
     const int64_t k = index.fresh->shape[1];
     const double tolerance = share * scale_of(distance.fresh);
