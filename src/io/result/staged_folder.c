@@ -151,7 +151,7 @@ cv_status cv_folder_sync(cv_staged_folder *folder, cv_error *error) {
 
 /* For file systems that cannot exchange two names, such as NFS. If the process is killed between
  * the first two renames, the next run puts the old folder back. */
-static int exchange_in_steps(const char *fresh, const char *path) {
+static int exchange_in_steps(char fresh[PATH_MAX], const char *path) {
     char aside[PATH_MAX];
     if (!cv_name_aside(path, aside))
         return ENAMETOOLONG;
@@ -162,12 +162,13 @@ static int exchange_in_steps(const char *fresh, const char *path) {
         rename(aside, path);
         return cause;
     }
-    rename(aside, fresh);
+    if (rename(aside, fresh))
+        memcpy(fresh, aside, sizeof aside);
     return 0;
 }
 
 /* Leaves the old folder, if there was one, under the temporary name. */
-static int move_in(const char *fresh, const char *path) {
+static int move_in(char fresh[PATH_MAX], const char *path) {
     if (rename(fresh, path) == 0)
         return 0;
     if (errno != ENOTEMPTY && errno != EEXIST)
@@ -178,7 +179,9 @@ static int move_in(const char *fresh, const char *path) {
 }
 
 cv_status cv_folder_publish(cv_staged_folder *folder, cv_error *error) {
+    cv_hold_exit();
     const int cause = move_in(folder->temporary.path, folder->path);
+    cv_allow_exit();
     if (cause)
         return cv_staged_fail(folder->path, cause, error);
     cv_sync_name(folder->path);
