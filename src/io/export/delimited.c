@@ -12,33 +12,37 @@ typedef struct {
 
 /* Counting the apostrophes as part of the pattern lets a reader undo the guard. */
 static bool needs_guard(const char *name) {
-    const char first = name[strspn(name, "'")];
-    return first && strchr("=+-@\t\r", first);
+    while (*name == '\'')
+        name++;
+    return *name && strchr("=+-@\t\r", *name);
 }
 
-/* Either form quotes what a reader could take for a separator, a comment, padding or a number. */
-static bool needs_quotes(const char *name) {
-    const size_t length = strlen(name);
-    if (!length || strcspn(name, ",;\t\"\r\n# ") < length)
-        return true;
+/* Or like a missing one, as an empty name does. */
+static bool looks_like_number(const char *name) {
     char *end = NULL;
+    if (!strchr("0123456789+-.IiNn", *name))
+        return false;
     strtod(name, &end);
     return !*end || strcmp(name, "NA") == 0;
 }
 
+/* Either form quotes what a reader could take for a separator, a comment, padding or a number. */
 static void put_name(cv_text_piece *piece, const char *name) {
-    const bool quoted = needs_quotes(name);
+    const bool quoted = name[strcspn(name, ",;\t\"\r\n# ")] || looks_like_number(name);
     if (quoted)
         cv_put_byte(piece, '"');
     if (needs_guard(name))
         cv_put_byte(piece, '\'');
+    if (!quoted) {
+        cv_put_text(piece, name);
+        return;
+    }
     for (; *name; name++) {
         if (*name == '"')
             cv_put_byte(piece, '"');
         cv_put_byte(piece, *name);
     }
-    if (quoted)
-        cv_put_byte(piece, '"');
+    cv_put_byte(piece, '"');
 }
 
 static void put_label(const cv_table *table, const cv_axis *axis, int64_t entry,

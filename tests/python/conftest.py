@@ -1,0 +1,60 @@
+"""Runs cudaverse in each test's own folder, on generated counts."""
+
+import os
+import shlex
+import subprocess
+import sys
+import warnings
+
+# Compiling scanpy's and umap-learn's loops takes far longer than these small inputs do without.
+# The releases for later Pythons run only compiled.
+os.environ.setdefault("NUMBA_DISABLE_JIT", str(int(sys.version_info < (3, 13))))
+
+import anndata
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.sparse
+
+
+@pytest.fixture
+def cudaverse(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(words):
+        command = [os.environ["CUDAVERSE"], *shlex.split(words), "--device", "cpu", "--quiet"]
+        subprocess.run(command, check=True)
+
+    return run
+
+
+@pytest.fixture
+def to_anndata(cudaverse):
+    """Runs a chain, and opens its .h5ad with warnings as errors."""
+
+    def run(words):
+        cudaverse(f"{words} -o out.h5ad")
+        with warnings.catch_warnings():
+            warnings.simplefilter("error")
+            return anndata.read_h5ad("out.h5ad")
+
+    return run
+
+
+@pytest.fixture
+def counts(cudaverse):
+    """Four planted types, some shallow cells and some silent genes, also saved as in.h5ad."""
+    random = np.random.default_rng(1)
+    cells, genes = 240, 300
+    types = np.arange(cells) % 4
+    levels = np.exp(random.normal(-1, 1, genes) + random.normal(0, 1, (4, genes)))
+    levels[:, ::17] *= 1e-3
+    depths = np.where(np.arange(cells) % 31 == 5, 0.05, random.uniform(0.7, 1.4, cells))
+    values = random.poisson(levels[types] * depths[:, None]).astype(np.float64)
+    data = anndata.AnnData(
+        scipy.sparse.csr_matrix(values),
+        obs=pd.DataFrame({"type": types}, index=[f"cell{i}" for i in range(cells)]),
+        var=pd.DataFrame(index=[f"MT-{i}" if i < 9 else f"gene{i}" for i in range(genes)]),
+    )
+    data.write_h5ad("in.h5ad")
+    return data
