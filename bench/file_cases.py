@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from statistics import median
 
 import h5py
 import numpy as np
@@ -103,7 +104,7 @@ def check_graph(path: Path, index: np.ndarray) -> None:
 def atlas_as_h5ad(bench: Bench) -> Iterator[Row]:
     """The result file of the same job is checked, and the .h5ad is then compared with it."""
     source = atlas_file(bench)
-    bench.run(ATLAS_JOB, source, repeats=1)
+    plain = bench.run_whole(ATLAS_JOB, source)
     to_h5ad = replace(bench, result_name="result.h5ad")
     try:
         runs = to_h5ad.run_whole(ATLAS_JOB, source)
@@ -116,6 +117,9 @@ def atlas_as_h5ad(bench: Bench) -> Iterator[Row]:
         for raw, x, layer in zip(dense_blocks(counts), *written, strict=True):
             require_close("X", x, peers.normalize(raw, 1e4), 1e-10)
             require(torch.equal(layer, raw), "layers/counts differs")
-        yield runs.process_row(f"atlas job to .h5ad, {size(to_h5ad.result.stat().st_size)}")
+        case = f"atlas job to .h5ad, whole process, {size(to_h5ad.result.stat().st_size)}"
+        row = runs.row(case, median(runs.wall_seconds))
+        row.peer, row.peer_seconds = "the job to .h5", median(plain.wall_seconds)
+        yield row
     finally:
         to_h5ad.result.unlink(missing_ok=True)

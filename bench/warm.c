@@ -4,20 +4,28 @@
 #include <inttypes.h>
 #include <omp.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <xxhash.h>
 
+#include "cli/chain.h"
 #include "cli/process.h"
 #include "cli/selection.h"
+#include "core/backend.h"
 
 enum {
     RUNS = 16 /* one cold, 5 warm-ups, 10 timed */
 };
 
-static uint64_t checksum_outputs(const cv_step *step) {
+/* `made` is the stage's matrix if none of its arrays stands for that, and else NULL. */
+static uint64_t checksum_outputs(const cv_step *step, const cv_matrix *made) {
     XXH3_state_t *state = require_memory(XXH3_createState());
     XXH3_64bits_reset(state);
     for (const cv_array *array = step->outputs; array < step->outputs + step->output_count; array++)
         XXH3_64bits_update(state, array->data, cv_array_length(array) * cv_type_size(array->type));
+    if (made) {
+        const uint64_t digest = cv_matrix_digest(step->backend, made);
+        XXH3_64bits_update(state, &digest, sizeof digest);
+    }
     uint64_t checksum = XXH3_64bits_digest(state);
     XXH3_freeState(state);
     return checksum;
@@ -33,10 +41,13 @@ static void time_chain(const cli_request *request, cv_backend *backend, cv_matri
     for (int i = 0; i < request->call_count && backend->error.status == CV_OK; i++) {
         const stage_call *call = &request->calls[i];
         cv_step_free(&step);
+        cv_step_free_picks(&step);
         step = (cv_step){.backend = backend,
                          .values = call->values,
                          .matrix = &matrix,
                          .seed = (uint64_t)request->seed};
+        cv_step_prepare(call->stage, &step);
+        backend->operations->finish(backend);
         double stage_start = cv_seconds();
         cv_step_run(call->stage, &step);
         resident += cv_seconds() - stage_start;
@@ -46,11 +57,18 @@ static void time_chain(const cli_request *request, cv_backend *backend, cv_matri
             matrix = step.next;
         }
     }
+    const cv_stage *last = request->calls[request->call_count - 1].stage;
+    const cv_matrix *made = last->replaces_matrix && !last->matrix_output ? &matrix : NULL;
+    cv_matrix fetched = {0};
+    if (made && backend->error.status == CV_OK)
+        cv_matrix_download(backend, made, &fetched);
     double whole = cv_seconds() - start;
     if (backend->error.status == CV_OK)
         printf("{\"resident\": %.6f, \"with_transfers\": %.6f, \"checksum\": \"%016" PRIx64 "\"}\n",
-               resident, whole, checksum_outputs(&step));
+               resident, whole, checksum_outputs(&step, made));
+    cv_matrix_free(&fetched);
     cv_step_free(&step);
+    cv_step_free_picks(&step);
     cv_matrix_release(backend, &matrix);
 }
 
@@ -71,26 +89,31 @@ static void repeat_chain(const cli_request *request, const cv_matrix *input, cv_
     cv_backend_close(selection.backend);
 }
 
-static cv_status check_request(const cli_request *request, cv_error *error) {
-    if (request->help || request->version || request->command)
-        return cv_fail(error, CV_USAGE, "the warm timer takes only a chain of stages");
-    for (int i = 0; i < request->call_count; i++)
-        for (int option = 0; option < CV_MAX_OPTIONS; option++)
-            if (request->calls[i].values[option].path)
-                return cv_fail(error, CV_USAGE, "the warm timer reads no file but INPUT");
-    return CV_OK;
+/* INPUT comes first. */
+static void read_and_repeat(cli_request *request, cv_error *error) {
+    cv_input *inputs = allocate_zeroed(request->file_count * sizeof *inputs);
+    for (int i = 0; i < request->file_count && error->status == CV_OK; i++) {
+        const named_file *file = &request->files[i];
+        if (read_named_file(file, &inputs[i], error) == CV_OK && file->call >= 0)
+            request->calls[file->call].values[file->option].file = &inputs[i];
+    }
+    if (error->status == CV_OK)
+        repeat_chain(request, &inputs[0].matrix, error);
+    for (int i = 0; i < request->file_count; i++)
+        cv_input_free(&inputs[i]);
+    free(inputs);
 }
 
 int main(int argc, char **argv) {
     cli_request request;
-    cv_input input = {0};
     cv_error error = {0};
-    if (!parse_request(argc, argv, &request, &error) && !check_request(&request, &error)) {
+    if (parse_request(argc, argv, &request, &error) == CV_OK) {
         omp_set_num_threads(request.threads);
-        if (cv_read(&request.input, &input, &error) == CV_OK)
-            repeat_chain(&request, &input.matrix, &error);
+        if (request.help || request.version || request.command)
+            cv_fail(&error, CV_USAGE, "the warm timer takes only a chain of stages");
+        else
+            read_and_repeat(&request, &error);
     }
-    cv_input_free(&input);
     free_request(&request);
     return report_outcome(&error);
 }
