@@ -61,19 +61,23 @@ static const char *offers(const char *words) {
 
 static void completion_follows_the_chain(void **state) {
     (void)state;
-    assert_string_equal(offers("km"), "kmeans ");
-    assert_string_equal(offers("--quiet inf"), "info ");
-    assert_string_equal(offers("pca x then inf"), "");
-    assert_string_equal(offers("pca x then kn"), "knn ");
-    assert_string_equal(offers("pca x --scale th"), "then ");
-    assert_string_equal(offers("pca knn --comp"), "--components ");
-    assert_string_equal(offers("pca x then knn --comp"), "");
-    assert_string_equal(offers("pca x then knn --metric ''"), "euclidean cosine ");
-    assert_string_equal(offers("pca x --device c"), "cuda cpu ");
-    assert_string_equal(offers("info x --js"), "--json ");
-    /* Nothing, so that bash offers files. */
-    assert_string_equal(offers("pca ''"), "");
-    assert_string_equal(offers("pca x -o ''"), "");
+    static const char *const cases[][2] = {
+        {"km", "kmeans "},
+        {"--quiet inf", "info "},
+        {"pca x then inf", ""},
+        {"pca x then kn", "knn "},
+        {"pca x --scale th", "then "},
+        {"pca knn --comp", "--components "},
+        {"pca x then knn --comp", ""},
+        {"pca x then knn --metric ''", "euclidean cosine "},
+        {"pca x --device c", "cuda cpu "},
+        {"info x --js", "--json "},
+        /* Nothing, so that bash offers files. */
+        {"pca ''", ""},
+        {"pca x -o ''", ""},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_string_equal(offers(cases[i][0]), cases[i][1]);
 }
 
 int main(void) {

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "cudaverse/result.h"
 #include "io/export/alignment.h"
 #include "io/export/connectivities.h"
 #include "io/export/frame.h"
@@ -231,6 +232,8 @@ static void put_by_axes(h5ad *out, const cv_array *array) {
 }
 
 static void put_array(h5ad *out, const cv_array *array) {
+    if (strcmp(group_of(out, array), CV_FEATURE_SELECTIONS) == 0)
+        return; /* a model's bookkeeping, which var's index tells already */
     if (is_self_search(out, array))
         put_search(out, array);
     else if (strcmp(array->path, "hvg/features") == 0 && array->type == CV_INT32 &&

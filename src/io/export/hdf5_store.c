@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "io/export/text_stream.h"
 #include "io/hdf5/objects.h"
+#include "io/result/staged_file.h"
 
 bool cv_store_start(int descriptor, const char *name, cv_hdf5_store *store) {
     bool created = cv_hdf5_create(descriptor, name, &store->hdf5);
@@ -29,7 +29,7 @@ bool cv_store_close(cv_hdf5_store *store) {
 cv_status cv_store_check(const cv_hdf5_store *store, bool succeeded, const char *what,
                          cv_error *error) {
     if (store->hdf5.write_error)
-        return cv_write_failure(store->hdf5.name, store->hdf5.write_error, error);
+        return cv_staged_fail(store->hdf5.name, store->hdf5.write_error, error);
     if (!succeeded)
         return cv_fail(error, CV_BAD_INPUT,
                        "%s: HDF5 could not store %s; check that no other result has that name",

@@ -8,21 +8,12 @@
 
 #include "core/element.h"
 #include "io/export/digits.h"
+#include "io/result/staged_file.h"
 
 enum {
     PIECE_ITEMS = 1 << 15,
     GZIP_LEVEL = 1,
 };
-
-cv_status cv_write_failure(const char *name, int cause, cv_error *error) {
-    const char *remedy = "choose another place for it";
-    if (cause == ENOSPC || cause == EDQUOT)
-        remedy = "free some space or choose another disk";
-    else if (cause == ENOENT)
-        remedy = "create its folder first";
-    return cv_fail(error, CV_BAD_INPUT, "%s: cannot be written (%s); %s", name, strerror(cause),
-                   remedy);
-}
 
 bool cv_enlarge_piece(cv_text_piece *piece, size_t more) {
     const size_t room = 2 * (piece->length + more);
@@ -84,7 +75,7 @@ static void write_piece(const cv_text_stream *stream, const cv_text_piece *piece
         else if (errno == EAGAIN) /* a pipe that the parent process made non-blocking */
             poll(&(struct pollfd){.fd = to.descriptor, .events = POLLOUT}, 1, -1);
         else if (errno != EINTR)
-            cv_write_failure(to.name, errno, stream->error);
+            cv_staged_fail(to.name, errno, stream->error);
     }
 }
 

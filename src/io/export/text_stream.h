@@ -42,7 +42,4 @@ void cv_put_text(cv_text_piece *piece, const char *text);
 void cv_put_integer(cv_text_piece *piece, int64_t value);
 void cv_put_element(cv_text_piece *piece, cv_type type, const void *values, int64_t position);
 
-/* Fails with a sentence for the errno value `cause`. */
-cv_status cv_write_failure(const char *name, int cause, cv_error *error);
-
 #endif
