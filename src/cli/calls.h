@@ -23,4 +23,8 @@ static inline bool is_in_group(const char *path, const char *group, size_t lengt
 
 bool names_stdin(const char *path);
 
+static inline const char *display_name(const char *path) {
+    return strcmp(path, "-") == 0 ? "standard input" : path;
+}
+
 #endif

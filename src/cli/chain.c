@@ -158,8 +158,8 @@ static cv_status run_stage(running_chain *chain, int position, cv_error *error) 
     record->bytes_to_host = backend->bytes_to_host - earlier_to_host;
 
     if (backend->error.status != CV_OK)
-        return cv_fail(error, backend->error.status, "%s on %s: %s", name, request->input.path,
-                       backend->error.message);
+        return cv_fail(error, backend->error.status, "%s on %s: %s", name,
+                       display_name(request->input.path), backend->error.message);
     if (*record->step.warning)
         print_warning("%s: %s", name, record->step.warning);
     print_note("%-10s %8.3f s on %s", name, record->seconds, backend->device);

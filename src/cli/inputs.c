@@ -1,6 +1,7 @@
 /* Reads the files that a command line names. */
 #include <inttypes.h>
 
+#include "cli/calls.h"
 #include "cli/chain.h"
 #include "cli/messages.h"
 
@@ -14,7 +15,7 @@ cv_status read_named_file(const named_file *file, cv_input *contents, cv_error *
 
 static void announce(const input_record *input, double seconds) {
     const cv_input *contents = &input->contents;
-    const char *path = input->file->options->path;
+    const char *path = display_name(input->file->options->path);
     char storage[64] = "dense";
     if (contents->matrix.row_offsets)
         snprintf(storage, sizeof storage, "%" PRId64 " stored values", contents->matrix.stored);

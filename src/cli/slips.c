@@ -22,6 +22,9 @@ void warn_of_slips(const cli_request *request) {
             print_warning("%s runs on pca's default of 2 components; give pca --components, "
                           "commonly 20 to 50",
                           stage->name);
+        if (stage == &cv_knn_stage && pca && is_given(&request->calls[i], "--reference"))
+            print_warning("knn compares scores from a new pca with the reference, whose "
+                          "components are others; use predict --model in place of pca");
     }
     if (request->keep_matrix && !pca)
         print_warning("--keep-matrix keeps nothing new, since this chain has no pca");

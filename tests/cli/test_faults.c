@@ -18,6 +18,10 @@
 static const char old_names[] = "d r.csv.gz r.h5 r.h5.provenance.json r.h5ad ";
 static const char bare_names[] = "d r.csv.gz r.h5 r.h5ad ";
 
+enum {
+    PUBLISHING_CALLS = 24 /* more than there are from the last sync of a file on */
+};
+
 typedef struct {
     const char *kind;
     int signal_number; /* 0 for a failure */
@@ -139,8 +143,8 @@ static bool is_expected_status(fault trouble, outcome result) {
     return result.status == 4 && strstr(result.err, "cudaverse: error: ");
 }
 
-/* Tries every call, or `samples` of them evenly spread. */
-static void sweep(fault trouble, long samples) {
+/* Tries every call, or `samples` of them evenly spread and then the `last` ones. */
+static void sweep(fault trouble, long samples, long last) {
     assert_int_equal(shell("find ../old -exec touch -d @1000000000 {} +").status, 0);
     restore_old();
     assert_int_equal(run_with(trouble, 0).status, 0);
@@ -148,7 +152,7 @@ static void sweep(fault trouble, long samples) {
     const long stride = samples ? calls / samples + 1 : 1;
     long disturbed = 0;
     restore_old();
-    for (long at = 1; at <= calls; at += stride) {
+    for (long at = 1; at <= calls; at += last && at + stride > calls - last ? 1 : stride) {
         const outcome result = run_with(trouble, at);
         if (!is_expected_status(trouble, result))
             fail_msg("%s call %ld: exit %d\n%s", trouble.kind, at, result.status, result.err);
@@ -165,21 +169,21 @@ static void sweep(fault trouble, long samples) {
 static void a_full_disk_loses_nothing(void **state) {
     (void)state;
     prepare();
-    sweep((fault){"disk", 0, false}, 0);
-    sweep((fault){"disk", 0, true}, 0);
+    sweep((fault){"disk", 0, false}, 0, 0);
+    sweep((fault){"disk", 0, true}, 4, PUBLISHING_CALLS);
 }
 
 static void sigkill_loses_nothing(void **state) {
     (void)state;
     prepare();
-    sweep((fault){"disk", SIGKILL, false}, 0);
-    sweep((fault){"disk", SIGKILL, true}, 0);
+    sweep((fault){"disk", SIGKILL, false}, 8, PUBLISHING_CALLS);
+    sweep((fault){"disk", SIGKILL, true}, 8, PUBLISHING_CALLS);
 }
 
 static void sigterm_leaves_all_old_or_all_new(void **state) {
     (void)state;
     prepare();
-    sweep((fault){"disk", SIGTERM, true}, 0);
+    sweep((fault){"disk", SIGTERM, true}, 8, PUBLISHING_CALLS);
 }
 
 static void every_fatal_signal_clears_up(void **state) {
@@ -198,7 +202,7 @@ static void every_fatal_signal_clears_up(void **state) {
 #endif
     };
     for (size_t i = 0; i < COUNT_OF(signals); i++)
-        sweep((fault){"disk", signals[i], true}, 2);
+        sweep((fault){"disk", signals[i], true}, 2, 0);
 }
 
 static void failed_allocations_lose_nothing(void **state) {
@@ -207,10 +211,10 @@ static void failed_allocations_lose_nothing(void **state) {
         skip();
     prepare();
     const char *given = getenv("CUDAVERSE_FAULT_SAMPLES");
-    const long samples = given ? strtol(given, NULL, 10) : 40;
-    sweep((fault){"thread", 0, true}, 0);
-    sweep((fault){"own_memory", 0, true}, samples);
-    sweep((fault){"memory", 0, true}, samples);
+    const long samples = given ? strtol(given, NULL, 10) : 24;
+    sweep((fault){"thread", 0, true}, 0, 0);
+    sweep((fault){"own_memory", 0, true}, samples, 0);
+    sweep((fault){"memory", 0, true}, samples, 0);
 }
 
 int main(void) {

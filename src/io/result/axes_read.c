@@ -85,10 +85,10 @@ static bool pick_from(const stored_axis *base, stored_axis *stored, cv_error *er
     return has_all;
 }
 
-static bool is_twin(const stored_axis *a, const stored_axis *b) {
-    return a->source == b->source && a->axis.count == b->axis.count &&
-           strcmp(a->axis.word, b->axis.word) == 0 && !a->index == !b->index &&
-           (!a->index || memcmp(a->index, b->index, a->axis.count * sizeof *a->index) == 0);
+static bool is_whole_of(const stored_axis *base, const stored_axis *stored) {
+    const int32_t *origins = base->labels.origins;
+    return base->axis.count == stored->axis.count && !origins == !stored->index &&
+           (!origins || memcmp(origins, stored->index, base->axis.count * sizeof *origins) == 0);
 }
 
 static cv_status settle(cv_hdf5 *file, cv_axis_table *table, int position) {
@@ -98,8 +98,11 @@ static cv_status settle(cv_hdf5 *file, cv_axis_table *table, int position) {
     if (!stored->source)
         return CV_OK;
     for (const stored_axis *base = table->axes; base < table->axes + table->count; base++) {
-        if (stored->index && base->source == stored->source && base->axis.labels == &base->labels &&
-            pick_from(base, stored, file->source->error)) {
+        if (base->source != stored->source || base->axis.labels != &base->labels)
+            continue;
+        const bool is_whole = is_whole_of(base, stored);
+        if (is_whole || (stored->index && pick_from(base, stored, file->source->error))) {
+            stored->axis.picks = is_whole ? NULL : stored->index;
             stored->axis.labels = &base->labels;
             return CV_OK;
         }
@@ -140,13 +143,8 @@ cv_status cv_read_axis_table(cv_hdf5 *file, int index_base, cv_axis_table **tabl
     made->count = count;
     for (int i = 0; i < count && !error->status; i++)
         read_axis(file, i + 1, index_base, &made->axes[i]);
-    /* As after a distance: only these two can be stored twice. */
-    const bool is_square = !error->status && is_twin(&made->axes[0], &made->axes[1]);
-    made->axes[1].is_settled = is_square;
     for (int next = 0; !error->status && (next = next_to_settle(made)) >= 0;)
         settle(file, made, next);
-    if (is_square)
-        made->axes[1].axis = made->axes[0].axis;
     return error->status;
 }
 

@@ -48,6 +48,8 @@ cv_status cv_result_check_version(const cv_hdf5 *file) {
 }
 
 cv_status cv_result_open(const cv_source *source, cv_hdf5 *file) {
+    if (source->is_pipe)
+        return cv_refuse(source, "is a pipe, and a result is not read in order; name the file");
     if (cv_hdf5_open(source, file))
         return source->error->status;
     if (!cv_hdf5_attribute_is(file, "/", "format", CV_RESULT_FORMAT))

@@ -46,7 +46,9 @@ cv_status cv_read_provenance(const char *path, char **json, cv_error *error) {
     cv_source source;
     *json = NULL;
     if (cv_source_open(&options, &source, error) == CV_OK) {
-        if (cv_hdf5_base(&source) >= 0)
+        if (source.is_pipe)
+            cv_refuse(&source, "is a pipe; %s", remedy);
+        else if (cv_hdf5_base(&source) >= 0)
             read_from_hdf5(&source, json);
         else
             read_from_text(&source, json);
