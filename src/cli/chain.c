@@ -124,6 +124,8 @@ static void run_and_harvest(running_chain *chain, int position) {
         upload_input(chain);
     if (!error->status)
         harvest_before(chain, record->call);
+    if (!error->status)
+        cv_step_prepare(record->call->stage, &record->step);
     const bool was_streamed = !error->status && run_step(chain, record);
     if (error->status)
         return;
@@ -199,8 +201,8 @@ cv_status compute_chain(running_chain *chain, cv_error *error) {
 
 void free_chain(running_chain *chain) {
     chain_record *record = &chain->record;
-    free_harvest(chain);
     cv_backend_close(chain->backend);
+    free_harvest(chain);
     for (int i = 0; i < record->input_count; i++)
         cv_input_free(&record->inputs[i].contents);
     for (int i = 0; i < record->request->call_count; i++) {

@@ -78,8 +78,24 @@ static bool ends_expression(const stage_call *call) {
     return is_stage(call, "hvg") || is_stage(call, "pca") || is_stage(call, "predict");
 }
 
+/* Whether AnnData will hold the input as it was read. */
+static bool needs_input(const cli_request *request) {
+    for (int i = 0; i < request->call_count; i++) {
+        const stage_call *call = &request->calls[i];
+        if (call->stage->replaces_matrix && !is_stage(call, "convert"))
+            return is_stage(call, "normalize") || ends_expression(call);
+    }
+    return true;
+}
+
 void upload_input(running_chain *chain) {
-    cv_matrix_upload(chain->backend, &chain->record.inputs[0].contents.matrix, &chain->matrix);
+    cv_matrix *input = &chain->record.inputs[0].contents.matrix;
+    if (chain->needs.anndata && needs_input(chain->record.request)) {
+        chain->on_host = hold_matrix(chain, input);
+        cv_matrix_copy_in(chain->backend, chain->on_host, &chain->matrix);
+    } else {
+        cv_matrix_upload(chain->backend, input, &chain->matrix);
+    }
 }
 
 void harvest_before(running_chain *chain, const stage_call *call) {

@@ -108,8 +108,6 @@ static json_t *describe_input(const input_record *input) {
     put(entry, "dataset", text_value(contents->dataset));
     put(entry, "transpose",
         json_boolean(input->file->options->orientation == CV_ORIENTATION_TRANSPOSED));
-    put(entry, "row_names", text_value(input->file->options->row_names));
-    put(entry, "column_names", text_value(input->file->options->column_names));
     put(entry, "shape",
         input->rows ? json_pack("[I, I]", (json_int_t)input->rows, (json_int_t)input->columns)
                     : json_null());
@@ -120,6 +118,23 @@ static json_t *describe_input(const input_record *input) {
         put(entry, "provenance", earlier ? earlier : text_value(contents->carried->provenance));
     }
     return entry;
+}
+
+static void add_names_files(json_t *inputs, const input_record *input) {
+    const cv_read_options *options = input->file->options;
+    const char *const paths[] = {options->row_names, options->column_names};
+    for (int side = 0; side < 2; side++) {
+        if (!paths[side])
+            continue;
+        char role[2 * MAX_FLAG_LENGTH];
+        snprintf(role, sizeof role, "%s%s-names", options->flag_prefix, side ? "column" : "row");
+        const input_record names = {
+            .file = &(named_file){.role = role, .options = &(cv_read_options){.path = paths[side]}},
+            .contents = {.format = "names",
+                         .bytes = input->contents.names_files[side].bytes,
+                         .checksum = input->contents.names_files[side].checksum}};
+        json_array_append_new(inputs, describe_input(&names));
+    }
 }
 
 static json_t *describe_gpu(const chain_record *record) {
@@ -142,6 +157,8 @@ char *describe_chain(const chain_record *record, json_t *contents) {
     json_t *inputs = json_array();
     for (int i = 0; i < record->input_count; i++)
         json_array_append_new(inputs, describe_input(&record->inputs[i]));
+    for (int i = 0; i < record->input_count; i++)
+        add_names_files(inputs, &record->inputs[i]);
     json_t *stages = json_array();
     for (int i = 0; i < request->call_count; i++)
         json_array_append_new(stages, describe_stage(record, &record->stages[i]));

@@ -90,8 +90,8 @@ void close_stream(row_stream *stream, uint64_t *digest) {
         cv_matrix_free(&stream->whole);
         return;
     }
-    const uint64_t shape = cv_random(stream->rows, stream->step->next_columns.count);
-    *digest = cv_random(cv_random(cv_random(shape, stream->value_sum), 0), 0);
+    *digest = cv_fold_digest(stream->rows, stream->step->next_columns.count,
+                             (uint64_t[3]){stream->value_sum});
     stream->chain->on_host =
         stream->whole.values ? hold_matrix(stream->chain, &stream->whole) : NULL;
 }

@@ -88,7 +88,7 @@ static void a_split_chain_gives_the_unsplit_outputs(void **state) {
     write_cells();
     write_anndata("y.h5ad", planted_counts(7, 12), 7, 12);
     static const char *const chains[] = {
-        "subset --rows 3-30 then filter --min-features 6 --min-observations 12 then normalize "
+        "subset --rows 3-30 then filter --min-features 6 --min-observations 7 then normalize "
         "--log1p then hvg --features 6 then pca --components 3 then knn -k 2 then kmeans --centers "
         "3",
         "pca --components 4 then subset --columns 4,2 then kmeans --centers 2 then convert",

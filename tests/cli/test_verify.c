@@ -161,9 +161,9 @@ static void inputs_are_found_after_a_move_and_compared(void **state) {
     shell("mv a b");
     assert_contains(text_at(verify("b/out/r.h5", NULL), "inputs/0/found"), "/b/data/counts.mtx");
     shell("seq 2 91 >b/ids");
-    verify("b/out/r.h5", "names in ids");
+    verify("b/out/r.h5", "/b/ids has changed");
     shell("seq 90 >b/ids; echo '%' >>b/data/counts.mtx");
-    assert_json(verify("b/out/r.h5", "counts.mtx"), "inputs/0/status", "'changed'");
+    assert_json(verify("b/out/r.h5", "counts.mtx has changed"), "inputs/0/status", "'changed'");
     shell("rm b/data/counts.mtx");
     assert_json(verify("b/out/r.h5", "data/counts.mtx is missing"), "intact", "true");
     shell("mkfifo b/data/counts.mtx");

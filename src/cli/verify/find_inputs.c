@@ -97,6 +97,20 @@ static input_state compare_file(const named_file *file, const json_t *recorded, 
     return is_same ? INPUT_SAME : INPUT_CHANGED;
 }
 
+/* Files of names are listed after all others. */
+static input_state compare_names(const verification *check, const char *recorded_path,
+                                 const char *path, cv_error *error) {
+    const json_t *inputs = json_object_get(check->provenance, "inputs");
+    const named_file file = {.kind = CV_OPTION_ENTRIES,
+                             .options = &(cv_read_options){.path = path}};
+    for (size_t i = check->request.file_count; i < json_array_size(inputs); i++) {
+        const char *listed = json_string_value(json_object_get(json_array_get(inputs, i), "path"));
+        if (listed && strcmp(listed, recorded_path) == 0)
+            return compare_file(&file, json_array_get(inputs, i), error);
+    }
+    return INPUT_SAME;
+}
+
 /* `found` starts as the recorded options. `at_fault` becomes the path that stands in the way. */
 static input_state try_place(verification *check, const search_place *place, named_file found,
                              const json_t *recorded, const char **at_fault, cv_error *error) {
@@ -109,7 +123,11 @@ static input_state try_place(verification *check, const search_place *place, nam
         if (names_descriptor(*paths[i]))
             return INPUT_STREAM;
         *paths[i] = resolve(check, place, *paths[i]);
-        const input_state state = look_at(*paths[i]);
+        input_state state = look_at(*paths[i]);
+        if (state == INPUT_SAME && i > 0)
+            state = compare_names(check, *at_fault, *paths[i], error);
+        if (state == INPUT_CHANGED)
+            *at_fault = *paths[i];
         if (state != INPUT_SAME)
             return state;
     }
@@ -120,8 +138,6 @@ static input_state try_place(verification *check, const search_place *place, nam
 static void report_input(verification *check, const named_file *file, const char *path,
                          input_state state, const char *at_fault) {
     static const char *const states[] = {"missing", "stream", "changed", "same"};
-    const cv_read_options *options = file->options;
-    const char *names = options->row_names ? options->row_names : options->column_names;
     char *remark = NULL;
     if (state == INPUT_MISSING)
         remark = format_text("the input %s is missing", at_fault);
@@ -129,11 +145,6 @@ static void report_input(verification *check, const named_file *file, const char
         remark = format_text("the input %s is standard input, a pipe or a device, which cannot be "
                              "read again",
                              at_fault);
-    else if (state == INPUT_CHANGED && names)
-        remark =
-            format_text("the input %s or its names in %s%s%s have changed", at_fault, names,
-                        options->row_names && options->column_names ? " or " : "",
-                        options->row_names && options->column_names ? options->column_names : "");
     else if (state == INPUT_CHANGED)
         remark = format_text("the input %s has changed", at_fault);
     if (remark)
