@@ -53,17 +53,22 @@ void *cv_anndata_scratch(cv_anndata *file, int64_t count, size_t size) {
 }
 
 const char *cv_anndata_format(cv_anndata *file, const char *format, ...) {
+    char *made = NULL;
     va_list arguments;
     va_start(arguments, format);
-    const int length = vsnprintf(NULL, 0, format, arguments);
+    const int length = vasprintf(&made, format, arguments);
     va_end(arguments);
-    char *text = cv_anndata_scratch(file, length + 1, 1);
-    if (!text)
+    if (length < 0) {
+        cv_fail(file->error, CV_NO_MEMORY,
+                "%s: no host memory is left for its names; use a machine or a job with more",
+                file->store.hdf5.name);
         return "";
-    va_start(arguments, format);
-    vsnprintf(text, length + 1, format, arguments);
-    va_end(arguments);
-    return text;
+    }
+    char *text = cv_anndata_scratch(file, length + 1, 1);
+    if (text)
+        memcpy(text, made, length + 1);
+    free(made);
+    return text ? text : "";
 }
 
 static bool is_utf8(const char *text) {
