@@ -57,6 +57,7 @@ static const struct {
     {"10 20\na 1.5 0\nb -2 1200\nc 40 7\n", "a|b|c", "10|20", "taken as column names"},
     {"x y\na 1,5 0,0\nb -2,0 1200,0\nc 40,0 7,0\n", "a|b|c", "x|y", "decimal commas"},
     /* pandas and NumPy */
+    {",2001,2002\n17,1.5,0\n4,-2,1200\n9,40,7\n", "17|4|9", "2001|2002", "as column names"},
     {",0,1\n0,1.5,0\n1,-2,1200\n2,40,7\n", "0|1|2", "0|1", "taken as column names"},
     {"gene,2019,2020\na,1.5,0\nb,-2,1200\nc,40,7\n", "a|b|c", "2019|2020", "taken as column names"},
     {"patient_id,x,y\n17,1.5,0\n4,-2,1200\n9,40,7\n", "17|4|9", "x|y", "taken as row names"},
@@ -135,6 +136,12 @@ static void doubts_name_the_flag_that_settles_them(void **state) {
     assert_reads_as(INPUT(.id_column = 1), 8, 1, (double[]){5, 3, 5, 3, 5, 3, 5, 3});
     assert_reads_as(INPUT(.id_column = CV_ID_COLUMN_NONE), 8, 2,
                     (double[]){1, 5, 2, 3, 3, 5, 4, 3, 5, 5, 6, 3, 7, 5, 8, 3});
+    write_input("1,5\n-3,05\n");
+    assert_refused(INPUT(), "line 2 ('-3,05') may be one number or two");
+    assert_reads_as(INPUT(.decimal_mark = ','), 2, 1, (double[]){1.5, -3.05});
+    assert_reads_as(INPUT(.decimal_mark = '.'), 2, 2, (double[]){1, 5, -3, 5});
+    write_input("2001\n0.5\n1.5\n");
+    assert_refused(INPUT(), "holds years");
     write_input("0,1\n1,0\n");
     assert_reads_as(INPUT(.header = CV_HEADER_NO), 2, 2, (double[]){0, 1, 1, 0});
 }
@@ -157,7 +164,7 @@ static void faults_are_placed(void **state) {
         {"a,1,2x\nb,3,4\n", "mixes text and numbers"},
         {"id,x,y\n-,cm,kg\na,1,2\n", "line 2, column 2 is 'cm'"},
         {"id,x,y\n\"a\nb\",1,2\nc,3,4\nd,5\n", "line 5 has 2 fields where the table has 3"},
-        {"1,2\n3,4,5\n6,7,8\n", "line 1 has 2 fields"},
+        {"1,2\n3,4,5\n6,7,8\n", "is one field short"},
         {"x,y\n1,2\n3,4\n1,234,5\n", "line 4 has 3 fields"},
         {"x,y\n1,5,2,5\n3,5,4,5\n", "has 2 names but the rows have 4"},
         {"x\n1,5\n7,25\n", "one field fewer"},
