@@ -19,6 +19,7 @@ subdir('src/cli')
 cudaverse = executable('cudaverse', cli_sources, c_args: cli_args, dependencies: cli_deps,
   install: true)
 install_man('man/cudaverse.1')
+subdir('completions')
 
 subdir('tests')
 subdir('bench')

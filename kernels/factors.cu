@@ -139,11 +139,6 @@ bool polar_svd(const svd_job &job, const double *matrix) {
             return call(job.with->cusolverDnXgesvdp, spaces..., job.info, &perturbation);
         });
     CV_RUN(backend, download, &largest, job.values, sizeof largest);
-    if (getenv("SVD"))
-        printf("polar %ld x %ld info %d perturbation %g largest %g\n", job.length, job.count,
-               failure, perturbation, largest);
-    if (getenv("SVD") && *getenv("SVD") == 'q')
-        return false;
     return !failure && largest > 0 && perturbation <= 1e-14 * largest;
 }
 

@@ -104,10 +104,9 @@ void sparse_moments(cv_backend *backend, const cv_matrix *matrix, cv_measure mea
     CV_RUN(backend, download, &ends[0], matrix->row_offsets, sizeof *ends);
     CV_RUN(backend, download, &ends[1], matrix->row_offsets + matrix->rows, sizeof *ends);
     int64_t per_row = (ends[1] - ends[0]) / matrix->rows;
-    int64_t widest =
-        static_cast<int64_t>(gpu_of(backend)->most_shared_bytes /
-                             (getenv("WD") ? atoi(getenv("WD")) : 2) / sizeof(cv_moments)) -
-        32;
+    // Two blocks share a multiprocessor, which reserves a kilobyte for each.
+    size_t shared_bytes = gpu_of(backend)->most_shared_bytes / 2 - 1024;
+    auto widest = static_cast<int64_t>(shared_bytes / sizeof(cv_moments));
     int64_t count = cv_divide_up(matrix->columns, widest);
     bool in_shared = count == 1 || (per_row >= count * FEWEST_IN_WINDOW && count <= UINT16_MAX);
     count = in_shared ? count : 1;

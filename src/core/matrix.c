@@ -4,9 +4,12 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+#include "core/ceiling.h"
+
 enum {
     CACHE_LINE = 64,
     HUGE_PAGE = 2 << 20,
+    WORTH_CHECKING = 1 << 28,
 };
 
 size_t cv_type_size(cv_type type) {
@@ -25,7 +28,9 @@ void *cv_host_alloc(int64_t count, size_t size, cv_error *error) {
     void *memory = NULL;
     bool overflows = __builtin_mul_overflow(count, size, &bytes);
     bool large = bytes >= (size_t)2 * HUGE_PAGE;
-    if (overflows || posix_memalign(&memory, large ? HUGE_PAGE : CACHE_LINE, bytes ? bytes : 1)) {
+    bool too_large =
+        overflows || (bytes > WORTH_CHECKING && (double)bytes > cv_memory_ceiling().bytes);
+    if (too_large || posix_memalign(&memory, large ? HUGE_PAGE : CACHE_LINE, bytes ? bytes : 1)) {
         cv_fail(error, CV_NO_MEMORY,
                 "cannot allocate %.3g GB of host memory; use a machine or a job with more",
                 (double)count * (double)size / 1e9);

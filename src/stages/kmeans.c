@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "stages/lloyd.h"
+#include "stages/matching.h"
 
 enum {
     CENTERS,
@@ -52,6 +53,11 @@ static int64_t cluster_count(cv_step *step) {
                 "the centres in %s have %" PRId64 " columns but the matrix has %" PRId64
                 "; give one centre per row, or add --centers-transpose",
                 option->path, given->columns, matrix->columns);
+    if (given) {
+        cv_axis columns = cv_columns_of(option->file);
+        cv_require_same_names(step->backend, (cv_side){&step->columns, "column", "the matrix"},
+                              (cv_side){&columns, "column", option->path});
+    }
     if (clusters >= matrix->rows)
         cv_fail(error, CV_BAD_INPUT,
                 "%s gives %" PRId64 " centres but the matrix has %" PRId64 " rows; use %" PRId64

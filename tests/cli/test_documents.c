@@ -31,8 +31,7 @@ static void every_command_has_help_and_is_in_the_manual(void **state) {
         "for name in $(cudaverse --help | sed -n 's/^  \\([a-z][a-z]*\\)   *.*/\\1/p'); do "
         "  cudaverse $name --help >help && grep -q \"^Usage: cudaverse $name\" help || exit 1; "
         "  printf '%s ' $name; "
-        "  for word in \"^.SS.*$name\" $(grep -o '^  -[a-z0-9-]*' help | grep -v -e --centers-); "
-        "do "
+        "  for word in \"^.SS.*$name\" $(grep -o '^  -[a-z0-9-]*' help); do "
         "    grep -q -e \"$word\" manual || echo \"the manual lacks $word\" >&2; "
         "  done; "
         "done");
@@ -40,7 +39,7 @@ static void every_command_has_help_and_is_in_the_manual(void **state) {
     assert_string_equal(result.err, "");
     assert_string_equal(result.out,
                         "filter normalize hvg pca knn kmeans predict svd distance matmul arith "
-                        "reduce subset transpose convert diagnostics info provenance ");
+                        "reduce subset transpose convert diagnostics info provenance verify ");
 }
 
 int main(void) {
