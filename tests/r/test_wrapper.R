@@ -1,0 +1,124 @@
+# examples/cudaverse.R against R's own functions.
+source("checks.R")
+source("../../examples/cudaverse.R")
+options(cudaverse.path = program)
+
+# R's own temporary folder may not have spaces, so the wrapper is given another.
+work <- file.path(scratch, "R's $work")
+dir.create(work)
+tempfile <- function(pattern) base::tempfile(pattern, work)
+
+named <- function(x) {
+  dimnames(x) <- list(paste("cell", seq_len(nrow(x))), paste0("g\u00e8ne", seq_len(ncol(x))))
+  x
+}
+with_signs_of <- function(x, model) sweep(x, 2, sign(colSums(x * model)), "*")
+
+set.seed(1)
+inputs <- list(
+  tall = named(matrix(rnorm(40 * 7), 40)),
+  wide = named(matrix(rnorm(9 * 30), 9)),
+  square = matrix(sample(1000L, 144), 12),
+  sparse = named(Matrix::rsparsematrix(40, 9, 0.6, rand.x = runif)),
+  sparse_square = Matrix::rsparsematrix(12, 12, 0.7, rand.x = runif)
+)
+
+for (kind in names(inputs)) test(kind, {
+  x <- inputs[[kind]]
+  dense <- as.matrix(x)
+
+  scaled <- kind %in% c("tall", "sparse")
+  pca <- cuda_pca(x, 3, scale. = scaled)
+  reference <- prcomp(dense, scale. = scaled, rank. = 3)
+  expect_equal(unname(pca$sdev), reference$sdev[1:3])
+  expect_equal(with_signs_of(pca$rotation, reference$rotation), reference$rotation, 1e-7)
+  expect_equal(with_signs_of(pca$x, reference$x), reference$x, 1e-7)
+  expect_equal(pca[c("center", "scale")], unclass(reference)[c("center", "scale")])
+
+  distances <- as.matrix(dist(dense))
+  dimnames(distances) <- if (!is.null(rownames(x))) list(rownames(x), rownames(x))
+  knn <- cuda_knn(x, 4)
+  others <- distances + diag(Inf, nrow(x))
+  expect_equal(knn$index, t(apply(others, 1, order))[, 1:4])
+  expect_equal(knn$distance, t(apply(others, 1, function(row) sort(unname(row))))[, 1:4])
+
+  clusters <- cuda_kmeans(x, x[1:3, ])
+  reference <- kmeans(dense, dense[1:3, ], iter.max = 100, algorithm = "Lloyd")
+  parts <- c("cluster", "centers", "withinss", "tot.withinss", "size")
+  expect_equal(clusters[parts], unclass(reference)[parts])
+  stopifnot(clusters$converged, is.integer(clusters$cluster))
+
+  expect_equal(cuda_distance(x), distances)
+  expect_equal(cuda_distance(x, x[2:3, ]), distances[, 2:3])
+  expect_equal(as.matrix(tensor_matmul(x, t(dense[1:2, ]))), dense %*% t(dense[1:2, ]))
+
+  factors <- cuda_svd(x)
+  expect_equal(unname(factors$d), svd(dense)$d)
+  expect_equal(unname(factors$u %*% (factors$d * t(factors$v))), unname(dense))
+  stopifnot(identical(rownames(factors$u), rownames(x)), identical(rownames(factors$v), colnames(x)))
+})
+
+test("normalize keeps the storage and the names", {
+  counts <- named(Matrix::rsparsematrix(12, 12, 0.6, rand.x = function(n) rpois(n, 3) + 1))
+  dense <- as.matrix(counts)
+  normalized <- sparse_normalize(counts, scale_factor = 1e5, log1p = TRUE)
+  stopifnot(methods::is(normalized, "dgCMatrix"))
+  expect_equal(as.matrix(normalized), log1p(dense / rowSums(dense) * 1e5))
+  expect_equal(sparse_normalize(dense[, 1:5], "columns"), proportions(dense[, 1:5], 2))
+  symmetric <- Matrix::forceSymmetric(unname(counts))
+  expect_equal(as.matrix(sparse_normalize(symmetric)), proportions(as.matrix(symmetric), 1))
+})
+
+test("options reach the program", {
+  x <- inputs$tall
+  expect_equal(unname(cuda_pca(as.data.frame(x), 1, center = FALSE)$sdev),
+               prcomp(x, center = FALSE)$sdev[1])
+  unit <- x / sqrt(rowSums(x^2))
+  expect_equal(cuda_distance(x[1:3, ], x[4:5, ], "cosine"), 1 - unit[1:3, ] %*% t(unit[4:5, ]))
+  expect_equal(dim(cuda_knn(x, 1, "cosine")$index), c(40, 1))
+  expect_equal(lapply(cuda_svd(x, 0, 2)[c("u", "v")], dim), list(u = c(40, 0), v = c(7, 2)))
+  expect_equal(tensor_matmul(x, 1:7), x %*% 1:7)
+  clusters <- cuda_kmeans(x, 4, seed = 7, nstart = 2, device = "cpu")
+  expect_equal(clusters$centers, rowsum(x, clusters$cluster) / clusters$size)
+  expect_equal(clusters$device, "cpu")
+  expect_text(capture.output(print(clusters)), "cuda_kmeans computed on cpu")
+})
+
+test("small and unusual matrices", {
+  expect_equal(cuda_distance(matrix(5)), matrix(0))
+  expect_equal(cuda_distance(Matrix::Matrix(0, 2, 3, sparse = TRUE)), matrix(0, 2, 2))
+  expect_equal(unname(cuda_distance(table(1:2, 1:2))), sqrt(2) * (1 - diag(2)))
+  expect_equal(as.matrix(tensor_matmul(Matrix::Diagonal(x = 2:3), diag(2) > 0, "float32")), diag(2:3))
+  expect_equal(cuda_kmeans(USArrests, 1)$centers[1, ], colMeans(USArrests))
+})
+
+test("models predict, also after they were saved", {
+  x <- inputs$tall
+  pca <- unserialize(serialize(cuda_pca(x[1:30, ], 3, scale. = TRUE), NULL))
+  expect_equal(predict(pca, x[31:40, 7:1]), scale(x[31:40, ], pca$center, pca$scale) %*% pca$rotation)
+  expect_equal(predict(pca), pca$x)
+  clusters <- cuda_kmeans(x[1:30, ], 3)
+  distances <- as.matrix(dist(rbind(x[31:40, ], clusters$centers)))[1:10, 11:13]
+  expect_equal(predict(clusters, x[31:40, ], "distance"), distances)
+  expect_equal(predict(clusters, x[31:40, 7:1]), apply(distances, 1, which.min))
+  expect_error(predict(pca, x[, -2]), "is missing, extra or repeated")
+})
+
+test("failures are R errors and warnings", {
+  x <- inputs$square
+  x[3, 2] <- NA
+  expect_error(cuda_pca(x), "`x` has NA at row 3, column 2")
+  expect_error(cuda_distance(inputs$square, Matrix::Matrix(x, sparse = TRUE)),
+               "`y` has NA at row 3, column 2")
+  expect_error(cuda_pca(iris), "must be a numeric matrix")
+  expect_error(cuda_pca(inputs$tall, center = NA), "`center` must be TRUE or FALSE")
+  expect_error(cuda_pca(inputs$tall, 9), "--components is 9 but the matrix is 40 x 7")
+  expect_error(cuda_knn(inputs$tall, FALSE), "FALSE")
+  expect_error(cuda_knn(inputs$tall, device = "cpu; echo 'x"), "cpu; echo 'x")
+  expect_equal(tryCatch(cuda_knn(inputs$tall, 0), cudaverse_error = function(e) e$status), 2)
+  expect_text(tryCatch(sparse_normalize(inputs$sparse), warning = conditionMessage), "already")
+  options(cudaverse.path = file.path(scratch, "absent"))
+  expect_error(cuda_pca(inputs$tall), "put cudaverse on the PATH")
+})
+
+test("no temporary file is left", stopifnot(length(dir(work, all.files = TRUE, no.. = TRUE)) == 0))
