@@ -107,10 +107,19 @@ static void dimension_scales_are_names(void **state) {
                   TEXTS("names/samples", "years"));
     attach_scales(file, put_numbers(file, "neither", H5T_IEEE_F64LE, 2, 3, dense, plain),
                   TEXTS("", "depths"));
+    put_text_attribute(put_fixed_strings(file, "rows in R", 2, TEXTS("a", "b"), plain), "NAME",
+                       "dimnames");
+    attach_scales(file, put_numbers(file, "square", H5T_IEEE_F64LE, 2, 2, dense, plain),
+                  TEXTS("rows in R", ""));
     close_input(file);
     cv_input input = must_read(INPUT(.dataset = "both", .orientation = CV_ORIENTATION_TRANSPOSED));
     assert_names(&input.rows.names, "1999,2000,2001");
     assert_names(&input.columns.names, "s1,s2");
+    cv_input_free(&input);
+    input = must_read(INPUT(.dataset = "square"));
+    assert_names(&input.rows.names, "");
+    assert_names(&input.columns.names, "a,b");
+    assert_non_null(strstr(input.note, "R stores matrices transposed"));
     cv_input_free(&input);
     input = must_read(INPUT(.dataset = "neither"));
     assert_int_equal(input.rows.names.count + input.columns.names.count, 0);

@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "io/assemble.h"
+
 enum {
     MAX_CHOICES = 16 /* listed in one message */
 };
@@ -108,11 +110,8 @@ static void read_chosen(cv_hdf5 *file, const cv_hdf5_format *format, cv_input *i
     stored_shape[transposed] = input->matrix.rows;
     stored_shape[!transposed] = input->matrix.columns;
     format->complete(file, stored_shape, input);
-    if (transposed) {
-        cv_labels stored_rows = input->rows;
-        input->rows = input->columns;
-        input->columns = stored_rows;
-    }
+    if (transposed)
+        cv_turn_labels(input);
     if (!error->status && format->narrow)
         format->narrow(file, input);
 }

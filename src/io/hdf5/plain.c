@@ -16,6 +16,10 @@ static cv_status choose_only(cv_hdf5 *file, const cv_names *matrices, char path[
     return cv_choose_only(file, matrices, is_more_than_a_vector, "holds several matrices", path);
 }
 
+static bool is_from_hdf5array(const cv_hdf5 *file, const char *scale) {
+    return cv_hdf5_attribute_is(file, scale, "NAME", "dimnames");
+}
+
 /* Of a writer that stores matrices transposed: MATLAB's class, hdf5r's logical type, the storage
  * mode of an older rhdf5, or HDF5Array's names. */
 static const char *find_signature(const cv_hdf5 *file, const char *path) {
@@ -28,8 +32,7 @@ static const char *find_signature(const cv_hdf5 *file, const char *path) {
     cv_dataset_close(&values);
     char scale[CV_HDF5_MAX_PATH];
     for (int axis = 0; axis < 2; axis++)
-        from_r |= cv_hdf5_find_scale(file, path, axis, scale) &&
-                  cv_hdf5_attribute_is(file, scale, "NAME", "dimnames");
+        from_r |= cv_hdf5_find_scale(file, path, axis, scale) && is_from_hdf5array(file, scale);
     return from_r || cv_hdf5_has_attribute(file, path, "storage.mode") ? "R" : NULL;
 }
 
@@ -51,21 +54,24 @@ static cv_status check_writer(cv_hdf5 *file, cv_input *input) {
 }
 
 /* A scale of floats holds coordinates, not names. */
-static void read_scale(cv_hdf5 *file, const char *path, int axis, int64_t count, cv_names *names) {
-    char scale_path[CV_HDF5_MAX_PATH];
-    cv_dataset scale = {0};
-    if (cv_hdf5_find_scale(file, path, axis, scale_path) &&
-        cv_dataset_inspect(file, scale_path, NULL, &scale) && scale.count == count &&
-        H5Tget_class(scale.type) != H5T_FLOAT) {
-        const cv_table root = cv_table_at(file, "", NULL, count);
-        cv_table_read_names(&root, (const char *[]){scale_path + 1, NULL}, names);
-    }
+static void read_scale(cv_hdf5 *file, const char *path, int64_t count, cv_names *names) {
+    cv_dataset scale;
+    const cv_table root = cv_table_at(file, "", NULL, count);
+    if (cv_dataset_inspect(file, path, NULL, &scale) && !names->count && scale.count == count &&
+        H5Tget_class(scale.type) != H5T_FLOAT)
+        cv_table_read_names(&root, (const char *[]){path + 1, NULL}, names);
     cv_dataset_close(&scale);
 }
 
+/* HDF5Array attaches its scales in R's order of axes, which is the reverse of the file's. */
 static cv_status add_names(cv_hdf5 *file, const int64_t stored_shape[2], cv_input *input) {
-    read_scale(file, input->dataset, 0, stored_shape[0], &input->rows.names);
-    read_scale(file, input->dataset, 1, stored_shape[1], &input->columns.names);
+    char scale[CV_HDF5_MAX_PATH];
+    for (int attached = 0; attached < 2; attached++)
+        if (cv_hdf5_find_scale(file, input->dataset, attached, scale)) {
+            const int axis = attached ^ is_from_hdf5array(file, scale);
+            read_scale(file, scale, stored_shape[axis],
+                       axis ? &input->columns.names : &input->rows.names);
+        }
     return file->source->error->status;
 }
 
