@@ -15,7 +15,9 @@ expect_equal <- function(actual, expected, tolerance = 1e-9) {
 }
 
 expect_text <- function(text, fragment) {
-  if (!any(grepl(fragment, text, fixed = TRUE))) stop("expected '", fragment, "' in: ", toString(text))
+  if (!any(grepl(fragment, text, fixed = TRUE))) {
+    stop("expected '", fragment, "' in: ", toString(text))
+  }
 }
 
 expect_error <- function(code, fragment) {

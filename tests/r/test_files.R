@@ -57,7 +57,13 @@ test("HDF5Array keeps names, densely and in the 10x layout", {
   expect_equal(cudaverse("convert", "--transpose", "--quiet", "-o", "-"),
                c("\tx\ty\tz", "a\t1\t3\t5", "b\t2\t4\t6"))
   unlink(path)
-  suppressWarnings(HDF5Array::writeTENxMatrix(m, path, "counts"))
+  HDF5Array::writeHDF5Array(m[, 1:2], path, "square", with.dimnames = TRUE)
+  expect_equal(cudaverse("convert", "--no-transpose", "--quiet", "-o", "-"),
+               c("\ta\tb", "x\t1\t2", "y\t3\t4"))
+  unlink(path)
+  # HDF5Array 1.26 writes the file, and then fails to open it again.
+  try(suppressWarnings(HDF5Array::writeTENxMatrix(m, path, "counts")), silent = TRUE)
+  rhdf5::h5closeAll()
   expect_equal(cudaverse("convert", "--quiet", "-o", "-"),
                c("\ta\tb", "x\t1\t2", "y\t3\t4", "z\t5\t6"))
 })

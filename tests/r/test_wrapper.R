@@ -55,7 +55,8 @@ for (kind in names(inputs)) test(kind, {
   factors <- cuda_svd(x)
   expect_equal(unname(factors$d), svd(dense)$d)
   expect_equal(unname(factors$u %*% (factors$d * t(factors$v))), unname(dense))
-  stopifnot(identical(rownames(factors$u), rownames(x)), identical(rownames(factors$v), colnames(x)))
+  stopifnot(identical(rownames(factors$u), rownames(x)),
+            identical(rownames(factors$v), colnames(x)))
 })
 
 test("normalize keeps the storage and the names", {
@@ -88,14 +89,16 @@ test("small and unusual matrices", {
   expect_equal(cuda_distance(matrix(5)), matrix(0))
   expect_equal(cuda_distance(Matrix::Matrix(0, 2, 3, sparse = TRUE)), matrix(0, 2, 2))
   expect_equal(unname(cuda_distance(table(1:2, 1:2))), sqrt(2) * (1 - diag(2)))
-  expect_equal(as.matrix(tensor_matmul(Matrix::Diagonal(x = 2:3), diag(2) > 0, "float32")), diag(2:3))
+  expect_equal(as.matrix(tensor_matmul(Matrix::Diagonal(x = 2:3), diag(2) > 0, "float32")),
+               diag(2:3))
   expect_equal(cuda_kmeans(USArrests, 1)$centers[1, ], colMeans(USArrests))
 })
 
 test("models predict, also after they were saved", {
   x <- inputs$tall
   pca <- unserialize(serialize(cuda_pca(x[1:30, ], 3, scale. = TRUE), NULL))
-  expect_equal(predict(pca, x[31:40, 7:1]), scale(x[31:40, ], pca$center, pca$scale) %*% pca$rotation)
+  expect_equal(predict(pca, x[31:40, 7:1]),
+               scale(x[31:40, ], pca$center, pca$scale) %*% pca$rotation)
   expect_equal(predict(pca), pca$x)
   clusters <- cuda_kmeans(x[1:30, ], 3)
   distances <- as.matrix(dist(rbind(x[31:40, ], clusters$centers)))[1:10, 11:13]
