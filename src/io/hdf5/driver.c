@@ -142,8 +142,11 @@ static hid_t access_list(cv_hdf5 *file) {
     if (driver <= 0)
         driver = H5FDregister(&methods);
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);
-    H5Pset_driver(access, driver, &file);
-    return access;
+    if (H5Pset_driver(access, driver, &file) >= 0)
+        return access;
+    /* The library's own driver would open the file by name, and empty an earlier output. */
+    cv_hdf5_release(access);
+    return H5I_INVALID_HID;
 }
 
 int64_t cv_hdf5_base(const cv_source *source) {
