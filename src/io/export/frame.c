@@ -107,7 +107,8 @@ static void put_column(const cv_frame *frame, const char *name, const cv_annotat
     }
     const int64_t rows = frame->axis.count;
     uint8_t *mask = cv_anndata_scratch(file, rows, sizeof *mask);
-    bool nullable = column->missing;
+    /* pandas 3 stores all text with a mask, and reads text without one as its plain kind. */
+    bool nullable = column->missing && column->values.kind != CV_CELLS_TEXT;
     for (int64_t row = 0; mask && row < rows; row++) {
         const int64_t place = place_of(places, row);
         mask[row] = place < 0 || (column->missing && column->missing[place]);
