@@ -160,6 +160,17 @@ int64_t cv_hdf5_base(const cv_source *source) {
     return -1;
 }
 
+static herr_t note_if_memory(unsigned depth, const H5E_error2_t *failure, void *file) {
+    (void)depth;
+    if (failure->min_num == H5E_NOSPACE || failure->min_num == H5E_CANTALLOC)
+        ((cv_hdf5 *)file)->lacked_memory = true;
+    return 0;
+}
+
+static herr_t inspect_failure(hid_t stack, void *file) {
+    return H5Ewalk2(stack, H5E_WALK_UPWARD, note_if_memory, file);
+}
+
 cv_status cv_hdf5_open(const cv_source *source, cv_hdf5 *file) {
     *file = (cv_hdf5){.descriptor = source->descriptor,
                       .name = source->options->path,
@@ -168,6 +179,7 @@ cv_status cv_hdf5_open(const cv_source *source, cv_hdf5 *file) {
     if (file->base < 0)
         return cv_refuse(source, "is not an HDF5 file; name a .h5 file that cudaverse wrote");
     hid_t access = access_list(file);
+    H5Eset_auto2(H5E_DEFAULT, inspect_failure, file);
     file->id = H5Fopen(file->name, H5F_ACC_RDONLY, access);
     cv_hdf5_release(access);
     if (file->end > source->bytes)

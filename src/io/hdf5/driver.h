@@ -24,7 +24,8 @@ typedef struct {
     int64_t end;             /* of the space that the file says it uses */
     size_t address_size;     /* bytes in each address and each length of an input's structures */
     size_t length_size;
-    int write_error; /* errno of the first write that failed; the library never learns it */
+    bool lacked_memory; /* a call on an input failed for that reason */
+    int write_error;    /* errno of the first write that failed; the library never learns it */
 
     const void *decoy; /* a read into this buffer is only noted in `located` */
     cv_chunk located;

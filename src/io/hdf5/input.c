@@ -130,6 +130,11 @@ cv_status cv_read_hdf5(const cv_source *source, cv_input *input) {
     input->dataset = cv_copy_text(path, source->error);
     if (input->dataset)
         read_chosen(&file, format, input);
+    /* A query that failed for this reason looked like an absent name or attribute. */
+    if (file.lacked_memory)
+        cv_fail(source->error, CV_NO_MEMORY,
+                "%s: the HDF5 library ran out of memory; use a machine or a job with more",
+                file.name);
 done:
     cv_hdf5_close(&file);
     return source->error->status;
