@@ -184,6 +184,8 @@ static void faults_are_placed(void **state) {
     write_input("x,y\na,1,2\n");
     assert_refused(INPUT(.id_column = 4), "has columns 1 to 3");
     assert_refused(INPUT(.id_column = CV_ID_COLUMN_NONE), "no field for the first column");
+    write_input("id,x\na,1\n#b,NA\n");
+    assert_refused(INPUT(.id_column = 1), "line 3, column 2 is 'NA'");
     write_input("1\n");
     assert_refused(INPUT(.id_column = 1), "no column besides");
     assert_refused(INPUT(.header = CV_HEADER_YES), "a header but no rows");

@@ -10,6 +10,7 @@ typedef struct {
     cv_table_block *block;
     cv_cursor cursor;
     cv_field name;
+    bool lacks_value; /* it failed on NA or the like */
 } row_parser;
 
 __attribute__((format(printf, 2, 3))) static bool fail(row_parser *row, const char *format, ...) {
@@ -29,6 +30,7 @@ static bool refuse_value(row_parser *row, int64_t column, cv_field field) {
         return fail(row, ", column %" PRId64 " is empty; fill it in, or remove its row or column",
                     column + 1);
     case CV_FIELD_MISSING:
+        row->lacks_value = true;
         return fail(row, ", column %" PRId64 " is '%s', %s; remove or replace such values",
                     column + 1, shown.text, isinf(value) ? "which is infinite" : "a missing value");
     case CV_FIELD_NUMBER:
@@ -174,7 +176,7 @@ void cv_table_parse_block(const cv_table_layout *layout, const cv_lines *lines,
                           .cursor = {.at = at, .end = lines->end, .separator = layout->separator}};
         const bool is_comment = cv_is_comment(at, lines->end, layout->separator);
         const bool is_row = parse_row(&row, block->values + block->rows * columns);
-        if (is_comment && !is_row) {
+        if (is_comment && !is_row && !(row.lacks_value && layout->hash_rows)) {
             block->fault[0] = '\0';
             at = cv_next_line(at);
             continue;
