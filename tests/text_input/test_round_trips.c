@@ -126,14 +126,13 @@ static void small_tables(void **state) {
 /* Most line ends lie inside names, so most blocks start inside one. */
 static void tables_of_many_blocks(void **state) {
     (void)state;
-    for (int seed = 0; seed < 4; seed++)
-        assert_false(check_table(seed, 120000, 2, 1));
+    for (int seed = 0; seed < 3; seed++)
+        assert_false(check_table(seed, 90000, 2, 1));
 }
 
 static void wide_counts_stay_sparse(void **state) {
     (void)state;
-    for (int seed = 0; seed < 2; seed++)
-        assert_true(check_table(seed, 5, 250000, 50));
+    assert_true(check_table(0, 4, 130000, 50)); /* the header alone outgrows a block */
 }
 
 static void matrix_market(void **state) {

@@ -24,7 +24,7 @@ static float half_value(uint16_t bits) {
     const int exponent = bits >> 10 & 31;
     const int fraction = bits & 1023;
     float size =
-        exponent ? (float)(1024 + fraction) * (float)(1 << exponent >> 1) : (float)fraction;
+        exponent ? (float)(1024 + fraction) * (float)(1U << exponent >> 1) : (float)fraction;
     if (exponent == 31)
         size = fraction ? NAN : INFINITY;
     return (bits >> 15 ? -size : size) * 0x1p-24F;
