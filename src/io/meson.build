@@ -9,7 +9,7 @@ if cc.has_function('XXH3_64bits_update_dispatch', prefix: '#include <xxh_x86disp
   io_arguments += '-DCV_HAVE_XXH_DISPATCH'
 endif
 
-io_sources = files('assemble.c', 'checksum.c', 'feature_types.c', 'names.c', 'read.c', 'room.c',
+io_sources = files('assemble.c', 'checksum.c', 'feature_types.c', 'names.c', 'read.c',
   'source.c', 'strangers.c', 'stream.c')
 subdir('text')
 subdir('table')

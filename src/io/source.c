@@ -8,6 +8,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "core/ceiling.h"
+
+/* Fewer bytes are simply tried. */
+static const double worth_checking = 64e6;
+
 enum {
     PIPE_SIZE = 1 << 20
 };
@@ -90,6 +95,18 @@ cv_status cv_check_given_names(const cv_source *source, int side, int64_t given,
                      " names; give one for each, without a header line",
                      wanted, word, options->flag_prefix, word,
                      side ? options->column_names : options->row_names, given);
+}
+
+cv_status cv_check_room(const cv_source *source, const char *what, double bytes) {
+    if (bytes < worth_checking)
+        return CV_OK;
+    const cv_ceiling lowest = cv_memory_ceiling();
+    if (bytes <= lowest.bytes)
+        return CV_OK;
+    return cv_fail(source->error, CV_NO_MEMORY,
+                   "%s: %s needs %.3g GB of memory, but %s %.3g GB; check the file, or use a "
+                   "machine or a job with more",
+                   cv_source_name(source), what, bytes / 1e9, lowest.origin, lowest.bytes / 1e9);
 }
 
 void cv_note(cv_input *input, const char *format, ...) {
