@@ -49,18 +49,19 @@ cv_status check_carried(const running_chain *chain, cv_error *error) {
     return CV_OK;
 }
 
+static void swap_if_same(cv_axis *axes, int count, const cv_axis *old, const cv_axis *named) {
+    for (int i = 0; i < count; i++)
+        if (cv_same_axis(&axes[i], old))
+            axes[i] = *named;
+}
+
 static void replace_axis(running_chain *chain, cv_carried *carried, cv_axis old, cv_axis named) {
-    cv_axis *const others[] = {&chain->axes[0], &chain->axes[1], &chain->features,
-                               &carried->pre_pca_axes[0], &carried->pre_pca_axes[1]};
-    for (size_t i = 0; i < sizeof others / sizeof *others; i++)
-        if (cv_same_axis(others[i], &old))
-            *others[i] = named;
+    swap_if_same(chain->axes, 2, &old, &named);
+    swap_if_same(&chain->features, 1, &old, &named);
+    swap_if_same(carried->pre_pca_axes, 2, &old, &named);
     for (int i = 0; i < carried->array_count; i++) {
-        cv_array *array = &carried->arrays[i];
-        cv_axis *const axes[] = {&array->axes[0], &array->axes[1], &array->refers_to};
-        for (size_t k = 0; k < sizeof axes / sizeof *axes; k++)
-            if (cv_same_axis(axes[k], &old))
-                *axes[k] = named;
+        swap_if_same(carried->arrays[i].axes, 2, &old, &named);
+        swap_if_same(&carried->arrays[i].refers_to, 1, &old, &named);
     }
 }
 

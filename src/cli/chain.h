@@ -59,13 +59,26 @@ void carry_forward(running_chain *chain);
 /* harvest.c: what comes back to the host, for the writer and the other outputs. */
 void prepare_harvest(running_chain *chain);
 void upload_input(running_chain *chain);
+
+/* Saves the current matrix if this stage is the last to see it as some output wants it. */
 void harvest_before(running_chain *chain, const stage_call *call);
+
+/* Takes the array over and leaves it zeroed. `checksum` may be NULL. */
 void harvest_array(running_chain *chain, cv_array *array, XXH3_state_t *checksum);
+
+/* Takes `carried` over; NULL stands for the current matrix. */
 void harvest_pre_pca(running_chain *chain, cv_labelled_matrix *carried);
+
+/* Call it once the matrix and its axes no longer change. */
 void harvest_final_matrix(running_chain *chain);
-const cv_matrix *hold_matrix(running_chain *chain, cv_matrix *matrix);
-cv_matrix make_room_for_matrix(running_chain *chain, int64_t rows, const cv_matrix *like);
 bool keeps_final_matrix(const running_chain *chain);
+
+/* Takes a host matrix over until the end of the run. */
+const cv_matrix *hold_matrix(running_chain *chain, cv_matrix *matrix);
+
+/* A dense host matrix with the columns and type of `like`; no values if it cannot fit. */
+cv_matrix make_room_for_matrix(running_chain *chain, int64_t rows, const cv_matrix *like);
+
 void free_harvest(running_chain *chain);
 
 /* kept_columns.c: what predict needs to choose the same columns again. */

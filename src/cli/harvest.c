@@ -60,7 +60,6 @@ static void write_matrix(running_chain *chain, const char *path, const cv_labell
                 (write_job){JOB_MATRIX, .path = path, .matrix = *matrix, .frees_values = !is_held});
 }
 
-/* `carried` is taken over; NULL stands for the current matrix. */
 void harvest_pre_pca(running_chain *chain, cv_labelled_matrix *carried) {
     const bool keep = chain->needs.pre_pca;
     chain->has_pre_pca = true;

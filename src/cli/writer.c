@@ -100,7 +100,7 @@ bool writer_has_failed(const result_writer *writer) {
 }
 
 cv_status stop_writer(result_writer *writer, double *seconds, cv_error *error) {
-    add_job(writer, (write_job){JOB_STOP});
+    add_job(writer, (write_job){.kind = JOB_STOP});
     pthread_join(writer->thread, NULL);
     if (writer->failed) /* which is then why a stage was cut short */
         *error = writer->error;

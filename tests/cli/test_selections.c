@@ -87,18 +87,17 @@ static void a_split_chain_gives_the_unsplit_outputs(void **state) {
     require_device(state);
     write_cells();
     write_anndata("y.h5ad", planted_counts(7, 12), 7, 12);
-    static const char *const chains[] = {
-        "subset --rows 3-30 then filter --min-features 6 --min-observations 7 then normalize "
-        "--log1p then hvg --features 6 then pca --components 3 then knn -k 2 then kmeans --centers "
-        "3",
-        "pca --components 4 then subset --columns 4,2 then kmeans --centers 2 then convert",
-        "filter --min-features 6 then transpose then subset --rows 5,1,2 --columns 2-9 then svd",
-        "subset --rows 2-9 then distance then subset --rows 1-3 --columns 3-6 then reduce --margin "
-        "rows",
-        "normalize then knn --reference y.h5ad -k 2 then matmul --with y.h5ad --with-transpose",
-    };
-    for (size_t i = 0; i < COUNT_OF(chains); i++)
-        assert_splits_agree(chains[i]);
+    assert_splits_agree("subset --rows 3-30 then filter --min-features 6 --min-observations 7 then "
+                        "normalize --log1p then hvg --features 6 then pca --components 3 then knn "
+                        "-k 2 then kmeans --centers 3");
+    assert_splits_agree(
+        "pca --components 4 then subset --columns 4,2 then kmeans --centers 2 then convert");
+    assert_splits_agree(
+        "filter --min-features 6 then transpose then subset --rows 5,1,2 --columns 2-9 then svd");
+    assert_splits_agree("subset --rows 2-9 then distance then subset --rows 1-3 --columns 3-6 then "
+                        "reduce --margin rows");
+    assert_splits_agree(
+        "normalize then knn --reference y.h5ad -k 2 then matmul --with y.h5ad --with-transpose");
 }
 
 static void tables_name_dropped_rows_and_chosen_components(void **state) {

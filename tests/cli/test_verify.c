@@ -187,6 +187,10 @@ static void the_recorded_command_writes_nothing(void **state) {
             "[\"-o\", \"x.h5ad\", \"-o\", \"d/\", \"-o\", \"-\", \"--provenance\", \"p.json\"]"));
     store_provenance(provenance);
     verify("r.h5", NULL);
+    json_array_extend(value_at(provenance, "command"),
+                      parse_json("[\"then\", \"knn\", \"-k\", \"99\", \"--name\", \"far\"]"));
+    store_provenance(provenance);
+    verify("r.h5", "cannot be recomputed");
     static const char *const commands[] = {"[\"c\", \"verify\", \"r.h5\"]", "[\"c\", \"--help\"]",
                                            "[]", "[\"c\", 7]", "[\"sh\", \"-c\", \"touch made\"]"};
     for (size_t i = 0; i < COUNT_OF(commands); i++) {

@@ -148,6 +148,20 @@ static void conclude(const verification *check, cv_error *error) {
     json_decref(named);
 }
 
+/* A stage that now refuses its input is a finding too; want of memory is none. */
+static void try_to_recompute(verification *check, cv_error *error) {
+    cv_error failure = {0};
+    if (recompute(check, &failure) == CV_OK)
+        return;
+    if (failure.status == CV_NO_MEMORY && json_is_true(json_object_get(check->report, "intact"))) {
+        *error = failure;
+        return;
+    }
+    char *clause = format_text("it cannot be recomputed (%s)", failure.message);
+    add_problem(check, text_value(clause));
+    free(clause);
+}
+
 static void examine(verification *check, cv_error *error) {
     bool provenance_is_intact = false;
     check->provenance =
@@ -155,7 +169,7 @@ static void examine(verification *check, cv_error *error) {
     check_integrity(check, provenance_is_intact);
     /* An altered provenance no longer says what was run. */
     if (!error->status && provenance_is_intact && parse_command(check) && find_inputs(check, error))
-        recompute(check, error);
+        try_to_recompute(check, error);
     if (!error->status)
         conclude(check, error);
 }

@@ -45,7 +45,7 @@ static cv_status read_index(cv_hdf5 *file, int axis, int index_base, stored_axis
         refuse_axis(file, axis);
     cv_dataset_close(&dataset);
     stored->index = index;
-    for (int64_t i = 0; !file->source->error->status && i < stored->axis.count; i++)
+    for (int64_t i = 0; index && !file->source->error->status && i < stored->axis.count; i++)
         stored->index[i] -= index_base;
     return file->source->error->status;
 }
