@@ -110,9 +110,8 @@ static void print_rows(const json_t *rows, const char *kind, const char *name_ke
 static void print_report(const verification *check) {
     json_t *integrity = json_object_get(check->report, "integrity");
     if (json_is_true(json_object_get(check->report, "intact")))
-        print_line(stdout, "%-6s %-10s %s: %d datasets match their checksums", "file", "intact",
-                   check->asked->input.path,
-                   (int)json_integer_value(json_object_get(integrity, "datasets")));
+        print_line(stdout, "%-6s %-10s %s: every dataset matches its checksum", "file", "intact",
+                   check->asked->input.path);
     const char *kind = NULL;
     json_t *paths = NULL;
     json_object_foreach(integrity, kind, paths) {
