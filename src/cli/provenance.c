@@ -69,7 +69,7 @@ const cli_command provenance_command = {
     .description =
         "Prints the stages that made RESULT: where each ran, its time, the bytes that it\n"
         "copied, its checksum and its parameters. --json prints the whole record. RESULT\n"
-"is a .h5 or .h5ad file, a folder of tables or a provenance file.",
+        "is a .h5 or .h5ad file, a folder of tables or a provenance file.",
     .scope = FOR_PROVENANCE,
     .run = run_provenance,
 };
