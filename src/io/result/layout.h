@@ -8,9 +8,7 @@
 #define CV_AXES "axes"
 #define CV_AXIS_WORD "word"
 #define CV_AXIS_COUNT "count"
-#define CV_AXIS_SOURCE                                                                             \
-    "source" /* equal for axes from one side of one file; 0 for numbered ones                      \
-              */
+#define CV_AXIS_SOURCE "source" /* shared by axes from one side of a file; 0 if numbered */
 
 #define CV_ARRAY_POSITION "position"
 #define CV_PROVENANCE_CHECKSUM "provenance_checksum"
