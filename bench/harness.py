@@ -169,7 +169,9 @@ class Bench:
 
         def summarize(key: str) -> Row:
             times = [run[key] for run in runs[-WARM_RUNS:]]
-            note = f"p95 {duration(float(np.percentile(times, 95)))}, cold {duration(runs[0][key])}"
+            note = f"p95 {duration(float(np.percentile(times, 95)))}"
+            if key == "resident":
+                note += f", cold {duration(runs[0][key])}"
             return Row(f"{case}, warm, {key.replace('_', ' ')}", median(times), notes=[note])
 
         return summarize("resident"), summarize("with_transfers")

@@ -1,6 +1,7 @@
 /* Repeats a chain in one process, without start-up or file I/O. It takes cudaverse's command line,
- * writes no file, and prints a line of JSON for each run: the seconds in the stages, the seconds
- * with transfers, and the last stage's checksum as the provenance would give it. */
+ * writes no file, and prints a line of JSON for each run: the seconds on resident data, the
+ * seconds of another run with transfers, and the last stage's checksum as the provenance would give
+ * it. */
 #include <inttypes.h>
 #include <omp.h>
 #include <stdio.h>
@@ -31,45 +32,80 @@ static uint64_t checksum_outputs(const cv_step *step, const cv_matrix *made) {
     return checksum;
 }
 
-/* Consumes `host`. */
-static void time_chain(const cli_request *request, cv_backend *backend, cv_matrix *host) {
-    cv_matrix matrix = {0};
-    cv_step step = {0};
-    double resident = 0;
-    double start = cv_seconds();
-    cv_matrix_upload(backend, host, &matrix);
-    for (int i = 0; i < request->call_count && backend->error.status == CV_OK; i++) {
+/* Runs every stage on `matrix`, which becomes the last one's, and leaves that stage in `step`.
+ * With `operands` resident, nothing is copied. */
+static void run_stages(const cli_request *request, const cv_matrix *operands, cv_matrix *matrix,
+                       cv_step *step) {
+    cv_backend *backend = step->backend;
+    for (int i = 0; i < request->call_count && cv_ok(backend); i++) {
         const stage_call *call = &request->calls[i];
-        cv_step_free(&step);
-        cv_step_free_picks(&step);
-        step = (cv_step){.backend = backend,
-                         .values = call->values,
-                         .matrix = &matrix,
-                         .seed = (uint64_t)request->seed};
-        cv_step_prepare(call->stage, &step);
-        backend->operations->finish(backend);
-        double stage_start = cv_seconds();
-        cv_step_run(call->stage, &step);
-        resident += cv_seconds() - stage_start;
-        cv_step_fetch(&step, request->index_base);
-        if (step.next.values) {
-            cv_matrix_release(backend, &matrix);
-            matrix = step.next;
+        cv_step_free(step);
+        cv_step_free_picks(step);
+        *step = (cv_step){.backend = backend,
+                          .values = call->values,
+                          .matrix = matrix,
+                          .seed = (uint64_t)request->seed};
+        if (operands)
+            step->operand = cv_share_matrix(backend, &operands[i]);
+        cv_step_run(call->stage, step);
+        if (!operands)
+            cv_step_fetch(step, request->index_base);
+        if (step->next.values) {
+            cv_matrix_release(backend, matrix);
+            *matrix = step->next;
         }
     }
+}
+
+static void end_run(cv_matrix *matrix, cv_step *step) {
+    cv_step_free(step);
+    cv_step_free_picks(step);
+    cv_matrix_release(step->backend, matrix);
+}
+
+/* The runs follow each other directly, as a peer's do on its resident tensors. */
+static void time_resident(const cli_request *request, cv_backend *backend, const cv_matrix *input,
+                          double seconds[RUNS]) {
+    cv_matrix resident = {0};
+    cv_matrix *operands = allocate_zeroed(request->call_count * sizeof *operands);
+    cv_matrix_copy_in(backend, input, &resident);
+    for (int i = 0; i < request->call_count; i++) {
+        cv_step step = {.backend = backend, .values = request->calls[i].values};
+        cv_step_prepare(request->calls[i].stage, &step);
+        operands[i] = step.operand;
+    }
+    for (int run = 0; run < RUNS; run++) {
+        cv_matrix matrix = cv_share_matrix(backend, &resident);
+        cv_step step = {.backend = backend};
+        double start = cv_seconds();
+        run_stages(request, operands, &matrix, &step);
+        seconds[run] = cv_seconds() - start;
+        end_run(&matrix, &step);
+    }
+    for (int i = 0; i < request->call_count; i++)
+        cv_matrix_release(backend, &operands[i]);
+    cv_matrix_release(backend, &resident);
+    free(operands);
+}
+
+static void time_with_transfers(const cli_request *request, cv_backend *backend,
+                                const cv_matrix *input, double resident_seconds) {
+    cv_matrix matrix = {0};
+    cv_matrix fetched = {0};
+    cv_step step = {.backend = backend};
     const cv_stage *last = request->calls[request->call_count - 1].stage;
     const cv_matrix *made = last->replaces_matrix && !last->matrix_output ? &matrix : NULL;
-    cv_matrix fetched = {0};
-    if (made && backend->error.status == CV_OK)
+    double start = cv_seconds();
+    cv_matrix_copy_in(backend, input, &matrix);
+    run_stages(request, NULL, &matrix, &step);
+    if (made && cv_ok(backend))
         cv_matrix_download(backend, made, &fetched);
-    double whole = cv_seconds() - start;
-    if (backend->error.status == CV_OK)
+    double seconds = cv_seconds() - start;
+    if (cv_ok(backend))
         printf("{\"resident\": %.6f, \"with_transfers\": %.6f, \"checksum\": \"%016" PRIx64 "\"}\n",
-               resident, whole, checksum_outputs(&step, made));
+               resident_seconds, seconds, checksum_outputs(&step, made));
     cv_matrix_free(&fetched);
-    cv_step_free(&step);
-    cv_step_free_picks(&step);
-    cv_matrix_release(backend, &matrix);
+    end_run(&matrix, &step);
 }
 
 static void repeat_chain(const cli_request *request, const cv_matrix *input, cv_error *error) {
@@ -77,15 +113,11 @@ static void repeat_chain(const cli_request *request, const cv_matrix *input, cv_
     begin_selection(request, &selection);
     allow_early_exit(&selection);
     finish_selection(&selection);
-    /* An upload consumes its source, so each run gets a copy, which the CPU back end makes. */
-    cv_backend *copier = require_memory(cv_cpu_open());
-    for (int run = 0; run < RUNS && error->status == CV_OK; run++) {
-        cv_matrix copy = {0};
-        if (cv_matrix_download(copier, input, &copy) == CV_OK)
-            time_chain(request, selection.backend, &copy);
-        *error = copier->error.status == CV_OK ? selection.backend->error : copier->error;
-    }
-    cv_backend_close(copier);
+    double resident_seconds[RUNS];
+    time_resident(request, selection.backend, input, resident_seconds);
+    for (int run = 0; run < RUNS; run++)
+        time_with_transfers(request, selection.backend, input, resident_seconds[run]);
+    *error = selection.backend->error;
     cv_backend_close(selection.backend);
 }
 
