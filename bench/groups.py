@@ -155,6 +155,7 @@ GROUPS: dict[str, tuple[str, list[Case]]] = {
         "SVD and all distances",
         [
             partial(toolkit_cases.svd, rows=100_000, columns=500),
+            partial(toolkit_cases.svd, rows=2000, columns=2000),
             partial(toolkit_cases.distance, rows=15_000, columns=128),
         ],
     ),

@@ -62,8 +62,10 @@ def svd(bench: Bench, rows: int, columns: int) -> Iterator[Row]:
     for name, vectors in ("u", u), ("v", v):
         require_close(f"orthonormality of {name}", vectors.T @ vectors, torch.eye(len(d)), 1e-11)
     error = require_close("reconstruction", (u * d) @ v.T, matrix, 1e-11)
-    row = runs.stage_row(f"SVD, float64 {shape_text(rows, columns)}")
-    row.peer, row.peer_seconds = "PyTorch, warm", seconds
+    case = f"SVD, float64 {shape_text(rows, columns)}"
+    yield runs.stage_row(case)
+    row, _ = bench.run_warm(case, "svd", source, runs)
+    row.peer, row.peer_seconds = "PyTorch", seconds
     row.notes.append(f"reconstruction error {error:.0e}")
     yield row
 
@@ -76,10 +78,12 @@ def distance(bench: Bench, rows: int, columns: int) -> Iterator[Row]:
     for sampled in torch.randperm(rows)[:500].split(50):
         wanted = (matrix[sampled, None] - matrix).norm(dim=2)
         require_close("distances", found[sampled], wanted, 1e-12)
-    row = runs.stage_row(f"distance, float64 {shape_text(rows, columns)}")
+    case = f"distance, float64 {shape_text(rows, columns)}"
+    yield runs.stage_row(case)
+    row, _ = bench.run_warm(case, "distance", source, runs)
     if bench.peers:
         row.peer_seconds, theirs = time_warm(lambda: torch.cdist(matrix, matrix), bench.repeats)
-        row.peer = "PyTorch cdist, warm, resident"
+        row.peer = "PyTorch cdist"
         row.notes.append(f"PyTorch's differ by up to {float((theirs - found).abs().max()):.0e}")
     yield row
 
