@@ -2,11 +2,13 @@
 #include "hdf5_fixtures.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static const storage plain = {0};
@@ -160,6 +162,59 @@ static void the_library_prints_nothing(void **state) {
     close(terminal);
 }
 
+/* The version of the layout message stands 10 bytes before the size of contiguous values. */
+static void a_matrix_in_a_newer_form_is_not_passed_over(void **state) {
+    (void)state;
+    hid_t file = create_input(0);
+    put_numbers(file, "new", H5T_IEEE_F64LE, 17, 19, (double[17 * 19]){0}, plain);
+    put_numbers(file, "old", H5T_IEEE_F64LE, 2, 3, six, plain);
+    close_input(file);
+    damage((char[8]){17 * 19 * 8 % 256, 17 * 19 * 8 / 256}, 8, -10, "\77");
+    assert_refused(INPUT(), "/new is damaged, or in a form too new");
+    assert_refused(INPUT(.dataset = "new"), "/new is damaged, or in a form too new");
+    assert_reads_as(INPUT(.dataset = "old"), 2, 3, six);
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): the library sets the signature */
+static size_t crash_on_reading(unsigned flags, size_t count, const unsigned *settings, size_t bytes,
+                               size_t *room, void **buffer) {
+    (void)count, (void)settings, (void)room, (void)buffer;
+    if (flags & H5Z_FLAG_REVERSE)
+        raise(SIGSEGV);
+    return bytes;
+}
+
+/* Which damage crashes the library depends on its version, so a filter does it here. */
+static void a_crash_in_the_library_names_the_file(void **state) {
+    (void)state;
+    const H5Z_class2_t filter = {H5Z_CLASS_T_VERS, 300, 1, 1, .filter = crash_on_reading};
+    H5Zregister(&filter);
+    hid_t file = create_input(0);
+    hid_t creation = H5Pcreate(H5P_DATASET_CREATE);
+    hid_t space = H5Screate_simple(2, (hsize_t[]){2, 3}, NULL);
+    H5Pset_chunk(creation, 2, (hsize_t[]){2, 3});
+    H5Pset_filter(creation, filter.id, 0, 0, NULL);
+    H5Dwrite(H5Dcreate2(file, "x", H5T_IEEE_F64LE, space, H5P_DEFAULT, creation, H5P_DEFAULT),
+             H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, six);
+    H5Sclose(space);
+    H5Pclose(creation);
+    close_input(file);
+    const pid_t child = fork();
+    if (child == 0) {
+        dup2(open("crash log", O_WRONLY | O_CREAT | O_CLOEXEC, 0600), STDERR_FILENO);
+        cv_read(&INPUT(), &(cv_input){0}, &(cv_error){0});
+        _exit(0);
+    }
+    int status = 0;
+    waitpid(child, &status, 0);
+    assert_true(WIFEXITED(status) && WEXITSTATUS(status) == 1);
+    size_t size = 0;
+    char *log = read_file("crash log", &size);
+    assert_non_null(strstr(log, input_path));
+    assert_ptr_equal(strchr(log, '\n'), log + size - 1);
+    free(log);
+}
+
 static void a_locked_read_only_file_is_read(void **state) {
     (void)state;
     write_six(plain);
@@ -173,6 +228,8 @@ static void a_locked_read_only_file_is_read(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_crash_in_the_library_names_the_file), /* forks, so before any thread */
+        cmocka_unit_test(a_matrix_in_a_newer_form_is_not_passed_over),
         cmocka_unit_test(damaged_files_are_refused),
         cmocka_unit_test(checksums_are_verified),
         cmocka_unit_test(a_chunk_lost_from_the_index_is_noticed),

@@ -143,6 +143,71 @@ static void narrow_and_wide_na_need_the_mark_of_rhdf5(void **state) {
     }
 }
 
+static void a_small_matrix_beside_larger_data_is_no_default(void **state) {
+    (void)state;
+    hid_t file = create_input(0);
+    hid_t space = H5Screate_simple(3, (hsize_t[]){2, 2, 2}, NULL);
+    H5Dcreate2(file, "images", H5T_STD_U8LE, space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
+    H5Sclose(space);
+    put_numbers(file, "labels", H5T_STD_I32LE, 2, 1, dense, plain);
+    close_input(file);
+    assert_refused(INPUT(), "/images, has more than 2 dimensions");
+    assert_reads_as(INPUT(.dataset = "labels"), 2, 1, dense);
+
+    file = create_input(0);
+    put_numbers(file, "counts/data", H5T_IEEE_F64LE, 6, 0, dense, plain);
+    put_numbers(file, "embedding", H5T_IEEE_F64LE, 2, 2, dense, plain);
+    close_input(file);
+    assert_refused(INPUT(), "its largest dataset, /counts/data, is not a matrix");
+}
+
+static void write_pandas_frame(const char *type, int64_t blocks) {
+    hid_t file = create_input(0);
+    put_text_attribute(file, "PYTABLES_FORMAT_VERSION", "2.1");
+    hid_t frame = put_group(file, "df");
+    put_text_attribute(frame, "pandas_type", type);
+    put_integer_attribute(frame, "nblocks", 1, &blocks);
+    put_numbers(frame, "axis1", H5T_STD_I64LE, 2, 0, (double[]){7, 9}, plain);
+    put_fixed_strings(frame, "block0_items", 3, TEXTS("a", "b", "c"), plain);
+    put_numbers(frame, "block0_values", H5T_IEEE_F64LE, 2, 3, dense, plain);
+    if (blocks > 1)
+        put_numbers(frame, "block1_values", H5T_STD_I64LE, 2, 1, dense, plain);
+    close_input(file);
+}
+
+static void a_pandas_frame_is_read_whole_or_refused(void **state) {
+    (void)state;
+    write_pandas_frame("frame", 1);
+    cv_input input = must_read(INPUT());
+    assert_matrix(&input.matrix, 2, 3, dense);
+    assert_names(&input.rows.names, "7,9");
+    assert_names(&input.columns.names, "a,b,c");
+    cv_input_free(&input);
+    write_pandas_frame("frame", 2);
+    assert_refused(INPUT(), "not one block of numbers");
+    assert_reads_as(INPUT(.dataset = "df/block0_values"), 2, 3, dense);
+    write_pandas_frame("frame_table", 1);
+    assert_refused(INPUT(), "format='fixed'");
+}
+
+static void netcdf_fill_values_are_missing(void **state) {
+    (void)state;
+    const hid_t types[] = {H5T_STD_I16LE, H5T_IEEE_F32LE, H5T_IEEE_F64LE};
+    for (size_t i = 0; i < LENGTH(types); i++) {
+        hid_t file = create_input(0);
+        hid_t gaps = put_numbers(file, "gaps", types[i], 1, 2, (double[]){1, -9999}, plain);
+        hid_t whole = put_numbers(file, "whole", types[i], 2, 3, dense, plain);
+        put_integer_attribute(gaps, i ? "_FillValue" : "missing_value", 1, &(int64_t){-9999});
+        put_integer_attribute(whole, "_FillValue", 1, &(int64_t){-9999});
+        put_integer_attribute(whole, "add_offset", 1, &(int64_t){273});
+        close_input(file);
+        assert_refused(INPUT(.dataset = "gaps"), "marks a missing one at row 1, column 2");
+        cv_input input = must_read(INPUT(.dataset = "whole"));
+        assert_non_null(strstr(input.note, "without their scale_factor and add_offset"));
+        cv_input_free(&input);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(matlab_has_one_matrix_among_its_variables),
@@ -150,6 +215,9 @@ int main(void) {
         cmocka_unit_test(undeclared_sparse_groups_go_by_their_offsets),
         cmocka_unit_test(dimension_scales_are_names),
         cmocka_unit_test(narrow_and_wide_na_need_the_mark_of_rhdf5),
+        cmocka_unit_test(a_small_matrix_beside_larger_data_is_no_default),
+        cmocka_unit_test(a_pandas_frame_is_read_whole_or_refused),
+        cmocka_unit_test(netcdf_fill_values_are_missing),
     };
     return cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);
 }

@@ -101,13 +101,23 @@ bool cv_hdf5_attribute_is(const cv_hdf5 *file, const char *path, const char *nam
     return cv_hdf5_text_attribute(file, path, name, text) && strcmp(text, expected) == 0;
 }
 
-bool cv_hdf5_integer_attribute(const cv_hdf5 *file, const char *path, const char *name, int count,
-                               int64_t *values) {
+static bool read_numbers(const cv_hdf5 *file, const char *path, const char *name, hid_t type,
+                         int count, void *values) {
     const attribute opened = open_attribute(file, path, name);
     const bool found = opened.count == count && cv_hdf5_is_number(opened.type) &&
-                       H5Aread(opened.id, H5T_NATIVE_INT64, values) >= 0;
+                       H5Aread(opened.id, type, values) >= 0;
     close_attribute(&opened);
     return found;
+}
+
+bool cv_hdf5_integer_attribute(const cv_hdf5 *file, const char *path, const char *name, int count,
+                               int64_t *values) {
+    return read_numbers(file, path, name, H5T_NATIVE_INT64, count, values);
+}
+
+bool cv_hdf5_real_attribute(const cv_hdf5 *file, const char *path, const char *name,
+                            double *value) {
+    return read_numbers(file, path, name, H5T_NATIVE_DOUBLE, 1, value);
 }
 
 /* The attribute lists, for each axis, references to its scales. */

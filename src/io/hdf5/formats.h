@@ -1,4 +1,4 @@
-/* The formats that live in HDF5: plain datasets, AnnData, loom, 10x and our own results. */
+/* The formats that live in HDF5: plain datasets, AnnData, loom, 10x, pandas and our own results. */
 #ifndef CUDAVERSE_IO_HDF5_FORMATS_H
 #define CUDAVERSE_IO_HDF5_FORMATS_H
 
@@ -31,6 +31,7 @@ extern const cv_hdf5_format cv_plain_hdf5_format;
 extern const cv_hdf5_format cv_h5ad_format;
 extern const cv_hdf5_format cv_loom_format;
 extern const cv_hdf5_format cv_10x_h5_format;
+extern const cv_hdf5_format cv_pandas_format;
 extern const cv_hdf5_format cv_result_format;
 
 /* Fails with `problem` and its remedies: `remedy` unless that is NULL, and picking a matrix. */

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "io/assemble.h"
+#include "io/hdf5/crash.h"
 
 enum {
     MAX_CHOICES = 16 /* listed in one message */
@@ -37,7 +38,7 @@ static const cv_hdf5_format *recognise(const cv_hdf5 *file) {
     if (cv_hdf5_attribute_is(file, "/", "format", CV_RESULT_FORMAT))
         return &cv_result_format;
     const cv_hdf5_format *const formats[] = {&cv_h5ad_format, &cv_loom_format, &cv_10x_h5_format,
-                                             NULL};
+                                             &cv_pandas_format, NULL};
     for (int i = 0; formats[i]; i++)
         if (formats[i]->matches(file))
             return formats[i];
@@ -59,8 +60,11 @@ static cv_status choose_named(const cv_hdf5 *file, const cv_names *matrices,
     if (cv_hdf5_is_matrix(file, path))
         return CV_OK;
     H5L_info_t link;
-    if (H5Lget_info(file->id, path, &link, H5P_DEFAULT) >= 0 && link.type == H5L_TYPE_EXTERNAL)
+    const bool is_linked = H5Lget_info(file->id, path, &link, H5P_DEFAULT) >= 0;
+    if (is_linked && link.type == H5L_TYPE_EXTERNAL)
         return cv_refuse(file->source, "%s is a link into another file; name that file", path);
+    if (is_linked && link.type == H5L_TYPE_HARD && cv_hdf5_check_opens(file, path))
+        return file->source->error->status;
     char problem[512];
     const int rank = cv_hdf5_numeric_rank(file, path);
     if (rank >= 0 && rank != 2)
@@ -119,6 +123,7 @@ static void read_chosen(cv_hdf5 *file, const cv_hdf5_format *format, cv_input *i
 cv_status cv_read_hdf5(const cv_source *source, cv_input *input) {
     cv_hdf5 file;
     char path[CV_HDF5_MAX_PATH];
+    cv_blame_crashes_on(source->options->path);
     if (cv_hdf5_open(source, &file))
         goto done;
     const cv_hdf5_format *format = recognise(&file);
@@ -137,5 +142,6 @@ cv_status cv_read_hdf5(const cv_source *source, cv_input *input) {
                 file.name);
 done:
     cv_hdf5_close(&file);
+    cv_stop_blaming_crashes();
     return source->error->status;
 }

@@ -24,13 +24,22 @@ bool cv_hdf5_is_matrix(const cv_hdf5 *file, const char *path) {
     return cv_hdf5_numeric_rank(file, path) == 2 && !is_other_matlab_value(file, path);
 }
 
-/* Shuts out NaN, infinity, and the integers that stand for NA in R: the lowest of 32 or 64 bits,
- * and a logical that is neither 0 nor 1. rhdf5 clamps NA to the lowest of a narrower type and
- * widens it as it is, but in data that it did not mark those are numbers. */
+/* What netCDF stores for a missing value, or 0. */
+static double fill_value(const cv_hdf5 *file, const char *path) {
+    double fill = 0;
+    if (!cv_hdf5_real_attribute(file, path, "missing_value", &fill))
+        cv_hdf5_real_attribute(file, path, "_FillValue", &fill);
+    return isfinite(fill) ? fill : 0;
+}
+
+/* Shuts out NaN, infinity, a fill value, and the integers that stand for NA in R: the lowest of 32
+ * or 64 bits, and a logical that is neither 0 nor 1. rhdf5 clamps NA to the lowest of a narrower
+ * type and widens it as it is, but in data that it did not mark those are numbers. */
 static cv_bounds value_bounds(const cv_dataset *values) {
     const H5T_class_t class = H5Tget_class(values->type);
     const int size = (int)H5Tget_size(values->type);
-    cv_bounds bounds = {.low = -DBL_MAX, .high = DBL_MAX};
+    cv_bounds bounds = {
+        .low = -DBL_MAX, .high = DBL_MAX, .barred = fill_value(values->file, values->path)};
     if (class == H5T_ENUM ||
         cv_hdf5_attribute_is(values->file, values->path, "storage.mode", "logical"))
         return (cv_bounds){.low = 0, .high = 1};
@@ -64,6 +73,8 @@ cv_status cv_refuse_value(const cv_hdf5 *file, const char *path, double value, i
         meaning = "an infinite value";
     else if (isnan(value) && (uint32_t)cv_bits(value) != R_NA_PAYLOAD)
         meaning = "NaN";
+    else if (value == fill_value(file, path))
+        meaning = "the fill value that marks a missing one";
     return cv_refuse(file->source,
                      "%s has %s at row %" PRId64 ", column %" PRId64
                      "; remove or replace such values",

@@ -99,6 +99,8 @@ static bool check_batch(const conversion *job, const double *values, int64_t fir
 /* A vectorised test for the two types that make up large sparse matrices. */
 static bool surely_inside(const cv_bounds *bounds, cv_type type, const void *data, int64_t count) {
     int outside = 0;
+    if (bounds->barred)
+        return false;
     if (type == CV_FLOAT32 && bounds->low <= -FLT_MAX && bounds->high >= FLT_MAX) {
         for (int64_t i = 0; i < count; i++)
             outside |= !(fabsf(((const float *)data)[i]) <= FLT_MAX);

@@ -12,6 +12,15 @@ H5I_type_t cv_hdf5_kind(const cv_hdf5 *file, const char *path) {
     return kind;
 }
 
+cv_status cv_hdf5_check_opens(const cv_hdf5 *file, const char *path) {
+    if (cv_hdf5_kind(file, path) != H5I_BADID || file->lacked_memory)
+        return CV_OK;
+    return cv_refuse(file->source,
+                     "%s is damaged, or in a form too new for HDF5 %d.%d; copy the file again, or "
+                     "write it without libver='latest'",
+                     path, H5_VERS_MAJOR, H5_VERS_MINOR);
+}
+
 const char *cv_hdf5_join(const char *path, const char *member, char joined[CV_HDF5_MAX_PATH]) {
     if (snprintf(joined, CV_HDF5_MAX_PATH, "%s/%s", path, member) >= CV_HDF5_MAX_PATH)
         joined[0] = '\0';
@@ -71,6 +80,10 @@ static herr_t list_link(hid_t root, const char *name, const H5L_info_t *link, vo
     char path[CV_HDF5_MAX_PATH];
     if (link->type != H5L_TYPE_HARD || !*cv_hdf5_join("", name, path))
         return 0;
+    /* What cannot be opened may be the matrix, and another would be taken in its place. */
+    const cv_hdf5 *file = ((const listing *)list)->file;
+    if (!file->source->options->dataset && cv_hdf5_check_opens(file, path))
+        return -1;
     if (!strchr(name, '/'))
         list_fields(path, list);
     return offer(list, path);

@@ -11,6 +11,9 @@ enum {
 /* H5I_GROUP, H5I_DATASET, or something else when neither is at `path`. */
 H5I_type_t cv_hdf5_kind(const cv_hdf5 *file, const char *path);
 
+/* Refuses an object that is in the file, but that the library cannot open. */
+cv_status cv_hdf5_check_opens(const cv_hdf5 *file, const char *path);
+
 /* Writes `path`/`member` to `joined` and returns it; it is empty if that is too long. */
 const char *cv_hdf5_join(const char *path, const char *member, char joined[CV_HDF5_MAX_PATH]);
 bool cv_hdf5_has_member(const cv_hdf5 *file, const char *path, const char *member);
@@ -27,6 +30,7 @@ bool cv_hdf5_attribute_is(const cv_hdf5 *file, const char *path, const char *nam
                           const char *expected);
 bool cv_hdf5_integer_attribute(const cv_hdf5 *file, const char *path, const char *name, int count,
                                int64_t *values);
+bool cv_hdf5_real_attribute(const cv_hdf5 *file, const char *path, const char *name, double *value);
 
 /* The path of the first dimension scale on an axis of a 2-D dataset. */
 bool cv_hdf5_find_scale(const cv_hdf5 *file, const char *path, int axis,

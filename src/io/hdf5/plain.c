@@ -1,6 +1,8 @@
 /* HDF5 files of no particular format, as h5py, R and MATLAB write them. */
 #include "io/hdf5/formats.h"
 
+#include <stdio.h>
+
 #include "io/hdf5/table.h"
 
 /* MATLAB has no rank below 2, and others too save labels as a matrix of one column. */
@@ -12,8 +14,55 @@ static bool is_more_than_a_vector(const cv_hdf5 *file, const char *path) {
     return !is_vector;
 }
 
+/* Text, and the bookkeeping that MATLAB keeps under '#', count for nothing. */
+static int64_t count_values(const cv_hdf5 *file, const char *path) {
+    cv_dataset values;
+    int64_t count = 0;
+    if (cv_dataset_inspect(file, path, NULL, &values) && path[1] != '#' &&
+        H5Tget_class(values.type) != H5T_STRING &&
+        !cv_hdf5_attribute_is(file, path, "MATLAB_class", "char")) {
+        hid_t space = H5Dget_space(values.id);
+        count = H5Sget_simple_extent_npoints(space);
+        cv_hdf5_release(space);
+    }
+    cv_dataset_close(&values);
+    return count;
+}
+
+/* Beside a stack of images, or a matrix in a layout that we do not know, the only 2-D dataset holds
+ * labels or an embedding. `chosen` is the root if there is none. */
+static cv_status refuse_larger_data(const cv_hdf5 *file, const cv_names *matrices,
+                                    const char *chosen) {
+    cv_names objects = {0};
+    cv_hdf5_list(file, NULL, &objects);
+    const char *largest = NULL;
+    int64_t most = count_values(file, chosen);
+    for (int64_t i = 0; i < objects.count; i++) {
+        const int64_t count = count_values(file, cv_name_at(&objects, i));
+        if (count > most && !cv_hdf5_is_matrix(file, cv_name_at(&objects, i))) {
+            most = count;
+            largest = cv_name_at(&objects, i);
+        }
+    }
+    if (largest) {
+        char problem[512];
+        const int rank = cv_hdf5_numeric_rank(file, largest);
+        const char *form = rank < 0   ? "does not hold real numbers"
+                           : rank > 2 ? "has more than 2 dimensions"
+                                      : "is not a matrix";
+        snprintf(problem, sizeof problem, "its largest dataset, %.400s, %s", largest, form);
+        cv_refuse_with_choices(file, problem, "save the data as a 2-D dataset of numbers",
+                               matrices);
+    }
+    cv_names_free(&objects);
+    return file->source->error->status;
+}
+
 static cv_status choose_only(cv_hdf5 *file, const cv_names *matrices, char path[CV_HDF5_MAX_PATH]) {
-    return cv_choose_only(file, matrices, is_more_than_a_vector, "holds several matrices", path);
+    if ((!matrices->count && refuse_larger_data(file, matrices, "/")) ||
+        cv_choose_only(file, matrices, is_more_than_a_vector, "holds several matrices", path))
+        return file->source->error->status;
+    return cv_hdf5_is_sparse(file, path) ? CV_OK : refuse_larger_data(file, matrices, path);
 }
 
 static bool is_from_hdf5array(const cv_hdf5 *file, const char *scale) {
@@ -65,6 +114,9 @@ static void read_scale(cv_hdf5 *file, const char *path, int64_t count, cv_names 
 
 /* HDF5Array attaches its scales in R's order of axes, which is the reverse of the file's. */
 static cv_status add_names(cv_hdf5 *file, const int64_t stored_shape[2], cv_input *input) {
+    if (cv_hdf5_has_attribute(file, input->dataset, "scale_factor") ||
+        cv_hdf5_has_attribute(file, input->dataset, "add_offset"))
+        cv_note(input, "the values are read as stored, without their scale_factor and add_offset");
     char scale[CV_HDF5_MAX_PATH];
     for (int attached = 0; attached < 2; attached++)
         if (cv_hdf5_find_scale(file, input->dataset, attached, scale)) {
