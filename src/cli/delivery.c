@@ -52,6 +52,29 @@ static void open_outputs(delivery *run, const cli_request *request, cv_error *er
                              &run->files[chain->file_count++], error);
 }
 
+static cv_status print_table(const delivery *run, cv_error *error) {
+    return cv_write_table(&run->chain.outcome, CV_TSV, false,
+                          (cv_destination){STDOUT_FILENO, "standard output"}, error);
+}
+
+static bool only_prints(const delivery *run) {
+    return run->staged.count == 1 && has_output(run->chain.record.request, FORM_STDOUT);
+}
+
+static void write_tables(delivery *run, staged_output *output, cv_error *error) {
+    const cv_outcome *outcome = &run->chain.outcome;
+    const named_output *named = output->named;
+    if (named->form == FORM_TEXT)
+        cv_write_table(outcome, named->text, named->gzip, destination_of(output), error);
+    if (named->form == FORM_FOLDER &&
+        !cv_write_all_tables(outcome, cv_folder_add, &output->folder, error)) {
+        put(run->contents, CV_FOLDER_TABLES, json_copy(output->folder.names));
+        cv_folder_sync(&output->folder, error);
+    }
+    if (only_prints(run) && !withdraw_provenance(&run->staged, error))
+        print_table(run, error);
+}
+
 /* All that the provenance describes is written first, so that it can state the time that took. */
 static cv_status write_contents(delivery *run, cv_error *error) {
     running_chain *chain = &run->chain;
@@ -64,44 +87,47 @@ static cv_status write_contents(delivery *run, cv_error *error) {
     }
     for (int i = 0; i < run->staged.count && !error->status; i++) {
         staged_output *output = &run->staged.outputs[i];
-        const named_output *named = output->named;
-        if (named->form == FORM_TEXT)
-            cv_write_table(&chain->outcome, named->text, named->gzip, destination_of(output),
-                           error);
-        if (named->form == FORM_FOLDER) {
-            cv_write_all_tables(&chain->outcome, cv_folder_add, &output->folder, error);
-            put(run->contents, CV_FOLDER_TABLES, json_copy(output->folder.names));
-        }
-        if ((named->form == FORM_TEXT || named->form == FORM_RESULT) && !error->status)
+        const output_form form = output->named->form;
+        write_tables(run, output, error);
+        if ((form == FORM_TEXT || form == FORM_RESULT) && !error->status)
             cv_staged_sync(&output->file, error);
     }
     chain->record.write_seconds += cv_seconds() - start;
     return error->status;
 }
 
-static cv_status write_provenance(delivery *run, cv_error *error) {
-    running_chain *chain = &run->chain;
-    chain->outcome.provenance = run->provenance = describe_chain(&chain->record, run->contents);
-    for (int i = 0; i < chain->file_count && !error->status; i++)
-        cv_result_finish(run->files[i], run->provenance, error);
-    for (int i = 0; i < run->staged.count && !error->status; i++)
-        if (run->staged.outputs[i].named->form == FORM_ANNDATA)
-            cv_write_h5ad(&chain->outcome, destination_of(&run->staged.outputs[i]), error);
-    return error->status ? error->status : complete_outputs(&run->staged, run->provenance, error);
+static void describe_so_far(delivery *run) {
+    free(run->provenance);
+    run->provenance = describe_chain(&run->chain.record, run->contents);
+    run->chain.outcome.provenance = run->provenance;
 }
 
-static cv_status print_table(const delivery *run, cv_error *error) {
-    return cv_write_table(&run->chain.outcome, CV_TSV, false,
-                          (cv_destination){STDOUT_FILENO, "standard output"}, error);
+/* AnnData is laid out from the provenance, so its own copy cannot count the time that takes. */
+static cv_status write_anndata(delivery *run, cv_error *error) {
+    for (int i = 0; i < run->staged.count && !error->status; i++) {
+        staged_output *output = &run->staged.outputs[i];
+        if (output->named->form != FORM_ANNDATA)
+            continue;
+        describe_so_far(run);
+        const double start = cv_seconds();
+        if (!cv_write_h5ad(&run->chain.outcome, destination_of(output), error))
+            cv_staged_sync(&output->file, error);
+        run->chain.record.write_seconds += cv_seconds() - start;
+    }
+    return error->status;
+}
+
+static cv_status write_provenance(delivery *run, cv_error *error) {
+    describe_so_far(run);
+    for (int i = 0; i < run->chain.file_count && !error->status; i++)
+        cv_result_finish(run->files[i], run->provenance, error);
+    return error->status ? error->status : complete_outputs(&run->staged, run->provenance, error);
 }
 
 /* Standard output comes after the files, so that a reader that stops early costs none of them. */
 static cv_status publish(delivery *run, cv_error *error) {
-    const bool prints = has_output(run->chain.record.request, FORM_STDOUT);
-    const bool only_prints = prints && run->staged.count == 1;
-    if (only_prints && (withdraw_provenance(&run->staged, error) || print_table(run, error)))
-        return error->status;
-    if (publish_outputs(&run->staged, error) || !prints || only_prints)
+    if (publish_outputs(&run->staged, error) || only_prints(run) ||
+        !has_output(run->chain.record.request, FORM_STDOUT))
         return error->status;
     return print_table(run, error);
 }
@@ -137,7 +163,8 @@ cv_status run_chain(const cli_request *request, cv_error *error) {
     open_outputs(&run, request, error);
     if (compute_chain(&run.chain, error) == CV_OK) {
         run.chain.outcome.table = run.table = choose_table(request, run.chain.matrix_path);
-        if (!write_contents(&run, error) && !write_provenance(&run, error) && !publish(&run, error))
+        if (!write_contents(&run, error) && !write_anndata(&run, error) &&
+            !write_provenance(&run, error) && !publish(&run, error))
             announce_end(&run.chain.record);
     }
     if (!CV_FULL_TEARDOWN)

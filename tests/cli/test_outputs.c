@@ -35,10 +35,22 @@ static void one_run_writes_every_form(void **state) {
     assert_string_equal(list_files(),
                         "a a.csv a.h5 a.h5ad a.tsv.gz a.tsv.gz.provenance.json x.h5ad ");
     const char *provenance = read_text("a.tsv.gz.provenance.json");
-    static const char *const holders[] = {"a", "a/", "a.h5", "a.h5ad", "a.tsv.gz.provenance.json"};
+    static const char *const holders[] = {"a", "a/", "a.h5", "a.tsv.gz.provenance.json"};
     for (size_t i = 0; i < COUNT_OF(holders); i++)
         assert_string_equal(run(text_of("provenance %s --json", holders[i])).out, provenance);
     assert_refused(1, "provenance a.csv", "holds no provenance");
+
+    json_t *whole = parse_json(provenance);
+    json_t *inside = parse_json(run("provenance a.h5ad --json").out);
+    assert_true(json_equal(value_at(inside, "stages"), value_at(whole, "stages")));
+    assert_true(number_at(inside, "write_seconds") < number_at(whole, "write_seconds"));
+}
+
+static void a_slow_reader_counts_as_writing(void **state) {
+    (void)state;
+    output_of("seq 200000 >x.txt; cudaverse convert x.txt --header no --id-column none --device "
+              "cpu -o - --provenance p.json | { head -c 1; sleep 0.2; wc -l; }");
+    assert_true(number_at(parse_json(read_text("p.json")), "write_seconds") >= 0.2);
 }
 
 static void the_table_is_the_last_stages_unless_chosen(void **state) {
@@ -179,6 +191,7 @@ int main(void) {
         TEST(an_impossible_table_is_refused_at_once),
         TEST_ON_BOTH_DEVICES(anndata_holds_the_counts_and_the_matrix_before_pca),
         TEST(only_an_empty_folder_or_an_earlier_result_is_replaced),
+        TEST(a_slow_reader_counts_as_writing),
         TEST(no_provenance_outlives_its_result),
         TEST(no_input_is_written_over),
         TEST(unusable_outputs_fail_at_once),
