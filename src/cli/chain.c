@@ -117,6 +117,17 @@ static bool run_step(running_chain *chain, stage_record *record) {
     return stream.rows > 0;
 }
 
+static void substitute_matrix(running_chain *chain) {
+    const cv_matrix *own = &chain->matrix;
+    cv_matrix *other = &chain->substitute;
+    if (other->rows != own->rows || other->columns != own->columns || other->type != own->type ||
+        !other->row_offsets != !own->row_offsets)
+        return;
+    cv_matrix_release(chain->backend, &chain->matrix);
+    cv_matrix_upload(chain->backend, other, &chain->matrix);
+    chain->has_substituted = true;
+}
+
 static void run_and_harvest(running_chain *chain, int position) {
     stage_record *record = &chain->record.stages[position];
     const cv_error *error = &chain->backend->error;
@@ -135,8 +146,11 @@ static void run_and_harvest(running_chain *chain, int position) {
     record->end_array = chain->outcome.array_count;
     if (record->call->stage->replaces_matrix)
         advance_matrix(chain, record, array_path, was_streamed);
-    if (position == chain->last_change && !error->status)
-        harvest_final_matrix(chain);
+    if (position != chain->last_change || error->status)
+        return;
+    harvest_final_matrix(chain);
+    if (chain->substitute.rows > 0)
+        substitute_matrix(chain);
 }
 
 static cv_status run_stage(running_chain *chain, int position, cv_error *error) {
@@ -203,6 +217,7 @@ void free_chain(running_chain *chain) {
     chain_record *record = &chain->record;
     cv_backend_close(chain->backend);
     free_harvest(chain);
+    cv_matrix_free(&chain->substitute);
     for (int i = 0; i < record->input_count; i++)
         cv_input_free(&record->inputs[i].contents);
     for (int i = 0; i < record->request->call_count; i++) {

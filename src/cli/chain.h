@@ -23,6 +23,10 @@ typedef struct {
     cv_result_file *const *files;
     int file_count;
     result_writer *writer;
+    /* On the host. If it fits, it takes the place of the last matrix once that is harvested, and
+     * the stages that follow work on it. */
+    cv_matrix substitute;
+    bool has_substituted;
 
     cv_backend *backend;
     cv_matrix matrix;  /* the current matrix, resident */

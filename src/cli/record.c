@@ -37,7 +37,7 @@ static json_t *describe_value(const cv_option *option, const cv_value *value) {
     return json_null();
 }
 
-static json_t *describe_parameters(const stage_call *call) {
+json_t *describe_parameters(const stage_call *call) {
     json_t *parameters = json_object();
     for (int i = 0; call->stage->options[i].name; i++) {
         const cv_option *option = &call->stage->options[i];

@@ -3,10 +3,10 @@ cli_test_args = [
   '-DDEFAULT_BINARY="@0@"'.format(cudaverse.full_path()),
   '-DDEFAULT_DATA="@0@"'.format(meson.project_source_root() / '../shared/data'),
   '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root())]
-cli_harness = static_library('cli_harness', 'fixtures.c', 'harness.c', 'results.c',
+cli_harness = static_library('cli_harness', 'fixtures.c', 'harness.c', 'results.c', 'tampering.c',
   c_args: cli_test_args, dependencies: cli_test_deps)
 
-foreach name : ['chain', 'documents', 'failures', 'outputs', 'real_data', 'reports',
+foreach name : ['agreement', 'chain', 'documents', 'failures', 'outputs', 'real_data', 'reports',
     'selections', 'usage', 'verify']
   program = executable('test_' + name, 'test_' + name + '.c', c_args: cli_test_args,
     link_with: cli_harness, dependencies: cli_test_deps)

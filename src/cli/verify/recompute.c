@@ -50,15 +50,28 @@ static const stage_record *find_maker(const running_chain *chain, const char *pa
     return NULL;
 }
 
+static bool takes_single_precision(const stage_record *stage) {
+    const cv_option *option = stage->call->stage->options;
+    const cv_value *value = stage->values;
+    for (; option->name; option++, value++)
+        if (strcmp(option->name, "--precision") == 0)
+            return value->choice == 1;
+    return false;
+}
+
 /* As a share of the largest magnitude, or of 1 if that is more. */
 static double relative_tolerance(const running_chain *chain, const stage_record *maker) {
-    bool only_scales = true;
-    for (const stage_record *stage = chain->record.stages; maker && stage <= maker; stage++) {
-        if (is_stage(stage->call, "matmul") && stage->made_float32)
-            return 1e-5;
-        only_scales = only_scales && !stage->call->stage->needs;
+    double share = 1e-10;
+    for (const stage_record *stage = maker ? first_cause(chain, maker) : NULL;
+         maker && stage <= maker; stage++) {
+        if (takes_single_precision(stage))
+            share = fmax(share, 1e-3);
+        else if (is_stage(stage->call, "matmul") && stage->made_float32)
+            share = fmax(share, 1e-5);
+        else if (stage->call->stage->needs)
+            share = fmax(share, 1e-8);
     }
-    return only_scales ? 1e-10 : 1e-8;
+    return share;
 }
 
 static bool has_equivalent(judge *court, const stage_record *maker, const char *path,
@@ -152,6 +165,12 @@ static void judge_stage(judge *court, int position) {
                     ? "its matrix has other bytes but is not stored, so later stages stand for it"
                     : "its recorded checksum is not that of its datasets"));
     }
+    json_t *parameters = describe_parameters(stage->call);
+    if (!json_equal(parameters, json_object_get(recorded, "parameters"))) {
+        worst = DIFFERS;
+        put(row, "remark", json_string("its recorded parameters are not those of the command"));
+    }
+    json_decref(parameters);
     file_row(court, "stages", name, row, worst);
 }
 
@@ -169,17 +188,45 @@ static void judge_others(judge *court) {
     bool has_any = judge_datasets(court, NULL, row, &worst);
     const char *path = NULL;
     json_t *checksum = NULL;
-    json_object_foreach(json_object_get(court->check->provenance, "datasets"), path, checksum) {
-        if (worst != DIFFERS && !was_recomputed(court, path)) {
+    json_object_foreach(json_object_get(court->check->provenance, "layouts"), path, checksum) {
+        if (worst != DIFFERS && !was_recomputed(court, path) &&
+            !cv_audit_is_group(court->check->audit, path)) {
             has_any = true;
             worst = DIFFERS;
             put(row, "remark", json_sprintf("/%s does not come out of the recorded command", path));
         }
     }
+    if (!cv_audit_has_header(court->check->audit, court->check->request.index_base,
+                             court->chain.matrix_path)) {
+        has_any = true;
+        worst = DIFFERS;
+        put(row, "remark",
+            json_string("its index_base or current_matrix is not that of the recorded command"));
+    }
     if (has_any)
         file_row(court, "others", name, row, worst);
     else
         json_decref(row);
+}
+
+/* Rounding can change a neighbour, or the whole course of k-means. So the stages that only read
+ * the last matrix get it as stored, and it is judged itself like any other dataset. */
+static void read_substitute(const verification *check, running_chain *chain, cv_error *error) {
+    const cli_request *request = &check->request;
+    if (chain->last_change == request->call_count - 1 ||
+        !request->calls[chain->last_change].stage->replaces_matrix ||
+        !json_is_true(json_object_get(check->report, "intact")))
+        return;
+    cv_input stored = {0};
+    cv_error refusal = {0};
+    if (!cv_read(&(cv_read_options){.path = check->asked->input.path, .flag_prefix = "--"}, &stored,
+                 &refusal)) {
+        chain->substitute = stored.matrix;
+        stored.matrix = (cv_matrix){0};
+    }
+    if (refusal.status == CV_NO_MEMORY)
+        *error = refusal;
+    cv_input_free(&stored);
 }
 
 cv_status recompute(verification *check, cv_error *error) {
@@ -191,6 +238,7 @@ cv_status recompute(verification *check, cv_error *error) {
     cv_result_file *shadow = NULL;
     json_t *unused = NULL;
     begin_chain(request, chain);
+    read_substitute(check, chain, error);
     cv_audit_shadow(check->audit, request->index_base, &shadow, error);
     chain->needs.arrays = true;
     chain->files = &shadow;

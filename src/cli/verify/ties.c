@@ -6,8 +6,9 @@
 #include "cli/calls.h"
 #include "cli/process.h"
 #include "cli/verify/verify.h"
+#include "core/element.h"
 
-static const double tie_width = 1e-6; /* between singular values, relative to the largest */
+static const double float64_share = 1e-8; /* the tolerance where nothing was single precision */
 
 /* An array as it was stored, and as it was recomputed. */
 typedef struct {
@@ -44,6 +45,13 @@ static double scale_of(const cv_array *array) {
     return largest;
 }
 
+static bool is_repeated(const int32_t *neighbours, int64_t k, int64_t rank) {
+    for (int64_t other = 0; other < k; other++)
+        if (other != rank && neighbours[other] == neighbours[rank])
+            return true;
+    return false;
+}
+
 /* Each stored neighbour is a recomputed one at the same distance, or ties with the last. */
 static bool differs_in_ties(array_pair index, array_pair distance, double share) {
     /* The search is exact, so only scores with other bits can break a tie another way. */
@@ -61,7 +69,8 @@ static bool differs_in_ties(array_pair index, array_pair distance, double share)
             int64_t place = stored[rank] == fresh[rank] ? rank : 0;
             while (place < k - 1 && fresh[place] != stored[rank])
                 place++;
-            if (!(fabs(distances[place] - distances[rank]) <= tolerance))
+            if (!(fabs(distances[place] - distances[rank]) <= tolerance) ||
+                (stored[rank] != fresh[rank] && is_repeated(stored, k, rank)))
                 return false;
         }
     }
@@ -91,58 +100,96 @@ static bool is_mixture(array_pair table, int64_t column, int64_t first, const do
     return true;
 }
 
-/* The columns of `table` turn with those of the orthonormal `basis`, and only among ties. Those of
- * a singular value that is numerically 0 are arbitrary. */
-static bool turns_among_ties(array_pair table, array_pair basis, array_pair spectrum,
-                             double share) {
-    if (!table.fresh || !basis.fresh || !spectrum.fresh)
+/* Freivalds' test of B'B = I, with a probe that follows from the values themselves. */
+static bool is_orthonormal(const cv_array *basis, double tolerance) {
+    const int64_t width = basis->shape[1];
+    const uint64_t key = XXH3_64bits(basis->data, cv_array_length(basis) * sizeof(double));
+    double *probe = allocate_zeroed(2 * width * sizeof *probe);
+    double *image = probe + width;
+    for (int64_t i = 0; i < width; i++)
+        probe[i] = 1 + ldexp((double)cv_random(key, (uint64_t)i), -64);
+    for (int64_t row = 0; row < basis->shape[0]; row++) {
+        const double *line = (const double *)basis->data + row * width;
+        double product = 0;
+        for (int64_t i = 0; i < width; i++)
+            product += line[i] * probe[i];
+        for (int64_t i = 0; i < width; i++)
+            image[i] += line[i] * product;
+    }
+    bool holds = true;
+    for (int64_t i = 0; i < width; i++)
+        holds = holds && fabs(image[i] - probe[i]) <= tolerance;
+    free(probe);
+    return holds;
+}
+
+typedef struct {
+    array_pair spectrum;
+    array_pair basis;
+    array_pair partner; /* no wider than the basis, whose turns it must follow; may be absent */
+    bool has_scores;    /* the partner is scaled by the spectrum, and not orthonormal */
+} factors;
+
+/* The basis may turn only among ties, and is arbitrary where its singular value ties with 0. */
+static bool turns_among_ties(factors of, double share) {
+    if (!of.spectrum.fresh || !of.basis.fresh || !is_orthonormal(of.basis.stored, share) ||
+        (of.partner.fresh && !of.has_scores && !is_orthonormal(of.partner.stored, share)))
         return false;
-    const double *values = spectrum.fresh->data;
-    const int64_t width = basis.fresh->shape[1];
-    const double tolerance = share * scale_of(table.fresh);
+    const double *values = of.spectrum.fresh->data;
+    const double tie_width = (share > float64_share ? 1e-3 : 1e-6) * values[0];
+    const int64_t width = of.basis.fresh->shape[1];
+    const int64_t partners = of.partner.fresh ? of.partner.fresh->shape[1] : 0;
+    const double tolerance = partners ? share * scale_of(of.partner.fresh) : 0;
     double *weights = allocate_zeroed(width * sizeof *weights);
     bool agrees = true;
     for (int64_t first = 0, end = 0; agrees && first < width; first = end) {
-        for (end = first + 1;
-             end < width && values[end - 1] - values[end] <= tie_width * values[0];)
+        for (end = first + 1; end < width && values[end - 1] - values[end] <= tie_width;)
             end++;
         for (int64_t column = first; agrees && column < end; column++) {
-            if (values[column] <= share * values[0] && table.fresh == basis.fresh)
-                continue;
+            const bool is_null = values[column] <= tie_width;
             for (int64_t i = first; i < end; i++)
-                weights[i - first] = column_product(basis.fresh, i, basis.stored, column);
-            agrees = is_mixture(table, column, first, weights, end - first, tolerance);
+                weights[i - first] = column_product(of.basis.fresh, i, of.basis.stored, column);
+            if (end - first == 1 && !is_null && share <= float64_share)
+                weights[0] = 1; /* the rule for signs leaves no choice */
+            agrees = is_null || is_mixture(of.basis, column, first, weights, end - first, share);
+            if (agrees && column < partners && (of.has_scores || !is_null))
+                agrees = is_mixture(of.partner, column, first, weights,
+                                    cv_min(end, partners) - first, tolerance);
         }
     }
     free(weights);
     return agrees;
 }
 
+static bool follows_new_matrix(const running_chain *chain, const stage_record *stage) {
+    for (const stage_record *cause = first_cause(chain, stage); cause < stage; cause++)
+        if (cause->call->stage->replaces_matrix)
+            return true;
+    return false;
+}
+
 bool is_equivalent(const running_chain *chain, const stage_record *stage, const cv_carried *stored,
                    const char *path, double tolerance) {
-    static const struct {
-        const char *stage;
-        const char *member;
-        const char *basis; /* NULL for neighbours */
-        const char *order; /* the values that rank its columns */
-    } choices[] = {
-        {"knn", "index", NULL, "distance"},
-        {"pca", "rotation", "rotation", "sdev"},
-        {"pca", "x", "rotation", "sdev"},
-        {"svd", "u", "u", "d"},
-        {"svd", "v", "v", "d"},
-    };
     const char *group = stage->call->group;
-    for (size_t i = 0; i < sizeof choices / sizeof *choices; i++) {
-        if (!is_stage(stage->call, choices[i].stage) || !is_in_group(path, group, strlen(group)) ||
-            strcmp(path + strlen(group) + 1, choices[i].member) != 0)
-            continue;
-        const array_pair table = find_pair(chain, stored, group, choices[i].member);
-        const array_pair order = find_pair(chain, stored, group, choices[i].order);
-        return choices[i].basis
-                   ? turns_among_ties(table, find_pair(chain, stored, group, choices[i].basis),
-                                      order, tolerance)
-                   : differs_in_ties(table, order, tolerance);
-    }
-    return false;
+    if (!group || !is_in_group(path, group, strlen(group)))
+        return false;
+    const char *member = path + strlen(group) + 1;
+    if (is_stage(stage->call, "knn") && strcmp(member, "index") == 0)
+        return follows_new_matrix(chain, stage) &&
+               differs_in_ties(find_pair(chain, stored, group, "index"),
+                               find_pair(chain, stored, group, "distance"), tolerance);
+    if (is_stage(stage->call, "pca") &&
+        (strcmp(member, "x") == 0 || strcmp(member, "rotation") == 0))
+        return turns_among_ties((factors){find_pair(chain, stored, group, "sdev"),
+                                          find_pair(chain, stored, group, "rotation"),
+                                          find_pair(chain, stored, group, "x"), true},
+                                tolerance);
+    if (!is_stage(stage->call, "svd") || strcmp(member, "d") == 0)
+        return false;
+    const array_pair u = find_pair(chain, stored, group, "u");
+    const array_pair v = find_pair(chain, stored, group, "v");
+    const bool by_u = !v.fresh || (u.fresh && u.fresh->shape[1] > v.fresh->shape[1]);
+    return turns_among_ties(
+        (factors){find_pair(chain, stored, group, "d"), by_u ? u : v, by_u ? v : u, false},
+        tolerance);
 }

@@ -23,6 +23,13 @@ bool find_inputs(verification *check, cv_error *error);
 
 cv_status recompute(verification *check, cv_error *error);
 
+/* The first stage whose rounding can reach this one. */
+static inline const stage_record *first_cause(const running_chain *chain,
+                                              const stage_record *stage) {
+    const stage_record *stages = chain->record.stages;
+    return chain->has_substituted && stage > &stages[chain->last_change] ? stage : stages;
+}
+
 /* Whether an array of the stage that is out of tolerance value by value is one of several equally
  * right answers. `stored` holds the result's arrays. */
 bool is_equivalent(const running_chain *chain, const stage_record *stage, const cv_carried *stored,

@@ -51,6 +51,19 @@ const char *cv_audit_provenance(const cv_audit *audit, bool *is_intact) {
     return audit->provenance;
 }
 
+bool cv_audit_has_header(const cv_audit *audit, int index_base, const char *matrix_path) {
+    const cv_hdf5 *file = &audit->file;
+    int64_t stored_base = -1;
+    cv_hdf5_integer_attribute(file, "/", "index_base", 1, &stored_base);
+    return stored_base == index_base &&
+           (matrix_path ? cv_hdf5_attribute_is(file, "/", CV_RESULT_CURRENT_MATRIX, matrix_path)
+                        : !cv_hdf5_has_attribute(file, "/", CV_RESULT_CURRENT_MATRIX));
+}
+
+bool cv_audit_is_group(const cv_audit *audit, const char *path) {
+    return cv_hdf5_kind(&audit->file, path) == H5I_GROUP;
+}
+
 /* `offset` counts bytes from the first row that was asked for. */
 typedef void band_user(void *user, const char *values, size_t offset, size_t bytes);
 

@@ -25,9 +25,14 @@ void cv_audit_close(cv_audit *audit);
 /* The stored text, and whether it is the one that was written. */
 const char *cv_audit_provenance(const cv_audit *audit, bool *is_intact);
 
+/* Whether the root's attributes are these. `matrix_path` is NULL for no current matrix. */
+bool cv_audit_has_header(const cv_audit *audit, int index_base, const char *matrix_path);
+
 /* The file's checksums as they are now, in the form of cv_result_seal; the caller releases them.
  * Values are read only where `recorded` has a dataset of the same layout. */
 json_t *cv_audit_checksums(cv_audit *audit, const json_t *recorded);
+
+bool cv_audit_is_group(const cv_audit *audit, const char *path);
 
 /* A result file that stores nothing, and compares what it is given instead. */
 cv_status cv_audit_shadow(cv_audit *audit, int index_base, cv_result_file **file, cv_error *error);

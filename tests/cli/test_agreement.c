@@ -1,0 +1,195 @@
+/* What verify makes of results with good checksums but other values, as another device or a forger
+ * would write them. */
+#include <math.h>
+
+#include "fixtures.h"
+#include "tampering.h"
+
+static void another_devices_values_are_judged_by_tolerance(void **state) {
+    (void)state;
+    make_result();
+    double *scores = read_array("r.h5", "pca/x").values;
+    scores[5] += 1e-11;
+    store_as_computed("pca/x", scores);
+    json_t *report = verify("r.h5", NULL);
+    assert_json(report, "stages/1/status", "'agrees'");
+    assert_close(number_at(report, "stages/1/datasets/0/largest_error") * 1e11, 1, 1e-3);
+    scores[5] += 1e-6;
+    store_as_computed("pca/x", scores);
+    assert_json(verify("r.h5", "recomputing pca, /pca/x is off by 1e-06"), "intact", "true");
+
+    restore_result();
+    double *index = read_array("r.h5", "knn/index").values;
+    index[2] = 2; /* a row of another group */
+    store_as_computed("knn/index", index);
+    verify("r.h5", "/knn/index differs in 1 of its values");
+}
+
+static void turn_columns(const char *path, int first) {
+    const stored_array array = read_array("r.h5", path);
+    for (int64_t row = 0; row < array.shape[0]; row++) {
+        double *pair = array.values + row * array.shape[1] + first;
+        const double turned = 0.6 * pair[0] + 0.8 * pair[1];
+        pair[1] = 0.6 * pair[1] - 0.8 * pair[0];
+        pair[0] = turned;
+    }
+    store_as_computed(path, array.values);
+}
+
+static void write_cross(void) {
+    /* Equal spread along the first two axes, so each point there has two neighbours at one
+     * distance. */
+    write_dense("x.h5", "X", (double[]){2, 0, 0, -2, 0, 0, 0, 2, 0, 0, -2, 0, 0, 0, 1, 0, 0, -1}, 6,
+                3);
+}
+
+static void ties_may_be_broken_another_way(void **state) {
+    (void)state;
+    write_cross();
+    run("arith x.h5 --add 0 then knn -k 3 then pca --components 3 --device cpu -o r.h5");
+    turn_columns("pca/x", 0);
+    turn_columns("pca/rotation", 0);
+    double *distance = read_array("r.h5", "knn/distance").values;
+    double *index = read_array("r.h5", "knn/index").values;
+    assert_true(index[0] == 5 && index[1] == 6);
+    distance[0] = nextafter(distance[0], 0);
+    index[0] = 6;
+    index[1] = 5;
+    store_as_computed("knn/distance", distance);
+    store_as_computed("knn/index", index);
+    json_t *report = verify("r.h5", NULL);
+    assert_contains(text_at(report, "stages/1/remark"), "among ties");
+    assert_contains(text_at(report, "stages/2/remark"), "among ties");
+    turn_columns("pca/x", 1);
+    turn_columns("pca/rotation", 1);
+    verify("r.h5", "recomputing pca");
+    index[2] = index[1];
+    store_as_computed("knn/index", index);
+    verify("r.h5", "recomputing knn");
+}
+
+static void scale_column(const char *path, int column, double factor) {
+    const stored_array array = read_array("r.h5", path);
+    for (int64_t row = 0; row < array.shape[0]; row++)
+        array.values[row * array.shape[1] + column] *= factor;
+    store_as_computed(path, array.values);
+}
+
+static void only_a_turn_of_both_factors_is_a_tie(void **state) {
+    (void)state;
+    static const char *const cases[][3] = {{"pca x.h5 --components 3", "pca/rotation", "pca/x"},
+                                           {"svd x.h5", "svd/v", "svd/u"}};
+    write_cross();
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const char *const *sides = cases[i] + 1;
+        run(text_of("%s --device cpu -o r.h5 -o ../sound.h5", cases[i][0]));
+        for (int side = 0; side < 2; side++) {
+            turn_columns(sides[side], 0);
+            verify("r.h5", side ? NULL : "recomputing");
+        }
+        for (int column = 0; column <= 2; column += 2) {
+            restore_result();
+            for (int side = 0; side < 2; side++)
+                scale_column(sides[side], column, column ? -1 : 2);
+            verify("r.h5", "recomputing");
+        }
+    }
+}
+
+static void vectors_of_a_zero_singular_value_need_only_be_orthonormal(void **state) {
+    (void)state;
+    write_dense("x.h5", "X", (double[]){1, 2, 3, 2, 4, 6, 1, 2, 3, 3, 6, 9}, 4, 3);
+    run("svd x.h5 --device cpu -o r.h5");
+    turn_columns("svd/u", 1);
+    verify("r.h5", NULL);
+    scale_column("svd/u", 2, 0);
+    verify("r.h5", "recomputing svd");
+}
+
+/* Scores in a turned basis, and what knn and kmeans really make of those. */
+static void later_stages_are_recomputed_from_the_stored_scores(void **state) {
+    (void)state;
+    static const char *const arrays[] = {"knn/index",           "knn/distance",    "kmeans/cluster",
+                                         "kmeans/centers",      "kmeans/withinss", "kmeans/size",
+                                         "kmeans/tot_withinss", "kmeans/iter"};
+    write_cross();
+    run("pca x.h5 --components 3 then knn -k 3 then kmeans --centers 3 --device cpu -o r.h5");
+    turn_columns("pca/x", 0);
+    turn_columns("pca/rotation", 0);
+    verify("r.h5", "recomputing kmeans");
+    write_dense("scores.h5", "X", read_array("r.h5", "pca/x").values, 6, 3);
+    run("knn scores.h5 -k 3 then kmeans --centers 3 --device cpu -o later.h5");
+    for (size_t i = 0; i < COUNT_OF(arrays); i++)
+        store_as_computed(arrays[i], read_array("later.h5", arrays[i]).values);
+    json_t *provenance = stored_provenance();
+    for (int stage = 1; stage <= 2; stage++)
+        json_object_set(
+            value_at(provenance, text_of("stages/%d", stage)), "checksum",
+            value_at(read_provenance("later.h5"), text_of("stages/%d/checksum", stage - 1)));
+    store_provenance(provenance);
+    json_t *report = verify("r.h5", NULL);
+    assert_json(report, "stages/1/status", "'identical'");
+    assert_json(report, "stages/2/status", "'identical'");
+}
+
+static void a_search_of_a_known_matrix_has_no_ties_to_break(void **state) {
+    (void)state;
+    make_result();
+    double *distance = read_array("r.h5", "knn/distance").values;
+    double *index = read_array("r.h5", "knn/index").values;
+    distance[0] = nextafter(distance[0], 0);
+    index[2] = 2; /* a row of another group, as if it tied for the last place */
+    store_as_computed("knn/distance", distance);
+    store_as_computed("knn/index", index);
+    verify("r.h5", "/knn/index differs in 1 of its values");
+}
+
+static void single_precision_widens_the_tolerance_of_pca_alone(void **state) {
+    (void)state;
+    write_counts();
+    run("pca counts.mtx --precision single then knn --device cpu -o r.h5");
+    double *sdev = read_array("r.h5", "pca/sdev").values;
+    sdev[0] *= 1 + 1e-5;
+    store_as_computed("pca/sdev", sdev);
+    assert_json(verify("r.h5", NULL), "stages/0/status", "'agrees'");
+    scale_column("knn/distance", 0, 1 + 1e-5);
+    verify("r.h5", "recomputing knn");
+}
+
+static void the_record_must_follow_from_its_command(void **state) {
+    (void)state;
+    make_result();
+    json_t *provenance = stored_provenance();
+    json_object_set(value_at(provenance, "stages/0/parameters"), "log1p", json_false());
+    store_provenance(provenance);
+    verify("r.h5", "recorded parameters");
+
+    run("normalize x.h5ad --device cpu -o r.h5");
+    provenance = stored_provenance();
+    json_array_extend(value_at(provenance, "command"), parse_json("[\"--index-base=0\"]"));
+    store_provenance(provenance);
+    verify("r.h5", "index_base");
+
+    /* A dataset that the checksums of the layouts know, and those of the values do not. */
+    run("pca x.h5ad --device cpu -o r.h5");
+    run("pca x.h5ad --keep-matrix --device cpu -o more.h5");
+    provenance = stored_provenance();
+    json_object_set(provenance, "layouts", value_at(read_provenance("more.h5"), "layouts"));
+    shell("cp more.h5 r.h5");
+    store_provenance(provenance);
+    verify("r.h5", "does not come out of the recorded command");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        TEST(another_devices_values_are_judged_by_tolerance),
+        TEST(ties_may_be_broken_another_way),
+        TEST(only_a_turn_of_both_factors_is_a_tie),
+        TEST(vectors_of_a_zero_singular_value_need_only_be_orthonormal),
+        TEST(later_stages_are_recomputed_from_the_stored_scores),
+        TEST(a_search_of_a_known_matrix_has_no_ties_to_break),
+        TEST(single_precision_widens_the_tolerance_of_pca_alone),
+        TEST(the_record_must_follow_from_its_command),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
