@@ -16,7 +16,7 @@
     X(openblas, cblas_dscal)                                                                       \
     X(openblas, cblas_idamax)                                                                      \
     X(lapacke, LAPACKE_dsyevr)                                                                     \
-    X(lapacke, LAPACKE_dgesdd)                                                                     \
+    X(lapacke, LAPACKE_dgesdd_work)                                                                \
     X(lapacke, LAPACKE_dgeqrf)                                                                     \
     X(lapacke, LAPACKE_dorgqr)
 

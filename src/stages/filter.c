@@ -137,6 +137,11 @@ static cv_row_tally tally_rows(cv_step *step) {
     CV_RUN(backend, download, host.detected, resident.detected, rows * sizeof(int32_t));
     if (host.shares)
         CV_RUN(backend, download, host.shares, resident.shares, rows * sizeof(double));
+    for (int64_t row = 0; row < rows && cv_ok(backend); row++)
+        if (!isfinite(host.sums[row]))
+            cv_fail(&backend->error, CV_BAD_INPUT,
+                    "the sum of %s overflows float64; scale the input down",
+                    cv_row_place(step, row).text);
     return host;
 }
 

@@ -50,10 +50,18 @@ static const cv_array *find_array(const model_reader *reader, const char *group,
 
 static cv_replay *add_step(model_reader *reader, cv_replay_kind kind, const char *group) {
     cv_model *model = reader->model;
-    if (model->count == CV_MAX_REPLAYS)
+    /* predict has an output for each pca and kmeans, and an axis for each selection. */
+    int outputs = kind >= CV_REPLAY_PCA;
+    int picks = 1 + (kind == CV_REPLAY_SELECTION);
+    for (int i = 0; i < model->count; i++) {
+        outputs += model->steps[i].kind >= CV_REPLAY_PCA;
+        picks += model->steps[i].kind == CV_REPLAY_SELECTION;
+    }
+    if (outputs > CV_MAX_OUTPUTS || picks > CV_MAX_PICKS || model->count == CV_MAX_REPLAYS)
         cv_fail(&reader->backend->error, CV_BAD_INPUT,
-                "%s has more than %d steps to replay; make a model with fewer", reader->path,
-                CV_MAX_REPLAYS);
+                "%s has too many steps to replay, which may be %d with at most %d of pca and "
+                "kmeans and %d selections; make a model with fewer",
+                reader->path, CV_MAX_REPLAYS, CV_MAX_OUTPUTS, CV_MAX_PICKS - 1);
     if (!cv_ok(reader->backend))
         return NULL;
     cv_replay *step = &model->steps[model->count++];

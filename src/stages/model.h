@@ -24,7 +24,7 @@ typedef struct {
 } cv_replay;
 
 enum {
-    CV_MAX_REPLAYS = 8
+    CV_MAX_REPLAYS = 24
 };
 
 typedef struct {

@@ -28,7 +28,7 @@ static void refuse_negative(cv_step *step, int64_t position) {
             entry.value);
 }
 
-static void check_sums(cv_step *step, double *sums, bool by_row) {
+static void check_sums(cv_step *step, double *sums, bool by_row, const char *if_empty) {
     cv_backend *backend = step->backend;
     cv_matrix list = cv_dense(sums, by_row ? step->matrix->rows : step->matrix->columns, 1);
     uint64_t flawed = cv_survey_matrix(backend, &list).found[CV_FIRST_ZERO_OR_INFINITE];
@@ -38,16 +38,14 @@ static void check_sums(cv_step *step, double *sums, bool by_row) {
     CV_RUN(backend, download, &sum, sums + flawed, sizeof sum);
     cv_place place = (by_row ? cv_row_place : cv_column_place)(step, (int64_t)flawed);
     if (sum == 0)
-        cv_fail(&backend->error, CV_BAD_INPUT,
-                "%s sums to 0, so it cannot be normalised; drop the empty ones first with 'filter "
-                "%s 1', or check whether the input needs --transpose",
-                place.text, by_row ? "--min-features" : "--min-observations");
+        cv_fail(&backend->error, CV_BAD_INPUT, "%s sums to 0, so it cannot be normalised; %s",
+                place.text, if_empty);
     else
         cv_fail(&backend->error, CV_BAD_INPUT,
                 "the sum of %s overflows float64; scale the input down", place.text);
 }
 
-cv_matrix cv_normalized(cv_step *step, cv_normalization how) {
+cv_matrix cv_normalized(cv_step *step, cv_normalization how, const char *if_empty) {
     cv_backend *backend = step->backend;
     const cv_matrix *matrix = step->matrix;
     cv_survey survey = cv_survey_matrix(backend, matrix);
@@ -61,7 +59,7 @@ cv_matrix cv_normalized(cv_step *step, cv_normalization how) {
                  largest);
 
     double *sums = cv_margin_sums(backend, matrix, how.by_row);
-    check_sums(step, sums, how.by_row);
+    check_sums(step, sums, how.by_row, if_empty);
     how.sums = sums;
     cv_matrix next = cv_new_values(backend, matrix);
     CV_RUN(backend, normalize, matrix, how, next.values);
@@ -70,9 +68,15 @@ cv_matrix cv_normalized(cv_step *step, cv_normalization how) {
 
 static void run(cv_step *step) {
     const cv_value *values = step->values;
-    step->next = cv_normalized(step, (cv_normalization){.by_row = values[MARGIN].choice == 0,
-                                                        .factor = values[SCALE_FACTOR].number,
-                                                        .take_log1p = values[LOG1P].given});
+    cv_normalization how = {.by_row = values[MARGIN].choice == 0,
+                            .factor = values[SCALE_FACTOR].number,
+                            .take_log1p = values[LOG1P].given};
+    char if_empty[128];
+    snprintf(if_empty, sizeof if_empty,
+             "drop the empty ones first with 'filter %s 1', or check whether the input needs "
+             "--transpose",
+             how.by_row ? "--min-features" : "--min-observations");
+    step->next = cv_normalized(step, how, if_empty);
 }
 
 const cv_stage cv_normalize_stage = {

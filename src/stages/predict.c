@@ -60,7 +60,9 @@ static void normalize_rows(cv_step *step, const cv_replay *replay) {
                      .matrix = &step->next,
                      .rows = step->rows,
                      .columns = step->next_columns};
-    advance(step, cv_normalized(&inner, replay->how));
+    advance(step, cv_normalized(&inner, replay->how,
+                                "it has no counts in the columns that the model keeps, so drop it "
+                                "first with filter or subset"));
     if (!*step->warning)
         memcpy(step->warning, inner.warning, sizeof step->warning);
 }

@@ -43,20 +43,38 @@ static bool read_range(const char **text, range *found) {
     return ends && found->first > 0 && found->last >= found->first;
 }
 
+static int by_first_place(const void *left, const void *right) {
+    int64_t a = ((const range *)left)->first;
+    int64_t b = ((const range *)right)->first;
+    return (a > b) - (a < b);
+}
+
+static void check_ranges(const char *flag, const char *list, cv_error *error) {
+    range *ranges = cv_host_alloc((int64_t)strlen(list), sizeof *ranges, error);
+    size_t count = 0;
+    for (const char *text = list; *text && !error->status;)
+        if (!read_range(&text, &ranges[count++]))
+            cv_fail(error, CV_USAGE,
+                    "%s is '%.200s'; use rising ranges counted from 1, such as 1-100,205, or "
+                    "@FILE for a file of names",
+                    flag, list);
+    if (!error->status)
+        qsort(ranges, count, sizeof *ranges, by_first_place);
+    for (size_t i = 1; i < count && !error->status; i++)
+        if (ranges[i].first <= ranges[i - 1].last)
+            cv_fail(error, CV_USAGE, "%s has %" PRId64 " twice; list it once", flag,
+                    ranges[i].first);
+    free(ranges);
+}
+
 static cv_status check(const cv_value *values, cv_error *error) {
     if (!values[ROWS].given && !values[COLUMNS].given)
         return cv_fail(error, CV_USAGE,
                        "subset has nothing to keep; add --rows, --columns or both");
-    for (int side = ROWS; side <= COLUMNS; side++) {
-        const char *text = values[side].given && !values[side].path ? values[side].text : "";
-        for (range found; *text;)
-            if (!read_range(&text, &found))
-                return cv_fail(error, CV_USAGE,
-                               "%s is '%.200s'; use rising ranges counted from 1, such as "
-                               "1-100,205, or @FILE for a file of names",
-                               options[side].name, values[side].text);
-    }
-    return CV_OK;
+    for (int side = ROWS; side <= COLUMNS; side++)
+        if (values[side].given && !values[side].path)
+            check_ranges(options[side].name, values[side].text, error);
+    return error->status;
 }
 
 static bool changes_rows(const cv_value *values) {
@@ -66,21 +84,14 @@ static bool changes_rows(const cv_value *values) {
 static cv_choice choose_ranges(cv_backend *backend, const char *text, cv_side side) {
     int64_t count = side.axis->count;
     cv_choice choice = cv_new_choice(backend, count);
-    bool *taken = cv_host_scratch(backend, count, sizeof *taken);
     for (range found; cv_ok(backend) && read_range(&text, &found);) {
         if (found.last > count)
             cv_fail(&backend->error, CV_BAD_INPUT,
                     "--%ss reaches %" PRId64 " but the matrix has %" PRId64
                     " %ss; stay within those",
                     side.word, found.last, count, side.word);
-        for (int64_t place = found.first - 1; place < found.last && cv_ok(backend); place++) {
-            if (taken[place])
-                cv_fail(&backend->error, CV_USAGE, "--%ss has %" PRId64 " twice; list it once",
-                        side.word, place + 1);
-            else
-                choice.places[choice.count++] = (int32_t)place;
-            taken[place] = true;
-        }
+        for (int64_t place = found.first - 1; place < found.last && cv_ok(backend); place++)
+            choice.places[choice.count++] = (int32_t)place;
     }
     return choice;
 }

@@ -94,6 +94,8 @@ static void a_split_chain_gives_the_unsplit_outputs(void **state) {
         "pca --components 4 then subset --columns 4,2 then kmeans --centers 2 then convert");
     assert_splits_agree(
         "filter --min-features 6 then transpose then subset --rows 5,1,2 --columns 2-9 then svd");
+    assert_splits_agree("filter --min-features 6 then transpose then filter --min-features 2 "
+                        "--name again then matmul --crossprod then convert");
     assert_splits_agree("subset --rows 2-9 then distance then subset --rows 1-3 --columns 3-6 then "
                         "reduce --margin rows");
     assert_splits_agree(
@@ -179,6 +181,37 @@ static void a_result_without_a_matrix_is_a_model(void **state) {
         read_text("labels.tsv"));
 }
 
+static void a_model_may_hold_many_clusterings(void **state) {
+    require_device(state);
+    write_cells();
+    const char *chain = "subset x.h5ad --columns 2-12 then normalize then pca --components 3";
+    for (int k = 2; k <= 12; k++)
+        chain = text_of("%s then kmeans --centers %d --name k%d", chain, k, k);
+    run(text_of("%s" QUIETLY "-o model.h5", chain));
+    run("predict x.h5ad --model model.h5" QUIETLY "-o r.h5");
+    assert_memory_equal(read_array("r.h5", "k12/cluster").values,
+                        read_array("model.h5", "k12/cluster").values, 30 * sizeof(double));
+    run("kmeans model.h5 --centers 2" QUIETLY "-o more.h5");
+    assert_refused(1, "predict x.h5ad --model more.h5 -o s.h5", "at most 12 of pca and kmeans");
+    write_anndata("y.h5ad", (double[12]){5}, 1, 12);
+    assert_refused(1, "predict y.h5ad --model model.h5 -o s.h5", "columns that the model keeps");
+}
+
+static void overlapping_ranges_and_overflowing_sums_are_refused(void **state) {
+    (void)state;
+    assert_refused(2, "subset unread.h5 --rows 7-9,1,3-7 -o r.h5", "--rows has 7 twice");
+    write_dense("x.h5", "X", (double[]){1, 2, 1e308, 1e308}, 2, 2);
+    assert_refused(1, "filter x.h5 --min-counts 1 -o r.h5", "the sum of row 2 overflows");
+}
+
+static void the_memory_limit_covers_the_workspace_of_svd(void **state) {
+    (void)state;
+    /* All else fits in six times the matrix's 0.32 MB. */
+    write_dense("x.h5", "X", planted_counts(200, 200), 200, 200);
+    assert_refused(4, "svd x.h5 --device cpu --memory-limit 2M -o r.h5", "--memory-limit");
+    run("svd x.h5 --device cpu --memory-limit 3M -o r.h5");
+}
+
 static void an_operand_is_a_number_or_a_file(void **state) {
     require_device(state);
     write_dense("x.h5", "X", (double[]){1, 2, 3, 4}, 2, 2);
@@ -201,6 +234,9 @@ int main(void) {
         TEST_ON_BOTH_DEVICES(streamed_distances_equal_resident_ones),
         TEST_ON_BOTH_DEVICES(a_sample_is_mapped_onto_an_atlas),
         TEST_ON_BOTH_DEVICES(a_result_without_a_matrix_is_a_model),
+        TEST_ON_BOTH_DEVICES(a_model_may_hold_many_clusterings),
+        TEST(overlapping_ranges_and_overflowing_sums_are_refused),
+        TEST(the_memory_limit_covers_the_workspace_of_svd),
         TEST_ON_BOTH_DEVICES(an_operand_is_a_number_or_a_file),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

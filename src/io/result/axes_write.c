@@ -72,11 +72,9 @@ cv_status cv_result_add_sides(cv_result_file *file, const cv_axis sides[2], cv_e
 }
 
 static bool has_same_entries(const cv_axis *a, const cv_axis *b) {
-    if (cv_same_axis(a, b))
-        return true;
     bool same = a->count == b->count && a->labels == b->labels && strcmp(a->word, b->word) == 0 &&
                 cv_axis_is_selected(a) == cv_axis_is_selected(b);
-    for (int64_t i = 0; same && i < a->count; i++)
+    for (int64_t i = 0; same && a->picks != b->picks && i < a->count; i++)
         same = cv_axis_pick(a, i) == cv_axis_pick(b, i);
     return same;
 }
