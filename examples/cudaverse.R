@@ -122,6 +122,7 @@
   lines <- gsub(paste0(folder, "/"), "", readLines(log, warn = FALSE), fixed = TRUE)
   is_warning <- startsWith(lines, "cudaverse: warning: ")
   lines <- sub("^cudaverse: (warning: |error: )?", "", lines)
+  lines <- sub(" on x.h5:", ":", lines, fixed = TRUE)
   for (line in lines[is_warning]) warning(line, call. = FALSE)
   if (status != 0) {
     reason <- lines[!is_warning]
@@ -160,6 +161,15 @@
          "' is missing, extra or repeated", call. = FALSE)
   }
   x[, places, drop = FALSE]
+}
+
+# The program never sees the names, so it would pair the columns by position.
+.cv_check_columns <- function(x, y, what) {
+  if (!is.null(colnames(x)) && !is.null(colnames(y)) && !identical(colnames(x), colnames(y))) {
+    stop("the column names of `x` and `", what, "` differ; put them in the same order",
+         call. = FALSE)
+  }
+  y
 }
 
 # ---- The stages ----
@@ -208,7 +218,7 @@ cuda_kmeans <- function(x, centers, iter.max = 100, tolerance = 1e-6, seed = 0, 
   if (is.null(dim(centers))) {
     options$centers <- centers
   } else {
-    options$`centers-file` <- .cv_matrix(centers, "centers")
+    options$`centers-file` <- .cv_check_columns(x, .cv_matrix(centers, "centers"), "centers")
   }
   .cv_run("kmeans", x, options, function(result) {
     size <- .cv_read(result, "kmeans/size")
@@ -240,7 +250,7 @@ cuda_svd <- function(x, nu = min(dim(x)), nv = min(dim(x)), device = "auto") {
 
 cuda_distance <- function(x, y = NULL, metric = c("euclidean", "cosine"), device = "auto") {
   x <- .cv_matrix(x)
-  if (!is.null(y)) y <- .cv_matrix(y, "y")
+  if (!is.null(y)) y <- .cv_check_columns(x, .cv_matrix(y, "y"), "y")
   names <- list(rownames(x), rownames(if (is.null(y)) x else y))
   .cv_run("distance", x, list(with = y, metric = match.arg(metric), device = device),
           function(result) .cv_read(result, "matrix", names))

@@ -118,3 +118,12 @@ def test_repeated_absent_and_foreign_names(to_anndata):
     assert list(data.var_names) == ["1", "2", "3"]
     assert data.X.dtype == np.float32
     assert_array_equal(data.X, np.eye(3))
+
+
+def test_a_search_names_only_the_matrix_that_it_ran_on(counts, to_anndata):
+    def settings(middle):
+        data = to_anndata(f"pca in.h5ad --components 4 {middle} then knn -k 3")
+        return data.uns["neighbors"]["params"]
+
+    assert settings("")["use_rep"] == "X_pca"
+    assert "use_rep" not in settings("then subset --columns 1-2")

@@ -113,9 +113,11 @@ test("failures are R errors and warnings", {
   expect_error(cuda_pca(x), "`x` has NA at row 3, column 2")
   expect_error(cuda_distance(inputs$square, Matrix::Matrix(x, sparse = TRUE)),
                "`y` has NA at row 3, column 2")
+  expect_error(cuda_distance(inputs$tall, inputs$tall[, 7:1]), "names of `x` and `y` differ")
+  expect_error(cuda_kmeans(inputs$tall, inputs$tall[1:2, 7:1]), "`x` and `centers` differ")
   expect_error(cuda_pca(iris), "must be a numeric matrix")
   expect_error(cuda_pca(inputs$tall, center = NA), "`center` must be TRUE or FALSE")
-  expect_error(cuda_pca(inputs$tall, 9), "--components is 9 but the matrix is 40 x 7")
+  expect_error(cuda_pca(inputs$tall, 9), "pca: --components is 9 but the matrix is 40 x 7")
   expect_error(cuda_knn(inputs$tall, FALSE), "FALSE")
   expect_error(cuda_knn(inputs$tall, device = "cpu; echo 'x"), "cpu; echo 'x")
   expect_equal(tryCatch(cuda_knn(inputs$tall, 0), cudaverse_error = function(e) e$status), 2)

@@ -167,7 +167,8 @@ static void put_search_settings(h5ad *out, const cv_array *index, const char *ke
     cv_anndata_group(file, params, "dict");
     cv_anndata_text(file, params, "method", "umap");
     cv_anndata_text(file, params, "metric", metric ? metric : "euclidean");
-    cv_anndata_text(file, params, "use_rep", searched);
+    if (!cv_history_changed_scores(&out->history, group_of(out, index)))
+        cv_anndata_text(file, params, "use_rep", searched);
     cv_anndata_integer(file, params, "n_neighbors", index->shape[1] + 1); /* scanpy counts self */
 }
 

@@ -11,6 +11,10 @@ static bool is_stage(const json_t *stage, const char *name) {
     return strcmp(text_of(stage, "stage"), name) == 0;
 }
 
+static bool only_changes_matrix(const json_t *stage) {
+    return !*text_of(stage, "group") && !is_stage(stage, "convert");
+}
+
 static void gather(const json_t *command, cv_history *history) {
     const json_t *input = json_array_get(json_object_get(command, "inputs"), 0);
     const json_t *earlier = json_object_get(input, "provenance");
@@ -41,6 +45,20 @@ const char *cv_history_parameter(const cv_history *history, const char *group, c
     return NULL;
 }
 
+bool cv_history_changed_scores(const cv_history *history, const char *group) {
+    bool has_scores = false;
+    bool changed = false;
+    for (size_t i = 0; i < json_array_size(history->stages); i++) {
+        const json_t *stage = json_array_get(history->stages, i);
+        if (strcmp(text_of(stage, "group"), group) == 0)
+            break;
+        const bool scores = is_stage(stage, "pca") || is_stage(stage, "predict");
+        changed = !scores && (changed || (has_scores && only_changes_matrix(stage)));
+        has_scores |= scores;
+    }
+    return changed;
+}
+
 bool cv_history_took_log(const cv_history *history) {
     for (size_t i = 0; i < json_array_size(history->stages); i++) {
         const json_t *stage = json_array_get(history->stages, i);
@@ -58,8 +76,8 @@ bool cv_history_ends_with_hvg(const cv_history *history) {
         const json_t *stage = json_array_get(history->stages, i);
         if (is_stage(stage, "hvg"))
             selected = true;
-        else if (selected && !*text_of(stage, "group") && !is_stage(stage, "convert"))
-            return false; /* a stage without a group is there to change the matrix */
+        else if (selected && only_changes_matrix(stage))
+            return false;
     }
     return selected;
 }

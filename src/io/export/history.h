@@ -24,4 +24,7 @@ bool cv_history_took_log(const cv_history *history);
 /* Whether the current matrix is the one that went into hvg, less some columns. */
 bool cv_history_ends_with_hvg(const cv_history *history);
 
+/* Whether the stage that wrote `group` ran on scores that another stage had changed. */
+bool cv_history_changed_scores(const cv_history *history, const char *group);
+
 #endif
