@@ -1,5 +1,7 @@
 #include "cli/reading_flags.h"
 
+#include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "cli/commands.h"
@@ -50,6 +52,34 @@ static cv_status set_id_column(const cli_flag *flag, const char *text, cv_error 
     return error->status;
 }
 
+/* Returns 0 unless digits stand at `*at`. */
+static int64_t take_column_number(char **at) {
+    return isdigit((unsigned char)**at) ? strtoll(*at, at, 10) : 0;
+}
+
+static cv_status set_skipped_columns(const cli_flag *flag, const char *text, cv_error *error) {
+    cv_column_ranges *list = flag->target;
+    char *at = (char *)text;
+    int64_t last = 0;
+    for (list->count = 0; list->count < CV_MAX_COLUMN_RANGES; at++) {
+        const int64_t before = last;
+        const int64_t first = last = take_column_number(&at);
+        if (*at == '-') {
+            at++;
+            last = take_column_number(&at);
+        }
+        if (first <= before || last < first || (*at && *at != ','))
+            break;
+        list->ranges[list->count].begin = first - 1;
+        list->ranges[list->count++].end = last;
+        if (!*at)
+            return CV_OK;
+    }
+    return cv_fail(error, CV_USAGE,
+                   "%s is '%s'; use up to %d ascending numbers or ranges from 1, such as 2-6,9",
+                   flag->name, text, CV_MAX_COLUMN_RANGES);
+}
+
 void add_reading_flags(flag_list *list, cv_read_options *file) {
     const unsigned scope = FOR_CHAIN | FOR_INFO;
     const cli_flag flags[] = {
@@ -63,6 +93,8 @@ void add_reading_flags(flag_list *list, cv_read_options *file) {
          &file->header, .scope = scope},
         {"id-column", "N|none", NULL, "the column of a table that names its rows", set_id_column,
          &file->id_column, .scope = scope},
+        {"skip-columns", "LIST", NULL, "columns of a table to leave out, such as 2-6,9",
+         set_skipped_columns, &file->skipped_columns, .scope = scope},
         {"decimal", "point|comma", NULL, "a table's decimal mark", set_decimal, &file->decimal_mark,
          .scope = scope},
         {"row-names", "FILE", NULL, "names for the file's rows, one a line", set_text,
@@ -79,5 +111,6 @@ void add_reading_flags(flag_list *list, cv_read_options *file) {
 bool has_reading_flags(const cv_read_options *file) {
     return file->dataset || file->orientation != CV_ORIENTATION_UNSTATED ||
            file->header != CV_HEADER_UNSTATED || file->id_column != CV_ID_COLUMN_UNSTATED ||
-           file->decimal_mark || file->row_names || file->column_names || file->feature_type;
+           file->skipped_columns.count || file->decimal_mark || file->row_names ||
+           file->column_names || file->feature_type;
 }

@@ -30,6 +30,7 @@ static cv_status check_flags(const cv_source *source, const char *kind, unsigned
         {options->dataset != NULL, DATASET, "dataset", "HDF5 files and 10x folders"},
         {options->header != CV_HEADER_UNSTATED, TABLE_FLAGS, "header", "tables"},
         {options->id_column != CV_ID_COLUMN_UNSTATED, TABLE_FLAGS, "id-column", "tables"},
+        {options->skipped_columns.count != 0, TABLE_FLAGS, "skip-columns", "tables"},
         {options->decimal_mark != 0, TABLE_FLAGS, "decimal", "tables"},
         {options->feature_type != NULL, FEATURE_TYPE, "feature-type", "10x folders and .h5 files"},
     };
@@ -49,6 +50,7 @@ static void read_text(cv_stream *stream, cv_input *input) {
         input->format = "matrix-market";
         if (!check_flags(&stream->source, "Matrix Market text", 0))
             cv_read_matrix_market(text, &first, input);
+        cv_10x_note_bare_matrix(stream->source.options, input);
     } else if (!check_flags(&stream->source, "a table", TABLE_FLAGS)) {
         cv_read_table(text, &first, input);
     }

@@ -175,10 +175,10 @@ static void a_matrix_in_a_newer_form_is_not_passed_over(void **state) {
     assert_reads_as(INPUT(.dataset = "old"), 2, 3, six);
 }
 
-/* NOLINTNEXTLINE(readability-non-const-parameter): the library sets the signature */
 static size_t crash_on_reading(unsigned flags, size_t count, const unsigned *settings, size_t bytes,
                                size_t *room, void **buffer) {
-    (void)count, (void)settings, (void)room, (void)buffer;
+    (void)count, (void)settings, (void)buffer;
+    *room = bytes;
     if (flags & H5Z_FLAG_REVERSE)
         raise(SIGSEGV);
     return bytes;

@@ -11,14 +11,27 @@ import scipy.io
 import scipy.sparse
 from numpy.testing import assert_array_equal
 
-NAMES = ["plain", "a,b", 'say "hi"', "two\nlines", "tab\tbed", "#7", "é", "=1+1", "-", "'@x"]
+NAMES = [
+    "plain",
+    "a,b",
+    'say "hi"',
+    "two\nlines",
+    "tab\tbed",
+    "#7",
+    "!Sample_1",
+    "é",
+    "=1+1",
+    "-",
+    "'@x",
+]
 GUARDED = [*NAMES[:-3], "'=1+1", "'-", "''@x"]
 
 
 @pytest.fixture
 def values(cudaverse):
     random = np.random.default_rng(2)
-    values = random.normal(size=(10, 10)) * 10.0 ** random.integers(-30, 30, (10, 10))
+    shape = len(NAMES), len(NAMES)
+    values = random.normal(size=shape) * 10.0 ** random.integers(-30, 30, shape)
     values[random.random(values.shape) < 0.4] = 0
     names = pd.DataFrame(index=NAMES)
     anndata.AnnData(values, obs=names, var=names).write_h5ad("dense.h5ad")
@@ -52,3 +65,17 @@ def test_r(cudaverse, values):
     assert names.split("|")[:-1] == GUARDED
     # R's own parser may be a unit in the last place off.
     np.testing.assert_array_max_ulp(np.fromfile("values"), values.ravel(), 1)
+
+
+def test_text_columns_are_skipped_by_number(cudaverse):
+    frame = pd.DataFrame(
+        {"symbol": ["A", "A"], "kind": ["u", None], "x": [1.5, 2.0], "note": ["a, b", "c"]},
+        index=["g1", "g2"],
+    )
+    frame.to_csv("in.csv")
+    cudaverse("convert in.csv --skip-columns 2-3,5 -o out.csv")
+    pd.testing.assert_frame_equal(pd.read_csv("out.csv", index_col=0), frame[["x"]])
+    for wrong in ["0", "3,2", "2-", "2,", "2-3,3", "kind"]:
+        with pytest.raises(subprocess.CalledProcessError) as failure:
+            cudaverse(f"convert in.csv --skip-columns {wrong} -o out.csv")
+        assert failure.value.returncode == 2

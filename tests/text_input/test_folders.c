@@ -110,6 +110,37 @@ static void prefixes_tell_samples_apart(void **state) {
     assert_false(cv_reads_file(&second, "geo/GSM3-features.tsv"));
 }
 
+static void a_sample_may_be_named_after_the_word(void **state) {
+    (void)state;
+    mkdir("after", 0700);
+    put("after/", "GSM1_matrix_liver.mtx.gz", matrix);
+    put("after/", "GSM1_features_liver.tsv.gz", features);
+    put("after/", "GSM1_barcodes_liver.txt", barcodes);
+    cv_input input = must_read(FOLDER("after", .wants_annotations = true));
+    assert_string_equal(input.dataset, "GSM1_liver");
+    assert_names(&input.rows.names, "AA-1|AC-1");
+    assert_string_equal(input.columns.annotations[0].name, "feature_types");
+    assert_names(&input.columns.annotations[0].values.texts, "Gene Expression|Gene Expression");
+    cv_input_free(&input);
+
+    input = must_read(FOLDER("after/GSM1_matrix_liver.mtx.gz", ));
+    assert_noted(&input, "10x has genes there");
+    cv_input_free(&input);
+}
+
+static void peaks_are_named_by_their_place(void **state) {
+    (void)state;
+    mkdir("atac", 0700);
+    put("atac/", "matrix.mtx", matrix);
+    put("atac/", "matrix_old.mtx", "no second sample");
+    put("atac/", "peaks.bed", "chr1\t10\t50\nchr1\t70\t90\nchrX\t5\t9\n");
+    put("atac/", "barcodes.tsv", barcodes);
+    cv_input input = must_read(FOLDER("atac", ));
+    assert_matrix(&input.matrix, 2, 3, all_values);
+    assert_names(&input.columns.names, "chr1:10-50|chr1:70-90|chrX:5-9");
+    cv_input_free(&input);
+}
+
 static void checksum_covers_all_three_files(void **state) {
     (void)state;
     mkdir("sum", 0700);
@@ -134,6 +165,8 @@ int main(void) {
         cmocka_unit_test(genes_are_kept_by_default),
         cmocka_unit_test(version_two_has_no_types),
         cmocka_unit_test(prefixes_tell_samples_apart),
+        cmocka_unit_test(a_sample_may_be_named_after_the_word),
+        cmocka_unit_test(peaks_are_named_by_their_place),
         cmocka_unit_test(checksum_covers_all_three_files),
     };
     return cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);

@@ -14,6 +14,15 @@ static const struct {
     const char *note;
 } forms[] = {
     {"id,x,y\na,1.5,0\nb,-2,1200\nc,40,7\n", "a|b|c", "x|y", ""},
+    {"!Series_title\t\"a b\"\n\n!Sample_taxid\t\"9606\"\t\"9606\"\n!series_matrix_table_begin\n"
+     "\"ID_REF\"\t\"x\"\t\"y\"\n\"a\"\t1.5\t0\n\"b\"\t-2\t1200\n\"c\"\t40\t7\n!series_matrix_table_"
+     "end\n",
+     "a|b|c", "x|y", ""},
+    {"id,x,y\na,1.5,0\nb,-2,1200\nc,40,7\n__no_feature,9,9\n__ambiguous,1,1\n", "a|b|c", "x|y",
+     "HTSeq"},
+    {",x,y\n,1.5,0\nb,-2,1200\nc,40,7\n", "|b|c", "x|y", "second header"},
+    {",,y\na,1.5,0\nb,-2,1200\nc,40,7\n", "a|b|c", "|y", "--skip-columns 2"},
+    {"Geneid,Length,y\na,1.5,0\nb,-2,1200\nc,40,7\n", "a|b|c", "Length|y", "--skip-columns 2"},
     {"x,y\n1.5,0\n-2,1200\n40,7", "", "x|y", ""},
     {"1.5,0\n-2,1200\n40,7\n", "", "", "no header found"},
     {"a\t1.5\t0\nb\t-2\t1.2e3\nc\t+40\t7.\n", "a|b|c", "", "no header found"},
@@ -205,11 +214,42 @@ static void names_have_a_limit(void **state) {
     }
 }
 
+static void columns_can_be_skipped(void **state) {
+    (void)state;
+    static const struct {
+        const char *text;
+        cv_column_ranges skipped;
+        const char *rows;
+    } cases[] = {
+        {"# featureCounts\nGeneid\tStart\tLength\tx\ty\na\t11869;12613;13221;14404\t7\t1.5\t0\n"
+         "b\t21869;22613;23221;24404\t8\t-2\t1200\nc\t31869;32613;33221;34404\t9\t40\t7\n",
+         {1, {{1, 3}}},
+         "a|b|c"},
+        {"id,name,x,y\nE1,a,1.5,0\nE2,b,-2,1200\nE3,c,40,7\n", {1, {{0, 1}}}, "a|b|c"},
+        {"x,y,class\n1.5,0,u\n-2,1200,\n,,\n40,7,\"v,w\"\n", {1, {{2, 3}}}, ""},
+        {"x y class\na 1.5 0 u\nb -2 1200 u\nc 40 7 v\n", {1, {{3, 4}}}, "a|b|c"},
+        {"n;id;x;k;y\n1;a;1,5;2.5;0\n2;b;-2;NA;1200\n3;c;40;;7\n", {2, {{0, 1}, {3, 4}}}, "a|b|c"},
+    };
+    for (size_t i = 0; i < LENGTH(cases); i++) {
+        write_input(cases[i].text);
+        cv_input input = must_read(INPUT(.skipped_columns = cases[i].skipped));
+        assert_matrix(&input.matrix, 3, 2, values);
+        assert_names(&input.rows.names, cases[i].rows);
+        assert_names(&input.columns.names, "x|y");
+        cv_input_free(&input);
+    }
+    write_input(cases[0].text);
+    assert_refused(INPUT(), "--skip-columns 2");
+    assert_refused(INPUT(.skipped_columns = {1, {{1, 2}}}, .id_column = 2), "is among");
+    assert_refused(INPUT(.skipped_columns = {2, {{1, 2}, {8, 9}}}), "ends at column 5");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(forms_of_one_table),
         cmocka_unit_test(plain_numbers_are_all_data),
         cmocka_unit_test(doubts_name_the_flag_that_settles_them),
+        cmocka_unit_test(columns_can_be_skipped),
         cmocka_unit_test(faults_are_placed),
         cmocka_unit_test(names_have_a_limit),
     };

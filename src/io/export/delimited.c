@@ -28,7 +28,8 @@ static bool looks_like_number(const char *name) {
 
 /* Either form quotes what a reader could take for a separator, a comment, padding or a number. */
 static void put_name(cv_text_piece *piece, const char *name) {
-    const bool quoted = name[strcspn(name, ",;\t\"\r\n# ")] || looks_like_number(name);
+    const bool quoted =
+        *name == '!' || name[strcspn(name, ",;\t\"\r\n# ")] || looks_like_number(name);
     if (quoted)
         cv_put_byte(piece, '"');
     if (needs_guard(name))

@@ -41,7 +41,9 @@ static int vote(const char *line, const char *end) {
     trial best = {0};
     for (int candidate = 0; candidate < BLANKS; candidate++) {
         const trial next = try_separator(line, end, separators[candidate]);
-        if (next.fields > 1 && next.number_bytes > best.number_bytes) {
+        /* Between tabs, "11869;12613;13221" is one field, as featureCounts lists exons. */
+        const bool is_inside = choice >= 0 && separators[choice] == '\t' && !next.is_row;
+        if (next.fields > 1 && next.number_bytes > best.number_bytes && !is_inside) {
             choice = candidate;
             best = next;
         }
@@ -59,7 +61,7 @@ char cv_table_find_separator(const cv_lines *head) {
     const char *line = head->begin;
     for (int voters = 0; line && line < head->end && voters < VOTING_LINES;
          line = cv_skip_any_record(line, head->end)) {
-        if (cv_is_line_end(*cv_skip_blanks(line)))
+        if (cv_is_line_end(*cv_skip_blanks(line)) || cv_is_geo_remark(line))
             continue;
         const bool is_comment = *line == '#';
         const int choice = vote(line, head->end);
@@ -102,7 +104,7 @@ void cv_table_find_decimal_mark(const cv_lines *rows, cv_table_layout *layout, c
         }
         cv_field field;
         for (int64_t column = 0; !mark && cv_next_field(&cursor, &field); column++)
-            if (column != layout->id_column)
+            if (column != layout->id_column && !cv_is_skipped_column(layout, column))
                 mark = mark_shown(field, &undecided);
         at = cursor.at;
     }

@@ -100,6 +100,11 @@ bool cv_field_is_among(cv_field field, const char *const *words) {
     return false;
 }
 
+bool cv_is_geo_remark(const char *line) {
+    return *line == '!' &&
+           (strncasecmp(line, "!Series_", 8) == 0 || strncmp(line, "!Sample_", 8) == 0);
+}
+
 bool cv_is_comment(const char *line, const char *block_end, char separator) {
     cv_cursor cursor = {.at = line, .end = block_end, .separator = separator};
     cv_field first;

@@ -32,6 +32,9 @@ const char *cv_skip_any_record(const char *line, const char *block_end);
 /* Whether the line starts with '#', other than as a spreadsheet's #N/A and the like. */
 bool cv_is_comment(const char *line, const char *block_end, char separator);
 
+/* Whether the line is one of those around the table in a series matrix from GEO. */
+bool cv_is_geo_remark(const char *line);
+
 typedef enum {
     CV_FIELD_EMPTY,
     CV_FIELD_MISSING, /* NA, NaN, infinity and the like */

@@ -65,7 +65,7 @@ cv_status cv_find_id_column(const cv_sample *sample, const cv_record *header, bo
                          " to %" PRId64 "; use one of those",
                          layout->flag_prefix, stated, layout->first + 1, layout->width);
     layout->id_column = stated > 0 ? stated - 1 : -1;
-    if (stated == CV_ID_COLUMN_UNSTATED && layout->width - layout->first > 1 &&
+    if (stated == CV_ID_COLUMN_UNSTATED && cv_table_columns(layout) > 1 &&
         guess_id_column(sample, header, is_short, first_row))
         return sample->source->error->status;
     if (is_short && layout->id_column != layout->first)

@@ -10,6 +10,14 @@ static char take_stated_separator(cv_lines *head) {
     return at[4];
 }
 
+/* An identifier or, next to the names, a second index or the length that featureCounts adds. */
+static bool looks_like_annotation(const cv_table_layout *layout, int64_t column, cv_field heading) {
+    return cv_is_id_word(heading) ||
+           (layout->id_column >= 0 &&
+            column == cv_next_kept_column(layout, layout->id_column + 1) &&
+            cv_field_is_among(heading, (const char *[]){"", "Length", NULL}));
+}
+
 static cv_status read_column_names(const cv_sample *sample, const cv_record *header, char separator,
                                    bool is_short) {
     const cv_table_layout *layout = sample->layout;
@@ -22,14 +30,17 @@ static cv_status read_column_names(const cv_sample *sample, const cv_record *hea
             continue;
         cv_field field;
         cv_next_field(&cursor, &field);
-        if (column < layout->first || column == layout->id_column)
+        if (column < layout->first || column == layout->id_column ||
+            cv_is_skipped_column(layout, column))
             continue;
         if (field.end - field.begin > CV_MAX_NAME)
             cv_refuse(sample->source,
                       "column %" PRId64 " has a name of %td bytes; shorten it to %d", column + 1,
                       field.end - field.begin, CV_MAX_NAME);
-        if (!noted && (noted = cv_is_id_word(field)))
-            cv_note(sample->input, "column '%s' is read as data", cv_excerpt_of_field(field).text);
+        if (!noted && (noted = looks_like_annotation(layout, column, field)))
+            cv_note(sample->input,
+                    "column '%s' is read as data (%sskip-columns %" PRId64 " leaves it out)",
+                    cv_excerpt_of_field(field).text, layout->flag_prefix, column + 1);
         cv_append_field(&list, field, error);
     }
     sample->input->columns.names = list.names;
@@ -138,11 +149,28 @@ static cv_status rejoin_decimals(cv_sample *sample) {
     return CV_OK;
 }
 
+static cv_status check_skipped(const cv_source *source, const cv_table_layout *layout) {
+    const cv_column_ranges *skipped = &layout->skipped;
+    const int64_t last = skipped->count ? skipped->ranges[skipped->count - 1].end : 0;
+    const int64_t id_column = source->options->id_column;
+    if (last > layout->width)
+        return cv_refuse(source,
+                         "%sskip-columns reaches %" PRId64 ", but the table ends at column %" PRId64
+                         "; count from 1",
+                         layout->flag_prefix, last, layout->width);
+    if (id_column > 0 && cv_is_skipped_column(layout, id_column - 1))
+        return cv_refuse(source,
+                         "%sid-column %" PRId64 " is among %sskip-columns; drop it from one",
+                         layout->flag_prefix, id_column, layout->flag_prefix);
+    return CV_OK;
+}
+
 cv_status cv_table_find_layout(const cv_source *source, cv_lines *head, cv_table_layout *layout,
                                int64_t *lines, cv_input *input) {
     const cv_read_options *options = source->options;
     cv_lines table = *head;
     *layout = (cv_table_layout){.separator = take_stated_separator(&table),
+                                .skipped = options->skipped_columns,
                                 .hash_rows = options->id_column == 1,
                                 .flag_prefix = options->flag_prefix};
     if (!layout->separator)
@@ -155,7 +183,8 @@ cv_status cv_table_find_layout(const cv_source *source, cv_lines *head, cv_table
                          "is text without rows of numbers (it starts '%s'); give a table, such as "
                          "CSV or TSV, or Matrix Market with its banner",
                          head->begin < head->end ? cv_excerpt_of_line(head->begin).text : "");
-    const char *rows = rejoin_decimals(&sample) ? NULL : arrange(&sample);
+    const char *rows =
+        check_skipped(source, layout) || rejoin_decimals(&sample) ? NULL : arrange(&sample);
     if (!rows)
         return source->error->status;
     *lines = cv_sample_line_number(&sample, rows) - 1;

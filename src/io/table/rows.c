@@ -46,14 +46,15 @@ static bool refuse_value(row_parser *row, int64_t column, cv_field field) {
     default:
         if (layout->id_column >= 0)
             return fail(row,
-                        ", column %" PRId64 " is '%s', not a number; correct it, or remove its row "
-                        "or column (only column %" PRId64 " may hold names)",
-                        column + 1, shown.text, layout->id_column + 1);
+                        ", column %" PRId64 " is '%s', not a number; correct it, or leave the "
+                                            "column out with %sskip-columns %" PRId64,
+                        column + 1, shown.text, layout->flag_prefix, column + 1);
         return fail(row,
                     ", column %" PRId64
                     " is '%s', not a number; correct it, or add %sid-column %" PRId64
-                    " if that column names the rows",
-                    column + 1, shown.text, layout->flag_prefix, column + 1);
+                    " if that column names the rows, or else %sskip-columns %" PRId64,
+                    column + 1, shown.text, layout->flag_prefix, column + 1, layout->flag_prefix,
+                    column + 1);
     }
 }
 
@@ -110,6 +111,23 @@ static bool parse_values(row_parser *row, int64_t from, int64_t to, double *valu
     return true;
 }
 
+/* Moves `*values` past those that it stores. */
+static bool parse_kept_values(row_parser *row, int64_t from, int64_t to, double **values) {
+    const cv_column_ranges *skipped = &row->layout->skipped;
+    for (int i = 0; from < to; i++) {
+        const bool is_last = i == skipped->count;
+        const int64_t stop = is_last ? to : cv_min(to, cv_max(from, skipped->ranges[i].begin));
+        if (!parse_values(row, from, stop, *values))
+            return false;
+        *values += stop - from;
+        cv_field field;
+        for (from = stop; from < to && from < skipped->ranges[i].end; from++)
+            if (!cv_next_field(&row->cursor, &field))
+                return refuse_width(row, from);
+    }
+    return true;
+}
+
 static bool parse_name(row_parser *row) {
     const int64_t column = row->layout->id_column;
     if (!cv_next_field(&row->cursor, &row->name))
@@ -125,16 +143,16 @@ static bool parse_row(row_parser *row, double *values) {
     const cv_table_layout *layout = row->layout;
     cv_field field;
     for (int64_t column = 0; column < layout->first; column++)
-        if (cv_next_field(&row->cursor, &field) && field.end > field.begin)
+        if (cv_next_field(&row->cursor, &field) && field.end > field.begin &&
+            !cv_is_skipped_column(layout, column))
             return fail(row,
                         ", column %" PRId64 " is '%s', though that column starts empty; fill the "
                         "column in, or remove it",
                         column + 1, cv_excerpt_of_field(field).text);
     const int64_t id = layout->id_column;
-    if (!parse_values(row, layout->first, id < 0 ? layout->width : id, values))
+    if (!parse_kept_values(row, layout->first, id < 0 ? layout->width : id, &values))
         return false;
-    if (id >= 0 && (!parse_name(row) ||
-                    !parse_values(row, id + 1, layout->width, values + id - layout->first)))
+    if (id >= 0 && (!parse_name(row) || !parse_kept_values(row, id + 1, layout->width, &values)))
         return false;
     int64_t fields = layout->width;
     for (int64_t column = fields; cv_next_field(&row->cursor, &field); column++)
@@ -143,9 +161,11 @@ static bool parse_row(row_parser *row, double *values) {
     return fields == layout->width || refuse_width(row, fields);
 }
 
-/* Returns the next line if this one holds nothing, and else NULL. A lone "" is how pandas writes
+/* Returns the next line if this one holds no data, and else NULL. A lone "" is how pandas writes
  * the missing value of a single column. */
 static const char *skip_empty(const char *at, char separator, cv_table_block *block) {
+    if (cv_is_geo_remark(at))
+        return cv_next_line(at);
     const char *const line = at;
     int64_t separators = 0;
     for (; !cv_is_line_end(*at); at++) {

@@ -37,7 +37,12 @@ cv_record cv_summarize_record(const cv_sample *sample, const char *line, char se
         .begin = line, .key = {line, line, 0}, .is_even = true, .is_monotonic = true};
     cv_cursor cursor = {.at = line, .end = sample->head->end, .separator = separator};
     double before = 0;
+    int64_t skipped_width = 0;
     for (cv_field field; cv_next_field(&cursor, &field); record.fields++) {
+        if (cv_is_skipped_column(sample->layout, record.fields)) {
+            skipped_width = record.fields + 1;
+            continue;
+        }
         double value = 0;
         const cv_field_kind kind = cv_classify_field(field, &value);
         const bool is_key = record.fields == sample->key_column;
@@ -63,6 +68,9 @@ cv_record cv_summarize_record(const cv_sample *sample, const char *line, char se
         record.quoted_numbers += kind == CV_FIELD_NUMBER && cv_is_quoted_by_choice(field);
         record.quoted_values += kind == CV_FIELD_NUMBER && field.escape;
     }
+    /* A column of remarks may be empty in some rows, which are no narrower for that. */
+    if (record.width)
+        record.width = cv_max(record.width, skipped_width);
     record.next = cursor.at;
     return record;
 }
@@ -73,6 +81,10 @@ static void summarize_records(cv_sample *sample) {
     const char *comment = NULL;
     sample->count = 0;
     for (const char *at = sample->head->begin; at < end && sample->count < CV_SAMPLE_SIZE;) {
+        if (cv_is_geo_remark(at)) {
+            at = cv_next_line(at);
+            continue;
+        }
         cv_record record = cv_summarize_record(sample, at, layout->separator);
         const bool is_named_row = layout->hash_rows && record.kinds[CV_FIELD_NUMBER] &&
                                   !record.kinds[CV_FIELD_TEXT] && at[1] != ' ';
@@ -116,7 +128,7 @@ static void find_extent(const cv_sample *sample) {
 void cv_take_sample(cv_sample *sample) {
     cv_table_layout *layout = sample->layout;
     const int64_t stated = sample->source->options->id_column;
-    sample->key_column = stated > 0 ? stated - 1 : 0;
+    sample->key_column = stated > 0 ? stated - 1 : cv_next_kept_column(layout, 0);
     summarize_records(sample);
     find_extent(sample);
     /* The heading of a single column may have blanks in it. */

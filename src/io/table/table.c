@@ -194,7 +194,7 @@ static cv_status gather_head(cv_text *text, cv_lines *head, cv_error *error) {
             const char *next = cv_skip_any_record(at, head->end);
             if (!next)
                 break;
-            lines += *at != '#' && !cv_is_line_end(*at);
+            lines += *at != '#' && !cv_is_geo_remark(at) && !cv_is_line_end(*at);
             counted = next - head->begin;
             at = next;
         }

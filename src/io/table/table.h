@@ -13,13 +13,31 @@ typedef struct {
     int64_t first;        /* the columns before it are empty */
     int64_t width;        /* and so are those from here on */
     int64_t id_column;    /* -1 for none */
-    bool hash_rows;       /* a row's name may start with '#' */
+    cv_column_ranges skipped;
+    bool hash_rows; /* a row's name may start with '#' */
     bool has_header;
     const char *flag_prefix;
 } cv_table_layout;
 
+/* The first column from `column` on that the user did not ask to skip. */
+static inline int64_t cv_next_kept_column(const cv_table_layout *layout, int64_t column) {
+    for (int i = 0; i < layout->skipped.count; i++)
+        if (column >= layout->skipped.ranges[i].begin && column < layout->skipped.ranges[i].end)
+            column = layout->skipped.ranges[i].end;
+    return column;
+}
+
+static inline bool cv_is_skipped_column(const cv_table_layout *layout, int64_t column) {
+    return cv_next_kept_column(layout, column) != column;
+}
+
+/* Of numbers. */
 static inline int64_t cv_table_columns(const cv_table_layout *layout) {
-    return layout->width - layout->first - (layout->id_column >= 0);
+    int64_t columns = layout->width - layout->first - (layout->id_column >= 0);
+    for (int i = 0; i < layout->skipped.count; i++)
+        columns -= cv_max(0, cv_min(layout->skipped.ranges[i].end, layout->width) -
+                                 cv_max(layout->skipped.ranges[i].begin, layout->first));
+    return columns;
 }
 
 /* What came of one block's lines. */

@@ -47,15 +47,38 @@ static void note_summary(cv_input *input, const cv_names *names, const char *sid
     }
 }
 
+/* HTSeq ends its counts with the reads that it could not assign, under names like __no_feature. */
+static int64_t count_unassigned(const cv_names *names) {
+    int64_t first = names->count;
+    while (first > 0 && strncmp(cv_name_at(names, first - 1), "__", 2) == 0)
+        first--;
+    const bool from_htseq =
+        first > 0 && first < names->count && strcmp(cv_name_at(names, first), "__no_feature") == 0;
+    return from_htseq ? names->count - first : 0;
+}
+
+static void drop_last_rows(cv_input *input, int64_t count) {
+    input->rows.names.count = input->matrix.rows -= count;
+    input->matrix.stored = cv_row_start(&input->matrix, input->matrix.rows);
+}
+
 cv_status cv_table_handle_totals(cv_input *input, cv_error *error) {
     cv_matrix *matrix = &input->matrix;
     cv_names *names = &input->rows.names;
     const char *last = names->count > 2 ? cv_name_at(names, names->count - 1) : NULL;
     if (last && (!last[0] || is_called(last, total_words)) && last_row_adds_up(matrix, error)) {
         cv_note(input, "left out the last row, '%s', which adds up the others", last);
-        names->count = --matrix->rows;
-        matrix->stored = cv_row_start(matrix, matrix->rows);
+        drop_last_rows(input, 1);
     }
+    const int64_t unassigned = count_unassigned(names);
+    if (unassigned) {
+        cv_note(input, "left out HTSeq's tallies, from '__no_feature' on");
+        drop_last_rows(input, unassigned);
+    }
+    if (names->count > 1 && !cv_name_at(names, 0)[0] && cv_name_at(names, 1)[0])
+        cv_note(
+            input,
+            "the first row has no name, and is read as data (remove it if it is a second header)");
     note_summary(input, names, "row");
     note_summary(input, &input->columns.names, "column");
     return error->status;

@@ -1,9 +1,12 @@
 #include "io/tenx/folder.h"
 
+#include <fnmatch.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "io/checksum.h"
 #include "io/feature_types.h"
+#include "io/names.h"
 #include "io/text/matrix_market.h"
 #include "io/text/name_file.h"
 
@@ -24,8 +27,25 @@ static void read_matrix(const cv_source *source, void *result) {
     cv_stream_close(&stream);
 }
 
+/* A BED file's chromosome, start and end become one name, as in Cell Ranger's .h5. */
+static void name_peaks(cv_names fields[CV_MAX_NAME_FIELDS], cv_error *error) {
+    cv_name_list peaks = {0};
+    for (int64_t i = 0; i < fields[2].count && !error->status; i++) {
+        char name[512];
+        snprintf(name, sizeof name, "%.400s:%.20s-%.20s", cv_name_at(&fields[0], i),
+                 cv_name_at(&fields[1], i), cv_name_at(&fields[2], i));
+        cv_append_name(&peaks, name, strlen(name), error);
+    }
+    for (int field = 0; field < CV_MAX_NAME_FIELDS; field++)
+        cv_names_free(&fields[field]);
+    fields[0] = peaks.names;
+}
+
 static void read_features(const cv_source *source, void *result) {
-    cv_read_name_fields(source, CV_MAX_NAME_FIELDS, ((sample *)result)->features);
+    cv_names *fields = ((sample *)result)->features;
+    if (!cv_read_name_fields(source, CV_MAX_NAME_FIELDS, fields) && fields[2].count &&
+        fnmatch("*peaks*.bed*", basename(source->options->path), 0) == 0)
+        name_peaks(fields, source->error);
 }
 
 static void read_barcodes(const cv_source *source, void *result) {
@@ -62,6 +82,19 @@ static void move_names(cv_names *to, cv_names *from) {
     *from = (cv_names){0};
 }
 
+/* Under scanpy's name, so that an .h5ad tells antibodies from genes. */
+static void annotate_types(const cv_names *types, cv_labels *features, cv_error *error) {
+    features->annotations = cv_host_alloc(1, sizeof *features->annotations, error);
+    if (!features->annotations)
+        return;
+    cv_name_list copy = {0};
+    for (int64_t i = 0; i < types->count && !error->status; i++)
+        cv_append_name(&copy, cv_name_at(types, i), strlen(cv_name_at(types, i)), error);
+    features->annotations[features->annotation_count++] =
+        (cv_annotation){.name = cv_copy_text("feature_types", error),
+                        .values = {CV_CELLS_TEXT, copy.names.count, .texts = copy.names}};
+}
+
 cv_status cv_read_10x_folder(const cv_source *folder, cv_input *input) {
     static cv_file_reader *const readers[CV_10X_MEMBERS] = {read_matrix, read_features,
                                                             read_barcodes};
@@ -83,7 +116,10 @@ cv_status cv_read_10x_folder(const cv_source *folder, cv_input *input) {
         move_names(&features->names, &parts.features[0]);
         move_names(&features->symbols, &parts.features[1]);
         move_names(&cells->names, &parts.barcodes);
-        cv_keep_feature_type(folder, &parts.features[2], input);
+        if (options.wants_annotations && parts.features[2].count)
+            annotate_types(&parts.features[2], features, error);
+        if (!error->status)
+            cv_keep_feature_type(folder, &parts.features[2], input);
     }
     for (int field = 0; field < CV_MAX_NAME_FIELDS; field++)
         cv_names_free(&parts.features[field]);

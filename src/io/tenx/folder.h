@@ -21,6 +21,9 @@ typedef struct {
  * note. A folder's source needs only its options, its error and any given names. */
 cv_status cv_10x_find_files(const cv_source *folder, cv_10x_files *files, cv_input *input);
 
+/* Notes a matrix that was named itself, without an orientation, though barcodes lie beside it. */
+void cv_10x_note_bare_matrix(const cv_read_options *options, cv_input *input);
+
 cv_status cv_read_10x_folder(const cv_source *folder, cv_input *input);
 
 #endif
