@@ -138,7 +138,8 @@ cv_status cv_read_hdf5(const cv_source *source, cv_input *input) {
     /* A query that failed for this reason looked like an absent name or attribute. */
     if (file.lacked_memory)
         cv_fail(source->error, CV_NO_MEMORY,
-                "%s: the HDF5 library ran out of memory; use a machine or a job with more",
+                "%s: the HDF5 library ran out of memory, which a damaged file can also cause; "
+                "copy it again, or use a machine or a job with more",
                 file.name);
 done:
     cv_hdf5_close(&file);
