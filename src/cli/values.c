@@ -142,7 +142,10 @@ cv_status set_text(const cli_flag *flag, const char *text, cv_error *error) {
 cv_status set_operand(const cli_flag *flag, const char *text, cv_error *error) {
     cv_value *value = flag->target;
     cli_flag part = *flag;
-    bool is_number = !isnan(read_number(text));
+    /* R passes these for a number that went wrong. */
+    bool is_lost = strcasecmp(text, "nan") == 0 || strcmp(text, "NA") == 0 ||
+                   strcasecmp(text + (*text == '-'), "inf") == 0;
+    bool is_number = is_lost || !isnan(read_number(text));
     part.target = is_number ? (void *)&value->number : (void *)&value->path;
     return is_number ? set_number(&part, text, error) : set_text(&part, text, error);
 }

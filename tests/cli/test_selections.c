@@ -223,6 +223,9 @@ static void an_operand_is_a_number_or_a_file(void **state) {
     assert_json(provenance, "stages/0/parameters/add", "-2");
     assert_json(provenance, "stages/2/parameters/add", "'./2'");
     assert_json(provenance, "inputs/1/shape", "[2, 1]");
+    static const char *const lost[] = {"NaN", "NA", "-Inf"};
+    for (size_t i = 0; i < COUNT_OF(lost); i++)
+        assert_refused(2, text_of("arith x.h5 --divide=%s -o s.h5", lost[i]), "a finite number");
 }
 
 int main(void) {
