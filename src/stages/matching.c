@@ -134,7 +134,7 @@ int32_t *cv_match_names(cv_backend *backend, cv_side wanted, const int32_t *entr
                 offered.owner, offered.word);
         return NULL;
     }
-    attempt best = {.absent = INT64_MAX};
+    attempt best = {.source = cv_axis_id, .absent = INT64_MAX};
     for (int source = 0; source < NAME_SOURCES && best.absent > 0 && cv_ok(backend); source++) {
         attempt tried =
             try_source(backend, wanted.axis, entries, count, offered.axis, name_sources[source]);

@@ -136,6 +136,7 @@ static void references_of_any_kind_give_exact_neighbours(void **state) {
 
 /* Queries between the groups lie in the gaps that the references' own cells leave. */
 static void queries_between_cells_miss_nothing(void **state) {
+    cv_backend *backend = backend_for(state);
     cv_matrix references = grouped_matrix(34000, 3, 12, 30);
     cv_matrix queries = gaussian_matrix(600, 3, 7);
     for (int64_t at = 0; at < queries.stored; at++) {
@@ -145,7 +146,7 @@ static void queries_between_cells_miss_nothing(void **state) {
             share * *entry(&references, row, at % 3) +
             (1 - share) * *entry(&references, row + 1 + row / 12, at % 3);
     }
-    assert_true(check_search(backend_for(state), &queries, &references, 15) < 10);
+    assert_true(check_search(backend, &queries, &references, 15) < 10);
     cv_matrix_free(&references);
     cv_matrix_free(&queries);
 }

@@ -172,10 +172,10 @@ static void filter_drops_rows_before_it_counts_columns(void **state) {
 
 /* There are more columns than the GPU counts in shared memory. */
 static void filter_counts_every_column_of_a_wide_matrix(void **state) {
+    cv_backend *backend = backend_for(state);
     cv_matrix dense = count_matrix(40, 61000, 0.05);
     cv_matrix sparse = recast(&dense, CV_FLOAT32, true);
-    outcome result =
-        run_stage(backend_for(state), &cv_filter_stage, &sparse, "--min-observations 3");
+    outcome result = run_stage(backend, &cv_filter_stage, &sparse, "--min-observations 3");
     const int32_t *kept = output(&result, "features");
     int64_t count = 0;
     for (int64_t column = 0; column < dense.columns; column++) {
