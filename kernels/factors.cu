@@ -77,8 +77,8 @@ __global__ void fix_signs_kernel(double *vectors, int64_t count, int64_t length,
         bool flip = __any_sync(ALL_LANES, vector[warp_min(first)] < 0);
         if (signs && lane_index() == 0)
             signs[item] = flip ? -1 : 1;
-        for (int64_t at = lane_index(); flip && at < length; at += WARP)
-            vector[at] = -vector[at];
+        for (int64_t at = lane_index(); at < length; at += WARP)
+            vector[at] = cv_with_sign(vector[at], flip ? -1 : 1);
     }
 }
 

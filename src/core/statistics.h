@@ -115,4 +115,9 @@ CV_INLINE double cv_normalize(cv_normalization how, int64_t row, int64_t column,
 /* The first entry of a loading within this fraction of its largest magnitude is positive. */
 #define CV_SIGN_FRACTION (1 - 1e-6)
 
+/* Adding zero turns -0, which tables would show, into 0. */
+CV_INLINE double cv_with_sign(double value, double sign) {
+    return value * sign + 0.0;
+}
+
 #endif

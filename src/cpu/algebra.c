@@ -79,6 +79,7 @@ static void multiply_tiles(cv_backend *backend, const tiled_product *job) {
     int64_t pieces = cv_max(cv_min(ENOUGH_TASKS / tiles, product->inner / SHORTEST_PIECE), 1);
     int64_t entries = product->rows * product->columns;
     int64_t tile_entries = cv_min(entries, (int64_t)TILE * TILE);
+    cv_reserve_blas(&backend->error);
     cv_span span = cv_span_begin(backend);
     double *buffers = cv_thread_scratch(backend, tile_entries, sizeof *buffers);
     double *partial = pieces > 1 ? cv_scratch(backend, pieces * entries, sizeof *partial) : NULL;

@@ -8,12 +8,17 @@
 
 #include "cudaverse/status.h"
 
+/* OpenBLAS exports these without declaring them. */
+void *blas_memory_alloc(int position);
+void blas_memory_free(void *buffer);
+
 #define CV_BLAS_FUNCTIONS(X)                                                                       \
     X(openblas, openblas_set_num_threads)                                                          \
+    X(openblas, blas_memory_alloc)                                                                 \
+    X(openblas, blas_memory_free)                                                                  \
     X(openblas, cblas_sgemm)                                                                       \
     X(openblas, cblas_dgemm)                                                                       \
     X(openblas, cblas_dsyrk)                                                                       \
-    X(openblas, cblas_dscal)                                                                       \
     X(openblas, cblas_idamax)                                                                      \
     X(lapacke, LAPACKE_dsyevr)                                                                     \
     X(lapacke, LAPACKE_dgesdd_work)                                                                \
@@ -30,5 +35,10 @@ typedef struct {
 extern cv_blas_functions cv_blas;
 
 void cv_open_blas(cv_error *error);
+
+/* Call it before any other function here. OpenBLAS maps a large buffer for each calling thread, and
+ * under `ulimit -v` retries a failure for ever. This maps them first, and lowers OpenMP's thread
+ * count if too few fit. */
+void cv_reserve_blas(cv_error *error);
 
 #endif

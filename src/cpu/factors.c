@@ -13,6 +13,7 @@ static void check_lapack(cv_backend *backend, const char *routine, lapack_int in
 
 static void eigen(cv_backend *backend, double *matrix, int64_t size, int64_t wanted,
                   double *host_values, double *vectors) {
+    cv_reserve_blas(&backend->error);
     cv_span span = cv_span_begin(backend);
     double *values = cv_scratch(backend, size, sizeof *values);
     double *ascending = cv_scratch(backend, wanted * size, sizeof *ascending);
@@ -33,6 +34,7 @@ static void eigen(cv_backend *backend, double *matrix, int64_t size, int64_t wan
 }
 
 static void orthonormalize(cv_backend *backend, double *vectors, int64_t count, int64_t length) {
+    cv_reserve_blas(&backend->error);
     cv_span span = cv_span_begin(backend);
     double *reflectors = cv_scratch(backend, count, sizeof *reflectors);
     lapack_int rows = (lapack_int)length;
@@ -56,10 +58,11 @@ static void fix_signs(cv_backend *backend, double *vectors, int64_t count, int64
         int64_t first = 0;
         while (fabs(vector[first]) < CV_SIGN_FRACTION * largest)
             first++;
+        double sign = vector[first] < 0 ? -1 : 1;
         if (signs)
-            *signs++ = vector[first] < 0 ? -1 : 1;
-        if (vector[first] < 0)
-            cv_blas.cblas_dscal((int)length, -1, vector, 1);
+            *signs++ = sign;
+        for (int64_t at = 0; at < length; at++)
+            vector[at] = cv_with_sign(vector[at], sign);
     }
 }
 
@@ -82,6 +85,7 @@ static void decompose(cv_backend *backend, const cv_matrix *wide, double *host_v
     int64_t count = wide->rows;
     double *const results[] = {host_values, long_vectors, short_vectors};
     double room = 0;
+    cv_reserve_blas(&backend->error);
     cv_span span = cv_span_begin(backend);
     lapack_int *integers = cv_scratch(backend, 8 * count, sizeof *integers);
     divide_and_conquer(backend, wide, results, &room, -1, integers);

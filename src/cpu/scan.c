@@ -98,10 +98,15 @@ static void find_nearest(score_tile *tile, int32_t *labels, float *scores, cv_ro
     }
 }
 
+static float *tile_buffers(cv_backend *backend) {
+    cv_reserve_blas(&backend->error);
+    return cv_thread_scratch(backend, TILE_SCORES, sizeof(float));
+}
+
 static void nearest(cv_backend *backend, const cv_packed *queries, const cv_packed *references,
                     int32_t *labels, float *scores, cv_row_set doubtful) {
     cv_span span = cv_span_begin(backend);
-    float *buffers = cv_thread_scratch(backend, TILE_SCORES, sizeof *buffers);
+    float *buffers = tile_buffers(backend);
     if (!buffers)
         return;
 #pragma omp parallel for schedule(dynamic) if (cv_worth_threads(queries->rows * references->rows))
@@ -135,7 +140,7 @@ static void lower_margins(score_tile *tile, const int32_t *labels, const float *
 static void cell_margins(cv_backend *backend, const cv_packed *rows, const cv_packed *centers,
                          const int32_t *labels, const float *scores, uint32_t *margins) {
     cv_span span = cv_span_begin(backend);
-    float *buffers = cv_thread_scratch(backend, TILE_SCORES, sizeof *buffers);
+    float *buffers = tile_buffers(backend);
     if (!cv_ok(backend))
         return;
 #pragma omp parallel for schedule(dynamic)
@@ -224,7 +229,7 @@ static void scan_block(score_tile *tile, cv_cells cells, cv_lists lists) {
 static void scan(cv_backend *backend, const cv_packed *queries, const cv_packed *references,
                  cv_cells cells, cv_lists lists) {
     cv_span span = cv_span_begin(backend);
-    float *buffers = cv_thread_scratch(backend, TILE_SCORES, sizeof *buffers);
+    float *buffers = tile_buffers(backend);
     if (!buffers)
         return;
 #pragma omp parallel for schedule(dynamic) if (cv_worth_threads(queries->rows * references->rows))

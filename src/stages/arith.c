@@ -39,7 +39,7 @@ static void check_operand(const cv_step *step, cv_operator kind) {
                 "; each of its sides must be the same or 1%s%s%s",
                 matrix->rows, matrix->columns, value->path, rows.count, columns.count,
                 fits_turned ? ", so add " : "", fits_turned ? options[kind].name : "",
-                fits_turned ? "-transpose" : "");
+                fits_turned ? cv_turning_flag(value->file) : "");
     if (rows.count > 1)
         cv_require_same_names(step->backend, (cv_side){&step->rows, "row", "the matrix"},
                               (cv_side){&rows, "row", value->path});

@@ -51,8 +51,8 @@ static int64_t cluster_count(cv_step *step) {
     if (given && given->columns != matrix->columns)
         cv_fail(error, CV_BAD_INPUT,
                 "the centres in %s have %" PRId64 " columns but the matrix has %" PRId64
-                "; give one centre per row, or add --centers-transpose",
-                option->path, given->columns, matrix->columns);
+                "; give one centre per row, or add --centers%s",
+                option->path, given->columns, matrix->columns, cv_turning_flag(option->file));
     if (given) {
         cv_axis columns = cv_columns_of(option->file);
         cv_require_same_names(step->backend, (cv_side){&step->columns, "column", "the matrix"},

@@ -41,13 +41,14 @@ static void check_inner(const cv_step *step) {
     cv_side inner = {crossed ? &step->rows : &step->columns, crossed ? "row" : "column",
                      "the matrix"};
     cv_axis rows = cv_rows_of(with->file);
+    bool fits_turned = step->operand.columns == inner.axis->count;
     if (inner.axis->count != rows.count)
         cv_fail(&step->backend->error, CV_BAD_INPUT,
                 "the matrix is %" PRId64 " x %" PRId64 " and %s is %" PRId64 " x %" PRId64
-                ", but the product needs as many rows there as %ss here%s",
+                ", but the product needs as many rows there as %ss here%s%s",
                 step->rows.count, step->columns.count, with->path, rows.count,
-                step->operand.columns, inner.word,
-                step->operand.columns == inner.axis->count ? "; add --with-transpose" : "");
+                step->operand.columns, inner.word, fits_turned ? "; add --with" : "",
+                fits_turned ? cv_turning_flag(with->file) : "");
     cv_require_same_names(step->backend, inner, (cv_side){&rows, "row", with->path});
 }
 

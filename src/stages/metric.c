@@ -23,8 +23,9 @@ static void check_columns(const cv_step *step, const cv_value *other, const char
     if (columns.count != step->columns.count)
         cv_fail(&step->backend->error, CV_BAD_INPUT,
                 "the matrix has %" PRId64 " columns but %s has %" PRId64
-                "; take both through the same stages, as predict does, or add --%s-transpose",
-                step->columns.count, other->path, columns.count, flag);
+                "; take both through the same stages, as predict does, or add --%s%s",
+                step->columns.count, other->path, columns.count, flag,
+                cv_turning_flag(other->file));
     cv_require_same_names(step->backend, (cv_side){&step->columns, "column", "the matrix"},
                           (cv_side){&columns, "column", other->path});
 }

@@ -39,6 +39,11 @@ static inline cv_axis cv_columns_of(const cv_input *file) {
     return cv_file_axis("feature", file->matrix.columns, &file->columns);
 }
 
+/* The end of the flag that would read a second file the other way round. */
+static inline const char *cv_turning_flag(const cv_input *file) {
+    return file->transposed ? "-no-transpose" : "-transpose";
+}
+
 /* For an axis that moves to the other side of the matrix. Numbered entries keep their word. */
 static inline cv_axis cv_in_role(cv_axis axis, const char *word) {
     cv_axis turned = cv_file_axis(axis.labels ? word : axis.word, axis.count, axis.labels);

@@ -113,6 +113,9 @@ static void mismatches_give_both_sides(void **state) {
                   CV_BAD_INPUT, "4 x 2 and the file is 4 x 2");
     assert_failed(try_on_files(backend, &cv_matmul_stage, &left, "--with FILE", &right),
                   CV_BAD_INPUT, "is \"b\" but row 2 of the file is \"x\"");
+    cv_input turned = {.matrix = left.matrix, .transposed = true};
+    assert_failed(try_on_files(backend, &cv_matmul_stage, &left, "--with FILE", &turned),
+                  CV_BAD_INPUT, "add --with-no-transpose");
     cv_matrix huge = striped(3, 2000000);
     assert_failed(try_stage(backend, &cv_matmul_stage, &huge, "--crossprod", NULL), CV_NO_MEMORY,
                   "2000000 x 2000000");

@@ -118,6 +118,7 @@ static void fewer_vectors_are_the_leading_ones_with_fixed_signs(void **state) {
     cv_matrix v = cv_dense((double *)output(&result, "v"), 3, 1);
     assert_matrix(&u, &(cv_matrix){2, 2, 4, .values = (double[]){0, -1, 1, 0}}, 1e-15);
     assert_matrix(&v, &(cv_matrix){3, 1, 3, .values = (double[]){1, 0, 0}}, 1e-15);
+    assert_false(signbit(*entry(&v, 1, 0)) || signbit(*entry(&v, 2, 0)));
     free_outcome(&result);
     assert_refused(backend, &cv_svd_stage, &matrix, "--nv 3", "is 2 x 3; use 2 or fewer");
 }

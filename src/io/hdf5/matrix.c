@@ -55,7 +55,7 @@ static cv_bounds value_bounds(const cv_dataset *values) {
 
 cv_type cv_value_type(const cv_dataset *values) {
     const bool is_float32 =
-        H5Tget_class(values->type) == H5T_FLOAT && H5Tget_size(values->type) == 4;
+        H5Tget_class(values->type) == H5T_FLOAT && H5Tget_size(values->type) <= 4;
     return is_float32 ? CV_FLOAT32 : CV_FLOAT64;
 }
 
