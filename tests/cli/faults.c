@@ -1,10 +1,11 @@
 /* Preloaded into the program, this makes one call to the system go wrong.
  *
- * FAULT_IN      "disk" (writes, syncs, links, renames), "memory" (any allocation), "own_memory"
- * (the program's own) or "thread" FAULT_AT      which of those calls, counted from 1 FAULT_SIGNAL
- * the signal to send just before it; 0 to have it fail instead FAULT_PLAIN   1 for a file system
- * like NFS: no unnamed files, and no exchange of two names FAULT_LOG     a file that grows by a
- * byte with each of those calls */
+ * - FAULT_IN: "disk" (writes, syncs, links, renames), "memory" (any allocation), "own_memory" (the
+ *   program's own) or "thread".
+ * - FAULT_AT: which of those calls, counted from 1.
+ * - FAULT_SIGNAL: the signal to send just before it; 0 to have it fail instead.
+ * - FAULT_PLAIN: 1 for a file system like NFS, without unnamed files or the exchange of two names.
+ * - FAULT_LOG: a file that grows by a byte with each of those calls. */
 #undef _FILE_OFFSET_BITS /* each function under its own name */
 #include <dlfcn.h>
 #include <errno.h>
@@ -142,9 +143,18 @@ void *real_calloc(size_t count, size_t size) __asm__("__libc_calloc");
 void *real_realloc(void *block, size_t size) __asm__("__libc_realloc");
 void *real_memalign(size_t alignment, size_t size) __asm__("__libc_memalign");
 
+/* The CUDA runtime is linked into the program, and its constructors do not check their allocations.
+ * They have run by the time that main sets up its signals. */
+static bool in_main;
+
+int sigaction(int number, const struct sigaction *action, struct sigaction *earlier) {
+    in_main = true;
+    return NEXT(sigaction)(number, action, earlier);
+}
+
 static bool lacks_memory(const void *caller) {
     const unsigned long program_bytes = 64UL << 20; /* libraries are mapped much farther away */
-    const bool is_own = (unsigned long)caller - getauxval(AT_PHDR) < program_bytes;
+    const bool is_own = in_main && (unsigned long)caller - getauxval(AT_PHDR) < program_bytes;
     return fails("memory", ENOMEM) || (is_own && fails("own_memory", ENOMEM));
 }
 

@@ -47,7 +47,7 @@ static bool refuse_value(row_parser *row, int64_t column, cv_field field) {
         if (layout->id_column >= 0)
             return fail(row,
                         ", column %" PRId64 " is '%s', not a number; correct it, or leave the "
-                                            "column out with %sskip-columns %" PRId64,
+                        "column out with %sskip-columns %" PRId64,
                         column + 1, shown.text, layout->flag_prefix, column + 1);
         return fail(row,
                     ", column %" PRId64
