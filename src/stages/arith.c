@@ -76,8 +76,7 @@ static void run(cv_step *step) {
     const cv_input *file = step->values[kind].file;
     double number = step->values[kind].number;
     cv_matrix on_host = file ? file->matrix : cv_dense(&number, 1, 1);
-    cv_matrix operand =
-        file ? step->operand : cv_dense(cv_scratch_from(backend, &number, 1, sizeof number), 1, 1);
+    cv_matrix operand = file ? step->operand : cv_resident_number(backend, number);
     if (file)
         check_operand(step, kind);
 

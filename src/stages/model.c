@@ -1,8 +1,8 @@
 #include "stages/model.h"
 
-#include <jansson.h>
 #include <stdio.h>
 
+#include "core/lineage.h"
 #include "stages/matching.h"
 
 typedef struct {
@@ -16,11 +16,6 @@ typedef struct {
     int subsets;     /* that chose columns, so far */
     char stages[512];
 } model_reader;
-
-static const char *text_at(const json_t *object, const char *key) {
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}
 
 static void refuse_array(const model_reader *reader, const char *group, const char *name) {
     cv_fail(&reader->backend->error, CV_BAD_INPUT,
@@ -102,7 +97,7 @@ static void add_selection(model_reader *reader, const char *group, const char *n
 
 static void add_normalize(model_reader *reader, const json_t *parameters) {
     double factor = json_number_value(json_object_get(parameters, "scale_factor"));
-    if (strcmp(text_at(parameters, "margin"), "rows") != 0 || factor <= 0)
+    if (strcmp(cv_text_at(parameters, "margin"), "rows") != 0 || factor <= 0)
         cv_fail(&reader->backend->error, CV_BAD_INPUT,
                 "%s normalised its columns, whose sums say nothing of new rows; make a model with "
                 "normalize --margin rows",
@@ -139,15 +134,15 @@ static void add_kmeans(model_reader *reader, const char *group) {
 }
 
 static void add_stage(model_reader *reader, const json_t *stage) {
-    const char *name = text_at(stage, "stage");
-    const char *group = text_at(stage, "group");
+    const char *name = cv_text_at(stage, "stage");
+    const char *group = cv_text_at(stage, "group");
     const json_t *parameters = json_object_get(stage, "parameters");
     cv_extend_list(reader->stages, sizeof reader->stages, name, 40);
     if (strcmp(name, "filter") == 0 || strcmp(name, "hvg") == 0) {
         add_selection(reader, group, "features");
     } else if (strcmp(name, "subset") == 0) {
         char number[16];
-        if (*text_at(parameters, "columns") &&
+        if (*cv_text_at(parameters, "columns") &&
             snprintf(number, sizeof number, "%d", ++reader->subsets))
             add_selection(reader, "feature_selections", number);
     } else if (strcmp(name, "normalize") == 0) {
@@ -166,25 +161,20 @@ static void add_stage(model_reader *reader, const json_t *stage) {
     }
 }
 
-/* The runs that made a run's input come first. */
-static void add_run(model_reader *reader, const json_t *run) {
-    const json_t *input = json_array_get(json_object_get(run, "inputs"), 0);
-    const json_t *earlier = json_object_get(input, "provenance");
-    if (json_is_object(earlier)) {
-        add_run(reader, earlier);
-    } else {
-        int64_t columns = json_integer_value(json_array_get(json_object_get(input, "shape"), 1));
-        const cv_names *names = &reader->model->labels.names;
-        if (columns < 1 || columns > CV_MAX_DIMENSION || (names->count && names->count != columns))
-            cv_fail(&reader->backend->error, CV_BAD_INPUT,
-                    "%s has %" PRId64 " feature names, but its provenance gives its input %" PRId64
-                    " columns; check it with 'cudaverse verify'",
-                    reader->path, names->count, columns);
-        reader->model->columns = reader->columns = reader->span = columns;
-    }
-    const json_t *stages = json_object_get(run, "stages");
+static void add_runs(model_reader *reader, const json_t *latest) {
+    json_t *stages = json_array();
+    const json_t *input = cv_gather_stages(latest, stages);
+    int64_t columns = json_integer_value(json_array_get(json_object_get(input, "shape"), 1));
+    const cv_names *names = &reader->model->labels.names;
+    if (columns < 1 || columns > CV_MAX_DIMENSION || (names->count && names->count != columns))
+        cv_fail(&reader->backend->error, CV_BAD_INPUT,
+                "%s has %" PRId64 " feature names, but its provenance gives its input %" PRId64
+                " columns; check it with 'cudaverse verify'",
+                reader->path, names->count, columns);
+    reader->model->columns = reader->columns = reader->span = columns;
     for (size_t i = 0; i < json_array_size(stages) && cv_ok(reader->backend); i++)
         add_stage(reader, json_array_get(stages, i));
+    json_decref(stages);
 }
 
 void cv_load_model(cv_backend *backend, const cv_value *option, cv_model *model) {
@@ -196,7 +186,7 @@ void cv_load_model(cv_backend *backend, const cv_value *option, cv_model *model)
     if (carried->input_features.count)
         model->labels.names = carried->input_features;
     json_t *run = json_loads(carried->provenance, 0, NULL);
-    add_run(&reader, run);
+    add_runs(&reader, run);
     json_decref(run);
 
     bool predicts = false;

@@ -119,6 +119,10 @@ cv_matrix cv_densify(cv_backend *backend, const cv_matrix *matrix) {
                        "this stage works on a dense copy of sparse rows, so put pca before it");
 }
 
+cv_matrix cv_resident_number(cv_backend *backend, double number) {
+    return cv_dense(cv_scratch_from(backend, &number, 1, sizeof number), 1, 1);
+}
+
 cv_matrix cv_new_values(cv_backend *backend, const cv_matrix *pattern) {
     cv_matrix matrix = *pattern;
     matrix.type = CV_FLOAT64;

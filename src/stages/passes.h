@@ -39,6 +39,9 @@ cv_matrix cv_as_dense(cv_backend *backend, const cv_matrix *matrix, cv_type type
 /* As a search needs it: dense, in its own type. */
 cv_matrix cv_densify(cv_backend *backend, const cv_matrix *matrix);
 
+/* A number as an operand: a 1 x 1 matrix in scratch. */
+cv_matrix cv_resident_number(cv_backend *backend, double number);
+
 /* A float64 matrix with the same pattern, which it shares, and values yet to be written. */
 cv_matrix cv_new_values(cv_backend *backend, const cv_matrix *pattern);
 

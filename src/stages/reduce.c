@@ -47,7 +47,7 @@ static void run(cv_step *step) {
     cv_matrix total = cv_dense(sums, step->next_rows.count, step->next_columns.count);
     int64_t terms = matrix->rows * matrix->columns / total.stored;
     double divisor = operation == 0 ? 1 : (double)terms;
-    cv_matrix operand = cv_dense(cv_scratch_from(backend, &divisor, 1, sizeof divisor), 1, 1);
+    cv_matrix operand = cv_resident_number(backend, divisor);
     step->next = cv_new_values(backend, &total);
     CV_RUN(backend, operate, &total, CV_DIVIDE, &operand, step->next.values);
     cv_require_finite(step, "the sum overflows float64, so scale the input down");

@@ -37,7 +37,7 @@ static cv_matrix wide_copy(cv_backend *backend, const cv_matrix *matrix, int *ex
     double largest = cv_largest_magnitude(&survey);
     *exponent = largest > 0 ? ilogb(largest) : 0;
     double divisor = ldexp(1, *exponent);
-    cv_matrix operand = cv_dense(cv_scratch_from(backend, &divisor, 1, sizeof divisor), 1, 1);
+    cv_matrix operand = cv_resident_number(backend, divisor);
     CV_RUN(backend, expand, matrix, 0, (cv_standardization){0}, &dense);
     CV_RUN(backend, operate, &dense, CV_DIVIDE, &operand, dense.values);
     if (matrix->rows <= matrix->columns)

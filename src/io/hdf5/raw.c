@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "io/byte_order.h"
 #include "io/hdf5/grid.h"
 
 enum {
@@ -39,25 +40,6 @@ static bool needs_no_conversion(hid_t stored, hid_t wanted, bool *swaps) {
     return same;
 }
 
-static inline void reverse_each(char *bytes, int64_t count, int64_t size) {
-    for (char *element = bytes; element < bytes + count * size; element += size)
-        for (int64_t low = 0; low < size / 2; low++) {
-            const char kept = element[low];
-            element[low] = element[size - 1 - low];
-            element[size - 1 - low] = kept;
-        }
-}
-
-static void swap_bytes(char *bytes, int64_t count, int64_t size) {
-    /* With a constant size the inner loop unrolls. */
-    if (size == 4)
-        reverse_each(bytes, count, 4);
-    else if (size == 8)
-        reverse_each(bytes, count, 8);
-    else
-        reverse_each(bytes, count, size);
-}
-
 /* Yields the elements of a chunk's first `cells`, in our byte order: at `place` if it can. */
 static char *fetch(const reading *job, cv_decoder *decoder, const cv_chunk *chunk, int64_t cells,
                    char *place) {
@@ -74,7 +56,7 @@ static char *fetch(const reading *job, cv_decoder *decoder, const cv_chunk *chun
     for (int64_t i = 0; kept < grid->cell_bytes && i < cells; i++)
         memmove(bytes + i * kept, bytes + i * grid->cell_bytes + grid->field_offset, kept);
     if (job->swaps)
-        swap_bytes(bytes, cells * grid->cell_elements, grid->element_bytes);
+        cv_swap_bytes(bytes, cells * grid->cell_elements, grid->element_bytes);
     return bytes;
 }
 

@@ -5,20 +5,11 @@
 #include <stdlib.h>
 
 #include "io/assemble.h"
+#include "io/byte_order.h"
 
 enum {
     PIECE = 1 << 16 /* values */
 };
-
-static void swap_bytes(char *values, int64_t count, int size) {
-    for (char *value = values; value < values + count * size; value += size) {
-        for (int low = 0, high = size - 1; low < high; low++, high--) {
-            char byte = value[low];
-            value[low] = value[high];
-            value[high] = byte;
-        }
-    }
-}
 
 static float half_value(uint16_t bits) {
     const int exponent = bits >> 10 & 31;
@@ -78,7 +69,7 @@ static void convert_integers(char kind, int size, const void *from, int64_t coun
 static int64_t store_piece(const cv_npy_header *header, char *raw, int64_t first, int64_t count,
                            const cv_matrix *matrix) {
     if (header->is_big_endian != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__))
-        swap_bytes(raw, count, header->size);
+        cv_swap_bytes(raw, count, header->size);
     void *to = (char *)matrix->values + first * cv_type_size(matrix->type);
     if (header->kind != 'f') {
         convert_integers(header->kind, header->size, raw, count, to);
