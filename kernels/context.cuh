@@ -53,6 +53,12 @@ void nearest_operations(cv_operations *operations);
 void list_operations(cv_operations *operations);
 void ranking_operations(cv_operations *operations);
 void cluster_operations(cv_operations *operations);
+void ordering_operations(cv_operations *operations);
+void graph_operations(cv_operations *operations);
+void community_operations(cv_operations *operations);
+void spectrum_operations(cv_operations *operations);
+void umap_operations(cv_operations *operations);
+void tsne_operations(cv_operations *operations);
 
 bool open_staging(gpu_backend *gpu);
 
@@ -73,6 +79,17 @@ class scratch_span {
     cv_backend *backend;
     cv_span span;
 };
+
+// CUB's algorithms are called twice: without a workspace, they only say how large it must be.
+template <typename Algorithm>
+void with_workspace(cv_backend *backend, Algorithm algorithm) {
+    scratch_span scratch(backend);
+    size_t bytes = 0;
+    if (!cv_ok(backend) || !cuda_ok(backend, algorithm(nullptr, bytes)))
+        return;
+    if (char *workspace = scratch.take<char>(static_cast<int64_t>(bytes)))
+        cuda_ok(backend, algorithm(workspace, bytes));
+}
 
 struct launch_shape {
     dim3 blocks;

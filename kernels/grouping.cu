@@ -25,16 +25,11 @@ keyed_rows take_keyed_rows(scratch_span &scratch, int64_t count) {
 int32_t *sort_rows(cv_backend *backend, scratch_span &scratch, keyed_rows input, int bits,
                    int32_t *order) {
     auto *sorted = scratch.take<uint32_t>(input.count);
-    size_t bytes = 0;
-    auto sort = [&](void *workspace) {
-        return cv_ok(backend) &&
-               cuda_ok(backend, cub::DeviceRadixSort::SortPairs(workspace, bytes, input.keys,
-                                                                sorted, input.rows, order,
-                                                                static_cast<int>(input.count), 0,
-                                                                bits, gpu_of(backend)->stream));
-    };
-    if (sort(nullptr))
-        sort(scratch.take<char>(static_cast<int64_t>(bytes)));
+    with_workspace(backend, [&](void *workspace, size_t &bytes) {
+        return cub::DeviceRadixSort::SortPairs(workspace, bytes, input.keys, sorted, input.rows,
+                                               order, static_cast<int>(input.count), 0, bits,
+                                               gpu_of(backend)->stream);
+    });
     return reinterpret_cast<int32_t *>(sorted);
 }
 

@@ -1,6 +1,4 @@
 // Choosing rows, columns and entries.
-#include <cub/device/device_scan.cuh>
-
 #include "context.cuh"
 
 namespace {
@@ -59,22 +57,6 @@ void count_detected(cv_backend *backend, const cv_matrix *matrix, cv_selection s
     launch(backend, count_detected_kernel,
            {dim3(static_cast<unsigned>(blocks)), 1024, shared_columns * sizeof *counts}, *matrix,
            selection, static_cast<int>(shared_columns), counts);
-}
-
-// Turns each row's count, which stands after its offset, into the next offset.
-void accumulate(cv_backend *backend, const cv_matrix *matrix) {
-    int64_t *offsets = matrix->row_offsets;
-    CV_RUN(backend, fill, offsets, 0, sizeof *offsets);
-    scratch_span scratch(backend);
-    size_t bytes = 0;
-    auto scan = [&](void *workspace) {
-        return cv_ok(backend) &&
-               cuda_ok(backend, cub::DeviceScan::InclusiveSum(workspace, bytes, offsets, offsets,
-                                                              static_cast<int>(matrix->rows + 1),
-                                                              gpu_of(backend)->stream));
-    };
-    if (scan(nullptr))
-        scan(scratch.take<char>(static_cast<int64_t>(bytes)));
 }
 
 // The stored entries of a selected row.
@@ -219,7 +201,7 @@ void select_entries(cv_backend *backend, const cv_matrix *matrix, cv_selection s
                selection, *selected);
     } else {
         launch(backend, measure_kernel, rows, *matrix, selection, selected->row_offsets);
-        accumulate(backend, selected);
+        CV_RUN(backend, accumulate, selected->row_offsets, selected->rows);
     }
 }
 
@@ -232,7 +214,7 @@ void unite(cv_backend *backend, const cv_matrix *first, const cv_matrix *second,
            const cv_matrix *united) {
     launch(backend, unite_kernel, thread_each(backend, first->rows), *first, *second, *united);
     if (!united->values)
-        accumulate(backend, united);
+        CV_RUN(backend, accumulate, united->row_offsets, united->rows);
 }
 
 } // namespace

@@ -119,7 +119,8 @@ void fill_table(gpu_backend *gpu) {
          {memory_operations, matrix_operations, projection_operations, transpose_operations,
           algebra_operations, factor_operations, moment_operations, selection_operations,
           packing_operations, grouping_operations, scan_operations, nearest_operations,
-          list_operations, ranking_operations, cluster_operations})
+          list_operations, ranking_operations, cluster_operations, ordering_operations,
+          graph_operations})
         fill(&gpu->operations);
     gpu->backend.operations = &gpu->operations;
     gpu->backend.device = "cuda";

@@ -28,7 +28,7 @@ typedef struct {
     int32_t *column_indices;
 } cv_matrix;
 
-/* One named result, row-major. */
+/* One named result: row-major, or CSR where `row_offsets` is set. */
 typedef struct {
     char *path; /* such as "pca/x" */
     cv_type type;
@@ -38,10 +38,18 @@ typedef struct {
     void *data;
     cv_axis axes[2];   /* what lies along each of its dimensions */
     cv_axis refers_to; /* what the indices count; a count of 0 for mere labels */
+    int64_t stored;    /* these three are as in a sparse cv_matrix, with `data` as its values */
+    int64_t *row_offsets;
+    int32_t *column_indices;
 } cv_array;
 
 size_t cv_type_size(cv_type type);
+
+/* Of its `data`. */
 int64_t cv_array_length(const cv_array *array);
+
+/* A view of a sparse array. */
+cv_matrix cv_array_matrix(const cv_array *array);
 
 /* Uninitialised, cache-line aligned host memory, on huge pages when large; release with free().
  * Returns NULL with CV_NO_MEMORY in `error`, also when the size overflows. */

@@ -3,7 +3,7 @@
 #ifndef CUDAVERSE_STAGE_H
 #define CUDAVERSE_STAGE_H
 
-#include "cudaverse/device.h"
+#include "cudaverse/neighbours.h"
 #include "cudaverse/result.h"
 
 typedef enum {
@@ -49,7 +49,7 @@ typedef struct {
 enum {
     CV_MAX_OPTIONS = 12,
     CV_MAX_OUTPUTS = 12,
-    CV_MAX_DETAILS = 8,
+    CV_MAX_DETAILS = 12,
     CV_MAX_PICKS = 10,
 };
 
@@ -61,6 +61,7 @@ typedef struct {
     cv_axis rows;
     cv_axis columns;
     uint64_t seed;
+    cv_findings *found; /* stays the caller's, and may be NULL; knn and graph renew it */
     /* If set, no later stage needs the next matrix. A stage may then hand it over in dense
      * resident blocks, in order and with the next axes set, and leave `next` empty. */
     void (*take_rows)(void *taker, int64_t first_row, const cv_matrix *block);
@@ -72,11 +73,12 @@ typedef struct {
     cv_axis next_columns;
     int32_t *picks[CV_MAX_PICKS]; /* behind its axes, so they outlast the outputs */
     int pick_count;
-    /* Paths are relative to the stage's group, if it has one. A resident output may be the very
-     * memory of `next`. */
+    /* Paths are relative to the stage's group, if it has one; "" is the group itself. A resident
+     * output may be the very memory of `next`. */
     cv_array outputs[CV_MAX_OUTPUTS];
     bool resident[CV_MAX_OUTPUTS];
     int output_count;
+    cv_value resolved[CV_MAX_OPTIONS]; /* `given` where the stage settled an option's default */
     cv_detail details[CV_MAX_DETAILS];
     int detail_count;
     char warning[512]; /* empty unless the stage saw a likely slip */
@@ -93,6 +95,7 @@ typedef struct {
     bool replaces_matrix;    /* when it leaves `next` empty, the matrix passes on as it is */
     const char *matrix_output; /* the output that is also the next matrix, if any */
     unsigned needs;
+    unsigned uses; /* the findings that it builds on */
     /* Refuses combinations of options with CV_USAGE, before any input is read. May be NULL. */
     cv_status (*check)(const cv_value *values, cv_error *error);
     /* Whether it may drop, reorder or replace the rows. NULL for never. */
@@ -116,6 +119,12 @@ extern const cv_stage cv_matmul_stage;
 extern const cv_stage cv_distance_stage;
 extern const cv_stage cv_svd_stage;
 extern const cv_stage cv_predict_stage;
+extern const cv_stage cv_graph_stage;
+extern const cv_stage cv_leiden_stage;
+extern const cv_stage cv_louvain_stage;
+extern const cv_stage cv_umap_stage;
+extern const cv_stage cv_tsne_stage;
+extern const cv_stage cv_diffmap_stage;
 
 /* Uploads the operand, if there is one. cv_step_run does this itself unless it was done before. */
 cv_status cv_step_prepare(const cv_stage *stage, cv_step *step);

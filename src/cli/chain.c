@@ -59,7 +59,7 @@ static const char *harvest_outputs(running_chain *chain, stage_record *record) {
     for (int i = 0; i < step->output_count; i++) {
         cv_array *array = &step->outputs[i];
         char *name = array->path;
-        array->path = group ? format_text("%s/%s", group, name) : format_text("%s", name);
+        array->path = format_text("%s%s%s", group ? group : "", group && *name ? "/" : "", name);
         free(name);
         if (step->resident[i] && step->next.values && array->data == step->next.values)
             matrix_path = array->path;
@@ -75,6 +75,7 @@ static void advance_matrix(running_chain *chain, stage_record *record, const cha
     const cv_step *step = &record->step;
     const bool is_new = was_streamed || step->next.values || step->next.row_offsets;
     if (is_new) {
+        cv_trim_findings(chain->backend, &chain->found, 0);
         cv_matrix_release(chain->backend, &chain->matrix);
         chain->matrix = step->next;
         record->made_float32 = step->next.type == CV_FLOAT32;
@@ -163,7 +164,8 @@ static cv_status run_stage(running_chain *chain, int position, cv_error *error) 
                              .matrix = &chain->matrix,
                              .rows = chain->axes[0],
                              .columns = chain->axes[1],
-                             .seed = (uint64_t)request->seed};
+                             .seed = (uint64_t)request->seed,
+                             .found = &chain->found};
     const int64_t earlier_to_device = backend->bytes_to_device;
     const int64_t earlier_to_host = backend->bytes_to_host;
     const double start = cv_seconds();

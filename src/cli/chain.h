@@ -31,6 +31,7 @@ typedef struct {
     cv_backend *backend;
     cv_matrix matrix;  /* the current matrix, resident */
     cv_axis axes[2];   /* its rows and columns */
+    cv_findings found; /* about those rows */
     cv_axis features;  /* the latest columns that came from a file */
     char *matrix_path; /* where the result holds it; NULL for the untouched input */
     int last_change;   /* the stage after which the matrix stays as it is */

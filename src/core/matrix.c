@@ -17,10 +17,17 @@ size_t cv_type_size(cv_type type) {
 }
 
 int64_t cv_array_length(const cv_array *array) {
+    if (array->row_offsets)
+        return array->stored;
     int64_t length = 1;
     for (int axis = 0; axis < array->rank; axis++)
         length *= array->shape[axis];
     return length;
+}
+
+cv_matrix cv_array_matrix(const cv_array *array) {
+    return (cv_matrix){array->shape[0], array->shape[1],    array->stored,        array->type,
+                       array->data,     array->row_offsets, array->column_indices};
 }
 
 void *cv_host_alloc(int64_t count, size_t size, cv_error *error) {
@@ -51,6 +58,8 @@ void cv_matrix_free(cv_matrix *matrix) {
 void cv_array_free(cv_array *array) {
     free(array->path);
     free(array->data);
+    free(array->row_offsets);
+    free(array->column_indices);
     *array = (cv_array){0};
 }
 

@@ -28,6 +28,12 @@ void cv_cpu_packing_operations(cv_operations *operations);
 void cv_cpu_scan_operations(cv_operations *operations);
 void cv_cpu_ranking_operations(cv_operations *operations);
 void cv_cpu_cluster_operations(cv_operations *operations);
+void cv_cpu_ordering_operations(cv_operations *operations);
+void cv_cpu_graph_operations(cv_operations *operations);
+void cv_cpu_community_operations(cv_operations *operations);
+void cv_cpu_spectrum_operations(cv_operations *operations);
+void cv_cpu_umap_operations(cv_operations *operations);
+void cv_cpu_tsne_operations(cv_operations *operations);
 
 cv_neighbour cv_cpu_pair(const cv_search *search, int64_t query, int64_t row);
 

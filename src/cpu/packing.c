@@ -3,11 +3,6 @@
 
 #include "cpu/cpu.h"
 
-enum {
-    RADIX_BITS = 11,
-    RADIX = 1 << RADIX_BITS,
-};
-
 static int64_t packed_width(int64_t columns) {
     return columns + 2;
 }
@@ -99,26 +94,19 @@ static void copy_queries(cv_backend *backend, const cv_packed *all, const cv_pac
     }
 }
 
-/* A stable radix sort of the rows by their keys' bits; `keys` ends up sorted too. */
+/* A stable sort of the rows by their keys' bits; `keys` ends up sorted too. */
 static void sort_rows(cv_backend *backend, int32_t *keys, int64_t rows, int32_t *order) {
-    int32_t *from = cv_scratch(backend, 2 * rows, sizeof *from);
-    if (!from)
+    uint64_t *pairs = cv_scratch(backend, 2 * rows, sizeof *pairs);
+    if (!pairs)
         return;
-    for (int64_t row = 0; row < rows; row++)
-        order[row] = (int32_t)row;
-    for (int shift = 0; shift < 32; shift += RADIX_BITS) {
-        int64_t places[RADIX + 1] = {0};
-        memcpy(from, keys, rows * sizeof *keys);
-        memcpy(from + rows, order, rows * sizeof *order);
-        for (int64_t row = 0; row < rows; row++)
-            places[((uint32_t)from[row] >> shift) % RADIX + 1]++;
-        for (int digit = 1; digit < RADIX; digit++)
-            places[digit] += places[digit - 1];
-        for (int64_t row = 0; row < rows; row++) {
-            int64_t place = places[((uint32_t)from[row] >> shift) % RADIX]++;
-            keys[place] = from[row];
-            order[place] = from[rows + row];
-        }
+    for (int64_t row = 0; row < rows; row++) {
+        pairs[row] = (uint32_t)keys[row];
+        pairs[rows + row] = (uint64_t)row;
+    }
+    CV_RUN(backend, sort_pairs, pairs, pairs + rows, rows, 32);
+    for (int64_t row = 0; row < rows; row++) {
+        keys[row] = (int32_t)pairs[row];
+        order[row] = (int32_t)pairs[rows + row];
     }
 }
 

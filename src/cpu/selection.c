@@ -39,14 +39,7 @@ static void count_detected(cv_backend *backend, const cv_matrix *matrix, cv_sele
     cv_span_end(backend, span);
 }
 
-/* Turns each row's count, which stands after its offset, into the next offset. */
-static void accumulate(const cv_matrix *matrix) {
-    matrix->row_offsets[0] = 0;
-    for (int64_t row = 0; row < matrix->rows; row++)
-        matrix->row_offsets[row + 1] += matrix->row_offsets[row];
-}
-
-static void measure_selection(const cv_matrix *matrix, cv_selection selection,
+static void measure_selection(cv_backend *backend, const cv_matrix *matrix, cv_selection selection,
                               const cv_matrix *selected) {
 #pragma omp parallel for schedule(dynamic, 64)
     for (int64_t entry = 0; entry < selection.rows; entry++) {
@@ -56,7 +49,7 @@ static void measure_selection(const cv_matrix *matrix, cv_selection selection,
             count += cv_picked(selection.column_map, matrix->column_indices[at]) >= 0;
         selected->row_offsets[entry + 1] = count;
     }
-    accumulate(selected);
+    CV_RUN(backend, accumulate, selected->row_offsets, selected->rows);
 }
 
 static int compare_columns(const void *left, const void *right) {
@@ -91,7 +84,7 @@ static void select_entries(cv_backend *backend, const cv_matrix *matrix, cv_sele
                            const cv_matrix *selected) {
     (void)backend;
     if (!selected->values) {
-        measure_selection(matrix, selection, selected);
+        measure_selection(backend, matrix, selection, selected);
         return;
     }
 #pragma omp parallel for schedule(dynamic, 64)
@@ -105,12 +98,11 @@ static void select_entries(cv_backend *backend, const cv_matrix *matrix, cv_sele
 
 static void unite(cv_backend *backend, const cv_matrix *first, const cv_matrix *second,
                   const cv_matrix *united) {
-    (void)backend;
 #pragma omp parallel for schedule(dynamic, 64)
     for (int64_t row = 0; row < first->rows; row++)
         cv_unite_row(first, second, row, united);
     if (!united->values)
-        accumulate(united);
+        CV_RUN(backend, accumulate, united->row_offsets, united->rows);
 }
 
 void cv_cpu_selection_operations(cv_operations *operations) {

@@ -108,6 +108,12 @@ static void run(cv_step *step) {
     cv_add_count(step, "float64_rows", (double)effort.direct_rows);
     if (labels)
         transfer_labels(step, &search, labels);
+    if (!search.skip_self || !step->found)
+        return;
+    cv_trim_findings(backend, step->found, 0);
+    step->found->neighbours =
+        (cv_neighbours){step->rows.count, search.k, search.cosine, cv_share(backend, search.index),
+                        cv_share(backend, search.distance)};
 }
 
 const cv_stage cv_knn_stage = {

@@ -8,4 +8,5 @@ stages_dep = declare_dependency(
     'metric.c', 'model.c', 'neighbours.c', 'normalize.c', 'passes.c', 'pca.c', 'predict.c',
     'reduce.c', 'selecting.c', 'self_test.c', 'standardize.c', 'step.c', 'subset.c', 'svd.c',
     'transpose.c',
+    'graph.c', 'linking.c', 'median.c',
     dependencies: [core_dep, jansson_dep]))

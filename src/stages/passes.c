@@ -66,12 +66,17 @@ cv_entry cv_entry_at(cv_backend *backend, const cv_matrix *matrix, int64_t posit
     return (cv_entry){row, column, matrix->type == CV_FLOAT64 ? value.wide : value.narrow};
 }
 
-void cv_require_finite(cv_step *step, const char *remedy) {
-    cv_backend *backend = step->backend;
+uint64_t cv_first_non_finite(cv_backend *backend, const cv_matrix *matrix) {
     uint64_t position = CV_NOT_FOUND;
     uint64_t *resident = cv_scratch_filled(backend, 1, sizeof position, 0xff);
-    CV_RUN(backend, find_non_finite, &step->next, resident);
+    CV_RUN(backend, find_non_finite, matrix, resident);
     CV_RUN(backend, download, &position, resident, sizeof position);
+    return position;
+}
+
+void cv_require_finite(cv_step *step, const char *remedy) {
+    cv_backend *backend = step->backend;
+    uint64_t position = cv_first_non_finite(backend, &step->next);
     if (position == CV_NOT_FOUND)
         return;
     cv_entry entry = cv_entry_at(backend, &step->next, (int64_t)position);

@@ -21,6 +21,9 @@ typedef struct {
 /* Fetches a stored value with its place. */
 cv_entry cv_entry_at(cv_backend *backend, const cv_matrix *matrix, int64_t position);
 
+/* Its position among the stored values, or CV_NOT_FOUND. */
+uint64_t cv_first_non_finite(cv_backend *backend, const cv_matrix *matrix);
+
 /* Fails at the first NaN or infinity in step->next, so that no later stage meets one. */
 void cv_require_finite(cv_step *step, const char *remedy);
 

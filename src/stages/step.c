@@ -28,9 +28,16 @@ cv_status cv_step_run(const cv_stage *stage, cv_step *step) {
     return backend->error.status;
 }
 
+static void point_at(cv_array *array, const cv_matrix *memory) {
+    array->data = memory->values;
+    array->row_offsets = memory->row_offsets;
+    array->column_indices = memory->column_indices;
+}
+
 static void release_output(cv_step *step, int output) {
-    cv_free(step->backend, step->outputs[output].data);
-    step->outputs[output].data = NULL;
+    cv_matrix memory = cv_array_matrix(&step->outputs[output]);
+    cv_matrix_release(step->backend, &memory);
+    point_at(&step->outputs[output], &memory);
     step->resident[output] = false;
 }
 
@@ -40,10 +47,12 @@ cv_status cv_step_fetch(cv_step *step, int index_base) {
         cv_array *array = &step->outputs[output];
         int64_t length = cv_array_length(array);
         if (step->resident[output]) {
-            void *host = cv_host_alloc(length, cv_type_size(array->type), &backend->error);
-            CV_RUN(backend, download, host, array->data, length * cv_type_size(array->type));
+            cv_matrix resident = cv_array_matrix(array);
+            cv_matrix host = {0};
+            resident.stored = length;
+            cv_matrix_download(backend, &resident, &host);
             release_output(step, output);
-            array->data = host;
+            point_at(array, &host);
         }
         if (array->is_index && index_base && cv_ok(backend)) {
             int32_t *indices = array->data;
@@ -69,26 +78,51 @@ void cv_step_free_picks(cv_step *step) {
         free(step->picks[--step->pick_count]);
 }
 
-static void *add_output(cv_step *step, const char *name, cv_array layout, bool resident) {
+static cv_array *add_output(cv_step *step, const char *name, cv_array layout, bool resident) {
+    layout.path = strdup(name);
+    if (!layout.path)
+        cv_fail(&step->backend->error, CV_NO_MEMORY, "out of host memory; use a job with more");
+    step->resident[step->output_count] = resident;
+    step->outputs[step->output_count] = layout;
+    return &step->outputs[step->output_count++];
+}
+
+static void *add_dense_output(cv_step *step, const char *name, cv_array layout, bool resident) {
     cv_backend *backend = step->backend;
     int64_t length = cv_array_length(&layout);
     size_t size = cv_type_size(layout.type);
-    layout.path = strdup(name);
-    if (!layout.path)
-        cv_fail(&backend->error, CV_NO_MEMORY, "out of host memory; use a job with more");
-    layout.data =
+    cv_array *array = add_output(step, name, layout, resident);
+    array->data =
         resident ? cv_alloc(backend, length, size) : cv_host_alloc(length, size, &backend->error);
-    step->resident[step->output_count] = resident;
-    step->outputs[step->output_count++] = layout;
-    return cv_ok(backend) ? layout.data : NULL;
+    return cv_ok(backend) ? array->data : NULL;
 }
 
 void *cv_resident_output(cv_step *step, const char *name, cv_array layout) {
-    return add_output(step, name, layout, true);
+    return add_dense_output(step, name, layout, true);
 }
 
 void *cv_host_output(cv_step *step, const char *name, cv_array layout) {
-    return add_output(step, name, layout, false);
+    return add_dense_output(step, name, layout, false);
+}
+
+void cv_number_output(cv_step *step, const char *name, double number) {
+    double *scalar = cv_host_output(step, name, (cv_array){.type = CV_FLOAT64});
+    if (scalar)
+        *scalar = number;
+}
+
+void cv_sparse_output(cv_step *step, const char *name, const cv_matrix *matrix, cv_axis rows,
+                      cv_axis columns) {
+    cv_array layout = cv_table_of(rows, columns);
+    layout.type = matrix->type;
+    layout.stored = matrix->stored;
+    point_at(&layout, matrix);
+    add_output(step, name, layout, true);
+}
+
+void cv_resolve(cv_step *step, int option, cv_value value) {
+    step->resolved[option] = value;
+    step->resolved[option].given = true;
 }
 
 bool cv_always(const cv_value *values) {

@@ -12,6 +12,15 @@
 void *cv_resident_output(cv_step *step, const char *name, cv_array layout);
 void *cv_host_output(cv_step *step, const char *name, cv_array layout);
 
+void cv_number_output(cv_step *step, const char *name, double number);
+
+/* Takes over a resident sparse matrix. */
+void cv_sparse_output(cv_step *step, const char *name, const cv_matrix *matrix, cv_axis rows,
+                      cv_axis columns);
+
+/* Records the value that an option took from the data or from an earlier stage. */
+void cv_resolve(cv_step *step, int option, cv_value value);
+
 /* Float64 layouts. */
 static inline cv_array cv_list_of(cv_axis axis) {
     return (cv_array){.rank = 1, .shape = {axis.count}, .axes = {axis}};

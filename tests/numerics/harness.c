@@ -157,8 +157,8 @@ static void gather_block(void *taker, int64_t first_row, const cv_matrix *block)
     result->blocks++;
 }
 
-outcome try_on_files(cv_backend *backend, const cv_stage *stage, const cv_input *input,
-                     const char *words, const cv_input *file) {
+static outcome try_step(cv_backend *backend, const cv_stage *stage, const cv_input *input,
+                        const char *words, const cv_input *file, cv_findings *found) {
     cv_value values[CV_MAX_OPTIONS];
     char texts[CV_MAX_OPTIONS][MAX_WORD] = {""};
     for (int option = 0; stage->options[option].name; option++)
@@ -174,7 +174,8 @@ outcome try_on_files(cv_backend *backend, const cv_stage *stage, const cv_input 
                             .rows = cv_file_axis("observation", resident.rows, &input->rows),
                             .columns = cv_file_axis("feature", resident.columns, &input->columns),
                             .take_rows = strstr(words, "last") ? gather_block : NULL,
-                            .taker = &result};
+                            .taker = &result,
+                            .found = found};
     result.step.seed = seed ? strtoull(seed + strlen("--seed "), NULL, 10) : 0;
     if (cv_step_run(stage, &result.step) == CV_OK && cv_step_fetch(&result.step, 0) == CV_OK &&
         result.step.next.values)
@@ -189,6 +190,18 @@ outcome try_on_files(cv_backend *backend, const cv_stage *stage, const cv_input 
     result.error = backend->error;
     backend->error.status = CV_OK;
     return result;
+}
+
+outcome try_on_files(cv_backend *backend, const cv_stage *stage, const cv_input *input,
+                     const char *words, const cv_input *file) {
+    return try_step(backend, stage, input, words, file, NULL);
+}
+
+outcome try_building_on(cv_backend *backend, const cv_stage *stage, const cv_matrix *matrix,
+                        const char *words, cv_findings *found) {
+    static cv_input input;
+    input.matrix = *matrix;
+    return try_step(backend, stage, &input, words, NULL, found);
 }
 
 outcome try_stage(cv_backend *backend, const cv_stage *stage, const cv_matrix *matrix,

@@ -71,6 +71,10 @@ outcome try_on_files(cv_backend *backend, const cv_stage *stage, const cv_input 
 outcome try_stage(cv_backend *backend, const cv_stage *stage, const cv_matrix *matrix,
                   const char *words, const cv_matrix *file);
 
+/* As in a chain: the stage may use and renew `found`, which the caller trims in the end. */
+outcome try_building_on(cv_backend *backend, const cv_stage *stage, const cv_matrix *matrix,
+                        const char *words, cv_findings *found);
+
 /* The same, for a run that must succeed. */
 outcome run_stage(cv_backend *backend, const cv_stage *stage, const cv_matrix *matrix,
                   const char *words);

@@ -1,0 +1,30 @@
+/* What stages find out about the rows, and later ones build on. */
+#ifndef CUDAVERSE_NEIGHBOURS_H
+#define CUDAVERSE_NEIGHBOURS_H
+
+#include "cudaverse/device.h"
+
+/* Each row's k nearest other rows, nearest first and counted from 0. Absent when k is 0. */
+typedef struct {
+    int64_t rows;
+    int64_t k;
+    bool cosine;
+    int32_t *index;
+    double *distance;
+} cv_neighbours;
+
+/* Resident, with a share in its memory. Either part may be absent. */
+typedef struct {
+    cv_neighbours neighbours; /* the latest self-search of the current matrix */
+    cv_matrix graph;          /* the latest graph made since then */
+} cv_findings;
+
+enum {
+    CV_USES_NEIGHBOURS = 1,
+    CV_USES_GRAPH = 2,
+};
+
+/* Releases all but the parts in `kept`, a sum of the flags above. */
+void cv_trim_findings(cv_backend *backend, cv_findings *findings, unsigned kept);
+
+#endif
