@@ -8,6 +8,25 @@ bool names_stdin(const char *path) {
                     strcmp(path, "/dev/fd/0") == 0);
 }
 
+bool is_given(const stage_call *call, const char *option) {
+    for (int i = 0; call->stage->options[i].name; i++)
+        if (strcmp(call->stage->options[i].name, option) == 0)
+            return call->values[i].given;
+    return false;
+}
+
+const cv_array *find_array(const cv_array *arrays, int count, const char *group,
+                           const char *member) {
+    const size_t length = strlen(group);
+    for (int i = 0; i < count; i++) {
+        const char *path = arrays[i].path;
+        if (*member ? is_in_group(path, group, length) && strcmp(path + length + 1, member) == 0
+                    : strcmp(path, group) == 0)
+            return &arrays[i];
+    }
+    return NULL;
+}
+
 static cv_status list_files(cli_request *request, int position, cv_error *error) {
     stage_call *call = &request->calls[position];
     const cv_option *options = call->stage->options;

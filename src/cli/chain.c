@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "cli/calls.h"
+#include "cli/findings.h"
 #include "cli/messages.h"
 #include "cli/process.h"
 #include "cli/progress.h"
@@ -24,7 +25,9 @@ void begin_chain(const cli_request *request, running_chain *chain) {
         memcpy(stage->values, stage->call->values, sizeof stage->values);
         stage->checksum = require_memory(XXH3_createState());
         XXH3_64bits_reset(stage->checksum);
-        if (stage->call->stage->replaces_matrix)
+        const cv_stage *kind = stage->call->stage;
+        if (alters_matrix(kind) ||
+            (kind->replaces_matrix && !alters_matrix(request->calls[chain->last_change].stage)))
             chain->last_change = i;
     }
 }
@@ -75,7 +78,6 @@ static void advance_matrix(running_chain *chain, stage_record *record, const cha
     const cv_step *step = &record->step;
     const bool is_new = was_streamed || step->next.values || step->next.row_offsets;
     if (is_new) {
-        cv_trim_findings(chain->backend, &chain->found, 0);
         cv_matrix_release(chain->backend, &chain->matrix);
         chain->matrix = step->next;
         record->made_float32 = step->next.type == CV_FLOAT32;
@@ -137,10 +139,13 @@ static void run_and_harvest(running_chain *chain, int position) {
     if (!error->status)
         harvest_before(chain, record->call);
     if (!error->status)
+        supply_findings(chain, position);
+    if (!error->status)
         cv_step_prepare(record->call->stage, &record->step);
     const bool was_streamed = !error->status && run_step(chain, record);
     if (error->status)
         return;
+    retire_findings(chain, position);
     record->first_array = chain->outcome.array_count;
     const char *array_path = harvest_outputs(chain, record);
     note_kept_columns(chain, record);
@@ -186,7 +191,8 @@ static cv_status run_stage(running_chain *chain, int position, cv_error *error) 
 
 /* Everything that overlaps the start of CUDA. */
 static cv_status prepare(running_chain *chain, cv_error *error) {
-    if (read_inputs(&chain->record, error) || check_carried(chain, error))
+    if (read_inputs(&chain->record, error) || check_carried(chain, error) ||
+        take_carried_findings(chain, error))
         return error->status;
     const cv_input *input = &chain->record.inputs[0].contents;
     chain->axes[0] = cv_file_axis("observation", input->matrix.rows, &input->rows);
@@ -219,6 +225,7 @@ void free_chain(running_chain *chain) {
     chain_record *record = &chain->record;
     cv_backend_close(chain->backend);
     free_harvest(chain);
+    free_carried_findings(chain);
     cv_matrix_free(&chain->substitute);
     for (int i = 0; i < record->input_count; i++)
         cv_input_free(&record->inputs[i].contents);

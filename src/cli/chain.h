@@ -29,12 +29,13 @@ typedef struct {
     bool has_substituted;
 
     cv_backend *backend;
-    cv_matrix matrix;  /* the current matrix, resident */
-    cv_axis axes[2];   /* its rows and columns */
-    cv_findings found; /* about those rows */
-    cv_axis features;  /* the latest columns that came from a file */
-    char *matrix_path; /* where the result holds it; NULL for the untouched input */
-    int last_change;   /* the stage after which the matrix stays as it is */
+    cv_matrix matrix;             /* the current matrix, resident */
+    cv_axis axes[2];              /* its rows and columns */
+    cv_findings found;            /* about those rows */
+    cv_axis features;             /* the latest columns that came from a file */
+    cv_findings carried_findings; /* on the host, until a stage uses them */
+    char *matrix_path;            /* where the result holds it; NULL for the untouched input */
+    int last_change;              /* the stage after which the matrix stays as it is */
 
     cv_outcome outcome; /* its arrays are the next member's, and its matrices among `held` */
     cv_array *arrays;

@@ -19,8 +19,11 @@ void prepare_harvest(running_chain *chain) {
 void harvest_array(running_chain *chain, cv_array *array, XXH3_state_t *checksum) {
     cv_array *listed = &chain->arrays[chain->outcome.array_count++];
     *listed = *array;
-    if (!chain->needs.arrays)
+    if (!chain->needs.arrays) {
         listed->data = NULL;
+        listed->row_offsets = NULL;
+        listed->column_indices = NULL;
+    }
     add_job(chain->writer, (write_job){JOB_ARRAY, .array = *array, .checksum = checksum,
                                        .frees_values = !chain->needs.arrays});
     *array = (cv_array){0};
@@ -81,7 +84,7 @@ static bool ends_expression(const stage_call *call) {
 static bool needs_input(const cli_request *request) {
     for (int i = 0; i < request->call_count; i++) {
         const stage_call *call = &request->calls[i];
-        if (call->stage->replaces_matrix && !is_stage(call, "convert"))
+        if (alters_matrix(call->stage))
             return is_stage(call, "normalize") || ends_expression(call);
     }
     return true;

@@ -1,4 +1,5 @@
 cli_sources = files('calls.c', 'carry.c', 'chain.c', 'commands.c', 'delivery.c', 'diagnostics.c',
+  'finding_checks.c', 'findings.c',
   'flags.c', 'harvest.c', 'help.c', 'info.c', 'inputs.c', 'json.c', 'main.c', 'messages.c',
   'outputs.c', 'paths.c', 'process.c', 'progress.c', 'provenance.c', 'publication.c',
   'reading_flags.c', 'record.c', 'request.c', 'selection.c', 'kept_columns.c', 'slips.c',

@@ -37,11 +37,13 @@ static json_t *describe_value(const cv_option *option, const cv_value *value) {
     return json_null();
 }
 
-json_t *describe_parameters(const stage_call *call) {
+json_t *describe_parameters(const stage_record *stage) {
+    const stage_call *call = stage->call;
     json_t *parameters = json_object();
     for (int i = 0; call->stage->options[i].name; i++) {
         const cv_option *option = &call->stage->options[i];
-        const cv_value *value = &call->values[i];
+        const cv_value *settled = &stage->step.resolved[i];
+        const cv_value *value = settled->given ? settled : &call->values[i];
         char *key = format_text("%s", option->name + strspn(option->name, "-"));
         for (char *dash = strchr(key, '-'); dash; dash = strchr(dash, '-'))
             *dash = '_';
@@ -81,7 +83,7 @@ static json_t *describe_stage(const chain_record *record, const stage_record *st
     json_t *entry = json_object();
     put(entry, "stage", json_string(call->stage->name));
     put(entry, "group", text_value(call->group));
-    put(entry, "parameters", describe_parameters(call));
+    put(entry, "parameters", describe_parameters(stage));
     put(entry, "requested_device", json_string(requested[choice.kind]));
     put(entry, "device", json_string(backend->device));
     put(entry, "backend", json_string(backend->name));

@@ -50,7 +50,8 @@ static inline bool ran_on_cuda(const chain_record *record) {
 /* Of its arrays and then its digest, once the writer has stopped. */
 uint64_t stage_checksum(const stage_record *stage);
 
-json_t *describe_parameters(const stage_call *call);
+/* With the values that the stage settled itself. */
+json_t *describe_parameters(const stage_record *stage);
 
 /* The provenance as JSON text, with the fields of `contents` at its end; the caller frees it. */
 char *describe_chain(const chain_record *record, json_t *contents);

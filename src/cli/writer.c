@@ -57,15 +57,23 @@ static void write_to(cv_result_file *file, const write_job *job, cv_error *error
         cv_result_add_sides(file, job->matrix.axes, error);
 }
 
+static void add_to_checksum(XXH3_state_t *checksum, const cv_array *array) {
+    XXH3_64bits_update(checksum, array->data, cv_array_length(array) * cv_type_size(array->type));
+    if (!array->row_offsets)
+        return;
+    XXH3_64bits_update(checksum, array->column_indices, array->stored * sizeof(int32_t));
+    XXH3_64bits_update(checksum, array->row_offsets, (array->shape[0] + 1) * sizeof(int64_t));
+}
+
 static void do_job(result_writer *writer, write_job *job) {
     for (int i = 0; i < writer->file_count && writer->error.status == CV_OK; i++)
         write_to(writer->files[i], job, &writer->error);
     writer->failed = writer->error.status != CV_OK;
     if (job->checksum)
-        XXH3_64bits_update(job->checksum, job->array.data,
-                           cv_array_length(&job->array) * cv_type_size(job->array.type));
+        add_to_checksum(job->checksum, &job->array);
     if (job->frees_values) {
-        free(job->array.data);
+        cv_matrix values = cv_array_matrix(&job->array);
+        cv_matrix_free(&values);
         cv_matrix_free(&job->matrix.matrix);
     }
     if (job->done)

@@ -43,7 +43,9 @@ static void check_count(const cv_step *step) {
 
 static bool holds_labels(const cv_array *array, int64_t rows) {
     const char *name = strrchr(array->path, '/');
-    return name && (strcmp(name, "/cluster") == 0 || strcmp(name, "/label") == 0) &&
+    return name &&
+           (strcmp(name, "/cluster") == 0 || strcmp(name, "/membership") == 0 ||
+            strcmp(name, "/label") == 0) &&
            array->type == CV_INT32 && array->rank == 1 && array->shape[0] == rows;
 }
 
@@ -67,7 +69,7 @@ static const cv_array *find_labels(const cv_step *step) {
                 reference->path, groups);
     cv_fail(&step->backend->error, CV_BAD_INPUT,
             "--transfer is '%s', but %s has no cluster labels beside this matrix; use the result "
-            "of a chain with kmeans, at its current matrix",
+            "of a chain with kmeans, leiden or louvain, at its current matrix",
             group, reference->path);
     return NULL;
 }

@@ -32,7 +32,8 @@ static const cv_array *find_array(const model_reader *reader, const char *group,
     for (int i = 0; i < reader->carried->array_count; i++) {
         const cv_array *array = &reader->carried->arrays[i];
         bool fits = strcmp(array->path, path) == 0 && array->type == layout.type &&
-                    array->rank == layout.rank && cv_array_length(array) > 0 &&
+                    array->rank == layout.rank && !array->row_offsets &&
+                    cv_array_length(array) > 0 &&
                     (axis < 0 || array->shape[axis] == reader->columns);
         for (int64_t at = 0; fits && array->type == CV_FLOAT64 && at < cv_array_length(array); at++)
             fits = isfinite(((const double *)array->data)[at]);
@@ -133,6 +134,15 @@ static void add_kmeans(model_reader *reader, const char *group) {
     step->count = centers->shape[0];
 }
 
+static bool leaves_matrix(const char *stage) {
+    static const char *const names[] = {"convert", "knn",  "svd",  "graph",  "leiden",
+                                        "louvain", "umap", "tsne", "diffmap"};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        if (strcmp(stage, names[i]) == 0)
+            return true;
+    return false;
+}
+
 static void add_stage(model_reader *reader, const json_t *stage) {
     const char *name = cv_text_at(stage, "stage");
     const char *group = cv_text_at(stage, "group");
@@ -151,8 +161,7 @@ static void add_stage(model_reader *reader, const json_t *stage) {
         add_pca(reader, group);
     } else if (strcmp(name, "kmeans") == 0) {
         add_kmeans(reader, group);
-    } else if (strcmp(name, "convert") != 0 && strcmp(name, "knn") != 0 &&
-               strcmp(name, "svd") != 0) {
+    } else if (!leaves_matrix(name)) {
         cv_fail(
             &reader->backend->error, CV_BAD_INPUT,
             "%s was made with %.40s, but predict replays only filter, hvg, subset, normalize, pca "

@@ -27,24 +27,26 @@ typedef struct {
     cv_input stored; /* its arrays; read only once one is out of tolerance */
 } judge;
 
+/* A sparse matrix or array is a group of datasets. */
+static bool is_part_of(const char *path, const char *whole) {
+    return strcmp(path, whole) == 0 || is_in_group(path, whole, strlen(whole));
+}
+
 /* The stage whose work a dataset holds; NULL for names and for what was carried. */
 static const stage_record *find_maker(const running_chain *chain, const char *path) {
     const chain_record *record = &chain->record;
-    const bool is_matrix =
-        strcmp(path, "matrix") == 0 || is_in_group(path, "matrix", strlen("matrix"));
     const stage_record *last = &record->stages[chain->last_change];
-    if (is_matrix)
+    if (is_part_of(path, "matrix"))
         return last->has_digest ? last : NULL;
     const cv_carried *carried = record->inputs[0].contents.carried;
     const bool is_pre_pca =
-        (strcmp(path, "pre_pca") == 0 || is_in_group(path, "pre_pca", strlen("pre_pca"))) &&
-        !(carried && carried->pre_pca_axes[0].count);
+        is_part_of(path, "pre_pca") && !(carried && carried->pre_pca_axes[0].count);
     for (const stage_record *stage = record->stages;
          stage < record->stages + record->request->call_count; stage++) {
         if (is_pre_pca && is_stage(stage->call, "pca"))
             return stage;
         for (int i = stage->first_array; i < stage->end_array; i++)
-            if (strcmp(chain->arrays[i].path, path) == 0)
+            if (is_part_of(path, chain->arrays[i].path))
                 return stage;
     }
     return NULL;
@@ -144,6 +146,29 @@ static void file_row(judge *court, const char *list, const char *name, json_t *r
     json_array_append_new(json_object_get(court->check->report, list), row);
 }
 
+/* A number that the stage took from the data may have been rounded another way. */
+static bool has_parameters(const running_chain *chain, const stage_record *stage,
+                           const json_t *recorded) {
+    json_t *parameters = describe_parameters(stage);
+    bool fits = json_object_size(parameters) == json_object_size(recorded);
+    int option = 0;
+    const char *key = NULL;
+    const json_t *value = NULL;
+    json_object_foreach(parameters, key, value) {
+        const json_t *then = json_object_get(recorded, key);
+        const bool is_measured = stage->step.resolved[option].given &&
+                                 !stage->values[option].given && json_is_number(value);
+        const double number = json_number_value(value);
+        fits = fits && (json_equal(value, then) ||
+                        (is_measured && json_is_number(then) &&
+                         fabs(json_number_value(then) - number) <=
+                             relative_tolerance(chain, stage) * fmax(1, fabs(number))));
+        option++;
+    }
+    json_decref(parameters);
+    return fits;
+}
+
 static void judge_stage(judge *court, int position) {
     const stage_record *stage = &court->chain.record.stages[position];
     const char *name = stage->call->stage->name;
@@ -165,12 +190,10 @@ static void judge_stage(judge *court, int position) {
                     ? "its matrix has other bytes but is not stored, so later stages stand for it"
                     : "its recorded checksum is not that of its datasets"));
     }
-    json_t *parameters = describe_parameters(stage->call);
-    if (!json_equal(parameters, json_object_get(recorded, "parameters"))) {
+    if (!has_parameters(&court->chain, stage, json_object_get(recorded, "parameters"))) {
         worst = DIFFERS;
         put(row, "remark", json_string("its recorded parameters are not those of the command"));
     }
-    json_decref(parameters);
     file_row(court, "stages", name, row, worst);
 }
 

@@ -16,16 +16,6 @@ typedef struct {
     const cv_array *fresh;
 } array_pair;
 
-static const cv_array *find_array(const cv_array *arrays, int count, const char *group,
-                                  const char *member) {
-    const size_t length = strlen(group);
-    for (int i = 0; i < count; i++)
-        if (is_in_group(arrays[i].path, group, length) &&
-            strcmp(arrays[i].path + length + 1, member) == 0)
-            return &arrays[i];
-    return NULL;
-}
-
 /* Both are NULL unless both exist with one type and shape. */
 static array_pair find_pair(const running_chain *chain, const cv_carried *stored, const char *group,
                             const char *member) {

@@ -125,8 +125,37 @@ static void format_cells(const void *subject, int64_t first, int64_t end, cv_tex
     }
 }
 
+static void put_vertex(const sheet *page, int side, int64_t vertex, cv_text_piece *piece) {
+    const cv_table *table = page->table;
+    if (cv_has_labels(&table->axes[side]))
+        put_label(table, &table->axes[side], vertex, piece);
+    else
+        cv_put_integer(piece, vertex + table->index_base);
+    cv_put_byte(piece, page->separator);
+}
+
+/* The items are the stored entries, of which those under the diagonal repeat the others. */
+static void format_edges(const void *subject, int64_t first, int64_t end, cv_text_piece *piece) {
+    const sheet *page = subject;
+    const cv_matrix *graph = &page->table->values;
+    for (int64_t row = cv_row_holding(graph, first), entry = first; entry < end; row++)
+        for (; entry < cv_min(end, graph->row_offsets[row + 1]); entry++) {
+            if (graph->column_indices[entry] < row)
+                continue;
+            put_vertex(page, 0, row, piece);
+            put_vertex(page, 1, graph->column_indices[entry], piece);
+            cv_put_element(piece, graph->type, graph->values, entry);
+            cv_put_byte(piece, '\n');
+        }
+}
+
 void cv_write_delimited(const cv_table *table, char separator, const cv_text_stream *stream) {
     const sheet page = {table, separator, cv_has_labels(table->axes)};
+    if (table->kind == CV_TABLE_EDGES) {
+        cv_stream_text(stream, separator == ',' ? "from,to,weight\n" : "from\tto\tweight\n");
+        cv_stream_items(stream, table->values.stored, format_edges, &page);
+        return;
+    }
     cv_stream_items(stream, table->values.columns, format_headings, &page);
     cv_stream_items(stream, table->values.rows * table->values.columns, format_cells, &page);
 }

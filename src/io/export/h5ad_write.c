@@ -235,7 +235,10 @@ static void put_by_axes(h5ad *out, const cv_array *array) {
 static void put_array(h5ad *out, const cv_array *array) {
     if (strcmp(group_of(out, array), CV_FEATURE_SELECTIONS) == 0)
         return; /* a model's bookkeeping, which var's index tells already */
-    if (is_self_search(out, array))
+    if (array->row_offsets) {
+        const cv_matrix graph = cv_array_matrix(array);
+        cv_anndata_matrix(&out->file, free_path(out, "obsp", array->path), &graph);
+    } else if (is_self_search(out, array))
         put_search(out, array);
     else if (strcmp(array->path, "hvg/features") == 0 && array->type == CV_INT32 &&
              array->rank == 1 && array->axes[0].labels == out->frames[VAR].axis.labels)

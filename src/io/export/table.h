@@ -11,10 +11,11 @@ enum {
 typedef enum {
     CV_TABLE_VALUES,     /* a matrix or an array */
     CV_TABLE_NEIGHBOURS, /* a row for each neighbour of each query */
+    CV_TABLE_EDGES,      /* a symmetric sparse array, which CSV and TSV list edge by edge */
     CV_TABLE_ENTRIES,    /* what is known about the observations or the features */
 } cv_table_kind;
 
-/* The columns of the last two kinds. */
+/* The columns of neighbours, and of entries. */
 enum {
     CV_COLUMN_QUERY,
     CV_COLUMN_RANK,

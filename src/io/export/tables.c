@@ -32,6 +32,10 @@ static void add_array(table_list *list, const cv_array *array) {
                    .values = array->data},
         .headings = {cv_leaf_name(array->path)},
     };
+    if (array->row_offsets) {
+        table.kind = CV_TABLE_EDGES;
+        table.values = cv_array_matrix(array);
+    }
     for (int side = 0; side < array->rank; side++)
         table.axes[side] = array->axes[side];
     if (array->rank == 2 && table.axes[1].count != array->shape[1])

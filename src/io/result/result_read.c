@@ -53,8 +53,15 @@ static cv_status find_matrix_axes(const cv_hdf5 *file, const cv_carried *carried
 static bool is_result_array(const cv_hdf5 *file, const char *path) {
     char top[CV_HDF5_MAX_PATH];
     snprintf(top, sizeof top, "%.*s", (int)strcspn(path + 1, "/"), path + 1);
-    return (!cv_result_reserves(top) || strcmp(top, CV_FEATURE_SELECTIONS) == 0) &&
-           cv_hdf5_numeric_rank(file, path) >= 0;
+    if (cv_result_reserves(top) && strcmp(top, CV_FEATURE_SELECTIONS) != 0)
+        return false;
+    const char *member = path + 1 + strlen(top);
+    if (!*member && cv_hdf5_is_sparse(file, path))
+        return true;
+    const bool is_sparse_part = strcmp(member, "/data") == 0 || strcmp(member, "/indices") == 0 ||
+                                strcmp(member, "/indptr") == 0;
+    return cv_hdf5_numeric_rank(file, path) >= 0 &&
+           !(is_sparse_part && cv_hdf5_is_sparse(file, top));
 }
 
 /* Indices are used to look names up, so they are checked like any other input. */
@@ -74,8 +81,25 @@ static void read_values(const cv_dataset *dataset, int index_base, cv_array *arr
         refuse_misfit(dataset->file, dataset->path);
 }
 
+static cv_status read_sparse_array(cv_hdf5 *file, const cv_carried *carried, const char *path,
+                                   cv_array *array) {
+    cv_matrix matrix = {0};
+    const cv_status status = cv_hdf5_read_sparse(file, path, false, &matrix);
+    *array = (cv_array){.path = cv_copy_text(path + 1, file->source->error),
+                        .type = matrix.type,
+                        .rank = 2,
+                        .shape = {matrix.rows, matrix.columns},
+                        .data = matrix.values,
+                        .stored = matrix.stored,
+                        .row_offsets = matrix.row_offsets,
+                        .column_indices = matrix.column_indices};
+    return status ? status : find_matrix_axes(file, carried, path, &matrix, array->axes);
+}
+
 static cv_status read_array(cv_hdf5 *file, const cv_carried *carried, const char *path,
                             cv_array *array) {
+    if (cv_hdf5_kind(file, path) == H5I_GROUP)
+        return read_sparse_array(file, carried, path, array);
     cv_dataset dataset;
     if (!cv_dataset_open(file, path, NULL, &dataset) &&
         !find_axes(file, carried, path, dataset.rank, dataset.shape, array->axes,

@@ -113,19 +113,6 @@ static cv_status remember(cv_result_file *file, const char *path, cv_stored_obje
     return error->status;
 }
 
-cv_status cv_result_add_array(cv_result_file *file, const cv_array *array, cv_error *error) {
-    const cv_piece piece = {array->path,
-                            cv_hdf5_native_type(array->type),
-                            array->rank,
-                            {array->shape[0], array->shape[1]},
-                            .data = array->data};
-    if ((array->is_index ? cv_result_put_index : cv_result_put)(file, &piece, error))
-        return error->status;
-    return remember(file, array->path,
-                    (cv_stored_object){.axes = {array->axes[0], array->axes[1], array->refers_to}},
-                    error);
-}
-
 static cv_status put_sparse(cv_result_file *file, const char *path, const cv_matrix *matrix,
                             cv_error *error) {
     silence_library();
@@ -144,6 +131,22 @@ static cv_status put_sparse(cv_result_file *file, const char *path, const cv_mat
         account_for(file, &member, error);
     }
     return error->status;
+}
+
+cv_status cv_result_add_array(cv_result_file *file, const cv_array *array, cv_error *error) {
+    const cv_piece piece = {array->path,
+                            cv_hdf5_native_type(array->type),
+                            array->rank,
+                            {array->shape[0], array->shape[1]},
+                            .data = array->data};
+    const cv_matrix sparse = cv_array_matrix(array);
+    if (array->row_offsets
+            ? put_sparse(file, array->path, &sparse, error)
+            : (array->is_index ? cv_result_put_index : cv_result_put)(file, &piece, error))
+        return error->status;
+    return remember(file, array->path,
+                    (cv_stored_object){.axes = {array->axes[0], array->axes[1], array->refers_to}},
+                    error);
 }
 
 cv_status cv_result_add_matrix(cv_result_file *file, const char *path, int64_t first_row,
