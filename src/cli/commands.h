@@ -11,7 +11,8 @@ enum {
     FOR_INFO = 4,
     FOR_PROVENANCE = 8,
     FOR_VERIFY = 16,
-    FOR_ALL = 31,
+    FOR_REPORT = 32,
+    FOR_ALL = 63,
 };
 
 typedef struct cli_command {

@@ -30,6 +30,12 @@ static const named_output *find_form(const char *path) {
 
 cv_status add_output(const cli_flag *flag, const char *text, cv_error *error) {
     const named_output *form = find_form(text);
+    const char *ending = strrchr(text, '.');
+    if (ending && strcasecmp(ending, ".html") == 0)
+        return cv_fail(error, CV_USAGE,
+                       "%s is '%s', but a page is made from a result; write -o NAME.h5, and then "
+                       "run 'cudaverse report NAME.h5 -o FILE.html'",
+                       flag->name, text);
     if (!form)
         return cv_fail(error, CV_USAGE,
                        "%s is '%s'; use a name that ends in .h5, .h5ad, .csv, .tsv or .mtx (the "

@@ -67,6 +67,15 @@ static cv_status refuse_unknown_flag(line_parser *parser, const char *name) {
                    subject, name, parser->subject ? "cudaverse " : "", subject);
 }
 
+/* Of two flags with one name, the command gets its own. */
+static cli_flag *find_run_flag(line_parser *parser, const char *name) {
+    flag_list *list = &parser->run_flags;
+    for (cli_flag *flag = list->flags; flag < list->flags + list->count; flag++)
+        if (flag->scope & scope_of(parser->request) && strcmp(flag->name, name) == 0)
+            return flag;
+    return find_flag(list, name);
+}
+
 static cv_status parse_flag(line_parser *parser, const char *word) {
     char name[2 * MAX_FLAG_LENGTH];
     int length = (int)strcspn(word, "=");
@@ -74,7 +83,7 @@ static cv_status parse_flag(line_parser *parser, const char *word) {
     snprintf(name, sizeof name, "%.*s", length, word);
     cli_flag *flag = find_flag(&parser->stage_flags, name);
     if (!flag)
-        flag = find_flag(&parser->run_flags, strcmp(name, "-h") == 0 ? "--help" : name);
+        flag = find_run_flag(parser, strcmp(name, "-h") == 0 ? "--help" : name);
     if (!flag)
         return refuse_unknown_flag(parser, name);
 

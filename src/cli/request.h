@@ -70,6 +70,7 @@ typedef struct {
     const char *table;           /* NULL for the last stage's main one */
     const char *provenance_path; /* NULL for none besides those inside the outputs */
     char *default_provenance;    /* owns that path when --provenance is not given */
+    const char *page_path;       /* report's -o */
     device_choice device;
     bool device_is_given;
     int64_t seed;
