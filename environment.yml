@@ -23,5 +23,6 @@ dependencies:
   - libdeflate
   - isa-l
   - liblzf
+  - libpng
   - zlib
   - cmocka

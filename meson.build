@@ -14,6 +14,7 @@ subdir('src/io')
 subdir('src/cpu')
 subdir('kernels')
 subdir('src/stages')
+subdir('src/report')
 subdir('src/cli')
 
 cudaverse = executable('cudaverse', cli_sources, c_args: cli_args, dependencies: cli_deps,

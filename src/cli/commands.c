@@ -3,7 +3,8 @@
 #include <string.h>
 
 const cli_command *const all_commands[] = {
-    &diagnostics_command, &info_command, &provenance_command, &verify_command, NULL,
+    &diagnostics_command, &info_command,   &provenance_command,
+    &verify_command,      &report_command, NULL,
 };
 
 const cv_stage *find_stage(const char *name) {

@@ -32,6 +32,7 @@ extern const cli_command diagnostics_command;
 extern const cli_command info_command;
 extern const cli_command provenance_command;
 extern const cli_command verify_command;
+extern const cli_command report_command;
 
 const cv_stage *find_stage(const char *name);
 const cli_command *find_command(const char *name);

@@ -6,8 +6,10 @@ cli_sources = files('calls.c', 'carry.c', 'chain.c', 'commands.c', 'delivery.c',
   'spelling.c', 'stage_table.c', 'stream.c', 'table_choice.c', 'values.c', 'writer.c',
   'verify/command.c', 'verify/find_inputs.c', 'verify/recompute.c', 'verify/ties.c')
 
+cli_sources += files('report.c') + report_sources
+
 jansson_dep = dependency('jansson', version: '>=2.11')
-cli_deps = [core_dep, io_dep, stages_dep, jansson_dep, xxhash_dep]
+cli_deps = [core_dep, io_dep, stages_dep, jansson_dep, png_dep, xxhash_dep]
 
 # Leak checks and coverage need an orderly exit; everywhere else it only costs time.
 full_teardown = get_option('b_sanitize') != 'none' or get_option('b_coverage')

@@ -39,7 +39,7 @@ static void every_command_has_help_and_is_in_the_manual(void **state) {
     assert_string_equal(result.err, "");
     assert_string_equal(result.out,
                         "filter normalize hvg pca knn kmeans predict svd distance matmul arith "
-                        "reduce subset transpose convert diagnostics info provenance verify ");
+                        "reduce subset transpose convert diagnostics info provenance verify report ");
 }
 
 int main(void) {

@@ -1,0 +1,106 @@
+#include "report/canvas.h"
+
+#include <png.h>
+#include <stdlib.h>
+
+#include "cli/process.h"
+#include "core/element.h"
+#include "report/palette.h"
+
+/* Radii, as shares of the side. */
+static const double largest_radius = 0.01;
+static const double smallest_radius = 0.0008;
+static const double pinned_radius = 0.006;
+
+static const double least_with_rim = 4; /* pixels of radius */
+
+static void cover(canvas_pixel *pixel, uint64_t top, uint32_t depth) {
+    pixel->top = top > pixel->top ? top : pixel->top;
+    pixel->depth += depth;
+}
+
+static int64_t top_row(canvas_pixel pixel) {
+    return (uint32_t)pixel.top >> 1;
+}
+
+static void stamp_disc(const canvas *stacked, int x, int y, double radius, canvas_pixel point) {
+    const int side = stacked->side;
+    const int reach = (int)radius;
+    const double inner = radius < least_with_rim ? radius : radius - 1;
+    for (int64_t v = cv_max(y - reach, 0); v <= cv_min(y + reach, side - 1); v++) {
+        for (int64_t u = cv_max(x - reach, 0); u <= cv_min(x + reach, side - 1); u++) {
+            const double square = (double)((u - x) * (u - x) + (v - y) * (v - y));
+            if (square <= radius * radius)
+                cover(&stacked->pixels[v * side + u], point.top | (square > inner * inner),
+                      point.depth);
+        }
+    }
+}
+
+/* Points go to their centres first, so the cost of the discs does not grow with the rows. */
+canvas stack_points(const spot *spots, int64_t rows, int side) {
+    const size_t bytes = (size_t)side * side * sizeof(canvas_pixel);
+    canvas_pixel *centres = allocate_zeroed(bytes);
+    for (int64_t row = 0; row < rows; row++) {
+        const int x = spots[row].x * side / FRAME_UNITS;
+        const int y = spots[row].y * side / FRAME_UNITS;
+        cover(&centres[y * side + x], (cv_mix(row) | 1) << 32 | (uint64_t)row << 1, 1);
+    }
+    const canvas stacked = {side, allocate_zeroed(bytes)};
+    const double radius =
+        fmin(largest_radius, fmax(smallest_radius, 0.058 * pow((double)rows, -0.31)));
+    for (int at = 0; at < side * side; at++) {
+        if (!centres[at].top)
+            continue;
+        const bool is_far = is_pinned(spots[top_row(centres[at])]);
+        stamp_disc(&stacked, at % side, at / side,
+                   side * (is_far ? fmax(radius, pinned_radius) : radius), centres[at]);
+    }
+    free(centres);
+    return stacked;
+}
+
+static void paint_clusters(const canvas *stacked, const uint8_t *colours, uint8_t *image) {
+    for (int at = 0; at < stacked->side * stacked->side; at++) {
+        const canvas_pixel pixel = stacked->pixels[at];
+        if (!pixel.top)
+            continue;
+        const int colour = colours[top_row(pixel)];
+        image[at] = pixel.top & 1 && colour < FIRST_TINT ? colour + HUES : colour;
+    }
+}
+
+static void paint_density(const canvas *stacked, uint8_t *image) {
+    const int count = stacked->side * stacked->side;
+    int64_t deepest = 2;
+    for (int at = 0; at < count; at++)
+        deepest = cv_max(deepest, stacked->pixels[at].depth);
+    const double scale = (SHADES - 1) / log((double)deepest);
+    for (int at = 0; at < count; at++)
+        if (stacked->pixels[at].depth)
+            image[at] = FIRST_SHADE + lround(scale * log(stacked->pixels[at].depth));
+}
+
+cv_status paint_canvas(const canvas *stacked, const uint8_t *colours, png_file *png,
+                       cv_error *error) {
+    uint8_t *indices = allocate_zeroed((size_t)stacked->side * stacked->side);
+    if (colours)
+        paint_clusters(stacked, colours, indices);
+    else
+        paint_density(stacked, indices);
+    uint8_t map[3 * COLOURS];
+    for (int i = 0; i < 3 * COLOURS; i++)
+        map[i] = colour_value(i / 3) >> (16 - i % 3 * 8) & 0xff;
+    png_image image = {.version = PNG_IMAGE_VERSION,
+                       .width = stacked->side,
+                       .height = stacked->side,
+                       .format = PNG_FORMAT_RGB_COLORMAP,
+                       .colormap_entries = COLOURS};
+    png->size = PNG_IMAGE_PNG_SIZE_MAX(image);
+    png->bytes = allocate_zeroed(png->size);
+    if (!png_image_write_to_memory(&image, png->bytes, &png->size, 0, indices, 0, map))
+        cv_fail(error, CV_NO_MEMORY, "libpng made no picture (%s); use a job with more memory",
+                image.message);
+    free(indices);
+    return error->status;
+}
