@@ -37,7 +37,7 @@ static cv_status list_files(cli_request *request, int position, cv_error *error)
         if (file->path)
             request->files[request->file_count++] =
                 (named_file){options[i].name, kind == CV_OPTION_OPERAND ? CV_OPTION_MATRIX : kind,
-                             file, position, i};
+                             file, position, .option = i};
         else if (has_reading_flags(file))
             return cv_fail(error, CV_USAGE, "%s is told how to read a file it lacks; add %s FILE",
                            call->stage->name, options[i].name);
@@ -75,11 +75,21 @@ static cv_status check_stdin(const cli_request *request, cv_error *error) {
     return CV_OK;
 }
 
+static bool needs_only_findings(const cli_request *request) {
+    for (int i = 0; i < request->call_count; i++) {
+        const cv_stage *stage = request->calls[i].stage;
+        if (stage != &cv_graph_stage && !(stage->uses & CV_USES_GRAPH))
+            return false;
+    }
+    return !has_reading_flags(&request->input);
+}
+
 cv_status check_calls(cli_request *request, cv_error *error) {
     request->files =
         allocate_zeroed((1 + (size_t)request->call_count * CV_MAX_OPTIONS) * sizeof(named_file));
     request->files[request->file_count++] =
-        (named_file){"INPUT", CV_OPTION_MATRIX, &request->input, .call = -1};
+        (named_file){"INPUT", CV_OPTION_MATRIX, &request->input, .call = -1,
+                     .may_lack_matrix = needs_only_findings(request)};
     for (int i = 0; i < request->call_count; i++) {
         const stage_call *call = &request->calls[i];
         if (list_files(request, i, error) ||

@@ -83,7 +83,8 @@ void carry_forward(running_chain *chain) {
     if (!carried)
         return;
     carry_axes(chain, input);
-    chain->matrix_path = format_text("%s", carried->matrix_path);
+    if (carried->matrix_path)
+        chain->matrix_path = format_text("%s", carried->matrix_path);
     add_job(chain->writer,
             (write_job){JOB_NAMES, .path = "input_features", .names = &carried->input_features});
     if (carried->pre_pca.rows > 0) {

@@ -58,6 +58,11 @@ void free_chain(running_chain *chain);
 cv_status read_inputs(chain_record *record, cv_error *error);
 cv_status read_named_file(const named_file *file, cv_input *contents, cv_error *error);
 
+/* A result of knn alone, say, whose matrix then has a shape but no values. */
+static inline bool lacks_matrix(const cv_input *input) {
+    return input->carried && !input->carried->matrix_path;
+}
+
 /* carry.c: what a result file as INPUT hands on. */
 cv_status check_carried(const running_chain *chain, cv_error *error);
 void carry_forward(running_chain *chain);

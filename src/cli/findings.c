@@ -72,6 +72,11 @@ cv_status take_carried_findings(running_chain *chain, cv_error *error) {
     const finders latest = find_latest(stages);
     const unsigned wanted = still_wanted(request, 0, latest.graph);
     cv_findings *taken = &chain->carried_findings;
+    if (!latest.search && (wanted & CV_USES_NEIGHBOURS) && lacks_matrix(input))
+        cv_fail(error, CV_BAD_INPUT,
+                "%s: is a result that holds no current matrix, nor a search of its rows among "
+                "themselves; add 'convert' to the chain that wrote it",
+                path);
     if (latest.search && (wanted & CV_USES_NEIGHBOURS)) {
         const char *metric = cv_text_at(json_object_get(latest.search, "parameters"), "metric");
         taken->neighbours.cosine = strcmp(metric, "cosine") == 0;

@@ -92,7 +92,9 @@ static bool needs_input(const cli_request *request) {
 
 void upload_input(running_chain *chain) {
     cv_matrix *input = &chain->record.inputs[0].contents.matrix;
-    if (chain->needs.anndata && needs_input(chain->record.request)) {
+    if (lacks_matrix(&chain->record.inputs[0].contents)) {
+        chain->matrix = *input;
+    } else if (chain->needs.anndata && needs_input(chain->record.request)) {
         chain->on_host = hold_matrix(chain, input);
         cv_matrix_copy_in(chain->backend, chain->on_host, &chain->matrix);
     } else {
@@ -136,7 +138,7 @@ void harvest_final_matrix(running_chain *chain) {
     chain->outcome.features = chain->features;
     add_job(chain->writer,
             (write_job){JOB_SIDES, .matrix.axes = {chain->axes[0], chain->features}});
-    if (chain->needs.anndata)
+    if (chain->needs.anndata && !lacks_matrix(&chain->record.inputs[0].contents))
         choose_expression(chain);
     if (!chain->matrix_path || strcmp(chain->matrix_path, "matrix") != 0)
         return;

@@ -10,7 +10,14 @@ cv_status read_named_file(const named_file *file, cv_input *contents, cv_error *
         return cv_read_names(file->options->path, contents, error);
     if (file->kind == CV_OPTION_RESULT)
         return cv_read_model(file->options->path, contents, error);
-    return cv_read(file->options, contents, error);
+    if (cv_read(file->options, contents, error) != CV_BAD_INPUT || !file->may_lack_matrix ||
+        !cv_result_lacks_matrix(file->options->path))
+        return error->status;
+    *error = (cv_error){0};
+    if (!cv_read_model(file->options->path, contents, error))
+        contents->matrix = (cv_matrix){.rows = contents->carried->matrix_axes[0].count,
+                                       .columns = contents->carried->matrix_axes[1].count};
+    return error->status;
 }
 
 static void announce(const input_record *input, double seconds) {
@@ -19,6 +26,8 @@ static void announce(const input_record *input, double seconds) {
     char storage[64] = "dense";
     if (contents->matrix.row_offsets)
         snprintf(storage, sizeof storage, "%" PRId64 " stored values", contents->matrix.stored);
+    if (lacks_matrix(contents))
+        snprintf(storage, sizeof storage, "results without their matrix");
     if (input->rows > 0)
         print_note("%s%s%s: %" PRId64 " observations x %" PRId64 " features, %s, read in %.3f s",
                    path, contents->dataset ? " " : "", contents->dataset ? contents->dataset : "",

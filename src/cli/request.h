@@ -36,6 +36,7 @@ typedef struct {
     cv_read_options *options;
     int call; /* with `option`, whose value it is; -1 for INPUT */
     int option;
+    bool may_lack_matrix; /* every stage can do with a result's findings alone */
 } named_file;
 
 typedef enum {

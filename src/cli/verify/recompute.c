@@ -61,8 +61,16 @@ static bool takes_single_precision(const stage_record *stage) {
     return false;
 }
 
+/* These give the same bits on every device, unless an earlier stage's rounding reaches them. */
+static bool owes_same_bits(const running_chain *chain, const stage_record *stage) {
+    return stage->call->stage->uses && !is_stage(stage->call, "diffmap") &&
+           !follows_new_matrix(chain, stage);
+}
+
 /* As a share of the largest magnitude, or of 1 if that is more. */
 static double relative_tolerance(const running_chain *chain, const stage_record *maker) {
+    if (maker && owes_same_bits(chain, maker))
+        return 0;
     double share = 1e-10;
     for (const stage_record *stage = maker ? first_cause(chain, maker) : NULL;
          maker && stage <= maker; stage++) {

@@ -1,5 +1,6 @@
 /* Where the mathematics leaves a choice, another device may make another one: the order of
- * neighbours at one distance, and the basis for singular values that are as good as equal. */
+ * neighbours at one distance, and the basis for singular values or eigenvalues that are as good as
+ * equal. */
 #include <math.h>
 #include <stdlib.h>
 
@@ -22,17 +23,21 @@ static array_pair find_pair(const running_chain *chain, const cv_carried *stored
     const array_pair pair = {find_array(stored->arrays, stored->array_count, group, member),
                              find_array(chain->arrays, chain->outcome.array_count, group, member)};
     const bool fits =
-        pair.stored && pair.fresh && pair.stored->data && pair.stored->type == pair.fresh->type &&
-        pair.stored->rank == pair.fresh->rank &&
+        pair.stored && pair.fresh && pair.stored->data && !pair.stored->row_offsets &&
+        pair.stored->type == pair.fresh->type && pair.stored->rank == pair.fresh->rank &&
         memcmp(pair.stored->shape, pair.fresh->shape, pair.fresh->rank * sizeof(int64_t)) == 0;
     return fits ? pair : (array_pair){0};
 }
 
-static double scale_of(const cv_array *array) {
-    double largest = 1;
+static double largest_of(const cv_array *array) {
+    double largest = 0;
     for (int64_t i = 0; i < cv_array_length(array); i++)
         largest = fmax(largest, fabs(((const double *)array->data)[i]));
     return largest;
+}
+
+static double scale_of(const cv_array *array) {
+    return fmax(1, largest_of(array));
 }
 
 static bool is_repeated(const int32_t *neighbours, int64_t k, int64_t rank) {
@@ -120,6 +125,13 @@ typedef struct {
     bool has_scores;    /* the partner is scaled by the spectrum, and not orthonormal */
 } factors;
 
+static int64_t end_of_tie(const double *falling, int64_t first, int64_t count, double tie_width) {
+    int64_t end = first + 1;
+    while (end < count && falling[end - 1] - falling[end] <= tie_width)
+        end++;
+    return end;
+}
+
 /* The basis may turn only among ties, and is arbitrary where its singular value ties with 0. */
 static bool turns_among_ties(factors of, double share) {
     if (!of.spectrum.fresh || !of.basis.fresh || !is_orthonormal(of.basis.stored, share) ||
@@ -133,8 +145,7 @@ static bool turns_among_ties(factors of, double share) {
     double *weights = allocate_zeroed(width * sizeof *weights);
     bool agrees = true;
     for (int64_t first = 0, end = 0; agrees && first < width; first = end) {
-        for (end = first + 1; end < width && values[end - 1] - values[end] <= tie_width;)
-            end++;
+        end = end_of_tie(values, first, width, tie_width);
         for (int64_t column = first; agrees && column < end; column++) {
             const bool is_null = values[column] <= tie_width;
             for (int64_t i = first; i < end; i++)
@@ -151,9 +162,53 @@ static bool turns_among_ties(factors of, double share) {
     return agrees;
 }
 
-static bool follows_new_matrix(const running_chain *chain, const stage_record *stage) {
+/* Diffusion coordinates are not orthogonal, but a turn or a change of sign among the columns from
+ * `first` to `end` leaves CC' as it is. This tries that product on one fresh column. */
+static bool has_same_products(array_pair table, int64_t first, int64_t end, int64_t probe,
+                              double tolerance) {
+    const int64_t width = table.fresh->shape[1];
+    const double length = column_product(table.fresh, probe, table.fresh, probe);
+    if (length == 0)
+        return is_mixture(table, probe, first, NULL, 0, tolerance);
+    double *stored_weights = allocate_zeroed(2 * width * sizeof *stored_weights);
+    double *fresh_weights = stored_weights + width;
+    for (int64_t i = first; i < end; i++) {
+        stored_weights[i] = column_product(table.stored, i, table.fresh, probe) / length;
+        fresh_weights[i] = column_product(table.fresh, i, table.fresh, probe) / length;
+    }
+    bool agrees = true;
+    for (int64_t row = 0; agrees && row < table.fresh->shape[0]; row++) {
+        const double *stored = (const double *)table.stored->data + row * width;
+        const double *fresh = (const double *)table.fresh->data + row * width;
+        double rest = 0;
+        for (int64_t i = first; i < end; i++)
+            rest += stored[i] * stored_weights[i] - fresh[i] * fresh_weights[i];
+        agrees = fabs(rest) <= tolerance;
+    }
+    free(stored_weights);
+    return agrees;
+}
+
+/* A vector is good to its residual, 1e-9, over the gap to the next eigenvalue. */
+static bool diffuses_alike(array_pair eigenvalues, array_pair coordinates, double share) {
+    if (!eigenvalues.fresh || !coordinates.fresh)
+        return false;
+    const double tie_width = 1e-4;
+    const double tolerance = fmax(share, 1e-9 / tie_width) * largest_of(coordinates.fresh);
+    const double *values = eigenvalues.fresh->data;
+    const int64_t width = coordinates.fresh->shape[1];
+    bool agrees = true;
+    for (int64_t first = 0, end = 0; agrees && first < width; first = end) {
+        end = end_of_tie(values, first, width, tie_width);
+        for (int64_t probe = first; agrees && probe < end; probe++)
+            agrees = has_same_products(coordinates, first, end, probe, tolerance);
+    }
+    return agrees;
+}
+
+bool follows_new_matrix(const running_chain *chain, const stage_record *stage) {
     for (const stage_record *cause = first_cause(chain, stage); cause < stage; cause++)
-        if (cause->call->stage->replaces_matrix)
+        if (alters_matrix(cause->call->stage))
             return true;
     return false;
 }
@@ -174,6 +229,9 @@ bool is_equivalent(const running_chain *chain, const stage_record *stage, const 
                                           find_pair(chain, stored, group, "rotation"),
                                           find_pair(chain, stored, group, "x"), true},
                                 tolerance);
+    if (is_stage(stage->call, "diffmap") && strcmp(member, "coordinates") == 0)
+        return diffuses_alike(find_pair(chain, stored, group, "eigenvalues"),
+                              find_pair(chain, stored, group, "coordinates"), tolerance);
     if (!is_stage(stage->call, "svd") || strcmp(member, "d") == 0)
         return false;
     const array_pair u = find_pair(chain, stored, group, "u");

@@ -30,6 +30,9 @@ static inline const stage_record *first_cause(const running_chain *chain,
     return chain->has_substituted && stage > &stages[chain->last_change] ? stage : stages;
 }
 
+/* Whether it works on a matrix that was recomputed, and so may have other bits than before. */
+bool follows_new_matrix(const running_chain *chain, const stage_record *stage);
+
 /* Whether an array of the stage that is out of tolerance value by value is one of several equally
  * right answers. `stored` holds the result's arrays. */
 bool is_equivalent(const running_chain *chain, const stage_record *stage, const cv_carried *stored,

@@ -1,27 +1,11 @@
 /* Where each result goes in an AnnData file: under scanpy's key if it has one, and else by its
  * axes. docs/outputs.md has the map as a table. */
 #include <stdio.h>
-#include <string.h>
 
 #include "cudaverse/result.h"
 #include "io/export/alignment.h"
-#include "io/export/connectivities.h"
-#include "io/export/frame.h"
-#include "io/export/history.h"
-#include "io/export/table.h"
+#include "io/export/h5ad.h"
 #include "io/hdf5/objects.h"
-
-enum {
-    OBS,
-    VAR
-};
-
-typedef struct {
-    cv_anndata file;
-    const cv_outcome *outcome;
-    cv_history history;
-    cv_frame frames[2];
-} h5ad;
 
 static const struct {
     const char *path;
@@ -35,46 +19,41 @@ static const struct {
     {"filter/detected", "n_genes_by_counts"},
 };
 
-static bool has_leaf(const cv_array *array, const char *leaf) {
-    return strcmp(cv_leaf_name(array->path), leaf) == 0;
-}
-
 static bool is_embedding(const cv_array *array) {
-    return array->rank == 2 && (has_leaf(array, "x") || has_leaf(array, "coordinates"));
+    return array->rank == 2 && (cv_has_leaf(array, "x") || cv_has_leaf(array, "coordinates"));
 }
 
-static const char *group_of(h5ad *out, const cv_array *array) {
+const char *cv_h5ad_group(cv_h5ad *out, const cv_array *array) {
     return cv_anndata_format(&out->file, "%.*s", (int)strcspn(array->path, "/"), array->path);
 }
 
-static const char *key_of(h5ad *out, const cv_array *array) {
+const char *cv_h5ad_key(cv_h5ad *out, const cv_array *array) {
     for (size_t i = 0; i < sizeof scanpy_keys / sizeof *scanpy_keys; i++)
         if (strcmp(array->path, scanpy_keys[i].path) == 0)
             return scanpy_keys[i].key;
-    const char *group = group_of(out, array);
+    const char *group = cv_h5ad_group(out, array);
     if (is_embedding(array))
         return cv_anndata_format(&out->file, "X_%s", group);
-    if (has_leaf(array, "cluster") || has_leaf(array, "membership"))
+    if (cv_has_leaf(array, "cluster") || cv_has_leaf(array, "membership"))
         return group;
     return cv_anndata_format(&out->file, "%s_%s", group, cv_leaf_name(array->path));
 }
 
-/* Any name can be given to a group, so its key may be taken. */
-static const char *free_path(h5ad *out, const char *parent, const char *key) {
+const char *cv_h5ad_free_path(cv_h5ad *out, const char *parent, const char *key) {
     const char *path = cv_anndata_format(&out->file, "%s/%s", parent, key);
     while (cv_anndata_has(&out->file, path))
         path = cv_anndata_format(&out->file, "%s_", path);
     return path;
 }
 
-static const char *uns_group(h5ad *out, const char *name) {
+const char *cv_h5ad_uns(cv_h5ad *out, const char *name) {
     const char *path = cv_anndata_format(&out->file, "uns/%s", name);
     cv_anndata_group(&out->file, path, "dict");
     return path;
 }
 
 /* Labels become categories "1", "2", ..., as scanpy's clusterings are. False if they cannot. */
-static bool as_categories(h5ad *out, const cv_array *labels, cv_annotation *column) {
+static bool as_categories(cv_h5ad *out, const cv_array *labels, cv_annotation *column) {
     enum {
         WIDTH = sizeof "2147483647"
     };
@@ -95,7 +74,8 @@ static bool as_categories(h5ad *out, const cv_array *labels, cv_annotation *colu
     return true;
 }
 
-static void put_column(h5ad *out, cv_frame *frame, const cv_array *array, const int32_t *places) {
+static void put_column(cv_h5ad *out, cv_frame *frame, const cv_array *array,
+                       const int32_t *places) {
     const bool real = array->type == CV_FLOAT64 || array->type == CV_FLOAT32;
     cv_annotation column = {.values = {real ? CV_CELLS_REAL : CV_CELLS_SIGNED, array->shape[0],
                                        cv_type_size(array->type), .numbers = array->data}};
@@ -107,10 +87,10 @@ static void put_column(h5ad *out, cv_frame *frame, const cv_array *array, const 
             all[row] = row;
         places = all;
     }
-    cv_frame_add(frame, key_of(out, array), &column, places);
+    cv_frame_add(frame, cv_h5ad_key(out, array), &column, places);
 }
 
-static void put_variable_features(h5ad *out, const cv_array *chosen) {
+static void put_variable_features(cv_h5ad *out, const cv_array *chosen) {
     const cv_axis *axis = &out->frames[VAR].axis;
     const int32_t *origins = chosen->data;
     const int base = out->outcome->index_base;
@@ -129,89 +109,19 @@ static void put_variable_features(h5ad *out, const cv_array *chosen) {
     cv_frame_add(&out->frames[VAR], "highly_variable",
                  &(cv_annotation){.values = {CV_CELLS_BOOLEAN, span, 1, .numbers = by_origin}},
                  places);
-    cv_anndata_text(&out->file, uns_group(out, "hvg"), "flavor", "seurat");
+    cv_anndata_text(&out->file, cv_h5ad_uns(out, "hvg"), "flavor", "seurat");
 }
 
-static void put_variances(h5ad *out, const cv_array *sdev) {
+static void put_variances(cv_h5ad *out, const cv_array *sdev) {
     double *variances = cv_anndata_scratch(&out->file, sdev->shape[0], sizeof *variances);
     for (int64_t i = 0; variances && i < sdev->shape[0]; i++)
         variances[i] = ((const double *)sdev->data)[i] * ((const double *)sdev->data)[i];
-    cv_anndata_array(&out->file, free_path(out, uns_group(out, group_of(out, sdev)), "variance"),
+    cv_anndata_array(&out->file,
+                     cv_h5ad_free_path(out, cv_h5ad_uns(out, cv_h5ad_group(out, sdev)), "variance"),
                      H5T_NATIVE_DOUBLE, 1, sdev->shape, variances);
 }
 
-static bool is_self_search(h5ad *out, const cv_array *index) {
-    if (!index || !cv_distances_of(out->outcome, index))
-        return false;
-    const cv_axis *rows = &out->frames[OBS].axis;
-    const cv_alignment queries = cv_align(&out->file, &index->axes[0], rows);
-    const cv_alignment targets = cv_align(&out->file, &index->refers_to, rows);
-    return queries.related && !queries.places && targets.related && !targets.places;
-}
-
-static void put_search_settings(h5ad *out, const cv_array *index, const char *key,
-                                const char *prefix) {
-    cv_anndata *file = &out->file;
-    const char *settings = free_path(out, "uns", key);
-    cv_anndata_group(file, settings, "dict");
-    cv_anndata_text(file, settings, "connectivities_key",
-                    cv_anndata_format(file, "%sconnectivities", prefix));
-    cv_anndata_text(file, settings, "distances_key",
-                    cv_anndata_format(file, "%sdistances", prefix));
-    const char *params = cv_anndata_format(file, "%s/params", settings);
-    const char *metric = cv_history_parameter(&out->history, group_of(out, index), "metric");
-    const char *searched = "X";
-    for (const cv_array *array = out->outcome->arrays; array < index; array++)
-        if (is_embedding(array) && has_leaf(array, "x"))
-            searched = key_of(out, array);
-    cv_anndata_group(file, params, "dict");
-    cv_anndata_text(file, params, "method", "umap");
-    cv_anndata_text(file, params, "metric", metric ? metric : "euclidean");
-    if (!cv_history_changed_scores(&out->history, group_of(out, index)))
-        cv_anndata_text(file, params, "use_rep", searched);
-    cv_anndata_integer(file, params, "n_neighbors", index->shape[1] + 1); /* scanpy counts self */
-}
-
-/* A renamed search gets the keys of scanpy's key_added. */
-static void put_search(h5ad *out, const cv_array *index) {
-    cv_anndata *file = &out->file;
-    const int64_t rows = index->shape[0];
-    const int64_t stored = cv_array_length(index);
-    const cv_matrix distances = {
-        .rows = rows,
-        .columns = rows,
-        .stored = stored,
-        .type = CV_FLOAT64,
-        .values = cv_distances_of(out->outcome, index)->data,
-        .row_offsets = cv_anndata_scratch(file, rows + 1, sizeof(int64_t)),
-        .column_indices = cv_anndata_scratch(file, stored, sizeof(int32_t)),
-    };
-    if (!distances.row_offsets || !distances.column_indices)
-        return;
-    for (int64_t row = 0; row <= rows; row++)
-        distances.row_offsets[row] = row * index->shape[1];
-    for (int64_t i = 0; i < stored; i++) {
-        const int64_t row = ((const int32_t *)index->data)[i] - (int64_t)out->outcome->index_base;
-        if (row < 0 || row >= rows) {
-            cv_fail(file->error, CV_BAD_INPUT,
-                    "%s: %s points outside its %" PRId64 " rows; run the search again",
-                    file->store.hdf5.name, index->path, rows);
-            return;
-        }
-        distances.column_indices[i] = (int32_t)row;
-    }
-    const char *group = group_of(out, index);
-    const bool renamed = strcmp(group, "knn") != 0;
-    const char *prefix = renamed ? cv_anndata_format(file, "%s_", group) : "";
-    cv_matrix graph;
-    cv_connectivities(&distances, &graph, file->error);
-    cv_anndata_matrix(file, cv_anndata_format(file, "obsp/%sdistances", prefix), &distances);
-    cv_anndata_matrix(file, cv_anndata_format(file, "obsp/%sconnectivities", prefix), &graph);
-    cv_matrix_free(&graph);
-    put_search_settings(out, index, renamed ? group : "neighbors", prefix);
-}
-
-static void put_by_axes(h5ad *out, const cv_array *array) {
+static void put_by_axes(cv_h5ad *out, const cv_array *array) {
     static const char *const tables[] = {[OBS] = "obsm", [VAR] = "varm"};
     for (int side = OBS; side <= VAR && array->rank > 0; side++) {
         cv_frame *frame = &out->frames[side];
@@ -223,40 +133,38 @@ static void put_by_axes(h5ad *out, const cv_array *array) {
         if (array->rank == 1)
             put_column(out, frame, array, rows.places);
         else
-            cv_anndata_aligned(&out->file, free_path(out, tables[side], key_of(out, array)),
+            cv_anndata_aligned(&out->file,
+                               cv_h5ad_free_path(out, tables[side], cv_h5ad_key(out, array)),
                                &values, rows.places, frame->axis.count, NULL, 0);
         return;
     }
-    const char *group = uns_group(out, group_of(out, array));
-    cv_anndata_array(&out->file, free_path(out, group, cv_leaf_name(array->path)),
+    const char *group = cv_h5ad_uns(out, cv_h5ad_group(out, array));
+    cv_anndata_array(&out->file, cv_h5ad_free_path(out, group, cv_leaf_name(array->path)),
                      cv_hdf5_native_type(array->type), array->rank, array->shape, array->data);
 }
 
-static void put_array(h5ad *out, const cv_array *array) {
-    if (strcmp(group_of(out, array), CV_FEATURE_SELECTIONS) == 0)
+static void put_array(cv_h5ad *out, const cv_array *array) {
+    if (strcmp(cv_h5ad_group(out, array), CV_FEATURE_SELECTIONS) == 0)
         return; /* a model's bookkeeping, which var's index tells already */
-    if (array->row_offsets) {
-        const cv_matrix graph = cv_array_matrix(array);
-        cv_anndata_matrix(&out->file, free_path(out, "obsp", array->path), &graph);
-    } else if (is_self_search(out, array))
-        put_search(out, array);
+    if (cv_h5ad_is_self_search(out, array))
+        cv_h5ad_put_search(out, array);
     else if (strcmp(array->path, "hvg/features") == 0 && array->type == CV_INT32 &&
              array->rank == 1 && array->axes[0].labels == out->frames[VAR].axis.labels)
         put_variable_features(out, array);
-    else if (!has_leaf(array, "distance") ||
-             !is_self_search(out, cv_sibling(out->outcome, array, "index")))
+    else if (!cv_has_leaf(array, "distance") ||
+             !cv_h5ad_is_self_search(out, cv_sibling(out->outcome, array, "index")))
         put_by_axes(out, array);
-    if (has_leaf(array, "sdev") && array->type == CV_FLOAT64 && array->rank == 1)
+    if (cv_has_leaf(array, "sdev") && array->type == CV_FLOAT64 && array->rank == 1)
         put_variances(out, array);
 }
 
-static bool has_all_rows(h5ad *out, const cv_labelled_matrix *matrix) {
+static bool has_all_rows(cv_h5ad *out, const cv_labelled_matrix *matrix) {
     return matrix->matrix.rows &&
            cv_align(&out->file, &matrix->axes[0], &out->outcome->observations).complete;
 }
 
 /* With `as_layer`, only if it also has all the columns of X. */
-static void put_matrix(h5ad *out, const char *path, const cv_labelled_matrix *matrix,
+static void put_matrix(cv_h5ad *out, const char *path, const cv_labelled_matrix *matrix,
                        bool as_layer) {
     if (!matrix->matrix.rows)
         return;
@@ -269,7 +177,7 @@ static void put_matrix(h5ad *out, const char *path, const cv_labelled_matrix *ma
                            columns.places, var->count);
 }
 
-static void put_matrices(h5ad *out, const cv_labelled_matrix *x) {
+static void put_matrices(cv_h5ad *out, const cv_labelled_matrix *x) {
     const cv_outcome *outcome = out->outcome;
     put_matrix(out, "X", x, true);
     put_matrix(out, "layers/counts", &outcome->counts, true);
@@ -278,18 +186,18 @@ static void put_matrices(h5ad *out, const cv_labelled_matrix *x) {
         !cv_history_ends_with_hvg(&out->history))
         put_matrix(out, "obsm/matrix", &outcome->matrix, false);
     if (x->matrix.rows && x->axes[1].labels && cv_history_took_log(&out->history))
-        uns_group(out, "log1p");
+        cv_h5ad_uns(out, "log1p");
 }
 
 cv_status cv_write_h5ad(const cv_outcome *outcome, cv_destination destination, cv_error *error) {
     static const char *const mappings[] = {"layers", "obsm", "obsp", "uns", "varm", "varp"};
-    h5ad out = {.outcome = outcome, .history = cv_history_read(outcome->provenance)};
+    cv_h5ad out = {.outcome = outcome, .history = cv_history_read(outcome->provenance)};
     cv_anndata *file = &out.file;
     cv_anndata_start(destination, error, file);
     for (size_t i = 0; i < sizeof mappings / sizeof *mappings; i++)
         cv_anndata_group(file, mappings[i], "dict");
     if (outcome->provenance)
-        cv_anndata_text(file, uns_group(&out, "cudaverse"), "provenance", outcome->provenance);
+        cv_anndata_text(file, cv_h5ad_uns(&out, "cudaverse"), "provenance", outcome->provenance);
 
     const cv_labelled_matrix *x =
         has_all_rows(&out, &outcome->expression) ? &outcome->expression : &outcome->matrix;
@@ -298,7 +206,10 @@ cv_status cv_write_h5ad(const cv_outcome *outcome, cv_destination destination, c
                    outcome->array_count, &out.frames[VAR]);
     put_matrices(&out, x);
     for (int i = 0; i < outcome->array_count && cv_anndata_ok(file); i++)
-        put_array(&out, &outcome->arrays[i]);
+        if (!outcome->arrays[i].row_offsets)
+            put_array(&out, &outcome->arrays[i]);
+    for (int i = 0; i < outcome->array_count && cv_anndata_ok(file); i++)
+        cv_h5ad_put_extras(&out, &outcome->arrays[i]);
     /* An .h5ad keeps its index; scanpy names the genes of other files by their symbols. */
     const bool by_symbol = strcmp(out.history.format, "h5ad") != 0;
     cv_frame_finish(&out.frames[OBS], by_symbol, outcome->index_base);

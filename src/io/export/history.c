@@ -23,13 +23,22 @@ void cv_history_free(cv_history *history) {
     json_decref(history->root);
 }
 
-const char *cv_history_parameter(const cv_history *history, const char *group, const char *name) {
-    for (size_t i = json_array_size(history->stages); i > 0; i--) {
-        const json_t *stage = json_array_get(history->stages, i - 1);
-        if (strcmp(cv_text_at(stage, "group"), group) == 0)
-            return json_string_value(json_object_get(json_object_get(stage, "parameters"), name));
-    }
+static const json_t *find_writer(const json_t *stages, const char *group) {
+    for (size_t i = json_array_size(stages); i > 0; i--)
+        if (strcmp(cv_text_at(json_array_get(stages, i - 1), "group"), group) == 0)
+            return json_array_get(stages, i - 1);
     return NULL;
+}
+
+json_t *cv_history_parameters(const cv_history *history, const char *group) {
+    return json_object_get(find_writer(history->stages, group), "parameters");
+}
+
+const json_t *cv_history_seed(const cv_history *history, const char *group) {
+    const json_t *run = history->root;
+    while (run && !find_writer(json_object_get(run, "stages"), group))
+        run = json_object_get(json_array_get(json_object_get(run, "inputs"), 0), "provenance");
+    return json_object_get(run, "seed");
 }
 
 bool cv_history_changed_scores(const cv_history *history, const char *group) {

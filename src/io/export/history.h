@@ -15,8 +15,9 @@ typedef struct {
 cv_history cv_history_read(const char *provenance);
 void cv_history_free(cv_history *history);
 
-/* A text parameter of the stage that wrote a group, or NULL. */
-const char *cv_history_parameter(const cv_history *history, const char *group, const char *name);
+/* Of the stage that wrote a group, and of the command that ran it. Each may be NULL. */
+json_t *cv_history_parameters(const cv_history *history, const char *group);
+const json_t *cv_history_seed(const cv_history *history, const char *group);
 
 /* Whether the matrix before hvg and pca is on a log1p scale. */
 bool cv_history_took_log(const cv_history *history);

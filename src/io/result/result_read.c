@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "io/checksum.h"
 #include "io/result/axes_read.h"
@@ -165,6 +166,8 @@ static cv_status read_carried(cv_hdf5 *file, cv_input *input) {
         cv_hdf5_read_names(file, "/input_features", -1, &carried->input_features))
         return error->status;
     carried->feature_axis = cv_axis_at(carried->axis_table, CV_FEATURE_AXIS);
+    carried->matrix_axes[0] = cv_axis_at(carried->axis_table, CV_OBSERVATION_AXIS);
+    carried->matrix_axes[1] = carried->feature_axis; /* unless a matrix tells otherwise */
     cv_read_axis_names(file, CV_FEATURE_AXIS, carried->feature_axis.count, &carried->features);
     return cv_copy_origins(&carried->feature_axis, &carried->features, error);
 }
@@ -217,6 +220,22 @@ cv_status cv_read_model(const char *path, cv_input *input, cv_error *error) {
     cv_hdf5_close(&file);
     cv_source_close(&source);
     return error->status;
+}
+
+bool cv_result_lacks_matrix(const char *path) {
+    struct stat facts;
+    if (stat(path, &facts) != 0 || !S_ISREG(facts.st_mode))
+        return false;
+    const cv_read_options options = {.path = path, .flag_prefix = "--"};
+    cv_error refusal = {0};
+    cv_source source;
+    cv_hdf5 file = {0};
+    const bool lacks = !cv_source_open(&options, &source, &refusal) &&
+                       !cv_result_open(&source, &file) &&
+                       !cv_hdf5_has_attribute(&file, "/", CV_RESULT_CURRENT_MATRIX);
+    cv_hdf5_close(&file);
+    cv_source_close(&source);
+    return lacks;
 }
 
 void cv_carried_free(cv_carried *carried) {
