@@ -50,7 +50,7 @@ if get_option('werror')
 endif
 
 kernel_objects = []
-foreach name : ['algebra', 'clusters', 'factors', 'graph', 'grouping', 'libraries', 'lists',
+foreach name : ['algebra', 'clusters', 'communities', 'factors', 'graph', 'grouping', 'libraries', 'lists',
     'matrix', 'memory', 'moments', 'nearest', 'ordering', 'packing', 'project', 'ranking', 'scan',
     'selection', 'start', 'transpose']
   kernel_objects += custom_target(name + '.cu', input: name + '.cu', output: name + '.o',

@@ -120,7 +120,7 @@ void fill_table(gpu_backend *gpu) {
           algebra_operations, factor_operations, moment_operations, selection_operations,
           packing_operations, grouping_operations, scan_operations, nearest_operations,
           list_operations, ranking_operations, cluster_operations, ordering_operations,
-          graph_operations})
+          graph_operations, community_operations})
         fill(&gpu->operations);
     gpu->backend.operations = &gpu->operations;
     gpu->backend.device = "cuda";

@@ -8,6 +8,8 @@ const cv_stage *const all_stages[] = {
     &cv_knn_stage,
     &cv_kmeans_stage,
     &cv_graph_stage,
+    &cv_leiden_stage,
+    &cv_louvain_stage,
     &cv_predict_stage,
     &cv_svd_stage,
     &cv_distance_stage,

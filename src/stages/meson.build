@@ -9,4 +9,5 @@ stages_dep = declare_dependency(
     'reduce.c', 'selecting.c', 'self_test.c', 'standardize.c', 'step.c', 'subset.c', 'svd.c',
     'transpose.c',
     'graph.c', 'linking.c', 'median.c',
+    'communities.c', 'levels.c', 'moving.c',
     dependencies: [core_dep, jansson_dep]))
