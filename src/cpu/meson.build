@@ -10,6 +10,7 @@ blas_headers = [dependency('openblas').partial_dependency(compile_args: true),
 cpu_dep = declare_dependency(
   dependencies: [core_dep, cc.find_library('dl')],
   link_with: static_library('cvcpu',
-    'algebra.c', 'backend.c', 'blas.c', 'clusters.c', 'communities.c', 'factors.c', 'graph.c', 'matrix.c',
-    'ordering.c', 'packing.c', 'ranking.c', 'scan.c', 'selection.c',
+    'algebra.c', 'backend.c', 'blas.c', 'clusters.c', 'communities.c', 'factors.c', 'graph.c',
+    'matrix.c', 'ordering.c', 'packing.c', 'ranking.c', 'scan.c', 'selection.c', 'spectrum.c',
+    'umap.c',
     dependencies: [core_dep, blas_headers]))

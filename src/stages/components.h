@@ -39,8 +39,20 @@ typedef struct {
     double residual;  /* the largest, relative to the round's first eigenvalue */
 } cv_lanczos_effort;
 
-/* By block Lanczos on Z'Z; false if it has not converged after this many restarts. The last wanted
+/* A positive semidefinite matrix, known by its products with `count` vectors. */
+typedef struct {
+    cv_backend *backend;
+    void (*apply)(void *context, int64_t count, const double *vectors, double *images);
+    void *context;
+} cv_symmetric;
+
+/* By block Lanczos; false if it has not converged after this many restarts. The last wanted
  * pair only bounds the gap and need not converge. */
+bool cv_lanczos(const cv_symmetric *matrix, const cv_round *round, int max_restarts,
+                cv_lanczos_effort *effort);
+int64_t cv_lanczos_width(const cv_round *round);
+
+/* The same on Z'Z. */
 bool cv_lanczos_round(const cv_standardized *z, const cv_round *round, int max_restarts,
                       cv_lanczos_effort *effort);
 

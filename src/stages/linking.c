@@ -74,6 +74,21 @@ cv_neighbours cv_neighbours_for(cv_step *step, int64_t k, int metric) {
     return lists;
 }
 
+double *cv_coordinates_output(cv_step *step, const char *word, int64_t components) {
+    cv_error *error = &step->backend->error;
+    const int64_t rows = step->rows.count;
+    if (rows < 3)
+        cv_fail(error, CV_BAD_INPUT,
+                "an embedding needs at least 3 rows but the matrix has %" PRId64, rows);
+    if (components > rows - 2)
+        cv_fail(error, CV_BAD_INPUT,
+                "--components is %" PRId64 " but the matrix has %" PRId64 " rows; use %" PRId64
+                " or fewer",
+                components, rows, rows - 2);
+    return cv_resident_output(step, "coordinates",
+                              cv_table_of(step->rows, cv_numbered_axis(word, components)));
+}
+
 int cv_bits_for(int64_t count) {
     return 64 - __builtin_clzll((uint64_t)cv_max(count - 1, 1));
 }

@@ -5,6 +5,9 @@
 #include "core/graph.h"
 #include "stages/metric.h"
 
+#define CV_INHERITED_METRIC_OPTION                                                                 \
+    { "--metric", CV_OPTION_CHOICE, "euclidean|cosine", NULL, "by default knn's, or euclidean" }
+
 /* The metric is the `metric` option's if that was given, else the latest self-search's, else
  * Euclidean. A stage without the option passes -1. */
 bool cv_inherit_cosine(cv_step *step, int metric);
@@ -24,6 +27,9 @@ cv_matrix cv_weighted_graph(cv_backend *backend, const cv_neighbours *lists, cv_
 
 /* The latest graph, or else the one that graph makes by default. Adds up to three details. */
 cv_matrix cv_graph_for(cv_step *step);
+
+/* An embedding's first output. Fails unless there are two more rows than components. */
+double *cv_coordinates_output(cv_step *step, const char *word, int64_t components);
 
 /* The bits that hold every number under `count`; at least 1. */
 int cv_bits_for(int64_t count);

@@ -1,48 +1,19 @@
-/* UMAP's fuzzy simplicial set (McInnes, Healy and Melville, 2018), with umap-learn's constants.
- * Rows are independent, so the threads cannot change the result. */
+/* UMAP's fuzzy graph of a self-search, on the host. Rows are independent, so the threads cannot
+ * change the result. */
 #include "io/export/connectivities.h"
 
 #include <stdlib.h>
 
-#include "core/element.h"
+#include "core/fuzzy.h"
 
 enum {
-    MAX_STEPS = 64,
-    ROWS_AT_ONCE = 512,
+    ROWS_AT_ONCE = 512
 };
-static const double sum_tolerance = 1e-5;
-static const double least_width = 1e-3; /* as a share of the mean distance */
 
-/* Weights are exp(-(distance - nearest) * rate), with the rate at which they sum to log2(k + 1):
- * the point itself counts as a neighbour. The sum is convex and falling in the rate, so Newton's
- * steps from 0 rise to the root. Distances are taken relative to the farthest, for any scale. */
 static void weigh_neighbours(const double *distances, int64_t k, float *weights) {
-    int64_t finite = 0;
-    double nearest = 0;
-    for (; finite < k && isfinite(distances[finite]); finite++)
-        nearest = nearest > 0 ? nearest : distances[finite];
-    const double unit = nearest > 0 ? distances[finite - 1] : 1;
-    double mean = 0;
-    for (int64_t j = 0; j < finite; j++)
-        mean += distances[j] / unit / (double)(k + 1);
-    const double highest_rate = 1 / (least_width * mean);
-    const double target = log2((double)(k + 1));
-
-    memset(weights, 0, k * sizeof *weights);
-    double rate = 0;
-    for (int step = 0; step < MAX_STEPS; step++) {
-        double sum = 0;
-        double slope = 0;
-        for (int64_t j = 0; j < finite; j++) {
-            const double excess = distances[j] > nearest ? (distances[j] - nearest) / unit : 0;
-            weights[j] = expf((float)(-excess * rate));
-            sum += weights[j];
-            slope += excess * weights[j];
-        }
-        if (sum - target < sum_tolerance || slope == 0 || rate == highest_rate)
-            break;
-        rate = fmin(rate + (sum - target) / slope, highest_rate);
-    }
+    const cv_fuzzy_scale scale = cv_fit_fuzzy_scale(distances, k);
+    for (int64_t j = 0; j < k; j++)
+        weights[j] = (float)cv_fuzzy_weight(scale, distances[j]);
 }
 
 /* The fuzzy union of a row of both matrices; only counted unless `graph` has its entries. */

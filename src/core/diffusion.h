@@ -1,0 +1,71 @@
+/* The elements of a diffusion map. */
+#ifndef CUDAVERSE_CORE_DIFFUSION_H
+#define CUDAVERSE_CORE_DIFFUSION_H
+
+#include "core/pieces.h"
+
+/* The full kernel's eigenvalues are raised by this, and its trivial ones then lowered to 0, which
+ * is under all the others. */
+#define CV_KERNEL_SHIFT 2.0
+
+/* Some rows of the distances between all pairs, which become rows of the kernel. */
+typedef struct {
+    double *tile;
+    int64_t first_row;
+    int64_t columns;
+    double sigma;
+    int32_t *parents; /* for the plain kernel; the rest for the normalised one */
+    const int32_t *piece_of_row;
+    const double *inverse_roots; /* of the degrees */
+    const double *trivial;       /* each piece's unit eigenvector of 1 */
+    double shift;
+} cv_kernel_tile;
+
+CV_INLINE void cv_weigh_pairs(const cv_kernel_tile *job, int64_t item) {
+    int32_t row = (int32_t)(job->first_row + item / job->columns);
+    int32_t column = (int32_t)(item % job->columns);
+    double weight =
+        row == column ? 0 : cv_weight_at(CV_WEIGHT_GAUSSIAN, job->tile[item], job->sigma);
+    if (job->parents) {
+        if (weight > 0 && cv_parent_of(job->parents, row) != cv_parent_of(job->parents, column))
+            cv_unite_rows(job->parents, row, column);
+    } else if (job->piece_of_row[row] == job->piece_of_row[column]) {
+        weight = weight * job->inverse_roots[row] * job->inverse_roots[column] -
+                 (1 + CV_KERNEL_SHIFT) * job->trivial[row] * job->trivial[column];
+        weight += row == column ? job->shift : 0;
+    }
+    job->tile[item] = weight;
+}
+
+/* A column of a block of vectors, within one piece. */
+typedef struct {
+    const double *block;
+    int64_t width;
+    int64_t column;
+    const int32_t *piece_of_row;
+    int32_t piece;
+    double *vector;
+} cv_extraction;
+
+CV_INLINE void cv_extract_vector(const cv_extraction *job, int64_t row) {
+    job->vector[row] =
+        job->piece_of_row[row] == job->piece ? job->block[row * job->width + job->column] : 0;
+}
+
+typedef struct {
+    int64_t rows;
+    int64_t components;
+    const double *vectors; /* one in each row */
+    const double *factors;
+    const double *roots; /* of the degrees */
+    double *coordinates;
+} cv_diffusing;
+
+CV_INLINE void cv_diffuse_rows(const cv_diffusing *job, int64_t item) {
+    int64_t row = item / job->components;
+    int64_t component = item % job->components;
+    double entry = job->vectors[component * job->rows + row] * job->factors[component];
+    job->coordinates[item] = job->roots[row] > 0 ? entry / job->roots[row] + 0.0 : 0;
+}
+
+#endif

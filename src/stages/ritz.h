@@ -1,0 +1,22 @@
+/* The Rayleigh-Ritz step for a narrow block X, on the host. It calls no LAPACK, whose bits depend
+ * on the processor. */
+#ifndef CUDAVERSE_STAGES_RITZ_H
+#define CUDAVERSE_STAGES_RITZ_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Matrices are width x width, and only the first `rank` columns of X take part. */
+typedef struct {
+    int64_t width;
+    int64_t rank;
+    double *gram;      /* X'X in the lower triangle; overwritten */
+    double *projected; /* X'AX, likewise */
+    double *mix;       /* X times this is orthonormal: X's first column, then Ritz vectors */
+    double *values;    /* 1, then the Ritz values, falling */
+} cv_ritz;
+
+/* False if X's columns were so nearly dependent that the step must be repeated on its result. */
+bool cv_solve_ritz(const cv_ritz *step);
+
+#endif
