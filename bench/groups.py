@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 import file_cases
+import graph_cases
 import job_cases
 import toolkit_cases
 import workloads
@@ -165,6 +166,19 @@ GROUPS: dict[str, tuple[str, list[Case]]] = {
         [
             partial(toolkit_cases.reference_search, make=make, rows=MILLION, columns=50)
             for make in (gaussian, clustered)
+        ],
+    ),
+    "graphs": (
+        "communities, embeddings and the report; each is run twice, and t-SNE once",
+        [
+            partial(graph_cases.graph, goal=0.05),
+            partial(graph_cases.communities, stage="leiden", goal=1.0),
+            partial(graph_cases.communities, stage="louvain"),
+            partial(graph_cases.layout, stage="umap", goal=1.2),
+            partial(graph_cases.layout, stage="tsne", goal=10, repeats=1),
+            partial(graph_cases.neighbour_diffusion, goal=1.5),
+            partial(graph_cases.full_diffusion),
+            partial(graph_cases.counts_to_picture),
         ],
     ),
     "sweep": ("one run of each of many shapes, to show cliffs", sweep_cases()),

@@ -92,7 +92,7 @@ static void write_quality(FILE *page, const result_contents *contents, const clu
     if (isfinite(clusters->modularity))
         fprintf(page, " · modularity %.4f", clusters->modularity);
     if (isfinite(clusters->within_squares))
-        fprintf(page, " · within-cluster sum of squares %.6g", clusters->within_squares);
+        fprintf(page, " · within-cluster sum of squares %s", format_real(clusters->within_squares).text);
     fputs("</p>\n", page);
 }
 
@@ -124,7 +124,7 @@ void write_sizes(FILE *page, const result_contents *contents, const clustering *
                 colour_value(cluster->colour));
         write_size(page, cluster->size, contents->rows);
         if (has_squares)
-            fprintf(page, "<td>%.4g</td>", cluster->within_squares);
+            fprintf(page, "<td>%s</td>", format_real(cluster->within_squares).text);
         fputs("</tr>\n", page);
     }
     if (clusters->unnamed_rows) {

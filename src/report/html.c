@@ -1,6 +1,7 @@
 #include "report/html.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -58,6 +59,14 @@ short_text format_count(int64_t count) {
         *end++ = digits[i];
     }
     return grouped;
+}
+
+short_text format_real(double value) {
+    if (value >= 1e3 && value < 1e10)
+        return format_count(llround(value));
+    short_text real;
+    snprintf(real.text, sizeof real.text, "%.4g", value);
+    return real;
 }
 
 short_text format_percent(double share) {

@@ -20,6 +20,7 @@ typedef struct {
 } short_text;
 
 short_text format_count(int64_t count);     /* 1,234,567 */
+short_text format_real(double value);       /* 1,235, 1.235 or 1.235e+20 */
 short_text format_percent(double share);    /* 12.3% */
 short_text format_duration(double seconds); /* 12.3 ms */
 

@@ -9,10 +9,13 @@ enum {
     REACH = 3, /* in cells */
 };
 
-/* The room that a number takes, and the spread below which it would hide its cluster. */
+/* The room that a number takes. */
 static const double digit_width = 0.02;
 static const double line_height = 0.036;
+
+/* A number would hide a tighter or a thinner cluster, and goes above it. */
 static const double least_spread = 0.011;
+static const double least_count = 4;
 
 /* Sums over points. */
 typedef struct {
@@ -51,7 +54,7 @@ static mark find_densest(const moments *cells) {
     mark densest = {.x = best.x / best.count, .y = best.y / best.count};
     const double variance =
         best.squares / best.count - densest.x * densest.x - densest.y * densest.y;
-    if (variance < least_spread * least_spread)
+    if (variance < least_spread * least_spread || best.count < least_count)
         densest.y += densest.y > 2 * line_height ? -0.9 * line_height : 0.9 * line_height;
     return densest;
 }
