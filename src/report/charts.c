@@ -92,7 +92,8 @@ static void write_quality(FILE *page, const result_contents *contents, const clu
     if (isfinite(clusters->modularity))
         fprintf(page, " · modularity %.4f", clusters->modularity);
     if (isfinite(clusters->within_squares))
-        fprintf(page, " · within-cluster sum of squares %s", format_real(clusters->within_squares).text);
+        fprintf(page, " · within-cluster sum of squares %s",
+                format_real(clusters->within_squares).text);
     fputs("</p>\n", page);
 }
 

@@ -85,7 +85,10 @@ static void write_side(FILE *page, const char *noun, int64_t count, const json_t
 static void write_summary(const report *made, const history_summary *history) {
     FILE *page = made->page;
     const json_t *shape = json_object_get(history->input, "shape");
-    fputs("<dl>", page);
+    fputs("<p class=\"note\">Read as ", page);
+    put_name(page, recorded_text(history->input, "format"));
+    fprintf(page, ", %s</p>\n<dl>",
+            format_size(json_integer_value(json_object_get(history->input, "bytes"))).text);
     write_side(page, "observation", made->contents.rows, json_array_get(shape, 0));
     write_side(page, "feature", made->contents.features, json_array_get(shape, 1));
     if (made->clusterings.count) {

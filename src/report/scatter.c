@@ -9,23 +9,29 @@ enum {
     SMALLEST_SIDE = 320
 };
 
-_Static_assert(SMALLEST_SIDE *SMALLEST_SIDE * 11 / 10 < PICTURE_BUDGET / MAX_PLOTS,
+_Static_assert(11 * SMALLEST_SIDE * SMALLEST_SIDE / 10 < PICTURE_BUDGET / MAX_PLOTS,
                "the smallest picture must fit its share even if it does not compress");
+
+/* Stops at the first picture that is over the budget. */
+static bool paint_all(const canvas *stacked, scatter_plot *plots, int count, size_t budget,
+                      cv_error *error) {
+    for (scatter_plot *plot = plots; plot < plots + count; plot++) {
+        free(plot->picture.bytes);
+        if (paint_canvas(stacked, plot->clusters ? plot->clusters->colours : NULL, &plot->picture,
+                         error) ||
+            plot->picture.size > budget)
+            return false;
+    }
+    return true;
+}
 
 static void paint_within(const spot *spots, int64_t rows, scatter_plot *plots, int count,
                          size_t budget, cv_error *error) {
     static const int sides[] = {1280, 960, 640, 448, SMALLEST_SIDE};
-    int lacking = count;
-    for (size_t i = 0; i < sizeof sides / sizeof *sides && lacking > 0 && !error->status; i++) {
+    bool fits = false;
+    for (size_t i = 0; i < sizeof sides / sizeof *sides && !fits && !error->status; i++) {
         const canvas stacked = stack_points(spots, rows, sides[i]);
-        for (scatter_plot *plot = plots; plot < plots + count; plot++) {
-            if (plot->picture.bytes && plot->picture.size <= budget)
-                continue;
-            free(plot->picture.bytes);
-            paint_canvas(&stacked, plot->clusters ? plot->clusters->colours : NULL, &plot->picture,
-                         error);
-            lacking -= plot->picture.size <= budget;
-        }
+        fits = paint_all(&stacked, plots, count, budget, error);
         free(stacked.pixels);
     }
 }

@@ -21,7 +21,7 @@ typedef struct {
     mark marks[HUES];
 } scatter_plot;
 
-/* Completes `count` plots of one embedding, each with the sharpest picture that `budget` bytes
+/* Completes `count` plots of one embedding, as sharply as `budget` bytes for each picture
  * allow. The caller frees the pictures, even after a failure. */
 cv_status draw_plots(result_contents *contents, scatter_plot *plots, int count, size_t budget);
 
