@@ -52,7 +52,7 @@ endif
 kernel_objects = []
 foreach name : ['algebra', 'clusters', 'communities', 'factors', 'graph', 'grouping', 'libraries',
     'lists', 'matrix', 'memory', 'moments', 'nearest', 'ordering', 'packing', 'project',
-    'ranking', 'scan', 'selection', 'spectrum', 'start', 'transpose', 'umap']
+    'ranking', 'scan', 'selection', 'spectrum', 'start', 'transpose', 'tsne', 'umap']
   kernel_objects += custom_target(name + '.cu', input: name + '.cu', output: name + '.o',
     depfile: name + '.d',
     command: [nvcc, nvcc_args, '-MMD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'])

@@ -120,7 +120,8 @@ void fill_table(gpu_backend *gpu) {
           algebra_operations, factor_operations,   moment_operations,     selection_operations,
           packing_operations, grouping_operations, scan_operations,       nearest_operations,
           list_operations,    ranking_operations,  cluster_operations,    ordering_operations,
-          graph_operations,   spectrum_operations, umap_operations,       community_operations})
+          graph_operations,   spectrum_operations, umap_operations,       community_operations,
+          tsne_operations})
         fill(&gpu->operations);
     gpu->backend.operations = &gpu->operations;
     gpu->backend.device = "cuda";

@@ -12,5 +12,5 @@ cpu_dep = declare_dependency(
   link_with: static_library('cvcpu',
     'algebra.c', 'backend.c', 'blas.c', 'clusters.c', 'communities.c', 'factors.c', 'graph.c',
     'matrix.c', 'ordering.c', 'packing.c', 'ranking.c', 'scan.c', 'selection.c', 'spectrum.c',
-    'umap.c',
+    'tsne.c', 'umap.c',
     dependencies: [core_dep, blas_headers]))

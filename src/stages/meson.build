@@ -9,5 +9,5 @@ stages_dep = declare_dependency(
     'matching.c', 'matmul.c', 'median.c', 'metric.c', 'model.c', 'moving.c', 'neighbours.c',
     'normalize.c', 'passes.c', 'pca.c', 'pieces.c', 'predict.c', 'reduce.c', 'ritz.c',
     'selecting.c', 'self_test.c', 'spectrum.c', 'standardize.c', 'step.c', 'subset.c', 'svd.c',
-    'transpose.c', 'umap.c', 'umap_start.c',
+    'transpose.c', 'tsne.c', 'tsne_forces.c', 'umap.c', 'umap_start.c',
     dependencies: [core_dep, jansson_dep]))
