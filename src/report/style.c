@@ -18,7 +18,7 @@ const char page_style[] =
     "figure,tr,pre,dl{break-inside:avoid}\n"
     ".cards{display:grid;gap:16px;grid-template-columns:repeat(auto-fit,minmax(min(420px,100%),"
     "1fr))}\n"
-    ".run+.run{margin-top:16px}\n"
+    ".run+.run{margin-top:16px}.run h3 span{display:inline-block}\n"
     "dl{display:flex;flex-wrap:wrap;gap:12px;margin:20px 0 0}\n"
     "dl div{flex:1 1 140px;padding:10px 16px;display:flex;flex-direction:column-reverse;"
     "justify-content:flex-end}\n"
@@ -70,4 +70,4 @@ const char page_style[] =
     "th,td{padding-left:8px;font-size:12px}.stages .bar,.stages .words{display:none}}\n"
     "@media print{body{padding:0;background:#fff;zoom:.7;max-width:none}"
     ".tabs,.tabs>.cards{margin-bottom:16px}.tabs{display:block}.tabs>label{display:none}"
-    ".tabs>.cards{display:grid}.sizes{break-inside:avoid}}\n";
+    ".tabs>.cards{display:grid}.sizes,.run{break-inside:avoid}}\n";
