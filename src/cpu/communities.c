@@ -19,7 +19,7 @@ static void *take_spill(cv_backend *backend, const cv_level *level) {
 }
 
 static bool round_is_large(const cv_moving *job) {
-    return cv_worth_threads(4 * job->level.entries / job->rounds);
+    return cv_worth_threads(job->level.entries / job->rounds);
 }
 
 static void choose_label(const cv_moving *job, int64_t vertex, int64_t *links) {

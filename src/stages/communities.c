@@ -13,6 +13,9 @@ enum {
 };
 
 enum {
+    /* On a small graph one start can be unlucky by 0.01, and more cost little. */
+    MOST_STARTS = 5,
+    ENTRIES_OF_ALL_STARTS = 1 << 20,
     MOST_LEVELS = 40,
     MOST_VERTICES = 1 << 30, /* labels go up to twice this */
 };
@@ -39,61 +42,75 @@ typedef struct {
     cv_backend *backend;
     double resolution;
     bool refines;
-    double randomness;
     int64_t iterations;
-    int64_t iteration;
-    uint64_t seed;
-    uint64_t draws;
+    double randomness;
+    int64_t starts;
+    int64_t passes; /* iterations done, of all starts */
+    uint64_t key;
 } optimiser;
 
 static uint64_t next_key(optimiser *how) {
-    return cv_random(how->seed, how->draws++);
+    return how->key = cv_random(how->key, 0);
 }
 
-/* Each level takes about half the time of the one below, on the way up and on the way down. */
 static int64_t move_vertices(optimiser *how, const cv_level *level, double share, int32_t *labels) {
-    cv_progress(how->backend, "finding communities",
-                ((double)how->iteration + share) / (double)how->iterations);
+    cv_progress(how->backend, "the work",
+                ((double)how->passes + share) / (double)(how->starts * how->iterations));
     return cv_move_locally(how->backend, level, how->resolution, next_key(how), labels);
 }
 
+/* Goes up the levels from this one, and comes back down. */
 static void improve(optimiser *how, const cv_level *level, int depth, int32_t *labels) {
     cv_backend *backend = how->backend;
-    const double margin = ldexp(0.5, -depth);
-    int64_t count = move_vertices(how, level, 0.5 - margin, labels);
-    if (count == level->vertices || depth == MOST_LEVELS || !cv_ok(backend))
+    const double work_left = ldexp(0.5, -depth); /* if each level takes half as long as the last */
+    const int64_t communities = move_vertices(how, level, 0.5 - work_left, labels);
+    if (communities == level->vertices || depth == MOST_LEVELS || !cv_ok(backend))
         return;
     cv_span span = cv_span_begin(backend);
-    int32_t *groups = cv_scratch(backend, level->vertices, sizeof *groups);
-    if (how->refines)
-        count = cv_refine(backend, level, how->resolution, how->randomness, next_key(how), labels,
-                          groups);
-    if (!how->refines || count == level->vertices) {
-        CV_RUN(backend, copy, groups, labels, level->vertices * sizeof *groups);
-        count = cv_close_gaps(backend, level->vertices, level->vertices, groups);
-    }
-    const cv_coarsening merged = cv_coarsen(backend, level, groups, count, labels);
+    int32_t *refined = cv_scratch(backend, level->vertices, sizeof *refined);
+    const int64_t groups = how->refines ? cv_refine(backend, level, how->resolution,
+                                                    how->randomness, next_key(how), labels, refined)
+                                        : level->vertices;
+    const cv_coarsening merged = groups < level->vertices
+                                     ? cv_coarsen(backend, level, refined, groups, labels)
+                                     : cv_coarsen(backend, level, labels, communities, labels);
     improve(how, &merged.coarse, depth + 1, merged.coarse_labels);
     CV_RUN_IN(backend, community, inherit_labels, level->vertices, &merged);
     cv_span_end(backend, span);
-    move_vertices(how, level, 0.5 + margin / 2, labels);
+    move_vertices(how, level, 0.5 + work_left / 2, labels);
 }
 
-/* Returns the number of communities. */
-static int64_t find_communities(optimiser *how, const cv_matrix *graph, int32_t *labels) {
+/* Keeps the best of the starts, and returns its number of communities. */
+static int64_t find_communities(optimiser *how, const cv_matrix *graph, uint64_t seed,
+                                int32_t *best) {
     cv_backend *backend = how->backend;
     cv_span span = cv_span_begin(backend);
     const cv_level level = cv_first_level(backend, graph, 1);
-    int64_t count = level.vertices;
-    how->randomness = RANDOMNESS * level.total / (double)cv_max(level.entries, 1);
-    cv_make_singletons(backend, level.vertices, labels);
-    for (; how->iteration < how->iterations && level.total > 0 && cv_ok(backend);
-         how->iteration++) {
-        improve(how, &level, 0, labels);
-        count = cv_split_pieces(backend, &level, labels);
+    int32_t *labels = cv_scratch(backend, level.vertices, sizeof *labels);
+    int64_t best_count = level.vertices;
+    double best_modularity = -INFINITY;
+    cv_make_singletons(backend, level.vertices, best);
+    if (level.total > 0) {
+        how->randomness = RANDOMNESS * level.total / (double)level.entries;
+        how->starts = cv_max(cv_min(ENTRIES_OF_ALL_STARTS / level.entries, MOST_STARTS), 1);
+    }
+    for (int64_t start = 0; start < how->starts; start++) {
+        int64_t count = 0;
+        how->key = cv_random(seed, (uint64_t)start);
+        cv_make_singletons(backend, level.vertices, labels);
+        for (int64_t done = 0; done < how->iterations && cv_ok(backend); done++, how->passes++) {
+            improve(how, &level, 0, labels);
+            count = cv_split_pieces(backend, &level, labels);
+        }
+        const double modularity = cv_modularity(backend, &level, how->resolution, labels);
+        if (modularity > best_modularity) {
+            CV_RUN(backend, copy, best, labels, level.vertices * sizeof *best);
+            best_modularity = modularity;
+            best_count = count;
+        }
     }
     cv_span_end(backend, span);
-    return count;
+    return best_count;
 }
 
 static void run(cv_step *step, bool refines, int64_t iterations) {
@@ -108,8 +125,8 @@ static void run(cv_step *step, bool refines, int64_t iterations) {
     }
     cv_matrix graph = cv_graph_for(step);
     int32_t *labels = cv_resident_output(step, "membership", cv_as_indices(cv_list_of(step->rows)));
-    optimiser how = {backend, resolution, refines, .iterations = iterations, .seed = step->seed};
-    const int64_t count = find_communities(&how, &graph, labels);
+    optimiser how = {backend, resolution, refines, .iterations = iterations};
+    const int64_t count = find_communities(&how, &graph, step->seed, labels);
 
     /* Rounded afresh, since lifting millions of tiny weights would show in the last digits. */
     const cv_level level = cv_first_level(backend, &graph, 0);
@@ -124,6 +141,7 @@ static void run(cv_step *step, bool refines, int64_t iterations) {
     if (!cv_ok(backend))
         return;
     *communities = (int32_t)count;
+    cv_add_count(step, "starts", (double)how.starts);
     cv_add_count(step, "communities", (double)count);
     if (isnan(modularity))
         snprintf(step->warning, sizeof step->warning,

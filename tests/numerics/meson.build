@@ -3,7 +3,7 @@ harness_dep = declare_dependency(
   link_with: static_library('numerics_harness', 'hard_cases.c', 'harness.c',
     dependencies: [core_dep, cmocka_dep]))
 
-foreach name : ['arithmetic', 'distance', 'hvg', 'kmeans', 'knn', 'matmul', 'normalize',
+foreach name : ['arithmetic', 'communities', 'distance', 'hvg', 'kmeans', 'knn', 'matmul', 'normalize',
     'operations', 'pca', 'predict', 'selection', 'svd']
   test(name, executable('test_' + name, 'test_' + name + '.c', dependencies: harness_dep),
     suite: 'numerics', timeout: 1200)
