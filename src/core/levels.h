@@ -3,7 +3,7 @@
 #ifndef CUDAVERSE_CORE_LEVELS_H
 #define CUDAVERSE_CORE_LEVELS_H
 
-#include "core/graph.h"
+#include "core/pieces.h"
 
 /* Symmetric. Loops are not stored, but count in the strengths. */
 typedef struct {
@@ -123,37 +123,18 @@ CV_INLINE void cv_inherit_labels(const cv_coarsening *job, int64_t vertex) {
     job->fine_labels[vertex] = job->coarse_labels[job->groups[vertex]];
 }
 
-/* The connected pieces of each community, as a forest in which parents only ever fall. In
- * whatever order the entries come, a piece's root ends up as its lowest vertex. */
+/* The connected pieces of each community. */
 typedef struct {
     cv_level level;
     int32_t *labels;
     int32_t *parents;
 } cv_splitting;
 
-CV_INLINE int32_t cv_root_of(int32_t *parents, int32_t vertex) {
-    const volatile int32_t *latest = parents;
-    for (int32_t parent; (parent = latest[vertex]) != vertex; vertex = parent) {
-        int32_t above = latest[parent];
-        if (above != parent)
-            cv_atomic_min(parents + vertex, above);
-    }
-    return vertex;
-}
-
 CV_INLINE void cv_unite_pieces(const cv_splitting *job, int64_t entry) {
-    int32_t a = job->level.sources[entry];
-    int32_t b = job->level.targets[entry];
-    if (a < b || job->level.weights[entry] == 0 || job->labels[a] != job->labels[b])
-        return;
-    while (a != b) {
-        int32_t first = cv_root_of(job->parents, a);
-        int32_t second = cv_root_of(job->parents, b);
-        int32_t upper = first > second ? first : second;
-        b = first > second ? second : first;
-        /* If that root got a parent meanwhile, the parent is joined next. */
-        a = upper == b ? b : cv_atomic_min(job->parents + upper, b);
-    }
+    const int32_t a = job->level.sources[entry];
+    const int32_t b = job->level.targets[entry];
+    if (a > b && job->level.weights[entry] > 0 && job->labels[a] == job->labels[b])
+        cv_unite_rows(job->parents, a, b);
 }
 
 CV_INLINE void cv_label_pieces(const cv_splitting *job, int64_t vertex) {

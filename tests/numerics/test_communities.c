@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "harness.h"
+#include "stages/levels.h"
 
 static const cv_stage *const stages[] = {&cv_leiden_stage, &cv_louvain_stage};
 
@@ -252,9 +253,43 @@ static void no_weight_gives_singletons(void **state) {
     }
 }
 
+/* Two communities that alternate every ten rows of a path. */
+static void refined_groups_are_connected_parts_of_communities(void **state) {
+    enum {
+        ROWS = 200
+    };
+    cv_backend *backend = backend_for(state);
+    int32_t host[2][ROWS];
+    for (int row = 0; row < ROWS; row++)
+        host[0][row] = row / 10 % 2;
+    cv_matrix graph = graph_from(ROWS, path);
+    cv_matrix resident = resident_copy(backend, &graph);
+    cv_span span = cv_span_begin(backend);
+    const cv_level level = cv_first_level(backend, &resident, 1);
+    int32_t *labels = cv_scratch(backend, 2, sizeof host[0]);
+    CV_RUN(backend, upload, labels, host, sizeof host[0]);
+    const int64_t groups = cv_refine(backend, &level, 1, 0, 0, labels, labels + ROWS);
+    assert_in_range(groups, ROWS / 10, ROWS / 2);
+    assert_int_equal(cv_split_pieces(backend, &level, labels + ROWS), groups);
+    assert_int_equal(cv_split_pieces(backend, &level, labels), ROWS / 10);
+    CV_RUN(backend, download, host, labels, sizeof host);
+    for (int row = 1; row < ROWS; row++) {
+        assert_int_equal(host[0][row], row / 10);
+        assert_true(row % 10 || host[1][row] != host[1][row - 1]);
+    }
+    cv_span_end(backend, span);
+    cv_matrix_release(backend, &resident);
+    cv_matrix_free(&graph);
+}
+
+static double band(int64_t a, int64_t b) {
+    return b - a < 250 && dense(a, b) < 0.4 ? 1 : -1;
+}
+
+/* The graph is just large enough for threads to share a round. */
 static void only_the_seed_changes_the_result(void **state) {
     cv_backend *backend = backend_for(state);
-    cv_matrix graph = neighbour_graph(gaussian_matrix(8000, 3, 2), "");
+    cv_matrix graph = graph_from(3000, band);
     const int threads = omp_get_max_threads();
     omp_set_num_threads(1);
     outcome alone = cluster(cpu_backend(), &cv_leiden_stage, &graph, "--iterations 1");
@@ -280,6 +315,7 @@ int main(int argc, char **argv) {
         ON_CPU_AND_CUDA(neighbour_graphs_give_connected_communities),
         ON_CPU_AND_CUDA(hubs_and_dense_graphs_do_not_overshoot),
         ON_CPU_AND_CUDA(no_weight_gives_singletons),
+        ON_CPU_AND_CUDA(refined_groups_are_connected_parts_of_communities),
         ON_CPU_AND_CUDA(only_the_seed_changes_the_result),
     };
     cmocka_set_test_filter(argc > 1 ? argv[1] : NULL);
