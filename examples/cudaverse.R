@@ -48,6 +48,10 @@
 # Returns the arguments that name the file and say how it lies; `flag` is "--" for the input, or
 # such as "--with-" for a second matrix. rhdf5 stores a dense matrix transposed.
 .cv_write <- function(x, path, flag) {
+  if (is.raw(x)) {
+    writeBin(x, path)
+    return(path)
+  }
   file <- rhdf5::H5Fcreate(path)
   on.exit(rhdf5::H5Fclose(file))
   if (!isS4(x)) {
@@ -89,11 +93,7 @@
     path <- file.path(folder, paste0(name, ".h5"))
     if (is.null(value)) return(NULL)
     if (inherits(value, "cv_switch")) return(if (value) flag)
-    if (is.raw(value)) {
-      writeBin(value, path)
-      return(c(flag, path))
-    }
-    if (length(dim(value)) == 2) {
+    if (is.raw(value) || length(dim(value)) == 2) {
       return(c(flag, .cv_write(value, path, sub("(-file)?$", "-", flag))))
     }
     if (length(value) != 1 || is.na(value)) {
@@ -103,7 +103,8 @@
   }, names(options), options), use.names = FALSE)
 }
 
-# Runs one stage on `x`, and returns what `collect` makes of the path of the result file.
+# Runs one stage on `x`, a matrix or the bytes of a result file, and returns what `collect` makes of
+# the path of the new result file.
 .cv_run <- function(stage, x, options, collect) {
   program <- path.expand(getOption("cudaverse.path", "cudaverse"))
   if (!nzchar(Sys.which(program))) {
@@ -139,9 +140,16 @@
   structure(list(..., device = device, provenance = provenance), class = class)
 }
 
-# A model keeps its result file as bytes, so that it outlives the session in saveRDS().
+# What a later stage builds on keeps its result file as bytes, which last in saveRDS().
 .cv_keep_model <- function(model, result) {
   structure(model, result_file = readBin(result, "raw", file.size(result)))
+}
+
+.cv_kept <- function(object, class, what, maker) {
+  if (!inherits(object, class) || !is.raw(attr(object, "result_file"))) {
+    stop("`", what, "` must be a result of ", maker, "()", call. = FALSE)
+  }
+  attr(object, "result_file")
 }
 
 .cv_switch <- function(value, what) {
@@ -204,8 +212,9 @@ cuda_knn <- function(x, k = 15, metric = c("euclidean", "cosine"), device = "aut
   metric <- match.arg(metric)
   .cv_run("knn", x, list(k = k, metric = metric, device = device), function(result) {
     names <- list(rownames(x), NULL)
-    .cv_result(result, "cuda_knn", index = .cv_read(result, "knn/index", names),
-               distance = .cv_read(result, "knn/distance", names), metric = metric)
+    .cv_keep_model(.cv_result(
+      result, "cuda_knn", index = .cv_read(result, "knn/index", names),
+      distance = .cv_read(result, "knn/distance", names), metric = metric), result)
   })
 }
 
@@ -232,6 +241,75 @@ cuda_kmeans <- function(x, centers, iter.max = 100, tolerance = 1e-6, seed = 0, 
       iter = as.integer(.cv_read(result, "kmeans/iter")),
       converged = .cv_read(result, "kmeans/converged") != 0), result)
   })
+}
+
+cuda_knn_graph <- function(neighbors, weighting = c("binary", "distance", "gaussian"),
+                           symmetrize = c("union", "mutual"), sigma = NULL, device = "auto") {
+  search <- .cv_kept(neighbors, "cuda_knn", "neighbors", "cuda_knn")
+  options <- list(weighting = match.arg(weighting), symmetrize = match.arg(symmetrize),
+                  sigma = sigma, device = device)
+  .cv_run("graph", search, options, function(result) {
+    names <- rownames(neighbors$index)
+    adjacency <- .cv_read(result, "graph", list(names, names))
+    .cv_keep_model(.cv_result(
+      result, "cuda_graph", adjacency = adjacency, vertices = nrow(adjacency),
+      edges = .cv_read(result, "graph/edges"),
+      sigma = if (options$weighting == "gaussian") .cv_read(result, "graph/sigma")), result)
+  })
+}
+
+.cv_communities <- function(stage, graph, options) {
+  kept <- .cv_kept(graph, "cuda_graph", "graph", "cuda_knn_graph")
+  .cv_run(stage, kept, options, function(result) {
+    member <- function(name, ...) .cv_read(result, paste0(stage, "/", name), ...)
+    .cv_result(result, "cuda_communities",
+               membership = member("membership", dimnames(graph$adjacency)),
+               communities = member("communities"), modularity = member("modularity"),
+               algorithm = stage, resolution = options$resolution)
+  })
+}
+
+cuda_leiden <- function(graph, resolution = 1, n_iterations = 2, seed = 0, device = "auto") {
+  .cv_communities("leiden", graph, list(resolution = resolution, iterations = n_iterations,
+                                        seed = seed, device = device))
+}
+
+cuda_louvain <- function(graph, resolution = 1, seed = 0, device = "auto") {
+  .cv_communities("louvain", graph, list(resolution = resolution, seed = seed, device = device))
+}
+
+# `others` names the stage's results besides its coordinates.
+.cv_embedding <- function(stage, word, x, options, others = character()) {
+  x <- .cv_matrix(if (inherits(x, "cuda_pca")) x$x else x)
+  .cv_run(stage, x, options, function(result) {
+    member <- function(name, ...) .cv_read(result, paste0(stage, "/", name), ...)
+    names <- list(rownames(x), paste0(word, seq_len(options$components)))
+    embedding <- .cv_result(result, "cuda_embedding", coordinates = member("coordinates", names),
+                            method = stage, parameters = options[names(options) != "device"])
+    embedding[others] <- lapply(others, member)
+    embedding
+  })
+}
+
+cuda_umap <- function(x, n_components = 2, n_neighbors = 15, min_dist = 0.1, metric = "euclidean",
+                      n_epochs = NULL, seed = 0, device = "auto") {
+  .cv_embedding("umap", "UMAP", x, list(
+    components = n_components, neighbors = n_neighbors, `min-dist` = min_dist, metric = metric,
+    epochs = n_epochs, seed = seed, device = device))
+}
+
+cuda_tsne <- function(x, n_components = 2, perplexity = 30, theta = 0.5, seed = 0,
+                      device = "auto") {
+  .cv_embedding("tsne", "TSNE", x, list(components = n_components, perplexity = perplexity,
+                                        theta = theta, seed = seed, device = device),
+                "kl_divergence")
+}
+
+cuda_diffusion_map <- function(x, n_components = 2, sigma = NULL, diffusion_time = 1,
+                               metric = "euclidean", kernel = "full", device = "auto") {
+  .cv_embedding("diffmap", "DIFFUSION", x, list(
+    components = n_components, sigma = sigma, time = diffusion_time, metric = metric,
+    kernel = kernel, device = device), c("eigenvalues", "sigma"))
 }
 
 cuda_svd <- function(x, nu = min(dim(x)), nv = min(dim(x)), device = "auto") {
@@ -295,3 +373,5 @@ print.cuda_pca <- print.cuda_kmeans <- print.cuda_knn <- print.cuda_svd <- funct
              no.list = TRUE)
   invisible(x)
 }
+
+print.cuda_graph <- print.cuda_communities <- print.cuda_embedding <- print.cuda_pca

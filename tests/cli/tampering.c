@@ -83,3 +83,21 @@ void store_as_computed(const char *path, const double *values) {
                         json_string(checksum_of(array.bytes, array.size)));
     store_provenance(provenance);
 }
+
+void turn_columns(const char *path, int first) {
+    const stored_array array = read_array("r.h5", path);
+    for (int64_t row = 0; row < array.shape[0]; row++) {
+        double *pair = array.values + row * array.shape[1] + first;
+        const double turned = 0.6 * pair[0] + 0.8 * pair[1];
+        pair[1] = 0.6 * pair[1] - 0.8 * pair[0];
+        pair[0] = turned;
+    }
+    store_as_computed(path, array.values);
+}
+
+void scale_column(const char *path, int column, double factor) {
+    const stored_array array = read_array("r.h5", path);
+    for (int64_t row = 0; row < array.shape[0]; row++)
+        array.values[row * array.shape[1] + column] *= factor;
+    store_as_computed(path, array.values);
+}

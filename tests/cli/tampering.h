@@ -25,4 +25,8 @@ void store_provenance(const json_t *provenance);
 /* As if another device had computed these values: the file stays consistent. */
 void store_as_computed(const char *path, const double *values);
 
+/* Likewise. The turn mixes column `first` with the next. */
+void turn_columns(const char *path, int first);
+void scale_column(const char *path, int column, double factor);
+
 #endif

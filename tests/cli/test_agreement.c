@@ -25,17 +25,6 @@ static void another_devices_values_are_judged_by_tolerance(void **state) {
     verify("r.h5", "/knn/index differs in 1 of its values");
 }
 
-static void turn_columns(const char *path, int first) {
-    const stored_array array = read_array("r.h5", path);
-    for (int64_t row = 0; row < array.shape[0]; row++) {
-        double *pair = array.values + row * array.shape[1] + first;
-        const double turned = 0.6 * pair[0] + 0.8 * pair[1];
-        pair[1] = 0.6 * pair[1] - 0.8 * pair[0];
-        pair[0] = turned;
-    }
-    store_as_computed(path, array.values);
-}
-
 static void write_cross(void) {
     /* Equal spread along the first two axes, so each point there has two neighbours at one
      * distance. */
@@ -66,13 +55,6 @@ static void ties_may_be_broken_another_way(void **state) {
     index[2] = index[1];
     store_as_computed("knn/index", index);
     verify("r.h5", "recomputing knn");
-}
-
-static void scale_column(const char *path, int column, double factor) {
-    const stored_array array = read_array("r.h5", path);
-    for (int64_t row = 0; row < array.shape[0]; row++)
-        array.values[row * array.shape[1] + column] *= factor;
-    store_as_computed(path, array.values);
 }
 
 static void only_a_turn_of_both_factors_is_a_tie(void **state) {

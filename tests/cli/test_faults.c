@@ -42,12 +42,12 @@ static void prepare(void) {
     assert_int_equal(shell("cp -a . ../old").status, 0);
 }
 
-static outcome run_with(fault trouble, long at) {
+static outcome run_with(const char *arguments, fault trouble, long at) {
     return shell(
         text_of("ulimit -c 0; exec env ASAN_OPTIONS=verify_asan_link_order=0 LD_PRELOAD='%s' "
-                "FAULT_IN=%s FAULT_AT=%ld FAULT_SIGNAL=%d FAULT_PLAIN=%d %s cudaverse " NEW_RUN,
+                "FAULT_IN=%s FAULT_AT=%ld FAULT_SIGNAL=%d FAULT_PLAIN=%d %s cudaverse %s",
                 FAULT_LIBRARY, trouble.kind, at, trouble.signal_number, trouble.is_plain,
-                at ? "" : "FAULT_LOG=../calls"));
+                at ? "" : "FAULT_LOG=../calls", arguments));
 }
 
 static int64_t size_of(const char *path) {
@@ -143,17 +143,21 @@ static bool is_expected_status(fault trouble, outcome result) {
     return result.status == 4 && strstr(result.err, "cudaverse: error: ");
 }
 
+static long stride_for(long calls, long samples) {
+    return samples ? calls / samples + 1 : 1;
+}
+
 /* Tries every call, or `samples` of them evenly spread and then the `last` ones. */
 static void sweep(fault trouble, long samples, long last) {
     assert_int_equal(shell("find ../old -exec touch -d @1000000000 {} +").status, 0);
     restore_old();
-    assert_int_equal(run_with(trouble, 0).status, 0);
+    assert_int_equal(run_with(NEW_RUN, trouble, 0).status, 0);
     const long calls = size_of("../calls");
-    const long stride = samples ? calls / samples + 1 : 1;
+    const long stride = stride_for(calls, samples);
     long disturbed = 0;
     restore_old();
     for (long at = 1; at <= calls; at += last && at + stride > calls - last ? 1 : stride) {
-        const outcome result = run_with(trouble, at);
+        const outcome result = run_with(NEW_RUN, trouble, at);
         if (!is_expected_status(trouble, result))
             fail_msg("%s call %ld: exit %d\n%s", trouble.kind, at, result.status, result.err);
         disturbed += result.status != 0;
@@ -205,23 +209,59 @@ static void every_fatal_signal_clears_up(void **state) {
         sweep((fault){"disk", signals[i], true}, 2, 0);
 }
 
+static long allocation_samples(void) {
+    const char *given = getenv("CUDAVERSE_FAULT_SAMPLES");
+    return given ? strtol(given, NULL, 10) : 24;
+}
+
 static void failed_allocations_lose_nothing(void **state) {
     (void)state;
     if (!FAULTS_IN_ALLOCATION)
         skip();
     prepare();
-    const char *given = getenv("CUDAVERSE_FAULT_SAMPLES");
-    const long samples = given ? strtol(given, NULL, 10) : 24;
+    const long samples = allocation_samples();
     sweep((fault){"thread", 0, true}, 0, 0);
     sweep((fault){"own_memory", 0, true}, samples, 0);
     sweep((fault){"memory", 0, true}, samples, 0);
+}
+
+/* A failure may come anywhere in carrying, checking or using the findings, or in a later stage. */
+static void graph_stages_survive_failed_allocations(void **state) {
+    (void)state;
+    if (!FAULTS_IN_ALLOCATION)
+        skip();
+    write_anndata("../x.h5ad", planted_counts(12, 3), 12, 3);
+    run("convert ../x.h5ad then knn -k 4 then graph --device cpu -o ../graph.h5");
+    const char *chain =
+        "leiden ../graph.h5 then louvain then umap --neighbors 4 --epochs 2 then tsne --perplexity "
+        "1 --iterations 2 then diffmap --kernel knn --device cpu --threads 1 --quiet -o r.h5 "
+        "-o r.h5ad -o d/";
+    const fault trouble = {"own_memory", 0, true};
+    assert_int_equal(run_with(chain, trouble, 0).status, 0);
+    assert_int_equal(shell("mv r.h5 ../whole.h5 && find . -mindepth 1 -delete").status, 0);
+    const long calls = size_of("../calls");
+    const long stride = stride_for(calls, allocation_samples());
+    long disturbed = 0;
+    for (long at = 1; at <= calls; at += stride) {
+        const outcome result = run_with(chain, trouble, at);
+        if (!is_expected_status(trouble, result))
+            fail_msg("allocation %ld: exit %d\n%s", at, result.status, result.err);
+        disturbed += result.status != 0;
+        if (result.status != 0) {
+            assert_string_equal(list_files(), "");
+            continue;
+        }
+        assert_same_datasets("r.h5", "../whole.h5");
+        shell("find . -mindepth 1 -delete");
+    }
+    assert_true(disturbed > 0);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(a_full_disk_loses_nothing),         TEST(sigkill_loses_nothing),
         TEST(sigterm_leaves_all_old_or_all_new), TEST(every_fatal_signal_clears_up),
-        TEST(failed_allocations_lose_nothing),
+        TEST(failed_allocations_lose_nothing),   TEST(graph_stages_survive_failed_allocations),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

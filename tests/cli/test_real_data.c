@@ -38,6 +38,22 @@ static void assert_like_scanpy(const char *file, const char *options) {
     assert_sdev(expected);
 }
 
+static void assert_graph_like_r(json_t *expected) {
+    run("graph a.h5 then leiden then louvain then diffmap --components 3 --device $DEVICE -o g.h5");
+    assert_close(sum_of(read_array("g.h5", "graph/edges")), number_at(expected, "edges"), 0);
+    static const char *const methods[] = {"leiden", "louvain"};
+    for (size_t i = 0; i < COUNT_OF(methods); i++) {
+        const double found = sum_of(read_array("g.h5", text_of("%s/modularity", methods[i])));
+        const double reference = number_at(expected, text_of("%s_modularity", methods[i]));
+        if (!(found >= reference - 0.005))
+            fail_msg("%s's modularity is %.4f, and igraph's %.4f", methods[i], found, reference);
+    }
+    const double *eigenvalues = read_array("g.h5", "diffmap/eigenvalues").values;
+    for (int i = 0; i < 3; i++)
+        assert_close(eigenvalues[i], number_at(expected, text_of("diffmap_eigenvalues/%d", i)),
+                     1e-6);
+}
+
 static void assert_like_r(bool on_cuda, const char *key, const char *file, const char *options,
                           int64_t input_bytes) {
     json_t *expected = expected_of(key, "r_package");
@@ -60,6 +76,7 @@ static void assert_like_r(bool on_cuda, const char *key, const char *file, const
     assert_close(sum_of(read_array("r.h5", "kmeans/iter")), number_at(expected, "iter"), 0);
     assert_close(sum_of(read_array("r.h5", "kmeans/tot_withinss")),
                  number_at(expected, "tot_withinss"), 1e-8);
+    assert_graph_like_r(expected);
 }
 
 static int64_t sparse_bytes(int64_t rows, int64_t stored) {

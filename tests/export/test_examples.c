@@ -50,6 +50,11 @@ static void a_new_sample_gets_its_groups_labels(void **state) {
     assert_groups_recovered(output_of(EXAMPLES "/map_sample.sh 'a folder' --device cpu"));
 }
 
+static void communities_are_the_planted_groups(void **state) {
+    (void)state;
+    assert_groups_recovered(output_of(EXAMPLES "/communities.sh 'a folder' --device cpu"));
+}
+
 /* What Tab offers at the end of the words, each offer followed by a blank. */
 static const char *offers(const char *words) {
     write_text("tab", "source '" SOURCE_ROOT "/completions/cudaverse'\n"
@@ -66,6 +71,8 @@ static void completion_follows_the_chain(void **state) {
         {"--quiet inf", "info "},
         {"pca x then inf", ""},
         {"pca x then kn", "knn "},
+        {"pca x then lei", "leiden "},
+        {"pca x then graph --weighting ''", "binary distance gaussian "},
         {"pca x --scale th", "then "},
         {"pca knn --comp", "--components "},
         {"pca x then knn --comp", ""},
@@ -82,9 +89,8 @@ static void completion_follows_the_chain(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        TEST(the_job_script_finds_the_groups),
-        TEST(the_pipeline_agrees_with_a_chain),
-        TEST(a_new_sample_gets_its_groups_labels),
+        TEST(the_job_script_finds_the_groups),     TEST(the_pipeline_agrees_with_a_chain),
+        TEST(a_new_sample_gets_its_groups_labels), TEST(communities_are_the_planted_groups),
         TEST(completion_follows_the_chain),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

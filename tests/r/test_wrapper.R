@@ -107,6 +107,48 @@ test("models predict, also after they were saved", {
   expect_error(predict(pca, x[, -2]), "is missing, extra or repeated")
 })
 
+groups <- rep(1:3, 20)
+blobs <- named(matrix(rnorm(60 * 4), 60) + 4 * diag(4)[groups, ])
+
+test("graphs and their communities", {
+  knn <- cuda_knn(blobs, 8)
+  links <- matrix(0, 60, 60, dimnames = dimnames(blobs)[c(1, 1)])
+  links[cbind(c(row(knn$index)), c(knn$index))] <- exp(-knn$distance^2 / 2 / median(knn$distance)^2)
+  weights <- pmax(links, t(links))
+  graph <- unserialize(serialize(cuda_knn_graph(knn, "gaussian"), NULL))
+  stopifnot(methods::is(graph$adjacency, "dgCMatrix"))
+  expect_equal(as.matrix(graph$adjacency), weights)
+  expect_equal(graph[c("vertices", "edges", "sigma")],
+               list(vertices = 60, edges = sum(weights > 0) / 2, sigma = median(knn$distance)))
+  expect_equal(as.matrix(cuda_knn_graph(knn, symmetrize = "mutual")$adjacency),
+               1 * (links > 0 & t(links) > 0))
+  for (found in list(cuda_leiden(graph, 0.5), cuda_louvain(graph, 0.5))) {
+    surplus <- weights - 0.5 * outer(rowSums(weights), rowSums(weights)) / sum(weights)
+    expect_equal(found$modularity,
+                 sum(surplus[outer(found$membership, found$membership, "==")]) / sum(weights))
+    expect_equal(names(found$membership), rownames(blobs))
+    expect_equal(found$communities, max(found$membership))
+  }
+  weightless <- cuda_knn_graph(knn, "gaussian", sigma = 1e-9)
+  expect_equal(suppressWarnings(cuda_leiden(weightless))$modularity, NaN)
+  expect_error(cuda_leiden(knn), "`graph` must be a result of cuda_knn_graph()")
+})
+
+test("embeddings", {
+  for (layout in list(cuda_umap(cuda_pca(blobs, 3)), cuda_tsne(blobs, perplexity = 10))) {
+    expect_equal(dimnames(layout$coordinates),
+                 list(rownames(blobs), paste0(toupper(layout$method), 1:2)))
+    stopifnot(mean(groups[cuda_knn(layout$coordinates, 1)$index] == groups) > 0.9)
+  }
+  kernel <- exp(-as.matrix(dist(blobs))^2 / 2 / median(dist(blobs))^2) - diag(60)
+  roots <- sqrt(rowSums(kernel))
+  reference <- eigen(kernel / outer(roots, roots), symmetric = TRUE)
+  wanted <- sweep(reference$vectors[, 2:3] / roots, 2, reference$values[2:3], "*")
+  map <- cuda_diffusion_map(blobs)
+  expect_equal(map$eigenvalues, reference$values[2:3], 1e-7)
+  expect_equal(with_signs_of(unname(map$coordinates), wanted), wanted, 1e-6)
+})
+
 test("failures are R errors and warnings", {
   x <- inputs$square
   x[3, 2] <- NA

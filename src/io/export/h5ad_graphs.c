@@ -28,7 +28,7 @@ static void put_search_settings(cv_h5ad *out, const cv_array *index, const char 
         json_object_get(cv_history_parameters(&out->history, cv_h5ad_group(out, index)), "metric"));
     const char *searched = "X";
     for (const cv_array *array = out->outcome->arrays; array < index; array++)
-        if (array->rank == 2 && cv_has_leaf(array, "x"))
+        if (array->rank == 2 && !array->row_offsets && cv_has_leaf(array, "x"))
             searched = cv_h5ad_key(out, array);
     cv_anndata_group(file, params, "dict");
     cv_anndata_text(file, params, "method", "umap");
