@@ -175,38 +175,39 @@ CV_INLINE void cv_join_nodes(const cv_layout_tree *tree, int64_t item) {
         node.side = side > node.side ? side : node.side;
         node.center[axis] = (float)(moment[axis] / node.mass);
     }
-    /* The kernel is smooth within a unit of any point, so remoteness can stand for d^2. */
-    node.reach = tree->theta > 0 ? (node.side / tree->theta) * (node.side / tree->theta) : INFINITY;
+    /* side^2 <= theta^2 (d^2 + 1/4). Unlike gravity the kernel is smooth at d = 0, so a small node
+     * is one mass even to its own points. */
+    const float distance = tree->theta > 0 ? node.side / tree->theta : INFINITY;
+    node.reach = distance * distance + 0.75F;
     tree->nodes[index] = node;
     tree->boxes[index] = box;
 }
 
-/* The operation `repel`, whose item is a party. From the root, it enters each node that any
- * member is within reach of, and every member feels each node that it passes by. */
-typedef struct {
-    cv_vector push;
-    float kernel_sum;
-} cv_repulsion;
+/* The rest is for the operation `repel`, whose item is a party. From the root, it enters each node
+ * that any member is within reach of, and every member feels each node that it passes by. */
 
 /* The last party is filled up with its last point. */
 CV_INLINE uint32_t cv_member_leaf(const cv_layout_tree *tree, int64_t point) {
     return (uint32_t)cv_node_from(tree, cv_min(point, tree->rows - 1), 0);
 }
 
-/* A point's own mass does not push it, to first order, but must stay out of the kernel sum. */
-CV_INLINE cv_repulsion cv_feel_mass(cv_repulsion sum, float mass, cv_vector gap, bool holds_point,
-                                    bool solid) {
-    const float kernel = 1 / cv_remoteness(gap, solid);
-    sum.kernel_sum += (mass - (float)holds_point) * kernel;
-    sum.push = cv_add_scaled(sum.push, mass * kernel * kernel, gap, solid);
-    return sum;
+/* A point's own mass must stay out of its kernel sum. To first order, it does not push.
+ * The comparison is a borrow, which compilers vectorise without mask registers. */
+CV_INLINE float cv_mass_besides(const cv_tree_node *node, uint32_t index, uint32_t leaf) {
+    return node->mass - (float)(int32_t)(((uint64_t)(leaf - index) - (node->after - index)) >> 63);
 }
 
-CV_INLINE void cv_put_repulsion(const cv_layout_tree *tree, int64_t point, cv_repulsion sum) {
+CV_INLINE cv_vector cv_feel_mass(cv_vector push, float mass, float kernel, cv_vector gap,
+                                 bool solid) {
+    return cv_add_scaled(push, mass * kernel * kernel, gap, solid);
+}
+
+CV_INLINE void cv_put_repulsion(const cv_layout_tree *tree, int64_t point, cv_vector push,
+                                float kernel_sum) {
     if (point >= tree->rows)
         return;
-    cv_put_vector(tree->pushes, (int64_t)tree->order[point], tree->axes == 3, sum.push);
-    tree->kernel_sums[point] = sum.kernel_sum;
+    cv_put_vector(tree->pushes, (int64_t)tree->order[point], tree->axes == 3, push);
+    tree->kernel_sums[point] = kernel_sum;
 }
 
 #endif

@@ -67,7 +67,6 @@ CV_INLINE void cv_match_perplexity(const cv_calibration *job, int64_t row) {
 enum {
     CV_STRAND = 32,
     CV_BUNDLE = 32,
-    CV_EDGES_IN_FLIGHT = 8,
 };
 
 typedef struct __attribute__((aligned(8))) {
@@ -78,7 +77,7 @@ typedef struct __attribute__((aligned(8))) {
 typedef struct {
     cv_matrix graph; /* the sums of both rows' chances; read only to fill the strands */
     bool solid;
-    int64_t strands;
+    int64_t strands;        /* in whole bundles, the last filled up with empty ones */
     int64_t *first_strands; /* rows + 1 */
     int32_t *owners;        /* each strand's row */
     float *degrees;         /* each row's total weight */
@@ -119,32 +118,9 @@ CV_INLINE void cv_fill_strands(const cv_attraction *job, int64_t strand) {
     }
 }
 
-/* Several gaps are fetched before any is used, since a GPU does not load past a division. */
-CV_INLINE void cv_pull_strand(const cv_attraction *job, int64_t strand, bool solid) {
-    const cv_vector own = cv_vector_at(job->positions, job->owners[strand], solid);
-    const cv_spring *springs = job->springs + cv_spring_place(strand, 0);
-    cv_vector pull = {0, 0, 0};
-    for (int first = 0; first < CV_STRAND; first += CV_EDGES_IN_FLIGHT) {
-        float weights[CV_EDGES_IN_FLIGHT];
-        cv_vector gaps[CV_EDGES_IN_FLIGHT];
-        for (int edge = 0; edge < CV_EDGES_IN_FLIGHT; edge++) {
-            const cv_spring spring = springs[(first + edge) * CV_BUNDLE];
-            weights[edge] = spring.weight;
-            gaps[edge] = cv_vector_from(own, cv_vector_at(job->positions, spring.other, solid));
-        }
-        for (int edge = 0; edge < CV_EDGES_IN_FLIGHT; edge++)
-            pull = cv_add_scaled(pull, weights[edge] * (1 / cv_remoteness(gaps[edge], solid)),
-                                 gaps[edge], solid);
-    }
-    cv_put_vector(job->pulls, strand, solid, pull);
-}
-
-CV_INLINE void cv_pull_flat(const cv_attraction *job, int64_t strand) {
-    cv_pull_strand(job, strand, false);
-}
-
-CV_INLINE void cv_pull_solid(const cv_attraction *job, int64_t strand) {
-    cv_pull_strand(job, strand, true);
+/* The operation `pull` adds a strand's springs in order. Its item is a strand. */
+CV_INLINE cv_vector cv_feel_spring(cv_vector pull, float weight, cv_vector gap, bool solid) {
+    return cv_add_scaled(pull, weight * (1 / cv_remoteness(gap, solid)), gap, solid);
 }
 
 CV_INLINE void cv_cost_strands(const cv_attraction *job, int64_t strand) {
@@ -233,8 +209,6 @@ CV_INLINE void cv_report_points(const cv_descent *job, int64_t item) {
     ITEM(match_perplexity, cv_calibration)                                                         \
     ITEM(count_strands, cv_attraction)                                                             \
     ITEM(fill_strands, cv_attraction)                                                              \
-    ITEM(pull_flat, cv_attraction)                                                                 \
-    ITEM(pull_solid, cv_attraction)                                                                \
     ITEM(cost_strands, cv_attraction)                                                              \
     ITEM(place_on_curve, cv_layout_tree)                                                           \
     ITEM(set_leaves, cv_layout_tree)                                                               \
@@ -246,6 +220,7 @@ CV_INLINE void cv_report_points(const cv_descent *job, int64_t item) {
 
 typedef struct cv_tsne_operations {
     CV_TSNE_ITEMS(CV_ITEM_MEMBER)
+    CV_ITEM_MEMBER(pull, cv_attraction)
     CV_ITEM_MEMBER(repel, cv_layout_tree)
 } cv_tsne_operations;
 

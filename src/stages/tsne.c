@@ -120,7 +120,7 @@ static void descend(cv_backend *backend, cv_descent job, int64_t iterations) {
             CV_RUN_IN(backend, tsne, loosen_points, coordinates, &job);
         job.exaggeration = iteration < early ? EXAGGERATION : 1;
         job.momentum = iteration < early ? 0.5F : 0.8F;
-        cv_attract(backend, &job.attraction);
+        CV_RUN_IN(backend, tsne, pull, job.attraction.strands, &job.attraction);
         cv_repel(backend, &job.tree, job.kernel_total);
         CV_RUN_IN(backend, tsne, move_points, coordinates, &job);
     }

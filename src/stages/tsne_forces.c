@@ -21,21 +21,14 @@ cv_attraction cv_new_attraction(cv_backend *backend, const cv_matrix *affinities
     CV_RUN_IN(backend, tsne, count_strands, rows, &job);
     CV_RUN(backend, accumulate, job.first_strands, rows);
     CV_RUN(backend, download, &job.strands, job.first_strands + rows, sizeof job.strands);
+    job.strands = cv_round_up(job.strands, CV_BUNDLE);
     job.owners = cv_scratch(backend, job.strands, sizeof *job.owners);
-    job.springs =
-        cv_scratch(backend, cv_round_up(job.strands, CV_BUNDLE) * CV_STRAND, sizeof *job.springs);
+    job.springs = cv_scratch(backend, job.strands * CV_STRAND, sizeof *job.springs);
     job.pulls = cv_scratch(backend, job.strands * cv_vector_width(job.solid), sizeof *job.pulls);
     job.costs = cv_scratch(backend, job.strands, sizeof *job.costs);
     CV_RUN_IN(backend, tsne, fill_strands, job.strands, &job);
     job.graph = (cv_matrix){0};
     return job;
-}
-
-void cv_attract(cv_backend *backend, const cv_attraction *attraction) {
-    if (attraction->solid)
-        CV_RUN_IN(backend, tsne, pull_solid, attraction->strands, attraction);
-    else
-        CV_RUN_IN(backend, tsne, pull_flat, attraction->strands, attraction);
 }
 
 static void build_tree(cv_backend *backend, cv_layout_tree tree) {

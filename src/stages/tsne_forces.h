@@ -10,9 +10,6 @@ cv_matrix cv_tsne_affinities(cv_backend *backend, const cv_neighbours *lists, do
 cv_attraction cv_new_attraction(cv_backend *backend, const cv_matrix *affinities,
                                 const float *positions, int axes);
 
-/* Sets the pulls. */
-void cv_attract(cv_backend *backend, const cv_attraction *attraction);
-
 /* The positions must be set, and lie around 0. */
 cv_layout_tree cv_new_layout_tree(cv_backend *backend, const float *positions, int64_t rows,
                                   int axes, double theta);

@@ -3,8 +3,8 @@ harness_dep = declare_dependency(
   link_with: static_library('numerics_harness', 'hard_cases.c', 'harness.c',
     dependencies: [core_dep, cmocka_dep]))
 
-foreach name : ['arithmetic', 'communities', 'distance', 'hvg', 'kmeans', 'knn', 'matmul', 'normalize',
-    'operations', 'pca', 'predict', 'selection', 'svd']
+foreach name : ['arithmetic', 'communities', 'distance', 'hvg', 'kmeans', 'knn', 'matmul',
+    'normalize', 'operations', 'pca', 'predict', 'selection', 'svd', 'tsne', 'tsne_forces']
   test(name, executable('test_' + name, 'test_' + name + '.c', dependencies: harness_dep),
     suite: 'numerics', timeout: 1200)
 endforeach
