@@ -33,8 +33,9 @@ void cv_carried_free(cv_carried *carried);
 /* Fills `carried`, the size and the checksum from a result file, and reads no matrix. */
 cv_status cv_read_model(const char *path, cv_input *input, cv_error *error);
 
-/* Whether this regular file is a result whose chain left the input's matrix unwritten. */
-bool cv_result_lacks_matrix(const char *path);
+/* Whether this regular file is a result whose chain left the input's matrix unwritten. Only
+ * want of memory is a failure, which then replaces any in `error`. */
+bool cv_result_lacks_matrix(const char *path, cv_error *error);
 
 /* The JSON text in any of our outputs that holds it, or in a provenance file; the caller frees it.
  */

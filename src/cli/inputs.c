@@ -11,7 +11,7 @@ cv_status read_named_file(const named_file *file, cv_input *contents, cv_error *
     if (file->kind == CV_OPTION_RESULT)
         return cv_read_model(file->options->path, contents, error);
     if (cv_read(file->options, contents, error) != CV_BAD_INPUT || !file->may_lack_matrix ||
-        !cv_result_lacks_matrix(file->options->path))
+        !cv_result_lacks_matrix(file->options->path, error))
         return error->status;
     *error = (cv_error){0};
     if (!cv_read_model(file->options->path, contents, error))

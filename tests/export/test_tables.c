@@ -50,7 +50,7 @@ static cv_outcome small_outcome(const cv_labels *labels, const int32_t *picks, i
     neighbours[1] = base;
     const cv_array made[] = {
         {"pca/x", CV_FLOAT64, 2, {2, 2}, false, scores, .axes = {rows, cv_numbered_axis("PC", 2)}},
-        {"knn/index", CV_INT32, 2, {2, 1}, true, neighbours, {rows, ranks}, rows},
+        {"knn/index", CV_INT32, 2, {2, 1}, true, neighbours, {rows, ranks}, .refers_to = rows},
         {"knn/distance", CV_FLOAT64, 2, {2, 1}, false, distances, .axes = {rows, ranks}},
         {"kmeans/size", CV_INT32, 1, {2}, false, sizes, .axes = {cv_numbered_axis("cluster", 2)}},
         {"kmeans/iter", CV_INT32, 0, .data = sizes},

@@ -30,7 +30,14 @@ static const int32_t kept[] = {0, 2};
 /* Not in order of name. */
 static const cv_array arrays[] = {
     {.path = "kmeans/iter", .type = CV_INT64, .data = &iterations},
-    {"knn/index", CV_INT32, 2, {2, 1}, true, neighbours, {CELLS, {"rank", 1, NULL, NULL}}, CELLS},
+    {"knn/index",
+     CV_INT32,
+     2,
+     {2, 1},
+     true,
+     neighbours,
+     {CELLS, {"rank", 1, NULL, NULL}},
+     .refers_to = CELLS},
     {"filter/counts", CV_FLOAT64, 1, {3}, false, scores, .axes = {ALL_CELLS}},
     {"pca/x", CV_FLOAT64, 2, {2, 2}, false, scores, .axes = {CELLS, COMPONENTS}},
     {"pca/rotation", CV_FLOAT64, 2, {2, 2}, false, scores, .axes = {GENES, COMPONENTS}},

@@ -222,7 +222,7 @@ cv_status cv_read_model(const char *path, cv_input *input, cv_error *error) {
     return error->status;
 }
 
-bool cv_result_lacks_matrix(const char *path) {
+bool cv_result_lacks_matrix(const char *path, cv_error *error) {
     struct stat facts;
     if (stat(path, &facts) != 0 || !S_ISREG(facts.st_mode))
         return false;
@@ -235,6 +235,8 @@ bool cv_result_lacks_matrix(const char *path) {
                        !cv_hdf5_has_attribute(&file, "/", CV_RESULT_CURRENT_MATRIX);
     cv_hdf5_close(&file);
     cv_source_close(&source);
+    if (refusal.status == CV_NO_MEMORY)
+        *error = refusal;
     return lacks;
 }
 
