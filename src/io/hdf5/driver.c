@@ -28,9 +28,13 @@ static H5FD_t *open_handle(const char *name, unsigned flags, hid_t access, haddr
     (void)flags, (void)max_address;
     cv_hdf5 *const *file = H5Pget_driver_info(access);
     /* Another name is an external link, whose data the input's checksum would not cover. */
-    handle *opened = file && strcmp(name, (*file)->name) == 0 ? calloc(1, sizeof *opened) : NULL;
+    if (!file || strcmp(name, (*file)->name) != 0)
+        return NULL;
+    handle *opened = calloc(1, sizeof *opened);
     if (opened)
         opened->file = *file;
+    else if ((*file)->source)
+        cv_fail((*file)->source->error, CV_NO_MEMORY, "out of host memory; use a job with more");
     return (H5FD_t *)opened;
 }
 
