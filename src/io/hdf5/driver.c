@@ -35,6 +35,8 @@ static H5FD_t *open_handle(const char *name, unsigned flags, hid_t access, haddr
         opened->file = *file;
     else if ((*file)->source)
         cv_fail((*file)->source->error, CV_NO_MEMORY, "out of host memory; use a job with more");
+    else
+        (*file)->write_error = ENOMEM;
     return (H5FD_t *)opened;
 }
 

@@ -9,6 +9,8 @@
 #include <unistd.h>
 
 cv_status cv_staged_fail(const char *path, int cause, cv_error *error) {
+    if (cause == ENOMEM)
+        return cv_fail(error, CV_NO_MEMORY, "%s: out of host memory; use a job with more", path);
     const char *remedy = "choose another place for it";
     if (cause == ENOSPC || cause == EDQUOT)
         remedy = "free some space or choose another disk";
