@@ -77,7 +77,8 @@ void cv_make_singletons(cv_backend *backend, int64_t vertices, int32_t *labels) 
 
 int64_t cv_close_gaps(cv_backend *backend, int64_t vertices, int64_t range, int32_t *labels) {
     cv_span span = cv_span_begin(backend);
-    const cv_numbering job = {labels, cv_scratch_filled(backend, range + 1, sizeof(int64_t), 0)};
+    cv_numbering job = {.numbers = cv_scratch_filled(backend, range + 1, sizeof(int64_t), 0)};
+    job.labels = labels;
     CV_RUN_IN(backend, community, mark_labels, vertices, &job);
     CV_RUN(backend, accumulate, job.numbers, range);
     CV_RUN_IN(backend, community, number_labels, vertices, &job);
@@ -99,7 +100,8 @@ int64_t cv_split_pieces(cv_backend *backend, const cv_level *level, int32_t *lab
 void cv_order_by_size(cv_backend *backend, int64_t vertices, int64_t count, int32_t *labels,
                       int32_t *sizes) {
     cv_span span = cv_span_begin(backend);
-    cv_size_order job = {.labels = labels, .sizes = sizes, .vertices = vertices};
+    cv_size_order job = {.labels = labels, .vertices = vertices};
+    job.sizes = sizes;
     job.absent = cv_scratch(backend, count, sizeof *job.absent);
     job.order = cv_scratch(backend, count, sizeof *job.order);
     job.ranks = cv_scratch(backend, count, sizeof *job.ranks);

@@ -5,7 +5,11 @@
 #include "harness.h"
 #include "stages/levels.h"
 
-static const cv_stage *const stages[] = {&cv_leiden_stage, &cv_louvain_stage};
+enum {
+    STAGES = 2,
+};
+
+static const cv_stage *const stages[STAGES] = {&cv_leiden_stage, &cv_louvain_stage};
 
 /* The weight of the edge from a to a higher b: negative for none. */
 typedef double edge_rule(int64_t a, int64_t b);
@@ -119,7 +123,7 @@ static double check_stages(cv_backend *backend, const cv_matrix *graph, double r
     char words[64];
     double lowest = INFINITY;
     snprintf(words, sizeof words, "--resolution %g --seed %d", resolution, seed);
-    for (int stage = 0; stage < COUNT_OF(stages); stage++) {
+    for (int stage = 0; stage < STAGES; stage++) {
         outcome result = cluster(backend, stages[stage], graph, words);
         check_communities(graph, &result);
         assert_near(modularity_of(&result),
@@ -193,7 +197,7 @@ static double planted(int64_t a, int64_t b) {
 static void planted_groups_are_found(void **state) {
     cv_backend *backend = backend_for(state);
     cv_matrix graph = graph_from(600, planted);
-    for (int stage = 0; stage < COUNT_OF(stages); stage++) {
+    for (int stage = 0; stage < STAGES; stage++) {
         outcome result = cluster(backend, stages[stage], &graph, "");
         for (int row = 0; row < graph.rows; row++)
             assert_int_equal(((const int32_t *)output(&result, "membership"))[row], row % 6);
@@ -244,7 +248,7 @@ static void no_weight_gives_singletons(void **state) {
     cv_backend *backend = backend_for(state);
     for (int run = 0; run < 4; run++) {
         cv_matrix graph = graph_from(run < 2 ? 4 : 9, weightless);
-        outcome result = cluster(backend, stages[run % 2], &graph, "");
+        outcome result = cluster(backend, stages[run % STAGES], &graph, "");
         check_communities(&graph, &result);
         assert_true(isnan(modularity_of(&result)));
         assert_non_null(strstr(result.step.warning, "each row is its own community"));
