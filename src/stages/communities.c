@@ -16,6 +16,11 @@ enum {
     /* On a small graph one start can be unlucky by 0.01, and more cost little. */
     MOST_STARTS = 5,
     ENTRIES_OF_ALL_STARTS = 1 << 20,
+    MOST_SWEEPS = 500,
+    /* Left to settle, the first level can grow communities too large to take apart, so every other
+     * start leaves it early. Either way can be 0.01 behind the other on 200,000 rows. */
+    HASTY_SWEEPS = 3,
+    LEAST_STARTS = 2,
     MOST_LEVELS = 40,
     MOST_VERTICES = 1 << 30, /* labels go up to twice this */
 };
@@ -53,17 +58,18 @@ static uint64_t next_key(optimiser *how) {
     return how->key = cv_random(how->key, 0);
 }
 
-static int64_t move_vertices(optimiser *how, const cv_level *level, double share, int32_t *labels) {
+static int64_t move_vertices(optimiser *how, const cv_level *level, double share, int sweeps,
+                             int32_t *labels) {
     cv_progress(how->backend, "the work",
                 ((double)how->passes + share) / (double)(how->starts * how->iterations));
-    return cv_move_locally(how->backend, level, how->resolution, next_key(how), labels);
+    return cv_move_locally(how->backend, level, how->resolution, next_key(how), sweeps, labels);
 }
 
-/* Goes up the levels from this one, and comes back down. */
-static void improve(optimiser *how, const cv_level *level, int depth, int32_t *labels) {
+/* Goes up the levels from this one, after at most `sweeps` on it, and comes back down. */
+static void improve(optimiser *how, const cv_level *level, int depth, int sweeps, int32_t *labels) {
     cv_backend *backend = how->backend;
     const double work_left = ldexp(0.5, -depth); /* if each level takes half as long as the last */
-    const int64_t communities = move_vertices(how, level, 0.5 - work_left, labels);
+    const int64_t communities = move_vertices(how, level, 0.5 - work_left, sweeps, labels);
     if (communities == level->vertices || depth == MOST_LEVELS || !cv_ok(backend))
         return;
     cv_span span = cv_span_begin(backend);
@@ -74,10 +80,10 @@ static void improve(optimiser *how, const cv_level *level, int depth, int32_t *l
     const cv_coarsening merged = groups < level->vertices
                                      ? cv_coarsen(backend, level, refined, groups, labels)
                                      : cv_coarsen(backend, level, labels, communities, labels);
-    improve(how, &merged.coarse, depth + 1, merged.coarse_labels);
+    improve(how, &merged.coarse, depth + 1, MOST_SWEEPS, merged.coarse_labels);
     CV_RUN_IN(backend, community, inherit_labels, level->vertices, &merged);
     cv_span_end(backend, span);
-    move_vertices(how, level, 0.5 + work_left / 2, labels);
+    move_vertices(how, level, 0.5 + work_left / 2, MOST_SWEEPS, labels);
 }
 
 /* Keeps the best of the starts, and returns its number of communities. */
@@ -92,14 +98,15 @@ static int64_t find_communities(optimiser *how, const cv_matrix *graph, uint64_t
     cv_make_singletons(backend, level.vertices, best);
     if (level.total > 0) {
         how->randomness = RANDOMNESS * level.total / (double)level.entries;
-        how->starts = cv_max(cv_min(ENTRIES_OF_ALL_STARTS / level.entries, MOST_STARTS), 1);
+        how->starts =
+            cv_max(cv_min(ENTRIES_OF_ALL_STARTS / level.entries, MOST_STARTS), LEAST_STARTS);
     }
     for (int64_t start = 0; start < how->starts; start++) {
         int64_t count = 0;
         how->key = cv_random(seed, (uint64_t)start);
         cv_make_singletons(backend, level.vertices, labels);
         for (int64_t done = 0; done < how->iterations && cv_ok(backend); done++, how->passes++) {
-            improve(how, &level, 0, labels);
+            improve(how, &level, 0, start % 2 && done == 0 ? HASTY_SWEEPS : MOST_SWEEPS, labels);
             count = cv_split_pieces(backend, &level, labels);
         }
         const double modularity = cv_modularity(backend, &level, how->resolution, labels);

@@ -26,9 +26,9 @@ void cv_order_by_size(cv_backend *backend, int64_t vertices, int64_t count, int3
 
 /* In moving.c. Labels come and go without gaps, and the first two return their count. */
 
-/* Moves vertices for as long as modularity rises. */
+/* Moves vertices for as long as modularity rises, within `most_sweeps`. */
 int64_t cv_move_locally(cv_backend *backend, const cv_level *level, double resolution, uint64_t key,
-                        int32_t *labels);
+                        int most_sweeps, int32_t *labels);
 
 /* Divides each community into connected groups. */
 int64_t cv_refine(cv_backend *backend, const cv_level *level, double resolution, double randomness,

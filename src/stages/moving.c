@@ -6,7 +6,6 @@
 enum {
     FIRST_ROUNDS = 16,
     MOST_ROUNDS = 1024,
-    MOST_SWEEPS = 500,
     IDLE_SWEEPS = 2,     /* one alone may be two vertices that swapped places */
     REFINING_SWEEPS = 2, /* the second is for those whose host was on the move */
 };
@@ -63,14 +62,14 @@ static double measure_rise(cv_backend *backend, const cv_moving *job) {
 }
 
 int64_t cv_move_locally(cv_backend *backend, const cv_level *level, double resolution, uint64_t key,
-                        int32_t *labels) {
+                        int most_sweeps, int32_t *labels) {
     const int64_t vertices = level->vertices;
     cv_span span = cv_span_begin(backend);
     cv_moving job = new_moving(backend, level, resolution, labels);
     job.spill = backend->operations->community->take_spill(backend, level);
     int32_t *earlier_labels = cv_scratch(backend, vertices, sizeof *labels);
     int idle = 0;
-    for (int pass = 0; pass < MOST_SWEEPS && idle < IDLE_SWEEPS && job.rounds <= MOST_ROUNDS;
+    for (int pass = 0; pass < most_sweeps && idle < IDLE_SWEEPS && job.rounds <= MOST_ROUNDS;
          pass++) {
         CV_RUN(backend, copy, earlier_labels, labels, vertices * sizeof *labels);
         CV_RUN(backend, copy, job.earlier_totals, job.totals, totals_size(&job));

@@ -312,6 +312,21 @@ static void only_the_seed_changes_the_result(void **state) {
     cv_matrix_free(&graph);
 }
 
+/* igraph's Leiden reaches 0.578 on such rows. A first level that is always left to settle ends as
+ * low as 0.562. Smaller graphs do not show it, and the CPU would take minutes. */
+static void large_smooth_graphs_are_not_cut_too_coarsely(void **state) {
+    cv_backend *backend = backend_for(state);
+    cv_matrix rows = gaussian_matrix(200000, 10, 3);
+    for (int run = 0; run < 4 * STAGES; run++) {
+        char words[32];
+        snprintf(words, sizeof words, "--seed %d", run / STAGES);
+        outcome result = run_stage(backend, stages[run % STAGES], &rows, words);
+        assert_true(modularity_of(&result) > 0.578 - 0.005);
+        free_outcome(&result);
+    }
+    cv_matrix_free(&rows);
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         ON_CPU_AND_CUDA(small_graphs_reach_their_optimum),
@@ -321,6 +336,7 @@ int main(int argc, char **argv) {
         ON_CPU_AND_CUDA(no_weight_gives_singletons),
         ON_CPU_AND_CUDA(refined_groups_are_connected_parts_of_communities),
         ON_CPU_AND_CUDA(only_the_seed_changes_the_result),
+        ON_CUDA(large_smooth_graphs_are_not_cut_too_coarsely),
     };
     cmocka_set_test_filter(argc > 1 ? argv[1] : NULL);
     return cmocka_run_group_tests(tests, NULL, close_backends);
