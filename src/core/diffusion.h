@@ -14,27 +14,36 @@ typedef struct {
     int64_t first_row;
     int64_t columns;
     double sigma;
-    int32_t *parents; /* for the plain kernel; the rest for the normalised one */
+    int32_t *parents;
+    const double *inverse_roots; /* of the degrees; with these, the kernel is normalised */
     const int32_t *piece_of_row;
-    const double *inverse_roots; /* of the degrees */
-    const double *trivial;       /* each piece's unit eigenvector of 1 */
+    const double *trivial; /* each piece's unit eigenvector of 1 */
     double shift;
 } cv_kernel_tile;
 
-CV_INLINE void cv_weigh_pairs(const cv_kernel_tile *job, int64_t item) {
-    int32_t row = (int32_t)(job->first_row + item / job->columns);
-    int32_t column = (int32_t)(item % job->columns);
-    double weight =
-        row == column ? 0 : cv_weight_at(CV_WEIGHT_GAUSSIAN, job->tile[item], job->sigma);
-    if (job->parents) {
-        if (weight > 0 && cv_parent_of(job->parents, row) != cv_parent_of(job->parents, column))
-            cv_unite_rows(job->parents, row, column);
-    } else if (job->piece_of_row[row] == job->piece_of_row[column]) {
-        weight = weight * job->inverse_roots[row] * job->inverse_roots[column] -
-                 (1 + CV_KERNEL_SHIFT) * job->trivial[row] * job->trivial[column];
-        weight += row == column ? job->shift : 0;
-    }
-    job->tile[item] = weight;
+/* For two different rows. */
+CV_INLINE double cv_plain_kernel(const cv_kernel_tile *job, double distance) {
+    return cv_weight_at(CV_WEIGHT_GAUSSIAN, distance, job->sigma);
+}
+
+CV_INLINE double cv_normalised_kernel(const cv_kernel_tile *job, int64_t row, int64_t column,
+                                      double plain) {
+    const double deflation =
+        job->piece_of_row[row] == job->piece_of_row[column] ? 1 + CV_KERNEL_SHIFT : 0;
+    return plain * job->inverse_roots[row] * job->inverse_roots[column] -
+           deflation * job->trivial[row] * job->trivial[column];
+}
+
+CV_INLINE double cv_kernel_diagonal(const cv_kernel_tile *job, int64_t row) {
+    return job->inverse_roots ? cv_normalised_kernel(job, row, row, 0) + job->shift : 0;
+}
+
+CV_INLINE void cv_unite_pairs(const cv_kernel_tile *job, int64_t item) {
+    const int32_t row = (int32_t)(job->first_row + item / job->columns);
+    const int32_t column = (int32_t)(item % job->columns);
+    if (job->tile[item] > 0 &&
+        cv_parent_of(job->parents, row) != cv_parent_of(job->parents, column))
+        cv_unite_rows(job->parents, row, column);
 }
 
 /* A column of a block of vectors, within one piece. */

@@ -177,12 +177,14 @@ CV_INLINE void cv_mix_block(const cv_mixing *job, int64_t item) {
     ITEM(sum_residuals, cv_piece_sums)                                                             \
     ITEM(sum_runs, cv_piece_sums)                                                                  \
     ITEM(mix_block, cv_mixing)                                                                     \
-    ITEM(weigh_pairs, cv_kernel_tile)                                                              \
+    ITEM(unite_pairs, cv_kernel_tile)                                                              \
     ITEM(extract_vector, cv_extraction)                                                            \
     ITEM(diffuse_rows, cv_diffusing)
 
 typedef struct cv_spectrum_operations {
     CV_SPECTRUM_ITEMS(CV_ITEM_MEMBER)
+    /* Turns `count` lines of a tile from distances into the kernel. */
+    CV_ITEM_MEMBER(weigh_lines, cv_kernel_tile)
 } cv_spectrum_operations;
 
 #endif

@@ -70,7 +70,8 @@ typedef struct {
     uint64_t key;
     float *positions;
     float *next;
-    double scale; /* of the final coordinates */
+    double scale;   /* of the final coordinates */
+    double *totals; /* of their columns */
     double *coordinates;
 } cv_layout;
 
@@ -99,52 +100,84 @@ CV_INLINE float cv_rough_power(float x, float power) {
 
 #define CV_UNROLLED_INLINE CV_INLINE __attribute__((always_inline))
 
-/* One step of gradient descent, towards the other row or away from it. */
-CV_UNROLLED_INLINE void cv_nudge(const cv_layout *job, int64_t components, float *own,
-                                 const float *other, bool attracts) {
-    float square = 1e-12F;
-    for (int64_t c = 0; c < components; c++)
-        square += (own[c] - other[c]) * (own[c] - other[c]);
-    const float power = job->a * cv_rough_power(square, job->b);
-    const float pull = attracts ? -2 * job->b * power / (square * (1 + power))
-                                : 2 * job->b / ((1e-3F + square) * (1 + power));
-    for (int64_t c = 0; c < components; c++) {
-        float move = pull * (own[c] - other[c]);
-        move = move < -4 ? -4 : move;
-        own[c] += job->rate * (move > 4 ? 4 : move);
-    }
-}
-
 enum {
     CV_NEGATIVE_SAMPLES = 5,
     /* A hub takes turns among its edges: its place follows from its last few steps anyway. */
     CV_EDGES_PER_EPOCH = 256,
 };
 
+/* The gradient along the way from the other row, as a share of that way. */
+CV_UNROLLED_INLINE float cv_push(const cv_layout *job, int64_t components, const float *own,
+                                 int64_t other, bool attracts) {
+    float square = 1e-12F;
+    for (int64_t c = 0; c < components; c++) {
+        const float way = own[c] - job->positions[other * components + c];
+        square += way * way;
+    }
+    const float power = job->a * cv_rough_power(square, job->b);
+    return attracts ? -2 * job->b * power / (square * (1 + power))
+                    : 2 * job->b / ((1e-3F + square) * (1 + power));
+}
+
+CV_INLINE float cv_clipped(float move) {
+    move = move < -4 ? -4 : move;
+    return move > 4 ? 4 : move;
+}
+
+CV_UNROLLED_INLINE void cv_attract(const cv_layout *job, int64_t components, float *own,
+                                   int64_t other) {
+    const float push = cv_push(job, components, own, other, true);
+    for (int64_t c = 0; c < components; c++)
+        own[c] += job->rate * cv_clipped(push * (own[c] - job->positions[other * components + c]));
+}
+
+/* The strangers push at once, so that their fetches and their arithmetic overlap. */
+CV_UNROLLED_INLINE void cv_repel(const cv_layout *job, int64_t row, int64_t components, float *own,
+                                 uint64_t *draw) {
+    int64_t strangers[CV_NEGATIVE_SAMPLES];
+    float pushes[CV_NEGATIVE_SAMPLES];
+    for (int sample = 0; sample < CV_NEGATIVE_SAMPLES; sample++) {
+        *draw = *draw * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
+        const int64_t stranger = (int64_t)((*draw >> 32) * (uint32_t)(job->graph.rows - 1) >> 32);
+        strangers[sample] = stranger + (stranger >= row);
+        pushes[sample] = cv_push(job, components, own, strangers[sample], false);
+    }
+    for (int64_t c = 0; c < components; c++) {
+        float move = 0;
+        for (int sample = 0; sample < CV_NEGATIVE_SAMPLES; sample++)
+            move += cv_clipped(pushes[sample] *
+                               (own[c] - job->positions[strangers[sample] * components + c]));
+        own[c] += job->rate * move;
+    }
+}
+
 /* A row descends along its due edges, one after another, while all other rows stand where the
- * epoch found them. An edge pulls twice, once for each of its directions. */
+ * epoch found them. An edge pulls twice, once for each of its directions. The last edges count
+ * most, so the round starts at a random one: a fixed order would drag rows towards later rows. */
 CV_UNROLLED_INLINE void cv_descend(const cv_layout *job, int64_t row, int64_t components,
                                    float *own) {
-    const int64_t end = job->graph.row_offsets[row + 1];
-    int64_t at = job->graph.row_offsets[row];
-    const int64_t stride = 1 + (end - at) / CV_EDGES_PER_EPOCH;
+    const cv_spring *springs = job->springs + job->graph.row_offsets[row];
+    const uint32_t degree =
+        (uint32_t)(job->graph.row_offsets[row + 1] - job->graph.row_offsets[row]);
+    const uint32_t stride = 1 + degree / CV_EDGES_PER_EPOCH;
     uint64_t draw = cv_random(job->key, (uint64_t)row);
+    uint32_t at = (uint32_t)((draw >> 32) * degree >> 32);
     for (int64_t c = 0; c < components; c++)
         own[c] = job->positions[row * components + c];
-    for (at += (int64_t)((draw >> 32) * (uint64_t)stride >> 32);; at += stride) {
-        while (at < end && job->springs[at].pace * job->epoch >= job->springs[at].pace)
-            at += stride;
-        if (at >= end)
-            break;
-        const float *other = job->positions + job->springs[at].other * components;
-        cv_nudge(job, components, own, other, true);
-        cv_nudge(job, components, own, other, true);
-        for (int sample = 0; sample < CV_NEGATIVE_SAMPLES; sample++) {
-            draw = draw * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
-            int64_t stranger = (int64_t)((draw >> 32) * (uint64_t)(job->graph.rows - 1) >> 32);
-            stranger += stranger >= row;
-            cv_nudge(job, components, own, job->positions + stranger * components, false);
+    for (uint32_t left = degree / stride; left > 0;) {
+        /* An inner loop skips to a due edge, so that a GPU's lanes then work together. */
+        cv_spring spring;
+        bool is_due = false;
+        for (; left > 0 && !is_due; left--) {
+            at += at + stride < degree ? stride : stride - degree;
+            spring = springs[at];
+            is_due = spring.pace * job->epoch < spring.pace;
         }
+        if (!is_due)
+            break;
+        cv_attract(job, components, own, spring.other);
+        cv_repel(job, row, components, own, &draw);
+        cv_attract(job, components, own, spring.other);
     }
     for (int64_t c = 0; c < components; c++)
         job->next[row * components + c] = own[c];
@@ -163,12 +196,17 @@ CV_INLINE void cv_widen_positions(const cv_layout *job, int64_t item) {
     job->coordinates[item] = job->positions[item] * job->scale;
 }
 
+CV_INLINE void cv_center_coordinates(const cv_layout *job, int64_t item) {
+    job->coordinates[item] -= job->totals[item % job->components] / (double)job->graph.rows;
+}
+
 #define CV_UMAP_ITEMS(ITEM)                                                                        \
     ITEM(weigh_links, cv_fuzzy_links)                                                              \
     ITEM(seat_rows, cv_seating)                                                                    \
     ITEM(pace_edges, cv_layout)                                                                    \
     ITEM(advance_rows, cv_layout)                                                                  \
-    ITEM(widen_positions, cv_layout)
+    ITEM(widen_positions, cv_layout)                                                               \
+    ITEM(center_coordinates, cv_layout)
 
 typedef struct cv_umap_operations {
     CV_UMAP_ITEMS(CV_ITEM_MEMBER)

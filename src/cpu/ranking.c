@@ -131,6 +131,15 @@ static void search_directly(cv_backend *backend, const cv_search *search, const 
     cv_span_end(backend, span);
 }
 
+/* Turns a query's sums into distances. Most need only a root, which spares them an ldexp. */
+static void report_sums(const cv_search *search, int64_t query, double *sums) {
+    for (int64_t row = 0; row < search->references.rows; row++) {
+        const cv_neighbour pair = cv_rank_pair(search, query, row, sums[row]);
+        sums[row] =
+            pair.band || search->cosine ? cv_reported_distance(search, pair) : sqrt(pair.sum);
+    }
+}
+
 static void all_distances(cv_backend *backend, const cv_search *search) {
     int64_t queries = search->queries.rows;
     int64_t references = search->references.rows;
@@ -142,15 +151,17 @@ static void all_distances(cv_backend *backend, const cv_search *search) {
 #pragma omp parallel for schedule(dynamic)
     for (int64_t first = 0; first < queries; first += LANES) {
         double *lanes = buffers + cv_thread_offset(lane_values);
+        const int64_t end = cv_min(first + LANES, queries);
         for (int lane = 0; lane < LANES; lane++)
             load_lane(search, cv_min(first + lane, queries - 1), lane, lanes);
         for (int64_t row = 0; row < references; row++) {
             double sums[LANES];
             lane_sums(lanes, search->references, row, sums);
-            for (int64_t query = first; query < cv_min(first + LANES, queries); query++)
-                search->distance[query * references + row] = cv_reported_distance(
-                    search, cv_rank_pair(search, query, row, sums[query - first]));
+            for (int64_t query = first; query < end; query++)
+                search->distance[query * references + row] = sums[query - first];
         }
+        for (int64_t query = first; query < end; query++)
+            report_sums(search, query, search->distance + query * references);
     }
     cv_span_end(backend, span);
 }

@@ -35,7 +35,7 @@ static cv_matrix measure_tile(tiled_kernel *kernel, int64_t first) {
 
 static cv_matrix weigh_tile(tiled_kernel *kernel, int64_t first) {
     const cv_matrix tile = measure_tile(kernel, first);
-    CV_RUN_IN(kernel->backend, spectrum, weigh_pairs, tile.stored, &kernel->job);
+    CV_RUN_IN(kernel->backend, spectrum, weigh_lines, tile.rows, &kernel->job);
     return tile;
 }
 
@@ -56,8 +56,8 @@ static double *survey_kernel(tiled_kernel *kernel, cv_pieces *pieces) {
     for (int64_t first = 0; first < kernel->rows && cv_ok(backend); first += kernel->lines) {
         const cv_matrix tile = weigh_tile(kernel, first);
         CV_RUN(backend, row_sums, &tile, resident + first);
+        CV_RUN_IN(backend, spectrum, unite_pairs, tile.stored, &kernel->job);
     }
-    kernel->job.parents = NULL;
     CV_RUN(backend, download, degrees, resident, kernel->rows * sizeof *degrees);
     *pieces = cv_forest_pieces(backend, forest);
     return degrees;

@@ -148,15 +148,21 @@ cv_matrix cv_graph_for(cv_step *step) {
     return graph;
 }
 
-void cv_sum_values(cv_backend *backend, const double *values, int64_t count, double *total) {
+void cv_sum_columns(cv_backend *backend, const double *values, int64_t rows, int64_t columns,
+                    double *totals) {
     cv_span span = cv_span_begin(backend);
-    cv_partial_sums job = {.values = values, .count = count};
+    cv_partial_sums job = {.values = values, .count = rows * columns};
     do {
-        job.parts = cv_max(cv_divide_up(job.count, VALUES_PER_PART), 1);
-        job.sums = job.parts > 1 ? cv_scratch(backend, job.parts, sizeof *total) : total;
+        rows = cv_max(cv_divide_up(rows, VALUES_PER_PART), 1);
+        job.parts = rows * columns;
+        job.sums = rows > 1 ? cv_scratch(backend, job.parts, sizeof *totals) : totals;
         CV_RUN_IN(backend, graph, sum_parts, job.parts, &job);
         job.values = job.sums;
         job.count = job.parts;
-    } while (job.count > 1);
+    } while (rows > 1);
     cv_span_end(backend, span);
+}
+
+void cv_sum_values(cv_backend *backend, const double *values, int64_t count, double *total) {
+    cv_sum_columns(backend, values, count, 1, total);
 }

@@ -34,7 +34,9 @@ double *cv_coordinates_output(cv_step *step, const char *word, int64_t component
 /* The bits that hold every number under `count`; at least 1. */
 int cv_bits_for(int64_t count);
 
-/* Sums into resident *total, in an order that is the same on every back end. */
+/* These sum into resident memory, in an order that is the same on every back end. */
+void cv_sum_columns(cv_backend *backend, const double *values, int64_t rows, int64_t columns,
+                    double *totals);
 void cv_sum_values(cv_backend *backend, const double *values, int64_t count, double *total);
 
 #endif

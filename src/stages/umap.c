@@ -126,6 +126,9 @@ static void run(cv_step *step) {
     cv_start_layout(step, &layout);
     optimise(backend, &layout, epochs);
     CV_RUN_IN(backend, umap, widen_positions, rows * layout.components, &layout);
+    layout.totals = cv_scratch(backend, layout.components, sizeof *layout.totals);
+    cv_sum_columns(backend, coordinates, rows, layout.components, layout.totals);
+    CV_RUN_IN(backend, umap, center_coordinates, rows * layout.components, &layout);
     cv_matrix_release(backend, &layout.graph);
 }
 
