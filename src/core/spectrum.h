@@ -4,6 +4,7 @@
 #define CUDAVERSE_CORE_SPECTRUM_H
 
 #include "core/diffusion.h"
+#include "core/subspace.h"
 
 /* A block's width is a multiple of this, so that a neighbour's entries come in one fetch. */
 enum {
@@ -13,10 +14,17 @@ typedef struct __attribute__((aligned(CV_QUAD * sizeof(double)))) {
     double at[CV_QUAD];
 } cv_quad;
 
+/* The stored entries are cut into stretches of this many. One that lies within a row is summed on
+ * its own, so that a hub's entries spread over many items. */
+enum {
+    CV_STRETCH = 128
+};
+
 typedef struct {
     cv_matrix graph;
-    double *roots;   /* of the degrees */
-    double *weights; /* A's values */
+    uint8_t *is_within_row; /* for each stretch */
+    double *roots;          /* of the degrees */
+    double *weights;        /* A's values */
     int64_t width;
     uint64_t key;
     double *block;
@@ -30,10 +38,13 @@ CV_INLINE void cv_root_degrees(const cv_walk *job, int64_t row) {
 }
 
 CV_INLINE void cv_normalise_edges(const cv_walk *job, int64_t row) {
-    for (int64_t at = job->graph.row_offsets[row]; at < job->graph.row_offsets[row + 1]; at++) {
+    const int64_t end = job->graph.row_offsets[row + 1];
+    for (int64_t at = job->graph.row_offsets[row]; at < end; at++) {
         double weight = ((const double *)job->graph.values)[at];
         job->weights[at] =
             weight > 0 ? weight / job->roots[row] / job->roots[job->graph.column_indices[at]] : 0;
+        if (at % CV_STRETCH == 0)
+            job->is_within_row[at / CV_STRETCH] = at + CV_STRETCH <= end;
     }
 }
 
@@ -59,7 +70,43 @@ typedef struct {
     int64_t step;
     const cv_quad *block;
     cv_quad *next;
+    const uint8_t *is_within_row;
+    cv_quad *stretch_sums;
 } cv_filter_step;
+
+CV_INLINE cv_quad cv_add_entries(const cv_filter_step *job, int64_t first, int64_t end,
+                                 int64_t quad, cv_quad sum) {
+    for (int64_t at = first; at < end; at++) {
+        const cv_quad other = job->block[job->walk.column_indices[at] * job->quads + quad];
+        const double weight = ((const double *)job->walk.values)[at];
+        for (int lane = 0; lane < CV_QUAD; lane++)
+            sum.at[lane] += weight * other.at[lane];
+    }
+    return sum;
+}
+
+CV_INLINE void cv_sum_stretches(const cv_filter_step *job, int64_t item) {
+    const int64_t stretch = item / job->quads;
+    const cv_quad zero = {{0}};
+    if (job->is_within_row[stretch])
+        job->stretch_sums[item] = cv_add_entries(
+            job, stretch * CV_STRETCH, (stretch + 1) * CV_STRETCH, item % job->quads, zero);
+}
+
+CV_INLINE cv_quad cv_row_image(const cv_filter_step *job, int64_t row, int64_t quad) {
+    int64_t at = job->walk.row_offsets[row];
+    const int64_t end = job->walk.row_offsets[row + 1];
+    int64_t stretch = cv_divide_up(at, CV_STRETCH);
+    cv_quad sum = {{0}};
+    if (stretch < end / CV_STRETCH) {
+        sum = cv_add_entries(job, at, stretch * CV_STRETCH, quad, sum);
+        for (; stretch < end / CV_STRETCH; stretch++)
+            for (int lane = 0; lane < CV_QUAD; lane++)
+                sum.at[lane] += job->stretch_sums[stretch * job->quads + quad].at[lane];
+        at = stretch * CV_STRETCH;
+    }
+    return cv_add_entries(job, at, end, quad, sum);
+}
 
 CV_INLINE void cv_step_block(const cv_filter_step *job, int64_t item) {
     const int64_t row = (int64_t)job->pieces.order[item / job->quads];
@@ -72,14 +119,7 @@ CV_INLINE void cv_step_block(const cv_filter_step *job, int64_t item) {
             *next = own;
         return;
     }
-    cv_quad sum = {{0}};
-    for (int64_t at = job->walk.row_offsets[row], end = job->walk.row_offsets[row + 1]; at < end;
-         at++) {
-        const cv_quad other = job->block[job->walk.column_indices[at] * job->quads + quad];
-        const double weight = ((const double *)job->walk.values)[at];
-        for (int lane = 0; lane < CV_QUAD; lane++)
-            sum.at[lane] += weight * other.at[lane];
-    }
+    cv_quad sum = cv_row_image(job, row, quad);
     if (plan) {
         const double gain = (job->step > 0 ? 2 : 1) / (plan->center + 1);
         for (int lane = 0; lane < CV_QUAD; lane++)
@@ -91,78 +131,6 @@ CV_INLINE void cv_step_block(const cv_filter_step *job, int64_t item) {
     *next = sum;
 }
 
-/* Sums over each piece's rows go by runs of those rows. */
-typedef struct {
-    cv_pieces pieces;
-    const int64_t *run_starts; /* places in the pieces' order */
-    const int64_t *first_runs; /* of each piece */
-    int64_t width;
-    const double *block;
-    const double *images; /* A times the block */
-    const double *values; /* pieces x width */
-    int64_t length;       /* how many sums a run or a piece has */
-    double *run_sums;
-    double *sums;
-} cv_piece_sums;
-
-/* The products of the block's columns with each other, and then with the images. */
-CV_INLINE void cv_sum_products(const cv_piece_sums *job, int64_t item) {
-    const int64_t area = job->width * job->width;
-    const int64_t run = item / area;
-    const int64_t left = item % area / job->width;
-    const int64_t right = item % job->width;
-    double sums[2] = {0, 0};
-    for (int64_t at = job->run_starts[run], end = job->run_starts[run + 1];
-         left >= right && at < end; at++) {
-        const int64_t first = (int64_t)job->pieces.order[at] * job->width;
-        sums[0] += job->block[first + left] * job->block[first + right];
-        sums[1] += job->block[first + left] * job->images[first + right];
-    }
-    job->run_sums[item + run * area] = sums[0];
-    job->run_sums[item + run * area + area] = sums[1];
-}
-
-CV_INLINE void cv_sum_residuals(const cv_piece_sums *job, int64_t item) {
-    const int64_t run = item / job->width;
-    const int64_t column = item % job->width;
-    const int64_t piece = job->pieces.of_row[job->pieces.order[job->run_starts[run]]];
-    const double value = job->values[piece * job->width + column];
-    double sum = 0;
-    for (int64_t at = job->run_starts[run], end = job->run_starts[run + 1]; at < end; at++) {
-        const int64_t place = (int64_t)job->pieces.order[at] * job->width + column;
-        const double residual = job->images[place] - value * job->block[place];
-        sum += residual * residual;
-    }
-    job->run_sums[item] = sum;
-}
-
-CV_INLINE void cv_sum_runs(const cv_piece_sums *job, int64_t item) {
-    const int64_t piece = item / job->length;
-    const double *parts = job->run_sums + item % job->length;
-    double sum = 0;
-    for (int64_t run = job->first_runs[piece], end = job->first_runs[piece + 1]; run < end; run++)
-        sum += parts[run * job->length];
-    job->sums[item] = sum;
-}
-
-typedef struct {
-    const int32_t *piece_of_row;
-    int64_t width;
-    const double *mixes; /* width x width for each piece */
-    const double *block;
-    double *mixed;
-} cv_mixing;
-
-CV_INLINE void cv_mix_block(const cv_mixing *job, int64_t item) {
-    const int64_t width = job->width;
-    const int64_t row = item / width;
-    const double *mix = job->mixes + job->piece_of_row[row] * width * width + item % width;
-    double sum = 0;
-    for (int64_t column = 0; column < width; column++)
-        sum += job->block[row * width + column] * mix[column * width];
-    job->mixed[item] = sum;
-}
-
 #define CV_SPECTRUM_ITEMS(ITEM)                                                                    \
     ITEM(plant_rows, cv_forest)                                                                    \
     ITEM(unite_edges, cv_forest)                                                                   \
@@ -172,6 +140,7 @@ CV_INLINE void cv_mix_block(const cv_mixing *job, int64_t item) {
     ITEM(root_degrees, cv_walk)                                                                    \
     ITEM(normalise_edges, cv_walk)                                                                 \
     ITEM(draw_block, cv_walk)                                                                      \
+    ITEM(sum_stretches, cv_filter_step)                                                            \
     ITEM(step_block, cv_filter_step)                                                               \
     ITEM(sum_products, cv_piece_sums)                                                              \
     ITEM(sum_residuals, cv_piece_sums)                                                             \

@@ -79,7 +79,9 @@ double *cv_coordinates_output(cv_step *step, const char *word, int64_t component
     const int64_t rows = step->rows.count;
     if (rows < 3)
         cv_fail(error, CV_BAD_INPUT,
-                "an embedding needs at least 3 rows but the matrix has %" PRId64, rows);
+                "an embedding needs at least 3 rows but the matrix has %" PRId64
+                "; check whether it needs --transpose",
+                rows);
     if (components > rows - 2)
         cv_fail(error, CV_BAD_INPUT,
                 "--components is %" PRId64 " but the matrix has %" PRId64 " rows; use %" PRId64

@@ -20,7 +20,7 @@ typedef struct {
     const cv_pieces *pieces;
     cv_spectrum_goal goal;
     cv_spectrum found;
-    cv_matrix walk;
+    cv_filter_step step;
     double *spare_block;
     int64_t runs;
     cv_piece_sums sums;
@@ -56,12 +56,16 @@ static void begin(iteration *state, const cv_matrix *graph) {
     cv_walk job = {*graph, .width = width, .key = state->goal.key};
     job.roots = cv_scratch(backend, rows, sizeof(double));
     job.weights = cv_scratch(backend, graph->stored, sizeof(double));
+    const int64_t stretches = cv_divide_up(graph->stored, CV_STRETCH);
+    job.is_within_row = cv_scratch(backend, stretches, 1);
     job.block = cv_scratch(backend, rows * width, sizeof(double));
     CV_RUN_IN(backend, spectrum, root_degrees, rows, &job);
     CV_RUN_IN(backend, spectrum, normalise_edges, rows, &job);
     CV_RUN_IN(backend, spectrum, draw_block, rows * width, &job);
-    state->walk = *graph;
-    state->walk.values = job.weights;
+    state->step = (cv_filter_step){*graph, *state->pieces, width / CV_QUAD,
+                                   .is_within_row = job.is_within_row};
+    state->step.walk.values = job.weights;
+    state->step.stretch_sums = cv_scratch(backend, stretches * width, sizeof(double));
     state->found = (cv_spectrum){.width = width, .block = job.block, .roots = job.roots};
     state->found.images = cv_scratch(backend, rows * width, sizeof(double));
     state->found.values = cv_host_scratch(backend, pieces * width, sizeof(double));
@@ -78,10 +82,13 @@ static void begin(iteration *state, const cv_matrix *graph) {
 }
 
 static void step_into(iteration *state, const cv_filter_plan *plans, int64_t step, double *next) {
-    cv_filter_step job = {
-        state->walk, *state->pieces, state->found.width / CV_QUAD,
-        plans,       step,           .block = (const cv_quad *)state->found.block};
+    cv_filter_step job = state->step;
+    job.plans = plans;
+    job.step = step;
+    job.block = (const cv_quad *)state->found.block;
     job.next = (cv_quad *)next;
+    CV_RUN_IN(state->backend, spectrum, sum_stretches, job.walk.stored / CV_STRETCH * job.quads,
+              &job);
     CV_RUN_IN(state->backend, spectrum, step_block, job.walk.rows * job.quads, &job);
     state->found.products++;
 }
@@ -132,7 +139,7 @@ static void find_ritz_pairs(iteration *state) {
     for (int side = 0; side < 2; side++) {
         job.block = *blocks[side];
         job.mixed = state->spare_block;
-        CV_RUN_IN(backend, spectrum, mix_block, state->walk.rows * width, &job);
+        CV_RUN_IN(backend, spectrum, mix_block, state->pieces->rows * width, &job);
         swap_with_spare(state, blocks[side]);
     }
     state->sums.block = found->block;

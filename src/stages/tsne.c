@@ -30,8 +30,7 @@ static const cv_option options[] = {
                "from 0 (exact repulsion) to 1 (fastest)"},
     [LEARNING_RATE] = {"--learning-rate", CV_OPTION_POSITIVE, "RATE", NULL,
                        "by default rows / 12, and at least 200"},
-    [METRIC] = {"--metric", CV_OPTION_CHOICE, "euclidean|cosine", NULL,
-                "by default the latest knn's, or euclidean"},
+    [METRIC] = CV_INHERITED_METRIC_OPTION,
     {0},
 };
 
@@ -47,28 +46,15 @@ static cv_status check(const cv_value *values, cv_error *error) {
     return CV_OK;
 }
 
-static bool has_enough_rows(cv_step *step) {
-    cv_error *error = &step->backend->error;
-    const int64_t rows = step->rows.count;
-    const int64_t components = step->values[COMPONENTS].count;
+static void check_perplexity(cv_step *step) {
+    const int64_t others = step->rows.count - 1;
     const double perplexity = step->values[PERPLEXITY].number;
-    const int64_t most_hundredths = (100 * (rows - 1) - 1) / NEIGHBOURS_PER_PERPLEXITY;
-    if (rows < 3)
-        cv_fail(error, CV_BAD_INPUT,
-                "tsne needs at least 3 rows but the matrix has %" PRId64
-                "; check whether it needs --transpose",
-                rows);
-    else if (components > rows - 2)
-        cv_fail(error, CV_BAD_INPUT,
-                "--components is %" PRId64 " but the matrix has %" PRId64 " rows; use %" PRId64
-                " or fewer",
-                components, rows, rows - 2);
-    else if (NEIGHBOURS_PER_PERPLEXITY * perplexity >= (double)(rows - 1))
-        cv_fail(error, CV_BAD_INPUT,
+    const int64_t most_hundredths = (100 * others - 1) / NEIGHBOURS_PER_PERPLEXITY;
+    if (NEIGHBOURS_PER_PERPLEXITY * perplexity >= (double)others)
+        cv_fail(&step->backend->error, CV_BAD_INPUT,
                 "--perplexity is %.15g but must be under a third of the %" PRId64
                 " other rows that each row has; use %.2f or less",
-                perplexity, rows - 1, (double)most_hundredths / 100);
-    return cv_ok(step->backend);
+                perplexity, others, (double)most_hundredths / 100);
 }
 
 static double learning_rate(cv_step *step) {
@@ -142,15 +128,16 @@ static double divergence(cv_backend *backend, cv_descent job) {
 }
 
 static void run(cv_step *step) {
-    if (!has_enough_rows(step))
-        return;
     cv_backend *backend = step->backend;
+    double *coordinates = cv_coordinates_output(step, "TSNE", step->values[COMPONENTS].count);
+    check_perplexity(step);
+    if (!cv_ok(backend))
+        return;
     cv_descent job = start_descent(step);
     descend(backend, job, step->values[ITERATIONS].count);
-    const cv_axis axes = cv_numbered_axis("TSNE", job.tree.axes);
-    job.coordinates = cv_resident_output(step, "coordinates", cv_table_of(step->rows, axes));
+    job.coordinates = coordinates;
     cv_number_output(step, "kl_divergence", divergence(backend, job));
-    CV_RUN_IN(backend, tsne, report_points, job.tree.rows * axes.count, &job);
+    CV_RUN_IN(backend, tsne, report_points, job.tree.rows * job.tree.axes, &job);
 }
 
 const cv_stage cv_tsne_stage = {

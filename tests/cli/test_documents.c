@@ -38,9 +38,9 @@ static void every_command_has_help_and_is_in_the_manual(void **state) {
     assert_int_equal(result.status, 0);
     assert_string_equal(result.err, "");
     assert_string_equal(
-        result.out,
-        "filter normalize hvg pca knn kmeans leiden louvain tsne predict svd distance matmul arith "
-        "reduce subset transpose convert diagnostics info provenance verify report ");
+        result.out, "filter normalize hvg pca knn kmeans graph leiden louvain umap tsne diffmap "
+                    "predict svd distance matmul arith "
+                    "reduce subset transpose convert diagnostics info provenance verify report ");
 }
 
 int main(void) {

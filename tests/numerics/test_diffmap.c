@@ -135,7 +135,7 @@ static void a_remote_row_has_sound_coordinates(void **state) {
     cv_matrix_free(&rows);
 }
 
-/* A ring's eigenvalues come in pairs just under 1, and equal rows have only two. */
+/* A ring's eigenvalues come in pairs just under 1, and equal rows have only two, with hubs. */
 static void tied_eigenvalues_are_all_found(void **state) {
     cv_matrix rows = gaussian_matrix(360, 2, 1);
     for (int64_t row = 0; row < rows.rows; row++) {
@@ -144,6 +144,8 @@ static void tied_eigenvalues_are_all_found(void **state) {
     }
     check_full(state, &rows, 3, 0.01, 1);
     check_sparse(state, &rows, 3, 2, 1);
+    memset(rows.values, 0, rows.stored / 4 * 3 * sizeof(double));
+    check_sparse(state, &rows, 3, 95, 1);
     memset(rows.values, 0, rows.stored * sizeof(double));
     check_full(state, &rows, 3, 0, 1);
     check_sparse(state, &rows, 3, 15, 1);
@@ -152,7 +154,8 @@ static void tied_eigenvalues_are_all_found(void **state) {
 
 static void the_full_kernel_is_never_held(void **state) {
     cv_backend *backend = backend_for(state);
-    cv_matrix rows = gaussian_matrix(1000, 2, 1);
+    cv_matrix rows = gaussian_matrix(*state ? 4000 : 1000, 2, 1); /* cuSOLVER takes a few MB */
+    ;
     outcome free_run = run_stage(backend, &cv_diffmap_stage, &rows, "");
     const int threads = omp_get_max_threads();
     omp_set_num_threads(3);

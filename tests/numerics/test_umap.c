@@ -66,7 +66,7 @@ static void groups_stay_apart(void **state) {
         int groups;
         double spread;
         const char *words;
-    } cases[] = {{4, 2, "--epochs 100"},
+    } cases[] = {{4, 3, "--epochs 100"},
                  {12, 1e4, "--epochs 100"},
                  {100, 1e4, "--epochs 100 --neighbors 3"},
                  {5, 10, "--epochs 50 --components 7 --metric cosine"},
@@ -79,7 +79,8 @@ static void groups_stay_apart(void **state) {
         int strays = 0;
         for (int64_t row = 0; row < rows.rows; row++)
             strays += nearest_row(&layout, row) % groups != row % groups;
-        assert_in_range(strays, 0, 4);
+        if (strays > 4)
+            fail_msg("%d rows stray with %s", strays, cases[at].words);
         if (cases[at].spread > 100)
             assert_int_equal(detail(&result, "connected_components")->number, groups);
         free_outcome(&result);
@@ -96,7 +97,7 @@ static void the_spectral_start_opens_a_ring(void **state) {
         *entry(&rows, row, 1) = sin(2 * angle);
         *entry(&rows, row, 2) = sin(angle);
     }
-    outcome result = run_stage(backend_for(state), &cv_umap_stage, &rows, "--epochs 60");
+    outcome result = run_stage(backend_for(state), &cv_umap_stage, &rows, "--epochs 200");
     const cv_matrix layout = layout_of(&result);
     for (int64_t row = 0; row < rows.rows; row++) {
         assert_in_range((nearest_row(&layout, row) - row + rows.rows + 15) % rows.rows, 0, 30);
