@@ -34,7 +34,7 @@ static cv_status check(const cv_value *values, cv_error *error) {
     if (values[NEIGHBOURS].count < 2)
         return cv_fail(error, CV_USAGE, "--neighbors is 1, which is the row itself; use 2 or more");
     if (values[MIN_DIST].number < 0 || values[MIN_DIST].number > 1e100)
-        return cv_fail(error, CV_USAGE, "--min-dist is %g; use 0 or more, commonly up to 1",
+        return cv_fail(error, CV_USAGE, "--min-dist is %g; use 0 to 1e100, commonly up to 1",
                        values[MIN_DIST].number);
     return CV_OK;
 }

@@ -183,7 +183,9 @@ static void bad_options_are_refused(void **state) {
     assert_failed(try_stage(backend, &cv_umap_stage, &rows, "--neighbors 1", NULL), CV_USAGE,
                   "2 or more");
     assert_failed(try_stage(backend, &cv_umap_stage, &rows, "--min-dist -1", NULL), CV_USAGE,
-                  "0 or more");
+                  "use 0 to 1e100");
+    assert_failed(try_stage(backend, &cv_umap_stage, &rows, "--min-dist 1e101", NULL), CV_USAGE,
+                  "use 0 to 1e100");
     cv_matrix_free(&rows);
 }
 
