@@ -104,6 +104,11 @@ CV_INLINE int64_t cv_first_key_from(const uint64_t *keys, int64_t count, uint64_
     return first;
 }
 
+/* Of `count` ranges that follow one another from 0 and begin at `starts`. */
+CV_INLINE int64_t cv_range_holding(const int64_t *starts, int64_t count, int64_t place) {
+    return cv_first_key_from((const uint64_t *)starts, count, (uint64_t)place + 1) - 1;
+}
+
 CV_INLINE void cv_find_row_starts(const cv_joining *job, int64_t row) {
     job->graph.row_offsets[row] =
         job->places[cv_first_key_from(job->keys, job->count, (uint64_t)row << job->column_bits)];

@@ -33,9 +33,8 @@ CV_INLINE void cv_round_weights(const cv_weight_rounding *job, int64_t run) {
     const cv_level *level = &job->level;
     int64_t entry = run * CV_ENTRIES_PER_RUN;
     const int64_t end = cv_min(entry + CV_ENTRIES_PER_RUN, level->entries);
-    int64_t row =
-        cv_first_key_from((const uint64_t *)level->offsets, level->vertices, (uint64_t)entry + 1);
-    for (row--; entry < end; row++) {
+    for (int64_t row = cv_range_holding(level->offsets, level->vertices, entry); entry < end;
+         row++) {
         int64_t sum = 0;
         for (; entry < cv_min(end, level->offsets[row + 1]); entry++) {
             double given = job->weights[entry];

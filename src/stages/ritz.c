@@ -16,7 +16,7 @@ static bool orthonormalize(const cv_ritz *step) {
     const int64_t width = step->width;
     double *factor = step->gram;
     bool is_sound = true;
-    for (int64_t i = 0; i < step->rank; i++) {
+    for (int64_t i = 0; i < width; i++) {
         const double square = factor[i * width + i];
         for (int64_t j = 0; j <= i; j++) {
             double rest = factor[i * width + j];
@@ -40,15 +40,15 @@ static bool orthonormalize(const cv_ritz *step) {
 static void change_basis(const cv_ritz *step) {
     const int64_t width = step->width;
     double *half = step->gram;
-    for (int64_t i = 0; i < step->rank; i++)
-        for (int64_t j = 0; j < step->rank; j++) {
+    for (int64_t i = 0; i < width; i++)
+        for (int64_t j = 0; j < width; j++) {
             double sum = 0;
             for (int64_t k = 0; k <= j; k++)
                 sum += step->projected[i > k ? i * width + k : k * width + i] *
                        step->mix[k * width + j];
             half[i * width + j] = sum;
         }
-    for (int64_t i = 0; i < step->rank; i++)
+    for (int64_t i = 0; i < width; i++)
         for (int64_t j = 0; j <= i; j++) {
             double sum = 0;
             for (int64_t k = 0; k <= i; k++)
@@ -71,17 +71,17 @@ static bool sweep(const cv_ritz *step) {
     const int64_t width = step->width;
     double *matrix = step->projected;
     bool has_rotated = false;
-    for (int64_t p = 1; p < step->rank; p++)
-        for (int64_t q = p + 1; q < step->rank; q++) {
+    for (int64_t p = 1; p < width; p++)
+        for (int64_t q = p + 1; q < width; q++) {
             const double off = matrix[p * width + q];
             if (fabs(off) < DBL_EPSILON)
                 continue;
             const double ratio = (matrix[q * width + q] - matrix[p * width + p]) / (2 * off);
             const double tangent = copysign(1, ratio) / (fabs(ratio) + sqrt(ratio * ratio + 1));
             const double cosine = 1 / sqrt(tangent * tangent + 1);
-            rotate(matrix + p, matrix + q, step->rank, width, cosine, tangent * cosine);
-            rotate(matrix + p * width, matrix + q * width, step->rank, 1, cosine, tangent * cosine);
-            rotate(step->mix + p, step->mix + q, step->rank, width, cosine, tangent * cosine);
+            rotate(matrix + p, matrix + q, width, width, cosine, tangent * cosine);
+            rotate(matrix + p * width, matrix + q * width, width, 1, cosine, tangent * cosine);
+            rotate(step->mix + p, step->mix + q, width, width, cosine, tangent * cosine);
             has_rotated = true;
         }
     return has_rotated;
@@ -96,13 +96,13 @@ bool cv_solve_ritz(const cv_ritz *step) {
     for (int sweeps = 0; sweeps < MAX_SWEEPS && sweep(step);)
         sweeps++;
     values[0] = 1;
-    for (int64_t i = 1; i < step->rank; i++) {
+    for (int64_t i = 1; i < width; i++) {
         values[i] = step->projected[i * width + i];
         for (int64_t j = i; j > 1 && values[j] > values[j - 1]; j--) {
             const double larger = values[j];
             values[j] = values[j - 1];
             values[j - 1] = larger;
-            rotate(step->mix + j, step->mix + j - 1, step->rank, width, 0, 1);
+            rotate(step->mix + j, step->mix + j - 1, width, width, 0, 1);
         }
     }
     return is_sound;

@@ -6,10 +6,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Matrices are width x width, and only the first `rank` columns of X take part. */
+/* Matrices are width x width, for the columns of X. */
 typedef struct {
     int64_t width;
-    int64_t rank;
     double *gram;      /* X'X in the lower triangle; overwritten */
     double *projected; /* X'AX, likewise */
     double *mix;       /* X times this is orthonormal: X's first column, then Ritz vectors */

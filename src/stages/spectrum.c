@@ -22,13 +22,23 @@ typedef struct {
     cv_spectrum found;
     cv_filter_step step;
     double *spare_block;
-    int64_t runs;
     cv_piece_sums sums;
+    int64_t *piece_areas; /* as in the sums, but on the host */
+    int64_t piece_area;   /* of all pieces */
+    int64_t run_area;
     double *host_sums;
     double *host_mixes;
     bool *is_sound;
     cv_filter_plan *plans;
 } iteration;
+
+static int64_t rank_of(const iteration *state, int64_t piece) {
+    return cv_min(cv_piece_size(state->pieces, piece), state->found.width);
+}
+
+static double *sums_of(const iteration *state, int64_t piece) {
+    return state->host_sums + 2 * state->piece_areas[piece];
+}
 
 static void cut_runs(iteration *state) {
     cv_backend *backend = state->backend;
@@ -36,16 +46,31 @@ static void cut_runs(iteration *state) {
     const int64_t most = pieces->count + pieces->rows / ROWS_PER_RUN;
     int64_t *starts = cv_host_scratch(backend, most + 1, sizeof *starts);
     int64_t *firsts = cv_host_scratch(backend, pieces->count + 1, sizeof *firsts);
+    int64_t *ranks = cv_host_scratch(backend, pieces->count, sizeof *ranks);
+    int64_t *run_areas = cv_host_scratch(backend, most + 1, sizeof *run_areas);
+    int64_t *areas = state->piece_areas =
+        cv_host_scratch(backend, pieces->count + 1, sizeof *areas);
     if (!cv_ok(backend))
         return;
+    int64_t runs = 0;
     for (int64_t piece = 0; piece < pieces->count; piece++) {
-        for (int64_t at = pieces->starts[piece]; at < pieces->starts[piece + 1]; at += ROWS_PER_RUN)
-            starts[state->runs++] = at;
-        firsts[piece + 1] = state->runs;
+        const int64_t rank = ranks[piece] = rank_of(state, piece);
+        for (int64_t at = pieces->starts[piece]; at < pieces->starts[piece + 1];
+             at += ROWS_PER_RUN) {
+            starts[runs++] = at;
+            run_areas[runs] = state->run_area += rank * rank;
+        }
+        firsts[piece + 1] = runs;
+        areas[piece + 1] = state->piece_area += rank * rank;
     }
-    starts[state->runs] = pieces->rows;
-    state->sums.run_starts = cv_scratch_from(backend, starts, state->runs + 1, sizeof *starts);
-    state->sums.first_runs = cv_scratch_from(backend, firsts, pieces->count + 1, sizeof *firsts);
+    starts[runs] = pieces->rows;
+    cv_piece_sums *sums = &state->sums;
+    sums->runs = runs;
+    sums->run_starts = cv_scratch_from(backend, starts, runs + 1, sizeof *starts);
+    sums->run_areas = cv_scratch_from(backend, run_areas, runs + 1, sizeof *run_areas);
+    sums->first_runs = cv_scratch_from(backend, firsts, pieces->count + 1, sizeof *firsts);
+    sums->piece_areas = cv_scratch_from(backend, areas, pieces->count + 1, sizeof *areas);
+    sums->ranks = cv_scratch_from(backend, ranks, pieces->count, sizeof *ranks);
 }
 
 static void begin(iteration *state, const cv_matrix *graph) {
@@ -73,10 +98,10 @@ static void begin(iteration *state, const cv_matrix *graph) {
 
     state->sums = (cv_piece_sums){.pieces = *state->pieces, .width = width};
     cut_runs(state);
-    state->sums.run_sums = cv_scratch(backend, state->runs, 2 * width * width * sizeof(double));
-    state->sums.sums = cv_scratch(backend, pieces, 2 * width * width * sizeof(double));
-    state->host_sums = cv_host_scratch(backend, pieces, 2 * width * width * sizeof(double));
-    state->host_mixes = cv_host_scratch(backend, pieces, width * width * sizeof(double));
+    state->sums.run_sums = cv_scratch(backend, 2 * state->run_area, sizeof(double));
+    state->sums.sums = cv_scratch(backend, 2 * state->piece_area, sizeof(double));
+    state->host_sums = cv_host_scratch(backend, 2 * state->piece_area, sizeof(double));
+    state->host_mixes = cv_host_scratch(backend, state->piece_area, sizeof(double));
     state->is_sound = cv_host_scratch(backend, pieces, sizeof(bool));
     state->plans = cv_host_scratch(backend, pieces, sizeof *state->plans);
 }
@@ -99,15 +124,10 @@ static void swap_with_spare(iteration *state, double **block) {
     state->spare_block = old;
 }
 
-static void fetch_sums(iteration *state, int64_t length) {
-    const int64_t count = state->pieces->count * length;
-    state->sums.length = length;
+static void fetch_sums(iteration *state) {
+    const int64_t count = 2 * state->piece_area;
     CV_RUN_IN(state->backend, spectrum, sum_runs, count, &state->sums);
     CV_RUN(state->backend, download, state->host_sums, state->sums.sums, count * sizeof(double));
-}
-
-static int64_t rank_of(const iteration *state, int64_t piece) {
-    return cv_min(cv_piece_size(state->pieces, piece), state->found.width);
 }
 
 /* Turns the block into Ritz vectors, and leaves their squared residuals in the host's sums. */
@@ -116,25 +136,25 @@ static void find_ritz_pairs(iteration *state) {
     cv_spectrum *found = &state->found;
     const int64_t pieces = state->pieces->count;
     const int64_t width = found->width;
-    const int64_t area = width * width;
     step_into(state, NULL, 0, found->images);
     state->sums.block = found->block;
     state->sums.images = found->images;
-    CV_RUN_IN(backend, spectrum, sum_products, state->runs * area, &state->sums);
-    fetch_sums(state, 2 * area);
+    CV_RUN_IN(backend, spectrum, sum_products, state->run_area, &state->sums);
+    fetch_sums(state);
     if (!cv_ok(backend))
         return;
-#pragma omp parallel for schedule(dynamic) if (pieces > 1 && pieces * area * width > 1 << 16)
+#pragma omp parallel for schedule(dynamic) if (pieces > 1 && state->piece_area * width > 1 << 16)
     for (int64_t piece = 0; piece < pieces; piece++) {
-        double *sums = state->host_sums + 2 * area * piece;
-        state->is_sound[piece] = cv_solve_ritz(
-            &(cv_ritz){width, rank_of(state, piece), sums, sums + area,
-                       state->host_mixes + area * piece, found->values + width * piece});
+        const int64_t rank = rank_of(state, piece);
+        double *sums = sums_of(state, piece);
+        state->is_sound[piece] = cv_solve_ritz(&(cv_ritz){
+            rank, sums, sums + rank * rank, state->host_mixes + state->piece_areas[piece],
+            found->values + width * piece});
     }
 
     cv_mixing job = {
-        state->pieces->of_row, width,
-        .mixes = cv_scratch_from(backend, state->host_mixes, pieces * area, sizeof(double))};
+        state->pieces->of_row, state->sums.ranks, state->sums.piece_areas, width,
+        .mixes = cv_scratch_from(backend, state->host_mixes, state->piece_area, sizeof(double))};
     double **blocks[] = {&found->block, &found->images};
     for (int side = 0; side < 2; side++) {
         job.block = *blocks[side];
@@ -145,8 +165,8 @@ static void find_ritz_pairs(iteration *state) {
     state->sums.block = found->block;
     state->sums.images = found->images;
     state->sums.values = cv_scratch_from(backend, found->values, pieces * width, sizeof(double));
-    CV_RUN_IN(backend, spectrum, sum_residuals, state->runs * width, &state->sums);
-    fetch_sums(state, width);
+    CV_RUN_IN(backend, spectrum, sum_residuals, state->sums.runs * width, &state->sums);
+    fetch_sums(state);
 }
 
 /* The logarithm of a filter's growth at `value`, for each degree. */
@@ -161,7 +181,7 @@ static cv_filter_plan plan_filter(const iteration *state, int64_t piece, bool cu
     const int64_t width = state->found.width;
     const double *values = state->found.values + width * piece;
     const double last_wanted = values[state->goal.wanted];
-    const double top = fmin(values[1] + sqrt(state->host_sums[width * piece + 1]), 1);
+    const double top = fmin(values[1] + sqrt(sums_of(state, piece)[1]), 1);
     double cut = fmin(values[width - 1], last_wanted - (cuts_low ? 0.05 * (1 - last_wanted) : 0));
     cut = fmax(fmin(cut, 1 - 1e-9), -0.99);
     const double center = (cut - 1) / 2;
@@ -182,7 +202,7 @@ static int64_t plan_filters(iteration *state, bool cuts_low) {
         bool is_done = state->is_sound[piece];
         for (int64_t pair = 1; pair <= goal->wanted && pair < rank; pair++) {
             const int64_t at = found->width * piece + pair;
-            const double residual = sqrt(state->host_sums[at]);
+            const double residual = sqrt(sums_of(state, piece)[pair]);
             is_done &= residual <= goal->tolerance + goal->gap_share * (1 - found->values[at]);
             found->residual = fmax(found->residual, residual);
         }

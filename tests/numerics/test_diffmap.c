@@ -155,7 +155,6 @@ static void tied_eigenvalues_are_all_found(void **state) {
 static void the_full_kernel_is_never_held(void **state) {
     cv_backend *backend = backend_for(state);
     cv_matrix rows = gaussian_matrix(*state ? 4000 : 1000, 2, 1); /* cuSOLVER takes a few MB */
-    ;
     outcome free_run = run_stage(backend, &cv_diffmap_stage, &rows, "");
     const int threads = omp_get_max_threads();
     omp_set_num_threads(3);
@@ -167,6 +166,23 @@ static void the_full_kernel_is_never_held(void **state) {
     assert_same_outputs(&free_run, &limited);
     free_outcome(&free_run);
     free_outcome(&limited);
+    cv_matrix_free(&rows);
+}
+
+/* Matrices as wide as the block would take over 100 MB for these 200 pieces. */
+static void small_pieces_take_little_memory(void **state) {
+    cv_backend *backend = backend_for(state);
+    cv_matrix rows = grouped_matrix(600, 5, 200, 1000);
+    cv_findings found = {0};
+    outcome search = succeeded(try_building_on(backend, &cv_knn_stage, &rows, "-k 2", &found));
+    backend->memory_limit = 16 << 20;
+    outcome map =
+        try_building_on(backend, &cv_diffmap_stage, &rows, "--kernel knn --components 80", &found);
+    backend->memory_limit = 0;
+    cv_trim_findings(backend, &found, 0);
+    check_map(succeeded(map), direct_graph(&search, CV_WEIGHT_GAUSSIAN, 0, false, &(int64_t){0}),
+              200, 1);
+    free_outcome(&search);
     cv_matrix_free(&rows);
 }
 
@@ -191,6 +207,7 @@ int main(int argc, char **argv) {
         ON_CPU_AND_CUDA(a_remote_row_has_sound_coordinates),
         ON_CPU_AND_CUDA(tied_eigenvalues_are_all_found),
         ON_CPU_AND_CUDA(the_full_kernel_is_never_held),
+        ON_CPU_AND_CUDA(small_pieces_take_little_memory),
         ON_CPU_AND_CUDA(bad_options_are_refused),
     };
     cmocka_set_test_filter(argc > 1 ? argv[1] : NULL);
