@@ -176,8 +176,8 @@ CV_UNROLLED_INLINE void cv_descend(const cv_layout *job, int64_t row, int64_t co
         if (!is_due)
             break;
         cv_attract(job, components, own, spring.other);
-        cv_repel(job, row, components, own, &draw);
         cv_attract(job, components, own, spring.other);
+        cv_repel(job, row, components, own, &draw);
     }
     for (int64_t c = 0; c < components; c++)
         job->next[row * components + c] = own[c];

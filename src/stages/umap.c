@@ -1,6 +1,6 @@
-/* UMAP (McInnes, Healy and Melville, 2018), with uwot's defaults. It departs from the paper in one
- * way: within an epoch a row sees the others where the epoch found them, so that the order in
- * which rows are worked on cannot matter. */
+/* UMAP (McInnes, Healy and Melville, 2018), with uwot's defaults. Within an epoch a row sees the
+ * others where the epoch found them, so that the order in which rows are worked on cannot matter.
+ * docs/umap.md lists the departures. */
 #include "stages/linking.h"
 #include "stages/umap_start.h"
 
@@ -85,7 +85,8 @@ static void optimise(cv_backend *backend, cv_layout *layout, int64_t epochs) {
     CV_RUN_IN(backend, umap, pace_edges, layout->graph.stored, layout);
     for (int64_t epoch = 0; epoch < epochs && cv_ok(backend); epoch++) {
         layout->epoch = (uint32_t)epoch + 2; /* no multiple wraps in epoch 1 */
-        layout->rate = (float)(1 - (double)epoch / (double)epochs);
+        const double left = 1 - (double)epoch / (double)epochs;
+        layout->rate = (float)(left * left);
         layout->key = cv_random(key, (uint64_t)epoch);
         CV_RUN_IN(backend, umap, advance_rows, layout->graph.rows, layout);
         float *old = layout->positions;

@@ -137,7 +137,7 @@ void cv_start_layout(cv_step *step, const cv_layout *layout) {
     const cv_seat *seats = seat_pieces(step, &pieces, layout->components);
     const cv_spectrum_goal goal = {.wanted = cv_min(layout->components, MOST_SPECTRAL_COMPONENTS),
                                    .spare = 1,
-                                   .tolerance = 1e-6,
+                                   .tolerance = 2e-5,
                                    .gap_share = 0.02,
                                    .most_products = MOST_PRODUCTS,
                                    .key = cv_random(layout->key, 0)};
