@@ -30,25 +30,23 @@ __device__ void each_pair(const cv_search &search, Partner partner, Use use) {
     }
 }
 
-__global__ void draw_kernel(cv_search search, uint64_t key, float *log_squares, uint64_t *tickets) {
-    int center = static_cast<int>(static_cast<uint32_t>(tickets[0]));
+__global__ void draw_kernel(cv_search search, int64_t first, uint64_t key, float *log_squares,
+                            uint64_t *ticket) {
     uint64_t least = UINT64_MAX;
     each_pair(
-        search, [&](int) { return center; },
+        search, [](int) { return 0; },
         [&](int row, cv_neighbour pair) {
-            least = min(least, cv_seeding_ticket(pair, row, key, &log_squares[row]));
+            least = min(least, cv_seeding_ticket(pair, first + row, key, &log_squares[row]));
         });
     least = warp_min(least);
-    if (lane_index() == 0 && least < __ldcg(&tickets[1]))
-        atomicMin(atomic_word(&tickets[1]), least);
+    if (lane_index() == 0 && least < __ldcg(ticket))
+        atomicMin(atomic_word(ticket), least);
 }
 
-void draw_center(cv_backend *backend, const cv_matrix *matrix, uint64_t key, float *log_squares,
-                 uint64_t *tickets) {
-    cv_search search{};
-    search.queries = search.references = *matrix;
-    launch(backend, draw_kernel, pair_each(backend, matrix->rows), search, key, log_squares,
-           tickets);
+void draw_center(cv_backend *backend, const cv_search *search, int64_t first, uint64_t key,
+                 float *log_squares, uint64_t *ticket) {
+    launch(backend, draw_kernel, pair_each(backend, search->queries.rows), *search, first, key,
+           log_squares, ticket);
 }
 
 __global__ void squares_kernel(cv_search search, double *squares) {

@@ -1,4 +1,4 @@
-// The CUDA back end's state: one stream, its staging buffers and the vendor libraries' handles.
+// The CUDA back end's state: its streams, its staging buffers and the vendor libraries' handles.
 #ifndef CUDAVERSE_KERNELS_CONTEXT_CUH
 #define CUDAVERSE_KERNELS_CONTEXT_CUH
 
@@ -25,7 +25,9 @@ struct gpu_backend {
     size_t most_shared_bytes;
     int64_t free_at_start;
     cudaStream_t stream;
-    char *staging; // pinned
+    cudaStream_t aside;    // for uploads during work; made on first use
+    cudaEvent_t turned[2]; // the work before the latest turn, and the uploads
+    char *staging;         // pinned
     cudaEvent_t slot_done[STAGING_SLOTS];
     int next_slot;
     struct vendor_libraries *libraries;

@@ -5,23 +5,24 @@ namespace {
 
 // Threads stride over the words; integer addition makes the order irrelevant.
 template <typename Word>
-__global__ void digest_kernel(const Word *words, int64_t count, uint64_t *total) {
+__global__ void digest_kernel(const Word *words, int64_t first, int64_t count, uint64_t *total) {
     uint64_t sum = 0;
     EACH_THREAD (position, count)
-        sum += cv_digest_term(words[position], position);
+        sum += cv_digest_term(words[position], first + position);
     sum = warp_sum(sum);
     if (lane_index() == 0)
         atomicAdd(atomic_word(total), sum);
 }
 
-void digest(cv_backend *backend, const void *words, int64_t count, size_t size, uint64_t *total) {
+void digest(cv_backend *backend, const void *words, int64_t first, int64_t count, size_t size,
+            uint64_t *total) {
     launch_shape shape = thread_each(backend, count);
     if (size == sizeof(uint64_t))
-        launch(backend, digest_kernel<uint64_t>, shape, static_cast<const uint64_t *>(words), count,
-               total);
+        launch(backend, digest_kernel<uint64_t>, shape, static_cast<const uint64_t *>(words), first,
+               count, total);
     else
-        launch(backend, digest_kernel<uint32_t>, shape, static_cast<const uint32_t *>(words), count,
-               total);
+        launch(backend, digest_kernel<uint32_t>, shape, static_cast<const uint32_t *>(words), first,
+               count, total);
 }
 
 // Threads stride over the values; a warp reports only the findings that improve on the total.

@@ -144,7 +144,8 @@ void column_moments(cv_backend *backend, const cv_matrix *matrix, cv_measure mea
     int64_t columns = matrix->columns;
     int64_t entries = matrix->row_offsets ? 1 << 20 : 1 << 18;
     int64_t fewest = matrix->row_offsets && columns <= 1 << 16 ? 128 : 1;
-    int64_t parts = cv_min(cv_max(cv_min(entries / columns, 2048), fewest), matrix->rows);
+    int64_t parts = cv_min(cv_max(cv_min(entries / columns, 2048), fewest),
+                           cv_divide_up(matrix->rows, 4 * MOMENT_ROWS));
     scratch_span scratch(backend);
     auto *partial = scratch.take<cv_moments>(parts * columns);
     if (matrix->row_offsets)

@@ -254,9 +254,20 @@ void vote(cv_backend *backend, const cv_search *search, const int32_t *labels, i
            winners, shares);
 }
 
+__global__ void merge_found_kernel(cv_search found, cv_standings standings) {
+    EACH_THREAD (query, found.queries.rows)
+        cv_merge_found(&found, query, standings);
+}
+
+void merge_found(cv_backend *backend, const cv_search *found, cv_standings standings) {
+    launch(backend, merge_found_kernel, thread_each(backend, found->queries.rows), *found,
+           standings);
+}
+
 } // namespace
 
 void ranking_operations(cv_operations *operations) {
+    operations->merge_found = merge_found;
     operations->all_distances = all_distances;
     operations->vote = vote;
     operations->refine = refine;

@@ -23,6 +23,13 @@ void close_backend(cv_backend *backend) {
         close_libraries(gpu->libraries);
         cudaStreamDestroy(gpu->stream);
     }
+    if (gpu->aside) {
+        cudaStreamSynchronize(gpu->aside);
+        cudaStreamDestroy(gpu->aside);
+    }
+    for (cudaEvent_t event : gpu->turned)
+        if (event)
+            cudaEventDestroy(event);
     for (cudaEvent_t event : gpu->slot_done)
         if (event)
             cudaEventDestroy(event);

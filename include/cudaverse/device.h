@@ -3,6 +3,7 @@
 #define CUDAVERSE_DEVICE_H
 
 #include "cudaverse/matrix.h"
+#include "cudaverse/team.h"
 
 /* What a chain will use, so that a back end loads and tests only that. */
 enum {
@@ -23,6 +24,8 @@ typedef struct cv_backend {
     int64_t peak_bytes;
     int64_t bytes_to_device; /* counted at each copy; both stay 0 on the CPU */
     int64_t bytes_to_host;
+    int64_t passes; /* over matrices that are not resident */
+    cv_team *team;  /* NULL unless several ranks share those passes */
     /* If set, hears now and then what share of the named work is done. */
     void (*listen)(void *listener, const char *work, double share);
     void *listener;

@@ -46,14 +46,18 @@ typedef struct {
     const char *column_names;
     const char *feature_type; /* of 10x input; NULL for Gene Expression */
     bool wants_annotations;   /* an output will hand them on */
-    const char *flag_prefix;  /* for messages: "--" for INPUT, "--centers-" for that file */
+    /* If above 0, a matrix that would take more bytes stays in its file where the format allows. */
+    int64_t most_bytes;
+    bool skips_checksum;     /* another rank takes it */
+    const char *flag_prefix; /* for messages: "--" for INPUT, "--centers-" for that file */
 } cv_read_options;
 
 typedef struct {
-    const char *format; /* "matrix-market", "hdf5", "h5ad", "cudaverse-result", ... */
-    char *dataset;      /* the HDF5 path or the 10x folder's sample that was read, or NULL */
-    cv_matrix matrix;   /* validated, observations in rows; float64 unless stored as float32 */
-    bool transposed;    /* its rows are the columns of the file */
+    const char *format;    /* "matrix-market", "hdf5", "h5ad", "cudaverse-result", ... */
+    char *dataset;         /* the HDF5 path or the 10x folder's sample that was read, or NULL */
+    cv_matrix matrix;      /* validated, observations in rows; float64 unless stored as float32 */
+    cv_row_reader *reader; /* if set, `matrix` has its shape, type and `stored` but no memory */
+    bool transposed;       /* its rows are the columns of the file */
     cv_labels rows;
     cv_labels columns;
     char note[512];          /* what was left out or taken for granted; may be empty */

@@ -26,7 +26,20 @@ typedef struct {
     void *values;
     int64_t *row_offsets; /* rows + 1 positions in `values` */
     int32_t *column_indices;
+    /* If set, the matrix is not resident and the other pointers are NULL: see core/feed.h. */
+    struct cv_feed *feed;
 } cv_matrix;
+
+/* A matrix that stays in its file. */
+typedef struct cv_row_reader {
+    /* Sparse: rows + 1 offsets, whose differences no row's entries exceed. Dense: NULL. */
+    const int64_t *row_offsets;
+    int64_t bytes_read; /* so far, of the file as it lies on disk */
+    /* Makes a new host matrix of these rows, just as if the whole had been read. */
+    cv_status (*read)(struct cv_row_reader *reader, int64_t first, int64_t count, cv_matrix *block,
+                      cv_error *error);
+    void (*close)(struct cv_row_reader *reader);
+} cv_row_reader;
 
 /* One named result: row-major, or CSR where `row_offsets` is set. */
 typedef struct {

@@ -94,6 +94,7 @@ typedef struct {
     bool describes_rows;     /* its results hold only while the rows stay as they are */
     bool replaces_matrix;    /* when it leaves `next` empty, the matrix passes on as it is */
     const char *matrix_output; /* the output that is also the next matrix, if any */
+    bool streams; /* it can work on a matrix that is not resident, and ranks then share it */
     unsigned needs;
     unsigned uses; /* the findings that it builds on */
     /* Refuses combinations of options with CV_USAGE, before any input is read. May be NULL. */

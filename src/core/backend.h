@@ -44,6 +44,10 @@ typedef struct cv_operations {
     void (*release)(cv_backend *backend, void *memory);
     int64_t (*free_bytes)(cv_backend *backend);
     void (*upload)(cv_backend *backend, void *to, const void *host, size_t bytes);
+    /* An upload that need not wait for the work since the previous call of `turn_aside`. Work after
+     * the next call waits for it. So blocks that take turns in two buffers arrive during work. */
+    void (*upload_aside)(cv_backend *backend, void *to, const void *host, size_t bytes);
+    void (*turn_aside)(cv_backend *backend);
     void (*download)(cv_backend *backend, void *host, const void *from, size_t bytes);
     void (*copy)(cv_backend *backend, void *to, const void *from, size_t bytes);
     void (*fill)(cv_backend *backend, void *to, int byte, size_t bytes);
@@ -51,9 +55,9 @@ typedef struct cv_operations {
 
     /* Matrices of either layout. */
 
-    /* Adds the digest terms of `count` words of 4 or 8 bytes to *digest. */
-    void (*digest)(cv_backend *backend, const void *words, int64_t count, size_t size,
-                   uint64_t *digest);
+    /* Adds the digest terms of `count` words of 4 or 8 bytes, counted from `first`, to *digest. */
+    void (*digest)(cv_backend *backend, const void *words, int64_t first, int64_t count,
+                   size_t size, uint64_t *digest);
     /* Merges the stored values into *survey. */
     void (*survey)(cv_backend *backend, const cv_matrix *matrix, cv_survey *survey);
     /* Lowers *position to that of the first stored value that is NaN or infinite. */
@@ -168,6 +172,8 @@ typedef struct cv_operations {
     /* Answers queries in float64 alone: those in `ids`, or the first `count` if that is NULL. */
     void (*search_directly)(cv_backend *backend, const cv_search *search, const int32_t *ids,
                             int64_t count);
+    /* cv_merge_found for each query. */
+    void (*merge_found)(cv_backend *backend, const cv_search *found, cv_standings standings);
     /* Fills search->distance with the distance from every query to every reference. */
     void (*all_distances)(cv_backend *backend, const cv_search *search);
     /* cv_vote for each query of a finished search, with the winner's share of the votes. */
@@ -178,9 +184,10 @@ typedef struct cv_operations {
 
     void (*gather_rows)(cv_backend *backend, const cv_matrix *matrix, const uint64_t *tickets,
                         int64_t count, double *rows);
-    /* Takes tickets[0] as a new centre and lowers tickets[1] to the least cv_seeding_ticket. */
-    void (*draw_center)(cv_backend *backend, const cv_matrix *matrix, uint64_t key,
-                        float *log_squares, uint64_t *tickets);
+    /* Takes the one reference as a new centre and lowers *ticket to the least cv_seeding_ticket of
+     * the queries, which are the rows from `first` on. */
+    void (*draw_center)(cv_backend *backend, const cv_search *search, int64_t first, uint64_t key,
+                        float *log_squares, uint64_t *ticket);
     /* Moves each row whose label is not the cluster that holds it. */
     void (*move_rows)(cv_backend *backend, const cv_matrix *matrix, const int32_t *labels,
                       const cv_cluster_sums *sums);
@@ -245,7 +252,7 @@ void cv_progress(cv_backend *backend, const char *work, double share);
 
 /* A dense float64 matrix over existing memory. */
 static inline cv_matrix cv_dense(double *values, int64_t rows, int64_t columns) {
-    cv_matrix matrix = {rows, columns, rows * columns, CV_FLOAT64, NULL, NULL, NULL};
+    cv_matrix matrix = {rows, columns, rows * columns, CV_FLOAT64, NULL, NULL, NULL, NULL};
     matrix.values = values;
     return matrix;
 }

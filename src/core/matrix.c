@@ -26,8 +26,8 @@ int64_t cv_array_length(const cv_array *array) {
 }
 
 cv_matrix cv_array_matrix(const cv_array *array) {
-    return (cv_matrix){array->shape[0], array->shape[1],    array->stored,        array->type,
-                       array->data,     array->row_offsets, array->column_indices};
+    return (cv_matrix){array->shape[0], array->shape[1],    array->stored,         array->type,
+                       array->data,     array->row_offsets, array->column_indices, NULL};
 }
 
 void *cv_host_alloc(int64_t count, size_t size, cv_error *error) {

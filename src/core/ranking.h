@@ -53,6 +53,14 @@ CV_INLINE cv_neighbour cv_rank_pair(const cv_search *search, int64_t query, int6
     return pair;
 }
 
+CV_INLINE cv_neighbour cv_measure_pair(const cv_search *search, int64_t query, int64_t row) {
+    double sum = 0;
+    for (int64_t column = 0; column < search->queries.columns; column++)
+        sum += cv_squared_difference(cv_dense_at(&search->queries, query, column),
+                                     cv_dense_at(&search->references, row, column));
+    return cv_rank_pair(search, query, row, sum);
+}
+
 CV_INLINE bool cv_nearer(cv_neighbour a, cv_neighbour b) {
     if (a.band != b.band)
         return a.band < b.band;
@@ -83,6 +91,47 @@ CV_INLINE void cv_report_neighbour(const cv_search *search, int64_t query, int64
     search->index[query * search->k + rank] = pair.row;
     if (search->distance)
         search->distance[query * search->k + rank] = cv_reported_distance(search, pair);
+}
+
+/* Each query's nearest so far, when the references come in blocks. */
+typedef struct {
+    int64_t k;
+    int64_t first_reference; /* of the latest block */
+    int64_t first_query;     /* as a reference, which it must skip; negative if it is none */
+    const cv_neighbour *old; /* NULL before the first block */
+    cv_neighbour *pairs;
+    int32_t *index; /* the same, as a search reports them */
+    double *distance;
+} cv_standings;
+
+/* Merges in what a search of the latest block found. Reported distances can tie where sums do not,
+ * so the sums are taken again. */
+CV_INLINE void cv_merge_found(const cv_search *found, int64_t query, cv_standings standings) {
+    const cv_neighbour none = {0, 2, 0};
+    const int64_t self = standings.first_query < 0 ? -1 : standings.first_query + query;
+    const int64_t first = query * standings.k;
+    int64_t taken = 0;
+    int64_t kept = 0;
+    cv_neighbour next = none;
+    for (int64_t at = first; at < first + standings.k; at++) {
+        while (next.band == none.band && taken < found->k) {
+            const int64_t row = found->index[query * found->k + taken++];
+            if (standings.first_reference + row == self)
+                continue;
+            next = cv_measure_pair(found, query, row);
+            next.row += (int32_t)standings.first_reference;
+        }
+        cv_neighbour best = standings.old ? standings.old[first + kept] : none;
+        if (cv_nearer(next, best)) {
+            best = next;
+            next = none;
+        } else {
+            kept++;
+        }
+        standings.pairs[at] = best;
+        standings.index[at] = best.row;
+        standings.distance[at] = cv_reported_distance(found, best);
+    }
 }
 
 /* A row's distance from `center` (NULL for the origin) as fraction * 2^exponent, whatever its

@@ -80,11 +80,12 @@ uint64_t cv_matrix_digest(cv_backend *backend, const cv_matrix *resident) {
     cv_span span = cv_span_begin(backend);
     uint64_t parts[3] = {0};
     uint64_t *sums = cv_scratch_filled(backend, 3, sizeof *sums, 0);
-    CV_RUN(backend, digest, resident->values, resident->stored, cv_type_size(resident->type), sums);
+    CV_RUN(backend, digest, resident->values, 0, resident->stored, cv_type_size(resident->type),
+           sums);
     if (resident->row_offsets) {
-        CV_RUN(backend, digest, resident->row_offsets, resident->rows + 1, sizeof(int64_t),
+        CV_RUN(backend, digest, resident->row_offsets, 0, resident->rows + 1, sizeof(int64_t),
                sums + 1);
-        CV_RUN(backend, digest, resident->column_indices, resident->stored, sizeof(int32_t),
+        CV_RUN(backend, digest, resident->column_indices, 0, resident->stored, sizeof(int32_t),
                sums + 2);
     }
     CV_RUN(backend, download, parts, sums, sizeof parts);

@@ -52,6 +52,8 @@ cv_backend *cv_cpu_open(void) {
                                       .release = release,
                                       .free_bytes = free_bytes,
                                       .upload = copy,
+                                      .upload_aside = copy,
+                                      .turn_aside = finish,
                                       .download = copy,
                                       .copy = copy,
                                       .fill = fill,

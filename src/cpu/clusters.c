@@ -10,19 +10,17 @@ static void gather_rows(cv_backend *backend, const cv_matrix *matrix, const uint
                 cv_dense_at(matrix, (uint32_t)tickets[row], column);
 }
 
-static void draw_center(cv_backend *backend, const cv_matrix *matrix, uint64_t key,
-                        float *log_squares, uint64_t *tickets) {
+static void draw_center(cv_backend *backend, const cv_search *search, int64_t first, uint64_t key,
+                        float *log_squares, uint64_t *ticket) {
     (void)backend;
-    cv_search search = {.queries = *matrix, .references = *matrix};
-    int64_t center = (uint32_t)tickets[0];
-    uint64_t least = tickets[1];
-#pragma omp parallel for reduction(min : least) if (cv_worth_threads(matrix->stored))
-    for (int64_t row = 0; row < matrix->rows; row++) {
-        uint64_t ticket =
-            cv_seeding_ticket(cv_cpu_pair(&search, row, center), row, key, &log_squares[row]);
-        least = ticket < least ? ticket : least;
+    uint64_t least = *ticket;
+#pragma omp parallel for reduction(min : least) if (cv_worth_threads(search->queries.stored))
+    for (int64_t row = 0; row < search->queries.rows; row++) {
+        uint64_t own =
+            cv_seeding_ticket(cv_measure_pair(search, row, 0), first + row, key, &log_squares[row]);
+        least = own < least ? own : least;
     }
-    tickets[1] = least;
+    *ticket = least;
 }
 
 static void add_row(const cv_matrix *matrix, int64_t row, int64_t cluster, int64_t sign,
@@ -73,7 +71,7 @@ static void assigned_squares(cv_backend *backend, const cv_search *search, doubl
     (void)backend;
 #pragma omp parallel for
     for (int64_t row = 0; row < search->queries.rows; row++)
-        squares[row] = cv_squared_distance(cv_cpu_pair(search, row, search->index[row]));
+        squares[row] = cv_squared_distance(cv_measure_pair(search, row, search->index[row]));
 }
 
 void cv_cpu_cluster_operations(cv_operations *operations) {

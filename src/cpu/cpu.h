@@ -35,8 +35,6 @@ void cv_cpu_spectrum_operations(cv_operations *operations);
 void cv_cpu_umap_operations(cv_operations *operations);
 void cv_cpu_tsne_operations(cv_operations *operations);
 
-cv_neighbour cv_cpu_pair(const cv_search *search, int64_t query, int64_t row);
-
 static inline void cv_cpu_set_aside(cv_row_set set, int64_t row) {
     set.ids[__atomic_fetch_add(set.count, 1, __ATOMIC_RELAXED)] = (int32_t)row;
 }

@@ -3,11 +3,12 @@
 
 enum {
     MOMENT_PARTS = 64,
+    ROWS_PER_PART = 64,
     MOMENT_ENTRIES = 1 << 20, /* bounds the parts' memory for very wide matrices */
 };
 
-static void digest(cv_backend *backend, const void *words, int64_t count, size_t size,
-                   uint64_t *total) {
+static void digest(cv_backend *backend, const void *words, int64_t first, int64_t count,
+                   size_t size, uint64_t *total) {
     (void)backend;
     uint64_t sum = 0;
 #pragma omp parallel for reduction(+ : sum)
@@ -18,7 +19,7 @@ static void digest(cv_backend *backend, const void *words, int64_t count, size_t
             memcpy(&wide, (const char *)words + position * sizeof wide, sizeof wide);
         else
             memcpy(&narrow, (const char *)words + position * sizeof narrow, sizeof narrow);
-        sum += cv_digest_term(wide | narrow, position);
+        sum += cv_digest_term(wide | narrow, first + position);
     }
     *total += sum;
 }
@@ -73,7 +74,8 @@ static void add_row_moments(cv_matrix matrix, cv_measure measure, int64_t row,
 static void column_moments(cv_backend *backend, const cv_matrix *matrix, cv_measure measure,
                            cv_moments *moments) {
     int64_t columns = matrix->columns;
-    int64_t parts = cv_max(cv_min(cv_min(MOMENT_PARTS, matrix->rows), MOMENT_ENTRIES / columns), 1);
+    int64_t parts = cv_max(
+        cv_min(cv_min(MOMENT_PARTS, matrix->rows / ROWS_PER_PART), MOMENT_ENTRIES / columns), 1);
     cv_span span = cv_span_begin(backend);
     cv_moments *partial = cv_scratch(backend, parts * columns, sizeof *partial);
     if (!partial)

@@ -8,14 +8,6 @@ enum {
     LANES = 8
 };
 
-cv_neighbour cv_cpu_pair(const cv_search *search, int64_t query, int64_t row) {
-    double sum = 0;
-    for (int64_t column = 0; column < search->queries.columns; column++)
-        sum += cv_squared_difference(cv_dense_at(&search->queries, query, column),
-                                     cv_dense_at(&search->references, row, column));
-    return cv_rank_pair(search, query, row, sum);
-}
-
 static int compare_neighbours(const void *left, const void *right) {
     cv_neighbour a = *(const cv_neighbour *)left;
     cv_neighbour b = *(const cv_neighbour *)right;
@@ -49,7 +41,7 @@ static void refine(cv_backend *backend, const cv_search *search, cv_frame frame,
             int64_t row =
                 cv_row_id(references, lists.entries[position * lists.capacity + entry].position);
             if (!search->skip_self || row != query)
-                pairs[count++] = cv_cpu_pair(search, query, row);
+                pairs[count++] = cv_measure_pair(search, query, row);
         }
         sort_neighbours(pairs, count);
         if (count >= search->k &&
@@ -174,7 +166,15 @@ static void vote(cv_backend *backend, const cv_search *search, const int32_t *la
         winners[query] = cv_vote(search, query, labels, &shares[query]);
 }
 
+static void merge_found(cv_backend *backend, const cv_search *found, cv_standings standings) {
+    (void)backend;
+#pragma omp parallel for if (cv_worth_threads(found->queries.stored * standings.k))
+    for (int64_t query = 0; query < found->queries.rows; query++)
+        cv_merge_found(found, query, standings);
+}
+
 void cv_cpu_ranking_operations(cv_operations *operations) {
+    operations->merge_found = merge_found;
     operations->all_distances = all_distances;
     operations->vote = vote;
     operations->refine = refine;

@@ -73,10 +73,14 @@ static void draw_spread_centers(cv_backend *backend, const cv_matrix *matrix, in
     uint64_t *tickets = cv_scratch_filled(backend, clusters, sizeof *tickets, 0xff);
     float *log_squares = cv_scratch_filled(backend, matrix->rows, sizeof *log_squares, 0x7f);
     CV_RUN(backend, upload, tickets, &first, sizeof first);
-    for (int64_t center = 1; center < clusters; center++)
-        CV_RUN(backend, draw_center, matrix, cv_random(key, (uint64_t)center), log_squares,
-               tickets + center - 1);
-    CV_RUN(backend, gather_rows, matrix, tickets, clusters, centers);
+    cv_search search = {*matrix, cv_dense(centers, 1, matrix->columns), .k = 1};
+    for (int64_t center = 0; center < clusters && cv_ok(backend); center++) {
+        search.references.values = centers + center * matrix->columns;
+        CV_RUN(backend, gather_rows, matrix, tickets + center, 1, search.references.values);
+        if (center + 1 < clusters)
+            CV_RUN(backend, draw_center, &search, 0, cv_random(key, (uint64_t)center + 1),
+                   log_squares, tickets + center + 1);
+    }
 }
 
 static void choose_centers(const cv_step *step, const cv_search *search, uint64_t key) {

@@ -121,7 +121,8 @@ cv_matrix cv_transpose_in_pieces(cv_backend *backend, const cv_matrix *matrix,
                              matrix->type,
                              cv_alloc(backend, matrix->stored, cv_type_size(matrix->type)),
                              cv_alloc(backend, columns + 1, sizeof(int64_t)),
-                             cv_alloc(backend, matrix->stored, sizeof(int32_t))};
+                             cv_alloc(backend, matrix->stored, sizeof(int32_t)),
+                             NULL};
     cv_span span = cv_span_begin(backend);
     const cv_moments *moments = cv_column_moments(backend, matrix, (cv_measure){0});
     int64_t *offsets = cv_host_scratch(backend, columns + 1, sizeof *offsets);

@@ -151,7 +151,8 @@ static void centers_are_drawn_by_squared_distance(void **state) {
     for (uint64_t key = 0; key < DRAWS; key++) {
         uint64_t tickets[2] = {0, UINT64_MAX};
         CV_RUN(backend, upload, resident, tickets, sizeof tickets);
-        CV_RUN(backend, draw_center, &matrix, key, log_squares, resident);
+        CV_RUN(backend, draw_center, &((cv_search){matrix, cv_matrix_rows(&matrix, 0, 1), .k = 1}),
+               0, key, log_squares, resident + 1);
         CV_RUN(backend, download, tickets, resident, sizeof tickets);
         counts[tickets[1] % 4]++;
     }

@@ -56,7 +56,8 @@ static cv_matrix striped(int64_t rows, int64_t columns) {
                         CV_FLOAT64,
                         allocate(rows, sizeof(double)),
                         allocate(rows + 1, sizeof(int64_t)),
-                        allocate(rows, sizeof(int32_t))};
+                        allocate(rows, sizeof(int32_t)),
+                        NULL};
     for (int64_t row = 0; row < rows; row++) {
         ((double *)matrix.values)[row] = (double)(row % 5 + 1);
         matrix.column_indices[row] = (int32_t)(row % columns);

@@ -178,7 +178,9 @@ static int64_t cluster_step(const bench *at) {
     float *log_squares = cv_scratch_filled(backend, rows, sizeof *log_squares, 0x7f);
     CV_RUN(backend, fill, tickets, 0, sizeof *tickets);
     for (int center = 1; center < CENTERS; center++)
-        CV_RUN(backend, draw_center, &at->matrix, center, log_squares, tickets + center - 1);
+        CV_RUN(backend, draw_center,
+               &((cv_search){at->matrix, cv_matrix_rows(&at->matrix, center, 1), .k = 1}), 3,
+               center, log_squares, tickets + center);
     CV_RUN(backend, gather_rows, &at->matrix, tickets, CENTERS, at->out);
     CV_RUN(backend, search_directly, &search, NULL, rows);
     cv_cluster_sums sums = {CENTERS, at->matrix.columns, .first_limb = 30, .limb_count = 6,

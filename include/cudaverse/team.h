@@ -1,0 +1,18 @@
+/* The ranks of an MPI job, as stages see them. Every rank runs the same code, and so makes the same
+ * calls in the same order until one fails. */
+#ifndef CUDAVERSE_TEAM_H
+#define CUDAVERSE_TEAM_H
+
+#include "cudaverse/status.h"
+
+typedef struct cv_team {
+    int rank;
+    int size;
+    /* Gives every rank `root`'s host bytes, unless any rank's `error` holds a failure. Then all get
+     * the failure of the lowest such rank, and every later call returns at once. So a rank that has
+     * failed may skip calls, as long as it makes one more. */
+    void (*broadcast)(struct cv_team *team, void *host, size_t bytes, int root, cv_error *error);
+    int64_t bytes_sent; /* by this rank, counted once for each broadcast */
+} cv_team;
+
+#endif
