@@ -107,8 +107,8 @@ static bool reverse_if_descending(const cv_matrix *matrix, int64_t start, int64_
 }
 
 /* Returns how many slots at the row's end became UNUSED. */
-static int64_t sort_row(const cv_source *source, const cv_matrix *matrix, int64_t row,
-                        sort_space *space) {
+static int64_t sort_row(const cv_source *source, int64_t first_row, const cv_matrix *matrix,
+                        int64_t row, sort_space *space) {
     const int64_t start = matrix->row_offsets[row];
     const int64_t count = matrix->row_offsets[row + 1] - start;
     if (is_ascending(matrix->column_indices + start, count) ||
@@ -135,7 +135,7 @@ static int64_t sort_row(const cv_source *source, const cv_matrix *matrix, int64_
             cv_refuse(source,
                       "the repeated entries of observation %" PRId64
                       ", feature %d add up to infinity; scale the values down",
-                      row + 1, sum.column + 1);
+                      first_row + row + 1, sum.column + 1);
     }
     for (int64_t i = kept; i < count; i++)
         matrix->column_indices[start + i] = UNUSED;
@@ -204,7 +204,7 @@ cv_status cv_keep_columns(cv_matrix *matrix, const int32_t *places, int64_t kept
     return unused ? drop_unused(matrix, unused, error) : CV_OK;
 }
 
-cv_status cv_sort_rows(const cv_source *source, cv_matrix *matrix) {
+cv_status cv_sort_rows(const cv_source *source, int64_t first_row, cv_matrix *matrix) {
     int64_t unused = 0;
 #pragma omp parallel reduction(+ : unused) if (matrix->stored > GRAIN)
     {
@@ -214,7 +214,7 @@ cv_status cv_sort_rows(const cv_source *source, cv_matrix *matrix) {
         sort_space space = {0};
 #pragma omp for schedule(dynamic, matrix->rows / 1024 + 1) nowait
         for (int64_t row = 0; row < matrix->rows; row++)
-            unused += sort_row(&own, matrix, row, &space);
+            unused += sort_row(&own, first_row, matrix, row, &space);
         free(space.entries);
         cv_merge_error(source->error, &failure);
     }
@@ -268,5 +268,5 @@ cv_status cv_assemble_triplets(const cv_source *source, cv_triplets *triplets, c
             return source->error->status;
     }
     cv_triplets_free(triplets);
-    return cv_sort_rows(source, matrix);
+    return cv_sort_rows(source, 0, matrix);
 }

@@ -17,8 +17,9 @@ void cv_triplets_free(cv_triplets *triplets);
 /* Fills a matrix whose shape and `stored` are set. It may take arrays over from `triplets`. */
 cv_status cv_assemble_triplets(const cv_source *source, cv_triplets *triplets, cv_matrix *matrix);
 
-/* Sorts each row of a CSR matrix by column, and adds repeats in the order in which they came. */
-cv_status cv_sort_rows(const cv_source *source, cv_matrix *matrix);
+/* Sorts each row of a CSR matrix by column, and adds repeats in the order in which they came.
+ * Messages count its rows from `first_row`. */
+cv_status cv_sort_rows(const cv_source *source, int64_t first_row, cv_matrix *matrix);
 
 /* Keeps column i as column places[i], or drops it if that is negative. The places must ascend. */
 cv_status cv_keep_columns(cv_matrix *matrix, const int32_t *places, int64_t kept, cv_error *error);

@@ -119,6 +119,9 @@ cv_status cv_read_with_checksum(const cv_read_options *options, cv_names *given_
     source.given_row_names = given_row_names;
     if (!status && source.is_pipe) {
         read_pipe(source, reader, result, totals);
+    } else if (!status && options->skips_checksum) {
+        reader(&source, result);
+        totals->bytes += source.bytes;
     } else if (!status) {
         cv_checksum checksum;
         cv_checksum_start(&checksum, &source);

@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "io/assemble.h"
+#include "io/hdf5/row_reader.h"
 #include "io/names.h"
 
 enum {
@@ -66,7 +67,9 @@ static void keep_features(const cv_source *source, const int32_t *places, int64_
     const int64_t count = input->transposed ? input->matrix.columns : input->matrix.rows;
     for (int i = 0; i < labels->annotation_count; i++)
         keep_annotation(&labels->annotations[i], count, places, kept);
-    if (input->transposed)
+    if (input->reader)
+        cv_reader_keep_columns(input, places, kept, error);
+    else if (input->transposed)
         cv_keep_columns(&input->matrix, places, kept, error);
     else if (!cv_flip(&input->matrix, error) &&
              !cv_keep_columns(&input->matrix, places, kept, error))

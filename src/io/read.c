@@ -139,6 +139,8 @@ cv_status cv_read(const cv_read_options *options, cv_input *input, cv_error *err
             take_names(&whole, side, &given[side], input);
         cv_input_free(&given[side]);
     }
+    if (options->skips_checksum)
+        input->checksum = 0; /* not that of the names alone */
     if (error->status)
         cv_input_free(input);
     return error->status;
@@ -171,6 +173,8 @@ bool cv_reads_file(const cv_read_options *options, const char *path) {
 }
 
 void cv_input_free(cv_input *input) {
+    if (input->reader)
+        input->reader->close(input->reader);
     cv_carried_free(input->carried);
     free(input->dataset);
     cv_matrix_free(&input->matrix);

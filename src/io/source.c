@@ -30,6 +30,7 @@ cv_status cv_source_open(const cv_read_options *options, cv_source *source, cv_e
         return cv_refuse(source, "is a folder; name a file");
     if (isatty(descriptor))
         return cv_refuse(source, "is a terminal; pipe the data in, or name a file");
+    source->modified = facts.st_mtim;
     /* A shell may hand over a file of which it has read a part. */
     source->is_pipe = !S_ISREG(facts.st_mode) || lseek(descriptor, 0, SEEK_CUR) != 0;
     if (source->is_pipe)
@@ -65,6 +66,16 @@ cv_status cv_source_read(const cv_source *source, int64_t offset, int64_t size, 
                              offset + done, strerror(errno));
     }
     return CV_OK;
+}
+
+cv_status cv_check_unchanged(const cv_source *source) {
+    struct stat facts;
+    if (fstat(source->descriptor, &facts) == 0 && facts.st_size == source->bytes &&
+        facts.st_mtim.tv_sec == source->modified.tv_sec &&
+        facts.st_mtim.tv_nsec == source->modified.tv_nsec)
+        return CV_OK;
+    return cv_refuse(source, "changed while it was being read; let its writer finish, and run "
+                             "the command again");
 }
 
 cv_status cv_refuse(const cv_source *source, const char *format, ...) {
@@ -103,10 +114,17 @@ cv_status cv_check_room(const cv_source *source, const char *what, double bytes)
     const cv_ceiling lowest = cv_memory_ceiling();
     if (bytes <= lowest.bytes)
         return CV_OK;
+    const char *other_forms =
+        source->options->most_bytes > 0
+            ? ", or save it in a form that is read in blocks: .h5ad with a CSR or dense X, 10x "
+              ".h5, "
+              "or HDF5 with observations in rows (uncompressed, or gzip or LZF in small chunks)"
+            : "";
     return cv_fail(source->error, CV_NO_MEMORY,
                    "%s: %s needs %.3g GB of memory, but %s %.3g GB; check the file, or use a "
-                   "machine or a job with more",
-                   cv_source_name(source), what, bytes / 1e9, lowest.origin, lowest.bytes / 1e9);
+                   "machine or a job with more%s",
+                   cv_source_name(source), what, bytes / 1e9, lowest.origin, lowest.bytes / 1e9,
+                   other_forms);
 }
 
 void cv_note(cv_input *input, const char *format, ...) {

@@ -3,6 +3,7 @@
 #define CUDAVERSE_IO_SOURCE_H
 
 #include <inttypes.h>
+#include <time.h>
 
 #include "core/element.h"
 #include "cudaverse/result.h"
@@ -12,6 +13,7 @@ typedef struct {
     const cv_read_options *options;
     int descriptor;
     int64_t bytes;             /* 0 for a pipe */
+    struct timespec modified;  /* as of the opening */
     bool is_pipe;              /* can be read only once and in order, through a cv_stream */
     struct cv_pipe *pipe;      /* the count and checksum of what has come through it */
     cv_names *given_row_names; /* from --row-names, for a reader that leaves rows out; or NULL */
@@ -26,6 +28,9 @@ const char *cv_source_name(const cv_source *source);
 
 /* Reads exactly `size` bytes. */
 cv_status cv_source_read(const cv_source *source, int64_t offset, int64_t size, void *buffer);
+
+/* Fails if the file has been written to since it was opened. */
+cv_status cv_check_unchanged(const cv_source *source);
 
 /* Fails with CV_BAD_INPUT and the sentence after the file's name. */
 cv_status cv_refuse(const cv_source *source, const char *format, ...)

@@ -1,6 +1,6 @@
 /* HDF5 files that other programs wrote, against the answers of h5py and anndata. They are not part
  * of the repository: CUDAVERSE_TEST_DATA names their folder, and without it the tests skip. */
-#include "hdf5_fixtures.h"
+#include "blocks.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -69,6 +69,34 @@ static void matrices_have_the_known_sums(void **state) {
                    "10x-h5 892 x 36611, 2017078, 8671085");
 }
 
+static void blocks_equal_the_whole(void **state) {
+    (void)state;
+    enter_folder();
+    const char *const cases[][2] = {
+        {"real/pbmc_1k_citeseq.h5", NULL},
+        {"10x/v2_two_genomes.h5", "another_genome"},
+        {"10x/v3_chr21.h5", NULL},
+        {"10x/visium_float_counts.h5", NULL},
+        {"real/pbmc68k_reduced.h5ad", NULL},
+        {"real/pbmc68k_reduced.h5ad", "raw.X"},
+        {"real/pbmc68k_reduced.h5ad", "obsm/X_pca"},
+        {"h5ad/csr_h5sparse_kb.h5ad", NULL},
+        {"h5ad/csr_lzf_v0.7.8.h5ad", NULL},
+        {"h5ad/csr_lzf_v0.7.8.h5ad", "layers/array"},
+        {"h5ad/csr_gzip_layers.h5ad", NULL},
+        {"h5ad/csr_gzip_layers.h5ad", "layers/dense_counts"},
+        {"h5ad/dense_krumsiek11.h5ad", NULL},
+        {"hdf5/matlab_v73.mat", "var1"},
+        {"hdf5/gzip_lzf_types.hdf5", "int/int8lzf"},
+    };
+    for (size_t i = 0; i < LENGTH(cases); i++)
+        assert_blocks_match(PUBLIC(cases[i][0], .dataset = cases[i][1]));
+    assert_blocks_match(
+        PUBLIC("h5ad/csc_pbmc_small.h5ad", .orientation = CV_ORIENTATION_TRANSPOSED));
+    assert_read_whole(PUBLIC("h5ad/csc_pbmc_small.h5ad"));
+    assert_read_whole(PUBLIC("real/starmap_mpfc.loom"));
+}
+
 static void unusable_files_are_refused(void **state) {
     (void)state;
     enter_folder();
@@ -103,6 +131,7 @@ static void every_column_is_carried(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(matrices_have_the_known_sums),
+        cmocka_unit_test(blocks_equal_the_whole),
         cmocka_unit_test(unusable_files_are_refused),
         cmocka_unit_test(every_column_is_carried),
     };

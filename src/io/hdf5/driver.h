@@ -24,8 +24,9 @@ typedef struct {
     int64_t end;             /* of the space that the file says it uses */
     size_t address_size;     /* bytes in each address and each length of an input's structures */
     size_t length_size;
-    bool lacked_memory; /* a call on an input failed for that reason */
-    int write_error;    /* errno of the first write that failed; the library never learns it */
+    bool lacked_memory;     /* a call on an input failed for that reason */
+    int write_error;        /* errno of the first write that failed; the library never learns it */
+    cv_row_reader **reader; /* while set, the matrix being read may stay in the file */
 
     const void *decoy; /* a read into this buffer is only noted in `located` */
     cv_chunk located;

@@ -117,7 +117,7 @@ static int64_t with_checksums(const cv_pipeline *pipeline, uint32_t applied) {
 }
 
 char *cv_decode_chunk(cv_decoder *self, const cv_pipeline *pipeline, const cv_chunk *chunk,
-                      int64_t wanted, char *place) {
+                      int64_t start, int64_t wanted, char *place) {
     uint32_t applied = ~chunk->skipped_filters & ((1U << pipeline->count) - 1);
     int64_t size = applied ? chunk->size : wanted;
     if (applied ? size > self->source.bytes || size * MAX_RATIO < pipeline->chunk_bytes
@@ -125,7 +125,7 @@ char *cv_decode_chunk(cv_decoder *self, const cv_pipeline *pipeline, const cv_ch
         return NULL;
     int turn = 0; /* each filter reads one buffer and fills the other */
     char *bytes = place && !applied ? place : cv_decoder_buffer(self, turn, size);
-    if (!bytes || cv_source_read(&self->source, chunk->offset, size, bytes))
+    if (!bytes || cv_source_read(&self->source, chunk->offset + (applied ? 0 : start), size, bytes))
         return NULL;
     if (!applied)
         return bytes;
@@ -151,7 +151,7 @@ char *cv_decode_chunk(cv_decoder *self, const cv_pipeline *pipeline, const cv_ch
         bytes = next;
         size = next_size;
     }
-    return size == pipeline->chunk_bytes ? bytes : NULL;
+    return size == pipeline->chunk_bytes ? bytes + start : NULL;
 }
 
 void cv_decoder_free(cv_decoder *self) {

@@ -28,10 +28,11 @@ typedef struct {
 /* False unless the filters are among shuffle, Fletcher-32 and one of gzip and LZF. */
 bool cv_pipeline_recognise(hid_t creation, cv_pipeline *pipeline);
 
-/* Yields the chunk's first `wanted` bytes: at `place`, if that is given and there is a way, or else
- * in one of the decoder's buffers. NULL if the chunk is damaged or something failed. */
+/* Yields `wanted` bytes of the chunk, from `start` on: at `place`, if that is given and there is a
+ * way, or else in one of the decoder's buffers. NULL if the chunk is damaged or something failed.
+ */
 char *cv_decode_chunk(cv_decoder *self, const cv_pipeline *pipeline, const cv_chunk *chunk,
-                      int64_t wanted, char *place);
+                      int64_t start, int64_t wanted, char *place);
 
 /* The decoder's buffer 0 or 1, with room for `size` bytes. */
 char *cv_decoder_buffer(cv_decoder *self, int which, int64_t size);

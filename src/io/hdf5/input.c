@@ -108,7 +108,11 @@ static void read_chosen(cv_hdf5 *file, const cv_hdf5_format *format, cv_input *i
         return;
     const bool transposed = input->transposed;
     cv_matrix_reader *reader = format->read ? format->read : cv_hdf5_read_matrix;
-    if (reader(file, input->dataset, transposed, &input->matrix))
+    /* Blocks can be narrowed to some of their columns, but not to some of their rows. */
+    file->reader = transposed || !format->narrow ? &input->reader : NULL;
+    reader(file, input->dataset, transposed, &input->matrix);
+    file->reader = NULL;
+    if (error->status)
         return;
     int64_t stored_shape[2];
     stored_shape[transposed] = input->matrix.rows;

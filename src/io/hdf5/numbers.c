@@ -6,15 +6,14 @@
 #include <string.h>
 
 #include "io/hdf5/raw.h"
+#include "io/hdf5/survey.h"
 
 enum {
     BATCH = 512,
 };
 
-typedef void widener(const void *from, int64_t count, double *to);
-
 typedef struct {
-    widener *widen;
+    cv_widener *widen;
     size_t stored_size;
     cv_type type;
     void *data;
@@ -50,10 +49,10 @@ static void widen_half(const void *from, int64_t count, double *to) {
     }
 }
 
-static widener *find_widener(hid_t stored) {
+static cv_widener *find_widener(hid_t stored) {
     const struct {
         hid_t type;
-        widener *widen;
+        cv_widener *widen;
     } known[] = {
         {H5T_NATIVE_INT8, widen_int8_t},   {H5T_NATIVE_UINT8, widen_uint8_t},
         {H5T_NATIVE_INT16, widen_int16_t}, {H5T_NATIVE_UINT16, widen_uint16_t},
@@ -69,10 +68,10 @@ static widener *find_widener(hid_t stored) {
     return is_half ? widen_half : NULL;
 }
 
-static widener *const wideners[] = {[CV_FLOAT64] = widen_double,
-                                    [CV_FLOAT32] = widen_float,
-                                    [CV_INT32] = widen_int32_t,
-                                    [CV_INT64] = widen_int64_t};
+static cv_widener *const wideners[] = {[CV_FLOAT64] = widen_double,
+                                       [CV_FLOAT32] = widen_float,
+                                       [CV_INT32] = widen_int32_t,
+                                       [CV_INT64] = widen_int64_t};
 
 static bool check_batch(const conversion *job, const double *values, int64_t first, int64_t count) {
     cv_bounds *bounds = job->bounds;
@@ -149,29 +148,46 @@ static void convert_run(void *context, const void *elements, int64_t first, int6
     }
 }
 
+/* `widen` is NULL for an unusual encoding, which the library converts. */
+static cv_encoding encoding_of(hid_t stored) {
+    return (cv_encoding){.widen = find_widener(stored),
+                         .size = H5Tget_size(stored),
+                         .is_float = H5Tget_class(stored) == H5T_FLOAT};
+}
+
+bool cv_survey_numbers(const cv_dataset *dataset, cv_survey *survey) {
+    hid_t stored = cv_hdf5_in_native_order(dataset->type);
+    survey->encoding = encoding_of(stored);
+    const bool is_known = survey->encoding.widen && cv_survey_elements(dataset, stored, survey);
+    cv_hdf5_release(stored);
+    return is_known;
+}
+
 cv_status cv_dataset_read_numbers(const cv_dataset *dataset, cv_type type, cv_bounds *bounds,
                                   void **data) {
     const cv_source *source = dataset->file->source;
-    if (!cv_hdf5_is_number(dataset->type))
+    const cv_survey *survey = dataset->survey;
+    if (!survey && !cv_hdf5_is_number(dataset->type))
         return cv_refuse(source, "%s does not hold numbers; write the file again", dataset->path);
     *data = cv_host_alloc(dataset->count, cv_type_size(type), source->error);
     if (!*data)
         return CV_NO_MEMORY;
     if (bounds)
         bounds->position = -1;
-    hid_t stored = cv_hdf5_in_native_order(dataset->type);
-    conversion job = {.widen = find_widener(stored),
+    hid_t stored = survey ? H5I_INVALID_HID : cv_hdf5_in_native_order(dataset->type);
+    const cv_encoding encoding = survey ? survey->encoding : encoding_of(stored);
+    conversion job = {.widen = encoding.widen,
+                      .stored_size = encoding.size,
                       .type = type,
                       .data = *data,
                       .bounds = bounds,
-                      .must_be_whole = (type == CV_INT32 || type == CV_INT64) &&
-                                       H5Tget_class(stored) == H5T_FLOAT};
+                      .must_be_whole = (type == CV_INT32 || type == CV_INT64) && encoding.is_float};
     cv_element_sink sink = {.type = stored, .visit = convert_run, .context = &job};
-    if (!job.widen) { /* an unusual encoding, which the library converts */
+    if (!job.widen) {
         job.widen = widen_double;
+        job.stored_size = sizeof(double);
         sink.type = H5T_NATIVE_DOUBLE;
     }
-    job.stored_size = H5Tget_size(sink.type);
     if (job.widen == wideners[type]) {
         sink.copy = *data;
         sink.visit = bounds ? check_run : NULL;

@@ -4,15 +4,13 @@
 #include <stdlib.h>
 
 #include "io/assemble.h"
+#include "io/hdf5/row_reader.h"
 
-/* One that goes by column is read as the CSR form of its transpose. */
 typedef struct {
     cv_hdf5 *file;
     const char *path;
     int64_t shape[2];
-    bool by_column;
-    cv_dataset values;
-    cv_dataset indices;
+    cv_sparse_entries entries;
     cv_dataset offsets;
 } sparse_group;
 
@@ -68,7 +66,7 @@ static cv_status read_positions(const cv_dataset *part, cv_type type, int64_t hi
     cv_bounds bounds = {.low = 0, .high = (double)highest};
     if (!cv_dataset_read_numbers(part, type, &bounds, data) && bounds.position >= 0)
         cv_refuse(source, "%s[%" PRId64 "] is %.15g, %s 0 to %" PRId64 "; write the matrix again",
-                  part->path, bounds.position, bounds.value,
+                  part->path, part->first_row + bounds.position, bounds.value,
                   bounds.value == floor(bounds.value) ? "outside" : "not a whole number from",
                   highest);
     return source->error->status;
@@ -94,10 +92,10 @@ static cv_status read_shape(sparse_group *group) {
 
 /* Without a declaration, only the number of offsets tells rows from columns. */
 static cv_status find_order(sparse_group *group) {
-    if (declares_order(group->file, group->path, &group->by_column))
+    if (declares_order(group->file, group->path, &group->entries.by_column))
         return CV_OK;
     const bool is_10x = cv_hdf5_is_10x_matrix(group->file, group->path);
-    group->by_column = is_10x || group->offsets.count == group->shape[1] + 1;
+    group->entries.by_column = is_10x || group->offsets.count == group->shape[1] + 1;
     if (is_10x || group->shape[0] != group->shape[1])
         return CV_OK;
     return cv_refuse(group->file->source,
@@ -110,8 +108,8 @@ static cv_status open_scipy(sparse_group *group) {
     if (!read_shape(group) &&
         !cv_check_shape(group->file->source, group->path, group->shape[0], group->shape[1]) &&
         !open_part(group, "indptr", &group->offsets) && !find_order(group) &&
-        !open_part(group, "indices", &group->indices))
-        open_part(group, "data", &group->values);
+        !open_part(group, "indices", &group->entries.indices))
+        open_part(group, "data", &group->entries.values);
     return group->file->source->error->status;
 }
 
@@ -123,13 +121,13 @@ static cv_status open_matlab(sparse_group *group) {
     group->shape[0] = group->offsets.count - 1;
     if (!cv_check_shape(group->file->source, group->path, group->shape[0], group->shape[1]) &&
         cv_hdf5_has_member(group->file, group->path, "ir") &&
-        !open_part(group, "ir", &group->indices))
-        open_part(group, "data", &group->values);
+        !open_part(group, "ir", &group->entries.indices))
+        open_part(group, "data", &group->entries.values);
     return group->file->source->error->status;
 }
 
 static cv_status read_offsets(const sparse_group *group, cv_matrix *matrix) {
-    const int64_t stored = group->values.count;
+    const int64_t stored = group->entries.values.count;
     void *data = NULL;
     cv_status status = read_positions(&group->offsets, CV_INT64, stored, &data);
     const int64_t *offsets = matrix->row_offsets = data;
@@ -147,49 +145,63 @@ static cv_status read_offsets(const sparse_group *group, cv_matrix *matrix) {
     return status;
 }
 
-static cv_status read_entries(const sparse_group *group, cv_matrix *matrix) {
-    cv_error *error = group->file->source->error;
-    if (group->values.count == 0) {
-        matrix->type = group->values.file ? cv_value_type(&group->values) : CV_FLOAT64;
-        matrix->values = cv_host_alloc(0, 1, error);
-        matrix->column_indices = cv_host_alloc(0, 1, error);
-        return error->status;
-    }
+cv_status cv_read_sparse_rows(const cv_sparse_entries *entries, int64_t first_row,
+                              int64_t first_entry, cv_matrix *matrix) {
+    const int64_t count = matrix->row_offsets[matrix->rows];
+    const cv_dataset indices = cv_dataset_band(&entries->indices, first_entry, count);
+    const cv_dataset values = cv_dataset_band(&entries->values, first_entry, count);
+    const cv_error *error = values.file->source->error;
     cv_bounds bounds;
-    void *indices = NULL;
-    read_positions(&group->indices, CV_INT32, matrix->columns - 1, &indices);
-    matrix->column_indices = indices;
-    if (error->status || cv_read_values(&group->values, matrix, &bounds) || bounds.position < 0)
+    void *columns = NULL;
+    read_positions(&indices, CV_INT32, matrix->columns - 1, &columns);
+    matrix->column_indices = columns;
+    if (error->status || cv_read_values(&values, matrix, &bounds) || bounds.position < 0)
         return error->status;
-    const int64_t place[2] = {cv_row_holding(matrix, bounds.position),
+    const int64_t place[2] = {first_row + cv_row_holding(matrix, bounds.position),
                               matrix->column_indices[bounds.position]};
-    return cv_refuse_value(group->file, group->path, bounds.value, place[group->by_column],
-                           place[!group->by_column]);
+    return cv_refuse_value(values.file, entries->path, &bounds, place[entries->by_column],
+                           place[!entries->by_column]);
+}
+
+static cv_status read_entries(const sparse_group *group, cv_matrix *matrix) {
+    const cv_dataset *values = &group->entries.values;
+    cv_error *error = group->file->source->error;
+    if (values->count)
+        return cv_read_sparse_rows(&group->entries, 0, 0, matrix);
+    matrix->type = values->file ? cv_value_type(values) : CV_FLOAT64;
+    matrix->values = cv_host_alloc(0, 1, error);
+    matrix->column_indices = cv_host_alloc(0, 1, error);
+    return error->status;
 }
 
 static cv_status read_group(const sparse_group *group, bool flips, cv_matrix *matrix) {
     const cv_source *source = group->file->source;
-    matrix->rows = group->shape[group->by_column];
-    matrix->columns = group->shape[!group->by_column];
-    const int64_t stored = group->values.count;
+    matrix->rows = group->shape[group->entries.by_column];
+    matrix->columns = group->shape[!group->entries.by_column];
+    const int64_t stored = group->entries.values.count;
     const size_t entry_size =
-        sizeof(int32_t) + (stored ? cv_type_size(cv_value_type(&group->values)) : 0);
+        sizeof(int32_t) + (stored ? cv_type_size(cv_value_type(&group->entries.values)) : 0);
     const double bytes = (1.0 + flips) * (double)stored * (double)entry_size +
                          (double)((matrix->rows + flips * matrix->columns) * sizeof(int64_t));
+    const bool may_stay = !flips && stored && cv_exceeds_most_bytes(group->file, bytes);
     if (cv_dataset_check_length(&group->offsets, matrix->rows + 1, "the shape") ||
-        cv_dataset_check_length(&group->indices, stored, "'data'") ||
-        cv_check_room(source, group->path, bytes) || read_offsets(group, matrix) ||
+        cv_dataset_check_length(&group->entries.indices, stored, "'data'") ||
+        cv_check_room(source, group->path,
+                      may_stay ? (double)(matrix->rows * sizeof(int64_t)) : bytes) ||
+        read_offsets(group, matrix) || (may_stay && cv_leave_sparse(&group->entries, matrix)))
+        return source->error->status;
+    if (source->error->status || (may_stay && cv_check_room(source, group->path, bytes)) ||
         read_entries(group, matrix) || (flips && cv_flip(matrix, source->error)))
         return source->error->status;
-    return cv_sort_rows(source, matrix);
+    return cv_sort_rows(source, 0, matrix);
 }
 
 cv_status cv_hdf5_read_sparse(cv_hdf5 *file, const char *path, bool transposed, cv_matrix *matrix) {
-    sparse_group group = {.file = file, .path = path};
+    sparse_group group = {.file = file, .path = path, .entries.path = path};
     if (!(is_from_matlab(file, path) ? open_matlab(&group) : open_scipy(&group)))
-        read_group(&group, transposed != group.by_column, matrix);
-    cv_dataset_close(&group.values);
-    cv_dataset_close(&group.indices);
+        read_group(&group, transposed != group.entries.by_column, matrix);
+    cv_dataset_close(&group.entries.values);
+    cv_dataset_close(&group.entries.indices);
     cv_dataset_close(&group.offsets);
     return file->source->error->status;
 }

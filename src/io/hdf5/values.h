@@ -10,6 +10,7 @@ typedef struct {
     double low;
     double high;
     double barred;    /* a value between them that is outside all the same; 0 for none */
+    double fill;      /* what marks a missing value, for messages; 0 for nothing */
     int64_t position; /* row-major; -1 when all are inside */
     double value;
 } cv_bounds;
@@ -18,6 +19,10 @@ typedef struct {
  * for none) is not a failure: the caller knows what it means. */
 cv_status cv_dataset_read_numbers(const cv_dataset *dataset, cv_type type, cv_bounds *bounds,
                                   void **data);
+
+/* Notes in `survey` how to read the dataset's numbers. False if only the library can, or with a
+ * failure of the source. Free the survey in either case. */
+bool cv_survey_numbers(const cv_dataset *dataset, struct cv_survey *survey);
 
 /* Strings of fixed or variable length. */
 cv_status cv_dataset_read_strings(const cv_dataset *dataset, cv_names *names);

@@ -1,0 +1,16 @@
+/* Compares a matrix that stays in its file with the same one read whole. */
+#ifndef CUDAVERSE_TESTS_HDF5_INPUT_BLOCKS_H
+#define CUDAVERSE_TESTS_HDF5_INPUT_BLOCKS_H
+
+#include "hdf5_fixtures.h"
+
+/* With a `most_bytes` of 1. It must get a reader. */
+cv_input must_leave_in_file(cv_read_options options);
+
+/* In blocks of many sizes, forwards and backwards. */
+void assert_blocks_match(cv_read_options options);
+
+/* Whatever `most_bytes` says. */
+void assert_read_whole(cv_read_options options);
+
+#endif
