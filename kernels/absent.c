@@ -1,5 +1,10 @@
 /* Stands in for the kernels in a build without nvcc. */
+#include "core/cuda_count.h"
 #include "core/cuda_start.h"
+
+int cv_cuda_count(void) {
+    return 0;
+}
 
 cv_backend *cv_cuda_start(int ordinal, unsigned needs, cv_cuda_report *report) {
     (void)ordinal;

@@ -5,6 +5,10 @@
 
 #include "libraries.cuh"
 
+extern "C" {
+#include "core/cuda_count.h"
+}
+
 namespace {
 
 struct owned_backend {
@@ -156,6 +160,12 @@ bool cuda_ok(cv_backend *backend, cudaError_t status) {
                 "CUDA failed (%s); run `cudaverse diagnostics`, or use --device cpu",
                 cudaGetErrorString(status));
     return cv_ok(backend);
+}
+
+int cv_cuda_count(void) {
+    int count = 0;
+    return cudaGetDeviceCount(&count) == cudaSuccess ? static_cast<int>(cv_min(count, CV_MAX_GPUS))
+                                                     : 0;
 }
 
 cv_backend *cv_cuda_start(int ordinal, unsigned needs, cv_cuda_report *report) {

@@ -67,6 +67,10 @@ static cv_status check_stdin(const cli_request *request, cv_error *error) {
         readers += names_stdin(file->path) + names_stdin(file->row_names) +
                    names_stdin(file->column_names);
     }
+    if (readers > 0 && request->wants_ranks)
+        return cv_fail(error, CV_USAGE,
+                       "with --mpi every rank reads the input, so it cannot be standard input; "
+                       "save it to a file");
     if (readers > 1)
         return cv_fail(error, CV_USAGE,
                        "standard input is named %d times but can be read once; save the others to "

@@ -11,6 +11,7 @@
 #include "cli/paths.h"
 #include "cli/process.h"
 #include "cli/publication.h"
+#include "cli/ranks.h"
 #include "cli/table_choice.h"
 
 typedef struct {
@@ -156,12 +157,14 @@ static void free_delivery(delivery *run) {
 }
 
 cv_status run_chain(const cli_request *request, cv_error *error) {
-    if (check_output_paths(request, error) || check_table(request, error))
+    const bool writes = writes_outputs(request);
+    if (writes && (check_output_paths(request, error) || check_table(request, error)))
         return error->status;
     delivery run = {.contents = json_object()};
     begin_chain(request, &run.chain);
-    open_outputs(&run, request, error);
-    if (compute_chain(&run.chain, error) == CV_OK) {
+    if (writes)
+        open_outputs(&run, request, error);
+    if (!compute_chain(&run.chain, error) && !meet_ranks(request, error) && writes) {
         run.chain.outcome.table = run.table = choose_table(request, run.chain.matrix_path);
         if (!write_contents(&run, error) && !write_anndata(&run, error) &&
             !write_provenance(&run, error) && !publish(&run, error))

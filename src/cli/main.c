@@ -5,7 +5,9 @@
 
 #include "cli/commands.h"
 #include "cli/messages.h"
+#include "cli/mpi/team.h"
 #include "cli/process.h"
+#include "cli/ranks.h"
 
 static void carry_out(const cli_request *request, cv_error *error) {
     silence_notes(request->quiet);
@@ -25,10 +27,12 @@ int main(int argc, char **argv) {
     json_set_alloc_funcs(allocate_zeroed, free);
     cli_request request;
     cv_error error = {0};
-    if (parse_request(argc, argv, &request, &error) == CV_OK)
+    parse_request(argc, argv, &request, &error);
+    if (join_ranks(&request, &error) == CV_OK)
         carry_out(&request, &error);
     free_request(&request);
     if (!CV_FULL_TEARDOWN)
         end_process(&error);
+    leave_team(&error);
     return report_outcome(&error);
 }

@@ -11,6 +11,16 @@ cli_sources += files('report.c') + report_sources
 jansson_dep = dependency('jansson', version: '>=2.11')
 cli_deps = [core_dep, io_dep, stages_dep, jansson_dep, png_dep, xxhash_dep]
 
+# Only its headers: mpi/library.c opens the library itself.
+mpi_dep = dependency('ompi-c', version: '>=4', required: get_option('mpi'))
+cli_sources += files('ranks.c')
+if mpi_dep.found()
+  cli_sources += files('mpi/library.c', 'mpi/team.c', 'mpi/watch.c')
+  cli_deps += mpi_dep.partial_dependency(compile_args: true).as_system()
+else
+  cli_sources += files('mpi/absent.c')
+endif
+
 # Leak checks and coverage need an orderly exit; everywhere else it only costs time.
 full_teardown = get_option('b_sanitize') != 'none' or get_option('b_coverage')
 cli_args = ['-DCV_FULL_TEARDOWN=@0@'.format(full_teardown.to_int())]

@@ -4,6 +4,7 @@
 #include <stdarg.h>
 
 static bool notes_are_silent;
+static bool warnings_are_silent;
 
 static void print_clean(FILE *stream, const char *prefix, const char *format, va_list arguments) {
     char line[8192];
@@ -34,7 +35,13 @@ void print_note(const char *format, ...) {
     va_end(arguments);
 }
 
+void silence_warnings(void) {
+    warnings_are_silent = true;
+}
+
 void print_warning(const char *format, ...) {
+    if (warnings_are_silent)
+        return;
     va_list arguments;
     va_start(arguments, format);
     print_clean(stderr, "cudaverse: warning: ", format, arguments);

@@ -10,6 +10,7 @@
 void print_line(FILE *stream, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 void silence_notes(bool silent);
+void silence_warnings(void);
 void print_note(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void print_warning(const char *format, ...) __attribute__((format(printf, 1, 2)));
 

@@ -2,8 +2,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,12 +13,26 @@
 #include <unistd.h>
 
 #include "cli/messages.h"
+#include "cli/mpi/team.h"
 #include "io/result/temporaries.h"
 
-static bool is_orderly;
+static atomic_bool is_orderly;
+static int own_rank = -1; /* in a job of several */
+
+/* mpirun kills the remaining ranks outright as soon as one of those that it has signalled is gone,
+ * so the others give rank 0 time to remove its files and to speak. */
+static void outlive_rank_0(void) {
+    poll(NULL, 0, 500);
+}
 
 static void die_of_signal(int number) {
+    static const char line[] = "cudaverse: error: a signal ended the job, as when it is cancelled "
+                               "or a rank is killed; see the launcher's report\n";
     cv_remove_temporary_files();
+    if (own_rank == 0 && !atomic_exchange(&is_orderly, true))
+        (void)!write(STDERR_FILENO, line, sizeof line - 1);
+    if (own_rank > 0 && number == SIGTERM)
+        outlive_rank_0();
     signal(number, SIG_DFL);
     raise(number);
 }
@@ -65,6 +81,15 @@ void prepare_process(void) {
     fill_standard_descriptors();
 }
 
+void take_signals_as_rank(int rank) {
+    own_rank = rank;
+}
+
+void end_after_rank_0(cv_status status) {
+    outlive_rank_0();
+    _exit((int)status);
+}
+
 int report_outcome(cv_error *error) {
     is_orderly = true;
     if (fflush(stdout) != 0 || ferror(stdout))
@@ -75,6 +100,7 @@ int report_outcome(cv_error *error) {
 }
 
 void end_process(cv_error *error) {
+    leave_team(error);
     cv_remove_temporary_files();
     /* Exit handlers only cost time. */
     _exit(report_outcome(error));

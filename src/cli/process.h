@@ -10,10 +10,16 @@
 
 void prepare_process(void);
 
+/* In a job of several ranks, rank 0 says that a signal ended it, and the others outlive it. */
+void take_signals_as_rank(int rank);
+
+/* For a failure that all ranks have before they can talk: leaves the message to rank 0. */
+_Noreturn void end_after_rank_0(cv_status status);
+
 /* Flushes stdout, prints the failure if there is one, and returns the exit status. */
 int report_outcome(cv_error *error);
 
-/* Reports the outcome and exits at once. Any thread may call it. */
+/* Reports the outcome and exits at once, along with any other ranks. Any thread may call it. */
 _Noreturn void end_process(cv_error *error);
 
 /* For small bookkeeping: these end the process when memory has run out. */

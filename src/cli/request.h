@@ -4,6 +4,7 @@
 
 #include "cudaverse/result.h"
 #include "cudaverse/stage.h"
+#include "cudaverse/team.h"
 
 enum {
     MAX_FLAG_LENGTH = 48
@@ -18,6 +19,7 @@ typedef enum {
 typedef struct {
     device_kind kind;
     int ordinal;
+    bool has_ordinal; /* as in cuda:N */
 } device_choice;
 
 /* One stage of a chain. The arrays have an entry for each of the stage's options. */
@@ -77,6 +79,10 @@ typedef struct {
     int64_t seed;
     int64_t memory_limit;
     int threads;
+    bool threads_are_given;
+    bool wants_ranks; /* --mpi */
+    cv_team *team;    /* NULL until join_ranks, and without --mpi */
+    int local_rank;   /* among the ranks on this node */
     int index_base;
     bool keep_matrix;
     bool quiet;

@@ -4,10 +4,19 @@
 
 #include "cli/messages.h"
 #include "cli/process.h"
+#include "core/cuda_count.h"
 
 cv_status refuse_cuda(const cv_cuda_report *report, cv_error *error) {
     return cv_fail(error, CV_NO_CUDA, "CUDA is not ready: %s; %s, or use --device cpu",
                    report->problem, report->remedy);
+}
+
+/* The ranks on a node take its GPUs in turn. */
+static int choose_gpu(const cli_request *request) {
+    if (request->device.has_ordinal || request->local_rank == 0)
+        return request->device.ordinal;
+    const int count = cv_cuda_count();
+    return count > 0 ? request->local_rank % count : 0;
 }
 
 static void *open_cuda(void *argument) {
@@ -15,7 +24,8 @@ static void *open_cuda(void *argument) {
     device_choice choice = selection->request->device;
     omp_set_num_threads(selection->request->threads);
     double start = cv_seconds();
-    selection->backend = cv_cuda_open(choice.ordinal, selection->needs, &selection->report);
+    selection->ordinal = choose_gpu(selection->request);
+    selection->backend = cv_cuda_open(selection->ordinal, selection->needs, &selection->report);
     selection->startup_seconds = cv_seconds() - start;
     if (!selection->backend && choice.kind == DEVICE_CUDA) {
         cv_error error = {0};
@@ -53,8 +63,8 @@ void announce_selection(const device_selection *selection) {
     if (report->reason)
         print_note("using the CPU, because %s", report->problem);
     else if (request->device.kind != DEVICE_CPU)
-        print_note("using cuda:%d, %s, ready in %.3f s", request->device.ordinal,
-                   report->gpus[request->device.ordinal].name, selection->startup_seconds);
+        print_note("using cuda:%d, %s, ready in %.3f s", selection->ordinal,
+                   report->gpus[selection->ordinal].name, selection->startup_seconds);
 }
 
 const char *selection_reason(device_choice choice, const cv_cuda_report *report) {

@@ -10,6 +10,7 @@
 typedef struct {
     const cli_request *request;
     unsigned needs;
+    int ordinal; /* of the GPU */
     pthread_t thread;
     sem_t may_exit;
     cv_backend *backend;

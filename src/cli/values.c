@@ -129,6 +129,7 @@ cv_status set_device(const cli_flag *flag, const char *text, cv_error *error) {
     else
         return refuse(flag, text, "auto, cpu, cuda, or cuda:N with N counted from 0", error);
     device->ordinal = (int)ordinal;
+    device->has_ordinal = strchr(text, ':');
     return CV_OK;
 }
 
