@@ -13,6 +13,11 @@ foreach name : ['agreement', 'chain', 'documents', 'failures', 'findings', 'grap
   test(name, program, suite: 'cli', depends: cudaverse, timeout: 600)
 endforeach
 
+test('ranks', executable('test_ranks', 'test_ranks.c',
+    c_args: [cli_test_args, '-DBUILT_WITH_MPI=@0@'.format(mpi_dep.found().to_int())],
+    link_with: cli_harness, dependencies: cli_test_deps),
+  suite: 'cli', depends: cudaverse, timeout: 600)
+
 # A sanitizer has its own allocator, which the library must leave in place.
 fault_args = ['-DFAULTS_IN_ALLOCATION=@0@'.format((get_option('b_sanitize') == 'none').to_int())]
 faults = shared_module('faults', 'faults.c', c_args: fault_args + '-U_FORTIFY_SOURCE',
