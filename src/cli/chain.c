@@ -2,6 +2,8 @@
  * each stage's results are written while the next stage runs. */
 #include "cli/chain.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "cli/calls.h"
@@ -9,8 +11,10 @@
 #include "cli/messages.h"
 #include "cli/process.h"
 #include "cli/progress.h"
+#include "cli/residence.h"
 #include "cli/slips.h"
 #include "cli/stream.h"
+#include "core/feed.h"
 
 void begin_chain(const cli_request *request, running_chain *chain) {
     *chain = (running_chain){
@@ -64,7 +68,8 @@ static const char *harvest_outputs(running_chain *chain, stage_record *record) {
         char *name = array->path;
         array->path = format_text("%s%s%s", group ? group : "", group && *name ? "/" : "", name);
         free(name);
-        if (step->resident[i] && step->next.values && array->data == step->next.values)
+        if (array->data == (step->next.feed ? step->next.feed->twin : step->next.values) &&
+            array->data)
             matrix_path = array->path;
     }
     if (cv_step_fetch(step, chain->outcome.index_base) == CV_OK)
@@ -76,7 +81,8 @@ static const char *harvest_outputs(running_chain *chain, stage_record *record) {
 static void advance_matrix(running_chain *chain, stage_record *record, const char *array_path,
                            bool was_streamed) {
     const cv_step *step = &record->step;
-    const bool is_new = was_streamed || step->next.values || step->next.row_offsets;
+    const bool is_new =
+        was_streamed || step->next.values || step->next.row_offsets || step->next.feed;
     if (is_new) {
         cv_matrix_release(chain->backend, &chain->matrix);
         chain->matrix = step->next;
@@ -113,7 +119,7 @@ static bool run_step(running_chain *chain, stage_record *record) {
         start_meter(&meter, chain->backend, stage->name);
     const double start = cv_seconds();
     cv_step_run(stage, &record->step);
-    record->seconds = cv_seconds() - start - stream.seconds;
+    record->seconds += cv_seconds() - start - stream.seconds;
     stop_meter(&meter, chain->backend);
     if (may_stream)
         close_stream(&stream, &record->digest);
@@ -124,27 +130,71 @@ static void substitute_matrix(running_chain *chain) {
     const cv_matrix *own = &chain->matrix;
     cv_matrix *other = &chain->substitute;
     if (other->rows != own->rows || other->columns != own->columns || other->type != own->type ||
-        !other->row_offsets != !own->row_offsets)
+        cv_is_sparse(other) != cv_is_sparse(own))
         return;
     cv_matrix_release(chain->backend, &chain->matrix);
-    cv_matrix_upload(chain->backend, other, &chain->matrix);
+    place_matrix(chain, other, true);
     chain->has_substituted = true;
+}
+
+static bool is_first_rank(const running_chain *chain) {
+    return !chain->backend->team || chain->backend->team->rank == 0;
+}
+
+static stage_traffic traffic_so_far(const running_chain *chain) {
+    const cv_backend *backend = chain->backend;
+    const cv_row_reader *reader = chain->record.inputs[0].contents.reader;
+    return (stage_traffic){backend->bytes_to_device, backend->bytes_to_host,
+                           reader ? reader->bytes_read : 0,
+                           backend->team ? backend->team->bytes_sent : 0, backend->passes};
+}
+
+static stage_traffic traffic_since(const running_chain *chain, stage_traffic then) {
+    const stage_traffic now = traffic_so_far(chain);
+    return (stage_traffic){now.to_device - then.to_device, now.to_host - then.to_host,
+                           now.from_disk - then.from_disk, now.to_ranks - then.to_ranks,
+                           now.passes - then.passes};
+}
+
+static void announce_stage(const running_chain *chain, const stage_record *record) {
+    const cv_team *team = chain->backend->team;
+    char manner[64] = "";
+    if (team)
+        snprintf(manner, sizeof manner, ", %d of %d ranks", record->ranks, team->size);
+    else if (record->traffic.passes > 0)
+        snprintf(manner, sizeof manner, ", in blocks (passes: %" PRId64 ")",
+                 record->traffic.passes);
+    print_note("%-10s %8.3f s on %s%s", record->call->stage->name, record->seconds,
+               chain->backend->device, manner);
 }
 
 static void run_and_harvest(running_chain *chain, int position) {
     stage_record *record = &chain->record.stages[position];
     const cv_error *error = &chain->backend->error;
+    const cv_step fresh = record->step;
     if (position == 0)
         upload_input(chain);
+    if (runs_on_one_rank(record->call->stage) && !is_first_rank(chain))
+        return;
+    if (!error->status)
+        settle_matrix(chain, record->call->stage);
     if (!error->status)
         harvest_before(chain, record->call);
     if (!error->status)
         supply_findings(chain, position);
-    if (!error->status)
-        cv_step_prepare(record->call->stage, &record->step);
-    const bool was_streamed = !error->status && run_step(chain, record);
     if (error->status)
         return;
+    bool was_streamed = false;
+    do {
+        was_streamed =
+            !cv_step_prepare(record->call->stage, &record->step) && run_step(chain, record);
+    } while (retreat_to_blocks(chain, record, &fresh));
+    if (error->status) {
+        cv_matrix_release(chain->backend, &record->step.next);
+        return;
+    }
+    record->ranks =
+        record->call->stage->streams && chain->backend->team ? chain->backend->team->size : 1;
     retire_findings(chain, position);
     record->first_array = chain->outcome.array_count;
     const char *array_path = harvest_outputs(chain, record);
@@ -171,21 +221,19 @@ static cv_status run_stage(running_chain *chain, int position, cv_error *error) 
                              .columns = chain->axes[1],
                              .seed = (uint64_t)request->seed,
                              .found = &chain->found};
-    const int64_t earlier_to_device = backend->bytes_to_device;
-    const int64_t earlier_to_host = backend->bytes_to_host;
+    const stage_traffic earlier = traffic_so_far(chain);
     const double start = cv_seconds();
     run_and_harvest(chain, position);
     cv_step_free(&record->step);
     record->transfer_seconds = cv_seconds() - start - record->seconds;
-    record->bytes_to_device = backend->bytes_to_device - earlier_to_device;
-    record->bytes_to_host = backend->bytes_to_host - earlier_to_host;
+    record->traffic = traffic_since(chain, earlier);
 
     if (backend->error.status != CV_OK)
         return cv_fail(error, backend->error.status, "%s on %s: %s", name,
                        display_name(request->input.path), backend->error.message);
     if (*record->step.warning)
         print_warning("%s: %s", name, record->step.warning);
-    print_note("%-10s %8.3f s on %s", name, record->seconds, backend->device);
+    announce_stage(chain, record);
     return CV_OK;
 }
 
@@ -223,6 +271,8 @@ cv_status compute_chain(running_chain *chain, cv_error *error) {
 
 void free_chain(running_chain *chain) {
     chain_record *record = &chain->record;
+    if (chain->backend)
+        cv_matrix_release(chain->backend, &chain->matrix);
     cv_backend_close(chain->backend);
     free_harvest(chain);
     free_carried_findings(chain);

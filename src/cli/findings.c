@@ -6,6 +6,7 @@
 
 #include "cli/calls.h"
 #include "cli/commands.h"
+#include "core/backend.h"
 #include "core/lineage.h"
 
 enum {
@@ -116,13 +117,43 @@ void supply_findings(running_chain *chain, int position) {
     lists->distance = upload_lists(chain->backend, lists, CV_FLOAT64, lists->distance);
 }
 
+static void *copy_values(cv_backend *backend, const cv_array *array) {
+    const int64_t length = cv_array_length(array);
+    void *copy = cv_host_alloc(length, cv_type_size(array->type), &backend->error);
+    if (copy)
+        cv_parallel_copy(copy, array->data, length * cv_type_size(array->type));
+    return copy;
+}
+
+static bool is_cosine(const stage_call *call) {
+    int metric = 0;
+    while (strcmp(call->stage->options[metric].name, "--metric") != 0)
+        metric++;
+    return call->values[metric].choice == 1;
+}
+
+/* A search in blocks leaves its lists on the host, where they wait like carried ones. */
+static void keep_host_search(running_chain *chain, const stage_record *record) {
+    const cv_array *index = &record->step.outputs[0];
+    cv_neighbours *waiting = &chain->carried_findings.neighbours;
+    free_carried_findings(chain);
+    *waiting =
+        (cv_neighbours){index->shape[0], index->shape[1], is_cosine(record->call),
+                        copy_values(chain->backend, index), copy_values(chain->backend, index + 1)};
+}
+
 void retire_findings(running_chain *chain, int position) {
-    cv_trim_findings(chain->backend, &chain->found,
-                     still_wanted(chain->record.request, position + 1, holds_graph(chain)));
+    const stage_record *record = &chain->record.stages[position];
+    const unsigned wanted = still_wanted(chain->record.request, position + 1, holds_graph(chain));
+    cv_trim_findings(chain->backend, &chain->found, wanted);
+    if (record->call->stage == &cv_knn_stage && !is_given(record->call, "--reference") &&
+        !record->step.resident[0] && (wanted & CV_USES_NEIGHBOURS))
+        keep_host_search(chain, record);
 }
 
 void free_carried_findings(running_chain *chain) {
     free(chain->carried_findings.neighbours.index);
     free(chain->carried_findings.neighbours.distance);
+    chain->carried_findings.neighbours = (cv_neighbours){0};
     cv_matrix_free(&chain->carried_findings.graph);
 }

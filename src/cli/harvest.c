@@ -5,6 +5,8 @@
 #include "cli/calls.h"
 #include "cli/chain.h"
 #include "cli/process.h"
+#include "cli/residence.h"
+#include "core/feed.h"
 #include "io/source.h"
 
 void prepare_harvest(running_chain *chain) {
@@ -91,14 +93,17 @@ static bool needs_input(const cli_request *request) {
 }
 
 void upload_input(running_chain *chain) {
-    cv_matrix *input = &chain->record.inputs[0].contents.matrix;
-    if (lacks_matrix(&chain->record.inputs[0].contents)) {
-        chain->matrix = *input;
-    } else if (chain->needs.anndata && needs_input(chain->record.request)) {
-        chain->on_host = hold_matrix(chain, input);
-        cv_matrix_copy_in(chain->backend, chain->on_host, &chain->matrix);
+    const cli_request *request = chain->record.request;
+    cv_input *input = &chain->record.inputs[0].contents;
+    if (input->reader) {
+        chain->matrix = cv_feed_from_file(chain->backend, &input->matrix, input->reader,
+                                          host_allowance(request));
+    } else if (chain->needs.anndata && needs_input(request)) {
+        chain->on_host = hold_matrix(chain, &input->matrix);
+        cv_matrix held = *chain->on_host;
+        place_matrix(chain, &held, false);
     } else {
-        cv_matrix_upload(chain->backend, input, &chain->matrix);
+        place_matrix(chain, &input->matrix, true);
     }
 }
 

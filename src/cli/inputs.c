@@ -4,6 +4,7 @@
 #include "cli/calls.h"
 #include "cli/chain.h"
 #include "cli/messages.h"
+#include "cli/residence.h"
 
 cv_status read_named_file(const named_file *file, cv_input *contents, cv_error *error) {
     if (file->kind == CV_OPTION_ENTRIES)
@@ -24,7 +25,7 @@ static void announce(const input_record *input, double seconds) {
     const cv_input *contents = &input->contents;
     const char *path = display_name(input->file->options->path);
     char storage[64] = "dense";
-    if (contents->matrix.row_offsets)
+    if (contents->matrix.row_offsets || (contents->reader && contents->reader->row_offsets))
         snprintf(storage, sizeof storage, "%" PRId64 " stored values", contents->matrix.stored);
     if (lacks_matrix(contents))
         snprintf(storage, sizeof storage, "results without their matrix");
@@ -32,6 +33,8 @@ static void announce(const input_record *input, double seconds) {
         print_note("%s%s%s: %" PRId64 " observations x %" PRId64 " features, %s, read in %.3f s",
                    path, contents->dataset ? " " : "", contents->dataset ? contents->dataset : "",
                    input->rows, input->columns, storage, seconds);
+    if (contents->reader)
+        print_note("%s: stays on disk, and is read by blocks of rows", path);
     if (*contents->note)
         print_note("%s: %s", path, contents->note);
 }
@@ -43,6 +46,8 @@ cv_status read_inputs(chain_record *record, cv_error *error) {
         input_record *input = &record->inputs[record->input_count++];
         input->file = file;
         const double start = cv_seconds();
+        if (file->call < 0)
+            file->options->most_bytes = host_allowance(request);
         if (read_named_file(file, &input->contents, error))
             return error->status;
         const double seconds = cv_seconds() - start;

@@ -93,8 +93,12 @@ static json_t *describe_stage(const chain_record *record, const stage_record *st
         json_string(call->stage->replaces_matrix ? backend->device : "cpu"));
     put(entry, "seconds", seconds_value(stage->seconds));
     put(entry, "transfer_seconds", seconds_value(stage->transfer_seconds));
-    put(entry, "bytes_to_device", json_integer(stage->bytes_to_device));
-    put(entry, "bytes_to_host", json_integer(stage->bytes_to_host));
+    put(entry, "bytes_to_device", json_integer(stage->traffic.to_device));
+    put(entry, "bytes_to_host", json_integer(stage->traffic.to_host));
+    put(entry, "passes", json_integer(stage->traffic.passes));
+    put(entry, "bytes_from_disk", json_integer(stage->traffic.from_disk));
+    put(entry, "ranks", json_integer(stage->ranks));
+    put(entry, "bytes_to_ranks", json_integer(stage->traffic.to_ranks));
     put(entry, "checksum", checksum_value(stage_checksum(stage)));
     put(entry, "details", describe_details(&stage->step));
     put(entry, "warning", text_value(*stage->step.warning ? stage->step.warning : NULL));

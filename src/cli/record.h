@@ -15,14 +15,23 @@ typedef struct {
     int64_t columns;
 } input_record;
 
+/* Bytes by where they went, and passes over a matrix that was not resident. */
+typedef struct {
+    int64_t to_device;
+    int64_t to_host;
+    int64_t from_disk;
+    int64_t to_ranks;
+    int64_t passes;
+} stage_traffic;
+
 typedef struct {
     const stage_call *call;
     cv_value values[CV_MAX_OPTIONS]; /* the call's, with their files read */
     cv_step step;
     double seconds;
     double transfer_seconds;
-    int64_t bytes_to_device;
-    int64_t bytes_to_host;
+    stage_traffic traffic;
+    int ranks;              /* that shared its work */
     XXH3_state_t *checksum; /* the writer's until it has stopped */
     bool has_digest;        /* it makes a matrix that none of its arrays stands for */
     uint64_t digest;

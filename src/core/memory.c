@@ -1,7 +1,7 @@
 /* The ledger of a back end's allocations: its limit, its peak, and scratch that frees itself. */
 #include <stdlib.h>
 
-#include "core/backend.h"
+#include "core/feed.h"
 
 typedef enum {
     LASTING,
@@ -88,6 +88,8 @@ void *cv_share(cv_backend *backend, void *memory) {
 }
 
 cv_matrix cv_share_matrix(cv_backend *backend, const cv_matrix *matrix) {
+    if (matrix->feed)
+        matrix->feed->owners++;
     cv_share(backend, matrix->values);
     cv_share(backend, matrix->row_offsets);
     cv_share(backend, matrix->column_indices);

@@ -1,5 +1,5 @@
 /* Whole matrices on their way to and from a back end. */
-#include "core/backend.h"
+#include "core/feed.h"
 
 enum {
     COPY_PIECE = 256 << 10
@@ -63,13 +63,15 @@ cv_status cv_matrix_upload(cv_backend *backend, cv_matrix *host, cv_matrix *resi
 }
 
 cv_status cv_matrix_download(cv_backend *backend, const cv_matrix *resident, cv_matrix *host) {
-    *host = move_matrix(backend, resident, to_host);
+    *host = resident->feed ? cv_download_feed(backend, resident)
+                           : move_matrix(backend, resident, to_host);
     if (!cv_ok(backend))
         cv_matrix_free(host);
     return backend->error.status;
 }
 
 void cv_matrix_release(cv_backend *backend, cv_matrix *resident) {
+    cv_feed_release(backend, resident->feed);
     cv_free(backend, resident->values);
     cv_free(backend, resident->row_offsets);
     cv_free(backend, resident->column_indices);
@@ -77,6 +79,8 @@ void cv_matrix_release(cv_backend *backend, cv_matrix *resident) {
 }
 
 uint64_t cv_matrix_digest(cv_backend *backend, const cv_matrix *resident) {
+    if (resident->feed)
+        return cv_digest_feed(backend, resident);
     cv_span span = cv_span_begin(backend);
     uint64_t parts[3] = {0};
     uint64_t *sums = cv_scratch_filled(backend, 3, sizeof *sums, 0);

@@ -13,5 +13,4 @@ cpu_dep = declare_dependency(
     'algebra.c', 'backend.c', 'blas.c', 'clusters.c', 'communities.c', 'factors.c', 'graph.c',
     'matrix.c', 'ordering.c', 'packing.c', 'ranking.c', 'scan.c', 'selection.c', 'spectrum.c',
     'tsne.c', 'umap.c',
-    c_args: '-fno-trapping-math', # changes no value, and lets loops with comparisons vectorise
     dependencies: [core_dep, blas_headers]))

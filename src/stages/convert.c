@@ -3,7 +3,7 @@
 static const cv_option options[] = {{0}};
 
 static void run(cv_step *step) {
-    cv_add_text(step, "layout", step->matrix->row_offsets ? "csr" : "dense");
+    cv_add_text(step, "layout", cv_is_sparse(step->matrix) ? "csr" : "dense");
 }
 
 const cv_stage cv_convert_stage = {
@@ -13,5 +13,6 @@ const cv_stage cv_convert_stage = {
                    "is dense, and as a CSR group if it is sparse.",
     .options = options,
     .replaces_matrix = true,
+    .streams = true,
     .run = run,
 };

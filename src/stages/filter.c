@@ -132,11 +132,23 @@ static cv_row_tally tally_rows(cv_step *step) {
         resident.shares = cv_scratch(backend, rows, sizeof(double));
         host.shares = cv_host_output(step, "share", cv_list_of(step->rows));
     }
-    CV_RUN(backend, tally_rows, step->matrix, resident);
+    cv_span span = cv_span_begin(backend);
+    cv_pass pass = cv_plan_pass(backend, step->matrix, (cv_pass_plan){.is_shared = true});
+    while (cv_next_block(&pass)) {
+        const cv_row_tally part = {resident.marked, resident.sums + pass.first,
+                                   resident.detected + pass.first,
+                                   host.shares ? resident.shares + pass.first : NULL};
+        CV_RUN(backend, tally_rows, &pass.block, part);
+    }
     CV_RUN(backend, download, host.sums, resident.sums, rows * sizeof(double));
     CV_RUN(backend, download, host.detected, resident.detected, rows * sizeof(int32_t));
-    if (host.shares)
+    cv_gather_across(&pass, host.sums, sizeof(double));
+    cv_gather_across(&pass, host.detected, sizeof(int32_t));
+    if (host.shares) {
         CV_RUN(backend, download, host.shares, resident.shares, rows * sizeof(double));
+        cv_gather_across(&pass, host.shares, sizeof(double));
+    }
+    cv_span_end(backend, span);
     for (int64_t row = 0; row < rows && cv_ok(backend); row++)
         if (!isfinite(host.sums[row]))
             cv_fail(&backend->error, CV_BAD_INPUT,
@@ -175,19 +187,42 @@ static cv_choice choose_rows(cv_step *step, cv_row_tally tally) {
     return kept;
 }
 
+/* Of each column, among the chosen rows. */
+static void count_observations(cv_step *step, cv_choice rows, int64_t *counts) {
+    cv_backend *backend = step->backend;
+    const int64_t columns = step->columns.count;
+    cv_span span = cv_span_begin(backend);
+    int32_t *resident = cv_scratch_filled(backend, columns, sizeof *resident, 0);
+    int32_t *own = cv_host_scratch(backend, columns, sizeof *own);
+    cv_pass pass = cv_plan_pass(backend, step->matrix,
+                                (cv_pass_plan){.row_bytes = sizeof(int32_t), .is_shared = true});
+    while (cv_next_block(&pass)) {
+        const int64_t first = cv_lower_bound(rows.places, 0, rows.count, pass.first);
+        const int64_t end =
+            cv_lower_bound(rows.places, 0, rows.count, pass.first + pass.block.rows);
+        cv_selection among = {.rows = end - first};
+        if (among.rows < pass.block.rows) {
+            int32_t *picks = cv_host_scratch(backend, among.rows, sizeof *picks);
+            for (int64_t at = 0; picks && at < among.rows; at++)
+                picks[at] = (int32_t)(rows.places[first + at] - pass.first);
+            among.row_picks = cv_scratch_from(backend, picks, among.rows, sizeof *picks);
+        }
+        CV_RUN(backend, count_detected, &pass.block, among, resident);
+    }
+    CV_RUN(backend, download, own, resident, columns * sizeof *own);
+    for (int64_t column = 0; column < columns && cv_ok(backend); column++)
+        counts[column] = own[column];
+    cv_add_across(&pass, counts, columns);
+    cv_span_end(backend, span);
+}
+
 static cv_choice choose_columns(cv_step *step, cv_choice rows) {
     cv_backend *backend = step->backend;
     int64_t columns = step->columns.count;
     int64_t fewest = (int64_t)limit_of(step->values, MIN_OBSERVATIONS, 0);
-    int32_t *counts = cv_host_scratch(backend, columns, sizeof *counts);
-    if (fewest > 0) {
-        cv_selection among = {.rows = rows.count};
-        if (rows.count < step->rows.count)
-            among.row_picks = cv_scratch_from(backend, rows.places, rows.count, sizeof(int32_t));
-        int32_t *resident = cv_scratch_filled(backend, columns, sizeof *resident, 0);
-        CV_RUN(backend, count_detected, step->matrix, among, resident);
-        CV_RUN(backend, download, counts, resident, columns * sizeof *counts);
-    }
+    int64_t *counts = cv_host_scratch(backend, columns, sizeof *counts);
+    if (fewest > 0)
+        count_observations(step, rows, counts);
     cv_choice kept = cv_new_choice(backend, columns);
     int64_t best = 0;
     for (int64_t column = 0; column < columns && cv_ok(backend); column++) {
@@ -225,5 +260,6 @@ const cv_stage cv_filter_stage = {
     .replaces_matrix = true,
     .check = check,
     .changes_rows = changes_rows,
+    .streams = true,
     .run = run,
 };

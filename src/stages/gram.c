@@ -41,13 +41,19 @@ static block_walk start_walk(const cv_standardized *z, cv_type precision) {
     return walk;
 }
 
-static void expand_block(const cv_standardized *z, block_walk *walk, int64_t first) {
-    int64_t count = cv_min(walk->step, walk->lines - first);
-    cv_matrix source = walk->wide ? *z->matrix : cv_matrix_rows(z->matrix, first, count);
-    walk->block.rows = source.rows;
-    walk->block.columns = walk->wide ? count : walk->side;
-    walk->block.stored = count * walk->side;
-    CV_RUN(z->backend, expand, &source, walk->wide ? first : 0, z->whole, &walk->block);
+/* A wide matrix's block needs every row, so each takes a pass. */
+static void expand_columns(const cv_standardized *z, block_walk *walk, int64_t first) {
+    walk->block.rows = walk->side;
+    walk->block.columns = cv_min(walk->step, walk->lines - first);
+    walk->block.stored = walk->block.rows * walk->block.columns;
+    cv_expand(z->backend, z->matrix, first, z->whole, &walk->block);
+}
+
+static void expand_rows(const cv_standardized *z, block_walk *walk, const cv_matrix *rows) {
+    walk->block.rows = rows->rows;
+    walk->block.columns = walk->side;
+    walk->block.stored = rows->rows * walk->side;
+    CV_RUN(z->backend, expand, rows, 0, z->whole, &walk->block);
 }
 
 /* The products of a wide block's columns with vectors over the rows: block columns x count. */
@@ -75,21 +81,44 @@ static void deflate_block(cv_backend *backend, const block_walk *walk, const cv_
     cv_span_end(backend, span);
 }
 
+static void add_block(cv_backend *backend, const block_walk *walk, const cv_round *round,
+                      cv_block_tree *tree) {
+    if (round->found)
+        deflate_block(backend, walk, round);
+    CV_RUN(backend, gram, &walk->block, walk->wide, cv_tree_leaf(tree));
+    cv_tree_push(backend, tree);
+    if (tree->blocks % BLOCKS_PER_REPORT == 0)
+        cv_progress(backend, "the Gram matrix",
+                    (double)tree->blocks * (double)walk->step / (double)walk->lines);
+}
+
+static cv_block_tree sum_blocks(const cv_standardized *z, block_walk *walk, const cv_round *round) {
+    cv_backend *backend = z->backend;
+    const int64_t area = walk->side * walk->side;
+    if (walk->wide) {
+        cv_block_tree tree =
+            cv_new_block_tree(backend, area, cv_divide_up(walk->lines, walk->step), 0);
+        for (int64_t first = 0; first < walk->lines && cv_ok(backend); first += walk->step) {
+            expand_columns(z, walk, first);
+            add_block(backend, walk, round, &tree);
+        }
+        return tree;
+    }
+    cv_pass pass = cv_plan_pass(backend, z->matrix, (cv_pass_plan){walk->step, .is_shared = true});
+    cv_block_tree tree = cv_tree_of_pass(&pass, area);
+    while (cv_next_block(&pass)) {
+        expand_rows(z, walk, &pass.block);
+        add_block(backend, walk, round, &tree);
+    }
+    cv_tree_join(&pass, &tree);
+    return tree;
+}
+
 void cv_gram_round(const cv_standardized *z, cv_type precision, const cv_round *round) {
     cv_backend *backend = z->backend;
     cv_span span = cv_span_begin(backend);
     block_walk walk = start_walk(z, precision);
-    cv_block_tree tree =
-        cv_new_block_tree(backend, walk.side * walk.side, cv_divide_up(walk.lines, walk.step));
-    for (int64_t first = 0; first < walk.lines && cv_ok(backend); first += walk.step) {
-        expand_block(z, &walk, first);
-        if (round->found)
-            deflate_block(backend, &walk, round);
-        CV_RUN(backend, gram, &walk.block, walk.wide, cv_tree_leaf(&tree));
-        cv_tree_push(backend, &tree);
-        if (tree.blocks % BLOCKS_PER_REPORT == 0)
-            cv_progress(backend, "the Gram matrix", (double)first / (double)walk.lines);
-    }
+    cv_block_tree tree = sum_blocks(z, &walk, round);
     double *gram = cv_tree_total(backend, &tree);
     CV_RUN(backend, eigen, gram, walk.side, round->wanted, round->values + round->found,
            round->vectors + round->found * walk.side);
@@ -103,7 +132,7 @@ void cv_gram_to_columns(const cv_standardized *z, const double *over_rows, int64
     block_walk walk = start_walk(z, CV_FLOAT64);
     double *parts = cv_scratch(backend, walk.lines * count, sizeof *parts);
     for (int64_t first = 0; first < walk.lines && cv_ok(backend); first += walk.step) {
-        expand_block(z, &walk, first);
+        expand_columns(z, &walk, first);
         measure_columns(backend, &walk.block, over_rows, count, parts + first * count);
     }
     cv_transpose_into(backend, cv_dense(parts, walk.lines, count), over_columns);

@@ -3,19 +3,21 @@
 #include "stages/components.h"
 
 enum {
-    SPARSE_BLOCK_ROWS = 1 << 16
+    FEWEST_SPARSE_ROWS = 1 << 10,
+    MOST_SPARSE_ROWS = 1 << 16,
 };
 
 typedef struct {
     const cv_standardized *z;
     int64_t width;
     int64_t step;          /* rows in a block of Z */
-    cv_matrix *transposes; /* of each block, if sparse */
+    cv_matrix *transposes; /* of each block, if sparse and resident */
     double *expanded;      /* room for one block, if dense */
     double *ones;
     double *upright; /* the vectors as columns */
     double *scores;
     double *offset;
+    cv_pass pass;
     cv_block_tree tree;
 } gram_operator;
 
@@ -23,25 +25,27 @@ static gram_operator open_operator(const cv_standardized *z, int64_t width) {
     cv_backend *backend = z->backend;
     const cv_matrix *matrix = z->matrix;
     gram_operator op = {.z = z, .width = width};
-    op.step = matrix->row_offsets
-                  ? cv_min(cv_min(matrix->rows, SPARSE_BLOCK_ROWS), INT32_MAX / matrix->columns)
-                  : cv_block_lines(matrix->rows, matrix->columns);
+    const int64_t sparse_rows =
+        cv_min(cv_small_share(matrix->rows, FEWEST_SPARSE_ROWS), MOST_SPARSE_ROWS);
+    op.step = cv_is_sparse(matrix) ? cv_min(sparse_rows, INT32_MAX / matrix->columns)
+                                   : cv_block_lines(matrix->rows, matrix->columns);
+    op.pass = cv_plan_pass(backend, matrix, (cv_pass_plan){op.step, .is_shared = true});
     int64_t blocks = cv_divide_up(matrix->rows, op.step);
     op.upright = cv_scratch(backend, matrix->columns * width, sizeof(double));
     op.scores = cv_scratch(backend, op.step * width, sizeof(double));
-    op.tree = cv_new_block_tree(backend, matrix->columns * width, blocks);
-    if (!matrix->row_offsets) {
+    op.tree = cv_tree_of_pass(&op.pass, matrix->columns * width);
+    if (!cv_is_sparse(matrix)) {
         op.expanded = cv_scratch(backend, op.step * matrix->columns, sizeof(double));
         return op;
     }
     op.offset = cv_scratch(backend, 2 * width, sizeof(double));
     op.ones = cv_scratch(backend, op.step, sizeof(double));
-    op.transposes = cv_host_scratch(backend, blocks, sizeof *op.transposes);
+    op.transposes = matrix->feed ? NULL : cv_host_scratch(backend, blocks, sizeof *op.transposes);
     double *ones = cv_host_scratch(backend, op.step, sizeof *ones);
     for (int64_t row = 0; row < op.step && cv_ok(backend); row++)
         ones[row] = 1;
     CV_RUN(backend, upload, op.ones, ones, op.step * sizeof *ones);
-    for (int64_t block = 0; block < blocks; block++) {
+    for (int64_t block = 0; op.transposes && block < blocks; block++) {
         int64_t first = block * op.step;
         cv_matrix rows = cv_matrix_rows(matrix, first, cv_min(op.step, matrix->rows - first));
         CV_RUN(backend, transpose, &rows, &op.transposes[block]);
@@ -89,17 +93,23 @@ static void apply(void *context, int64_t count, const double *vectors, double *i
     cv_transpose_into(backend, cv_dense((double *)vectors, count, matrix->columns), op->upright);
     cv_product offset = {1, op->width, matrix->columns, op->z->remainder, false, op->upright, false,
                          1, 0,         op->offset};
-    if (op->transposes)
+    if (op->offset)
         CV_RUN(backend, multiply, &offset);
-    for (int64_t first = 0; first < matrix->rows; first += op->step) {
-        cv_matrix rows = cv_matrix_rows(matrix, first, cv_min(op->step, matrix->rows - first));
-        if (op->transposes)
-            apply_sparse_block(op, &rows, &op->transposes[first / op->step],
+    while (cv_next_block(&op->pass)) {
+        const cv_matrix *rows = &op->pass.block;
+        cv_matrix fresh = {0};
+        if (rows->row_offsets && !op->transposes)
+            CV_RUN(backend, transpose, rows, &fresh);
+        if (rows->row_offsets)
+            apply_sparse_block(op, rows,
+                               op->transposes ? &op->transposes[op->pass.first / op->step] : &fresh,
                                cv_tree_leaf(&op->tree));
         else
-            apply_dense_block(op, &rows, cv_tree_leaf(&op->tree));
+            apply_dense_block(op, rows, cv_tree_leaf(&op->tree));
+        cv_matrix_release(backend, &fresh);
         cv_tree_push(backend, &op->tree);
     }
+    cv_tree_join(&op->pass, &op->tree);
     double *total = cv_tree_total(backend, &op->tree);
     cv_transpose_into(backend, cv_dense(total, matrix->columns, op->width), images);
 }

@@ -160,5 +160,6 @@ const cv_stage cv_hvg_stage = {
     .options = options,
     .outputs = "features, mean, dispersion, log_dispersion",
     .replaces_matrix = true,
+    .streams = true,
     .run = run,
 };

@@ -66,31 +66,47 @@ static int64_t cluster_count(cv_step *step) {
     return clusters;
 }
 
-/* Each draw reads the one before it where it lies, so the host never waits. */
-static void draw_spread_centers(cv_backend *backend, const cv_matrix *matrix, int64_t clusters,
-                                uint64_t key, double *centers) {
+static void draw_next(cv_backend *backend, cv_lloyd *lloyd, int64_t latest, uint64_t key,
+                      float *log_squares, uint64_t *ticket) {
+    cv_pass *pass = &lloyd->pass;
+    while (cv_next_block(pass)) {
+        cv_search search = cv_lloyd_block(backend, lloyd);
+        search.references = cv_matrix_rows(&search.references, latest, 1);
+        CV_RUN(backend, draw_center, &search, pass->first, key, log_squares + pass->first, ticket);
+    }
+    if (!pass->team)
+        return;
+    uint64_t least = 0;
+    CV_RUN(backend, download, &least, ticket, sizeof least);
+    cv_least_across(pass, &least, 1);
+    CV_RUN(backend, upload, ticket, &least, sizeof least);
+}
+
+/* Among resident rows, each draw reads the one before it where it lies, so the host never waits. */
+static void draw_spread_centers(cv_backend *backend, cv_lloyd *lloyd, uint64_t key) {
+    const cv_matrix *matrix = &lloyd->search.queries;
+    const cv_matrix *centers = &lloyd->search.references;
     uint64_t first = cv_random(key, 0) % (uint64_t)matrix->rows;
-    uint64_t *tickets = cv_scratch_filled(backend, clusters, sizeof *tickets, 0xff);
+    uint64_t *tickets = cv_scratch_filled(backend, centers->rows, sizeof *tickets, 0xff);
     float *log_squares = cv_scratch_filled(backend, matrix->rows, sizeof *log_squares, 0x7f);
     CV_RUN(backend, upload, tickets, &first, sizeof first);
-    cv_search search = {*matrix, cv_dense(centers, 1, matrix->columns), .k = 1};
-    for (int64_t center = 0; center < clusters && cv_ok(backend); center++) {
-        search.references.values = centers + center * matrix->columns;
-        CV_RUN(backend, gather_rows, matrix, tickets + center, 1, search.references.values);
-        if (center + 1 < clusters)
-            CV_RUN(backend, draw_center, &search, 0, cv_random(key, (uint64_t)center + 1),
-                   log_squares, tickets + center + 1);
+    for (int64_t center = 0; center < centers->rows && cv_ok(backend); center++) {
+        if (center > 0)
+            draw_next(backend, lloyd, center - 1, cv_random(key, (uint64_t)center), log_squares,
+                      tickets + center);
+        cv_gather_rows(backend, matrix, tickets + center, 1,
+                       cv_matrix_rows(centers, center, 1).values);
     }
 }
 
-static void choose_centers(const cv_step *step, const cv_search *search, uint64_t key) {
-    const cv_matrix *centers = &search->references;
+static void choose_centers(const cv_step *step, cv_lloyd *lloyd, uint64_t key) {
+    const cv_matrix *centers = &lloyd->search.references;
     if (step->values[CENTERS_FILE].file)
-        CV_RUN(step->backend, expand, &step->operand, 0, (cv_standardization){0}, centers);
+        cv_expand(step->backend, &step->operand, 0, (cv_standardization){0}, centers);
     else if (step->values[INIT].choice == 0)
-        draw_spread_centers(step->backend, &search->queries, centers->rows, key, centers->values);
+        draw_spread_centers(step->backend, lloyd, key);
     else
-        cv_sample_rows(step->backend, &search->queries, centers->rows, key, centers->values);
+        cv_sample_rows(step->backend, &lloyd->search.queries, centers->rows, key, centers->values);
 }
 
 typedef struct {
@@ -116,13 +132,17 @@ static clustering declare_outputs(cv_step *step, int64_t clusters) {
     return out;
 }
 
-static void keep_if_better(cv_backend *backend, const cv_lloyd *lloyd, bool first,
+static void keep_if_better(cv_backend *backend, cv_lloyd *lloyd, bool first,
                            const clustering *best) {
     const cv_search *search = &lloyd->search;
     int64_t rows = search->queries.rows;
     int64_t clusters = search->references.rows;
     cv_matrix squares = cv_dense(cv_scratch(backend, rows, sizeof(double)), rows, 1);
-    CV_RUN(backend, assigned_squares, search, squares.values);
+    while (cv_next_block(&lloyd->pass)) {
+        const cv_search block = cv_lloyd_block(backend, lloyd);
+        CV_RUN(backend, assigned_squares, &block, (double *)squares.values + lloyd->pass.first);
+    }
+    cv_gather_resident(&lloyd->pass, squares.values, sizeof(double));
     cv_cluster_sums sums = cv_new_cluster_sums(backend, &squares, clusters);
     double *resident = cv_scratch(backend, clusters, sizeof *resident);
     double *withinss = cv_host_scratch(backend, clusters, sizeof *withinss);
@@ -157,12 +177,11 @@ static void run(cv_step *step) {
     int64_t clusters = cluster_count(step);
     if (!cv_ok(backend))
         return;
-    cv_matrix matrix = cv_densify(backend, step->matrix);
     clustering best = declare_outputs(step, clusters);
-    cv_lloyd lloyd = cv_lloyd_prepare(backend, &matrix, clusters);
+    cv_lloyd lloyd = cv_lloyd_prepare(backend, step->matrix, clusters);
     for (int64_t start = 0; start < values[RESTARTS].count && cv_ok(backend); start++) {
         cv_span span = cv_span_begin(backend);
-        choose_centers(step, &lloyd.search, cv_random(step->seed, (uint64_t)start));
+        choose_centers(step, &lloyd, cv_random(step->seed, (uint64_t)start));
         cv_lloyd_run(backend, &lloyd, values[MAX_ITER].count, values[TOLERANCE].number);
         keep_if_better(backend, &lloyd, start == 0, &best);
         cv_span_end(backend, span);
@@ -189,5 +208,6 @@ const cv_stage cv_kmeans_stage = {
     .describes_rows = true,
     .needs = CV_NEEDS_SEARCH,
     .check = check,
+    .streams = true,
     .run = run,
 };

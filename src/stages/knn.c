@@ -1,7 +1,7 @@
 /* Exact nearest neighbours, and labels voted on by them. */
+#include "stages/knn_blocks.h"
 #include "stages/matching.h"
 #include "stages/metric.h"
-#include "stages/neighbours.h"
 
 enum {
     NEIGHBOURS,
@@ -74,17 +74,36 @@ static const cv_array *find_labels(const cv_step *step) {
     return NULL;
 }
 
-static void transfer_labels(cv_step *step, const cv_search *search, const cv_array *given) {
+static void prepare_vote(cv_step *step, const cv_array *given, cv_block_search *job) {
     cv_backend *backend = step->backend;
     int64_t count = given->shape[0];
     uint32_t base = (uint32_t)step->values[REFERENCE].file->carried->index_base;
     uint32_t *labels = cv_host_scratch(backend, count, sizeof *labels);
     for (int64_t row = 0; labels && row < count; row++)
         labels[row] = ((const uint32_t *)given->data)[row] - base;
-    const int32_t *resident = cv_scratch_from(backend, labels, count, sizeof *labels);
-    int32_t *winners = cv_resident_output(step, "label", cv_as_indices(cv_list_of(step->rows)));
-    double *shares = cv_resident_output(step, "vote", cv_list_of(step->rows));
-    CV_RUN(backend, vote, search, resident, winners, shares);
+    job->labels = cv_scratch_from(backend, labels, count, sizeof *labels);
+    job->winners =
+        cv_output_beside(step, step->matrix, "label", cv_as_indices(cv_list_of(step->rows)));
+    job->shares = cv_output_beside(step, step->matrix, "vote", cv_list_of(step->rows));
+}
+
+static cv_search_effort search_whole(cv_step *step, const cv_block_search *job) {
+    cv_backend *backend = step->backend;
+    cv_search search = job->search;
+    search.queries = cv_query_rows(step, step->matrix, 0, search.cosine);
+    search.references = search.skip_self
+                            ? search.queries
+                            : cv_reference_rows(step, job->reference, &search, &step->operand, 0);
+    if (!cv_ok(backend))
+        return (cv_search_effort){0};
+    const cv_search_effort effort = cv_find_neighbours(backend, &search);
+    if (job->labels)
+        CV_RUN(backend, vote, &search, job->labels, job->winners, job->shares);
+    if (search.skip_self && step->found && cv_ok(backend))
+        step->found->neighbours =
+            (cv_neighbours){step->rows.count, search.k, search.cosine,
+                            cv_share(backend, search.index), cv_share(backend, search.distance)};
+    return effort;
 }
 
 static void run(cv_step *step) {
@@ -92,30 +111,30 @@ static void run(cv_step *step) {
     const cv_value *reference = &step->values[REFERENCE];
     check_count(step);
     const cv_array *labels = step->values[TRANSFER].given ? find_labels(step) : NULL;
-    cv_search search = cv_prepare_search(step, &step->values[METRIC], reference, "reference");
+    if (reference->file)
+        cv_check_columns(step, reference, "reference");
+    else if (step->found)
+        cv_trim_findings(backend, step->found, 0);
     if (!cv_ok(backend))
         return;
 
-    search.k = step->values[NEIGHBOURS].count;
-    search.skip_self = !reference->file;
-    cv_array distances = cv_table_of(step->rows, cv_numbered_axis("rank", search.k));
+    cv_block_search job = {.search = {.k = step->values[NEIGHBOURS].count,
+                                      .skip_self = !reference->file,
+                                      .cosine = step->values[METRIC].choice == 1},
+                           .reference = reference};
+    cv_array distances = cv_table_of(step->rows, cv_numbered_axis("rank", job.search.k));
     cv_array indices = cv_as_indices(distances);
     indices.refers_to = reference->file ? cv_rows_of(reference->file) : step->rows;
-    search.index = cv_resident_output(step, "index", indices);
-    search.distance = cv_resident_output(step, "distance", distances);
-    cv_search_effort effort = cv_find_neighbours(backend, &search);
+    job.search.index = cv_output_beside(step, step->matrix, "index", indices);
+    job.search.distance = cv_output_beside(step, step->matrix, "distance", distances);
+    if (labels)
+        prepare_vote(step, labels, &job);
+    const cv_search_effort effort =
+        (step->matrix->feed ? cv_search_in_blocks : search_whole)(step, &job);
     cv_add_count(step, "cells", (double)effort.cells);
     cv_add_count(step, "reframed_rows", (double)effort.reframed_rows);
     cv_add_count(step, "retried_rows", (double)effort.retried_rows);
     cv_add_count(step, "float64_rows", (double)effort.direct_rows);
-    if (labels)
-        transfer_labels(step, &search, labels);
-    if (!search.skip_self || !step->found)
-        return;
-    cv_trim_findings(backend, step->found, 0);
-    step->found->neighbours =
-        (cv_neighbours){step->rows.count, search.k, search.cosine, cv_share(backend, search.index),
-                        cv_share(backend, search.distance)};
 }
 
 const cv_stage cv_knn_stage = {
@@ -132,5 +151,6 @@ const cv_stage cv_knn_stage = {
     .describes_rows = true,
     .needs = CV_NEEDS_SEARCH,
     .check = check,
+    .streams = true,
     .run = run,
 };

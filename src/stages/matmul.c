@@ -70,7 +70,8 @@ static void cross_with_itself(cv_backend *backend, const cv_matrix *matrix, cv_t
                               double *out) {
     int64_t side = matrix->columns;
     int64_t lines = cv_min(matrix->rows, cv_max(cv_block_lines(matrix->rows, side), side));
-    cv_block_tree tree = cv_new_block_tree(backend, side * side, cv_divide_up(matrix->rows, lines));
+    cv_block_tree tree =
+        cv_new_block_tree(backend, side * side, cv_divide_up(matrix->rows, lines), 0);
     for (int64_t first = 0; first < matrix->rows && cv_ok(backend); first += lines) {
         cv_span span = cv_span_begin(backend);
         cv_matrix rows = cv_matrix_rows(matrix, first, cv_min(lines, matrix->rows - first));

@@ -3,7 +3,7 @@
 #include "stages/matching.h"
 
 static cv_matrix unit_rows(cv_backend *backend, const cv_matrix *matrix, const cv_axis *rows,
-                           const char *owner) {
+                           int64_t first, const char *owner) {
     cv_matrix unit = cv_dense(cv_scratch(backend, matrix->stored, sizeof(double)), matrix->rows,
                               matrix->columns);
     cv_matrix fractions =
@@ -14,11 +14,11 @@ static cv_matrix unit_rows(cv_backend *backend, const cv_matrix *matrix, const c
         cv_fail(&backend->error, CV_BAD_INPUT,
                 "%s of %s is all zeros, so it has no cosine distance; drop such rows with 'filter "
                 "--min-features 1', or use --metric euclidean",
-                cv_place_on("row", rows, (int64_t)empty).text, owner);
+                cv_place_on("row", rows, first + (int64_t)empty).text, owner);
     return unit;
 }
 
-static void check_columns(const cv_step *step, const cv_value *other, const char *flag) {
+void cv_check_columns(const cv_step *step, const cv_value *other, const char *flag) {
     cv_axis columns = cv_columns_of(other->file);
     if (columns.count != step->columns.count)
         cv_fail(&step->backend->error, CV_BAD_INPUT,
@@ -30,25 +30,30 @@ static void check_columns(const cv_step *step, const cv_value *other, const char
                           (cv_side){&columns, "column", other->path});
 }
 
+cv_matrix cv_query_rows(cv_step *step, const cv_matrix *rows, int64_t first, bool cosine) {
+    const cv_matrix dense = cv_densify(step->backend, rows);
+    return cosine ? unit_rows(step->backend, &dense, &step->rows, first, "the matrix") : dense;
+}
+
+/* The search kernels take references at least as wide as the queries. */
+cv_matrix cv_reference_rows(cv_step *step, const cv_value *other, const cv_search *search,
+                            const cv_matrix *rows, int64_t first) {
+    if (!other->file)
+        return cv_query_rows(step, rows, first, search->cosine);
+    const cv_type type = search->queries.type == CV_FLOAT64 ? CV_FLOAT64 : rows->type;
+    const cv_axis axis = cv_rows_of(other->file);
+    const cv_matrix dense =
+        cv_as_dense(step->backend, rows, type, "give the other file fewer columns, as pca does");
+    return search->cosine ? unit_rows(step->backend, &dense, &axis, first, other->path) : dense;
+}
+
 cv_search cv_prepare_search(cv_step *step, const cv_value *metric, const cv_value *other,
                             const char *flag) {
-    cv_backend *backend = step->backend;
     cv_search search = {.cosine = metric->choice == 1};
     if (other->file)
-        check_columns(step, other, flag);
-    search.queries = cv_densify(backend, step->matrix);
-    if (search.cosine)
-        search.queries = unit_rows(backend, &search.queries, &step->rows, "the matrix");
-    search.references = search.queries;
-    if (!other->file)
-        return search;
-
-    /* The search kernels take references at least as wide as the queries. */
-    cv_type type = search.queries.type == CV_FLOAT64 ? CV_FLOAT64 : step->operand.type;
-    cv_axis rows = cv_rows_of(other->file);
-    search.references = cv_as_dense(backend, &step->operand, type,
-                                    "give the other file fewer columns, as pca does");
-    if (search.cosine)
-        search.references = unit_rows(backend, &search.references, &rows, other->path);
+        cv_check_columns(step, other, flag);
+    search.queries = cv_query_rows(step, step->matrix, 0, search.cosine);
+    search.references =
+        other->file ? cv_reference_rows(step, other, &search, &step->operand, 0) : search.queries;
     return search;
 }

@@ -12,4 +12,10 @@
 cv_search cv_prepare_search(cv_step *step, const cv_value *metric, const cv_value *other,
                             const char *flag);
 
+/* Its parts, for rows that stand from `first` on in the step's matrix or in `other`'s file. */
+void cv_check_columns(const cv_step *step, const cv_value *other, const char *flag);
+cv_matrix cv_query_rows(cv_step *step, const cv_matrix *rows, int64_t first, bool cosine);
+cv_matrix cv_reference_rows(cv_step *step, const cv_value *other, const cv_search *search,
+                            const cv_matrix *rows, int64_t first);
+
 #endif

@@ -45,6 +45,34 @@ static void check_sums(cv_step *step, double *sums, bool by_row, const char *if_
                 "the sum of %s overflows float64; scale the input down", place.text);
 }
 
+static cv_matrix normalize_resident(cv_backend *backend, const cv_matrix *matrix,
+                                    cv_normalization how) {
+    cv_matrix next = cv_new_values(backend, matrix);
+    CV_RUN(backend, normalize, matrix, how, next.values);
+    return next;
+}
+
+static cv_matrix normalize_block(cv_backend *backend, const cv_feed *feed, const cv_matrix *block) {
+    cv_normalization how = feed->normalization;
+    if (how.by_row)
+        how.sums = cv_margin_sums(backend, block, true);
+    return normalize_resident(backend, block, how);
+}
+
+static cv_matrix normalize_feed(cv_backend *backend, const cv_matrix *matrix,
+                                cv_normalization how) {
+    cv_matrix next = cv_feed_after(backend, matrix, NULL, 0, normalize_block);
+    if (!next.feed)
+        return next;
+    double *sums = how.by_row ? NULL : cv_alloc(backend, matrix->columns, sizeof *sums);
+    if (sums)
+        CV_RUN(backend, copy, sums, how.sums, matrix->columns * sizeof *sums);
+    next.type = CV_FLOAT64;
+    next.feed->normalization = how;
+    next.feed->normalization.sums = sums;
+    return next;
+}
+
 cv_matrix cv_normalized(cv_step *step, cv_normalization how, const char *if_empty) {
     cv_backend *backend = step->backend;
     const cv_matrix *matrix = step->matrix;
@@ -61,9 +89,7 @@ cv_matrix cv_normalized(cv_step *step, cv_normalization how, const char *if_empt
     double *sums = cv_margin_sums(backend, matrix, how.by_row);
     check_sums(step, sums, how.by_row, if_empty);
     how.sums = sums;
-    cv_matrix next = cv_new_values(backend, matrix);
-    CV_RUN(backend, normalize, matrix, how, next.values);
-    return next;
+    return (matrix->feed ? normalize_feed : normalize_resident)(backend, matrix, how);
 }
 
 static void run(cv_step *step) {
@@ -88,5 +114,6 @@ const cv_stage cv_normalize_stage = {
         "Negative values and sums of zero are errors.",
     .options = options,
     .replaces_matrix = true,
+    .streams = true,
     .run = run,
 };

@@ -1,32 +1,75 @@
 #include "stages/passes.h"
 
-/* Rows whose column moments are taken together; blocks merge in order. */
+#include "stages/block_tree.h"
+
 enum {
-    MOMENT_BLOCK = 1 << 20
+    FEWEST_MOMENT_ROWS = 256,
+    DENSE_MOMENT_ENTRIES = 1 << 24,
+    SPARSE_MOMENT_ENTRIES = 1 << 28, /* zeros included */
 };
+
+static cv_pass shared_pass(cv_backend *backend, const cv_matrix *matrix) {
+    return cv_plan_pass(backend, matrix, (cv_pass_plan){.is_shared = true});
+}
+
+/* A feed's entries are not numbered, so its positions are those of a dense matrix. */
+static uint64_t position_in_whole(const cv_pass *pass, uint64_t position) {
+    if (!pass->matrix.feed || position == CV_NOT_FOUND)
+        return position;
+    const cv_entry entry = cv_entry_at(pass->backend, &pass->block, (int64_t)position);
+    return (uint64_t)((pass->first + entry.row) * pass->matrix.columns + entry.column);
+}
 
 cv_survey cv_survey_matrix(cv_backend *backend, const cv_matrix *matrix) {
     cv_span span = cv_span_begin(backend);
     cv_survey survey = cv_empty_survey();
-    cv_survey *resident = cv_scratch_filled(backend, 1, sizeof survey, 0xff);
-    CV_RUN(backend, survey, matrix, resident);
-    CV_RUN(backend, download, &survey, resident, sizeof survey);
+    cv_pass pass = shared_pass(backend, matrix);
+    while (cv_next_block(&pass)) {
+        cv_survey part = cv_empty_survey();
+        cv_survey *resident = cv_scratch_filled(backend, 1, sizeof part, 0xff);
+        CV_RUN(backend, survey, &pass.block, resident);
+        CV_RUN(backend, download, &part, resident, sizeof part);
+        for (int finding = 0; finding < CV_FINDINGS; finding++)
+            if (finding >= CV_SMALLEST_BITS)
+                cv_record_finding(&survey, finding, true, part.found[finding]);
+            else if (survey.found[finding] == CV_NOT_FOUND)
+                survey.found[finding] = position_in_whole(&pass, part.found[finding]);
+    }
+    cv_least_across(&pass, survey.found, CV_FINDINGS);
     cv_span_end(backend, span);
     return survey;
 }
 
+static void merge_block(cv_moments *totals, const cv_moments *part, int64_t columns) {
+    for (int64_t column = 0; column < columns; column++)
+        cv_merge_moments(&totals[column], part[column]);
+}
+
+/* Blocks merge in order, so a later rank keeps its blocks' moments until its turn. */
 cv_moments *cv_column_moments(cv_backend *backend, const cv_matrix *matrix, cv_measure measure) {
-    int64_t columns = matrix->columns;
-    cv_moments *totals = cv_host_scratch(backend, columns, sizeof *totals);
+    const int64_t columns = matrix->columns;
+    const size_t bytes = columns * sizeof(cv_moments);
+    const int64_t entries = cv_is_sparse(matrix) ? SPARSE_MOMENT_ENTRIES : DENSE_MOMENT_ENTRIES;
+    const int64_t step = cv_min(cv_small_share(matrix->rows, FEWEST_MOMENT_ROWS),
+                                cv_max(entries / columns, FEWEST_MOMENT_ROWS));
+    cv_moments *totals = cv_host_scratch(backend, 1, bytes);
+    for (int64_t column = 0; totals && column < columns; column++)
+        totals[column] = cv_no_moments();
     cv_span span = cv_span_begin(backend);
-    cv_moments *parts = cv_host_scratch(backend, columns, sizeof *parts);
-    cv_moments *resident = cv_scratch(backend, columns, sizeof *resident);
-    for (int64_t first = 0; first < matrix->rows && cv_ok(backend); first += MOMENT_BLOCK) {
-        cv_matrix block = cv_matrix_rows(matrix, first, cv_min(MOMENT_BLOCK, matrix->rows - first));
-        CV_RUN(backend, column_moments, &block, measure, resident);
-        CV_RUN(backend, download, first ? parts : totals, resident, columns * sizeof *parts);
-        for (int64_t column = 0; first && column < columns; column++)
-            cv_merge_moments(&totals[column], parts[column]);
+    cv_pass pass = cv_plan_pass(backend, matrix, (cv_pass_plan){step, .is_shared = true});
+    const int64_t kept = pass.begin > 0 ? cv_divide_up(pass.end - pass.begin, step) : 0;
+    cv_moments *parts = cv_host_scratch(backend, cv_max(kept, 1), bytes);
+    cv_moments *resident = cv_scratch(backend, 1, bytes);
+    for (int64_t block = 0; cv_next_block(&pass); block++) {
+        CV_RUN(backend, column_moments, &pass.block, measure, resident);
+        CV_RUN(backend, download, parts + (kept ? block * columns : 0), resident, bytes);
+        if (!kept)
+            merge_block(totals, parts, columns);
+    }
+    for (int rank = 0; pass.team && rank < pass.team->size && cv_ok(backend); rank++) {
+        for (int64_t block = 0; rank == pass.team->rank && block < kept; block++)
+            merge_block(totals, parts + block * columns, columns);
+        cv_broadcast(&pass, totals, bytes, rank);
     }
     cv_span_end(backend, span);
     return totals;
@@ -35,7 +78,12 @@ cv_moments *cv_column_moments(cv_backend *backend, const cv_matrix *matrix, cv_m
 double *cv_margin_sums(cv_backend *backend, const cv_matrix *matrix, bool by_row) {
     if (by_row) {
         double *sums = cv_scratch(backend, matrix->rows, sizeof *sums);
-        CV_RUN(backend, row_sums, matrix, sums);
+        cv_span span = cv_span_begin(backend);
+        cv_pass pass = shared_pass(backend, matrix);
+        while (cv_next_block(&pass))
+            CV_RUN(backend, row_sums, &pass.block, sums + pass.first);
+        cv_gather_resident(&pass, sums, sizeof *sums);
+        cv_span_end(backend, span);
         return sums;
     }
     cv_moments *moments = cv_column_moments(backend, matrix, (cv_measure){0});
@@ -45,7 +93,19 @@ double *cv_margin_sums(cv_backend *backend, const cv_matrix *matrix, bool by_row
     return cv_scratch_from(backend, sums, matrix->columns, sizeof *sums);
 }
 
+static cv_entry entry_of_feed(cv_backend *backend, const cv_matrix *matrix, int64_t position) {
+    cv_entry entry = {position / matrix->columns, position % matrix->columns, 0};
+    const cv_matrix value = cv_dense(cv_scratch(backend, 1, sizeof entry.value), 1, 1);
+    cv_pass pass = cv_plan_pass(backend, matrix, (cv_pass_plan){.first = entry.row, .count = 1});
+    while (cv_next_block(&pass))
+        CV_RUN(backend, expand, &pass.block, entry.column, (cv_standardization){0}, &value);
+    CV_RUN(backend, download, &entry.value, value.values, sizeof entry.value);
+    return entry;
+}
+
 cv_entry cv_entry_at(cv_backend *backend, const cv_matrix *matrix, int64_t position) {
+    if (matrix->feed)
+        return entry_of_feed(backend, matrix, position);
     int64_t row = position / matrix->columns;
     int32_t column = (int32_t)(position % matrix->columns);
     if (matrix->row_offsets) {
@@ -68,9 +128,18 @@ cv_entry cv_entry_at(cv_backend *backend, const cv_matrix *matrix, int64_t posit
 
 uint64_t cv_first_non_finite(cv_backend *backend, const cv_matrix *matrix) {
     uint64_t position = CV_NOT_FOUND;
-    uint64_t *resident = cv_scratch_filled(backend, 1, sizeof position, 0xff);
-    CV_RUN(backend, find_non_finite, matrix, resident);
-    CV_RUN(backend, download, &position, resident, sizeof position);
+    cv_span span = cv_span_begin(backend);
+    cv_pass pass = shared_pass(backend, matrix);
+    while (cv_next_block(&pass)) {
+        if (position != CV_NOT_FOUND)
+            continue;
+        uint64_t *resident = cv_scratch_filled(backend, 1, sizeof position, 0xff);
+        CV_RUN(backend, find_non_finite, &pass.block, resident);
+        CV_RUN(backend, download, &position, resident, sizeof position);
+        position = position_in_whole(&pass, position);
+    }
+    cv_least_across(&pass, &position, 1);
+    cv_span_end(backend, span);
     return position;
 }
 
@@ -109,19 +178,30 @@ cv_matrix cv_new_dense(cv_backend *backend, int64_t rows, int64_t columns, cv_ty
     return dense;
 }
 
+void cv_expand(cv_backend *backend, const cv_matrix *matrix, int64_t first_column,
+               cv_standardization how, const cv_matrix *dense) {
+    cv_span span = cv_span_begin(backend);
+    cv_pass pass = cv_plan_pass(backend, matrix, (cv_pass_plan){0});
+    while (cv_next_block(&pass)) {
+        const cv_matrix rows = cv_matrix_rows(dense, pass.first, pass.block.rows);
+        CV_RUN(backend, expand, &pass.block, first_column, how, &rows);
+    }
+    cv_span_end(backend, span);
+}
+
 cv_matrix cv_as_dense(cv_backend *backend, const cv_matrix *matrix, cv_type type,
                       const char *remedy) {
-    if (!matrix->row_offsets && matrix->type == type)
+    if (!matrix->feed && !matrix->row_offsets && matrix->type == type)
         return *matrix;
     cv_matrix dense = cv_plan_dense(backend, matrix->rows, matrix->columns, type, remedy);
     dense.values = cv_scratch(backend, dense.stored, cv_type_size(type));
-    CV_RUN(backend, expand, matrix, 0, (cv_standardization){0}, &dense);
+    cv_expand(backend, matrix, 0, (cv_standardization){0}, &dense);
     return dense;
 }
 
 cv_matrix cv_densify(cv_backend *backend, const cv_matrix *matrix) {
     return cv_as_dense(backend, matrix, matrix->type,
-                       "this stage works on a dense copy of sparse rows, so put pca before it");
+                       "this stage works on all rows at once, densely, so put pca before it");
 }
 
 cv_matrix cv_resident_number(cv_backend *backend, double number) {

@@ -1,4 +1,4 @@
-/* Small passes over a resident matrix that several stages share. */
+/* Small passes that several stages share. A matrix that they read may be a feed. */
 #ifndef CUDAVERSE_STAGES_PASSES_H
 #define CUDAVERSE_STAGES_PASSES_H
 
@@ -35,7 +35,11 @@ cv_matrix cv_plan_dense(cv_backend *backend, int64_t rows, int64_t columns, cv_t
 cv_matrix cv_new_dense(cv_backend *backend, int64_t rows, int64_t columns, cv_type type,
                        const char *remedy);
 
-/* The matrix itself if it is dense and of this type; else such a copy in scratch. */
+/* Fills resident `dense` from the columns that start at `first_column`. */
+void cv_expand(cv_backend *backend, const cv_matrix *matrix, int64_t first_column,
+               cv_standardization how, const cv_matrix *dense);
+
+/* The matrix itself if it is resident, dense and of this type; else such a copy in scratch. */
 cv_matrix cv_as_dense(cv_backend *backend, const cv_matrix *matrix, cv_type type,
                       const char *remedy);
 

@@ -143,7 +143,8 @@ static void run(cv_step *step) {
     cv_array per_column = cv_list_of(step->columns);
     cv_column_plan plan = {.centered = !step->values[NO_CENTER].given,
                            .scaled = step->values[SCALE].given};
-    double *scores = cv_resident_output(step, "x", cv_table_of(step->rows, step->next_columns));
+    double *scores =
+        cv_output_beside(step, step->matrix, "x", cv_table_of(step->rows, step->next_columns));
     double *rotation =
         cv_resident_output(step, "rotation", cv_table_of(step->columns, step->next_columns));
     double *sdev = cv_host_output(step, "sdev", per_component);
@@ -161,7 +162,7 @@ static void run(cv_step *step) {
     if (!loadings)
         loadings = find_loadings(step, &z, true, values);
     cv_transpose_into(backend, cv_dense(loadings, components, columns), rotation);
-    cv_project_rows(backend, step->matrix, plan, rotation, components, scores);
+    step->next = cv_project_rows(backend, step->matrix, plan, rotation, components, scores);
     if (!cv_ok(backend))
         return;
 
@@ -171,7 +172,6 @@ static void run(cv_step *step) {
         sdev[component] = ldexp(sqrt(value / (double)(rows - 1)), plan.exponent);
         ratio[component] = plan.squares > 0 ? value / plan.squares : 0;
     }
-    step->next = cv_dense(cv_share(backend, scores), rows, components);
 }
 
 const cv_stage cv_pca_stage = {
@@ -187,5 +187,6 @@ const cv_stage cv_pca_stage = {
     .replaces_matrix = true,
     .matrix_output = "x",
     .needs = CV_NEEDS_ALGEBRA,
+    .streams = true,
     .run = run,
 };

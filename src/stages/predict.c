@@ -67,10 +67,12 @@ static void normalize_rows(cv_step *step, const cv_replay *replay) {
         memcpy(step->warning, inner.warning, sizeof step->warning);
 }
 
+/* Scores are resident only if the matrix is. */
 static void *add_output(cv_step *step, const cv_replay *replay, const char *name, cv_array layout) {
     char path[sizeof replay->group + 16];
     snprintf(path, sizeof path, "%s/%s", replay->group, name);
-    return cv_resident_output(step, path, layout);
+    return layout.rank == 2 ? cv_output_beside(step, &step->next, path, layout)
+                            : cv_resident_output(step, path, layout);
 }
 
 static void project_rows(cv_step *step, const cv_replay *replay) {
@@ -78,7 +80,7 @@ static void project_rows(cv_step *step, const cv_replay *replay) {
     const cv_matrix *matrix = &step->next;
     cv_column_plan plan = {.center = replay->center, .scale = replay->scale};
     const cv_moments *moments =
-        matrix->row_offsets ? cv_column_moments(backend, matrix, (cv_measure){0}) : NULL;
+        cv_is_sparse(matrix) ? cv_column_moments(backend, matrix, (cv_measure){0}) : NULL;
     plan.full = cv_host_scratch(backend, matrix->columns, sizeof *plan.full);
     for (int64_t column = 0; column < matrix->columns && cv_ok(backend); column++)
         plan.full[column] = !moments || moments[column].count == (double)matrix->rows;
@@ -87,8 +89,7 @@ static void project_rows(cv_step *step, const cv_replay *replay) {
     double *scores = add_output(step, replay, "x", cv_table_of(step->rows, step->next_columns));
     const double *rotation =
         cv_scratch_from(backend, replay->table, matrix->columns * replay->count, sizeof *rotation);
-    cv_project_rows(backend, matrix, plan, rotation, replay->count, scores);
-    advance(step, cv_dense(cv_share(backend, scores), matrix->rows, replay->count));
+    advance(step, cv_project_rows(backend, matrix, plan, rotation, replay->count, scores));
     cv_require_finite(step,
                       "the new rows are far off the scale of the model's, so check their units");
 }
@@ -96,12 +97,11 @@ static void project_rows(cv_step *step, const cv_replay *replay) {
 static void assign_rows(cv_step *step, const cv_replay *replay) {
     cv_backend *backend = step->backend;
     int32_t *labels = add_output(step, replay, "cluster", cv_as_indices(cv_list_of(step->rows)));
-    cv_matrix rows = cv_densify(backend, &step->next);
-    cv_lloyd lloyd = cv_lloyd_prepare(backend, &rows, replay->count);
+    cv_lloyd lloyd = cv_lloyd_prepare(backend, &step->next, replay->count);
     const cv_matrix *centers = &lloyd.search.references;
     CV_RUN(backend, upload, centers->values, replay->table, centers->stored * sizeof(double));
     cv_lloyd_run(backend, &lloyd, 0, 0);
-    CV_RUN(backend, copy, labels, lloyd.search.index, rows.rows * sizeof *labels);
+    CV_RUN(backend, copy, labels, lloyd.search.index, step->next.rows * sizeof *labels);
 }
 
 static void run(cv_step *step) {
@@ -145,5 +145,6 @@ const cv_stage cv_predict_stage = {
     .replaces_matrix = true,
     .needs = CV_NEEDS_SEARCH | CV_NEEDS_ALGEBRA,
     .check = check,
+    .streams = true,
     .run = run,
 };

@@ -34,12 +34,33 @@ void cv_allocate_entries(cv_backend *backend, cv_matrix *sparse) {
     sparse->column_indices = cv_alloc(backend, sparse->stored, sizeof(int32_t));
 }
 
+static cv_matrix select_in_block(cv_backend *backend, const cv_feed *feed, const cv_matrix *block) {
+    return cv_select(backend, block, (cv_choice){0},
+                     (cv_choice){feed->column_count, feed->columns});
+}
+
+static cv_matrix select_in_feed(cv_backend *backend, const cv_matrix *matrix, cv_choice rows,
+                                cv_choice columns) {
+    cv_matrix next = cv_feed_after(backend, matrix, rows.places, rows.count,
+                                   columns.places ? select_in_block : NULL);
+    if (!next.feed || !columns.places)
+        return next;
+    next.columns = next.feed->column_count = columns.count;
+    next.feed->columns = cv_host_alloc(columns.count, sizeof *columns.places, &backend->error);
+    if (next.feed->columns)
+        memcpy(next.feed->columns, columns.places, columns.count * sizeof *columns.places);
+    return next;
+}
+
 cv_matrix cv_select(cv_backend *backend, const cv_matrix *matrix, cv_choice rows,
                     cv_choice columns) {
     bool all_rows = keeps_all(rows, matrix->rows);
     bool all_columns = keeps_all(columns, matrix->columns);
     if (all_rows && all_columns)
         return cv_share_matrix(backend, matrix);
+    if (matrix->feed)
+        return select_in_feed(backend, matrix, all_rows ? (cv_choice){0} : rows,
+                              all_columns ? (cv_choice){0} : columns);
     cv_span span = cv_span_begin(backend);
     cv_selection selection = {.rows = matrix->rows, .columns = matrix->columns};
     if (!all_rows) {

@@ -1,4 +1,4 @@
-/* Rearranging a resident matrix: some of its rows and columns, or its transpose. */
+/* Rearranging a matrix: some of its rows and columns, or its transpose. */
 #ifndef CUDAVERSE_STAGES_SELECTING_H
 #define CUDAVERSE_STAGES_SELECTING_H
 
@@ -13,7 +13,8 @@ typedef struct {
 /* Room for up to `most` places, in host scratch. */
 cv_choice cv_new_choice(cv_backend *backend, int64_t most);
 
-/* The chosen part as a lasting matrix, which shares the memory if that is all of it. */
+/* The chosen part as a lasting matrix, which shares the memory if that is all of it. A feed's
+ * rows must be chosen in order. */
 cv_matrix cv_select(cv_backend *backend, const cv_matrix *matrix, cv_choice rows,
                     cv_choice columns);
 

@@ -101,15 +101,40 @@ cv_standardized cv_apply_plan(cv_backend *backend, const cv_matrix *matrix,
                              resident + 3 * columns};
 }
 
-void cv_project_rows(cv_backend *backend, const cv_matrix *matrix, cv_column_plan plan,
-                     const double *rotation, int64_t components, double *scores) {
+/* The output goes to the writer, so the feed has a copy of its own. */
+static cv_matrix feed_of_scores(cv_backend *backend, const cv_matrix *scores) {
+    cv_matrix copy = *scores;
+    copy.values =
+        cv_ok(backend) ? cv_host_alloc(copy.stored, sizeof(double), &backend->error) : NULL;
+    if (copy.values)
+        cv_parallel_copy(copy.values, scores->values, copy.stored * sizeof(double));
+    const cv_matrix next = cv_feed_from_host(backend, &copy, true);
+    if (next.feed)
+        next.feed->twin = scores->values;
+    return next;
+}
+
+cv_matrix cv_project_rows(cv_backend *backend, const cv_matrix *matrix, cv_column_plan plan,
+                          const double *rotation, int64_t components, double *scores) {
+    const size_t row_bytes = components * sizeof *scores;
     plan.exponent = 0;
     cv_standardized z = cv_apply_plan(backend, matrix, &plan);
     cv_product offset = {1, components, matrix->columns, z.remainder, false, rotation, false, 1,
                          0, NULL};
-    if (matrix->row_offsets) {
+    if (cv_is_sparse(matrix)) {
         offset.out = cv_scratch(backend, components, sizeof(double));
         CV_RUN(backend, multiply, &offset);
     }
-    CV_RUN(backend, project, matrix, z.stored, rotation, components, offset.out, scores);
+    cv_pass pass = cv_plan_pass(backend, matrix,
+                                (cv_pass_plan){.row_bytes = (int64_t)row_bytes, .is_shared = true});
+    while (cv_next_block(&pass)) {
+        double *part = matrix->feed ? cv_scratch(backend, pass.block.rows, row_bytes) : scores;
+        CV_RUN(backend, project, &pass.block, z.stored, rotation, components, offset.out, part);
+        if (matrix->feed)
+            CV_RUN(backend, download, scores + pass.first * components, part,
+                   pass.block.rows * row_bytes);
+    }
+    cv_gather_across(&pass, scores, row_bytes);
+    const cv_matrix whole = cv_dense(scores, matrix->rows, components);
+    return matrix->feed ? feed_of_scores(backend, &whole) : cv_share_matrix(backend, &whole);
 }

@@ -4,11 +4,16 @@
 #include <stdlib.h>
 
 cv_status cv_step_prepare(const cv_stage *stage, cv_step *step) {
-    for (int i = 0; stage->options[i].name && !step->operand.values; i++) {
+    for (int i = 0; stage->options[i].name && !step->operand.rows; i++) {
         const cv_input *file = step->values[i].file;
         cv_option_kind kind = stage->options[i].kind;
-        if (file && (kind == CV_OPTION_MATRIX || kind == CV_OPTION_OPERAND))
-            cv_matrix_copy_in(step->backend, &file->matrix, &step->operand);
+        if (!file || (kind != CV_OPTION_MATRIX && kind != CV_OPTION_OPERAND))
+            continue;
+        cv_matrix host = file->matrix;
+        if (step->matrix->feed)
+            step->operand = cv_feed_from_host(step->backend, &host, false);
+        else
+            cv_matrix_copy_in(step->backend, &host, &step->operand);
     }
     return step->backend->error.status;
 }
@@ -103,6 +108,10 @@ void *cv_resident_output(cv_step *step, const char *name, cv_array layout) {
 
 void *cv_host_output(cv_step *step, const char *name, cv_array layout) {
     return add_dense_output(step, name, layout, false);
+}
+
+void *cv_output_beside(cv_step *step, const cv_matrix *matrix, const char *name, cv_array layout) {
+    return add_dense_output(step, name, layout, !matrix->feed);
 }
 
 void cv_number_output(cv_step *step, const char *name, double number) {

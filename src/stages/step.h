@@ -4,13 +4,16 @@
 
 #include <inttypes.h>
 
-#include "core/backend.h"
+#include "core/pass.h"
 #include "cudaverse/stage.h"
 
 /* Each returns memory for a new output, or NULL once the back end has failed. `layout` gives the
  * type, rank, shape and is_index. */
 void *cv_resident_output(cv_step *step, const char *name, cv_array layout);
 void *cv_host_output(cv_step *step, const char *name, cv_array layout);
+
+/* For an output that is too large to be resident unless this matrix is. */
+void *cv_output_beside(cv_step *step, const cv_matrix *matrix, const char *name, cv_array layout);
 
 void cv_number_output(cv_step *step, const char *name, double number);
 
