@@ -25,4 +25,5 @@ dependencies:
   - liblzf
   - libpng
   - zlib
+  - openmpi>=5,<6
   - cmocka

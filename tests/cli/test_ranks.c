@@ -8,8 +8,7 @@
 #define TO_KMEANS(input)                                                                           \
     "filter " input " --min-features 3 then normalize --log1p then hvg --features 16 "             \
     "then pca --components 4 then knn -k 6 then kmeans --centers 3"
-#define ENDLESS                                                                                    \
-    "pca counts.mtx --components 2 then umap --epochs 1000000000 --device cpu -o out.h5 -o all/"
+#define ENDLESS "pca counts.mtx --components 2 then umap --epochs 1000000000 --device cpu -o out.h5"
 
 /* For Open MPI 4 and 5. It never frees much of its memory, so leaks cannot be checked. */
 #define MPIRUN                                                                                     \
@@ -152,14 +151,27 @@ static void ranks_need_one_kind_of_device(void **state) {
                      "rank 1 of 2: rank 0 has a GPU");
 }
 
-/* The last rank is killed once rank 0 has its temporary folder. */
+/* The last rank is killed once rank 0 has logged pca, and so is in the layout. */
 static void a_killed_rank_leaves_nothing(void **state) {
     (void)state;
     write_counts();
-    write_text("doomed.sh", "(until ls -A | grep -q tmp; do sleep 0.1; done; kill -9 $$) &\n"
+    write_text("doomed.sh", "(until grep -q 'pca  ' ../err; do sleep 0.1; done; kill -9 $$) &\n"
                             "exec cudaverse " ENDLESS " --mpi\n");
     assert_line_fails(text_of("%s%s : -n 1 sh doomed.sh", mpirun(1), on_ranks(2, ENDLESS)), 137,
                       "a signal ended the job");
+}
+
+/* mpirun stands in for srun, whose three options it drops. */
+static void the_slurm_example_runs(void **state) {
+    (void)state;
+    write_sparse("my counts.mtx", planted_counts(60, 200), 60, 200);
+    write_text("../bin/srun", text_of("#!/bin/sh\nshift 3\n%s -n 2 \"$@\"\n", mpirun(0)));
+    const outcome result =
+        shell("chmod +x ../bin/srun; SLURM_CPUS_PER_TASK=1 GENES=100 '" SOURCE_ROOT
+              "/examples/nodes.sbatch' 'my counts.mtx' 'my atlas' 3");
+    if (result.status != 0)
+        fail_msg("exit %d\n%s", result.status, result.err);
+    assert_int_equal(read_array("my atlas.h5", "kmeans/cluster").length, 60);
 }
 
 static void ranks_without_the_flag_are_warned(void **state) {
@@ -191,6 +203,7 @@ int main(int argc, char **argv) {
         {"ranks_need_one_kind_of_device on cuda", ranks_need_one_kind_of_device, enter_scratch,
          leave_scratch, "cuda"},
         TEST(a_killed_rank_leaves_nothing),
+        TEST(the_slurm_example_runs),
         TEST(ranks_without_the_flag_are_warned),
         TEST(the_flag_is_refused_where_it_cannot_work),
     };
