@@ -8,9 +8,8 @@
 typedef struct cv_team {
     int rank;
     int size;
-    /* Gives every rank `root`'s host bytes, unless any rank's `error` holds a failure. Then all get
-     * the failure of the lowest such rank, and every later call returns at once. So a rank that has
-     * failed may skip calls, as long as it makes one more. */
+    /* Gives every rank `root`'s host bytes. A rank whose `error` holds a failure takes no part,
+     * then or later: it goes on to report that, which ends every rank. */
     void (*broadcast)(struct cv_team *team, void *host, size_t bytes, int root, cv_error *error);
     int64_t bytes_sent; /* by this rank, counted once for each broadcast */
 } cv_team;

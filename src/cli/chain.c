@@ -11,6 +11,7 @@
 #include "cli/messages.h"
 #include "cli/process.h"
 #include "cli/progress.h"
+#include "cli/ranks.h"
 #include "cli/residence.h"
 #include "cli/slips.h"
 #include "cli/stream.h"
@@ -137,10 +138,6 @@ static void substitute_matrix(running_chain *chain) {
     chain->has_substituted = true;
 }
 
-static bool is_first_rank(const running_chain *chain) {
-    return !chain->backend->team || chain->backend->team->rank == 0;
-}
-
 static stage_traffic traffic_so_far(const running_chain *chain) {
     const cv_backend *backend = chain->backend;
     const cv_row_reader *reader = chain->record.inputs[0].contents.reader;
@@ -174,7 +171,7 @@ static void run_and_harvest(running_chain *chain, int position) {
     const cv_step fresh = record->step;
     if (position == 0)
         upload_input(chain);
-    if (runs_on_one_rank(record->call->stage) && !is_first_rank(chain))
+    if (runs_on_one_rank(record->call->stage) && !writes_outputs(chain->record.request))
         return;
     if (!error->status)
         settle_matrix(chain, record->call->stage);
@@ -259,8 +256,10 @@ cv_status compute_chain(running_chain *chain, cv_error *error) {
         prepare(chain, error);
     finish_selection(&record->selection);
     chain->backend = record->selection.backend;
-    if (error->status != CV_OK)
+    if (error->status != CV_OK || compare_ranks(record, error))
         return error->status;
+    cv_team *team = record->request->team;
+    chain->backend->team = team && team->size > 1 ? team : NULL;
     announce_selection(&record->selection);
     warn_of_slips(record->request);
     for (int i = 0; i < record->request->call_count && !writer_has_failed(chain->writer); i++)

@@ -46,8 +46,10 @@ cv_status read_inputs(chain_record *record, cv_error *error) {
         input_record *input = &record->inputs[record->input_count++];
         input->file = file;
         const double start = cv_seconds();
+        /* Ranks leave INPUT in its file where they can, to read only their own rows. */
         if (file->call < 0)
-            file->options->most_bytes = host_allowance(request);
+            file->options->most_bytes =
+                request->team && request->team->size > 1 ? 1 : host_allowance(request);
         if (read_named_file(file, &input->contents, error))
             return error->status;
         const double seconds = cv_seconds() - start;

@@ -2,7 +2,7 @@
 #include "cpu/blas.h"
 #include "cpu/cpu.h"
 
-/* A tile of scores stays in a core's second-level cache. */
+/* A tile of scores lies on its thread's stack, and stays in the core's second-level cache. */
 enum {
     TILE_QUERIES = 128,
     TILE_REFERENCES = 384,
@@ -21,10 +21,10 @@ typedef struct {
 } score_tile;
 
 static score_tile tile_for(const cv_packed *queries, const cv_packed *references,
-                           int64_t first_query, float *buffers) {
+                           int64_t first_query, float *buffer) {
     score_tile tile = {.queries = queries, .references = references, .first_query = first_query};
     tile.query_count = (int)cv_min(TILE_QUERIES, queries->rows - first_query);
-    tile.scores = buffers + cv_thread_offset(TILE_SCORES);
+    tile.scores = buffer;
     return tile;
 }
 
@@ -98,23 +98,17 @@ static void find_nearest(score_tile *tile, int32_t *labels, float *scores, cv_ro
     }
 }
 
-static float *tile_buffers(cv_backend *backend) {
-    cv_reserve_blas(&backend->error);
-    return cv_thread_scratch(backend, TILE_SCORES, sizeof(float));
-}
-
 static void nearest(cv_backend *backend, const cv_packed *queries, const cv_packed *references,
                     int32_t *labels, float *scores, cv_row_set doubtful) {
-    cv_span span = cv_span_begin(backend);
-    float *buffers = tile_buffers(backend);
-    if (!buffers)
+    cv_reserve_blas(&backend->error);
+    if (!cv_ok(backend))
         return;
 #pragma omp parallel for schedule(dynamic) if (cv_worth_threads(queries->rows * references->rows))
     for (int64_t first = 0; first < queries->rows; first += TILE_QUERIES) {
-        score_tile tile = tile_for(queries, references, first, buffers);
+        float buffer[TILE_SCORES];
+        score_tile tile = tile_for(queries, references, first, buffer);
         find_nearest(&tile, labels, scores, doubtful);
     }
-    cv_span_end(backend, span);
 }
 
 static void lower_margins(score_tile *tile, const int32_t *labels, const float *scores,
@@ -139,16 +133,15 @@ static void lower_margins(score_tile *tile, const int32_t *labels, const float *
 
 static void cell_margins(cv_backend *backend, const cv_packed *rows, const cv_packed *centers,
                          const int32_t *labels, const float *scores, uint32_t *margins) {
-    cv_span span = cv_span_begin(backend);
-    float *buffers = tile_buffers(backend);
+    cv_reserve_blas(&backend->error);
     if (!cv_ok(backend))
         return;
 #pragma omp parallel for schedule(dynamic)
     for (int64_t first = 0; first < rows->rows; first += TILE_QUERIES) {
-        score_tile tile = tile_for(rows, centers, first, buffers);
+        float buffer[TILE_SCORES];
+        score_tile tile = tile_for(rows, centers, first, buffer);
         lower_margins(&tile, labels, scores, margins);
     }
-    cv_span_end(backend, span);
 }
 
 static void cell_gaps(cv_backend *backend, const cv_packed *centers, const uint32_t *query_margins,
@@ -228,16 +221,15 @@ static void scan_block(score_tile *tile, cv_cells cells, cv_lists lists) {
 
 static void scan(cv_backend *backend, const cv_packed *queries, const cv_packed *references,
                  cv_cells cells, cv_lists lists) {
-    cv_span span = cv_span_begin(backend);
-    float *buffers = tile_buffers(backend);
-    if (!buffers)
+    cv_reserve_blas(&backend->error);
+    if (!cv_ok(backend))
         return;
 #pragma omp parallel for schedule(dynamic) if (cv_worth_threads(queries->rows * references->rows))
     for (int64_t first = 0; first < queries->rows; first += TILE_QUERIES) {
-        score_tile tile = tile_for(queries, references, first, buffers);
+        float buffer[TILE_SCORES];
+        score_tile tile = tile_for(queries, references, first, buffer);
         scan_block(&tile, cells, lists);
     }
-    cv_span_end(backend, span);
 }
 
 /* Hoare's selection; `rank` counts from 0. */

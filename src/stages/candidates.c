@@ -19,8 +19,8 @@ static cv_packed packed_space(cv_backend *backend, int64_t rows, int64_t columns
                         .columns = columns,
                         .width = operations->packed_width(columns),
                         .unit = operations->packed_unit};
-    packed.values =
-        cv_scratch(backend, rows + CV_PACKED_PADDING, packed.width * operations->packed_size);
+    const int64_t padding = operations->shares_host_memory ? 0 : CV_PACKED_PADDING;
+    packed.values = cv_scratch(backend, rows + padding, packed.width * operations->packed_size);
     return packed;
 }
 

@@ -56,7 +56,7 @@ static void counts_go_to_clusters_in_blocks(void **state) {
             text_of("filter %s --min-features 5 --min-observations %d then normalize --log1p "
                     "--scale-factor 100 then hvg --features 40 then pca --components 24 --scale "
                     "--keep-matrix then knn -k 6 then kmeans --centers 5 --restarts 2 --max-iter 9",
-                    inputs[input], rows / 2),
+                    inputs[input], rows / 4),
             900 * scale, "111111");
         assert_int_equal(total_over_stages(record, "bytes_from_disk") > 0, input > 0 && scale == 1);
     }
