@@ -66,7 +66,7 @@ typedef struct {
     float a; /* rows at a distance d are alike by 1 / (1 + a d^2b) */
     float b;
     float rate;
-    uint32_t epoch; /* from 1 */
+    uint32_t epoch; /* from 2 */
     uint64_t key;
     float *positions;
     float *next;
@@ -153,7 +153,8 @@ CV_UNROLLED_INLINE void cv_repel(const cv_layout *job, int64_t row, int64_t comp
 
 /* A row descends along its due edges, one after another, while all other rows stand where the
  * epoch found them. An edge pulls twice, once for each of its directions. The last edges count
- * most, so the round starts at a random one: a fixed order would drag rows towards later rows. */
+ * most, so the round starts at a random one and goes either way: a fixed start would drag rows
+ * towards later rows, and a fixed way would twist a layout whose rows are in spatial order. */
 CV_UNROLLED_INLINE void cv_descend(const cv_layout *job, int64_t row, int64_t components,
                                    float *own) {
     const cv_spring *springs = job->springs + job->graph.row_offsets[row];
@@ -162,6 +163,7 @@ CV_UNROLLED_INLINE void cv_descend(const cv_layout *job, int64_t row, int64_t co
     const uint32_t stride = 1 + degree / CV_EDGES_PER_EPOCH;
     uint64_t draw = cv_random(job->key, (uint64_t)row);
     uint32_t at = (uint32_t)((draw >> 32) * degree >> 32);
+    const uint32_t hop = draw % 2 ? stride : degree - stride;
     for (int64_t c = 0; c < components; c++)
         own[c] = job->positions[row * components + c];
     for (uint32_t left = degree / stride; left > 0;) {
@@ -169,7 +171,7 @@ CV_UNROLLED_INLINE void cv_descend(const cv_layout *job, int64_t row, int64_t co
         cv_spring spring;
         bool is_due = false;
         for (; left > 0 && !is_due; left--) {
-            at += at + stride < degree ? stride : stride - degree;
+            at += at + hop < degree ? hop : hop - degree;
             spring = springs[at];
             is_due = spring.pace * job->epoch < spring.pace;
         }

@@ -108,6 +108,22 @@ static void the_spectral_start_opens_a_ring(void **state) {
     cv_matrix_free(&rows);
 }
 
+/* Its rows come line by line, so rounds that all went one way would twist it until it folded. */
+static void a_grid_stays_flat(void **state) {
+    const int64_t side = 30;
+    cv_matrix rows = gaussian_matrix(side * side, 2, 1);
+    for (int64_t row = 0; row < rows.rows; row++) {
+        *entry(&rows, row, 0) = floor((double)row / (double)side);
+        *entry(&rows, row, 1) = (double)(row % side);
+    }
+    outcome result = run_stage(backend_for(state), &cv_umap_stage, &rows, "--epochs 200");
+    const cv_matrix layout = layout_of(&result);
+    for (int64_t row = 0; row < rows.rows; row++)
+        assert_near(direct_distance(&rows, row, nearest_row(&layout, row)), 1, 1, "nearest row");
+    free_outcome(&result);
+    cv_matrix_free(&rows);
+}
+
 /* Rows from 100 on are equal, which makes hubs of the first few of them. */
 static cv_matrix rows_with_copies(void) {
     cv_matrix rows = gaussian_matrix(2500, 4, 3);
@@ -196,6 +212,7 @@ int main(int argc, char **argv) {
         ON_CPU_AND_CUDA(the_curve_is_fitted),
         ON_CPU_AND_CUDA(groups_stay_apart),
         ON_CPU_AND_CUDA(the_spectral_start_opens_a_ring),
+        ON_CPU_AND_CUDA(a_grid_stays_flat),
         ON_CPU_AND_CUDA(copies_keep_to_themselves),
         ON_CPU_AND_CUDA(the_seed_alone_decides),
         ON_CPU_AND_CUDA(an_earlier_search_serves_if_it_suffices),
