@@ -45,13 +45,17 @@ static cv_status check(const cv_value *values, cv_error *error) {
     return CV_OK;
 }
 
+static const char *how_to_join(const cv_step *step) {
+    return is_full(step->values) ? "raise --sigma" : "raise --sigma, or knn's -k";
+}
+
 void cv_check_pieces(const cv_step *step, const cv_diffusion *map) {
     const int64_t left = step->rows.count - map->pieces;
     if (map->components > left)
         cv_fail(&step->backend->error, CV_BAD_INPUT,
                 "at a sigma of %g the %" PRId64 " rows fall into %" PRId64
-                " unconnected groups, which leaves %" PRId64 " components; raise --sigma",
-                map->sigma, step->rows.count, map->pieces, left);
+                " unconnected groups, which leaves %" PRId64 " components; %s",
+                map->sigma, step->rows.count, map->pieces, left, how_to_join(step));
 }
 
 /* Takes the best pair that is left in any piece, again and again. */
@@ -109,8 +113,8 @@ static void describe(cv_step *step, const cv_diffusion *map) {
     if (map->residual > doubtful_residual)
         snprintf(step->warning, sizeof step->warning,
                  "the leading eigenvalues lie too close together to part fully, and may be off by "
-                 "%.1g; raise --sigma%s",
-                 map->residual, is_full(step->values) ? "" : ", or knn's -k");
+                 "%.1g; %s",
+                 map->residual, how_to_join(step));
     else if (map->pieces > 1)
         snprintf(step->warning, sizeof step->warning,
                  "the rows fall into %" PRId64 " unconnected groups; each group's trivial vector "

@@ -122,6 +122,8 @@ static void each_piece_loses_its_trivial_vector(void **state) {
     check_sparse(state, &rows, 7, 2, 40);
     assert_refused(backend_for(state), &cv_diffmap_stage, &rows, "--sigma 3 --components 81",
                    "leaves 80 components");
+    assert_refused(backend_for(state), &cv_diffmap_stage, &rows,
+                   "--kernel knn --sigma 3 --components 81", "or knn's -k");
     cv_matrix_free(&rows);
 }
 
