@@ -48,17 +48,21 @@ static int count_of(const char *text, const char *part) {
     return count;
 }
 
-/* On the GPU, only the job of two ranks. */
-static void assert_ranks_agree(void **state, const char *chain, int fewest, int most) {
+/* Only the ranks get the `flags`. On the GPU, only the job of two ranks is run. */
+static void assert_ranks_agree(void **state, const char *chain, const char *flags, int fewest,
+                               int most) {
     mpirun(0);
     if (require_device(state))
         fewest = most = 2;
     run(text_of("%s --device $DEVICE -o alone.h5", chain));
     for (int count = fewest; count <= most; count++) {
         const outcome result =
-            run_job(on_ranks(count, text_of("%s --device $DEVICE -o shared.h5", chain)));
+            run_job(on_ranks(count, text_of("%s %s --device $DEVICE -o shared.h5", chain, flags)));
         assert_int_equal(count_of(result.err, "cudaverse: wrote"), 1);
         assert_same_datasets("alone.h5", "shared.h5");
+        json_t *record = read_provenance("shared.h5");
+        assert_int_equal(number_at(record, "stages/0/ranks"), count);
+        assert_int_equal(number_at(record, "stages/0/bytes_to_ranks") > 0, count > 1);
     }
 }
 
@@ -78,7 +82,8 @@ static void assert_job_fails(const char *job, int status, const char *words) {
 
 static void sparse_chain_is_identical(void **state) {
     write_counts();
-    assert_ranks_agree(state, TO_KMEANS("counts.mtx") " then leiden then umap --epochs 20", 1, 3);
+    assert_ranks_agree(state, TO_KMEANS("counts.mtx") " then leiden then umap --epochs 20", "", 1,
+                       3);
     assert_string_equal(list_files(), "alone.h5 alone.h5.provenance.json counts.mtx shared.h5 "
                                       "shared.h5.provenance.json ");
     run("verify shared.h5");
@@ -92,16 +97,18 @@ static void many_rows_are_identical(void **state) {
     const double *counts = planted_counts(ROWS, COUNTS_COLUMNS);
     write_anndata("cells.h5ad", counts, ROWS, COUNTS_COLUMNS);
     write_sparse("cells.mtx", counts, ROWS, COUNTS_COLUMNS);
-    assert_ranks_agree(state, TO_KMEANS("cells.h5ad"), 2, 2);
-    assert_ranks_agree(state, TO_KMEANS("cells.mtx"), 3, 3);
+    assert_ranks_agree(state, TO_KMEANS("cells.h5ad"), "", 2, 2);
+    /* A GPU's libraries take a few megabytes of their own. */
+    const char *limit = require_device(state) ? "--memory-limit 64M" : "--memory-limit 2M";
+    assert_ranks_agree(state, TO_KMEANS("cells.mtx"), limit, 3, 3);
 }
 
 static void second_files_are_read_by_all(void **state) {
     write_counts();
     write_dense("dense.h5", "x", planted_counts(50, COUNTS_COLUMNS), 50, COUNTS_COLUMNS);
     run("pca counts.mtx --components 4 then kmeans --centers 3 --device cpu -o model.h5");
-    assert_ranks_agree(state, "predict dense.h5 --model model.h5", 3, 3);
-    assert_ranks_agree(state, "knn dense.h5 --reference counts.mtx -k 5", 2, 2);
+    assert_ranks_agree(state, "predict dense.h5 --model model.h5", "", 3, 3);
+    assert_ranks_agree(state, "knn dense.h5 --reference counts.mtx -k 5", "", 2, 2);
 }
 
 static void a_rank_may_have_no_rows(void **state) {
@@ -109,7 +116,7 @@ static void a_rank_may_have_no_rows(void **state) {
     assert_ranks_agree(state,
                        "filter two.csv --min-features 1 then normalize then hvg --features 2 "
                        "then pca --components 1 then knn -k 1 then kmeans --centers 1",
-                       3, 3);
+                       "", 3, 3);
 }
 
 static void only_rank_0_prints(void **state) {
