@@ -170,7 +170,7 @@ cv_status run_chain(const cli_request *request, cv_error *error) {
             !write_provenance(&run, error) && !publish(&run, error))
             announce_end(&run.chain.record);
     }
-    if (!CV_FULL_TEARDOWN)
+    if (!CV_FULL_TEARDOWN || (request->team && error->status))
         end_process(error);
     free_delivery(&run);
     return error->status;
