@@ -7,6 +7,7 @@ from typing import Any
 import file_cases
 import graph_cases
 import job_cases
+import large_cases
 import toolkit_cases
 import workloads
 from report import Row
@@ -167,6 +168,14 @@ GROUPS: dict[str, tuple[str, list[Case]]] = {
             partial(toolkit_cases.reference_search, make=make, rows=MILLION, columns=50)
             for make in (gaussian, clustered)
         ],
+    ),
+    "blocks": (
+        "the atlas job past the GPU's memory, within twice its resident time",
+        [partial(large_cases.atlas_in_blocks)],
+    ),
+    "huge": (
+        "filter to k-means past 2^31 nonzeros; needs 25 GB of disk",
+        [partial(large_cases.past_32_bits)],
     ),
     "graphs": (
         "communities, embeddings and the report; each is run twice, and t-SNE once",

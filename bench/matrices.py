@@ -93,6 +93,27 @@ def save(path: Path, matrix: Tensor) -> None:
             file["X"] = matrix.cpu().numpy()
 
 
+def save_in_blocks(path: Path, blocks: Iterator[Tensor]) -> int:
+    """As a CSR group with 64-bit offsets, never held whole. Returns the count of nonzeros."""
+    with h5py.File(path, "w") as file:
+        group = file.create_group("X")
+        mark(group, "csr_matrix", "0.1.0")
+        parts = [
+            group.create_dataset(name, (0,), dtype, maxshape=(None,), chunks=(1 << 20,))
+            for name, dtype in (("data", "f4"), ("indices", "i4"))
+        ]
+        offsets = [np.zeros(1, np.int64)]
+        for block in blocks:
+            *entries, starts = csr_arrays(to_csr(iter([block])))
+            offsets.append(offsets[-1][-1] + starts[1:].astype(np.int64))
+            for part, values in zip(parts, entries, strict=True):
+                part.resize((offsets[-1][-1],))
+                part[len(part) - len(values) :] = values
+        group["indptr"] = np.concatenate(offsets)
+        group.attrs["shape"] = len(group["indptr"]) - 1, block.shape[1]
+        return int(offsets[-1][-1])
+
+
 def load(path: Path, device: str, name: str = "X") -> Tensor:
     with h5py.File(path) as file:
         node = file[name]

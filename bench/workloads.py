@@ -1,6 +1,7 @@
 """The benchmark's matrices, drawn from PyTorch's seeded generator on the default device."""
 
 import math
+from collections.abc import Iterator
 from statistics import NormalDist
 
 import torch
@@ -54,7 +55,7 @@ def sorted_rows(rows: int, columns: int) -> Tensor:
     return matrix[matrix[:, 0].argsort()]
 
 
-def counts(rows: int, columns: int, fill: float) -> Tensor:
+def count_blocks(rows: int, columns: int, fill: float) -> Iterator[Tensor]:
     """Poisson counts of planted types, with log-normal gene levels, type effects and depths."""
     profiles = (1.2 * gaussian(1, columns) + 0.7 * gaussian(GROUPS, columns)).exp()
     depths = torch.tensor(
@@ -62,10 +63,14 @@ def counts(rows: int, columns: int, fill: float) -> Tensor:
     ).exp()
     for _ in range(20):  # a fixed-point iteration for the level that gives the fill
         profiles *= fill / -torch.expm1(-depths[:, None, None] * profiles).mean()
-    return to_csr(
+    return (
         torch.poisson(profiles[types] * (0.3 * gaussian(len(types), 1)).exp())
         for types in torch.randint(GROUPS, (rows,)).split(block_rows(columns))
     )
+
+
+def counts(rows: int, columns: int, fill: float) -> Tensor:
+    return to_csr(count_blocks(rows, columns, fill))
 
 
 def scattered(rows: int, columns: int, density: float) -> Tensor:

@@ -201,7 +201,7 @@ cv_matrix cv_as_dense(cv_backend *backend, const cv_matrix *matrix, cv_type type
 
 cv_matrix cv_densify(cv_backend *backend, const cv_matrix *matrix) {
     return cv_as_dense(backend, matrix, matrix->type,
-                       "this stage works on all rows at once, densely, so put pca before it");
+                       "this stage works on a dense copy of the rows, so put pca before it");
 }
 
 cv_matrix cv_resident_number(cv_backend *backend, double number) {

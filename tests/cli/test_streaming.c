@@ -103,6 +103,23 @@ static void every_form_of_pca_goes_in_blocks(void **state) {
                          800 * scale, "11");
 }
 
+/* Over 4,096 rows and columns, pca takes products rather than a Gram matrix. */
+static void lanczos_goes_in_blocks(void **state) {
+    const int rows = 9000 * scale_for(state);
+    assert_int_equal(
+        shell(
+            text_of(
+                "awk 'BEGIN { print \"%%%%MatrixMarket matrix coordinate real general\"; "
+                "print %d, 4200, %d * 60; for (i = 1; i <= %d; i++) for (j = 1; j <= 60; j++) "
+                "print i, j + 60 * (j <= 30 ? i %% 2 : (i * j) %% 70), 1 + (i + j) %% 3 }' >x.mtx",
+                rows, rows, rows))
+            .status,
+        0);
+    json_t *record =
+        assert_streams_alike("pca x.mtx --components 1", rows > 9000 ? 60000 : 11000, "1");
+    assert_json(record, "stages/0/details/method", "'lanczos'");
+}
+
 static void predict_goes_in_blocks(void **state) {
     const int scale = scale_for(state);
     const int rows = 6000 * scale;
@@ -159,6 +176,7 @@ int main(int argc, char **argv) {
         TEST_ON_BOTH_DEVICES(searches_go_in_blocks),
         TEST_ON_BOTH_DEVICES(later_stages_build_on_a_search_in_blocks),
         TEST_ON_BOTH_DEVICES(every_form_of_pca_goes_in_blocks),
+        TEST_ON_BOTH_DEVICES(lanczos_goes_in_blocks),
         TEST_ON_BOTH_DEVICES(predict_goes_in_blocks),
         TEST_ON_BOTH_DEVICES(every_output_gets_a_streamed_matrix),
         TEST_ON_BOTH_DEVICES(errors_name_the_same_place),
