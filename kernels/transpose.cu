@@ -64,7 +64,7 @@ void transpose(cv_backend *backend, const cv_matrix *matrix, cv_matrix *transpos
         CV_RUN(backend, download, &end, matrix->row_offsets + matrix->rows, sizeof end);
     }
     *transposed = {matrix->columns, matrix->rows, end - start, matrix->type,
-                   nullptr,         nullptr,      nullptr};
+                   nullptr,         nullptr,      nullptr,     nullptr};
     transposed->values = cv_alloc(backend, end - start, cv_type_size(matrix->type));
     if (!matrix->row_offsets) {
         int64_t tiles = cv_divide_up(matrix->rows, WARP) * cv_divide_up(matrix->columns, WARP);

@@ -67,6 +67,8 @@ cv_moments *cv_column_moments(cv_backend *backend, const cv_matrix *matrix, cv_m
             merge_block(totals, parts, columns);
     }
     for (int rank = 0; pass.team && rank < pass.team->size && cv_ok(backend); rank++) {
+        if (cv_share_start(&pass, rank) == cv_share_start(&pass, rank + 1))
+            continue;
         for (int64_t block = 0; rank == pass.team->rank && block < kept; block++)
             merge_block(totals, parts + block * columns, columns);
         cv_broadcast(&pass, totals, bytes, rank);
