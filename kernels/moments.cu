@@ -144,7 +144,9 @@ void column_moments(cv_backend *backend, const cv_matrix *matrix, cv_measure mea
     int64_t columns = matrix->columns;
     int64_t entries = matrix->row_offsets ? 1 << 20 : 1 << 18;
     int64_t fewest = matrix->row_offsets && columns <= 1 << 16 ? 128 : 1;
-    int64_t parts = cv_min(cv_max(cv_min(entries / columns, 2048), fewest),
+    // Each part is written out and merged, so beyond those that fill the GPU, parts are long.
+    int64_t most = cv_max(matrix->rows / 256, (1 << 19) / columns + 1);
+    int64_t parts = cv_min(cv_min(cv_max(cv_min(entries / columns, 2048), fewest), most),
                            cv_divide_up(matrix->rows, 4 * MOMENT_ROWS));
     scratch_span scratch(backend);
     auto *partial = scratch.take<cv_moments>(parts * columns);

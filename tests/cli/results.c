@@ -1,6 +1,7 @@
 #include "results.h"
 
 #include <hdf5.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,15 +9,18 @@ static void read_texts(hid_t type, stored_array *array) {
     bool is_variable = H5Tis_variable_str(type) > 0;
     char **pointers = (char **)array->bytes;
     size_t width = H5Tget_size(type);
-    char *joined = "";
+    char *joined = NULL;
+    FILE *text = open_memstream(&joined, &array->size);
+    assert_non_null(text);
     for (int64_t i = 0; i < array->length; i++) {
-        joined = is_variable ? text_of("%s%s\n", joined, pointers[i])
-                             : text_of("%s%.*s\n", joined, (int)width, array->bytes + i * width);
+        fprintf(text, "%.*s\n", is_variable ? -1 : (int)width,
+                is_variable ? pointers[i] : array->bytes + i * width);
         if (is_variable)
             H5free_memory(pointers[i]);
     }
-    array->bytes = joined;
-    array->size = strlen(joined);
+    assert_int_equal(fclose(text), 0);
+    array->bytes = text_of("%s", joined);
+    free(joined);
 }
 
 stored_array read_array(const char *path, const char *dataset) {

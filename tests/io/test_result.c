@@ -44,9 +44,8 @@ static const cv_array arrays[] = {
 };
 
 static const cv_labelled_matrix sparse = {
-    {2, 2, 2, CV_FLOAT32, (float[]){7, 8}, (int64_t[]){0, 1, 2}, (int32_t[]){1, 0}},
-    {CELLS, GENES},
-    NULL};
+    {2, 2, 2, CV_FLOAT32, (float[]){7, 8}, (int64_t[]){0, 1, 2}, (int32_t[]){1, 0}, NULL},
+    {CELLS, GENES}};
 static const double sparse_values[] = {0, 7, 8, 0};
 
 static int descriptor;
