@@ -127,19 +127,22 @@ void sparse_moments(cv_backend *backend, const cv_matrix *matrix, cv_measure mea
 
 // A warp owns a column and merges its parts.
 __global__ void merge_moments_kernel(const cv_moments *partial, int64_t parts, int64_t columns,
-                                     cv_moments *moments) {
+                                     bool merges, cv_moments *moments) {
     EACH_WARP (column, columns) {
         cv_moments own = cv_no_moments();
         for (int64_t part = lane_index(); part < parts; part += WARP)
             cv_merge_moments(&own, partial[part * columns + column]);
         own = {warp_sum(own.count), warp_sum(own.sum), warp_sum(own.squares), warp_min(own.low),
                warp_max(own.high)};
-        if (lane_index() == 0)
-            moments[column] = own;
+        if (lane_index() > 0)
+            continue;
+        if (merges)
+            cv_merge_moments(&own, moments[column]);
+        moments[column] = own;
     }
 }
 
-void column_moments(cv_backend *backend, const cv_matrix *matrix, cv_measure measure,
+void column_moments(cv_backend *backend, const cv_matrix *matrix, cv_measure measure, bool merges,
                     cv_moments *moments) {
     int64_t columns = matrix->columns;
     int64_t entries = matrix->row_offsets ? 1 << 20 : 1 << 18;
@@ -156,7 +159,7 @@ void column_moments(cv_backend *backend, const cv_matrix *matrix, cv_measure mea
         launch(backend, dense_moments_kernel, thread_each(backend, parts * columns), *matrix,
                measure, parts, partial);
     launch(backend, merge_moments_kernel, warp_each(backend, columns), partial, parts, columns,
-           moments);
+           merges, moments);
 }
 
 } // namespace

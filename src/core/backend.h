@@ -63,8 +63,9 @@ typedef struct cv_operations {
     /* Lowers *position to that of the first stored value that is NaN or infinite. */
     void (*find_non_finite)(cv_backend *backend, const cv_matrix *matrix, uint64_t *position);
     void (*row_sums)(cv_backend *backend, const cv_matrix *matrix, double *sums);
+    /* With `merges`, they are merged into those that are there. */
     void (*column_moments)(cv_backend *backend, const cv_matrix *matrix, cv_measure measure,
-                           cv_moments *moments);
+                           bool merges, cv_moments *moments);
     /* Writes one value for each stored one. */
     void (*normalize)(cv_backend *backend, const cv_matrix *matrix, cv_normalization how,
                       double *values);

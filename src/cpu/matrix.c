@@ -72,7 +72,7 @@ static void add_row_moments(cv_matrix matrix, cv_measure measure, int64_t row,
 }
 
 static void column_moments(cv_backend *backend, const cv_matrix *matrix, cv_measure measure,
-                           cv_moments *moments) {
+                           bool merges, cv_moments *moments) {
     int64_t columns = matrix->columns;
     int64_t parts = cv_max(
         cv_min(cv_min(MOMENT_PARTS, matrix->rows / ROWS_PER_PART), MOMENT_ENTRIES / columns), 1);
@@ -90,9 +90,12 @@ static void column_moments(cv_backend *backend, const cv_matrix *matrix, cv_meas
     }
 #pragma omp parallel for
     for (int64_t column = 0; column < columns; column++) {
-        moments[column] = partial[column];
+        cv_moments own = partial[column];
         for (int64_t part = 1; part < parts; part++)
-            cv_merge_moments(&moments[column], partial[part * columns + column]);
+            cv_merge_moments(&own, partial[part * columns + column]);
+        if (merges)
+            cv_merge_moments(&own, moments[column]);
+        moments[column] = own;
     }
     cv_span_end(backend, span);
 }

@@ -3,7 +3,7 @@
 #include "stages/block_tree.h"
 
 enum {
-    FEWEST_MOMENT_ROWS = 256,
+    FEWEST_MOMENT_ROWS = 64,
     DENSE_MOMENT_ENTRIES = 1 << 24,
     SPARSE_MOMENT_ENTRIES = 1 << 28, /* zeros included */
 };
@@ -53,19 +53,18 @@ cv_moments *cv_column_moments(cv_backend *backend, const cv_matrix *matrix, cv_m
     const int64_t step = cv_min(cv_small_share(matrix->rows, FEWEST_MOMENT_ROWS),
                                 cv_max(entries / columns, FEWEST_MOMENT_ROWS));
     cv_moments *totals = cv_host_scratch(backend, 1, bytes);
-    for (int64_t column = 0; totals && column < columns; column++)
-        totals[column] = cv_no_moments();
     cv_span span = cv_span_begin(backend);
     cv_pass pass = cv_plan_pass(backend, matrix, (cv_pass_plan){step, .is_shared = true});
     const int64_t kept = pass.begin > 0 ? cv_divide_up(pass.end - pass.begin, step) : 0;
-    cv_moments *parts = cv_host_scratch(backend, cv_max(kept, 1), bytes);
+    cv_moments *parts = cv_host_scratch(backend, kept, bytes);
     cv_moments *resident = cv_scratch(backend, 1, bytes);
     for (int64_t block = 0; cv_next_block(&pass); block++) {
-        CV_RUN(backend, column_moments, &pass.block, measure, resident);
-        CV_RUN(backend, download, parts + (kept ? block * columns : 0), resident, bytes);
-        if (!kept)
-            merge_block(totals, parts, columns);
+        CV_RUN(backend, column_moments, &pass.block, measure, block > 0 && !kept, resident);
+        if (kept)
+            CV_RUN(backend, download, parts + block * columns, resident, bytes);
     }
+    if (pass.begin == 0 && pass.end > 0)
+        CV_RUN(backend, download, totals, resident, bytes);
     for (int rank = 0; pass.team && rank < pass.team->size && cv_ok(backend); rank++) {
         if (cv_share_start(&pass, rank) == cv_share_start(&pass, rank + 1))
             continue;

@@ -95,7 +95,7 @@ static double *find_loadings(cv_step *step, const cv_standardized *z, bool by_gr
     cv_add_text(step, "method", by_gram ? "gram" : "lanczos");
     cv_add_text(step, "precision", single ? "single" : "double");
     cv_add_count(step, "rounds", rounds);
-    if (single)
+    if (single && cv_ok(backend))
         cv_add_count(step, "estimated_sdev_error",
                      FLT_EPSILON * values[0] / fmax(values[components - 1], DBL_MIN));
     if (!by_gram) {

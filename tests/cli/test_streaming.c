@@ -96,8 +96,8 @@ static void later_stages_build_on_a_search_in_blocks(void **state) {
 
 static void every_form_of_pca_goes_in_blocks(void **state) {
     const int scale = scale_for(state);
-    write_sparse("wide.mtx", planted_counts(50, 4000 * scale), 50, 4000 * scale);
-    assert_streams_alike("pca wide.mtx --components 2", 1700 * scale, "1");
+    write_dense("wide.h5", "x", planted_counts(256, 3000 * scale), 256, 3000 * scale);
+    assert_streams_alike("pca wide.h5 --components 2", 5500 * scale, "1");
     write_dense("tall.h5", "x", planted_counts(5000 * scale, 30), 5000 * scale, 30);
     assert_streams_alike("normalize tall.h5 --margin columns then pca --components 30 --no-center",
                          800 * scale, "11");

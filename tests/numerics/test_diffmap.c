@@ -77,18 +77,18 @@ static void check_map(outcome result, cv_matrix kernel, int pieces, double time)
     cv_matrix_free(&kernel);
 }
 
-static void check_full(void **state, const cv_matrix *rows, int components, double sigma,
+static void check_full(cv_backend *backend, const cv_matrix *rows, int components, double sigma,
                        int pieces) {
     char words[96];
     const double time = components % 3 * 1.5;
     snprintf(words, sizeof words, "--components %d --time %g %s %g", components, time,
              sigma > 0 ? "--sigma" : "", sigma);
-    check_map(run_stage(backend_for(state), &cv_diffmap_stage, rows, words),
-              full_kernel(rows, sigma), pieces, time);
+    check_map(run_stage(backend, &cv_diffmap_stage, rows, words), full_kernel(rows, sigma), pieces,
+              time);
 }
 
-static void check_sparse(void **state, const cv_matrix *rows, int components, int k, int pieces) {
-    cv_backend *backend = backend_for(state);
+static void check_sparse(cv_backend *backend, const cv_matrix *rows, int components, int k,
+                         int pieces) {
     cv_findings found = {0};
     char words[96];
     snprintf(words, sizeof words, "-k %d --components %d --kernel knn", k, components);
@@ -100,57 +100,61 @@ static void check_sparse(void **state, const cv_matrix *rows, int components, in
 }
 
 static void both_kernels_match_lapack(void **state) {
+    cv_backend *backend = backend_for(state);
     const int shapes[][3] = {{3, 1, 2}, {9, 7, 4}, {33, 31, 10}, {301, 3, 15}, {400, 14, 8}};
     for (int shape = 0; shape < COUNT_OF(shapes); shape++) {
         cv_matrix rows = grouped_matrix(shapes[shape][0], 6, 3, 0.7);
-        check_full(state, &rows, shapes[shape][1], 0, 1);
-        check_sparse(state, &rows, shapes[shape][1], shapes[shape][2], 1);
+        check_full(backend, &rows, shapes[shape][1], 0, 1);
+        check_sparse(backend, &rows, shapes[shape][1], shapes[shape][2], 1);
         cv_matrix_free(&rows);
     }
 }
 
 static void each_piece_loses_its_trivial_vector(void **state) {
+    cv_backend *backend = backend_for(state);
     cv_matrix rows = grouped_matrix(300, 5, 4, 1000);
-    check_full(state, &rows, 5, 3, 4);
-    check_sparse(state, &rows, 5, 10, 4);
+    check_full(backend, &rows, 5, 3, 4);
+    check_sparse(backend, &rows, 5, 10, 4);
     /* A row whose weights all underflow is a piece too. */
     *entry(&rows, 17, 0) = 1e6;
-    check_sparse(state, &rows, 5, 10, 5);
-    assert_refused(backend_for(state), &cv_diffmap_stage, &rows, "", "row 18 is so far");
+    check_sparse(backend, &rows, 5, 10, 5);
+    assert_refused(backend, &cv_diffmap_stage, &rows, "", "row 18 is so far");
     cv_matrix_free(&rows);
     rows = grouped_matrix(120, 5, 40, 1000);
-    check_sparse(state, &rows, 7, 2, 40);
-    assert_refused(backend_for(state), &cv_diffmap_stage, &rows, "--sigma 3 --components 81",
+    check_sparse(backend, &rows, 7, 2, 40);
+    assert_refused(backend, &cv_diffmap_stage, &rows, "--sigma 3 --components 81",
                    "leaves 80 components");
-    assert_refused(backend_for(state), &cv_diffmap_stage, &rows,
-                   "--kernel knn --sigma 3 --components 81", "or knn's -k");
+    assert_refused(backend, &cv_diffmap_stage, &rows, "--kernel knn --sigma 3 --components 81",
+                   "or knn's -k");
     cv_matrix_free(&rows);
 }
 
 /* Its degree is about 1e-100. */
 static void a_remote_row_has_sound_coordinates(void **state) {
+    cv_backend *backend = backend_for(state);
     cv_matrix rows = gaussian_matrix(300, 3, 4);
     *entry(&rows, 5, 0) = 50;
-    check_full(state, &rows, 4, 0, 1);
+    check_full(backend, &rows, 4, 0, 1);
     *entry(&rows, 5, 0) = 17;
-    check_sparse(state, &rows, 4, 15, 1);
+    check_sparse(backend, &rows, 4, 15, 1);
     cv_matrix_free(&rows);
 }
 
 /* A ring's eigenvalues come in pairs just under 1, and equal rows have only two, with hubs. */
 static void tied_eigenvalues_are_all_found(void **state) {
+    cv_backend *backend = backend_for(state);
     cv_matrix rows = gaussian_matrix(360, 2, 1);
     for (int64_t row = 0; row < rows.rows; row++) {
         *entry(&rows, row, 0) = cos((double)row * M_PI / 180);
         *entry(&rows, row, 1) = sin((double)row * M_PI / 180);
     }
-    check_full(state, &rows, 3, 0.01, 1);
-    check_sparse(state, &rows, 3, 2, 1);
+    check_full(backend, &rows, 3, 0.01, 1);
+    check_sparse(backend, &rows, 3, 2, 1);
     memset(rows.values, 0, rows.stored / 4 * 3 * sizeof(double));
-    check_sparse(state, &rows, 3, 95, 1);
+    check_sparse(backend, &rows, 3, 95, 1);
     memset(rows.values, 0, rows.stored * sizeof(double));
-    check_full(state, &rows, 3, 0, 1);
-    check_sparse(state, &rows, 3, 15, 1);
+    check_full(backend, &rows, 3, 0, 1);
+    check_sparse(backend, &rows, 3, 15, 1);
     cv_matrix_free(&rows);
 }
 

@@ -99,13 +99,14 @@ static void check_graph(cv_backend *backend, const cv_matrix *rows, int64_t k, b
 }
 
 static void graphs_follow_from_the_neighbours(void **state) {
+    cv_backend *backend = backend_for(state);
     const int shapes[][2] = {{2, 1}, {33, 32}, {64, 1}, {257, 9}};
     for (int shape = 0; shape < COUNT_OF(shapes); shape++) {
         cv_matrix rows = gaussian_matrix(shapes[shape][0], 4, shape);
-        check_graph(backend_for(state), &rows, shapes[shape][1], shape == 3);
+        check_graph(backend, &rows, shapes[shape][1], shape == 3);
         for (int64_t at = rows.stored / 8 * 4; at < rows.stored; at++)
             ((double *)rows.values)[at] = 1;
-        check_graph(backend_for(state), &rows, shapes[shape][1], false);
+        check_graph(backend, &rows, shapes[shape][1], false);
         cv_matrix_free(&rows);
     }
 }

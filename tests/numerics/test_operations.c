@@ -58,7 +58,7 @@ static int64_t row_sums(const bench *at) {
 }
 
 static int64_t column_moments(const bench *at) {
-    CV_RUN(at->backend, column_moments, &at->matrix, (cv_measure){.how = at->how},
+    CV_RUN(at->backend, column_moments, &at->matrix, (cv_measure){.how = at->how}, false,
            (cv_moments *)at->out);
     return 5 * at->matrix.columns;
 }
@@ -179,7 +179,7 @@ static int64_t cluster_step(const bench *at) {
     CV_RUN(backend, fill, tickets, 0, sizeof *tickets);
     for (int center = 1; center < CENTERS; center++)
         CV_RUN(backend, draw_center,
-               &((cv_search){at->matrix, cv_matrix_rows(&at->matrix, center, 1), .k = 1}), 0,
+               &((cv_search){at->matrix, cv_matrix_rows(&at->matrix, center % rows, 1), .k = 1}), 0,
                center, log_squares, tickets + center);
     CV_RUN(backend, gather_rows, &at->matrix, tickets, CENTERS, at->out);
     CV_RUN(backend, search_directly, &search, NULL, rows);

@@ -48,12 +48,13 @@ static void fuzzy_weights_sum_to_the_logarithm(void **state) {
 
 /* umap-learn's find_ab_params, with a spread of 1. */
 static void the_curve_is_fitted(void **state) {
+    cv_backend *backend = backend_for(state);
     const double fits[][3] = {{0, 1.9328, 0.7905}, {0.1, 1.5769, 0.8951}, {1, 0.1150, 1.9292}};
     cv_matrix rows = gaussian_matrix(20, 2, 1);
     for (int fit = 0; fit < COUNT_OF(fits); fit++) {
         char words[64];
         snprintf(words, sizeof words, "--epochs 1 --min-dist %g", fits[fit][0]);
-        outcome result = run_stage(backend_for(state), &cv_umap_stage, &rows, words);
+        outcome result = run_stage(backend, &cv_umap_stage, &rows, words);
         assert_near(detail(&result, "a")->number, fits[fit][1], 2e-4, "a");
         assert_near(detail(&result, "b")->number, fits[fit][2], 2e-4, "b");
         free_outcome(&result);
@@ -62,6 +63,7 @@ static void the_curve_is_fitted(void **state) {
 }
 
 static void groups_stay_apart(void **state) {
+    cv_backend *backend = backend_for(state);
     const struct {
         int groups;
         double spread;
@@ -74,7 +76,7 @@ static void groups_stay_apart(void **state) {
     for (int at = 0; at < COUNT_OF(cases); at++) {
         const int groups = cases[at].groups;
         cv_matrix rows = grouped_matrix(400, 10, groups, cases[at].spread);
-        outcome result = run_stage(backend_for(state), &cv_umap_stage, &rows, cases[at].words);
+        outcome result = run_stage(backend, &cv_umap_stage, &rows, cases[at].words);
         const cv_matrix layout = layout_of(&result);
         int strays = 0;
         for (int64_t row = 0; row < rows.rows; row++)
@@ -90,6 +92,7 @@ static void groups_stay_apart(void **state) {
 
 /* From a random start a ring would end up folded, and with edges in a fixed order it would tear. */
 static void the_spectral_start_opens_a_ring(void **state) {
+    cv_backend *backend = backend_for(state);
     cv_matrix rows = gaussian_matrix(600, 3, 1);
     for (int64_t row = 0; row < rows.rows; row++) {
         const double angle = 2 * M_PI * (double)row / (double)rows.rows;
@@ -97,7 +100,7 @@ static void the_spectral_start_opens_a_ring(void **state) {
         *entry(&rows, row, 1) = sin(2 * angle);
         *entry(&rows, row, 2) = sin(angle);
     }
-    outcome result = run_stage(backend_for(state), &cv_umap_stage, &rows, "--epochs 200");
+    outcome result = run_stage(backend, &cv_umap_stage, &rows, "--epochs 200");
     const cv_matrix layout = layout_of(&result);
     for (int64_t row = 0; row < rows.rows; row++) {
         assert_in_range((nearest_row(&layout, row) - row + rows.rows + 15) % rows.rows, 0, 30);
@@ -110,13 +113,14 @@ static void the_spectral_start_opens_a_ring(void **state) {
 
 /* Its rows come line by line, so rounds that all went one way would twist it until it folded. */
 static void a_grid_stays_flat(void **state) {
+    cv_backend *backend = backend_for(state);
     const int64_t side = 30;
     cv_matrix rows = gaussian_matrix(side * side, 2, 1);
     for (int64_t row = 0; row < rows.rows; row++) {
         *entry(&rows, row, 0) = floor((double)row / (double)side);
         *entry(&rows, row, 1) = (double)(row % side);
     }
-    outcome result = run_stage(backend_for(state), &cv_umap_stage, &rows, "--epochs 200");
+    outcome result = run_stage(backend, &cv_umap_stage, &rows, "--epochs 200");
     const cv_matrix layout = layout_of(&result);
     for (int64_t row = 0; row < rows.rows; row++)
         assert_near(direct_distance(&rows, row, nearest_row(&layout, row)), 1, 1, "nearest row");
@@ -133,20 +137,22 @@ static cv_matrix rows_with_copies(void) {
 }
 
 static void copies_keep_to_themselves(void **state) {
+    cv_backend *backend = backend_for(state);
     cv_matrix rows = rows_with_copies();
-    outcome result = run_stage(backend_for(state), &cv_umap_stage, &rows, "--epochs 30");
+    outcome result = run_stage(backend, &cv_umap_stage, &rows, "--epochs 30");
     const cv_matrix layout = layout_of(&result);
     for (int64_t row = 0; row < 200; row++)
         assert_int_equal(nearest_row(&layout, row) < 100, row < 100);
     free_outcome(&result);
     const cv_matrix equal = cv_dense((double[]){0, 0, 0}, 3, 1);
-    result = run_stage(backend_for(state), &cv_umap_stage, &equal, "--neighbors 2 --components 1");
+    result = run_stage(backend, &cv_umap_stage, &equal, "--neighbors 2 --components 1");
     assert_int_equal(layout_of(&result).rows, 3);
     free_outcome(&result);
     cv_matrix_free(&rows);
 }
 
 static void the_seed_alone_decides(void **state) {
+    cv_backend *backend = backend_for(state);
     static const char *const words[] = {"--epochs 5", "--epochs 3 --components 3 --metric cosine"};
     const int threads = omp_get_max_threads();
     for (int at = 0; at < COUNT_OF(words); at++) {
@@ -155,7 +161,7 @@ static void the_seed_alone_decides(void **state) {
         outcome first = run_stage(cpu_backend(), &cv_umap_stage, &rows, words[at]);
         outcome seeded = run_stage(cpu_backend(), &cv_umap_stage, &rows, "--epochs 5 --seed 1");
         omp_set_num_threads(3);
-        outcome second = run_stage(backend_for(state), &cv_umap_stage, &rows, words[at]);
+        outcome second = run_stage(backend, &cv_umap_stage, &rows, words[at]);
         omp_set_num_threads(threads);
         assert_same_outputs(&first, &second);
         assert_memory_not_equal(layout_of(&first).values, layout_of(&seeded).values, 64);
