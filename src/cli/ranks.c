@@ -64,6 +64,7 @@ static void share_node(cli_request *request, cv_error *error) {
         team->broadcast(team, &other, sizeof other, rank, error);
         if (strcmp(other.host, own.host) != 0)
             continue;
+        request->node_ranks++;
         request->local_rank += rank < team->rank;
         CPU_AND(&other.cores, &other.cores, &own.cores);
         sharers += CPU_COUNT(&other.cores) > 0;

@@ -83,6 +83,7 @@ typedef struct {
     bool wants_ranks; /* --mpi */
     cv_team *team;    /* NULL until join_ranks, and without --mpi */
     int local_rank;   /* among the ranks on this node */
+    int node_ranks;   /* their number; 0 without --mpi */
     int index_base;
     bool keep_matrix;
     bool quiet;

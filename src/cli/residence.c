@@ -12,7 +12,8 @@ enum {
 };
 
 int64_t host_allowance(const cli_request *request) {
-    const int64_t share = (int64_t)fmin(cv_memory_ceiling().bytes / HOST_SHARE, 0x1p62);
+    const double sharers = (double)cv_max(request->node_ranks, 1);
+    const int64_t share = (int64_t)fmin(cv_memory_ceiling().bytes / HOST_SHARE / sharers, 0x1p62);
     const bool is_limited = request->device.kind == DEVICE_CPU && request->memory_limit;
     return is_limited ? cv_min(share, request->memory_limit) : share;
 }
@@ -51,8 +52,9 @@ void settle_matrix(running_chain *chain, const cv_stage *stage) {
 
 bool retreat_to_blocks(running_chain *chain, stage_record *record, const cv_step *fresh) {
     cv_backend *backend = chain->backend;
-    if (backend->error.status != CV_NO_MEMORY || !record->call->stage->streams ||
-        chain->matrix.feed)
+    const cv_stage *stage = record->call->stage;
+    if (backend->error.status != CV_NO_MEMORY || !(stage->streams || stage->uses) ||
+        !chain->matrix.values)
         return false;
     cv_matrix_release(backend, &record->step.operand);
     cv_matrix_release(backend, &record->step.next);

@@ -13,7 +13,8 @@ void place_matrix(running_chain *chain, cv_matrix *host, bool owns);
 /* Gives the current matrix the form that this stage can work on, or works on best. */
 void settle_matrix(running_chain *chain, const cv_stage *stage);
 
-/* If a stage ran out of memory and could stream instead, undoes it and makes the matrix stream. */
+/* If a stage ran out of memory and can do without a resident matrix, undoes it and makes the
+ * matrix a feed. */
 bool retreat_to_blocks(running_chain *chain, stage_record *record, const cv_step *fresh);
 
 /* A stage whose results no other rank needs, and whose work they cannot share. */

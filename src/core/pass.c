@@ -1,6 +1,7 @@
 #include "core/pass.h"
 
 enum {
+    FEWEST_SEARCHED_ROWS = 64, /* with fewer, a search would crawl where it had better fail */
     QUICK_BLOCK_BYTES = 128 << 20,
     ROOM_SHARE = 3,  /* a pass takes a third of the room, so that two can nest and leave some */
     STEP_COPIES = 4, /* a step's input and its result, each up to twice the source's size */
@@ -29,8 +30,9 @@ static void suit_memory(cv_pass *pass, cv_pass_plan plan) {
         (double)cv_type_size(cv_feed_source(feed)->shape.type) + 4 * feed->is_sparse;
     const double budget = (double)cv_room(pass->backend) / ROOM_SHARE;
     const int64_t rows = pass->end - pass->begin;
-    for (int64_t blocks = 1; pass->step != 1;) {
-        pass->step = cv_max(cv_divide_up(rows, blocks), 1);
+    const int64_t least = plan.wants_few_blocks ? FEWEST_SEARCHED_ROWS : 1;
+    for (int64_t blocks = 1; pass->step != least;) {
+        pass->step = cv_max(cv_divide_up(rows, blocks), least);
         const double bytes = (double)largest_block(pass) * entry_bytes + 8 * (double)pass->step;
         const int copies = 1 + takes_turns(pass) + (feed->parent ? STEP_COPIES : 0);
         const double excess =

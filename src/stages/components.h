@@ -30,6 +30,10 @@ typedef struct {
 /* By the Gram matrix of the shorter side, formed in this precision. */
 void cv_gram_round(const cv_standardized *z, cv_type precision, const cv_round *round);
 
+/* What a round holds at once besides the matrix, at the least. */
+double cv_gram_bytes(const cv_matrix *matrix);
+double cv_lanczos_bytes(const cv_round *round);
+
 /* From `count` vectors over the rows to the matching directions over the columns, unnormalised. */
 void cv_gram_to_columns(const cv_standardized *z, const double *over_rows, int64_t count,
                         double *over_columns);

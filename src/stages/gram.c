@@ -114,6 +114,14 @@ static cv_block_tree sum_blocks(const cv_standardized *z, block_walk *walk, cons
     return tree;
 }
 
+double cv_gram_bytes(const cv_matrix *matrix) {
+    const int64_t lines = cv_max(matrix->rows, matrix->columns);
+    const int64_t side = cv_min(matrix->rows, matrix->columns);
+    const int64_t step = cv_block_lines(lines, side);
+    const int sums = ilogb((double)cv_divide_up(lines, step)) + 1;
+    return (double)side * ((double)step * sizeof(float) + (double)side * sums * sizeof(double));
+}
+
 void cv_gram_round(const cv_standardized *z, cv_type precision, const cv_round *round) {
     cv_backend *backend = z->backend;
     cv_span span = cv_span_begin(backend);

@@ -113,6 +113,12 @@ int64_t cv_lanczos_width(const cv_round *round) {
     return round->wanted + SPARE_VECTORS;
 }
 
+/* The basis with its next block, their images, and what a restart keeps. */
+double cv_lanczos_bytes(const cv_round *round) {
+    const int blocks = 2 * BASIS_BLOCKS + 1 + KEPT_BLOCKS;
+    return (double)round->length * (double)cv_lanczos_width(round) * blocks * sizeof(double);
+}
+
 bool cv_lanczos(const cv_symmetric *matrix, const cv_round *round, int max_restarts,
                 cv_lanczos_effort *effort) {
     cv_backend *backend = matrix->backend;

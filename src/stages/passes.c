@@ -1,5 +1,7 @@
 #include "stages/passes.h"
 
+#include <stdio.h>
+
 #include "stages/block_tree.h"
 
 enum {
@@ -157,18 +159,23 @@ void cv_require_finite(cv_step *step, const char *remedy) {
                 isnan(entry.value) ? "not a number" : "infinite", remedy);
 }
 
+void cv_require_room(cv_backend *backend, double bytes, const char *what, const char *remedy) {
+    const double room = (double)cv_max(cv_room(backend), 0);
+    const double unit = bytes < 1e9 ? 1e6 : 1e9;
+    const char *name = bytes < 1e9 ? "MB" : "GB";
+    if (bytes > room)
+        cv_fail(&backend->error, CV_NO_MEMORY, "%s needs %.3g %s, but only %.3g %s is left%s; %s",
+                what, bytes / unit, name, room / unit, name,
+                backend->memory_limit ? " under --memory-limit" : "", remedy);
+}
+
 cv_matrix cv_plan_dense(cv_backend *backend, int64_t rows, int64_t columns, cv_type type,
                         const char *remedy) {
     cv_matrix dense = cv_dense(NULL, rows, columns);
     dense.type = type;
-    double bytes = (double)dense.stored * (double)cv_type_size(type);
-    double room = (double)cv_max(cv_room(backend), 0);
-    if (bytes > room)
-        cv_fail(&backend->error, CV_NO_MEMORY,
-                "a dense %" PRId64 " x %" PRId64
-                " matrix needs %.3g GB, but only %.3g GB is left%s; %s",
-                rows, columns, bytes / 1e9, room / 1e9,
-                backend->memory_limit ? " under --memory-limit" : "", remedy);
+    char what[80];
+    snprintf(what, sizeof what, "a dense %" PRId64 " x %" PRId64 " matrix", rows, columns);
+    cv_require_room(backend, cv_matrix_bytes(&dense), what, remedy);
     return dense;
 }
 

@@ -27,6 +27,9 @@ uint64_t cv_first_non_finite(cv_backend *backend, const cv_matrix *matrix);
 /* Fails at the first NaN or infinity in step->next, so that no later stage meets one. */
 void cv_require_finite(cv_step *step, const char *remedy);
 
+/* Fails with exit code 4 unless so many bytes are left for `what`. */
+void cv_require_room(cv_backend *backend, double bytes, const char *what, const char *remedy);
+
 /* A dense matrix without memory yet. Fails with `remedy` if there is no room for it. */
 cv_matrix cv_plan_dense(cv_backend *backend, int64_t rows, int64_t columns, cv_type type,
                         const char *remedy);

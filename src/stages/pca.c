@@ -129,6 +129,14 @@ static void check_shape(const cv_step *step) {
                 step->values[COMPONENTS].count, rows, columns, most);
 }
 
+/* Before the passes over the columns, which take long on a matrix that is not resident. */
+static void check_room(cv_step *step, bool by_gram) {
+    const cv_round round = {step->matrix->columns, .wanted = step->values[COMPONENTS].count + 1};
+    cv_require_room(step->backend, by_gram ? cv_gram_bytes(step->matrix) : cv_lanczos_bytes(&round),
+                    by_gram ? "the Gram matrix" : "the Lanczos basis",
+                    "allow more, or keep fewer columns, as hvg does");
+}
+
 static void run(cv_step *step) {
     cv_backend *backend = step->backend;
     int64_t rows = step->matrix->rows;
@@ -153,12 +161,12 @@ static void run(cv_step *step) {
     double *ratio = cv_host_output(step, "variance_ratio", per_component);
     double *values = cv_host_scratch(backend, components + 1, sizeof *values);
 
+    int64_t side = cv_min(rows, columns);
+    bool by_gram = side <= LARGEST_GRAM || side < SIDE_PER_COMPONENT * components;
+    check_room(step, by_gram);
     cv_plan_columns(step, &plan);
     cv_standardized z = cv_apply_plan(backend, step->matrix, &plan);
-    int64_t side = cv_min(rows, columns);
-    double *loadings = NULL;
-    if (side > LARGEST_GRAM && side >= SIDE_PER_COMPONENT * components)
-        loadings = find_loadings(step, &z, false, values);
+    double *loadings = by_gram ? NULL : find_loadings(step, &z, false, values);
     if (!loadings)
         loadings = find_loadings(step, &z, true, values);
     cv_transpose_into(backend, cv_dense(loadings, components, columns), rotation);

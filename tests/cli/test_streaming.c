@@ -92,6 +92,9 @@ static void later_stages_build_on_a_search_in_blocks(void **state) {
     json_t *record = assert_streams_alike("knn x.h5 -k 4 --metric cosine then graph then leiden",
                                           1200 * scale, "100");
     assert_json(record, "stages/1/details/search", "'reused'");
+    /* Here the matrix was resident for the search, and must make room for the graph. */
+    if (scale == 1)
+        assert_streams_alike("knn x.h5 -k 40 then graph", 4500, "00");
 }
 
 static void every_form_of_pca_goes_in_blocks(void **state) {
@@ -167,7 +170,11 @@ static void what_cannot_stream_says_its_size(void **state) {
     require_device(state);
     write_dense("x.h5", "x", planted_counts(2500, 100), 2500, 100);
     assert_refused(4, "svd x.h5 --memory-limit 1M --device $DEVICE -o r.h5", "takes 2 MB");
-    assert_refused(4, "pca x.h5 --memory-limit 20K --device $DEVICE -o r.h5", "needs at least");
+    assert_refused(4, "pca x.h5 --memory-limit 20K --device $DEVICE -o r.h5",
+                   "the Gram matrix needs 0.422 MB");
+    assert_refused(4, "pca x.h5 --precision single --memory-limit 1K --device $DEVICE -o r.h5",
+                   "MB");
+    assert_refused(4, "knn x.h5 --memory-limit 60K --device $DEVICE -o r.h5", "needs");
 }
 
 int main(int argc, char **argv) {

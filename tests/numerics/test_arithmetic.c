@@ -66,7 +66,7 @@ static void numbers_fill_in_zeros_only_if_that_fits(void **state) {
     outcome refused = try_stage(backend, &cv_arith_stage, &sparse, "--add 1", NULL);
     backend->memory_limit = 0;
     assert_matrix(&result.next, &dense, 0);
-    assert_failed(refused, CV_NO_MEMORY, "a dense 300 x 400 matrix needs 0.00096 GB");
+    assert_failed(refused, CV_NO_MEMORY, "a dense 300 x 400 matrix needs 0.96 MB");
     free_outcome(&result);
     cv_matrix_free(&ones);
     cv_matrix_free(&sparse);
