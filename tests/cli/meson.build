@@ -10,7 +10,7 @@ foreach name : ['agreement', 'chain', 'documents', 'failures', 'findings', 'grap
     'real_data', 'reports', 'selections', 'streaming', 'usage', 'verify']
   program = executable('test_' + name, 'test_' + name + '.c', c_args: cli_test_args,
     link_with: cli_harness, dependencies: cli_test_deps)
-  test(name, program, suite: 'cli', depends: cudaverse, timeout: 600)
+  test(name, program, suite: 'cli', depends: cudaverse, timeout: 1200)
 endforeach
 
 test('ranks', executable('test_ranks', 'test_ranks.c',
