@@ -84,6 +84,28 @@ typedef struct {
     char warning[512]; /* empty unless the stage saw a likely slip */
 } cv_step;
 
+/* What is known of a stage's input before the earlier stages have run. Sizes are lower bounds, and
+ * 0 while unknown. */
+typedef struct {
+    int64_t rows;
+    int64_t columns;
+    cv_type type;
+    bool is_sparse;
+    double bytes;       /* of the whole matrix */
+    double block_bytes; /* of all its blocks together, which make room for all that a file lists */
+    int64_t k;          /* of the latest self-search */
+    bool cosine;
+    bool has_graph;
+    double graph_entries;
+} cv_outlook;
+
+/* The least back-end memory in which a stage can run, on any back end. */
+typedef struct {
+    double bytes;
+    const char *what;   /* takes most of it */
+    const char *remedy; /* other than more memory */
+} cv_need;
+
 typedef struct {
     const char *name;
     const char *summary;     /* one line */
@@ -101,6 +123,9 @@ typedef struct {
     cv_status (*check)(const cv_value *values, cv_error *error);
     /* Whether it may drop, reorder or replace the rows. NULL for never. */
     bool (*changes_rows)(const cv_value *values);
+    /* Also takes the outlook past the stage. Options that `run` will refuse need nothing. If NULL,
+     * the stage needs its whole matrix unless it streams, and any matrix it makes is unknown. */
+    cv_need (*foresee)(const cv_value *values, cv_outlook *outlook);
     /* Reports failure through step->backend->error. */
     void (*run)(cv_step *step);
 } cv_stage;

@@ -9,6 +9,7 @@
 #include "cli/calls.h"
 #include "cli/findings.h"
 #include "cli/messages.h"
+#include "cli/outlook.h"
 #include "cli/process.h"
 #include "cli/progress.h"
 #include "cli/ranks.h"
@@ -169,8 +170,6 @@ static void run_and_harvest(running_chain *chain, int position) {
     stage_record *record = &chain->record.stages[position];
     const cv_error *error = &chain->backend->error;
     const cv_step fresh = record->step;
-    if (position == 0)
-        upload_input(chain);
     if (runs_on_one_rank(record->call->stage) && !writes_outputs(chain->record.request))
         return;
     if (!error->status)
@@ -220,6 +219,10 @@ static cv_status run_stage(running_chain *chain, int position, cv_error *error) 
                              .found = &chain->found};
     const stage_traffic earlier = traffic_so_far(chain);
     const double start = cv_seconds();
+    if (position == 0)
+        upload_input(chain);
+    if (cv_ok(backend) && check_outlook(chain, position, error))
+        return error->status;
     run_and_harvest(chain, position);
     cv_step_free(&record->step);
     record->transfer_seconds = cv_seconds() - start - record->seconds;

@@ -1,7 +1,7 @@
 cli_sources = files('calls.c', 'carry.c', 'chain.c', 'commands.c', 'delivery.c', 'diagnostics.c',
   'finding_checks.c', 'findings.c',
   'flags.c', 'harvest.c', 'help.c', 'info.c', 'inputs.c', 'json.c', 'main.c', 'messages.c',
-  'outputs.c', 'paths.c', 'process.c', 'progress.c', 'provenance.c', 'publication.c',
+  'outlook.c', 'outputs.c', 'paths.c', 'process.c', 'progress.c', 'provenance.c', 'publication.c',
   'reading_flags.c', 'record.c', 'request.c', 'residence.c', 'selection.c', 'kept_columns.c', 'slips.c',
   'spelling.c', 'stage_table.c', 'stream.c', 'table_choice.c', 'values.c', 'writer.c',
   'verify/command.c', 'verify/find_inputs.c', 'verify/recompute.c', 'verify/ties.c')

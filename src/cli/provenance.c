@@ -42,6 +42,15 @@ static void print_run(const json_t *run) {
                    text_at(stage, "checksum"), parameters);
         free(parameters);
     }
+    for (size_t i = 0; i < json_array_size(stages); i++) {
+        const json_t *stage = json_array_get(stages, i);
+        const double passes = number_at(stage, "passes");
+        if (passes > 0)
+            print_line(stdout, "%s went in blocks: %.0f pass%s, %s from disk, %s to other ranks",
+                       text_at(stage, "stage"), passes, passes > 1 ? "es" : "",
+                       size_at(stage, "bytes_from_disk").text,
+                       size_at(stage, "bytes_to_ranks").text);
+    }
 }
 
 static cv_status run_provenance(const cli_request *request, cv_error *error) {

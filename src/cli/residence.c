@@ -38,15 +38,9 @@ void settle_matrix(running_chain *chain, const cv_stage *stage) {
     /* Those that build on findings may never look at the matrix, and else gather it themselves. */
     if (!matrix->feed || stage->uses)
         return;
-    const double bytes = cv_matrix_bytes(matrix);
-    const double room = (double)cv_room(backend);
-    if (!stage->streams && bytes > room && (matrix->feed->stored >= 0 || !cv_is_sparse(matrix)))
-        cv_fail(&backend->error, CV_NO_MEMORY,
-                "this stage needs the whole matrix at once, which takes %.4g MB, but %s %.4g MB; "
-                "%s, or put filter, hvg or pca before it",
-                bytes / 1e6, backend->memory_limit ? "--memory-limit leaves" : "there is room for",
-                room / 1e6, backend->memory_limit ? "raise the limit" : "use a larger device");
-    else if (!stage->streams || bytes * (cv_is_sparse(matrix) ? SPARSE_ROOM : DENSE_ROOM) <= room)
+    const double wanted =
+        cv_matrix_bytes(matrix) * (cv_is_sparse(matrix) ? SPARSE_ROOM : DENSE_ROOM);
+    if (!stage->streams || wanted <= (double)cv_room(backend))
         cv_make_resident(backend, matrix);
 }
 

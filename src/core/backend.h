@@ -230,6 +230,13 @@ cv_matrix cv_share_matrix(cv_backend *backend, const cv_matrix *matrix);
 /* The bytes that may still be allocated. */
 int64_t cv_room(cv_backend *backend);
 
+typedef struct {
+    char text[24];
+} cv_amount_text;
+
+/* Such as "1.25 GB". */
+cv_amount_text cv_amount(double bytes);
+
 /* Scratch lasts until the end of the innermost span that was open when it was taken. */
 typedef struct cv_allocation *cv_span;
 cv_span cv_span_begin(const cv_backend *backend);

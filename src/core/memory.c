@@ -1,4 +1,5 @@
 /* The ledger of a back end's allocations: its limit, its peak, and scratch that frees itself. */
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "core/feed.h"
@@ -48,6 +49,13 @@ static void drop(cv_backend *backend, struct cv_allocation **link) {
     free(entry);
 }
 
+cv_amount_text cv_amount(double bytes) {
+    const int unit = (bytes >= 1e9) + (bytes >= 1e12);
+    cv_amount_text amount;
+    snprintf(amount.text, sizeof amount.text, "%.4g %cB", bytes / pow(1e3, unit + 2), "MGT"[unit]);
+    return amount;
+}
+
 static bool within_limit(cv_backend *backend, double bytes) {
     double needed = (double)backend->allocated_bytes + bytes;
     if (needed > 0x1p62)
@@ -56,8 +64,8 @@ static bool within_limit(cv_backend *backend, double bytes) {
                 needed / 1e9);
     if (backend->memory_limit && needed > (double)backend->memory_limit)
         cv_fail(&backend->error, CV_NO_MEMORY,
-                "this needs at least %.4g MB but --memory-limit allows %.4g MB; raise the limit",
-                needed / 1e6, (double)backend->memory_limit / 1e6);
+                "this needs at least %s but --memory-limit allows %s; raise the limit",
+                cv_amount(needed).text, cv_amount((double)backend->memory_limit).text);
     return cv_ok(backend);
 }
 

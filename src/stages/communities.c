@@ -23,6 +23,8 @@ enum {
     LEAST_STARTS = 2,
     MOST_LEVELS = 40,
     MOST_VERTICES = 1 << 30, /* labels go up to twice this */
+    /* In the graph, in its first level, and twice in the sort that makes the second. */
+    BYTES_PER_ENTRY = 12 + 12 + 2 * 16,
 };
 
 /* Of the refinement, in mean edge weights. */
@@ -164,13 +166,25 @@ static void run_louvain(cv_step *step) {
     run(step, false, 1);
 }
 
+static cv_need foresee(const cv_value *values, cv_outlook *outlook) {
+    (void)values;
+    if (outlook->rows > MOST_VERTICES)
+        return (cv_need){0};
+    if (outlook->has_graph)
+        return (cv_need){outlook->graph_entries * BYTES_PER_ENTRY, "the graph with its levels",
+                         CV_FEWER_NEIGHBOURS};
+    return cv_linking_need(outlook, cv_default_k(outlook->rows, outlook->k), outlook->cosine, 0,
+                           CV_FEWER_NEIGHBOURS);
+}
+
 #define COMMUNITY_STAGE(method)                                                                    \
     .summary = "communities of the graph, by the " method " method",                               \
     .description = "Divides the latest graph into connected communities of high modularity, or "   \
                    "else\nthe graph that graph makes by default. Labels go by falling size. The "  \
                    "order in\nwhich the " method " method visits the rows is drawn by --seed.",    \
     .outputs = "membership, modularity, communities, size", .main_output = "membership",           \
-    .describes_rows = true, .needs = CV_NEEDS_SEARCH, .uses = CV_USES_NEIGHBOURS | CV_USES_GRAPH
+    .describes_rows = true, .needs = CV_NEEDS_SEARCH, .uses = CV_USES_NEIGHBOURS | CV_USES_GRAPH,  \
+    .foresee = foresee
 
 const cv_stage cv_leiden_stage = {
     .name = "leiden",

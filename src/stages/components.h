@@ -30,8 +30,8 @@ typedef struct {
 /* By the Gram matrix of the shorter side, formed in this precision. */
 void cv_gram_round(const cv_standardized *z, cv_type precision, const cv_round *round);
 
-/* What a round holds at once besides the matrix, at the least. */
-double cv_gram_bytes(const cv_matrix *matrix);
+/* What a round holds at once, at the least. */
+double cv_gram_bytes(const cv_outlook *outlook, cv_type precision);
 double cv_lanczos_bytes(const cv_round *round);
 
 /* From `count` vectors over the rows to the matching directions over the columns, unnormalised. */

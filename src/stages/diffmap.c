@@ -79,6 +79,13 @@ static void merge_pieces(cv_backend *backend, const cv_pieces *pieces, const cv_
     }
 }
 
+static cv_spectrum_goal goal_for(int64_t components) {
+    return (cv_spectrum_goal){.wanted = components,
+                              .spare = cv_max(FEWEST_SPARE, components / 2),
+                              .tolerance = residual_goal,
+                              .most_products = MOST_PRODUCTS};
+}
+
 static void diffuse_among_neighbours(cv_step *step, cv_diffusion *map) {
     cv_backend *backend = step->backend;
     cv_span span = cv_span_begin(backend);
@@ -89,11 +96,8 @@ static void diffuse_among_neighbours(cv_step *step, cv_diffusion *map) {
     const cv_pieces pieces = cv_graph_pieces(backend, &graph);
     map->pieces = pieces.count;
     cv_check_pieces(step, map);
-    const cv_spectrum_goal goal = {.wanted = map->components,
-                                   .spare = cv_max(FEWEST_SPARE, map->components / 2),
-                                   .tolerance = residual_goal,
-                                   .most_products = MOST_PRODUCTS};
-    const cv_spectrum spectrum = cv_find_spectrum(backend, &graph, &pieces, goal);
+    const cv_spectrum spectrum =
+        cv_find_spectrum(backend, &graph, &pieces, goal_for(map->components));
     merge_pieces(backend, &pieces, &spectrum, map);
     map->roots = spectrum.roots;
     map->products = spectrum.products;
@@ -151,6 +155,21 @@ static void run(cv_step *step) {
     describe(step, &map);
 }
 
+/* The eigenvectors are as large as the coordinates. */
+static cv_need foresee(const cv_value *values, cv_outlook *outlook) {
+    const int64_t components = values[COMPONENTS].count;
+    const double vectors = cv_coordinates_bytes(outlook, components);
+    const bool cosine = cv_foresee_cosine(outlook, &values[METRIC]);
+    if (is_full(values))
+        return (cv_need){2 * vectors + cv_dense_rows_need(outlook, cosine).bytes +
+                             cv_full_kernel_bytes(outlook->rows, components),
+                         "the full kernel", "use --kernel knn"};
+    const cv_need blocks = {2 * vectors + cv_spectrum_bytes(outlook->rows, goal_for(components)),
+                            "the block of vectors", "lower --components"};
+    return cv_greater_need(blocks, cv_linking_need(outlook, cv_default_k(outlook->rows, outlook->k),
+                                                   cosine, 2 * vectors, CV_FEWER_NEIGHBOURS));
+}
+
 const cv_stage cv_diffmap_stage = {
     .name = "diffmap",
     .summary = "a diffusion map of the rows",
@@ -165,5 +184,6 @@ const cv_stage cv_diffmap_stage = {
     .needs = CV_NEEDS_SEARCH | CV_NEEDS_ALGEBRA,
     .uses = CV_USES_NEIGHBOURS,
     .check = check,
+    .foresee = foresee,
     .run = run,
 };

@@ -29,4 +29,7 @@ void cv_check_pieces(const cv_step *step, const cv_diffusion *map);
 /* Among all pairs of the search's rows, without holding them. */
 void cv_diffuse_fully(cv_step *step, cv_search search, cv_diffusion *map);
 
+/* What that holds at the least, besides the rows and the map. */
+double cv_full_kernel_bytes(int64_t rows, int64_t components);
+
 #endif

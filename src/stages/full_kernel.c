@@ -121,11 +121,15 @@ static void solve_whole(tiled_kernel kernel, const cv_round *round) {
     cv_span_end(kernel.backend, span);
 }
 
+static bool is_too_small_for_lanczos(const cv_round *round) {
+    return round->length <= cv_max(FEW_ROWS, ROWS_PER_VECTOR * cv_lanczos_width(round));
+}
+
 static void solve(tiled_kernel *kernel, const cv_round *round, cv_diffusion *map) {
     const cv_symmetric product = {kernel->backend, multiply, kernel};
     const bool has_fallback = kernel->rows <= MOST_FALLBACK_ROWS;
     cv_lanczos_effort effort = {0};
-    bool is_whole = kernel->rows <= cv_max(FEW_ROWS, ROWS_PER_VECTOR * cv_lanczos_width(round));
+    bool is_whole = is_too_small_for_lanczos(round);
     if (!is_whole)
         is_whole = !cv_lanczos(&product, round,
                                has_fallback ? RESTARTS_BEFORE_FALLBACK : MAX_RESTARTS, &effort) &&
@@ -136,11 +140,22 @@ static void solve(tiled_kernel *kernel, const cv_round *round, cv_diffusion *map
     map->residual = is_whole ? 0 : effort.residual * (1 + CV_KERNEL_SHIFT);
 }
 
+static int64_t tile_lines(int64_t rows) {
+    return cv_min(cv_block_lines(rows, rows), cv_divide_up(rows, FEWEST_TILES));
+}
+
+double cv_full_kernel_bytes(int64_t rows, int64_t components) {
+    const cv_round round = {.length = rows, .wanted = components + 1};
+    const double line_bytes = (double)rows * sizeof(double);
+    return line_bytes * (double)(tile_lines(rows) + round.wanted) +
+           (is_too_small_for_lanczos(&round) ? line_bytes * (double)rows
+                                             : cv_lanczos_bytes(&round));
+}
+
 void cv_diffuse_fully(cv_step *step, cv_search search, cv_diffusion *map) {
     cv_backend *backend = step->backend;
     const int64_t rows = step->rows.count;
-    tiled_kernel kernel = {backend, search, rows,
-                           cv_min(cv_block_lines(rows, rows), cv_divide_up(rows, FEWEST_TILES)),
+    tiled_kernel kernel = {backend, search, rows, tile_lines(rows),
                            .job = {.columns = rows, .shift = CV_KERNEL_SHIFT}};
     kernel.job.tile = cv_scratch(backend, kernel.lines * rows, sizeof(double));
     if (map->sigma == 0)

@@ -114,12 +114,14 @@ static cv_block_tree sum_blocks(const cv_standardized *z, block_walk *walk, cons
     return tree;
 }
 
-double cv_gram_bytes(const cv_matrix *matrix) {
-    const int64_t lines = cv_max(matrix->rows, matrix->columns);
-    const int64_t side = cv_min(matrix->rows, matrix->columns);
+double cv_gram_bytes(const cv_outlook *outlook, cv_type precision) {
+    const int64_t lines = cv_max(outlook->rows, outlook->columns);
+    const int64_t side = cv_min(outlook->rows, outlook->columns);
     const int64_t step = cv_block_lines(lines, side);
     const int sums = ilogb((double)cv_divide_up(lines, step)) + 1;
-    return (double)side * ((double)step * sizeof(float) + (double)side * sums * sizeof(double));
+    const double line_bytes =
+        (double)(step * cv_type_size(precision) + side * sums * sizeof(double));
+    return (double)side * line_bytes + (lines == outlook->rows ? cv_block_bytes(outlook, step) : 0);
 }
 
 void cv_gram_round(const cv_standardized *z, cv_type precision, const cv_round *round) {

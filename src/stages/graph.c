@@ -47,6 +47,14 @@ static void run(cv_step *step) {
     }
 }
 
+static cv_need foresee(const cv_value *values, cv_outlook *outlook) {
+    const int64_t k = cv_default_k(outlook->rows, outlook->k);
+    const bool keeps_all = values[SYMMETRIZE].choice == 0 && k < outlook->rows;
+    outlook->has_graph = true;
+    outlook->graph_entries = keeps_all ? (double)outlook->rows * (double)k : 0;
+    return cv_linking_need(outlook, k, outlook->cosine, 0, CV_FEWER_NEIGHBOURS);
+}
+
 const cv_stage cv_graph_stage = {
     .name = "graph",
     .summary = "the undirected graph of nearest neighbours",
@@ -60,5 +68,6 @@ const cv_stage cv_graph_stage = {
     .describes_rows = true,
     .needs = CV_NEEDS_SEARCH,
     .uses = CV_USES_NEIGHBOURS,
+    .foresee = foresee,
     .run = run,
 };

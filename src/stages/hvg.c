@@ -151,6 +151,13 @@ static void run(cv_step *step) {
     cv_add_count(step, "kept_features", (double)step->next_columns.count);
 }
 
+static cv_need foresee(const cv_value *values, cv_outlook *outlook) {
+    (void)values;
+    const cv_need need = cv_moments_need(outlook);
+    *outlook = (cv_outlook){.rows = outlook->rows};
+    return need;
+}
+
 const cv_stage cv_hvg_stage = {
     .name = "hvg",
     .summary = "keep the highly variable columns",
@@ -161,5 +168,6 @@ const cv_stage cv_hvg_stage = {
     .outputs = "features, mean, dispersion, log_dispersion",
     .replaces_matrix = true,
     .streams = true,
+    .foresee = foresee,
     .run = run,
 };

@@ -195,6 +195,19 @@ static void run(cv_step *step) {
                  values[MAX_ITER].count);
 }
 
+/* A row has its best, present and summed cluster, and its squared distance with a cluster again. */
+static cv_need foresee(const cv_value *values, cv_outlook *outlook) {
+    const cv_input *file = values[CENTERS_FILE].file;
+    const int64_t clusters = file ? file->matrix.rows : values[CENTERS].count;
+    if (clusters >= outlook->rows)
+        return (cv_need){0};
+    const size_t row_bytes = 4 * sizeof(int32_t) + sizeof(double);
+    const size_t center_bytes = (2 + CV_LIMBS_PER_VALUE) * outlook->columns * sizeof(double);
+    return (cv_need){(double)outlook->rows * (double)row_bytes +
+                         (double)clusters * (double)center_bytes,
+                     "the clustering", "use fewer centres or rows"};
+}
+
 const cv_stage cv_kmeans_stage = {
     .name = "kmeans",
     .summary = "k-means clusters",
@@ -209,5 +222,6 @@ const cv_stage cv_kmeans_stage = {
     .needs = CV_NEEDS_SEARCH,
     .check = check,
     .streams = true,
+    .foresee = foresee,
     .run = run,
 };

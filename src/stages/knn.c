@@ -137,6 +137,16 @@ static void run(cv_step *step) {
     cv_add_count(step, "float64_rows", (double)effort.direct_rows);
 }
 
+/* Its blocks shrink to suit the memory. */
+static cv_need foresee(const cv_value *values, cv_outlook *outlook) {
+    if (!values[REFERENCE].given) {
+        outlook->k = values[NEIGHBOURS].count;
+        outlook->cosine = values[METRIC].choice == 1;
+        outlook->has_graph = false;
+    }
+    return (cv_need){0};
+}
+
 const cv_stage cv_knn_stage = {
     .name = "knn",
     .summary = "exact nearest neighbours of every row",
@@ -152,5 +162,6 @@ const cv_stage cv_knn_stage = {
     .needs = CV_NEEDS_SEARCH,
     .check = check,
     .streams = true,
+    .foresee = foresee,
     .run = run,
 };

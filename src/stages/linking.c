@@ -7,6 +7,9 @@
 enum {
     DEFAULT_NEIGHBOURS = 15,
     VALUES_PER_PART = 32,
+    LISTED_LINK_BYTES = sizeof(int32_t) + sizeof(double),
+    /* A weight, and for each direction a key and a weight that sorting holds twice. */
+    JOINED_LINK_BYTES = 9 * sizeof(uint64_t),
 };
 
 void cv_trim_findings(cv_backend *backend, cv_findings *findings, unsigned kept) {
@@ -26,6 +29,34 @@ bool cv_inherit_cosine(cv_step *step, int metric) {
     if (metric >= 0)
         cv_resolve(step, metric, (cv_value){.choice = cosine});
     return cosine;
+}
+
+bool cv_foresee_cosine(const cv_outlook *outlook, const cv_value *metric) {
+    return metric->given ? metric->choice == 1 : outlook->cosine;
+}
+
+int64_t cv_default_k(int64_t rows, int64_t earlier_k) {
+    return earlier_k ? earlier_k : cv_max(cv_min(DEFAULT_NEIGHBOURS, rows - 1), 1);
+}
+
+cv_need cv_dense_rows_need(const cv_outlook *outlook, bool cosine) {
+    const size_t value_bytes = cv_type_size(outlook->type) + cosine * sizeof(double);
+    return (cv_need){(double)outlook->rows * (double)outlook->columns * (double)value_bytes,
+                     "the dense copy of the rows", "put pca before it"};
+}
+
+cv_need cv_linking_need(const cv_outlook *outlook, int64_t k, bool cosine, double held,
+                        const char *remedy) {
+    const double rows = (double)outlook->rows;
+    if (k >= outlook->rows || outlook->k >= outlook->rows)
+        return (cv_need){0};
+    const bool searches = outlook->k < k || outlook->cosine != cosine;
+    held += rows * LISTED_LINK_BYTES * (double)(k + (searches || outlook->k > k ? outlook->k : 0));
+    const cv_need joining = {held + rows * (double)k * JOINED_LINK_BYTES, "the graph of neighbours",
+                             remedy};
+    cv_need search = cv_dense_rows_need(outlook, cosine);
+    search.bytes += held;
+    return searches ? cv_greater_need(joining, search) : joining;
 }
 
 static void search_rows(cv_step *step, const cv_neighbours *lists) {
@@ -50,7 +81,7 @@ cv_neighbours cv_neighbours_for(cv_step *step, int64_t k, int metric) {
             &backend->error, CV_BAD_INPUT,
             "the matrix has 1 row, which has no neighbours; check whether it needs --transpose");
     if (k == 0)
-        k = earlier.k ? earlier.k : cv_max(cv_min(DEFAULT_NEIGHBOURS, rows - 1), 1);
+        k = cv_default_k(rows, earlier.k);
     cv_neighbours lists = {rows, k, cv_inherit_cosine(step, metric), earlier.index,
                            earlier.distance};
     const bool suffices = earlier.k >= k && earlier.cosine == lists.cosine;

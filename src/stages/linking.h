@@ -8,6 +8,8 @@
 #define CV_INHERITED_METRIC_OPTION                                                                 \
     { "--metric", CV_OPTION_CHOICE, "euclidean|cosine", NULL, "by default knn's, or euclidean" }
 
+#define CV_FEWER_NEIGHBOURS "give knn a lower -k"
+
 /* The metric is the `metric` option's if that was given, else the latest self-search's, else
  * Euclidean. A stage without the option passes -1. */
 bool cv_inherit_cosine(cv_step *step, int metric);
@@ -28,8 +30,28 @@ cv_matrix cv_weighted_graph(cv_backend *backend, const cv_neighbours *lists, cv_
 /* The latest graph, or else the one that graph makes by default. Adds up to three details. */
 cv_matrix cv_graph_for(cv_step *step);
 
+/* The metric that cv_inherit_cosine will give. */
+bool cv_foresee_cosine(const cv_outlook *outlook, const cv_value *metric);
+
+/* What the rows take as a search or the full kernel has them. */
+cv_need cv_dense_rows_need(const cv_outlook *outlook, bool cosine);
+
+/* The k that cv_neighbours_for takes for 0. */
+int64_t cv_default_k(int64_t rows, int64_t earlier_k);
+
+/* What cv_neighbours_for and cv_join_links take together, with `held` bytes beside them. */
+cv_need cv_linking_need(const cv_outlook *outlook, int64_t k, bool cosine, double held,
+                        const char *remedy);
+
 /* An embedding's first output. Fails unless there are two more rows than components. */
 double *cv_coordinates_output(cv_step *step, const char *word, int64_t components);
+
+/* What that output takes; negative if it will be refused. */
+static inline double cv_coordinates_bytes(const cv_outlook *outlook, int64_t components) {
+    return components > outlook->rows - 2
+               ? -INFINITY
+               : (double)outlook->rows * (double)components * sizeof(double);
+}
 
 /* The bits that hold every number under `count`; at least 1. */
 int cv_bits_for(int64_t count);

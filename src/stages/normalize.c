@@ -105,6 +105,16 @@ static void run(cv_step *step) {
     step->next = cv_normalized(step, how, if_empty);
 }
 
+static cv_need foresee(const cv_value *values, cv_outlook *outlook) {
+    const cv_need sums = {(double)outlook->rows * sizeof(double), "the list of sums",
+                          "keep fewer rows"};
+    const cv_need need = values[MARGIN].choice == 0 ? sums : cv_moments_need(outlook);
+    *outlook = (cv_outlook){
+        outlook->rows,      outlook->columns,        CV_FLOAT64,
+        outlook->is_sparse, .bytes = outlook->bytes, .block_bytes = outlook->block_bytes};
+    return need;
+}
+
 const cv_stage cv_normalize_stage = {
     .name = "normalize",
     .summary = "scale each row to a common sum",
@@ -115,5 +125,6 @@ const cv_stage cv_normalize_stage = {
     .options = options,
     .replaces_matrix = true,
     .streams = true,
+    .foresee = foresee,
     .run = run,
 };

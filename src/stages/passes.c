@@ -47,13 +47,25 @@ static void merge_block(cv_moments *totals, const cv_moments *part, int64_t colu
         cv_merge_moments(&totals[column], part[column]);
 }
 
+static int64_t moment_rows(int64_t rows, int64_t columns, bool is_sparse) {
+    const int64_t entries = is_sparse ? SPARSE_MOMENT_ENTRIES : DENSE_MOMENT_ENTRIES;
+    return cv_min(cv_small_share(rows, FEWEST_MOMENT_ROWS),
+                  cv_max(entries / columns, FEWEST_MOMENT_ROWS));
+}
+
+cv_need cv_moments_need(const cv_outlook *outlook) {
+    if (outlook->columns == 0)
+        return (cv_need){0};
+    const int64_t step = moment_rows(outlook->rows, outlook->columns, outlook->is_sparse);
+    return (cv_need){cv_block_bytes(outlook, step) + (double)outlook->columns * sizeof(cv_moments),
+                     "a block of rows", "save fewer columns to a file first"};
+}
+
 /* Blocks merge in order, so a later rank keeps its blocks' moments until its turn. */
 cv_moments *cv_column_moments(cv_backend *backend, const cv_matrix *matrix, cv_measure measure) {
     const int64_t columns = matrix->columns;
     const size_t bytes = columns * sizeof(cv_moments);
-    const int64_t entries = cv_is_sparse(matrix) ? SPARSE_MOMENT_ENTRIES : DENSE_MOMENT_ENTRIES;
-    const int64_t step = cv_min(cv_small_share(matrix->rows, FEWEST_MOMENT_ROWS),
-                                cv_max(entries / columns, FEWEST_MOMENT_ROWS));
+    const int64_t step = moment_rows(matrix->rows, columns, cv_is_sparse(matrix));
     cv_moments *totals = cv_host_scratch(backend, 1, bytes);
     cv_span span = cv_span_begin(backend);
     cv_pass pass = cv_plan_pass(backend, matrix, (cv_pass_plan){step, .is_shared = true});
@@ -159,13 +171,11 @@ void cv_require_finite(cv_step *step, const char *remedy) {
                 isnan(entry.value) ? "not a number" : "infinite", remedy);
 }
 
-void cv_require_room(cv_backend *backend, double bytes, const char *what, const char *remedy) {
+static void require_room(cv_backend *backend, double bytes, const char *what, const char *remedy) {
     const double room = (double)cv_max(cv_room(backend), 0);
-    const double unit = bytes < 1e9 ? 1e6 : 1e9;
-    const char *name = bytes < 1e9 ? "MB" : "GB";
     if (bytes > room)
-        cv_fail(&backend->error, CV_NO_MEMORY, "%s needs %.3g %s, but only %.3g %s is left%s; %s",
-                what, bytes / unit, name, room / unit, name,
+        cv_fail(&backend->error, CV_NO_MEMORY, "%s needs %s, but only %s is left%s; %s", what,
+                cv_amount(bytes).text, cv_amount(room).text,
                 backend->memory_limit ? " under --memory-limit" : "", remedy);
 }
 
@@ -175,7 +185,7 @@ cv_matrix cv_plan_dense(cv_backend *backend, int64_t rows, int64_t columns, cv_t
     dense.type = type;
     char what[80];
     snprintf(what, sizeof what, "a dense %" PRId64 " x %" PRId64 " matrix", rows, columns);
-    cv_require_room(backend, cv_matrix_bytes(&dense), what, remedy);
+    require_room(backend, cv_matrix_bytes(&dense), what, remedy);
     return dense;
 }
 

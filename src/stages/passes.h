@@ -9,6 +9,18 @@ cv_survey cv_survey_matrix(cv_backend *backend, const cv_matrix *matrix);
 /* The moments of each column's stored values, as host scratch. */
 cv_moments *cv_column_moments(cv_backend *backend, const cv_matrix *matrix, cv_measure measure);
 
+/* What cv_column_moments holds at the least. */
+cv_need cv_moments_need(const cv_outlook *outlook);
+
+/* The mean size of the matrix's blocks of `step` rows. */
+static inline double cv_block_bytes(const cv_outlook *outlook, int64_t step) {
+    return outlook->block_bytes / (double)cv_divide_up(outlook->rows, step);
+}
+
+static inline cv_need cv_greater_need(cv_need a, cv_need b) {
+    return a.bytes >= b.bytes ? a : b;
+}
+
 /* The sum of each row or of each column, in scratch. */
 double *cv_margin_sums(cv_backend *backend, const cv_matrix *matrix, bool by_row);
 
@@ -26,9 +38,6 @@ uint64_t cv_first_non_finite(cv_backend *backend, const cv_matrix *matrix);
 
 /* Fails at the first NaN or infinity in step->next, so that no later stage meets one. */
 void cv_require_finite(cv_step *step, const char *remedy);
-
-/* Fails with exit code 4 unless so many bytes are left for `what`. */
-void cv_require_room(cv_backend *backend, double bytes, const char *what, const char *remedy);
 
 /* A dense matrix without memory yet. Fails with `remedy` if there is no room for it. */
 cv_matrix cv_plan_dense(cv_backend *backend, int64_t rows, int64_t columns, cv_type type,

@@ -129,12 +129,9 @@ static void check_shape(const cv_step *step) {
                 step->values[COMPONENTS].count, rows, columns, most);
 }
 
-/* Before the passes over the columns, which take long on a matrix that is not resident. */
-static void check_room(cv_step *step, bool by_gram) {
-    const cv_round round = {step->matrix->columns, .wanted = step->values[COMPONENTS].count + 1};
-    cv_require_room(step->backend, by_gram ? cv_gram_bytes(step->matrix) : cv_lanczos_bytes(&round),
-                    by_gram ? "the Gram matrix" : "the Lanczos basis",
-                    "allow more, or keep fewer columns, as hvg does");
+static bool suits_gram(int64_t rows, int64_t columns, int64_t components) {
+    const int64_t side = cv_min(rows, columns);
+    return side <= LARGEST_GRAM || side < SIDE_PER_COMPONENT * components;
 }
 
 static void run(cv_step *step) {
@@ -161,9 +158,7 @@ static void run(cv_step *step) {
     double *ratio = cv_host_output(step, "variance_ratio", per_component);
     double *values = cv_host_scratch(backend, components + 1, sizeof *values);
 
-    int64_t side = cv_min(rows, columns);
-    bool by_gram = side <= LARGEST_GRAM || side < SIDE_PER_COMPONENT * components;
-    check_room(step, by_gram);
+    const bool by_gram = suits_gram(rows, columns, components);
     cv_plan_columns(step, &plan);
     cv_standardized z = cv_apply_plan(backend, step->matrix, &plan);
     double *loadings = by_gram ? NULL : find_loadings(step, &z, false, values);
@@ -182,6 +177,34 @@ static void run(cv_step *step) {
     }
 }
 
+static cv_need solver_need(const cv_outlook *input, int64_t components, cv_type precision) {
+    const char *remedy = "keep fewer columns, as hvg does";
+    const double rotation = (double)input->columns * (double)components * sizeof(double);
+    const cv_round round = {input->columns, .wanted = components + 1};
+    if (!suits_gram(input->rows, input->columns, components))
+        return (cv_need){rotation + cv_lanczos_bytes(&round), "the Lanczos basis", remedy};
+    /* Those of a wide matrix are found in rows, and turned twice. */
+    const cv_need loadings = {input->columns > input->rows ? 4 * rotation : 0,
+                              "finding the loadings", remedy};
+    return cv_greater_need(
+        (cv_need){rotation + cv_gram_bytes(input, precision), "the Gram matrix", remedy}, loadings);
+}
+
+static cv_need foresee(const cv_value *values, cv_outlook *outlook) {
+    const cv_outlook input = *outlook;
+    const int64_t components = values[COMPONENTS].count;
+    const bool is_refused =
+        components >= input.rows || (input.columns > 0 && components > input.columns);
+    const double scores = (double)input.rows * (double)components * sizeof(double);
+    *outlook = (cv_outlook){is_refused ? 0 : input.rows, components, CV_FLOAT64, .bytes = scores,
+                            .block_bytes = scores};
+    if (is_refused || input.columns < 2)
+        return (cv_need){0};
+    return cv_greater_need(
+        solver_need(&input, components, values[PRECISION].choice ? CV_FLOAT32 : CV_FLOAT64),
+        cv_moments_need(&input));
+}
+
 const cv_stage cv_pca_stage = {
     .name = "pca",
     .summary = "principal components; the scores become the matrix",
@@ -196,5 +219,6 @@ const cv_stage cv_pca_stage = {
     .matrix_output = "x",
     .needs = CV_NEEDS_ALGEBRA,
     .streams = true,
+    .foresee = foresee,
     .run = run,
 };

@@ -73,11 +73,20 @@ static void cut_runs(iteration *state) {
     sums->ranks = cv_scratch_from(backend, ranks, pieces->count, sizeof *ranks);
 }
 
+static int64_t width_for(cv_spectrum_goal goal) {
+    return cv_round_up(1 + goal.wanted + goal.spare, CV_QUAD);
+}
+
+/* The block, its images and a spare one. */
+double cv_spectrum_bytes(int64_t rows, cv_spectrum_goal goal) {
+    return 3 * (double)rows * (double)width_for(goal) * sizeof(double);
+}
+
 static void begin(iteration *state, const cv_matrix *graph) {
     cv_backend *backend = state->backend;
     const int64_t pieces = state->pieces->count;
     const int64_t rows = graph->rows;
-    const int64_t width = cv_round_up(1 + state->goal.wanted + state->goal.spare, CV_QUAD);
+    const int64_t width = width_for(state->goal);
     cv_walk job = {*graph, .width = width, .key = state->goal.key};
     job.roots = cv_scratch(backend, rows, sizeof(double));
     job.weights = cv_scratch(backend, graph->stored, sizeof(double));

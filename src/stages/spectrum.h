@@ -40,4 +40,7 @@ typedef struct {
 cv_spectrum cv_find_spectrum(cv_backend *backend, const cv_matrix *graph, const cv_pieces *pieces,
                              cv_spectrum_goal goal);
 
+/* What that holds at the least. */
+double cv_spectrum_bytes(int64_t rows, cv_spectrum_goal goal);
+
 #endif

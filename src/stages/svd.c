@@ -19,6 +19,10 @@ enum {
 
 static const char use_pca[] = "'pca --no-center' finds the leading vectors of larger matrices";
 
+static bool is_too_large(int64_t rows, int64_t columns) {
+    return cv_min(rows, columns) > LARGEST_SIDE || rows * columns > INT32_MAX;
+}
+
 static int64_t vectors_wanted(const cv_step *step, int option, int64_t side) {
     const cv_value *value = &step->values[option];
     if (value->given && value->count > side)
@@ -63,7 +67,7 @@ static void run(cv_step *step) {
     int64_t side = cv_min(rows, columns);
     int64_t nu = vectors_wanted(step, NU, side);
     int64_t nv = vectors_wanted(step, NV, side);
-    if (side > LARGEST_SIDE || rows * columns > INT32_MAX)
+    if (is_too_large(rows, columns))
         cv_fail(&backend->error, CV_BAD_INPUT,
                 "the matrix is %" PRId64 " x %" PRId64
                 ", but svd takes a shorter side of at most %d and under 2^31 values; %s",
@@ -97,6 +101,18 @@ static void run(cv_step *step) {
     output_vectors(step, "v", step->columns, right, nv);
 }
 
+static cv_need foresee(const cv_value *values, cv_outlook *outlook) {
+    const int64_t side = cv_min(outlook->rows, outlook->columns);
+    if (is_too_large(outlook->rows, outlook->columns))
+        return (cv_need){0};
+    const bool has_vectors =
+        !values[NU].given || !values[NV].given || values[NU].count + values[NV].count > 0;
+    const int64_t vectors = has_vectors ? side * (outlook->rows + outlook->columns) : 0;
+    const int64_t doubles = outlook->rows * outlook->columns + vectors;
+    return (cv_need){outlook->bytes + (double)doubles * sizeof(double), "the decomposition",
+                     "find the leading vectors with 'pca --no-center'"};
+}
+
 const cv_stage cv_svd_stage = {
     .name = "svd",
     .summary = "singular values and vectors",
@@ -109,5 +125,6 @@ const cv_stage cv_svd_stage = {
     .main_output = "d",
     .describes_rows = true,
     .needs = CV_NEEDS_ALGEBRA,
+    .foresee = foresee,
     .run = run,
 };

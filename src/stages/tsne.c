@@ -46,11 +46,15 @@ static cv_status check(const cv_value *values, cv_error *error) {
     return CV_OK;
 }
 
+static bool lacks_rows_for(double perplexity, int64_t rows) {
+    return NEIGHBOURS_PER_PERPLEXITY * perplexity >= (double)(rows - 1);
+}
+
 static void check_perplexity(cv_step *step) {
     const int64_t others = step->rows.count - 1;
     const double perplexity = step->values[PERPLEXITY].number;
     const int64_t most_hundredths = (100 * others - 1) / NEIGHBOURS_PER_PERPLEXITY;
-    if (NEIGHBOURS_PER_PERPLEXITY * perplexity >= (double)others)
+    if (lacks_rows_for(perplexity, step->rows.count))
         cv_fail(&step->backend->error, CV_BAD_INPUT,
                 "--perplexity is %.15g but must be under a third of the %" PRId64
                 " other rows that each row has; use %.2f or less",
@@ -65,11 +69,14 @@ static double learning_rate(cv_step *step) {
     return rate;
 }
 
+static int64_t neighbours_at(double perplexity) {
+    return cv_max((int64_t)(NEIGHBOURS_PER_PERPLEXITY * perplexity), 1);
+}
+
 static cv_matrix find_affinities(cv_step *step) {
     const double perplexity = step->values[PERPLEXITY].number;
     cv_span span = cv_span_begin(step->backend);
-    const cv_neighbours lists = cv_neighbours_for(
-        step, cv_max((int64_t)(NEIGHBOURS_PER_PERPLEXITY * perplexity), 1), METRIC);
+    const cv_neighbours lists = cv_neighbours_for(step, neighbours_at(perplexity), METRIC);
     const cv_matrix affinities = cv_tsne_affinities(step->backend, &lists, perplexity);
     cv_span_end(step->backend, span);
     return affinities;
@@ -140,6 +147,15 @@ static void run(cv_step *step) {
     CV_RUN_IN(backend, tsne, report_points, job.tree.rows * job.tree.axes, &job);
 }
 
+static cv_need foresee(const cv_value *values, cv_outlook *outlook) {
+    if (lacks_rows_for(values[PERPLEXITY].number, outlook->rows))
+        return (cv_need){0};
+    return cv_linking_need(outlook, neighbours_at(values[PERPLEXITY].number),
+                           cv_foresee_cosine(outlook, &values[METRIC]),
+                           cv_coordinates_bytes(outlook, values[COMPONENTS].count),
+                           "lower --perplexity");
+}
+
 const cv_stage cv_tsne_stage = {
     .name = "tsne",
     .summary = "a t-SNE layout of the rows",
@@ -154,5 +170,6 @@ const cv_stage cv_tsne_stage = {
     .needs = CV_NEEDS_SEARCH,
     .uses = CV_USES_NEIGHBOURS,
     .check = check,
+    .foresee = foresee,
     .run = run,
 };

@@ -133,6 +133,14 @@ static void run(cv_step *step) {
     cv_matrix_release(backend, &layout.graph);
 }
 
+static cv_need foresee(const cv_value *values, cv_outlook *outlook) {
+    if (values[NEIGHBOURS].count >= outlook->rows)
+        return (cv_need){0};
+    return cv_linking_need(
+        outlook, values[NEIGHBOURS].count - 1, cv_foresee_cosine(outlook, &values[METRIC]),
+        cv_coordinates_bytes(outlook, values[COMPONENTS].count), "lower --neighbors");
+}
+
 const cv_stage cv_umap_stage = {
     .name = "umap",
     .summary = "a UMAP layout of the rows",
@@ -147,5 +155,6 @@ const cv_stage cv_umap_stage = {
     .needs = CV_NEEDS_SEARCH,
     .uses = CV_USES_NEIGHBOURS,
     .check = check,
+    .foresee = foresee,
     .run = run,
 };

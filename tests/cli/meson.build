@@ -6,8 +6,8 @@ cli_test_args = [
 cli_harness = static_library('cli_harness', 'fixtures.c', 'harness.c', 'results.c', 'tampering.c',
   c_args: cli_test_args, dependencies: cli_test_deps)
 
-foreach name : ['agreement', 'chain', 'documents', 'failures', 'findings', 'graphs', 'outputs',
-    'real_data', 'reports', 'selections', 'streaming', 'usage', 'verify']
+foreach name : ['agreement', 'chain', 'documents', 'failures', 'findings', 'graphs',
+    'memory_needs', 'outputs', 'real_data', 'reports', 'selections', 'streaming', 'usage', 'verify']
   program = executable('test_' + name, 'test_' + name + '.c', c_args: cli_test_args,
     link_with: cli_harness, dependencies: cli_test_deps)
   test(name, program, suite: 'cli', depends: cudaverse, timeout: 1200)

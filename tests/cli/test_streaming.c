@@ -166,15 +166,18 @@ static void errors_name_the_same_place(void **state) {
                        cases[at][1]);
 }
 
-static void what_cannot_stream_says_its_size(void **state) {
-    require_device(state);
-    write_dense("x.h5", "x", planted_counts(2500, 100), 2500, 100);
-    assert_refused(4, "svd x.h5 --memory-limit 1M --device $DEVICE -o r.h5", "takes 2 MB");
-    assert_refused(4, "pca x.h5 --memory-limit 20K --device $DEVICE -o r.h5",
-                   "the Gram matrix needs 0.422 MB");
-    assert_refused(4, "pca x.h5 --precision single --memory-limit 1K --device $DEVICE -o r.h5",
-                   "MB");
-    assert_refused(4, "knn x.h5 --memory-limit 60K --device $DEVICE -o r.h5", "needs");
+static void a_result_file_goes_on_in_blocks(void **state) {
+    (void)state;
+    write_anndata("x.h5ad", uneven_counts(5000, 40), 5000, 40);
+    run("filter x.h5ad --min-features 5 then normalize --log1p --device cpu -o sparse.h5");
+    assert_streams_alike("hvg sparse.h5 --features 30 then pca --components 25", 600, "11");
+    assert_int_equal(shell("mv whole.h5 scores.h5").status, 0);
+    json_t *record =
+        assert_streams_alike("knn scores.h5 -k 3 then kmeans --centers 3 --max-iter 4", 500, "11");
+    assert_contains(
+        run("provenance blocks.h5").out,
+        text_of("\nkmeans went in blocks: %.0f passes, ", number_at(record, "stages/1/passes")));
+    assert_null(strstr(run("provenance whole.h5").out, "in blocks"));
 }
 
 int main(int argc, char **argv) {
@@ -187,7 +190,7 @@ int main(int argc, char **argv) {
         TEST_ON_BOTH_DEVICES(predict_goes_in_blocks),
         TEST_ON_BOTH_DEVICES(every_output_gets_a_streamed_matrix),
         TEST_ON_BOTH_DEVICES(errors_name_the_same_place),
-        TEST_ON_BOTH_DEVICES(what_cannot_stream_says_its_size),
+        TEST(a_result_file_goes_on_in_blocks),
     };
     cmocka_set_test_filter(argc > 1 ? argv[1] : NULL);
     return cmocka_run_group_tests(tests, NULL, NULL);
