@@ -90,6 +90,8 @@ static void place_centers(cv_step *step, const cv_pieces *pieces, int64_t compon
                           cv_seat *seats) {
     cv_backend *backend = step->backend;
     const cv_matrix means = cv_dense(piece_means(step, pieces), pieces->count, step->columns.count);
+    if (!means.values)
+        return;
     double *axis = cv_host_scratch(backend, means.columns, sizeof *axis);
     scored_piece *scores = cv_host_scratch(backend, means.rows, sizeof *scores);
     for (int c = 0; c < cv_min(components, CV_PLACED_COMPONENTS) && cv_ok(backend); c++) {
