@@ -97,6 +97,7 @@ typedef struct {
     bool cosine;
     bool has_graph;
     double graph_entries;
+    bool is_last; /* the stage will have `take_rows` */
 } cv_outlook;
 
 /* The least back-end memory in which a stage can run, on any back end. */

@@ -29,7 +29,7 @@ static cv_need foresee_stage(const stage_record *record, cv_outlook *outlook) {
     if (stage->foresee)
         return stage->foresee(record->values, outlook);
     const cv_need whole = {stage->streams ? 0 : outlook->bytes, "the whole matrix",
-                           "put filter, hvg or pca before it"};
+                           "make it smaller first, as filter and hvg do"};
     if (alters_matrix(stage))
         *outlook = (cv_outlook){.rows = changes_rows(record->call) ? 0 : outlook->rows};
     return whole;
@@ -42,6 +42,7 @@ cv_status check_outlook(const running_chain *chain, int first, cv_error *error) 
     const char *name = NULL;
     for (int i = first; i < request->call_count && outlook.rows > 0; i++) {
         const cv_stage *stage = request->calls[i].stage;
+        outlook.is_last = i == request->call_count - 1;
         const cv_need need = foresee_stage(&chain->record.stages[i], &outlook);
         if (need.bytes > greatest.bytes && (writes_outputs(request) || !runs_on_one_rank(stage))) {
             greatest = need;

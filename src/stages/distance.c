@@ -13,6 +13,8 @@ static const cv_option options[] = {
 };
 
 static const int64_t block_bytes = INT64_C(128) << 20;
+static const char too_large[] =
+    "make distance the last stage, which writes it in blocks, or use knn";
 
 static void stream_blocks(cv_step *step, cv_search search) {
     cv_backend *backend = step->backend;
@@ -41,11 +43,19 @@ static void run(cv_step *step) {
         return;
     }
     step->next =
-        cv_new_dense(backend, step->rows.count, step->next_columns.count, CV_FLOAT64,
-                     "make distance the last stage, which writes it in blocks, or use knn");
+        cv_new_dense(backend, step->rows.count, step->next_columns.count, CV_FLOAT64, too_large);
     search.distance = step->next.values;
     CV_RUN(backend, all_distances, &search);
     cv_require_finite(step, "scale the input down, or make distance the last stage");
+}
+
+static cv_need foresee(const cv_value *values, cv_outlook *outlook) {
+    const cv_outlook input = *outlook;
+    const cv_input *with = values[WITH].file;
+    *outlook = cv_dense_outlook(input.rows, with ? with->matrix.rows : input.rows, CV_FLOAT64);
+    if (input.is_last)
+        return (cv_need){input.bytes, "the whole matrix", "put pca before it"};
+    return (cv_need){input.bytes + outlook->bytes, "the table of distances", too_large};
 }
 
 const cv_stage cv_distance_stage = {
@@ -57,5 +67,6 @@ const cv_stage cv_distance_stage = {
         "result may exceed the GPU's memory.",
     .options = options,
     .replaces_matrix = true,
+    .foresee = foresee,
     .run = run,
 };

@@ -61,7 +61,7 @@ const cv_stage cv_graph_stage = {
     .description =
         "Joins each row to its neighbours, with a weight from their distance d. It takes\n"
         "them from the latest knn of this matrix, or else finds 15 by Euclidean distance.\n"
-        "leiden and louvain cluster the graph.",
+        "leiden and louvain cluster the graph, which is written as a sparse matrix.",
     .options = options,
     .outputs = "edges, sigma",
     .main_output = "",

@@ -52,6 +52,8 @@ cv_need cv_linking_need(const cv_outlook *outlook, int64_t k, bool cosine, doubl
         return (cv_need){0};
     const bool searches = outlook->k < k || outlook->cosine != cosine;
     held += rows * LISTED_LINK_BYTES * (double)(k + (searches || outlook->k > k ? outlook->k : 0));
+    if (outlook->k * LISTED_LINK_BYTES > k * JOINED_LINK_BYTES)
+        remedy = "move knn after it";
     const cv_need joining = {held + rows * (double)k * JOINED_LINK_BYTES, "the graph of neighbours",
                              remedy};
     cv_need search = cv_dense_rows_need(outlook, cosine);

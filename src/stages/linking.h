@@ -8,7 +8,7 @@
 #define CV_INHERITED_METRIC_OPTION                                                                 \
     { "--metric", CV_OPTION_CHOICE, "euclidean|cosine", NULL, "by default knn's, or euclidean" }
 
-#define CV_FEWER_NEIGHBOURS "give knn a lower -k"
+#define CV_FEWER_NEIGHBOURS "put a knn with a lower -k before it"
 
 /* The metric is the `metric` option's if that was given, else the latest self-search's, else
  * Euclidean. A stage without the option passes -1. */

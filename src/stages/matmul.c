@@ -117,6 +117,12 @@ static void multiply_sparse(cv_backend *backend, const cv_matrix *matrix, bool c
     cv_matrix_release(backend, &left);
 }
 
+static cv_type product_type(const cv_value *values, cv_type left, cv_type right) {
+    const bool single =
+        values[DTYPE].given ? values[DTYPE].choice == 0 : left == CV_FLOAT32 && right == CV_FLOAT32;
+    return single ? CV_FLOAT32 : CV_FLOAT64;
+}
+
 static void run(cv_step *step) {
     cv_backend *backend = step->backend;
     const cv_value *values = step->values;
@@ -129,9 +135,8 @@ static void run(cv_step *step) {
         check_inner(step);
         step->next_columns = cv_columns_of(values[WITH].file);
     }
-    bool single = values[DTYPE].given ? values[DTYPE].choice == 0
-                                      : left->type == CV_FLOAT32 && right->type == CV_FLOAT32;
-    cv_type type = single ? CV_FLOAT32 : CV_FLOAT64;
+    const cv_type type = product_type(values, left->type, right->type);
+    const bool single = type == CV_FLOAT32;
     cv_matrix *out = &step->next;
     *out = cv_new_dense(backend, step->next_rows.count, right->columns, type, too_large);
     if (!cv_ok(backend))
@@ -155,6 +160,22 @@ static void run(cv_step *step) {
     cv_add_text(step, "dtype", single ? "float32" : "float64");
 }
 
+static cv_need foresee(const cv_value *values, cv_outlook *outlook) {
+    const cv_outlook input = *outlook;
+    const cv_matrix *with = values[WITH].file ? &values[WITH].file->matrix : NULL;
+    const bool crossed = values[CROSSPROD].given;
+    if (with && input.columns > 0 && with->rows != (crossed ? input.rows : input.columns)) {
+        *outlook = (cv_outlook){0};
+        return (cv_need){0};
+    }
+    const cv_type left = input.columns > 0 ? input.type : CV_FLOAT32;
+    *outlook =
+        cv_dense_outlook(crossed ? input.columns : input.rows, with ? with->columns : input.columns,
+                         product_type(values, left, with ? with->type : left));
+    return (cv_need){input.bytes + (with ? cv_matrix_bytes(with) : 0) + outlook->bytes,
+                     "the matrix with its product", "work on fewer rows or columns at a time"};
+}
+
 const cv_stage cv_matmul_stage = {
     .name = "matmul",
     .summary = "matrix product",
@@ -167,5 +188,6 @@ const cv_stage cv_matmul_stage = {
     .needs = CV_NEEDS_ALGEBRA,
     .check = check,
     .changes_rows = changes_rows,
+    .foresee = foresee,
     .run = run,
 };

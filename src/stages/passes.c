@@ -58,7 +58,8 @@ cv_need cv_moments_need(const cv_outlook *outlook) {
         return (cv_need){0};
     const int64_t step = moment_rows(outlook->rows, outlook->columns, outlook->is_sparse);
     return (cv_need){cv_block_bytes(outlook, step) + (double)outlook->columns * sizeof(cv_moments),
-                     "a block of rows", "save fewer columns to a file first"};
+                     "a block of rows",
+                     "save fewer columns to a file first, as filter --min-observations does"};
 }
 
 /* Blocks merge in order, so a later rank keeps its blocks' moments until its turn. */

@@ -17,6 +17,11 @@ static inline double cv_block_bytes(const cv_outlook *outlook, int64_t step) {
     return outlook->block_bytes / (double)cv_divide_up(outlook->rows, step);
 }
 
+static inline cv_outlook cv_dense_outlook(int64_t rows, int64_t columns, cv_type type) {
+    const double bytes = (double)rows * (double)columns * (double)cv_type_size(type);
+    return (cv_outlook){rows, columns, type, .bytes = bytes, .block_bytes = bytes};
+}
+
 static inline cv_need cv_greater_need(cv_need a, cv_need b) {
     return a.bytes >= b.bytes ? a : b;
 }

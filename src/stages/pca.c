@@ -178,7 +178,7 @@ static void run(cv_step *step) {
 }
 
 static cv_need solver_need(const cv_outlook *input, int64_t components, cv_type precision) {
-    const char *remedy = "keep fewer columns, as hvg does";
+    const char *remedy = "keep fewer columns, as with hvg --features";
     const double rotation = (double)input->columns * (double)components * sizeof(double);
     const cv_round round = {input->columns, .wanted = components + 1};
     if (!suits_gram(input->rows, input->columns, components))
@@ -195,9 +195,7 @@ static cv_need foresee(const cv_value *values, cv_outlook *outlook) {
     const int64_t components = values[COMPONENTS].count;
     const bool is_refused =
         components >= input.rows || (input.columns > 0 && components > input.columns);
-    const double scores = (double)input.rows * (double)components * sizeof(double);
-    *outlook = (cv_outlook){is_refused ? 0 : input.rows, components, CV_FLOAT64, .bytes = scores,
-                            .block_bytes = scores};
+    *outlook = cv_dense_outlook(is_refused ? 0 : input.rows, components, CV_FLOAT64);
     if (is_refused || input.columns < 2)
         return (cv_need){0};
     return cv_greater_need(

@@ -35,6 +35,8 @@ static void the_named_size_is_a_close_lower_bound(void **state) {
         "diffmap x.h5 --kernel knn --components 40",
         "diffmap x.h5",
         "graph wide.h5",
+        "distance x.h5 then reduce --margin rows --op sum",
+        "matmul x.h5 --crossprod",
         "svd wide.h5",
         "svd x.h5 --nu 0 --nv 0",
         "pca wide.h5 --components 20",
@@ -73,6 +75,9 @@ static void a_later_stage_is_refused_once_its_rows_are_known(void **state) {
     assert_refused_after(0, text_of("normalize x.mtx --log1p %s --memory-limit 8M", rest), refusal);
     assert_refused_after(1, text_of("filter x.mtx --min-counts 1 %s --memory-limit 8M", rest),
                          refusal);
+    assert_refused_after(0, "pca x.mtx then distance then arith --add 1 --memory-limit 8M",
+                         "distance on x.mtx: the table of distances needs at least 50.04 MB");
+    assert_refused_after(0, "knn x.mtx -k 300 then umap --memory-limit 8M", "or move knn after it");
 }
 
 static void rows_that_a_filter_drops_do_not_count(void **state) {
@@ -95,6 +100,7 @@ static void a_carried_graph_counts_by_its_edges(void **state) {
 static void impossible_options_keep_their_own_error(void **state) {
     (void)state;
     write_dense("x.h5", "x", planted_counts(500, 8), 500, 8);
+    write_dense("wide.h5", "x", planted_counts(3, 9000), 3, 9000);
     const char *const cases[][2] = {
         {"knn x.h5 -k 2e9 then graph then leiden then umap", "-k is 2000000000"},
         {"umap x.h5 --neighbors 2e9", "--neighbors is 2000000000"},
@@ -102,6 +108,7 @@ static void impossible_options_keep_their_own_error(void **state) {
         {"tsne x.h5 --perplexity 1e300", "--perplexity is 1e+300"},
         {"diffmap x.h5 --components 2e9", "--components is 2000000000"},
         {"pca x.h5 --components 2e9 then svd", "--components is 2000000000"},
+        {"matmul x.h5 --with wide.h5", "as many rows there"},
         {"kmeans x.h5 --centers 2e9", "gives 2000000000 centres"},
     };
     for (size_t at = 0; at < COUNT_OF(cases); at++)
