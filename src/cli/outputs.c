@@ -71,6 +71,11 @@ static void place_provenance(cli_request *request) {
 cv_status settle_outputs(cli_request *request, cv_error *error) {
     if (request->outputs.count == 0)
         return cv_fail(error, CV_USAGE, "the results have nowhere to go; add -o NAME.h5");
+    /* Open MPI 5's mpirun can move the start of a line from standard output to standard error. */
+    if (request->wants_ranks && has_output(request, FORM_STDOUT))
+        return cv_fail(error, CV_USAGE,
+                       "with --mpi the launcher relays standard output and can damage a table; "
+                       "replace -o - with -o NAME.tsv");
     if (request->table && !has_text_output(request))
         return cv_fail(error, CV_USAGE,
                        "--table chooses what a text output holds, and there is none; add -o "

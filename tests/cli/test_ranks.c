@@ -119,11 +119,11 @@ static void a_rank_may_have_no_rows(void **state) {
                        "", 3, 3);
 }
 
-static void only_rank_0_prints(void **state) {
+static void a_table_goes_to_its_file_alone(void **state) {
     (void)state;
     write_counts();
-    const char *chain = "normalize counts.mtx --device cpu -o -";
-    assert_string_equal(run_job(on_ranks(2, chain)).out, run(chain).out);
+    assert_string_equal(run_job(on_ranks(2, "normalize counts.mtx --device cpu -o n.tsv")).out, "");
+    assert_string_equal(read_text("n.tsv"), run("normalize counts.mtx --device cpu -o -").out);
 }
 
 static void a_common_failure_names_no_rank(void **state) {
@@ -191,6 +191,7 @@ static void ranks_without_the_flag_are_warned(void **state) {
 static void the_flag_is_refused_where_it_cannot_work(void **state) {
     (void)state;
     assert_refused(2, "pca - --mpi -o out.h5", "cannot be standard input");
+    assert_refused(2, "pca x.mtx --mpi -o out.h5 -o -", "replace -o - with -o NAME.tsv");
     assert_refused(2, "verify out.h5 --mpi", "--mpi does not apply to verify");
     if (!BUILT_WITH_MPI)
         assert_refused(2, "pca x.mtx --mpi -o out.h5", "built without MPI");
@@ -204,7 +205,7 @@ int main(int argc, char **argv) {
         TEST_ON_BOTH_DEVICES(many_rows_are_identical),
         TEST_ON_BOTH_DEVICES(second_files_are_read_by_all),
         TEST(a_rank_may_have_no_rows),
-        TEST(only_rank_0_prints),
+        TEST(a_table_goes_to_its_file_alone),
         TEST(a_common_failure_names_no_rank),
         TEST(one_failing_rank_ends_the_job),
         {"ranks_need_one_kind_of_device on cuda", ranks_need_one_kind_of_device, enter_scratch,
