@@ -1,7 +1,5 @@
 #include "stages/passes.h"
 
-#include <stdio.h>
-
 #include "stages/block_tree.h"
 
 enum {
@@ -172,21 +170,17 @@ void cv_require_finite(cv_step *step, const char *remedy) {
                 isnan(entry.value) ? "not a number" : "infinite", remedy);
 }
 
-static void require_room(cv_backend *backend, double bytes, const char *what, const char *remedy) {
-    const double room = (double)cv_max(cv_room(backend), 0);
-    if (bytes > room)
-        cv_fail(&backend->error, CV_NO_MEMORY, "%s needs %s, but only %s is left%s; %s", what,
-                cv_amount(bytes).text, cv_amount(room).text,
-                backend->memory_limit ? " under --memory-limit" : "", remedy);
-}
-
 cv_matrix cv_plan_dense(cv_backend *backend, int64_t rows, int64_t columns, cv_type type,
                         const char *remedy) {
     cv_matrix dense = cv_dense(NULL, rows, columns);
     dense.type = type;
-    char what[80];
-    snprintf(what, sizeof what, "a dense %" PRId64 " x %" PRId64 " matrix", rows, columns);
-    require_room(backend, cv_matrix_bytes(&dense), what, remedy);
+    const double bytes = cv_matrix_bytes(&dense);
+    const double room = (double)cv_max(cv_room(backend), 0);
+    if (bytes > room)
+        cv_fail(&backend->error, CV_NO_MEMORY,
+                "a dense %" PRId64 " x %" PRId64 " matrix needs %s, but only %s is left%s; %s",
+                rows, columns, cv_amount(bytes).text, cv_amount(room).text,
+                backend->memory_limit ? " under --memory-limit" : "", remedy);
     return dense;
 }
 
