@@ -1,0 +1,110 @@
+"""Finds where two snapshots differ, and of what kind each difference is."""
+
+import difflib
+import os
+from dataclasses import dataclass
+
+import numpy as np
+
+CHANGED = "changed"
+# These fail only under --strict.
+ADDED, STDERR, MEMORY = "added", "stderr", "memory"
+
+MAX_LINES, MAX_WIDTH = 6, 150
+
+
+@dataclass
+class Difference:
+    kind: str
+    place: tuple
+    detail: str = ""
+
+
+def excerpt(text, start=0):
+    part = text[start : start + MAX_WIDTH].encode(errors="backslashreplace").decode()
+    return ("..." if start else "") + part + ("..." if len(text) > start + MAX_WIDTH else "")
+
+
+def describe_texts(old, new):
+    """The first lines that differ, each shown from near where it parts from the other."""
+    old_lines, new_lines = old.split("\n"), new.split("\n")
+    first = len(os.path.commonprefix([old_lines, new_lines]))
+    window = slice(first, first + 50)  # difflib is quadratic
+    old_lines, new_lines = old_lines[window], new_lines[window]
+    shown = []
+    for tag, a, b, c, d in difflib.SequenceMatcher(None, old_lines, new_lines).get_opcodes():
+        if tag == "equal":
+            continue
+        same = len(os.path.commonprefix([old_lines[a], new_lines[c]])) if tag == "replace" else 0
+        start = same - 40 if same > MAX_WIDTH - 40 else 0
+        shown += [f"- {excerpt(line, start)}" for line in old_lines[a:b][: MAX_LINES // 2]]
+        shown += [f"+ {excerpt(line, start)}" for line in new_lines[c:d][: MAX_LINES // 2]]
+    return "\n".join([f"from line {first + 1}", *shown[:MAX_LINES]])
+
+
+def describe_arrays(old, new):
+    """None if they have the same bits."""
+    if old.shape != new.shape or old.dtype != new.dtype:
+        return f"{old.dtype}{list(old.shape)} -> {new.dtype}{list(new.shape)}"
+    old, new = old.ravel(), new.ravel()
+    if old.dtype == object:
+        unequal = old != new
+    elif old.tobytes() == new.tobytes():
+        return None
+    else:
+        unequal = (old.view("u1") != new.view("u1")).reshape(old.size, -1).any(axis=1)
+    places = np.flatnonzero(unequal)
+    if not places.size:
+        return None
+    at = places[0]
+    detail = f"{places.size} of {old.size} differ; at {at}, {old.item(at)!r} -> {new.item(at)!r}"
+    if old.dtype.kind == "f":
+        detail += f"; by up to {np.abs(old[places] - new[places]).max():.3g}"
+    return detail
+
+
+def only_gains_lines(old, new):
+    remaining = iter(new.split("\n"))
+    return all(line in remaining for line in old.split("\n"))
+
+
+def kind_at(place, old, new):
+    if place[-1] == "stderr":
+        return STDERR
+    if place[-1] == "peak_device_bytes":
+        return MEMORY
+    if place[-1] == "help" and only_gains_lines(old, new):
+        return ADDED
+    return CHANGED
+
+
+def compare_dictionaries(old, new, place):
+    for key in old:
+        if key in new:
+            yield from compare(old[key], new[key], (*place, key))
+        else:
+            yield Difference(CHANGED, (*place, key), "only OLD has it")
+    # At the top, a new name is a file that no command asked for.
+    kind = ADDED if place else CHANGED
+    yield from (Difference(kind, (*place, key), "only NEW has it") for key in new if key not in old)
+    old_order, new_order = [key for key in old if key in new], [key for key in new if key in old]
+    if old_order != new_order:
+        detail = describe_texts("\n".join(old_order), "\n".join(new_order))
+        yield Difference(CHANGED, place, f"the order of the keys, {detail}")
+
+
+def compare(old, new, place=()):
+    if isinstance(old, dict) and isinstance(new, dict):
+        yield from compare_dictionaries(old, new, place)
+    elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        for index, pair in enumerate(zip(old, new)):
+            yield from compare(*pair, (*place, index))
+    elif isinstance(old, np.ndarray) and isinstance(new, np.ndarray):
+        if detail := describe_arrays(old, new):
+            yield Difference(CHANGED, place, detail)
+    elif type(old) is not type(new) or old != new:
+        if isinstance(old, str) and isinstance(new, str) and "\n" in old + new:
+            detail = describe_texts(old, new)
+        else:
+            detail = f"{excerpt(repr(old))} -> {excerpt(repr(new))}"
+        yield Difference(kind_at(place, old, new), place, detail)
