@@ -6,14 +6,28 @@ cc = meson.get_compiler('c')
 add_project_arguments('-D_GNU_SOURCE', '-ffp-contract=off', '-fno-math-errno', '-Wshadow',
   '-DCV_VERSION="@0@"'.format(meson.project_version()), language: 'c')
 
-includes = include_directories('include', 'src')
+includes = include_directories('.', 'include', 'src')
 base_deps = [dependency('openmp'), dependency('threads'), cc.find_library('m')]
+jansson_dep = dependency('jansson', version: '>=2.11')
+xxhash_dep = dependency('libxxhash')
+nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: get_option('cuda'))
+add_project_arguments('-DCV_HAVE_CUDA=@0@'.format(nvcc.found().to_int()), language: 'c')
 
-subdir('src/core')
+# Every folder up to the engine adds to these, which make one library.
+sources = []
+kernel_sources = [] # paths under kernels/
+libraries = [base_deps, jansson_dep]
+library_args = []
+subdir('src/base')
+subdir('src/device')
+subdir('src/methods')
 subdir('src/io')
-subdir('src/cpu')
 subdir('kernels')
-subdir('src/stages')
+engine_library = static_library('cudaverse', sources, include_directories: includes,
+  c_args: library_args, dependencies: libraries)
+engine_dep = declare_dependency(link_with: engine_library, include_directories: includes,
+  dependencies: libraries)
+
 subdir('src/report')
 subdir('src/cli')
 

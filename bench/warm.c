@@ -11,7 +11,7 @@
 #include "cli/chain.h"
 #include "cli/process.h"
 #include "cli/selection.h"
-#include "core/backend.h"
+#include "device/operations.h"
 
 enum {
     RUNS = 16 /* one cold, 5 warm-ups, 10 timed */

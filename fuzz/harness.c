@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "core/element.h"
+#include "base/element.h"
 
 void require(bool condition) {
     if (!condition)
@@ -13,7 +13,7 @@ void require(bool condition) {
 }
 
 /* run.sh keeps the data smaller than a pipe's buffer. */
-void feed_standard_input(const char *start, const uint8_t *data, size_t size, bool as_pipe) {
+void lazy_standard_input(const char *start, const uint8_t *data, size_t size, bool as_pipe) {
     int ends[2] = {-1, -1};
     if (as_pipe)
         require(pipe(ends) == 0);
@@ -69,7 +69,7 @@ void read_both_ways(const char *start, const uint8_t *data, size_t size, cv_read
     for (int as_pipe = 0; as_pipe < 2; as_pipe++) {
         options.orientation =
             (size + as_pipe) % 2 ? CV_ORIENTATION_TRANSPOSED : CV_ORIENTATION_UNSTATED;
-        feed_standard_input(start, data, size, as_pipe);
+        lazy_standard_input(start, data, size, as_pipe);
         read_and_check(options);
     }
 }

@@ -16,15 +16,15 @@ cd "$build"
     -Db_sanitize=address,undefined -Db_lundef=false \
     -Dc_args='-O1 -g -fsanitize=fuzzer-no-link -fno-sanitize-recover=all -DCV_TEXT_BLOCK=64' \
     >setup.log
-ninja src/io/libcvio.a src/core/libcvcore.a >build.log || { cat build.log; exit 1; }
+ninja libcudaverse.a >build.log || { cat build.log; exit 1; }
 
 # A matrix may rightly be huge, so large allocations fail instead of counting as findings.
 export ASAN_OPTIONS=allocator_may_return_null=1:max_allocation_size_mb=32:quarantine_size_mb=16
 for target; do
     # shellcheck disable=SC2046 # the libraries are separate words
     clang -O1 -g -D_GNU_SOURCE -fopenmp -fsanitize=fuzzer,address,undefined -I"$root/include" \
-        -I"$root/src" "$root/fuzz/$target.c" "$root/fuzz/harness.c" src/io/libcvio.a \
-        src/core/libcvcore.a $(pkg-config --libs hdf5 libdeflate libisal liblzf libxxhash) -lm \
+        -I"$root/src" "$root/fuzz/$target.c" "$root/fuzz/harness.c" libcudaverse.a \
+        $(pkg-config --libs jansson hdf5 libdeflate libisal liblzf libxxhash) -lm \
         -o "fuzz_$target"
     mkdir -p "corpus/$target"
     "./fuzz_$target" -max_total_time="$seconds" -max_len=2048 -timeout=20 \

@@ -1,13 +1,10 @@
-fs = import('fs')
-nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: get_option('cuda'))
-
 if not nvcc.found()
-  cuda_dep = declare_dependency(
-    link_with: static_library('cvcuda', 'absent.c', dependencies: core_dep))
+  sources += files('device/absent.c')
   subdir_done()
 endif
 
 # NVIDIA's packages, conda's and Debian's each keep the toolkit's libraries in a different place.
+fs = import('fs')
 toolkit = fs.parent(fs.parent(nvcc.full_path()))
 toolkit_libraries = ''
 foreach folder : [toolkit / 'lib64', toolkit / 'lib', toolkit / 'targets/x86_64-linux/lib',
@@ -44,22 +41,16 @@ endif
 # No fused multiply-add unless a kernel asks for one, as on the CPU.
 nvcc_args += ['-std=c++17', '-O3', '--fmad=false', '--threads=0', '-Xfatbin=-compress-all',
   '-Xcompiler=-fPIC,-Wall,-Wextra', '-DCV_TOOLKIT_LIBRARIES="@0@"'.format(toolkit_libraries),
-  '-I' + meson.project_source_root() / 'include', '-I' + meson.project_source_root() / 'src']
+  '-DCV_HAVE_CUDA=1', '-I' + meson.project_source_root(), '-I' + meson.project_source_root() / 'src']
 if get_option('werror')
   nvcc_args += ['--Werror=all-warnings', '-Xcompiler=-Werror']
 endif
 
-kernel_objects = []
-foreach name : ['algebra', 'clusters', 'communities', 'factors', 'graph', 'grouping', 'libraries',
-    'lists', 'matrix', 'memory', 'moments', 'nearest', 'ordering', 'packing', 'project',
-    'ranking', 'scan', 'selection', 'spectrum', 'start', 'transpose', 'tsne', 'umap']
-  kernel_objects += custom_target(name + '.cu', input: name + '.cu', output: name + '.o',
-    depfile: name + '.d',
+foreach source : kernel_sources
+  name = source.underscorify()
+  sources += custom_target(name, input: source, output: name + '.o', depfile: name + '.d',
     command: [nvcc, nvcc_args, '-MMD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'])
 endforeach
 
-cuda_dep = declare_dependency(
-  link_with: static_library('cvcuda', kernel_objects, link_language: 'c', dependencies: core_dep),
-  dependencies: [core_dep,
-    cc.find_library('cudart_static', dirs: toolkit_libraries == '' ? [] : [toolkit_libraries]),
-    cc.find_library('stdc++'), cc.find_library('dl'), cc.find_library('rt')])
+libraries += [cc.find_library('stdc++'), cc.find_library('rt'),
+  cc.find_library('cudart_static', dirs: toolkit_libraries == '' ? [] : [toolkit_libraries])]

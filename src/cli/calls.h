@@ -1,6 +1,5 @@
 /* Checks the stages of a command line against each other, and lists the files that they read. */
-#ifndef CLI_CALLS_H
-#define CLI_CALLS_H
+#pragma once
 
 #include <string.h>
 
@@ -38,5 +37,3 @@ bool names_stdin(const char *path);
 static inline const char *display_name(const char *path) {
     return strcmp(path, "-") == 0 ? "standard input" : path;
 }
-
-#endif

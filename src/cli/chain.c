@@ -16,7 +16,7 @@
 #include "cli/residence.h"
 #include "cli/slips.h"
 #include "cli/stream.h"
-#include "core/feed.h"
+#include "device/lazy.h"
 
 void begin_chain(const cli_request *request, running_chain *chain) {
     *chain = (running_chain){
@@ -70,7 +70,7 @@ static const char *harvest_outputs(running_chain *chain, stage_record *record) {
         char *name = array->path;
         array->path = format_text("%s%s%s", group ? group : "", group && *name ? "/" : "", name);
         free(name);
-        if (array->data == (step->next.feed ? step->next.feed->twin : step->next.values) &&
+        if (array->data == (step->next.lazy ? step->next.lazy->twin : step->next.values) &&
             array->data)
             matrix_path = array->path;
     }
@@ -84,7 +84,7 @@ static void advance_matrix(running_chain *chain, stage_record *record, const cha
                            bool was_streamed) {
     const cv_step *step = &record->step;
     const bool is_new =
-        was_streamed || step->next.values || step->next.row_offsets || step->next.feed;
+        was_streamed || step->next.values || step->next.row_offsets || step->next.lazy;
     if (is_new) {
         cv_matrix_release(chain->backend, &chain->matrix);
         chain->matrix = step->next;
@@ -216,12 +216,12 @@ static cv_status run_stage(running_chain *chain, int position, cv_error *error) 
                              .rows = chain->axes[0],
                              .columns = chain->axes[1],
                              .seed = (uint64_t)request->seed,
-                             .found = &chain->found};
+                             .cache = &chain->found};
     const stage_traffic earlier = traffic_so_far(chain);
     const double start = cv_seconds();
     if (position == 0)
         upload_input(chain);
-    if (cv_ok(backend) && check_outlook(chain, position, error))
+    if (cv_ok(backend) && check_forecast(chain, position, error))
         return error->status;
     run_and_harvest(chain, position);
     cv_step_free(&record->step);

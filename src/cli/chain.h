@@ -1,6 +1,5 @@
 /* A chain in progress, and the parts of the work on it. */
-#ifndef CLI_CHAIN_H
-#define CLI_CHAIN_H
+#pragma once
 
 #include "cli/record.h"
 #include "cli/writer.h"
@@ -29,13 +28,13 @@ typedef struct {
     bool has_substituted;
 
     cv_backend *backend;
-    cv_matrix matrix;             /* the current matrix, resident */
-    cv_axis axes[2];              /* its rows and columns */
-    cv_findings found;            /* about those rows */
-    cv_axis features;             /* the latest columns that came from a file */
-    cv_findings carried_findings; /* on the host, until a stage uses them */
-    char *matrix_path;            /* where the result holds it; NULL for the untouched input */
-    int last_change;              /* the stage after which the matrix stays as it is */
+    cv_matrix matrix;                    /* the current matrix, resident */
+    cv_axis axes[2];                     /* its rows and columns */
+    cv_neighbour_cache found;            /* about those rows */
+    cv_axis features;                    /* the latest columns that came from a file */
+    cv_neighbour_cache carried_findings; /* on the host, until a stage uses them */
+    char *matrix_path; /* where the result holds it; NULL for the untouched input */
+    int last_change;   /* the stage after which the matrix stays as it is */
 
     cv_outcome outcome; /* its arrays are the next member's, and its matrices among `held` */
     cv_array *arrays;
@@ -94,5 +93,3 @@ void free_harvest(running_chain *chain);
 
 /* kept_columns.c: what predict needs to choose the same columns again. */
 void note_kept_columns(running_chain *chain, const stage_record *stage);
-
-#endif

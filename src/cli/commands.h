@@ -1,6 +1,5 @@
 /* The stages and the other commands: the tables that drive dispatch and help. */
-#ifndef CLI_COMMANDS_H
-#define CLI_COMMANDS_H
+#pragma once
 
 #include "cli/request.h"
 
@@ -41,5 +40,3 @@ cv_status run_chain(const cli_request *request, cv_error *error);
 
 /* Help on the request's command or last stage, or with neither on the program. */
 void print_help(const cli_request *request);
-
-#endif

@@ -5,7 +5,7 @@
 
 #include "cli/calls.h"
 #include "cli/findings.h"
-#include "core/backend.h"
+#include "device/operations.h"
 
 #define REMEDY "check the file with 'cudaverse verify', or run %s again with --name GROUP"
 

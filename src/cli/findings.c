@@ -6,8 +6,8 @@
 
 #include "cli/calls.h"
 #include "cli/commands.h"
-#include "core/backend.h"
-#include "core/lineage.h"
+#include "device/operations.h"
+#include "methods/stage/history.h"
 
 enum {
     BOTH_FINDINGS = CV_USES_NEIGHBOURS | CV_USES_GRAPH
@@ -72,7 +72,7 @@ cv_status take_carried_findings(running_chain *chain, cv_error *error) {
     cv_gather_stages(run, stages);
     const finders latest = find_latest(stages);
     const unsigned wanted = still_wanted(request, 0, latest.graph);
-    cv_findings *taken = &chain->carried_findings;
+    cv_neighbour_cache *taken = &chain->carried_findings;
     if (!latest.search && (wanted & CV_USES_NEIGHBOURS) && lacks_matrix(input))
         cv_fail(error, CV_BAD_INPUT,
                 "%s: is a result that holds no current matrix, nor a search of its rows among "
@@ -105,7 +105,7 @@ static bool holds_graph(const running_chain *chain) {
 
 void supply_findings(running_chain *chain, int position) {
     const unsigned used = used_by(chain->record.request->calls[position].stage, holds_graph(chain));
-    cv_findings *waiting = &chain->carried_findings;
+    cv_neighbour_cache *waiting = &chain->carried_findings;
     if ((used & CV_USES_GRAPH) && waiting->graph.rows > 0)
         cv_matrix_upload(chain->backend, &waiting->graph, &chain->found.graph);
     if (!(used & CV_USES_NEIGHBOURS) || waiting->neighbours.k == 0)
@@ -145,7 +145,7 @@ static void keep_host_search(running_chain *chain, const stage_record *record) {
 void retire_findings(running_chain *chain, int position) {
     const stage_record *record = &chain->record.stages[position];
     const unsigned wanted = still_wanted(chain->record.request, position + 1, holds_graph(chain));
-    cv_trim_findings(chain->backend, &chain->found, wanted);
+    cv_trim_cache(chain->backend, &chain->found, wanted);
     if (record->call->stage == &cv_knn_stage && !is_given(record->call, "--reference") &&
         !record->step.resident[0] && (wanted & CV_USES_NEIGHBOURS))
         keep_host_search(chain, record);

@@ -1,6 +1,5 @@
 /* Which findings a chain's stages get, and for how long they stay resident. */
-#ifndef CLI_FINDINGS_H
-#define CLI_FINDINGS_H
+#pragma once
 
 #include "cli/chain.h"
 
@@ -22,5 +21,3 @@ cv_status copy_carried_search(const char *path, const cv_input *input, const cha
                               cv_neighbours *lists, cv_error *error);
 cv_status copy_carried_graph(const char *path, const cv_input *input, const char *group,
                              cv_matrix *graph, cv_error *error);
-
-#endif

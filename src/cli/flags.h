@@ -1,6 +1,5 @@
 /* The flags that a run or a stage accepts, each bound to the field that it sets. */
-#ifndef CLI_FLAGS_H
-#define CLI_FLAGS_H
+#pragma once
 
 #include "cli/request.h"
 
@@ -38,5 +37,3 @@ void list_stage_flags(stage_call *call, flag_list *list);
 
 void add_prefixed(flag_list *list, const char *prefix, const char *name, cli_flag flag);
 cli_flag *find_flag(flag_list *list, const char *name);
-
-#endif

@@ -6,7 +6,7 @@
 #include "cli/chain.h"
 #include "cli/process.h"
 #include "cli/residence.h"
-#include "core/feed.h"
+#include "device/lazy.h"
 #include "io/source.h"
 
 void prepare_harvest(running_chain *chain) {
@@ -96,7 +96,7 @@ void upload_input(running_chain *chain) {
     const cli_request *request = chain->record.request;
     cv_input *input = &chain->record.inputs[0].contents;
     if (input->reader) {
-        chain->matrix = cv_feed_from_file(chain->backend, &input->matrix, input->reader,
+        chain->matrix = cv_lazy_from_file(chain->backend, &input->matrix, input->reader,
                                           host_allowance(request));
     } else if (chain->needs.anndata && needs_input(request)) {
         chain->on_host = hold_matrix(chain, &input->matrix);

@@ -1,7 +1,7 @@
 /* The info command: how a file is understood. */
+#include "base/element.h"
 #include "cli/commands.h"
 #include "cli/json.h"
-#include "core/element.h"
 
 enum {
     NAMES_SHOWN = 5

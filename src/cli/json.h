@@ -1,10 +1,9 @@
 /* JSON values that are valid whatever goes into them. Running out of memory ends the process. */
-#ifndef CLI_JSON_H
-#define CLI_JSON_H
+#pragma once
 
 #include <jansson.h>
 
-#include "cudaverse/device.h"
+#include "device/device.h"
 
 /* Hands `value` over to the object. */
 static inline void put(json_t *object, const char *key, json_t *value) {
@@ -34,5 +33,3 @@ void print_json(const json_t *value);
 
 /* A "key  value" line on stdout for each field that holds something. */
 void print_fields(json_t *object);
-
-#endif

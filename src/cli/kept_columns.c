@@ -1,12 +1,12 @@
 /* What a result records so that predict can choose the same columns of another file by name. */
+#include "base/names.h"
 #include "cli/calls.h"
 #include "cli/chain.h"
 #include "cli/process.h"
-#include "io/names.h"
 
 static bool picks_columns(const cv_step *step) {
     for (int i = 0; i < step->pick_count; i++)
-        if (step->picks[i] == step->next_columns.picks)
+        if (step->picks[i] == step->next_columns.subset)
             return true;
     return false;
 }

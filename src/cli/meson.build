@@ -8,15 +8,11 @@ cli_sources = files('calls.c', 'carry.c', 'chain.c', 'commands.c', 'delivery.c',
 
 cli_sources += files('report.c') + report_sources
 
-jansson_dep = dependency('jansson', version: '>=2.11')
-cli_deps = [core_dep, io_dep, stages_dep, jansson_dep, png_dep, xxhash_dep]
+cli_deps = [engine_dep, png_dep]
 
-# Only its headers: mpi/library.c opens the library itself.
-mpi_dep = dependency('ompi-c', version: '>=4', required: get_option('mpi'))
 cli_sources += files('ranks.c')
 if mpi_dep.found()
-  cli_sources += files('mpi/library.c', 'mpi/team.c', 'mpi/watch.c')
-  cli_deps += mpi_dep.partial_dependency(compile_args: true).as_system()
+  cli_sources += files('mpi/team.c', 'mpi/watch.c')
 else
   cli_sources += files('mpi/absent.c')
 endif

@@ -1,6 +1,5 @@
 /* Lines for people. Stdout carries data only; everything about the run goes to stderr. */
-#ifndef CLI_MESSAGES_H
-#define CLI_MESSAGES_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -20,5 +19,3 @@ typedef struct {
 
 /* Such as "1.21 GiB". */
 size_text format_size(int64_t bytes);
-
-#endif

@@ -1,6 +1,5 @@
 /* The forms that -o can name, and where the provenance goes. */
-#ifndef CLI_OUTPUTS_H
-#define CLI_OUTPUTS_H
+#pragma once
 
 #include "cli/flags.h"
 
@@ -16,5 +15,3 @@ static inline bool has_text_output(const cli_request *request) {
 
 /* Where an output's provenance goes by default; the caller frees the path. */
 char *provenance_beside(const char *output);
-
-#endif

@@ -1,6 +1,5 @@
 /* Keeps a run from writing over the files that it reads, or twice to one place. */
-#ifndef CLI_PATHS_H
-#define CLI_PATHS_H
+#pragma once
 
 #include "cli/request.h"
 
@@ -8,5 +7,3 @@ cv_status check_output_paths(const cli_request *request, cv_error *error);
 
 /* The absolute path without links, of a file that need not exist yet; the caller frees it. */
 char *true_path(const char *path);
-
-#endif

@@ -14,7 +14,7 @@
 
 #include "cli/messages.h"
 #include "cli/mpi/team.h"
-#include "io/result/temporaries.h"
+#include "io/atomic/temporaries.h"
 
 static atomic_bool is_orderly;
 static int own_rank = -1; /* in a job of several */

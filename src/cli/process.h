@@ -1,12 +1,11 @@
 /* The process's resources, and the ways it ends, none of which leaves a temporary file. */
-#ifndef CLI_PROCESS_H
-#define CLI_PROCESS_H
+#pragma once
 
 #include <pthread.h>
 #include <stddef.h>
 #include <stdint.h>
 
-#include "cudaverse/status.h"
+#include "base/status.h"
 
 void prepare_process(void);
 
@@ -29,5 +28,3 @@ char *format_text(const char *format, ...) __attribute__((format(printf, 1, 2)))
 pthread_t start_thread(void *(*function)(void *), void *argument);
 
 int64_t peak_host_bytes(void);
-
-#endif

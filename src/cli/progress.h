@@ -1,10 +1,9 @@
 /* Progress of a long stage on stderr: a bar on a terminal, an occasional plain line in a log. */
-#ifndef CLI_PROGRESS_H
-#define CLI_PROGRESS_H
+#pragma once
 
 #include <stdio.h>
 
-#include "cudaverse/device.h"
+#include "device/device.h"
 
 typedef struct {
     const char *stage;
@@ -18,5 +17,3 @@ typedef struct {
 /* Has the back end report to the meter until stop_meter. */
 void start_meter(progress_meter *meter, cv_backend *backend, const char *stage);
 void stop_meter(const progress_meter *meter, cv_backend *backend);
-
-#endif

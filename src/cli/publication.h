@@ -1,10 +1,9 @@
 /* A run's outputs while they are unfinished, and the order in which they take their names. */
-#ifndef CLI_PUBLICATION_H
-#define CLI_PUBLICATION_H
+#pragma once
 
 #include "cli/request.h"
-#include "io/result/staged_file.h"
-#include "io/result/staged_folder.h"
+#include "io/atomic/staged_file.h"
+#include "io/atomic/staged_folder.h"
 
 /* Standard output uses neither. */
 typedef struct {
@@ -33,5 +32,3 @@ cv_status withdraw_provenance(const publication *staged, cv_error *error);
 
 /* Removes what was not published. */
 void discard_outputs(publication *staged);
-
-#endif

@@ -1,6 +1,5 @@
 /* What --mpi changes about a run, and what the ranks must have in common. */
-#ifndef CLI_RANKS_H
-#define CLI_RANKS_H
+#pragma once
 
 #include "cli/record.h"
 
@@ -17,5 +16,3 @@ cv_status meet_ranks(const cli_request *request, cv_error *error);
 static inline bool writes_outputs(const cli_request *request) {
     return !request->team || request->team->rank == 0;
 }
-
-#endif

@@ -1,11 +1,8 @@
 /* The flags that say how to read one file, under that file's prefix. */
-#ifndef CLI_READING_FLAGS_H
-#define CLI_READING_FLAGS_H
+#pragma once
 
 #include "cli/flags.h"
 
 void add_reading_flags(flag_list *list, cv_read_options *file);
 
 bool has_reading_flags(const cv_read_options *file);
-
-#endif

@@ -1,6 +1,5 @@
 /* What a run of a chain learns about itself, for the provenance. */
-#ifndef CLI_RECORD_H
-#define CLI_RECORD_H
+#pragma once
 
 #include <jansson.h>
 #include <time.h>
@@ -64,5 +63,3 @@ json_t *describe_parameters(const stage_record *stage);
 
 /* The provenance as JSON text, with the fields of `contents` at its end; the caller frees it. */
 char *describe_chain(const chain_record *record, json_t *contents);
-
-#endif

@@ -6,7 +6,7 @@
 #include "cli/commands.h"
 #include "cli/messages.h"
 #include "cli/process.h"
-#include "io/result/staged_file.h"
+#include "io/atomic/staged_file.h"
 #include "report/page.h"
 
 static cv_status check_page_path(const cli_request *request, cv_error *error) {

@@ -1,10 +1,9 @@
 /* A command line, parsed and checked. Its text points into argv. */
-#ifndef CLI_REQUEST_H
-#define CLI_REQUEST_H
+#pragma once
 
-#include "cudaverse/result.h"
-#include "cudaverse/stage.h"
-#include "cudaverse/team.h"
+#include "device/team.h"
+#include "io/formats/result/result.h"
+#include "methods/stage/stage.h"
 
 enum {
     MAX_FLAG_LENGTH = 48
@@ -96,5 +95,3 @@ typedef struct {
  * request must stay at one address. */
 cv_status parse_request(int word_count, char **words, cli_request *request, cv_error *error);
 void free_request(cli_request *request);
-
-#endif

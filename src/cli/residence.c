@@ -1,7 +1,7 @@
 #include "cli/residence.h"
 
-#include "core/ceiling.h"
-#include "core/feed.h"
+#include "base/host_memory.h"
+#include "device/lazy.h"
 
 enum {
     /* The host also holds names, scores, results and the blocks on their way. */
@@ -21,7 +21,7 @@ int64_t host_allowance(const cli_request *request) {
 void place_matrix(running_chain *chain, cv_matrix *host, bool owns) {
     cv_backend *backend = chain->backend;
     if (host->values && (backend->team || cv_matrix_bytes(host) > (double)cv_room(backend)))
-        chain->matrix = cv_feed_from_host(backend, host, owns);
+        chain->matrix = cv_lazy_from_host(backend, host, owns);
     else if (owns)
         cv_matrix_upload(backend, host, &chain->matrix);
     else
@@ -36,7 +36,7 @@ void settle_matrix(running_chain *chain, const cv_stage *stage) {
         return;
     }
     /* Those that build on findings may never look at the matrix, and else gather it themselves. */
-    if (!matrix->feed || stage->uses)
+    if (!matrix->lazy || stage->uses)
         return;
     const double wanted =
         cv_matrix_bytes(matrix) * (cv_is_sparse(matrix) ? SPARSE_ROOM : DENSE_ROOM);
@@ -59,7 +59,7 @@ bool retreat_to_blocks(running_chain *chain, stage_record *record, const cv_step
     if (chain->on_host) {
         cv_matrix held = *chain->on_host;
         cv_matrix_release(backend, &chain->matrix);
-        chain->matrix = cv_feed_from_host(backend, &held, false);
+        chain->matrix = cv_lazy_from_host(backend, &held, false);
     } else {
         cv_make_streamed(backend, &chain->matrix);
     }

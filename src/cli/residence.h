@@ -1,6 +1,5 @@
 /* Whether the current matrix is resident or streams in blocks. It is resident while that works. */
-#ifndef CLI_RESIDENCE_H
-#define CLI_RESIDENCE_H
+#pragma once
 
 #include "cli/chain.h"
 
@@ -14,12 +13,10 @@ void place_matrix(running_chain *chain, cv_matrix *host, bool owns);
 void settle_matrix(running_chain *chain, const cv_stage *stage);
 
 /* If a stage ran out of memory and can do without a resident matrix, undoes it and makes the
- * matrix a feed. */
+ * matrix a lazy matrix. */
 bool retreat_to_blocks(running_chain *chain, stage_record *record, const cv_step *fresh);
 
 /* A stage whose results no other rank needs, and whose work they cannot share. */
 static inline bool runs_on_one_rank(const cv_stage *stage) {
     return !stage->streams && !stage->replaces_matrix;
 }
-
-#endif

@@ -4,7 +4,7 @@
 
 #include "cli/messages.h"
 #include "cli/process.h"
-#include "core/cuda_count.h"
+#include "device/cuda_count.h"
 
 cv_status refuse_cuda(const cv_cuda_report *report, cv_error *error) {
     return cv_fail(error, CV_NO_CUDA, "CUDA is not ready: %s; %s, or use --device cpu",

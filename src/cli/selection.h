@@ -1,6 +1,5 @@
 /* Chooses the device. CUDA starts on a thread of its own while the input is read. */
-#ifndef CLI_SELECTION_H
-#define CLI_SELECTION_H
+#pragma once
 
 #include <pthread.h>
 #include <semaphore.h>
@@ -33,5 +32,3 @@ void announce_selection(const device_selection *selection);
 const char *selection_reason(device_choice choice, const cv_cuda_report *report);
 
 cv_status refuse_cuda(const cv_cuda_report *report, cv_error *error);
-
-#endif

@@ -1,6 +1,5 @@
 /* Finds the word that a mistyped one was meant to be. */
-#ifndef CLI_SPELLING_H
-#define CLI_SPELLING_H
+#pragma once
 
 typedef struct {
     const char *typed;
@@ -9,5 +8,3 @@ typedef struct {
 } spelling_guess;
 
 void consider_spelling(spelling_guess *guess, const char *candidate);
-
-#endif

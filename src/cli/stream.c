@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "core/backend.h"
+#include "device/operations.h"
 
 enum {
     PIECE_BYTES = 64 << 20,

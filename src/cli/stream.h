@@ -1,7 +1,6 @@
 /* Takes the last matrix from its stage in blocks of rows, so that it need not fit the device, nor
  * the host if only result files hold it. */
-#ifndef CLI_STREAM_H
-#define CLI_STREAM_H
+#pragma once
 
 #include "cli/chain.h"
 
@@ -20,5 +19,3 @@ void open_stream(row_stream *stream, running_chain *chain, cv_step *step);
 
 /* If the stage used the stream, gives the matrix's digest and holds what was assembled. */
 void close_stream(row_stream *stream, uint64_t *digest);
-
-#endif

@@ -1,6 +1,5 @@
 /* Which table a text output holds. */
-#ifndef CLI_TABLE_CHOICE_H
-#define CLI_TABLE_CHOICE_H
+#pragma once
 
 #include "cli/request.h"
 
@@ -9,5 +8,3 @@ cv_status check_table(const cli_request *request, cv_error *error);
 
 /* `matrix_path` is where the current matrix lies. The caller frees the name. */
 char *choose_table(const cli_request *request, const char *matrix_path);
-
-#endif

@@ -1,6 +1,5 @@
 /* Strict readers for the values of flags. Each comment names the type of the target. */
-#ifndef CLI_VALUES_H
-#define CLI_VALUES_H
+#pragma once
 
 #include "cli/flags.h"
 
@@ -20,5 +19,3 @@ flag_setter set_group;    /* const char * */
 
 /* Choice `position` of "a|b|c", as a start and a length; NULL past the last. */
 const char *find_choice(const char *choices, int position, int *length);
-
-#endif

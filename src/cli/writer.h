@@ -1,12 +1,11 @@
 /* The thread that checksums, writes and frees a stage's results while the next stage runs. From
  * start_writer to stop_writer, HDF5 belongs to that thread. */
-#ifndef CLI_WRITER_H
-#define CLI_WRITER_H
+#pragma once
 
 #include <semaphore.h>
 #include <xxhash.h>
 
-#include "cudaverse/result.h"
+#include "io/formats/result/result.h"
 
 typedef enum {
     JOB_STOP,
@@ -40,5 +39,3 @@ bool writer_has_failed(const result_writer *writer);
 
 /* Waits for the jobs, adds the time that they took to `seconds`, and frees the writer. */
 cv_status stop_writer(result_writer *writer, double *seconds, cv_error *error);
-
-#endif

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/transpose.h"
+#include "base/transpose.h"
 
 enum {
     GRAIN = 1 << 16, /* entries that are worth a thread's while */

@@ -1,6 +1,5 @@
 /* Brings what a reader found into the form that matrix.h promises. */
-#ifndef CUDAVERSE_IO_ASSEMBLE_H
-#define CUDAVERSE_IO_ASSEMBLE_H
+#pragma once
 
 #include "io/source.h"
 
@@ -29,5 +28,3 @@ void cv_turn_labels(cv_input *input);
 
 /* Replaces the matrix with its transpose. */
 cv_status cv_flip(cv_matrix *matrix, cv_error *error);
-
-#endif

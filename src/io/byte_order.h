@@ -1,6 +1,5 @@
 /* Turning values from the other byte order into ours. */
-#ifndef CUDAVERSE_IO_BYTE_ORDER_H
-#define CUDAVERSE_IO_BYTE_ORDER_H
+#pragma once
 
 #include <stdint.h>
 
@@ -22,5 +21,3 @@ static inline void cv_swap_bytes(char *bytes, int64_t count, int64_t size) {
     else
         cv_reverse_each(bytes, count, size);
 }
-
-#endif

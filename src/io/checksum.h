@@ -1,6 +1,5 @@
 /* The XXH3-64 of an input: in the background while a file is read, or as a pipe's bytes pass. */
-#ifndef CUDAVERSE_IO_CHECKSUM_H
-#define CUDAVERSE_IO_CHECKSUM_H
+#pragma once
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -37,5 +36,3 @@ void cv_add_checksum(cv_input *totals, int64_t bytes, uint64_t checksum);
 
 /* Returns how many bytes it read: fewer than `size` only at the end or after a failure. */
 int64_t cv_checksum_read_pipe(const cv_source *source, void *buffer, int64_t size);
-
-#endif

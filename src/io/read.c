@@ -4,12 +4,12 @@
 #include <unistd.h>
 
 #include "io/checksum.h"
-#include "io/hdf5/formats.h"
-#include "io/npy/npy.h"
+#include "io/formats/hdf5/formats.h"
+#include "io/formats/matrix_market/matrix_market.h"
+#include "io/formats/npy/npy.h"
+#include "io/formats/table/table.h"
+#include "io/formats/tenx/folder.h"
 #include "io/strangers.h"
-#include "io/table/table.h"
-#include "io/tenx/folder.h"
-#include "io/text/matrix_market.h"
 #include "io/text/name_file.h"
 
 /* The flags that only some formats take. */

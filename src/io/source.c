@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "core/ceiling.h"
+#include "base/host_memory.h"
 
 /* Fewer bytes are simply tried. */
 static const double worth_checking = 64e6;

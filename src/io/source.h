@@ -1,12 +1,11 @@
 /* An open input file, and the way every reader reports what is wrong with it. */
-#ifndef CUDAVERSE_IO_SOURCE_H
-#define CUDAVERSE_IO_SOURCE_H
+#pragma once
 
 #include <inttypes.h>
 #include <time.h>
 
-#include "core/element.h"
-#include "cudaverse/result.h"
+#include "base/element.h"
+#include "io/formats/result/result.h"
 
 /* A thread that reads in parallel works on a copy with its own `error`. */
 typedef struct {
@@ -54,5 +53,3 @@ void cv_merge_error(cv_error *shared, const cv_error *own);
 
 /* strdup that records a failure. */
 char *cv_copy_text(const char *text, cv_error *error);
-
-#endif

@@ -1,10 +1,7 @@
 /* Files that get mistaken for a matrix. */
-#ifndef CUDAVERSE_IO_STRANGERS_H
-#define CUDAVERSE_IO_STRANGERS_H
+#pragma once
 
 #include "io/stream.h"
 
 /* Refuses, by name if it can, a stream that does not start like text. */
 cv_status cv_refuse_stranger(const cv_stream *stream);
-
-#endif

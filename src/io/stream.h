@@ -1,6 +1,5 @@
 /* The bytes of a file or a pipe in order, with any gzip undone. One thread at a time. */
-#ifndef CUDAVERSE_IO_STREAM_H
-#define CUDAVERSE_IO_STREAM_H
+#pragma once
 
 #include "io/source.h"
 
@@ -30,5 +29,3 @@ static inline bool cv_stream_is_seekable(const cv_stream *stream) {
 
 /* The stream cannot be longer. */
 int64_t cv_stream_max_bytes(const cv_stream *stream);
-
-#endif

@@ -3,8 +3,8 @@
 #include <png.h>
 #include <stdlib.h>
 
+#include "base/element.h"
 #include "cli/process.h"
-#include "core/element.h"
 #include "report/palette.h"
 
 /* Radii, as shares of the side. */

@@ -1,11 +1,10 @@
 /* Points as discs on a square of pixels. They are stacked in an order that a hash of the row
  * decides, so where clusters overlap, each shows in proportion to its rows. */
-#ifndef REPORT_CANVAS_H
-#define REPORT_CANVAS_H
+#pragma once
 
 #include <stddef.h>
 
-#include "cudaverse/status.h"
+#include "base/status.h"
 #include "report/frame.h"
 
 typedef struct {
@@ -28,5 +27,3 @@ canvas stack_points(const spot *spots, int64_t rows, int side);
 /* In each row's colour or, if `colours` is NULL, in shades for the density. */
 cv_status paint_canvas(const canvas *stacked, const uint8_t *colours, png_file *png,
                        cv_error *error);
-
-#endif

@@ -1,6 +1,5 @@
 /* Axes, and the charts made of bars. */
-#ifndef REPORT_CHARTS_H
-#define REPORT_CHARTS_H
+#pragma once
 
 #include <stdio.h>
 
@@ -18,5 +17,3 @@ void write_axis_title(FILE *page, chart_side side, const char *title);
 
 void write_variance(FILE *page, result_contents *contents, const found_array *array);
 void write_sizes(FILE *page, const result_contents *contents, const clustering *clusters);
-
-#endif

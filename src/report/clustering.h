@@ -1,7 +1,6 @@
 /* A clustering as the page shows it. The largest clusters are named and get a hue each; the others
  * share the tints. */
-#ifndef REPORT_CLUSTERING_H
-#define REPORT_CLUSTERING_H
+#pragma once
 
 #include "report/contents.h"
 #include "report/palette.h"
@@ -25,5 +24,3 @@ typedef struct {
 } clustering;
 
 cv_status read_clustering(result_contents *contents, const found_array *array, clustering *made);
-
-#endif

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "cli/process.h"
-#include "io/hdf5/crash.h"
-#include "io/result/axes_read.h"
+#include "io/formats/result/axes_read.h"
+#include "io/store/crash.h"
 
 enum {
     BAND_VALUES = 1 << 17,
@@ -71,8 +71,8 @@ static void describe_array(result_contents *contents, const char *path, int rank
     const bool is_by_row = list != &contents->variances;
     if (is_by_row && axes[0] != CV_OBSERVATION_AXIS)
         return;
-    cv_dataset dataset;
-    if (!cv_dataset_open(&contents->file, path, NULL, &dataset) &&
+    cv_hdf5_dataset dataset;
+    if (!cv_hdf5_dataset_open(&contents->file, path, NULL, &dataset) &&
         (dataset.rank != rank || dataset.count < 1 ||
          (is_by_row && dataset.shape[0] != contents->rows)))
         refuse_misfit(contents, path);
@@ -81,7 +81,7 @@ static void describe_array(result_contents *contents, const char *path, int rank
                            .name = name,
                            .position = integer_at(contents, path, CV_ARRAY_POSITION),
                            .columns = dataset.shape[1]};
-    cv_dataset_close(&dataset);
+    cv_hdf5_dataset_close(&dataset);
     char word[CV_HDF5_MAX_PATH];
     if (cv_hdf5_text_attribute(&contents->file, cv_axis_path((int)axes[1]).text, CV_AXIS_WORD,
                                word))
@@ -159,15 +159,15 @@ void close_contents(result_contents *contents) {
 }
 
 static cv_status open_array(result_contents *contents, const char *group, const char *name,
-                            cv_dataset *dataset) {
+                            cv_hdf5_dataset *dataset) {
     char *path = format_text("/%s", group);
-    cv_dataset_open(&contents->file, path, name, dataset);
+    cv_hdf5_dataset_open(&contents->file, path, name, dataset);
     free(path);
     return contents->error->status;
 }
 
-static void *close_array(cv_dataset *dataset, void *values, const cv_error *error) {
-    cv_dataset_close(dataset);
+static void *close_array(cv_hdf5_dataset *dataset, void *values, const cv_error *error) {
+    cv_hdf5_dataset_close(dataset);
     if (!error->status)
         return values;
     free(values);
@@ -179,12 +179,12 @@ double *read_plane(result_contents *contents, const found_array *table) {
     const int64_t band_rows = cv_divide_up(BAND_VALUES, table->columns);
     double *plane = cv_host_alloc(2 * contents->rows, sizeof *plane, error);
     double *values = cv_host_alloc(band_rows * table->columns, sizeof *values, error);
-    cv_dataset dataset;
+    cv_hdf5_dataset dataset;
     open_array(contents, table->group, table->name, &dataset);
     for (int64_t first = 0; first < contents->rows && !error->status; first += band_rows) {
         const int64_t count = cv_min(band_rows, contents->rows - first);
-        const cv_dataset band = cv_dataset_band(&dataset, first, count);
-        cv_dataset_read(&band, H5T_NATIVE_DOUBLE, values);
+        const cv_hdf5_dataset band = cv_hdf5_dataset_band(&dataset, first, count);
+        cv_hdf5_dataset_read(&band, H5T_NATIVE_DOUBLE, values);
         for (int64_t row = 0; row < count && !error->status; row++) {
             double *point = plane + 2 * (first + row);
             point[0] = values[row * table->columns];
@@ -201,9 +201,9 @@ int32_t *read_labels(result_contents *contents, const found_array *labels) {
     cv_bounds bounds = {contents->index_base, (double)cv_max(contents->rows, MAX_LABEL),
                         .position = -1};
     void *values = NULL;
-    cv_dataset dataset;
+    cv_hdf5_dataset dataset;
     if (!open_array(contents, labels->group, labels->name, &dataset) &&
-        !cv_dataset_read_numbers(&dataset, CV_INT32, &bounds, &values) && bounds.position >= 0)
+        !cv_hdf5_dataset_read_numbers(&dataset, CV_INT32, &bounds, &values) && bounds.position >= 0)
         refuse_misfit(contents, dataset.path);
     return close_array(&dataset, values, contents->error);
 }
@@ -213,9 +213,9 @@ double *read_reals(result_contents *contents, const char *group, const char *nam
     if (contents->error->status || !cv_hdf5_has_member(&contents->file, group, name))
         return NULL;
     void *values = NULL;
-    cv_dataset dataset;
+    cv_hdf5_dataset dataset;
     if (!open_array(contents, group, name, &dataset) &&
-        !cv_dataset_read_numbers(&dataset, CV_FLOAT64, NULL, &values))
+        !cv_hdf5_dataset_read_numbers(&dataset, CV_FLOAT64, NULL, &values))
         *count = dataset.count;
     return close_array(&dataset, values, contents->error);
 }

@@ -1,10 +1,9 @@
 /* What a report needs of a result file. Arrays are read only when asked for. */
-#ifndef REPORT_CONTENTS_H
-#define REPORT_CONTENTS_H
+#pragma once
 
 #include <jansson.h>
 
-#include "io/result/layout.h"
+#include "io/formats/result/layout.h"
 
 typedef struct {
     char *group;
@@ -53,5 +52,3 @@ double *read_reals(result_contents *contents, const char *group, const char *nam
 
 /* NaN if the group has no such scalar. */
 double read_scalar(result_contents *contents, const char *group, const char *name);
-
-#endif

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/element.h"
 #include "cli/process.h"
-#include "core/element.h"
 
 enum {
     MAX_SAMPLE = 1 << 16,

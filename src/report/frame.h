@@ -1,6 +1,5 @@
 /* The stretch of each axis that a plot shows, and the points' places in it. */
-#ifndef REPORT_FRAME_H
-#define REPORT_FRAME_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -37,5 +36,3 @@ static inline bool is_pinned(spot place) {
 
 /* 1, 2 or 5 times a power of ten, for a few ticks along this length. */
 double tick_step(double length);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the provenance says. A run's record holds that of the run that made its input. */
-#ifndef REPORT_HISTORY_H
-#define REPORT_HISTORY_H
+#pragma once
 
 #include <jansson.h>
 #include <stdbool.h>
@@ -26,5 +25,3 @@ const json_t *find_stage_record(const json_t *run, const char *group);
 const char *recorded_text(const json_t *record, const char *key);
 
 void write_history(FILE *page, const json_t *run);
-
-#endif

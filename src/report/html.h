@@ -1,6 +1,5 @@
 /* Text and numbers for a page. Whatever comes from a file goes through put_text or put_name. */
-#ifndef REPORT_HTML_H
-#define REPORT_HTML_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -29,5 +28,3 @@ static inline const char *plural(int64_t count) {
 }
 
 extern const char page_style[];
-
-#endif

@@ -1,6 +1,5 @@
 /* Where the clusters' numbers go on a plot. */
-#ifndef REPORT_MARKS_H
-#define REPORT_MARKS_H
+#pragma once
 
 #include "report/clustering.h"
 #include "report/frame.h"
@@ -14,5 +13,3 @@ typedef struct {
 
 /* One for each named cluster: at its densest place, which a mean or a median can miss. */
 void place_marks(const spot *spots, int64_t rows, const clustering *clusters, mark marks[HUES]);
-
-#endif

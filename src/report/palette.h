@@ -1,6 +1,5 @@
 /* The colours of a picture, by their index in it. */
-#ifndef REPORT_PALETTE_H
-#define REPORT_PALETTE_H
+#pragma once
 
 #include <stdint.h>
 
@@ -17,5 +16,3 @@ enum {
 
 /* 0xRRGGBB. */
 uint32_t colour_value(int colour);
-
-#endif

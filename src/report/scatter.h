@@ -1,6 +1,5 @@
 /* An embedding's scatter plots, one for each clustering. */
-#ifndef REPORT_SCATTER_H
-#define REPORT_SCATTER_H
+#pragma once
 
 #include <stdio.h>
 
@@ -26,5 +25,3 @@ typedef struct {
 cv_status draw_plots(result_contents *contents, scatter_plot *plots, int count, size_t budget);
 
 void write_plot(FILE *page, const scatter_plot *plot);
-
-#endif

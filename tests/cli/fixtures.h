@@ -1,6 +1,5 @@
 /* Small inputs with known content. */
-#ifndef TESTS_CLI_FIXTURES_H
-#define TESTS_CLI_FIXTURES_H
+#pragma once
 
 #include <stdint.h>
 
@@ -30,5 +29,3 @@ enum {
     COUNTS_COLUMNS = 24
 };
 int64_t write_counts(void);
-
-#endif

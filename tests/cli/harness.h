@@ -2,8 +2,7 @@
  *
  * CUDAVERSE_BINARY names the executable and CUDAVERSE_DATA the folder of public files; both default
  * to where they were when the tests were built. */
-#ifndef TESTS_CLI_HARNESS_H
-#define TESTS_CLI_HARNESS_H
+#pragma once
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -67,5 +66,3 @@ void write_text(const char *path, const char *text);
 /* Every name in the scratch folder, hidden ones too, sorted and each followed by a blank. */
 const char *list_files(void);
 const char *list_folder(const char *path);
-
-#endif

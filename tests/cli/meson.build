@@ -29,5 +29,5 @@ test('faults', executable('test_faults', 'test_faults.c',
   suite: 'cli', depends: [cudaverse, faults], timeout: 600)
 
 test('progress', executable('test_progress', 'test_progress.c',
-  '../../src/cli/progress.c', dependencies: [cmocka_dep, core_dep]),
+  '../../src/cli/progress.c', dependencies: [cmocka_dep, engine_dep]),
   suite: 'cli')

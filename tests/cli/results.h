@@ -1,6 +1,5 @@
 /* Looks into result files with HDF5 alone, so that the program's own reader vouches for nothing. */
-#ifndef TESTS_CLI_RESULTS_H
-#define TESTS_CLI_RESULTS_H
+#pragma once
 
 #include "harness.h"
 
@@ -36,5 +35,3 @@ void assert_json(json_t *root, const char *path, const char *expected);
 /* On CUDA, the first stage uploads the input once and little else moves but the stages' arrays;
  * on the CPU, nothing moves. */
 void assert_resident(const char *path, bool on_cuda, int64_t input_bytes);
-
-#endif

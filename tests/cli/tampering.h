@@ -1,6 +1,5 @@
 /* Changes r.h5 behind the program's back, and asks verify about it. */
-#ifndef TESTS_CLI_TAMPERING_H
-#define TESTS_CLI_TAMPERING_H
+#pragma once
 
 #include <hdf5.h>
 
@@ -28,5 +27,3 @@ void store_as_computed(const char *path, const double *values);
 /* Likewise. The turn mixes column `first` with the next. */
 void turn_columns(const char *path, int first);
 void scale_column(const char *path, int column, double factor);
-
-#endif

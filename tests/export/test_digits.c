@@ -3,9 +3,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "core/element.h"
+#include "base/element.h"
 #include "fixtures.h"
-#include "io/export/digits.h"
+#include "io/text/digits.h"
 
 static const char *real_text(double value) {
     static char text[CV_NUMBER_ROOM];

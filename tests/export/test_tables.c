@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "core/element.h"
-#include "cudaverse/outcome.h"
+#include "base/element.h"
 #include "fixtures.h"
+#include "io/write.h"
 
 static char name_text[] = "a\0=b\0c,\"d\"\0e\nf";
 static int64_t name_offsets[] = {0, 2, 5, 11};
@@ -44,7 +44,7 @@ static cv_outcome small_outcome(const cv_labels *labels, const int32_t *picks, i
     static int32_t sizes[] = {7, 9};
     static cv_array arrays[5];
     cv_axis rows = cv_file_axis("observation", 2, labels);
-    rows.picks = picks;
+    rows.subset = picks;
     const cv_axis ranks = cv_numbered_axis("rank", 1);
     neighbours[0] = 1 + base;
     neighbours[1] = base;
@@ -132,7 +132,7 @@ static void every_table_gets_a_file(void **state) {
                              .origins = (int32_t[]){10, 20, 30, 40}};
     cv_outcome outcome = small_outcome(&named, NULL, 1);
     outcome.features = cv_file_axis("feature", 2, &genes);
-    outcome.features.picks = (const int32_t[]){0, 2};
+    outcome.features.subset = (const int32_t[]){0, 2};
     int descriptor = -1;
     assert_int_equal(cv_write_all_tables(&outcome, open_in_turn, &descriptor, &(cv_error){0}), 0);
     close(descriptor);

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "core/element.h"
+#include "base/element.h"
 
 cv_input must_leave_in_file(cv_read_options options) {
     options.most_bytes = 1;

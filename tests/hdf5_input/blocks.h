@@ -1,6 +1,5 @@
 /* Compares a matrix that stays in its file with the same one read whole. */
-#ifndef CUDAVERSE_TESTS_HDF5_INPUT_BLOCKS_H
-#define CUDAVERSE_TESTS_HDF5_INPUT_BLOCKS_H
+#pragma once
 
 #include "hdf5_fixtures.h"
 
@@ -12,5 +11,3 @@ void assert_blocks_match(cv_read_options options);
 
 /* Whatever `most_bytes` says. */
 void assert_read_whole(cv_read_options options);
-
-#endif

@@ -11,7 +11,7 @@ static FILE *open_in_mock(const char *path, const char *mode) {
 }
 
 #define fopen open_in_mock
-#include "core/ceiling.c" // NOLINT(bugprone-suspicious-include)
+#include "base/host_memory.c" // NOLINT(bugprone-suspicious-include)
 
 static void put(const char *path, const char *text) {
     char folder[PATH_MAX];

@@ -1,6 +1,5 @@
 /* What the I/O tests share: a scratch folder, small files, and checks on what was read. */
-#ifndef CUDAVERSE_TESTS_IO_FIXTURES_H
-#define CUDAVERSE_TESTS_IO_FIXTURES_H
+#pragma once
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -9,7 +8,7 @@
 
 #include <cmocka.h>
 
-#include "cudaverse/result.h"
+#include "io/formats/result/result.h"
 
 #define LENGTH(array) (sizeof(array) / sizeof *(array))
 
@@ -45,5 +44,3 @@ void assert_reads_as(cv_read_options options, int64_t rows, int64_t columns,
 static inline const char *name_at(const cv_names *names, int64_t index) {
     return names->text + names->offsets[index];
 }
-
-#endif

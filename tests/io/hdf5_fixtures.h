@@ -1,6 +1,5 @@
 /* Builds HDF5 inputs with the library's own driver, independently of the code under test. */
-#ifndef CUDAVERSE_TESTS_IO_HDF5_FIXTURES_H
-#define CUDAVERSE_TESTS_IO_HDF5_FIXTURES_H
+#pragma once
 
 #include <hdf5.h>
 
@@ -47,5 +46,3 @@ hid_t boolean_type(void);
 
 /* The names, joined by commas. */
 void assert_names(const cv_names *names, const char *expected);
-
-#endif

@@ -1,4 +1,4 @@
-io_test_deps = [io_dep, cmocka_dep, dependency('zlib')]
+io_test_deps = [engine_dep, cmocka_dep, dependency('zlib')]
 io_fixtures_dep = declare_dependency(dependencies: io_test_deps, include_directories: '.',
   link_with: static_library('io_fixtures', 'fixtures.c', 'hdf5_fixtures.c',
     dependencies: io_test_deps))

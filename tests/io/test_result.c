@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cudaverse/result.h"
+#include "io/formats/result/result.h"
 
 static double scores[] = {1.5, -2, 3, 4};
 static int32_t neighbours[] = {1, 0};

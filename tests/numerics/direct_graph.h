@@ -1,9 +1,8 @@
 /* Graphs as dense matrices, by direct loops. */
-#ifndef CUDAVERSE_TESTS_NUMERICS_DIRECT_GRAPH_H
-#define CUDAVERSE_TESTS_NUMERICS_DIRECT_GRAPH_H
+#pragma once
 
-#include "core/graph.h"
 #include "harness.h"
+#include "methods/shared/graph/operations.h"
 
 /* Of the positive values, or 1. */
 double direct_median(const double *values, int64_t count);
@@ -14,5 +13,3 @@ cv_matrix direct_graph(const outcome *search, cv_weighting weighting, double sig
 
 /* Between two rows of a dense float64 matrix. */
 double direct_distance(const cv_matrix *rows, int64_t first, int64_t second);
-
-#endif

@@ -1,6 +1,5 @@
 /* Data that strains a low-precision filter, and the direct float64 distance that judges it. */
-#ifndef CUDAVERSE_TESTS_NUMERICS_HARD_CASES_H
-#define CUDAVERSE_TESTS_NUMERICS_HARD_CASES_H
+#pragma once
 
 #include "harness.h"
 
@@ -28,5 +27,3 @@ cv_matrix hard_matrix(hard_case kind, int64_t rows, int64_t columns);
 
 /* The float64 sum of squared differences in column order, as if the exponent had no limits. */
 long double direct_square(const double *a, const double *b, int64_t columns);
-
-#endif

@@ -158,7 +158,7 @@ static void gather_block(void *taker, int64_t first_row, const cv_matrix *block)
 }
 
 static outcome try_step(cv_backend *backend, const cv_stage *stage, const cv_input *input,
-                        const char *words, const cv_input *file, cv_findings *found) {
+                        const char *words, const cv_input *file, cv_neighbour_cache *found) {
     cv_value values[CV_MAX_OPTIONS];
     char texts[CV_MAX_OPTIONS][MAX_WORD] = {""};
     for (int option = 0; stage->options[option].name; option++)
@@ -175,7 +175,7 @@ static outcome try_step(cv_backend *backend, const cv_stage *stage, const cv_inp
                             .columns = cv_file_axis("feature", resident.columns, &input->columns),
                             .take_rows = strstr(words, "last") ? gather_block : NULL,
                             .taker = &result,
-                            .found = found};
+                            .cache = found};
     result.step.seed = seed ? strtoull(seed + strlen("--seed "), NULL, 10) : 0;
     if (cv_step_run(stage, &result.step) == CV_OK && cv_step_fetch(&result.step, 0) == CV_OK &&
         result.step.next.values)
@@ -198,7 +198,7 @@ outcome try_on_files(cv_backend *backend, const cv_stage *stage, const cv_input 
 }
 
 outcome try_building_on(cv_backend *backend, const cv_stage *stage, const cv_matrix *matrix,
-                        const char *words, cv_findings *found) {
+                        const char *words, cv_neighbour_cache *found) {
     static cv_input input;
     input.matrix = *matrix;
     return try_step(backend, stage, &input, words, NULL, found);

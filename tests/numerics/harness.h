@@ -1,6 +1,5 @@
 /* Seeded matrices, and stages run on either back end. */
-#ifndef CUDAVERSE_TESTS_NUMERICS_HARNESS_H
-#define CUDAVERSE_TESTS_NUMERICS_HARNESS_H
+#pragma once
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -10,8 +9,8 @@
 
 #include <cmocka.h>
 
-#include "core/backend.h"
-#include "cudaverse/stage.h"
+#include "device/operations.h"
+#include "methods/stage/stage.h"
 
 /* A test listed this way gets its back end from backend_for(state). */
 #define ON_CPU_AND_CUDA(test) {#test "_on_cpu", test, NULL, NULL, NULL}, ON_CUDA(test)
@@ -73,7 +72,7 @@ outcome try_stage(cv_backend *backend, const cv_stage *stage, const cv_matrix *m
 
 /* As in a chain: the stage may use and renew `found`, which the caller trims in the end. */
 outcome try_building_on(cv_backend *backend, const cv_stage *stage, const cv_matrix *matrix,
-                        const char *words, cv_findings *found);
+                        const char *words, cv_neighbour_cache *found);
 
 /* The same, for a run that must succeed. */
 outcome run_stage(cv_backend *backend, const cv_stage *stage, const cv_matrix *matrix,
@@ -93,5 +92,3 @@ void assert_near(double got, double expected, double tolerance, const char *what
 
 /* A matrix of either layout against a dense one; also that sparse rows are in order. */
 void assert_matrix(const cv_matrix *got, const cv_matrix *expected, double tolerance);
-
-#endif

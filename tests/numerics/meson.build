@@ -1,7 +1,7 @@
 harness_dep = declare_dependency(
-  dependencies: [stages_dep, cmocka_dep, lapacke_dep],
+  dependencies: [engine_dep, cmocka_dep, lapacke_dep],
   link_with: static_library('numerics_harness', 'direct_graph.c', 'hard_cases.c', 'harness.c',
-    dependencies: [core_dep, cmocka_dep]))
+    dependencies: [engine_dep, cmocka_dep]))
 
 foreach name : ['arithmetic', 'communities', 'diffmap', 'distance', 'graph', 'hvg', 'kmeans', 'knn',
     'matmul', 'normalize', 'operations', 'pca', 'predict', 'selection', 'svd', 'tsne',

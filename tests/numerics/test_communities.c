@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "harness.h"
-#include "stages/levels.h"
+#include "methods/communities/levels.h"
 
 enum {
     STAGES = 2,
@@ -37,12 +37,12 @@ static cv_matrix graph_from(int64_t rows, edge_rule *rule) {
 
 /* The graph stage's result on these rows, which it frees. */
 static cv_matrix neighbour_graph(cv_matrix rows, const char *words) {
-    cv_findings found = {0};
+    cv_neighbour_cache found = {0};
     cv_matrix graph = {0};
     outcome result =
         succeeded(try_building_on(cpu_backend(), &cv_graph_stage, &rows, words, &found));
     cv_matrix_download(cpu_backend(), &found.graph, &graph);
-    cv_trim_findings(cpu_backend(), &found, 0);
+    cv_trim_cache(cpu_backend(), &found, 0);
     free_outcome(&result);
     cv_matrix_free(&rows);
     return graph;
@@ -51,9 +51,9 @@ static cv_matrix neighbour_graph(cv_matrix rows, const char *words) {
 static outcome cluster(cv_backend *backend, const cv_stage *stage, const cv_matrix *graph,
                        const char *words) {
     cv_matrix rows = gaussian_matrix(graph->rows, 1, 0);
-    cv_findings found = {.graph = resident_copy(backend, graph)};
+    cv_neighbour_cache found = {.graph = resident_copy(backend, graph)};
     outcome result = succeeded(try_building_on(backend, stage, &rows, words, &found));
-    cv_trim_findings(backend, &found, 0);
+    cv_trim_cache(backend, &found, 0);
     cv_matrix_free(&rows);
     return result;
 }

@@ -89,14 +89,14 @@ static void check_full(cv_backend *backend, const cv_matrix *rows, int component
 
 static void check_sparse(cv_backend *backend, const cv_matrix *rows, int components, int k,
                          int pieces) {
-    cv_findings found = {0};
+    cv_neighbour_cache found = {0};
     char words[96];
     snprintf(words, sizeof words, "-k %d --components %d --kernel knn", k, components);
     outcome search = succeeded(try_building_on(backend, &cv_knn_stage, rows, words, &found));
     check_map(succeeded(try_building_on(backend, &cv_diffmap_stage, rows, words, &found)),
               direct_graph(&search, CV_WEIGHT_GAUSSIAN, 0, false, &(int64_t){0}), pieces, 1);
     free_outcome(&search);
-    cv_trim_findings(backend, &found, 0);
+    cv_trim_cache(backend, &found, 0);
 }
 
 static void both_kernels_match_lapack(void **state) {
@@ -179,13 +179,13 @@ static void the_full_kernel_is_never_held(void **state) {
 static void small_pieces_take_little_memory(void **state) {
     cv_backend *backend = backend_for(state);
     cv_matrix rows = grouped_matrix(600, 5, 200, 1000);
-    cv_findings found = {0};
+    cv_neighbour_cache found = {0};
     outcome search = succeeded(try_building_on(backend, &cv_knn_stage, &rows, "-k 2", &found));
     backend->memory_limit = 16 << 20;
     outcome map =
         try_building_on(backend, &cv_diffmap_stage, &rows, "--kernel knn --components 80", &found);
     backend->memory_limit = 0;
-    cv_trim_findings(backend, &found, 0);
+    cv_trim_cache(backend, &found, 0);
     check_map(succeeded(map), direct_graph(&search, CV_WEIGHT_GAUSSIAN, 0, false, &(int64_t){0}),
               200, 1);
     free_outcome(&search);

@@ -3,9 +3,9 @@
 #include <stdio.h>
 
 #include "direct_graph.h"
-#include "stages/linking.h"
-#include "stages/median.h"
-#include "stages/spectrum.h"
+#include "methods/shared/graph/linking.h"
+#include "methods/shared/graph/median.h"
+#include "methods/shared/spectrum/spectrum.h"
 
 static void exp_and_log_match_the_c_library(void **state) {
     (void)state;
@@ -73,7 +73,7 @@ static void the_median_skips_zeros(void **state) {
 static void check_graph(cv_backend *backend, const cv_matrix *rows, int64_t k, bool cosine) {
     static const char *const weightings[] = {"binary", "distance", "gaussian",
                                              "gaussian --sigma 0.01"};
-    cv_findings found = {0};
+    cv_neighbour_cache found = {0};
     char words[96];
     snprintf(words, sizeof words, "-k %d --metric %s", (int)k, cosine ? "cosine" : "euclidean");
     outcome search = succeeded(try_building_on(backend, &cv_knn_stage, rows, words, &found));
@@ -95,7 +95,7 @@ static void check_graph(cv_backend *backend, const cv_matrix *rows, int64_t k, b
         free_outcome(&result);
     }
     free_outcome(&search);
-    cv_trim_findings(backend, &found, 0);
+    cv_trim_cache(backend, &found, 0);
 }
 
 static void graphs_follow_from_the_neighbours(void **state) {

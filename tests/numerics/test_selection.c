@@ -1,6 +1,6 @@
 /* filter, subset and transpose against direct loops. */
 #include "harness.h"
-#include "stages/selecting.h"
+#include "methods/shared/matrix/selecting.h"
 
 static cv_matrix pick_directly(const cv_matrix *dense, cv_choice rows, cv_choice columns) {
     cv_matrix picked =

@@ -1,7 +1,7 @@
 /* t-SNE's affinities and forces against direct loops in float64. */
 #include "harness.h"
 
-#include "stages/tsne_forces.h"
+#include "methods/tsne/forces.h"
 
 static void *fetch(cv_backend *backend, const void *resident, int64_t count, size_t size) {
     void *host = cv_host_scratch(backend, count, size);

@@ -2,8 +2,8 @@
 #include <omp.h>
 #include <stdio.h>
 
-#include "core/umap.h"
 #include "direct_graph.h"
+#include "methods/umap/operations.h"
 
 static cv_matrix layout_of(const outcome *result) {
     const cv_array *array = &result->step.outputs[0];
@@ -181,7 +181,7 @@ static void an_earlier_search_serves_if_it_suffices(void **state) {
         {"--metric cosine", "--epochs 5 --metric euclidean", "--epochs 5", "own"}};
     cv_backend *backend = backend_for(state);
     cv_matrix rows = gaussian_matrix(100, 4, 1);
-    cv_findings found = {0};
+    cv_neighbour_cache found = {0};
     for (int at = 0; at < COUNT_OF(cases); at++) {
         outcome runs[] = {
             succeeded(try_building_on(backend, &cv_knn_stage, &rows, cases[at][0], &found)),
@@ -193,7 +193,7 @@ static void an_earlier_search_serves_if_it_suffices(void **state) {
         for (int run = 0; run < COUNT_OF(runs); run++)
             free_outcome(&runs[run]);
     }
-    cv_trim_findings(backend, &found, 0);
+    cv_trim_cache(backend, &found, 0);
     cv_matrix_free(&rows);
 }
 

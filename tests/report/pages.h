@@ -1,6 +1,5 @@
 /* Makes r.h5 with chosen points and labels, and reads its page as a person would. */
-#ifndef TESTS_REPORT_PAGES_H
-#define TESTS_REPORT_PAGES_H
+#pragma once
 
 #include "cli/tampering.h"
 
@@ -40,5 +39,3 @@ place place_of_number(const char *text, int label);
 uint32_t colour_at(picture image, place where);
 uint32_t legend_colour(const char *text, int label);
 int64_t count_pixels(picture image, uint32_t colour);
-
-#endif

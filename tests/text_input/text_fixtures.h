@@ -1,6 +1,5 @@
 /* Writing text and gzip, and checking names. */
-#ifndef CUDAVERSE_TESTS_TEXT_FIXTURES_H
-#define CUDAVERSE_TESTS_TEXT_FIXTURES_H
+#pragma once
 
 #include "fixtures.h"
 
@@ -13,5 +12,3 @@ void write_gzip_input(const char *text, size_t member_size);
 /* `expected` has '|' between the names. */
 void assert_names(const cv_names *names, const char *expected);
 void assert_noted(const cv_input *input, const char *fragment);
-
-#endif

@@ -5,9 +5,9 @@
 #include <math.h>
 #include <sched.h>
 
-#include "cli/mpi/library.h"
 #include "cli/mpi/watch.h"
 #include "cli/process.h"
+#include "device/mpi/library.h"
 
 enum {
     PIECE_BYTES = 1 << 30 /* MPI counts in int */

@@ -1,11 +1,10 @@
 /* This process as a rank of an MPI job. */
-#ifndef CLI_MPI_TEAM_H
-#define CLI_MPI_TEAM_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
 
-#include "cudaverse/team.h"
+#include "device/team.h"
 
 /* NULL on failure. Call it before there are threads. */
 cv_team *join_team(cv_error *error);
@@ -13,5 +12,3 @@ cv_team *join_team(cv_error *error);
 /* Returns once every rank has succeeded, or at once if this process is in no team. A failure on any
  * rank ends all of them instead, with one message; any thread may bring one. */
 void leave_team(cv_error *error);
-
-#endif

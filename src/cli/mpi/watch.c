@@ -4,10 +4,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/mpi/library.h"
+#include "base/matrix.h"
 #include "cli/process.h"
-#include "cudaverse/matrix.h"
-#include "io/result/temporaries.h"
+#include "device/mpi/library.h"
+#include "io/atomic/temporaries.h"
 
 enum {
     MICROSECONDS_BETWEEN_LOOKS = 10000,

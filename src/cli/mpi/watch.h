@@ -1,7 +1,6 @@
 /* Ends the job when a rank fails, whatever the others are doing. Failures go to rank 0, which
  * removes its temporary files, prints one of them, and then tells every rank to exit. */
-#ifndef CLI_MPI_WATCH_H
-#define CLI_MPI_WATCH_H
+#pragma once
 
 #include "cli/mpi/team.h"
 
@@ -11,5 +10,3 @@ void stop_watch(void);
 
 /* Any thread may call it. */
 _Noreturn void end_job(const cv_error *error);
-
-#endif

@@ -4,10 +4,10 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/element.h"
 #include "cli/calls.h"
 #include "cli/process.h"
 #include "cli/verify/verify.h"
-#include "core/element.h"
 
 static const double float64_share = 1e-8; /* the tolerance where nothing was single precision */
 

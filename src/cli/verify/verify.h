@@ -1,9 +1,8 @@
 /* The three questions of the verify command. Each adds its answer to the report. */
-#ifndef CLI_VERIFY_H
-#define CLI_VERIFY_H
+#pragma once
 
 #include "cli/chain.h"
-#include "io/result/audit.h"
+#include "io/formats/result/audit.h"
 
 typedef struct {
     const cli_request *asked; /* verify's own command line */
@@ -37,5 +36,3 @@ bool follows_new_matrix(const running_chain *chain, const stage_record *stage);
  * right answers. `stored` holds the result's arrays. */
 bool is_equivalent(const running_chain *chain, const stage_record *stage, const cv_carried *stored,
                    const char *path, double tolerance);
-
-#endif

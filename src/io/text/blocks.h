@@ -1,7 +1,6 @@
 /* Parses a text's blocks on all threads and places them in file order, so that the result does not
  * depend on the threads and the fault reported is the first in the file. */
-#ifndef CUDAVERSE_IO_BLOCKS_H
-#define CUDAVERSE_IO_BLOCKS_H
+#pragma once
 
 #include "io/text/text.h"
 
@@ -19,5 +18,3 @@ typedef struct {
 /* Starts with the block in `first`, and takes its buffer. */
 cv_status cv_read_blocks(cv_text *text, cv_lines *first, const cv_block_steps *steps,
                          void *reading);
-
-#endif

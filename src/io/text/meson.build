@@ -1,2 +1,2 @@
-io_sources += files('blocks.c', 'matrix_market.c', 'matrix_market_header.c',
-  'matrix_market_lines.c', 'name_file.c', 'number.c', 'text.c')
+sources += files('blocks.c', 'digits.c', 'name_file.c', 'number.c', 'table.c', 'tables.c', 'text.c',
+  'text_stream.c')

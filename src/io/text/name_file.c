@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "io/names.h"
+#include "base/names.h"
 #include "io/text/text.h"
 
 typedef struct {

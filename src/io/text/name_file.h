@@ -1,6 +1,5 @@
 /* Files with a name on each line, and perhaps more about it after tabs, as 10x writes them. */
-#ifndef CUDAVERSE_IO_NAME_FILE_H
-#define CUDAVERSE_IO_NAME_FILE_H
+#pragma once
 
 #include "io/source.h"
 
@@ -11,5 +10,3 @@ enum {
 /* Reads the first `count` fields of every line that is not blank. A field that the first line
  * lacks gets no names. The caller frees them, also after a failure. */
 cv_status cv_read_name_fields(const cv_source *source, int count, cv_names *fields);
-
-#endif

@@ -1,7 +1,6 @@
 /* Decimal numbers in text. Inline, because a reader calls these for every field. The text must
  * end in a line end with CV_TEXT_PADDING after it. */
-#ifndef CUDAVERSE_IO_NUMBER_H
-#define CUDAVERSE_IO_NUMBER_H
+#pragma once
 
 #include <endian.h>
 #include <stdbool.h>
@@ -68,5 +67,3 @@ static inline const char *cv_parse_number(const char *at, double *value) {
     *value = (double)(int64_t)digits;
     return at + count;
 }
-
-#endif

@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "io/names.h"
+#include "base/names.h"
 
 #ifndef CV_TEXT_BLOCK /* fuzzing makes it small, to reach the seams */
 #define CV_TEXT_BLOCK (1 << 20)

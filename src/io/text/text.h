@@ -1,6 +1,5 @@
 /* A stream of text, handed out to threads in numbered blocks of whole lines. */
-#ifndef CUDAVERSE_IO_TEXT_H
-#define CUDAVERSE_IO_TEXT_H
+#pragma once
 
 #include "io/stream.h"
 
@@ -78,5 +77,3 @@ cv_excerpt cv_excerpt_of(const char *begin, const char *end);
 static inline cv_excerpt cv_excerpt_of_line(const char *line) {
     return cv_excerpt_of(line, cv_find_line_end(line));
 }
-
-#endif

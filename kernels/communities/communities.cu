@@ -1,0 +1,227 @@
+// A round of moves. A warp takes a vertex with few entries, and a whole block one with many. Both
+// sum its links by label in a hash table; the sums are integers, so their order does not matter.
+#include "kernels/device/items.cuh"
+
+#include "methods/communities/operations.h"
+
+namespace {
+
+CV_COMMUNITY_ITEMS(CV_ITEM_KERNEL)
+
+constexpr int WARPS = BLOCK / WARP;
+constexpr int MOST_FOR_A_WARP = 128;
+constexpr int BUCKETS_PER_ENTRY = 2;
+constexpr int WARP_BUCKETS = BUCKETS_PER_ENTRY * MOST_FOR_A_WARP;
+constexpr int BLOCK_BUCKETS = WARPS * WARP_BUCKETS;
+constexpr unsigned MOST_PROBES = 32; // before a hub gives up on shared memory
+constexpr int EMPTY = -1;
+
+// The sum is in halves, since shared memory has no 64-bit addition of its own.
+struct bucket {
+    int label;
+    unsigned low;
+    unsigned high;
+};
+
+struct link_table {
+    bucket *buckets;
+    unsigned size;
+    unsigned probes;
+
+    // False if it found no room.
+    __device__ bool add(int label, int64_t weight) const {
+        unsigned at = __umulhi(static_cast<unsigned>(label) * 0x9e3779b1U, size);
+        for (unsigned probe = 0; probe < probes; probe++, at = at + 1 < size ? at + 1 : 0) {
+            int held = atomicCAS(&buckets[at].label, EMPTY, label);
+            if (held != EMPTY && held != label)
+                continue;
+            auto low = static_cast<unsigned>(weight);
+            bool carry = low && atomicAdd(&buckets[at].low, low) > ~low;
+            atomicAdd(&buckets[at].high, static_cast<unsigned>(weight >> 32) + carry);
+            return true;
+        }
+        return false;
+    }
+};
+
+// The threads that share a vertex: a warp or a block.
+template <int SIZE>
+struct team {
+    static __device__ int rank() {
+        return static_cast<int>(threadIdx.x % SIZE);
+    }
+
+    // Also a barrier.
+    static __device__ bool all(bool holds) {
+        if (SIZE == BLOCK)
+            return __syncthreads_and(holds);
+        __syncwarp();
+        return __all_sync(ALL_LANES, holds);
+    }
+
+    // The first thread gets the result. The barriers part the warps' writing from its reading.
+    template <typename T, typename Reduce>
+    static __device__ T reduce(T value, T neutral, Reduce reduce_warp) {
+        value = reduce_warp(value);
+        if constexpr (SIZE == BLOCK) {
+            __shared__ T of_warp[WARPS];
+            if (lane_index() == 0)
+                of_warp[threadIdx.x / WARP] = value;
+            __syncthreads();
+            value = reduce_warp(lane_index() < WARPS ? of_warp[lane_index()] : neutral);
+        }
+        all(true);
+        return value;
+    }
+};
+
+__device__ int64_t degree_of(const cv_moving &job, int64_t vertex) {
+    return job.level.offsets[vertex + 1] - job.level.offsets[vertex];
+}
+
+struct choosing {
+    static __device__ bool wants(const cv_moving &job, int64_t vertex) {
+        return job.awake[vertex];
+    }
+
+    // False if the table overflowed. The barriers part clearing, adding and reading.
+    template <int SIZE>
+    static __device__ bool choose(const cv_moving &job, int64_t vertex, link_table table) {
+        const cv_chooser chooser = cv_chooser_at(&job, vertex);
+        const cv_offer first = cv_first_offer(&job, &chooser);
+        for (unsigned at = team<SIZE>::rank(); at < table.size; at += SIZE)
+            table.buckets[at] = {EMPTY, 0, 0};
+        team<SIZE>::all(true);
+
+        constexpr int AHEAD = SIZE == BLOCK ? 4 : 1; // loads in flight for each thread
+        const int64_t end = job.level.offsets[vertex + 1];
+        bool fits = true;
+        for (int64_t at = job.level.offsets[vertex] + team<SIZE>::rank(); at < end && fits;
+             at += AHEAD * SIZE) {
+            int labels[AHEAD];
+#pragma unroll
+            for (int i = 0; i < AHEAD; i++)
+                labels[i] = cv_linked_label(&job, &chooser, cv_min(at + i * SIZE, end - 1));
+#pragma unroll
+            for (int i = 0; i < AHEAD; i++)
+                if (at + i * SIZE < end && labels[i] >= 0)
+                    fits &= table.add(labels[i], job.level.weights[at + i * SIZE]);
+        }
+        if (!team<SIZE>::all(fits))
+            return false;
+
+        cv_offer best = first;
+        for (unsigned at = team<SIZE>::rank(); at < table.size; at += SIZE)
+            if (const bucket found = table.buckets[at]; found.label != EMPTY)
+                best = cv_better_offer(&chooser, best,
+                                       cv_offer_of(&job, &chooser, found.label,
+                                                   int64_t{found.high} << 32 | found.low));
+        best = team<SIZE>::reduce(best, first, [&](cv_offer offer) {
+            for (int distance = WARP / 2; distance > 0; distance /= 2)
+                offer = cv_better_offer(&chooser, offer,
+                                        {__shfl_xor_sync(ALL_LANES, offer.worth, distance),
+                                         __shfl_xor_sync(ALL_LANES, offer.label, distance)});
+            return offer;
+        });
+        if (team<SIZE>::rank() == 0)
+            cv_make_wish(&job, &chooser, best);
+        return true;
+    }
+
+    // Even a hub mostly links to few labels. If not, its table goes to its part of the spill.
+    template <int SIZE>
+    static __device__ void work(const cv_moving &job, int64_t vertex) {
+        const auto ample = static_cast<unsigned>(BUCKETS_PER_ENTRY * degree_of(job, vertex));
+        bucket *own = shared_buckets() + threadIdx.x / SIZE * WARP_BUCKETS;
+        const link_table table = SIZE == WARP || ample <= BLOCK_BUCKETS
+                                     ? link_table{own, ample, ample}
+                                     : link_table{own, BLOCK_BUCKETS, MOST_PROBES};
+        if (choose<SIZE>(job, vertex, table) || SIZE == WARP)
+            return;
+        bucket *spill = static_cast<bucket *>(job.spill);
+        choose<SIZE>(job, vertex,
+                     {spill + BUCKETS_PER_ENTRY * job.level.offsets[vertex], ample, ample});
+    }
+
+    static __device__ bucket *shared_buckets() {
+        __shared__ bucket buckets[BLOCK_BUCKETS];
+        return buckets;
+    }
+};
+
+struct moving {
+    static __device__ bool wants(const cv_moving &job, int64_t vertex) {
+        return cv_has_wish(&job, vertex);
+    }
+
+    template <int SIZE>
+    static __device__ void work(const cv_moving &job, int64_t vertex) {
+        const cv_wish wish = job.wishes[vertex];
+        const int64_t end = job.level.offsets[vertex + 1];
+        int64_t gained = 0;
+        for (int64_t at = job.level.offsets[vertex] + team<SIZE>::rank(); at < end; at += SIZE)
+            gained += cv_tell_neighbour(&job, wish, at);
+        gained =
+            team<SIZE>::reduce(gained, int64_t{0}, [](int64_t part) { return warp_sum(part); });
+        if (team<SIZE>::rank() == 0) {
+            job.gained[vertex] = gained;
+            cv_grant_wish(&job, vertex);
+        }
+    }
+};
+
+// A block owns up to a warp's count of slots. Its first warp lists those with work, light ones from
+// the front and heavy ones from the back; the barriers then hand the list to the warps, and their
+// tables to the block.
+template <typename Task>
+__global__ void __launch_bounds__(BLOCK, 4)
+    round_kernel(int64_t slots, int slots_per_block, cv_moving job) {
+    __shared__ int listed[WARP];
+    __shared__ int light_count;
+    __shared__ int heavy_count;
+    if (threadIdx.x < WARP) {
+        const int64_t slot = int64_t{blockIdx.x} * slots_per_block + lane_index();
+        const int64_t vertex =
+            lane_index() < slots_per_block && slot < slots ? cv_vertex_in(&job, slot) : -1;
+        const bool wanted = vertex >= 0 && Task::wants(job, vertex);
+        const bool heavy = wanted && degree_of(job, vertex) > MOST_FOR_A_WARP;
+        const unsigned lights = __ballot_sync(ALL_LANES, wanted && !heavy);
+        const unsigned heavies = __ballot_sync(ALL_LANES, heavy);
+        const int before = __popc((heavy ? heavies : lights) & ((1U << lane_index()) - 1));
+        if (wanted)
+            listed[heavy ? WARP - 1 - before : before] = static_cast<int>(vertex);
+        if (lane_index() == 0) {
+            light_count = __popc(lights);
+            heavy_count = __popc(heavies);
+        }
+    }
+    __syncthreads();
+    for (int at = static_cast<int>(threadIdx.x / WARP); at < light_count; at += WARPS)
+        Task::template work<WARP>(job, listed[at]);
+    if (heavy_count == 0)
+        return;
+    __syncthreads();
+    for (int at = 0; at < heavy_count; at++)
+        Task::template work<BLOCK>(job, listed[WARP - 1 - at]);
+}
+
+// Blocks take as few slots as lets all of them run at once.
+template <typename Task>
+void run_round(cv_backend *backend, int64_t slots, const cv_moving *job) {
+    const int64_t at_once = 4 * gpu_of(backend)->multiprocessors;
+    const int64_t each = cv_min(cv_divide_up(slots, at_once), WARP);
+    launch(backend, round_kernel<Task>, {dim3(static_cast<unsigned>(cv_divide_up(slots, each)))},
+           slots, static_cast<int>(each), *job);
+}
+
+void *take_spill(cv_backend *backend, const cv_level *level) {
+    return cv_scratch(backend, BUCKETS_PER_ENTRY * level->entries, sizeof(bucket));
+}
+
+} // namespace
+
+void community_operations(cv_operations *operations) {
+    static const cv_community_operations table = {CV_COMMUNITY_ITEMS(CV_ITEM_ENTRY) take_spill,
+                                                  run_round<choosing>, run_round<moving>};
+    operations->community = &table;
+}

@@ -1,0 +1,15 @@
+/* Stands in for the kernels in a build without nvcc. */
+#include "device/cuda_count.h"
+#include "device/cuda_start.h"
+
+int cv_cuda_count(void) {
+    return 0;
+}
+
+cv_backend *cv_cuda_start(int ordinal, unsigned needs, cv_cuda_report *report) {
+    (void)ordinal;
+    (void)needs;
+    return cv_cuda_refuse(report, "unsupported_platform",
+                          "install the CUDA toolkit (12 or 13) and build again",
+                          "this cudaverse was built without CUDA");
+}

@@ -1,0 +1,172 @@
+// The CUDA back end's state: its streams, its staging buffers and the vendor libraries' handles.
+#pragma once
+
+#include <cuda_runtime.h>
+#include <math.h>
+#include <string.h>
+
+extern "C" {
+#include "device/cuda_start.h"
+#include "device/operations.h"
+}
+
+constexpr int WARP = 32;
+constexpr unsigned ALL_LANES = 0xffffffffU;
+constexpr int BLOCK = 256;
+constexpr int STAGING_SLOTS = 3;
+
+struct gpu_backend {
+    cv_backend backend;
+    cv_operations operations;
+    int ordinal;
+    int multiprocessors;
+    int major;
+    size_t most_shared_bytes;
+    int64_t free_at_start;
+    cudaStream_t stream;
+    cudaStream_t aside;    // for uploads during work; made on first use
+    cudaEvent_t turned[2]; // the work before the latest turn, and the uploads
+    char *staging;         // pinned
+    cudaEvent_t slot_done[STAGING_SLOTS];
+    int next_slot;
+    struct vendor_libraries *libraries;
+};
+
+// Also makes the GPU current on the calling thread.
+gpu_backend *gpu_of(cv_backend *backend);
+
+// Records a failure in the back end; true while there is none.
+bool cuda_ok(cv_backend *backend, cudaError_t status);
+
+// Each fills its part of the table.
+void memory_operations(cv_operations *operations);
+void matrix_operations(cv_operations *operations);
+void projection_operations(cv_operations *operations);
+void transpose_operations(cv_operations *operations);
+void algebra_operations(cv_operations *operations);
+void factor_operations(cv_operations *operations);
+void moment_operations(cv_operations *operations);
+void selection_operations(cv_operations *operations);
+void packing_operations(cv_operations *operations);
+void grouping_operations(cv_operations *operations);
+void scan_operations(cv_operations *operations);
+void nearest_operations(cv_operations *operations);
+void list_operations(cv_operations *operations);
+void ranking_operations(cv_operations *operations);
+void cluster_operations(cv_operations *operations);
+void ordering_operations(cv_operations *operations);
+void graph_operations(cv_operations *operations);
+void community_operations(cv_operations *operations);
+void spectrum_operations(cv_operations *operations);
+void umap_operations(cv_operations *operations);
+void tsne_operations(cv_operations *operations);
+
+bool open_staging(gpu_backend *gpu);
+
+// Scratch taken while this lives is freed with it.
+class scratch_span {
+  public:
+    explicit scratch_span(cv_backend *backend) : backend(backend), span(cv_span_begin(backend)) {
+    }
+    ~scratch_span() {
+        cv_span_end(backend, span);
+    }
+    template <typename T>
+    T *take(int64_t count) {
+        return static_cast<T *>(cv_scratch(backend, count, sizeof(T)));
+    }
+
+  private:
+    cv_backend *backend;
+    cv_span span;
+};
+
+// CUB's algorithms are called twice: without a workspace, they only say how large it must be.
+template <typename Algorithm>
+void with_workspace(cv_backend *backend, Algorithm algorithm) {
+    scratch_span scratch(backend);
+    size_t bytes = 0;
+    if (!cv_ok(backend) || !cuda_ok(backend, algorithm(nullptr, bytes)))
+        return;
+    if (char *workspace = scratch.take<char>(static_cast<int64_t>(bytes)))
+        cuda_ok(backend, algorithm(workspace, bytes));
+}
+
+struct launch_shape {
+    dim3 blocks;
+    int threads = BLOCK;
+    size_t shared_bytes = 0;
+};
+
+template <typename... Parameters, typename... Arguments>
+void launch(cv_backend *backend, void (*kernel)(Parameters...), launch_shape shape,
+            Arguments... arguments) {
+    if (!cv_ok(backend) || shape.blocks.x == 0)
+        return;
+    cudaStream_t stream = gpu_of(backend)->stream;
+    if (shape.shared_bytes > size_t{40} << 10) // 48 KB, less what kernels declare, need no asking
+        cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                             static_cast<int>(shape.shared_bytes));
+    kernel<<<shape.blocks, shape.threads, shape.shared_bytes, stream>>>(arguments...);
+    cuda_ok(backend, cudaGetLastError());
+}
+
+// Kernels that stride over their items get enough blocks to fill the GPU several times, no more.
+inline launch_shape thread_each(cv_backend *backend, int64_t items) {
+    int64_t most = int64_t{32} * gpu_of(backend)->multiprocessors;
+    return {dim3(static_cast<unsigned>(cv_min(cv_divide_up(items, BLOCK), most)))};
+}
+
+inline launch_shape warp_each(cv_backend *backend, int64_t items) {
+    return thread_each(backend, items * WARP);
+}
+
+__device__ inline int64_t thread_index() {
+    return int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
+}
+
+__device__ inline int64_t thread_count() {
+    return int64_t{gridDim.x} * blockDim.x;
+}
+
+__device__ inline int lane_index() {
+    return static_cast<int>(threadIdx.x % WARP);
+}
+
+#define EACH_THREAD(item, count)                                                                   \
+    for (int64_t item = thread_index(); item < (count); item += thread_count())
+#define EACH_WARP(item, count)                                                                     \
+    for (int64_t item = thread_index() / WARP; item < (count); item += thread_count() / WARP)
+
+// A fixed butterfly, so every lane gets the same bits on every run.
+template <typename T, typename Combine>
+__device__ T warp_reduce(T value, Combine combine) {
+#pragma unroll
+    for (int distance = WARP / 2; distance > 0; distance /= 2)
+        value = combine(value, __shfl_xor_sync(ALL_LANES, value, distance));
+    return value;
+}
+
+template <typename T>
+__device__ T warp_sum(T value) {
+    return warp_reduce(value, [](T a, T b) { return a + b; });
+}
+
+template <typename T>
+__device__ T warp_min(T value) {
+    return warp_reduce(value, [](T a, T b) { return b < a ? b : a; });
+}
+
+template <typename T>
+__device__ T warp_max(T value) {
+    return warp_reduce(value, [](T a, T b) { return a < b ? b : a; });
+}
+
+// CUDA's 64-bit atomics take this type, which is not uint64_t on Linux.
+__device__ inline unsigned long long *atomic_word(void *address) {
+    return static_cast<unsigned long long *>(address);
+}
+
+__device__ inline void set_aside(cv_row_set set, int64_t row) {
+    set.ids[atomicAdd(set.count, 1)] = static_cast<int32_t>(row);
+}

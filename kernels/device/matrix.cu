@@ -1,0 +1,178 @@
+// Passes over a dense or sparse matrix.
+#include "kernels/device/context.cuh"
+
+namespace {
+
+// Threads stride over the words; integer addition makes the order irrelevant.
+template <typename Word>
+__global__ void digest_kernel(const Word *words, int64_t first, int64_t count, uint64_t *total) {
+    uint64_t sum = 0;
+    EACH_THREAD (position, count)
+        sum += cv_digest_term(words[position], first + position);
+    sum = warp_sum(sum);
+    if (lane_index() == 0)
+        atomicAdd(atomic_word(total), sum);
+}
+
+void digest(cv_backend *backend, const void *words, int64_t first, int64_t count, size_t size,
+            uint64_t *total) {
+    launch_shape shape = thread_each(backend, count);
+    if (size == sizeof(uint64_t))
+        launch(backend, digest_kernel<uint64_t>, shape, static_cast<const uint64_t *>(words), first,
+               count, total);
+    else
+        launch(backend, digest_kernel<uint32_t>, shape, static_cast<const uint32_t *>(words), first,
+               count, total);
+}
+
+// Threads stride over the values; a warp reports only the findings that improve on the total.
+__global__ void survey_kernel(cv_matrix matrix, cv_survey *total) {
+    cv_survey part = cv_empty_survey();
+#pragma unroll 4
+    EACH_THREAD (position, matrix.stored)
+        cv_survey_value(&part, position, cv_value_at(&matrix, position));
+    for (int finding = 0; finding < CV_FINDINGS; finding++) {
+        uint64_t least = warp_min(part.found[finding]);
+        if (lane_index() == 0 && least < __ldcg(&total->found[finding]))
+            atomicMin(atomic_word(&total->found[finding]), least);
+    }
+}
+
+void survey(cv_backend *backend, const cv_matrix *matrix, cv_survey *total) {
+    launch(backend, survey_kernel, thread_each(backend, matrix->stored), *matrix, total);
+}
+
+// Threads stride backwards, since the end of a fresh result is still in cache.
+template <typename T>
+__global__ void non_finite_kernel(const T *values, int64_t count, uint64_t *position) {
+    uint64_t first = CV_NOT_FOUND;
+#pragma unroll 8
+    EACH_THREAD (item, count)
+        first = isfinite(values[count - 1 - item]) ? first : count - 1 - item;
+    if (first != CV_NOT_FOUND)
+        atomicMin(atomic_word(position), first);
+}
+
+void find_non_finite(cv_backend *backend, const cv_matrix *matrix, uint64_t *position) {
+    launch_shape shape = thread_each(backend, cv_divide_up(matrix->stored, 8));
+    if (matrix->type == CV_FLOAT64)
+        launch(backend, non_finite_kernel<double>, shape,
+               static_cast<const double *>(matrix->values), matrix->stored, position);
+    else
+        launch(backend, non_finite_kernel<float>, shape, static_cast<const float *>(matrix->values),
+               matrix->stored, position);
+}
+
+// A warp owns a row.
+__global__ void row_sums_kernel(cv_matrix matrix, double *sums) {
+    EACH_WARP (row, matrix.rows) {
+        double sum = 0;
+        int64_t end = cv_row_start(&matrix, row + 1);
+        for (int64_t at = cv_row_start(&matrix, row) + lane_index(); at < end; at += WARP)
+            sum += cv_value_at(&matrix, at);
+        sum = warp_sum(sum);
+        if (lane_index() == 0)
+            sums[row] = sum;
+    }
+}
+
+void row_sums(cv_backend *backend, const cv_matrix *matrix, double *sums) {
+    launch(backend, row_sums_kernel, warp_each(backend, matrix->rows), *matrix, sums);
+}
+
+// A warp owns a row.
+__global__ void normalize_kernel(cv_matrix matrix, cv_normalization how, double *values) {
+    EACH_WARP (row, matrix.rows) {
+        int64_t start = cv_row_start(&matrix, row);
+        int64_t end = cv_row_start(&matrix, row + 1);
+        for (int64_t at = start + lane_index(); at < end; at += WARP)
+            values[at] =
+                cv_normalize(how, row, cv_column_at(&matrix, start, at), cv_value_at(&matrix, at));
+    }
+}
+
+void normalize(cv_backend *backend, const cv_matrix *matrix, cv_normalization how, double *values) {
+    launch(backend, normalize_kernel, warp_each(backend, matrix->rows), *matrix, how, values);
+}
+
+// A warp owns a row.
+__global__ void operate_kernel(cv_matrix matrix, cv_operator kind, cv_matrix operand,
+                               double *values) {
+    EACH_WARP (row, matrix.rows) {
+        int64_t end = matrix.row_offsets[row + 1];
+        for (int64_t at = matrix.row_offsets[row] + lane_index(); at < end; at += WARP)
+            values[at] = cv_operate(kind, cv_value_at(&matrix, at),
+                                    cv_broadcast_at(&operand, row, matrix.column_indices[at]));
+    }
+}
+
+__global__ void operate_dense_kernel(cv_matrix matrix, cv_operator kind, cv_matrix operand,
+                                     double *values) {
+    EACH_THREAD (at, matrix.stored)
+        values[at] =
+            cv_operate(kind, cv_value_at(&matrix, at),
+                       cv_broadcast_at(&operand, at / matrix.columns, at % matrix.columns));
+}
+
+void operate(cv_backend *backend, const cv_matrix *matrix, cv_operator kind,
+             const cv_matrix *operand, double *values) {
+    if (matrix->row_offsets)
+        launch(backend, operate_kernel, warp_each(backend, matrix->rows), *matrix, kind, *operand,
+               values);
+    else
+        launch(backend, operate_dense_kernel, thread_each(backend, matrix->stored), *matrix, kind,
+               *operand, values);
+}
+
+__global__ void expand_dense_kernel(cv_matrix matrix, int64_t first_column, cv_standardization how,
+                                    cv_matrix block) {
+    EACH_THREAD (at, block.rows * block.columns) {
+        int64_t row = at / block.columns;
+        int64_t column = first_column + at % block.columns;
+        cv_store(block.values, block.type, at,
+                 cv_standardize(how, row, column, cv_dense_at(&matrix, row, column)));
+    }
+}
+
+// A block owns a row: it writes the zeros and, after the barrier, the stored values over them
+// while the row is still in cache.
+__global__ void expand_sparse_kernel(cv_matrix matrix, int64_t first_column, cv_standardization how,
+                                     cv_matrix block) {
+    int64_t row = blockIdx.x;
+    int64_t out = row * block.columns - first_column;
+    int64_t end_column = first_column + block.columns;
+    const int32_t *columns = matrix.column_indices;
+    int64_t start = matrix.row_offsets[row];
+    int64_t end = matrix.row_offsets[row + 1];
+    for (int64_t column = first_column + threadIdx.x; column < end_column; column += blockDim.x)
+        cv_store(block.values, block.type, out + column, cv_standardize(how, row, column, 0));
+    if (first_column > 0)
+        start = cv_lower_bound(columns, start, end, first_column);
+    __syncthreads();
+    for (int64_t at = start + threadIdx.x; at < end && columns[at] < end_column; at += blockDim.x)
+        cv_store(block.values, block.type, out + columns[at],
+                 cv_standardize(how, row, columns[at], cv_value_at(&matrix, at)));
+}
+
+void expand(cv_backend *backend, const cv_matrix *matrix, int64_t first_column,
+            cv_standardization how, const cv_matrix *block) {
+    int threads = static_cast<int>(cv_min(cv_round_up(block->columns / 4 + 1, WARP), BLOCK));
+    if (matrix->row_offsets)
+        launch(backend, expand_sparse_kernel, {dim3(static_cast<unsigned>(matrix->rows)), threads},
+               *matrix, first_column, how, *block);
+    else
+        launch(backend, expand_dense_kernel, thread_each(backend, block->rows * block->columns),
+               *matrix, first_column, how, *block);
+}
+
+} // namespace
+
+void matrix_operations(cv_operations *operations) {
+    operations->digest = digest;
+    operations->survey = survey;
+    operations->row_sums = row_sums;
+    operations->normalize = normalize;
+    operations->find_non_finite = find_non_finite;
+    operations->operate = operate;
+    operations->expand = expand;
+}

@@ -1,0 +1,129 @@
+// Device memory, and copies through a small ring of pinned buffers: pinning a whole input would
+// cost more than copying it.
+#include "kernels/device/context.cuh"
+
+namespace {
+
+constexpr size_t SLOT_BYTES = size_t{8} << 20;
+
+void *allocate(cv_backend *backend, size_t bytes) {
+    void *memory = nullptr;
+    bool done = cuda_ok(backend, cudaMallocAsync(&memory, bytes, gpu_of(backend)->stream));
+    if (!done)
+        cudaGetLastError(); // forgotten, so that the stage can try again with less
+    return done ? memory : nullptr;
+}
+
+void release(cv_backend *backend, void *memory) {
+    cuda_ok(backend, cudaFreeAsync(memory, gpu_of(backend)->stream));
+}
+
+int64_t free_bytes(cv_backend *backend) {
+    return gpu_of(backend)->free_at_start - backend->allocated_bytes;
+}
+
+char *slot_memory(const gpu_backend *gpu, int slot) {
+    return gpu->staging + slot * SLOT_BYTES;
+}
+
+size_t piece_bytes(size_t offset, size_t bytes) {
+    return bytes - offset < SLOT_BYTES ? bytes - offset : SLOT_BYTES;
+}
+
+void start_copy(cv_backend *backend, cudaStream_t stream, void *to, const void *from, size_t bytes,
+                int slot) {
+    cuda_ok(backend, cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream));
+    cuda_ok(backend, cudaEventRecord(gpu_of(backend)->slot_done[slot], stream));
+}
+
+void upload_on(cv_backend *backend, cudaStream_t stream, void *to, const void *host, size_t bytes) {
+    gpu_backend *gpu = gpu_of(backend);
+    for (size_t offset = 0; offset < bytes; offset += SLOT_BYTES) {
+        int slot = gpu->next_slot = (gpu->next_slot + 1) % STAGING_SLOTS;
+        size_t piece = piece_bytes(offset, bytes);
+        if (!cuda_ok(backend, cudaEventSynchronize(gpu->slot_done[slot])))
+            return;
+        cv_parallel_copy(slot_memory(gpu, slot), static_cast<const char *>(host) + offset, piece);
+        start_copy(backend, stream, static_cast<char *>(to) + offset, slot_memory(gpu, slot), piece,
+                   slot);
+        backend->bytes_to_device += static_cast<int64_t>(piece);
+    }
+}
+
+void upload(cv_backend *backend, void *to, const void *host, size_t bytes) {
+    upload_on(backend, gpu_of(backend)->stream, to, host, bytes);
+}
+
+void upload_aside(cv_backend *backend, void *to, const void *host, size_t bytes) {
+    upload_on(backend, gpu_of(backend)->aside, to, host, bytes);
+}
+
+// Each stream waits for what the other has been given so far.
+void turn_aside(cv_backend *backend) {
+    gpu_backend *gpu = gpu_of(backend);
+    if (!gpu->aside) {
+        cuda_ok(backend, cudaStreamCreateWithFlags(&gpu->aside, cudaStreamNonBlocking));
+        for (cudaEvent_t &event : gpu->turned)
+            cuda_ok(backend, cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
+    }
+    const cudaStream_t streams[2] = {gpu->stream, gpu->aside};
+    for (int side = 0; side < 2 && cv_ok(backend); side++)
+        cuda_ok(backend, cudaEventRecord(gpu->turned[side], streams[side]));
+    for (int side = 0; side < 2 && cv_ok(backend); side++)
+        cuda_ok(backend, cudaStreamWaitEvent(streams[side], gpu->turned[1 - side]));
+}
+
+// The device fills the slots ahead while the host empties the oldest.
+void download(cv_backend *backend, void *host, const void *from, size_t bytes) {
+    gpu_backend *gpu = gpu_of(backend);
+    size_t asked = 0;
+    for (size_t offset = 0; offset < bytes; offset += SLOT_BYTES) {
+        for (; asked < bytes && asked < offset + STAGING_SLOTS * SLOT_BYTES; asked += SLOT_BYTES) {
+            int slot = static_cast<int>(asked / SLOT_BYTES % STAGING_SLOTS);
+            start_copy(backend, gpu->stream, slot_memory(gpu, slot),
+                       static_cast<const char *>(from) + asked, piece_bytes(asked, bytes), slot);
+        }
+        int slot = static_cast<int>(offset / SLOT_BYTES % STAGING_SLOTS);
+        size_t piece = piece_bytes(offset, bytes);
+        if (!cuda_ok(backend, cudaEventSynchronize(gpu->slot_done[slot])))
+            return;
+        cv_parallel_copy(static_cast<char *>(host) + offset, slot_memory(gpu, slot), piece);
+        backend->bytes_to_host += static_cast<int64_t>(piece);
+    }
+}
+
+void copy(cv_backend *backend, void *to, const void *from, size_t bytes) {
+    cuda_ok(backend,
+            cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, gpu_of(backend)->stream));
+}
+
+void fill(cv_backend *backend, void *to, int byte, size_t bytes) {
+    cuda_ok(backend, cudaMemsetAsync(to, byte, bytes, gpu_of(backend)->stream));
+}
+
+void finish(cv_backend *backend) {
+    if (gpu_of(backend)->aside)
+        cuda_ok(backend, cudaStreamSynchronize(gpu_of(backend)->aside));
+    cuda_ok(backend, cudaStreamSynchronize(gpu_of(backend)->stream));
+}
+
+} // namespace
+
+bool open_staging(gpu_backend *gpu) {
+    for (cudaEvent_t &event : gpu->slot_done)
+        cuda_ok(&gpu->backend, cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
+    return cuda_ok(&gpu->backend, cudaMallocHost(&gpu->staging, STAGING_SLOTS * SLOT_BYTES));
+}
+
+void memory_operations(cv_operations *operations) {
+    operations->allocate = allocate;
+    operations->release = release;
+    operations->free_bytes = free_bytes;
+    operations->upload = upload;
+    operations->upload_aside = upload_aside;
+    operations->turn_aside = turn_aside;
+    operations->download = download;
+    operations->copy = copy;
+    operations->fill = fill;
+    operations->finish = finish;
+}

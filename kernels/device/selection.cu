@@ -1,0 +1,227 @@
+// Choosing rows, columns and entries.
+#include "kernels/device/context.cuh"
+
+namespace {
+
+// A warp owns a row.
+__global__ void tally_kernel(cv_matrix matrix, cv_row_tally tally) {
+    EACH_WARP (row, matrix.rows) {
+        cv_tally own = {};
+        int64_t start = cv_row_start(&matrix, row);
+        int64_t end = cv_row_start(&matrix, row + 1);
+#pragma unroll 4
+        for (int64_t at = start + lane_index(); at < end; at += WARP)
+            cv_tally_value(&own, &matrix, tally.marked, start, at);
+        own = {warp_sum(own.sum), warp_sum(own.marked_sum), warp_sum(own.detected)};
+        if (lane_index() == 0)
+            cv_store_tally(tally, row, own);
+    }
+}
+
+void tally_rows(cv_backend *backend, const cv_matrix *matrix, cv_row_tally tally) {
+    launch(backend, tally_kernel, warp_each(backend, matrix->rows), *matrix, tally);
+}
+
+// A warp owns a row. A block counts the first `shared_columns` in shared memory, between a barrier
+// that clears them and one before they are added to the totals.
+__global__ void __launch_bounds__(1024)
+    count_detected_kernel(cv_matrix matrix, cv_selection selection, int shared_columns,
+                          int32_t *counts) {
+    extern __shared__ int32_t shared_counts[];
+    for (int column = threadIdx.x; column < shared_columns; column += blockDim.x)
+        shared_counts[column] = 0;
+    __syncthreads();
+    EACH_WARP (entry, selection.rows) {
+        int64_t row = cv_index_at(selection.row_subset, entry);
+        int64_t start = cv_row_start(&matrix, row);
+        int64_t end = cv_row_start(&matrix, row + 1);
+#pragma unroll 4
+        for (int64_t at = start + lane_index(); at < end; at += WARP) {
+            int64_t column = cv_column_at(&matrix, start, at);
+            if (cv_value_at(&matrix, at) > 0)
+                atomicAdd(column < shared_columns ? &shared_counts[column] : &counts[column], 1);
+        }
+    }
+    __syncthreads();
+    for (int column = threadIdx.x; column < shared_columns; column += blockDim.x)
+        if (shared_counts[column])
+            atomicAdd(&counts[column], shared_counts[column]);
+}
+
+void count_detected(cv_backend *backend, const cv_matrix *matrix, cv_selection selection,
+                    int32_t *counts) {
+    const gpu_backend *gpu = gpu_of(backend);
+    int64_t shared_columns =
+        cv_min(matrix->columns, static_cast<int64_t>(gpu->most_shared_bytes / sizeof *counts));
+    int64_t blocks = cv_min(cv_divide_up(selection.rows, WARP), 2 * gpu->multiprocessors);
+    launch(backend, count_detected_kernel,
+           {dim3(static_cast<unsigned>(blocks)), 1024, shared_columns * sizeof *counts}, *matrix,
+           selection, static_cast<int>(shared_columns), counts);
+}
+
+// The stored entries of a selected row.
+struct source_row {
+    const cv_matrix &matrix;
+    const int32_t *column_map;
+    int64_t start;
+    int64_t end;
+
+    __device__ source_row(const cv_matrix &matrix, const cv_selection &selection, int64_t entry)
+        : matrix(matrix), column_map(selection.column_map) {
+        int64_t row = cv_index_at(selection.row_subset, entry);
+        start = matrix.row_offsets[row];
+        end = matrix.row_offsets[row + 1];
+    }
+    // Negative for a dropped entry, and past the row's end.
+    __device__ int32_t new_column(int64_t at) const {
+        return at < end ? static_cast<int32_t>(cv_index_at(column_map, matrix.column_indices[at]))
+                        : -1;
+    }
+    __device__ void move(int64_t at, int32_t column, const cv_matrix &selected, int64_t to) const {
+        selected.column_indices[to] = column;
+        cv_store(selected.values, selected.type, to, cv_value_at(&matrix, at));
+    }
+};
+
+// A warp owns a row.
+__global__ void measure_kernel(cv_matrix matrix, cv_selection selection, int64_t *offsets) {
+    EACH_WARP (entry, selection.rows) {
+        source_row row(matrix, selection, entry);
+        int count = 0;
+#pragma unroll 4
+        for (int64_t at = row.start + lane_index(); row.column_map && at < row.end; at += WARP)
+            count += row.new_column(at) >= 0;
+        count = warp_sum(count);
+        if (lane_index() == 0)
+            offsets[entry + 1] = row.column_map ? count : row.end - row.start;
+    }
+}
+
+// A warp owns a row; a ballot tells each lane how many kept entries come before its own.
+__global__ void compact_kernel(cv_matrix matrix, cv_selection selection, cv_matrix selected) {
+    constexpr int TOGETHER = 4;
+    EACH_WARP (entry, selection.rows) {
+        source_row row(matrix, selection, entry);
+        int64_t to = selected.row_offsets[entry];
+        for (int64_t first = row.start; first < row.end; first += TOGETHER * WARP) {
+            int32_t columns[TOGETHER];
+#pragma unroll
+            for (int turn = 0; turn < TOGETHER; turn++)
+                columns[turn] = row.new_column(first + turn * WARP + lane_index());
+#pragma unroll
+            for (int turn = 0; turn < TOGETHER; turn++) {
+                unsigned kept = __ballot_sync(ALL_LANES, columns[turn] >= 0);
+                if (columns[turn] >= 0)
+                    row.move(first + turn * WARP + lane_index(), columns[turn], selected,
+                             to + __popc(kept & ((1U << lane_index()) - 1)));
+                to += __popc(kept);
+            }
+        }
+    }
+}
+
+constexpr int WINDOW_WORDS = 512;
+
+// One bit for each new column of a window, and the number of set bits before each word.
+struct column_window {
+    uint32_t bits[WINDOW_WORDS];
+    int before[WINDOW_WORDS];
+
+    // Returns the number of set bits.
+    __device__ int rank_words(int words) {
+        int total = 0;
+        for (int word = lane_index(); word < words; word += WARP) {
+            int own = __popc(bits[word]);
+            int running = own;
+            for (int distance = 1; distance < WARP; distance *= 2) {
+                int earlier = __shfl_up_sync(ALL_LANES, running, distance);
+                running += lane_index() >= distance ? earlier : 0;
+            }
+            before[word] = total + running - own;
+            total += __shfl_sync(ALL_LANES, running, WARP - 1);
+        }
+        return total;
+    }
+};
+
+// A warp owns a row and sorts it by ranking its new columns, one window of them at a time. Warp
+// barriers part the clearing, marking, ranking and reading of the window.
+__global__ void __launch_bounds__(BLOCK)
+    reorder_kernel(cv_matrix matrix, cv_selection selection, cv_matrix selected) {
+    __shared__ column_window windows[BLOCK / WARP];
+    column_window &window = windows[threadIdx.x / WARP];
+    int words = static_cast<int>(
+        cv_min(cv_round_up(cv_divide_up(selection.columns, WARP), WARP), WINDOW_WORDS));
+    EACH_WARP (entry, selection.rows) {
+        source_row row(matrix, selection, entry);
+        int64_t to = selected.row_offsets[entry];
+        for (int32_t base = 0; to < selected.row_offsets[entry + 1];) {
+            for (int word = lane_index(); word < words; word += WARP)
+                window.bits[word] = 0;
+            __syncwarp();
+            int32_t next_base = INT32_MAX;
+            for (int64_t at = row.start + lane_index(); at < row.end; at += WARP) {
+                int32_t bit = row.new_column(at) - base;
+                if (bit >= words * WARP)
+                    next_base = min(next_base, base + bit);
+                else if (bit >= 0)
+                    atomicOr(&window.bits[bit / WARP], 1U << bit % WARP);
+            }
+            __syncwarp();
+            int marked = window.rank_words(words);
+            __syncwarp();
+            for (int64_t at = row.start + lane_index(); at < row.end; at += WARP) {
+                int32_t bit = row.new_column(at) - base;
+                if (bit >= 0 && bit < words * WARP)
+                    row.move(at, base + bit, selected,
+                             to + window.before[bit / WARP] +
+                                 __popc(window.bits[bit / WARP] & ((1U << bit % WARP) - 1)));
+            }
+            __syncwarp();
+            to += marked;
+            base = warp_min(next_base);
+        }
+    }
+}
+
+__global__ void select_dense_kernel(cv_matrix matrix, cv_selection selection, cv_matrix selected) {
+    EACH_THREAD (at, selected.stored)
+        cv_select_dense(&matrix, selection, at / selection.columns, at % selection.columns,
+                        &selected);
+}
+
+void select_entries(cv_backend *backend, const cv_matrix *matrix, cv_selection selection,
+                    const cv_matrix *selected) {
+    launch_shape rows = warp_each(backend, selection.rows);
+    if (!matrix->row_offsets) {
+        launch(backend, select_dense_kernel, thread_each(backend, selected->stored), *matrix,
+               selection, *selected);
+    } else if (selected->values) {
+        launch(backend, selection.reorders_columns ? reorder_kernel : compact_kernel, rows, *matrix,
+               selection, *selected);
+    } else {
+        launch(backend, measure_kernel, rows, *matrix, selection, selected->row_offsets);
+        CV_RUN(backend, accumulate, selected->row_offsets, selected->rows);
+    }
+}
+
+__global__ void unite_kernel(cv_matrix first, cv_matrix second, cv_matrix united) {
+    EACH_THREAD (row, first.rows)
+        cv_unite_row(&first, &second, row, &united);
+}
+
+void unite(cv_backend *backend, const cv_matrix *first, const cv_matrix *second,
+           const cv_matrix *united) {
+    launch(backend, unite_kernel, thread_each(backend, first->rows), *first, *second, *united);
+    if (!united->values)
+        CV_RUN(backend, accumulate, united->row_offsets, united->rows);
+}
+
+} // namespace
+
+void selection_operations(cv_operations *operations) {
+    operations->tally_rows = tally_rows;
+    operations->count_detected = count_detected;
+    operations->select = select_entries;
+    operations->unite = unite;
+}

@@ -1,0 +1,35 @@
+#include "kernels/device/items.cuh"
+
+#include "methods/shared/graph/operations.h"
+
+namespace {
+
+CV_GRAPH_ITEMS(CV_ITEM_KERNEL)
+
+// A block counts in shared memory, since most values share their first digit. The barriers part
+// clearing, counting and handing over.
+__global__ void count_digits_kernel(int64_t count, cv_digit_count job) {
+    __shared__ unsigned counts[CV_DIGITS];
+    for (unsigned digit = threadIdx.x; digit < CV_DIGITS; digit += blockDim.x)
+        counts[digit] = 0;
+    __syncthreads();
+    EACH_THREAD (item, count)
+        if (int digit = cv_digit_of(&job, item); digit >= 0)
+            atomicAdd(counts + digit, 1U);
+    __syncthreads();
+    for (unsigned digit = threadIdx.x; digit < CV_DIGITS; digit += blockDim.x)
+        if (counts[digit])
+            cv_atomic_add(job.counts + digit, counts[digit]);
+}
+
+void count_digits(cv_backend *backend, int64_t count, const cv_digit_count *job) {
+    int64_t blocks = cv_min(cv_divide_up(count, CV_DIGITS), 2 * gpu_of(backend)->multiprocessors);
+    launch(backend, count_digits_kernel, {dim3(static_cast<unsigned>(blocks)), 1024}, count, *job);
+}
+
+} // namespace
+
+void graph_operations(cv_operations *operations) {
+    static const cv_graph_operations table = {CV_GRAPH_ITEMS(CV_ITEM_ENTRY) count_digits};
+    operations->graph = &table;
+}

@@ -1,0 +1,86 @@
+/* Matrices and result arrays: the data that readers, stages and writers pass along. */
+#pragma once
+
+#include "base/labels.h"
+#include "base/status.h"
+
+/* Rows and columns are indexed in 32 bits, with room for a padded tile; entries in 64. */
+#define CV_MAX_DIMENSION INT64_C(2147000000)
+
+typedef enum {
+    CV_FLOAT64,
+    CV_FLOAT32,
+    CV_INT32,
+    CV_INT64,
+} cv_type;
+
+/* Observations in rows, every value finite. The pointers are host or back-end memory, as the
+ * owner says. Dense: `values` is row-major and the other two pointers are NULL. Sparse: CSR, with
+ * columns strictly ascending in each row. */
+typedef struct {
+    int64_t rows;
+    int64_t columns;
+    int64_t stored; /* length of `values` */
+    cv_type type;   /* CV_FLOAT64 or CV_FLOAT32 */
+    void *values;
+    int64_t *row_offsets; /* rows + 1 positions in `values` */
+    int32_t *column_indices;
+    /* If set, the matrix is not resident and the other pointers are NULL: see device/lazy.h. */
+    struct cv_lazy *lazy;
+} cv_matrix;
+
+/* A matrix that stays in its file. */
+typedef struct cv_row_reader {
+    /* Sparse: rows + 1 offsets, whose differences no row's entries exceed. Dense: NULL. */
+    const int64_t *row_offsets;
+    int64_t bytes_read; /* so far, of the file as it lies on disk */
+    /* Makes a new host matrix of these rows, just as if the whole had been read. */
+    cv_status (*read)(struct cv_row_reader *reader, int64_t first, int64_t count, cv_matrix *block,
+                      cv_error *error);
+    void (*close)(struct cv_row_reader *reader);
+} cv_row_reader;
+
+/* One named result: row-major, or CSR where `row_offsets` is set. */
+typedef struct {
+    char *path; /* such as "pca/x" */
+    cv_type type;
+    int rank; /* 0 for a scalar, 1 or 2 */
+    int64_t shape[2];
+    bool is_index; /* holds indices or labels, which move with the index base */
+    void *data;
+    cv_axis axes[2];   /* what lies along each of its dimensions */
+    cv_axis refers_to; /* what the indices count; a count of 0 for mere labels */
+    int64_t stored;    /* these three are as in a sparse cv_matrix, with `data` as its values */
+    int64_t *row_offsets;
+    int32_t *column_indices;
+} cv_array;
+
+size_t cv_type_size(cv_type type);
+
+/* Of its `data`. */
+int64_t cv_array_length(const cv_array *array);
+
+/* A view of a sparse array. */
+cv_matrix cv_array_matrix(const cv_array *array);
+
+/* Uninitialised, cache-line aligned host memory, on huge pages when large; release with free().
+ * Returns NULL with CV_NO_MEMORY in `error`, also when the size overflows. */
+void *cv_host_alloc(int64_t count, size_t size, cv_error *error);
+
+/* These free host objects, accept zeroed or half-built ones, and leave them zeroed. */
+void cv_matrix_free(cv_matrix *matrix);
+void cv_array_free(cv_array *array);
+
+/* A view of `count` rows that shares the matrix's memory. A sparse view keeps the parent's
+ * `values` and `stored`, so its first offset need not be 0. */
+cv_matrix cv_matrix_rows(const cv_matrix *matrix, int64_t first, int64_t count);
+
+/* The row of a sparse matrix that holds a stored entry; its offsets must be on the host. */
+int64_t cv_row_holding(const cv_matrix *matrix, int64_t entry);
+
+/* The transpose of a host matrix or view, in the same type and layout. Sparse rows need not be
+ * sorted; the result's are, and repeated columns stay adjacent in their original order. */
+cv_status cv_matrix_transpose(const cv_matrix *matrix, cv_matrix *transposed, cv_error *error);
+
+/* Monotonic wall-clock time in seconds. */
+double cv_seconds(void);

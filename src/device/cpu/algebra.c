@@ -1,0 +1,156 @@
+/* Dense products on single-threaded BLAS calls, spread over tiles. */
+#include "device/cpu/blas.h"
+#include "device/cpu/cpu.h"
+
+enum {
+    TILE = 256,
+    ENOUGH_TASKS = 64, /* with fewer tiles than this, the inner dimension is cut as well */
+    SHORTEST_PIECE = 1024,
+};
+
+/* A cv_product in this type. A symmetric one computes its lower tiles only, into float64. */
+typedef struct {
+    cv_product product;
+    cv_type type;
+    bool symmetric;
+} tiled_product;
+
+typedef struct {
+    int64_t row;
+    int64_t column;
+    int64_t inner;
+    int rows;
+    int columns;
+    int inners;
+} tile_bounds;
+
+static void multiply_tile(const tiled_product *job, tile_bounds at, void *tile) {
+    const cv_product *product = &job->product;
+    int left_stride = (int)(product->left_transposed ? product->rows : product->inner);
+    int right_stride = (int)(product->right_transposed ? product->inner : product->columns);
+    int64_t left_at = product->left_transposed ? at.inner * left_stride + at.row
+                                               : at.row * left_stride + at.inner;
+    int64_t right_at = product->right_transposed ? at.column * right_stride + at.inner
+                                                 : at.inner * right_stride + at.column;
+    size_t size = cv_type_size(job->type);
+    const void *left = (const char *)product->left + left_at * size;
+    const void *right = (const char *)product->right + right_at * size;
+    enum CBLAS_TRANSPOSE left_form = product->left_transposed ? CblasTrans : CblasNoTrans;
+    enum CBLAS_TRANSPOSE right_form = product->right_transposed ? CblasTrans : CblasNoTrans;
+    if (job->symmetric && at.column >= at.row)
+        memset(tile, 0, size * at.rows * at.columns);
+    if (job->symmetric && at.column > at.row)
+        return;
+    if (job->type == CV_FLOAT32)
+        cv_blas.cblas_sgemm(CblasRowMajor, left_form, right_form, at.rows, at.columns, at.inners, 1,
+                            left, left_stride, right, right_stride, 0, tile, at.columns);
+    else if (job->symmetric && at.column == at.row)
+        cv_blas.cblas_dsyrk(CblasRowMajor, CblasLower, left_form, at.rows, at.inners, 1, left,
+                            left_stride, 0, tile, at.columns);
+    else
+        cv_blas.cblas_dgemm(CblasRowMajor, left_form, right_form, at.rows, at.columns, at.inners, 1,
+                            left, left_stride, right, right_stride, 0, tile, at.columns);
+}
+
+static void combine(const tiled_product *job, int64_t position, double sum) {
+    const cv_product *product = &job->product;
+    cv_matrix out = {.type = job->symmetric ? CV_FLOAT64 : job->type, .values = product->out};
+    double kept = product->beta == 0 ? 0 : product->beta * cv_value_at(&out, position);
+    cv_store(out.values, out.type, position, product->alpha * sum + kept);
+}
+
+/* Writes to `partial` if the product is in pieces, and else to its output. */
+static void store_tile(const tiled_product *job, tile_bounds at, void *tile, double *partial) {
+    cv_matrix values = {.columns = at.columns, .type = job->type, .values = tile};
+    for (int row = 0; row < at.rows; row++)
+        for (int column = 0; column < at.columns; column++) {
+            int64_t position = (at.row + row) * job->product.columns + at.column + column;
+            if (partial)
+                partial[position] = cv_dense_at(&values, row, column);
+            else
+                combine(job, position, cv_dense_at(&values, row, column));
+        }
+}
+
+static void multiply_tiles(cv_backend *backend, const tiled_product *job) {
+    const cv_product *product = &job->product;
+    int64_t across = cv_divide_up(product->columns, TILE);
+    int64_t tiles = cv_divide_up(product->rows, TILE) * across;
+    int64_t pieces = cv_max(cv_min(ENOUGH_TASKS / tiles, product->inner / SHORTEST_PIECE), 1);
+    int64_t entries = product->rows * product->columns;
+    int64_t tile_entries = cv_min(entries, (int64_t)TILE * TILE);
+    cv_reserve_blas(&backend->error);
+    cv_span span = cv_span_begin(backend);
+    double *buffers = cv_thread_scratch(backend, tile_entries, sizeof *buffers);
+    double *partial = pieces > 1 ? cv_scratch(backend, pieces * entries, sizeof *partial) : NULL;
+    if (!cv_ok(backend))
+        return;
+#pragma omp parallel for schedule(dynamic)
+    for (int64_t task = 0; task < tiles * pieces; task++) {
+        int64_t piece = task / tiles;
+        tile_bounds at = {.row = task % tiles / across * TILE,
+                          .column = task % across * TILE,
+                          .inner = product->inner * piece / pieces};
+        at.rows = (int)cv_min(TILE, product->rows - at.row);
+        at.columns = (int)cv_min(TILE, product->columns - at.column);
+        at.inners = (int)(product->inner * (piece + 1) / pieces - at.inner);
+        double *tile = buffers + cv_thread_offset(tile_entries);
+        multiply_tile(job, at, tile);
+        store_tile(job, at, tile, partial ? partial + piece * entries : NULL);
+    }
+    if (partial) {
+#pragma omp parallel for
+        for (int64_t position = 0; position < entries; position++) {
+            double sum = 0;
+            for (int64_t piece = 0; piece < pieces; piece++)
+                sum += partial[piece * entries + position];
+            combine(job, position, sum);
+        }
+    }
+    cv_span_end(backend, span);
+}
+
+static void multiply(cv_backend *backend, const cv_product *product) {
+    multiply_tiles(backend, &(tiled_product){*product, CV_FLOAT64, false});
+}
+
+static void multiply_single(cv_backend *backend, const cv_product *product) {
+    multiply_tiles(backend, &(tiled_product){*product, CV_FLOAT32, false});
+}
+
+static void gram(cv_backend *backend, const cv_matrix *block, bool of_rows, double *out) {
+    tiled_product job = {cv_gram_product(block, of_rows, out), block->type, true};
+    multiply_tiles(backend, &job);
+}
+
+static void mirror(cv_backend *backend, double *matrix, int64_t size) {
+    (void)backend;
+#pragma omp parallel for schedule(dynamic, 16)
+    for (int64_t row = 0; row < size; row++)
+        for (int64_t column = row + 1; column < size; column++)
+            matrix[row * size + column] = matrix[column * size + row];
+}
+
+static void add(cv_backend *backend, double *total, const double *part, int64_t count) {
+    (void)backend;
+#pragma omp parallel for simd
+    for (int64_t position = 0; position < count; position++)
+        total[position] += part[position];
+}
+
+static void add_noise(cv_backend *backend, double *values, int64_t count, double amplitude,
+                      uint64_t key) {
+    (void)backend;
+#pragma omp parallel for
+    for (int64_t position = 0; position < count; position++)
+        values[position] += amplitude * (2 * cv_uniform(key, (uint64_t)position) - 1);
+}
+
+void cv_cpu_algebra_operations(cv_operations *operations) {
+    operations->multiply = multiply;
+    operations->gram = gram;
+    operations->add = add;
+    operations->add_noise = add_noise;
+    operations->multiply_single = multiply_single;
+    operations->mirror = mirror;
+}

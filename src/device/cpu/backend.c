@@ -1,0 +1,80 @@
+/* Opening the CPU back end, and its memory. */
+#include <stdlib.h>
+
+#include "base/host_memory.h"
+#include "device/cpu/blas.h"
+#include "device/cpu/cpu.h"
+
+typedef struct {
+    cv_backend backend;
+    cv_operations operations;
+    int64_t ceiling;
+} cpu_backend;
+
+static void close_backend(cv_backend *backend) {
+    free(backend);
+}
+
+static void *allocate(cv_backend *backend, size_t bytes) {
+    return cv_host_alloc((int64_t)bytes, 1, &backend->error);
+}
+
+static void release(cv_backend *backend, void *memory) {
+    (void)backend;
+    free(memory);
+}
+
+static int64_t free_bytes(cv_backend *backend) {
+    return ((cpu_backend *)backend)->ceiling - backend->allocated_bytes;
+}
+
+static void copy(cv_backend *backend, void *to, const void *from, size_t bytes) {
+    (void)backend;
+    cv_parallel_copy(to, from, bytes);
+}
+
+static void fill(cv_backend *backend, void *to, int byte, size_t bytes) {
+    (void)backend;
+    memset(to, byte, bytes);
+}
+
+static void finish(cv_backend *backend) {
+    (void)backend;
+}
+
+cv_backend *cv_cpu_open(void) {
+    cpu_backend *cpu = calloc(1, sizeof *cpu);
+    if (!cpu)
+        return NULL;
+    cpu->operations = (cv_operations){.shares_host_memory = true,
+                                      .close = close_backend,
+                                      .allocate = allocate,
+                                      .release = release,
+                                      .free_bytes = free_bytes,
+                                      .upload = copy,
+                                      .upload_aside = copy,
+                                      .turn_aside = finish,
+                                      .download = copy,
+                                      .copy = copy,
+                                      .fill = fill,
+                                      .finish = finish};
+    cv_cpu_matrix_operations(&cpu->operations);
+    cv_cpu_algebra_operations(&cpu->operations);
+    cv_cpu_factor_operations(&cpu->operations);
+    cv_cpu_selection_operations(&cpu->operations);
+    cv_cpu_packing_operations(&cpu->operations);
+    cv_cpu_scan_operations(&cpu->operations);
+    cv_cpu_ranking_operations(&cpu->operations);
+    cv_cpu_cluster_operations(&cpu->operations);
+    cv_cpu_ordering_operations(&cpu->operations);
+    cv_cpu_graph_operations(&cpu->operations);
+    cv_cpu_community_operations(&cpu->operations);
+    cv_cpu_spectrum_operations(&cpu->operations);
+    cv_cpu_umap_operations(&cpu->operations);
+    cv_cpu_tsne_operations(&cpu->operations);
+    cpu->backend =
+        (cv_backend){.operations = &cpu->operations, .device = "cpu", .name = "openblas"};
+    cpu->ceiling = (int64_t)fmin(cv_memory_ceiling().bytes, 0x1p62);
+    cv_open_blas(&cpu->backend.error);
+    return &cpu->backend;
+}

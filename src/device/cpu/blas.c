@@ -1,0 +1,77 @@
+#include "device/cpu/blas.h"
+
+#include <dlfcn.h>
+#include <omp.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+enum {
+    BUFFER_BYTES = 129 << 20, /* the largest that common builds use */
+    MOST_BUFFERS = 128,
+};
+
+cv_blas_functions cv_blas;
+
+/* The environment is safe to change only before there are threads. */
+__attribute__((constructor)) static void prevent_thread_pool(void) {
+    setenv("OPENBLAS_NUM_THREADS", "1", 1);
+}
+
+void cv_open_blas(cv_error *error) {
+    void *openblas = dlopen("libopenblas.so.0", RTLD_LAZY | RTLD_GLOBAL);
+    void *lapacke = openblas ? dlopen("liblapacke.so.3", RTLD_LAZY) : NULL;
+    bool complete = lapacke != NULL;
+#define LOAD_FUNCTION(library, name)                                                               \
+    cv_blas.name = complete ? dlsym(library, #name) : NULL;                                        \
+    complete = cv_blas.name != NULL;
+    CV_BLAS_FUNCTIONS(LOAD_FUNCTION)
+#undef LOAD_FUNCTION
+    if (!complete) {
+        cv_fail(error, CV_BAD_INPUT,
+                "the CPU back end needs OpenBLAS and LAPACKE (%s); install them, or put their "
+                "folder in LD_LIBRARY_PATH",
+                dlerror());
+        return;
+    }
+    /* OpenBLAS's bits change with its thread count, so our own loops do the threading. An OpenMP
+     * build of it ignores the variable, and sets OpenMP's count along with its own. */
+    int threads = omp_get_max_threads();
+    cv_blas.openblas_set_num_threads(1);
+    omp_set_num_threads(threads);
+}
+
+static bool can_map(size_t bytes) {
+    void *memory = mmap(NULL, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return memory != MAP_FAILED && munmap(memory, bytes) == 0;
+}
+
+/* A buffer past the first is taken only while as much room as all of them is left for the data. */
+static int map_buffers(int wanted) {
+    void *buffers[MOST_BUFFERS];
+    int count = 0;
+    for (; count < wanted && count < MOST_BUFFERS &&
+           can_map((count ? count + 2 : 1) * (size_t)BUFFER_BYTES);
+         count++)
+        buffers[count] = cv_blas.blas_memory_alloc(0);
+    for (int buffer = 0; buffer < count; buffer++)
+        cv_blas.blas_memory_free(buffers[buffer]); /* it stays mapped, for any thread */
+    return count;
+}
+
+void cv_reserve_blas(cv_error *error) {
+    static int reserved;
+    struct rlimit limit;
+    if (error->status || getrlimit(RLIMIT_AS, &limit) || limit.rlim_cur == RLIM_INFINITY)
+        return;
+    if (!reserved)
+        reserved = map_buffers(omp_get_max_threads());
+    if (!reserved)
+        cv_fail(error, CV_NO_MEMORY,
+                "OpenBLAS needs %d MB of address space, but ulimit -v leaves less of its %.0f MB; "
+                "raise the limit",
+                BUFFER_BYTES >> 20, (double)limit.rlim_cur / (1 << 20));
+    else if (reserved < omp_get_max_threads())
+        omp_set_num_threads(reserved);
+}

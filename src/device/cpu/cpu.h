@@ -1,0 +1,48 @@
+/* The CPU back end. Work is cut by shape alone, so the thread count never changes a bit. */
+#pragma once
+
+#include <omp.h>
+
+#include "device/operations.h"
+
+/* Inner loops are compiled for wide vectors too, and picked when the program loads. */
+#if defined(__x86_64__) && !defined(__clang__)
+#define CV_VECTORISED __attribute__((target_clones("avx512f", "avx2", "default")))
+#else
+#define CV_VECTORISED
+#endif
+
+/* Waking the threads costs microseconds, or milliseconds on busy cores: too much for a small loop
+ * that runs in every iteration. */
+static inline bool cv_worth_threads(int64_t values) {
+    return values > 1 << 15;
+}
+
+/* Each fills its part of the table. */
+void cv_cpu_matrix_operations(cv_operations *operations);
+void cv_cpu_algebra_operations(cv_operations *operations);
+void cv_cpu_factor_operations(cv_operations *operations);
+void cv_cpu_selection_operations(cv_operations *operations);
+void cv_cpu_packing_operations(cv_operations *operations);
+void cv_cpu_scan_operations(cv_operations *operations);
+void cv_cpu_ranking_operations(cv_operations *operations);
+void cv_cpu_cluster_operations(cv_operations *operations);
+void cv_cpu_ordering_operations(cv_operations *operations);
+void cv_cpu_graph_operations(cv_operations *operations);
+void cv_cpu_community_operations(cv_operations *operations);
+void cv_cpu_spectrum_operations(cv_operations *operations);
+void cv_cpu_umap_operations(cv_operations *operations);
+void cv_cpu_tsne_operations(cv_operations *operations);
+
+static inline void cv_cpu_set_aside(cv_row_set set, int64_t row) {
+    set.ids[__atomic_fetch_add(set.count, 1, __ATOMIC_RELAXED)] = (int32_t)row;
+}
+
+/* Scratch with `count` elements for each thread, and a thread's part of it. */
+static inline void *cv_thread_scratch(cv_backend *backend, int64_t count, size_t size) {
+    return cv_scratch(backend, count * omp_get_max_threads(), size);
+}
+
+static inline int64_t cv_thread_offset(int64_t count) {
+    return count * omp_get_thread_num();
+}

@@ -1,0 +1,203 @@
+/* Passes over a dense or sparse matrix. */
+#include "device/cpu/cpu.h"
+
+enum {
+    MOMENT_PARTS = 64,
+    ROWS_PER_PART = 64,
+    MOMENT_ENTRIES = 1 << 20, /* bounds the parts' memory for very wide matrices */
+};
+
+static void digest(cv_backend *backend, const void *words, int64_t first, int64_t count,
+                   size_t size, uint64_t *total) {
+    (void)backend;
+    uint64_t sum = 0;
+#pragma omp parallel for reduction(+ : sum)
+    for (int64_t position = 0; position < count; position++) {
+        uint64_t wide = 0;
+        uint32_t narrow = 0;
+        if (size == sizeof wide)
+            memcpy(&wide, (const char *)words + position * sizeof wide, sizeof wide);
+        else
+            memcpy(&narrow, (const char *)words + position * sizeof narrow, sizeof narrow);
+        sum += cv_digest_term(wide | narrow, first + position);
+    }
+    *total += sum;
+}
+
+static void survey(cv_backend *backend, const cv_matrix *matrix, cv_survey *total) {
+    (void)backend;
+#pragma omp parallel
+    {
+        cv_survey part = cv_empty_survey();
+#pragma omp for nowait
+        for (int64_t position = 0; position < matrix->stored; position++)
+            cv_survey_value(&part, position, cv_value_at(matrix, position));
+#pragma omp critical
+        for (int finding = 0; finding < CV_FINDINGS; finding++)
+            cv_record_finding(total, finding, true, part.found[finding]);
+    }
+}
+
+static void find_non_finite(cv_backend *backend, const cv_matrix *matrix, uint64_t *position) {
+    (void)backend;
+    uint64_t first = *position;
+#pragma omp parallel for reduction(min : first)
+    for (int64_t at = 0; at < matrix->stored; at++)
+        if (!isfinite(cv_value_at(matrix, at)) && (uint64_t)at < first)
+            first = (uint64_t)at;
+    *position = first;
+}
+
+static void row_sums(cv_backend *backend, const cv_matrix *matrix, double *sums) {
+    (void)backend;
+#pragma omp parallel for schedule(dynamic, 64)
+    for (int64_t row = 0; row < matrix->rows; row++) {
+        double sum = 0;
+        int64_t end = cv_row_start(matrix, row + 1);
+        for (int64_t position = cv_row_start(matrix, row); position < end; position++)
+            sum += cv_value_at(matrix, position);
+        sums[row] = sum;
+    }
+}
+
+static void add_row_moments(cv_matrix matrix, cv_measure measure, int64_t row,
+                            cv_moments *moments) {
+    int64_t start = cv_row_start(&matrix, row);
+    int64_t end = cv_row_start(&matrix, row + 1);
+    for (int64_t position = start; position < end; position++) {
+        int64_t column = cv_column_at(&matrix, start, position);
+        cv_add_moment(&moments[column],
+                      cv_measured(measure, row, column, cv_value_at(&matrix, position)));
+    }
+}
+
+static void column_moments(cv_backend *backend, const cv_matrix *matrix, cv_measure measure,
+                           bool merges, cv_moments *moments) {
+    int64_t columns = matrix->columns;
+    int64_t parts = cv_max(
+        cv_min(cv_min(MOMENT_PARTS, matrix->rows / ROWS_PER_PART), MOMENT_ENTRIES / columns), 1);
+    cv_span span = cv_span_begin(backend);
+    cv_moments *partial = cv_scratch(backend, parts * columns, sizeof *partial);
+    if (!partial)
+        return;
+#pragma omp parallel for schedule(dynamic)
+    for (int64_t part = 0; part < parts; part++) {
+        for (int64_t column = 0; column < columns; column++)
+            partial[part * columns + column] = cv_no_moments();
+        int64_t end = matrix->rows * (part + 1) / parts;
+        for (int64_t row = matrix->rows * part / parts; row < end; row++)
+            add_row_moments(*matrix, measure, row, partial + part * columns);
+    }
+#pragma omp parallel for
+    for (int64_t column = 0; column < columns; column++) {
+        cv_moments own = partial[column];
+        for (int64_t part = 1; part < parts; part++)
+            cv_merge_moments(&own, partial[part * columns + column]);
+        if (merges)
+            cv_merge_moments(&own, moments[column]);
+        moments[column] = own;
+    }
+    cv_span_end(backend, span);
+}
+
+static void normalize(cv_backend *backend, const cv_matrix *matrix, cv_normalization how,
+                      double *values) {
+    (void)backend;
+#pragma omp parallel for schedule(dynamic, 64)
+    for (int64_t row = 0; row < matrix->rows; row++) {
+        int64_t start = cv_row_start(matrix, row);
+        int64_t end = cv_row_start(matrix, row + 1);
+        for (int64_t position = start; position < end; position++)
+            values[position] = cv_normalize(how, row, cv_column_at(matrix, start, position),
+                                            cv_value_at(matrix, position));
+    }
+}
+
+static void operate(cv_backend *backend, const cv_matrix *matrix, cv_operator kind,
+                    const cv_matrix *operand, double *values) {
+    (void)backend;
+#pragma omp parallel for schedule(dynamic, 64)
+    for (int64_t row = 0; row < matrix->rows; row++) {
+        int64_t start = cv_row_start(matrix, row);
+        for (int64_t at = start, end = cv_row_start(matrix, row + 1); at < end; at++)
+            values[at] = cv_operate(kind, cv_value_at(matrix, at),
+                                    cv_broadcast_at(operand, row, cv_column_at(matrix, start, at)));
+    }
+}
+
+static void expand_row(cv_matrix matrix, int64_t first_column, cv_standardization how,
+                       cv_matrix block, int64_t row) {
+    int64_t out = row * block.columns - first_column;
+    int64_t end_column = first_column + block.columns;
+    for (int64_t column = first_column; column < end_column; column++) {
+        double value = matrix.row_offsets ? 0 : cv_dense_at(&matrix, row, column);
+        cv_store(block.values, block.type, out + column, cv_standardize(how, row, column, value));
+    }
+    if (!matrix.row_offsets)
+        return;
+    const int32_t *columns = matrix.column_indices;
+    int64_t end = matrix.row_offsets[row + 1];
+    for (int64_t position = cv_lower_bound(columns, matrix.row_offsets[row], end, first_column);
+         position < end && columns[position] < end_column; position++)
+        cv_store(block.values, block.type, out + columns[position],
+                 cv_standardize(how, row, columns[position], cv_value_at(&matrix, position)));
+}
+
+static void expand(cv_backend *backend, const cv_matrix *matrix, int64_t first_column,
+                   cv_standardization how, const cv_matrix *block) {
+    (void)backend;
+#pragma omp parallel for
+    for (int64_t row = 0; row < matrix->rows; row++)
+        expand_row(*matrix, first_column, how, *block, row);
+}
+
+static void transpose(cv_backend *backend, const cv_matrix *matrix, cv_matrix *transposed) {
+    if (cv_matrix_transpose(matrix, transposed, &backend->error) == CV_OK)
+        cv_adopt_matrix(backend, transposed);
+}
+
+/* Four entries at a time, so that `out` is loaded and stored a quarter as often. */
+CV_VECTORISED static void project_row(cv_matrix matrix, cv_standardization how, int64_t row,
+                                      const double *basis, int64_t width, double *restrict out) {
+    int64_t start = cv_row_start(&matrix, row);
+    int64_t end = cv_row_start(&matrix, row + 1);
+    memset(out, 0, width * sizeof *out);
+    for (int64_t position = start; position < end; position += 4) {
+        double values[4] = {0};
+        const double *lines[4] = {basis, basis, basis, basis};
+        for (int entry = 0; entry < 4 && position + entry < end; entry++) {
+            int64_t column = cv_column_at(&matrix, start, position + entry);
+            values[entry] =
+                cv_standardize(how, row, column, cv_value_at(&matrix, position + entry));
+            lines[entry] = basis + column * width;
+        }
+#pragma omp simd
+        for (int64_t lane = 0; lane < width; lane++)
+            out[lane] += (values[0] * lines[0][lane] + values[1] * lines[1][lane]) +
+                         (values[2] * lines[2][lane] + values[3] * lines[3][lane]);
+    }
+}
+
+static void project(cv_backend *backend, const cv_matrix *matrix, cv_standardization how,
+                    const double *basis, int64_t width, const double *offset, double *out) {
+    (void)backend;
+#pragma omp parallel for schedule(dynamic, 32)
+    for (int64_t row = 0; row < matrix->rows; row++) {
+        project_row(*matrix, how, row, basis, width, out + row * width);
+        for (int64_t lane = 0; offset && lane < width; lane++)
+            out[row * width + lane] -= offset[lane];
+    }
+}
+
+void cv_cpu_matrix_operations(cv_operations *operations) {
+    operations->digest = digest;
+    operations->survey = survey;
+    operations->row_sums = row_sums;
+    operations->column_moments = column_moments;
+    operations->normalize = normalize;
+    operations->find_non_finite = find_non_finite;
+    operations->operate = operate;
+    operations->expand = expand;
+    operations->transpose = transpose;
+    operations->project = project;
+}

@@ -1,0 +1,106 @@
+#include "device/lazy.h"
+
+#include <stdlib.h>
+
+static cv_matrix new_lazy(cv_backend *backend, const cv_matrix *like, cv_lazy contents) {
+    cv_lazy *lazy = cv_ok(backend) ? cv_host_alloc(1, sizeof *lazy, &backend->error) : NULL;
+    if (!lazy)
+        return (cv_matrix){0};
+    *lazy = contents;
+    lazy->owners = 1;
+    return (cv_matrix){like->rows, like->columns, like->stored, like->type, .lazy = lazy};
+}
+
+cv_matrix cv_lazy_from_host(cv_backend *backend, cv_matrix *host, bool owns) {
+    const cv_lazy source = {.is_sparse = host->row_offsets,
+                            .stored = host->stored,
+                            .shape = *host,
+                            .held = *host,
+                            .owns_held = owns};
+    const cv_matrix matrix = new_lazy(backend, host, source);
+    if (owns && !matrix.lazy)
+        cv_matrix_free(host);
+    if (owns)
+        *host = (cv_matrix){0};
+    return matrix;
+}
+
+cv_matrix cv_lazy_from_file(cv_backend *backend, const cv_matrix *shape, cv_row_reader *reader,
+                            int64_t most_bytes) {
+    cv_lazy source = {.is_sparse = reader->row_offsets, .stored = -1, .shape = *shape};
+    source.reader = reader;
+    source.shape.row_offsets = (int64_t *)reader->row_offsets;
+    const cv_matrix matrix = new_lazy(backend, shape, source);
+    const cv_team *team = backend->team;
+    if (!matrix.lazy || !team)
+        return matrix;
+    const int64_t first = shape->rows * team->rank / team->size;
+    const int64_t count = shape->rows * (team->rank + 1) / team->size - first;
+    const int64_t entry_bytes = (int64_t)cv_type_size(shape->type) + 4 * source.is_sparse;
+    if (count > 0 && cv_source_entries(matrix.lazy, first, count) * entry_bytes <= most_bytes) {
+        matrix.lazy->first_held = first;
+        matrix.lazy->owns_held = true;
+        reader->read(reader, first, count, &matrix.lazy->held, &backend->error);
+    }
+    return matrix;
+}
+
+cv_matrix cv_lazy_after(cv_backend *backend, const cv_matrix *matrix, const int32_t *rows,
+                        int64_t count, cv_block_step *apply) {
+    cv_lazy *parent = matrix->lazy;
+    cv_matrix next = new_lazy(
+        backend, matrix,
+        (cv_lazy){.is_sparse = parent->is_sparse, .stored = -1, .parent = parent, .apply = apply});
+    if (!next.lazy)
+        return next;
+    parent->owners++;
+    if (!rows)
+        return next;
+    const int32_t *earlier = cv_source_rows(parent);
+    next.rows = count;
+    next.lazy->source_rows = cv_host_alloc(count, sizeof *rows, &backend->error);
+    for (int64_t row = 0; next.lazy->source_rows && row < count; row++)
+        next.lazy->source_rows[row] = (int32_t)cv_index_at(earlier, rows[row]);
+    return next;
+}
+
+void cv_lazy_release(cv_backend *backend, cv_lazy *lazy) {
+    if (!lazy || --lazy->owners > 0)
+        return;
+    if (lazy->owns_held)
+        cv_matrix_free(&lazy->held);
+    free(lazy->source_rows);
+    free(lazy->columns);
+    cv_free(backend, (double *)lazy->normalization.sums);
+    cv_lazy_release(backend, lazy->parent);
+    free(lazy);
+}
+
+const cv_lazy *cv_lazy_source(const cv_lazy *lazy) {
+    return lazy->parent ? cv_lazy_source(lazy->parent) : lazy;
+}
+
+const int32_t *cv_source_rows(const cv_lazy *lazy) {
+    return lazy->source_rows || !lazy->parent ? lazy->source_rows : cv_source_rows(lazy->parent);
+}
+
+int64_t cv_source_entries(const cv_lazy *lazy, int64_t first, int64_t count) {
+    const cv_matrix *shape = &cv_lazy_source(lazy)->shape;
+    const int32_t *rows = cv_source_rows(lazy);
+    if (!rows || !shape->row_offsets)
+        return cv_row_start(shape, first + count) - cv_row_start(shape, first);
+    int64_t entries = 0;
+    for (int64_t row = first; row < first + count; row++)
+        entries += shape->row_offsets[rows[row] + 1] - shape->row_offsets[rows[row]];
+    return entries;
+}
+
+double cv_matrix_bytes(const cv_matrix *matrix) {
+    const double size = (double)cv_type_size(matrix->type);
+    if (!cv_is_sparse(matrix))
+        return (double)matrix->rows * (double)matrix->columns * size;
+    const cv_lazy *lazy = matrix->lazy;
+    int64_t stored = lazy ? lazy->stored : matrix->stored;
+    stored = stored < 0 ? cv_source_entries(lazy, 0, matrix->rows) : stored;
+    return (double)stored * (size + sizeof(int32_t)) + (double)(matrix->rows + 1) * sizeof(int64_t);
+}

@@ -1,0 +1,147 @@
+#include "device/pass.h"
+
+enum {
+    FEWEST_SEARCHED_ROWS = 64, /* with fewer, a search would crawl where it had better fail */
+    QUICK_BLOCK_BYTES = 128 << 20,
+    ROOM_SHARE = 3,  /* a pass takes a third of the room, so that two can nest and leave some */
+    STEP_COPIES = 4, /* a step's input and its result, each up to twice the source's size */
+};
+
+int64_t cv_share_start(const cv_pass *pass, int rank) {
+    const int64_t units = cv_divide_up(pass->matrix.rows, pass->unit);
+    return cv_min(units * rank / pass->team->size * pass->unit, pass->matrix.rows);
+}
+
+static int64_t largest_block(const cv_pass *pass) {
+    int64_t largest = 0;
+    for (int64_t first = pass->begin; first < pass->end; first += pass->step)
+        largest = cv_max(largest, cv_source_entries(pass->matrix.lazy, first,
+                                                    cv_min(pass->step, pass->end - first)));
+    return largest;
+}
+
+static bool takes_turns(const cv_pass *pass) {
+    return pass->end - pass->begin > pass->step && !pass->backend->operations->shares_host_memory;
+}
+
+static void suit_memory(cv_pass *pass, cv_pass_plan plan) {
+    const cv_lazy *lazy = pass->matrix.lazy;
+    const double entry_bytes =
+        (double)cv_type_size(cv_lazy_source(lazy)->shape.type) + 4 * lazy->is_sparse;
+    const double budget = (double)cv_room(pass->backend) / ROOM_SHARE;
+    const int64_t rows = pass->end - pass->begin;
+    const int64_t least = plan.wants_few_blocks ? FEWEST_SEARCHED_ROWS : 1;
+    for (int64_t blocks = 1; pass->step != least;) {
+        pass->step = cv_max(cv_divide_up(rows, blocks), least);
+        const double bytes = (double)largest_block(pass) * entry_bytes + 8 * (double)pass->step;
+        const int copies = 1 + takes_turns(pass) + (lazy->parent ? STEP_COPIES : 0);
+        const double excess =
+            fmax((bytes * copies + (double)pass->step * (double)plan.row_bytes) / fmax(budget, 1),
+                 plan.wants_few_blocks ? 0 : bytes / QUICK_BLOCK_BYTES);
+        if (excess <= 1)
+            return;
+        blocks = (int64_t)fmin(ceil((double)blocks * fmax(excess, 1.1)), (double)rows);
+    }
+}
+
+typedef void *allocator(cv_backend *backend, int64_t count, size_t size);
+
+static void give_entries(cv_backend *backend, cv_matrix *block, int64_t entries, allocator *take) {
+    block->values = take(backend, entries, cv_type_size(block->type));
+    if (block->row_offsets)
+        block->column_indices = take(backend, entries, sizeof(int32_t));
+}
+
+static cv_matrix new_block(const cv_pass *pass, allocator *take) {
+    const cv_lazy *source = cv_lazy_source(pass->matrix.lazy);
+    return (cv_matrix){.columns = source->shape.columns,
+                       .type = source->shape.type,
+                       .row_offsets = source->is_sparse
+                                          ? take(pass->backend, pass->step + 1, sizeof(int64_t))
+                                          : NULL};
+}
+
+cv_pass cv_plan_pass(cv_backend *backend, const cv_matrix *matrix, cv_pass_plan plan) {
+    cv_pass pass = {.backend = backend,
+                    .matrix = *matrix,
+                    .team = plan.is_shared && matrix->lazy ? backend->team : NULL,
+                    .is_whole = matrix->lazy && plan.count == 0,
+                    .unit = cv_max(plan.step, 1),
+                    .step = plan.step,
+                    .begin = plan.first,
+                    .end = plan.count ? plan.first + plan.count : matrix->rows,
+                    .arrived = -1};
+    if (pass.team) {
+        pass.begin = cv_share_start(&pass, pass.team->rank);
+        pass.end = cv_share_start(&pass, pass.team->rank + 1);
+    }
+    if (!matrix->lazy || !cv_ok(backend)) {
+        pass.step = plan.step ? plan.step : matrix->rows;
+        return pass;
+    }
+    if (!plan.step)
+        suit_memory(&pass, plan);
+    const int64_t entries = largest_block(&pass);
+    for (int turn = 0; turn <= takes_turns(&pass); turn++) {
+        pass.buffers[turn] = new_block(&pass, cv_scratch);
+        give_entries(backend, &pass.buffers[turn], entries, cv_scratch);
+    }
+    pass.gathered = new_block(&pass, cv_host_scratch);
+    if (cv_source_rows(matrix->lazy))
+        give_entries(backend, &pass.gathered, entries, cv_host_scratch);
+    if (cv_ok(backend))
+        backend->operations->turn_aside(backend); /* so that the buffers exist for uploads */
+    return pass;
+}
+
+static cv_matrix take_steps(cv_backend *backend, const cv_lazy *lazy, const cv_matrix *arrived) {
+    if (!lazy->parent)
+        return cv_share_matrix(backend, arrived);
+    cv_matrix block = take_steps(backend, lazy->parent, arrived);
+    if (!lazy->apply || !cv_ok(backend))
+        return block;
+    cv_span span = cv_span_begin(backend);
+    const cv_matrix next = lazy->apply(backend, lazy, &block);
+    cv_span_end(backend, span);
+    cv_matrix_release(backend, &block);
+    return next;
+}
+
+/* A lone block stays in its buffer from one run of the loop to the next. */
+static cv_matrix make_block(cv_pass *pass, int64_t count) {
+    if (!pass->matrix.lazy)
+        return count == pass->matrix.rows ? pass->matrix
+                                          : cv_matrix_rows(&pass->matrix, pass->first, count);
+    if (pass->arrived != pass->first) {
+        pass->turn = pass->buffers[1].values ? !pass->turn : 0;
+        pass->buffers[pass->turn] = cv_fetch_block(pass, count, pass->buffers[pass->turn]);
+        pass->arrived = pass->first;
+    }
+    return take_steps(pass->backend, pass->matrix.lazy, &pass->buffers[pass->turn]);
+}
+
+static void drop_block(cv_pass *pass) {
+    cv_span_end(pass->backend, pass->span);
+    if (pass->matrix.lazy)
+        cv_matrix_release(pass->backend, &pass->block);
+    pass->is_under_way = false;
+}
+
+bool cv_next_block(cv_pass *pass) {
+    cv_backend *backend = pass->backend;
+    if (pass->is_under_way) {
+        drop_block(pass);
+        pass->first += pass->step;
+    } else {
+        pass->first = pass->begin;
+        backend->passes += pass->is_whole;
+    }
+    if (pass->first >= pass->end || !cv_ok(backend))
+        return false;
+    pass->span = cv_span_begin(backend);
+    pass->is_under_way = true;
+    pass->block = make_block(pass, cv_min(pass->step, pass->end - pass->first));
+    if (!cv_ok(backend))
+        drop_block(pass);
+    return pass->is_under_way;
+}

@@ -1,0 +1,64 @@
+/* A pass over a matrix, by blocks of rows. A resident matrix gives views of itself; a lazy matrix's
+ * blocks are uploaded and taken through its steps, each while the work on the last one goes on.
+ *
+ *     cv_pass pass = cv_plan_pass(backend, matrix, (cv_pass_plan){.is_shared = true});
+ *     while (cv_next_block(&pass))
+ *         work on pass.block, whose first row is pass.first
+ *
+ * The loop must run to its end, and can then be run again. Scratch taken within it lasts for one
+ * block; the pass's own lasts with the caller's span. */
+#pragma once
+
+#include "device/lazy.h"
+
+typedef struct {
+    /* Rows in a block, where the bits depend on it. With 0, a resident matrix is one block, and a
+     * lazy's blocks suit the memory, given that the work takes `row_bytes` for each row. */
+    int64_t step;
+    int64_t row_bytes;
+    bool wants_few_blocks; /* as large as fits, rather than large enough to copy quickly */
+    /* Of a lazy matrix, each rank gets a run of whole blocks. The results must then be combined. */
+    bool is_shared;
+    int64_t first; /* with `count`, only these rows */
+    int64_t count;
+} cv_pass_plan;
+
+typedef struct {
+    cv_matrix block;
+    int64_t first;
+
+    cv_backend *backend;
+    cv_matrix matrix;
+    cv_team *team; /* NULL unless ranks share it */
+    bool is_whole; /* counts in the provenance */
+    int64_t unit;  /* the shares' bounds are multiples of this */
+    int64_t step;
+    int64_t begin; /* this rank's rows */
+    int64_t end;
+    bool is_under_way;
+    cv_span span;
+    cv_matrix buffers[2]; /* the second is empty unless blocks take turns */
+    int turn;
+    int64_t arrived;    /* the first row of the latest upload */
+    cv_matrix gathered; /* on the host; it has values only if rows were dropped */
+} cv_pass;
+
+cv_pass cv_plan_pass(cv_backend *backend, const cv_matrix *matrix, cv_pass_plan plan);
+bool cv_next_block(cv_pass *pass);
+
+/* The first row of a rank's share; that of the rank past the last is the count of rows. */
+int64_t cv_share_start(const cv_pass *pass, int rank);
+
+/* pass_fetch.c: fills the buffer with the source's form of these rows, and returns that block. */
+cv_matrix cv_fetch_block(cv_pass *pass, int64_t count, cv_matrix buffer);
+
+/* pass_results.c: these combine what the ranks found in a pass, so that all have the same. They do
+ * nothing unless it was shared. */
+
+void cv_broadcast(const cv_pass *pass, void *host, size_t bytes, int root);
+void cv_add_across(const cv_pass *pass, int64_t *host, int64_t count);
+void cv_least_across(const cv_pass *pass, uint64_t *host, int64_t count);
+
+/* For an array with so many bytes for each row of the matrix, on the host or resident. */
+void cv_gather_across(const cv_pass *pass, void *host, size_t row_bytes);
+void cv_gather_resident(const cv_pass *pass, void *resident, size_t row_bytes);

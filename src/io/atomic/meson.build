@@ -1,0 +1,1 @@
+sources += files('staged_file.c', 'staged_folder.c', 'temporaries.c')

@@ -1,0 +1,128 @@
+#include "io/atomic/staged_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+cv_status cv_staged_fail(const char *path, int cause, cv_error *error) {
+    if (cause == ENOMEM)
+        return cv_fail(error, CV_NO_MEMORY, "%s: out of host memory; use a job with more", path);
+    const char *remedy = "choose another place for it";
+    if (cause == ENOSPC || cause == EDQUOT)
+        remedy = "free some space or choose another disk";
+    else if (cause == ENOENT)
+        remedy = "create its folder first";
+    return cv_fail(error, CV_BAD_INPUT, "%s: cannot be written (%s); %s", path, strerror(cause),
+                   remedy);
+}
+
+/* Unlike mkstemp, this leaves the permissions to the umask. */
+static int open_named(const char *path, void *context) {
+    cv_staged_file *file = context;
+    file->descriptor = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    file->is_open = file->descriptor >= 0;
+    return file->is_open ? 0 : errno;
+}
+
+static int give_name(const char *path, void *context) {
+    const cv_staged_file *file = context;
+    char source[32];
+    snprintf(source, sizeof source, "/proc/self/fd/%d", file->descriptor);
+    return linkat(AT_FDCWD, source, AT_FDCWD, path, AT_SYMLINK_FOLLOW) ? errno : 0;
+}
+
+static bool open_unnamed(cv_staged_file *file) {
+    char folder[PATH_MAX];
+    cv_folder_of(file->path, folder);
+    file->descriptor = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
+    file->is_open = file->descriptor >= 0;
+    return file->is_open;
+}
+
+/* A file without a name vanishes even on SIGKILL. A trial shows now, and not after the work,
+ * whether this file system lets it have a name later. */
+static bool can_stay_unnamed(cv_staged_file *file) {
+    bool works = open_unnamed(file) &&
+                 cv_temporary_create(&file->temporary, file->path, give_name, file) == 0;
+    cv_staged_discard(file);
+    return works;
+}
+
+cv_status cv_staged_create(const char *path, cv_staged_file *file, cv_error *error) {
+    *file = (cv_staged_file){0};
+    snprintf(file->path, sizeof file->path, "%s", path);
+    struct stat existing;
+    struct stat link;
+    const bool exists = stat(path, &existing) == 0;
+    if (!exists && (errno != ENOENT || !*path))
+        return cv_staged_fail(path, errno, error);
+    if (exists && !S_ISREG(existing.st_mode))
+        return cv_fail(error, CV_BAD_INPUT, "%s: is a %s; name a file to write", path,
+                       S_ISDIR(existing.st_mode) ? "folder" : "device or a pipe");
+    /* Replace a link's target, not the link. */
+    if (exists && lstat(path, &link) == 0 && S_ISLNK(link.st_mode) && !realpath(path, file->path))
+        return cv_staged_fail(path, errno, error);
+    cv_sweep_temporaries(file->path);
+    int cause = can_stay_unnamed(file) && open_unnamed(file)
+                    ? 0
+                    : cv_temporary_create(&file->temporary, file->path, open_named, file);
+    if (cause)
+        return cv_staged_fail(file->path, cause, error);
+    if (exists) /* a private result stays private */
+        fchmod(file->descriptor, existing.st_mode & ACCESSPERMS);
+    return CV_OK;
+}
+
+int cv_write_at(int descriptor, int64_t offset, int64_t size, const void *bytes) {
+    for (int64_t done = 0; done < size;) {
+        ssize_t put = pwrite(descriptor, (const char *)bytes + done, size - done, offset + done);
+        if (put >= 0)
+            done += put;
+        else if (errno != EINTR)
+            return errno;
+    }
+    return 0;
+}
+
+cv_status cv_staged_sync(const cv_staged_file *file, cv_error *error) {
+    return fsync(file->descriptor) ? cv_staged_fail(file->path, errno, error) : CV_OK;
+}
+
+cv_status cv_staged_finish(cv_staged_file *file, cv_error *error) {
+    int cause = file->temporary.path[0]
+                    ? 0
+                    : cv_temporary_create(&file->temporary, file->path, give_name, file);
+    if (close(file->descriptor) && !cause)
+        cause = errno;
+    file->is_open = false;
+    return cause ? cv_staged_fail(file->path, cause, error) : CV_OK;
+}
+
+void cv_sync_name(const char *path) {
+    char name[PATH_MAX];
+    cv_folder_of(path, name);
+    int folder = open(name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder >= 0) {
+        fsync(folder);
+        close(folder);
+    }
+}
+
+cv_status cv_staged_publish(cv_staged_file *file, cv_error *error) {
+    if (rename(file->temporary.path, file->path))
+        return cv_staged_fail(file->path, errno, error);
+    cv_temporary_forget(&file->temporary);
+    cv_sync_name(file->path);
+    return CV_OK;
+}
+
+void cv_staged_discard(cv_staged_file *file) {
+    if (file->is_open)
+        close(file->descriptor);
+    file->is_open = false;
+    cv_temporary_remove(&file->temporary);
+}

@@ -1,0 +1,38 @@
+/* An output that grows without a name, or under a temporary one, and takes its own only when it
+ * is whole. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/status.h"
+#include "io/atomic/temporaries.h"
+
+/* Must stay at one address from creation until it is discarded. */
+typedef struct {
+    char path[PATH_MAX];
+    cv_temporary temporary;
+    int descriptor;
+    bool is_open;
+} cv_staged_file;
+
+cv_status cv_staged_create(const char *path, cv_staged_file *file, cv_error *error);
+
+cv_status cv_staged_sync(const cv_staged_file *file, cv_error *error);
+
+/* Closes a synced file under a temporary name. */
+cv_status cv_staged_finish(cv_staged_file *file, cv_error *error);
+
+/* Renames a finished file into place. */
+cv_status cv_staged_publish(cv_staged_file *file, cv_error *error);
+
+/* Removes it unless it was published. Accepts a zeroed one. */
+void cv_staged_discard(cv_staged_file *file);
+
+/* Makes a change to the name `path` last through a crash, where the file system allows it. */
+void cv_sync_name(const char *path);
+
+/* Fails with a sentence for the errno value `cause`. */
+cv_status cv_staged_fail(const char *path, int cause, cv_error *error);
+
+/* Writes all `size` bytes; returns 0 or errno. */
+int cv_write_at(int descriptor, int64_t offset, int64_t size, const void *bytes);

@@ -1,0 +1,39 @@
+/* A folder of tables that is filled under a temporary name and takes its own when it is whole. */
+#pragma once
+
+#include <jansson.h>
+
+#include "io/atomic/temporaries.h"
+#include "io/formats/result/result.h"
+#include "io/write.h"
+
+/* The file that marks a folder as a result. Its key lists the other files. */
+#define CV_FOLDER_PROVENANCE "provenance.json"
+#define CV_FOLDER_TABLES "tables"
+
+/* Must stay at one address from creation until it is discarded. */
+typedef struct {
+    char path[PATH_MAX]; /* without a final slash */
+    cv_temporary temporary;
+    json_t *names; /* of the files so far */
+    char latest_path[PATH_MAX + NAME_MAX + 1];
+    int latest; /* the descriptor of the file that is being written */
+    bool latest_is_open;
+} cv_staged_folder;
+
+/* Fails at once unless `path` is free, an empty folder, or an earlier result and nothing else. */
+cv_status cv_folder_create(const char *path, cv_staged_folder *folder, cv_error *error);
+
+/* Syncs and closes the previous file, and opens the next. */
+cv_file_opener cv_folder_add;
+
+/* Syncs and closes the last file. */
+cv_status cv_folder_sync(cv_staged_folder *folder, cv_error *error);
+
+/* Looks once more for files of the user's in the folder that would be replaced. */
+cv_status cv_folder_check(const cv_staged_folder *folder, cv_error *error);
+
+cv_status cv_folder_publish(cv_staged_folder *folder, cv_error *error);
+
+/* Removes it unless it was published. Accepts a zeroed one. */
+void cv_folder_discard(cv_staged_folder *folder);

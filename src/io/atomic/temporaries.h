@@ -1,0 +1,38 @@
+/* The temporary files and folders of this process, kept where a signal handler can find them. */
+#pragma once
+
+#include <limits.h>
+#include <stdbool.h>
+
+/* Must stay at one address while it exists. */
+typedef struct cv_temporary {
+    char path[PATH_MAX]; /* empty when there is no such file */
+    struct cv_temporary *next;
+} cv_temporary;
+
+/* Between these two, no signal and no other thread ends the process. They nest. */
+void cv_hold_exit(void);
+void cv_allow_exit(void);
+
+/* Finds a free name beside `target` and has `make` create it; both return 0 or errno. */
+int cv_temporary_create(cv_temporary *temporary, const char *target,
+                        int (*make)(const char *path, void *context), void *context);
+
+/* Call it once the name is gone. */
+void cv_temporary_forget(cv_temporary *temporary);
+
+/* Removes a file, or a folder of files. Accepts one that does not exist. */
+void cv_temporary_remove(cv_temporary *temporary);
+
+/* Removes all of them and keeps other threads from making more; safe in a signal handler. */
+void cv_remove_temporary_files(void);
+
+/* Where `target` waits while a new folder takes its name; false if that is too long. */
+bool cv_name_aside(const char *target, char path[PATH_MAX]);
+
+/* Clears what killed runs on this machine left beside `target`, and puts a folder that one of
+ * them had moved aside back in its place. */
+void cv_sweep_temporaries(const char *target);
+
+/* The folder that holds `path`, as a path. */
+void cv_folder_of(const char *path, char folder[PATH_MAX]);

@@ -1,0 +1,109 @@
+#include "io/formats/anndata/alignment.h"
+
+#include <string.h>
+
+#include "base/element.h"
+
+cv_alignment cv_align(cv_anndata *file, const cv_axis *source, const cv_axis *wanted) {
+    if (cv_same_axis(source, wanted))
+        return (cv_alignment){.related = true, .complete = true};
+    if (!source->labels || source->labels != wanted->labels)
+        return (cv_alignment){0};
+    int64_t span = 0;
+    for (int64_t i = 0; i < source->count; i++)
+        span = cv_max(span, cv_axis_index(source, i) + 1);
+    int32_t *holders = cv_anndata_scratch(file, span, sizeof *holders); /* 1 more than the place */
+    int32_t *places = cv_anndata_scratch(file, wanted->count, sizeof *places);
+    if (!holders || !places)
+        return (cv_alignment){0};
+    for (int64_t i = source->count; i > 0; i--)
+        holders[cv_axis_index(source, i - 1)] = (int32_t)i;
+
+    bool complete = true;
+    bool equal = source->count == wanted->count;
+    for (int64_t i = 0; i < wanted->count; i++) {
+        const int64_t pick = cv_axis_index(wanted, i);
+        places[i] = pick < span ? holders[pick] - 1 : -1;
+        complete &= places[i] >= 0;
+        equal = equal && cv_axis_index(source, i) == pick;
+    }
+    return (cv_alignment){true, complete, equal ? NULL : places};
+}
+
+static int64_t row_length(const cv_matrix *matrix, int64_t row) {
+    return row < 0 ? 0 : cv_row_start(matrix, row + 1) - cv_row_start(matrix, row);
+}
+
+static void gather_rows(const cv_matrix *matrix, const int32_t *places, int64_t rows,
+                        cv_matrix *gathered, cv_error *error) {
+    const size_t size = cv_type_size(matrix->type);
+    *gathered = (cv_matrix){rows, matrix->columns, rows * matrix->columns, .type = matrix->type};
+    if (matrix->row_offsets) {
+        int64_t *offsets = gathered->row_offsets = cv_host_alloc(rows + 1, sizeof *offsets, error);
+        if (!offsets)
+            return;
+        offsets[0] = 0;
+        for (int64_t row = 0; row < rows; row++)
+            offsets[row + 1] = offsets[row] + row_length(matrix, places[row]);
+        gathered->stored = offsets[rows];
+        gathered->column_indices = cv_host_alloc(gathered->stored, sizeof(int32_t), error);
+    }
+    gathered->values = cv_host_alloc(gathered->stored, size, error);
+    if (error->status)
+        return;
+#pragma omp parallel for schedule(dynamic, 256)
+    for (int64_t row = 0; row < rows; row++) {
+        const int64_t to = cv_row_start(gathered, row);
+        const int64_t length = row_length(gathered, row);
+        if (places[row] < 0) {
+            memset((char *)gathered->values + to * size, 0, length * size);
+            continue;
+        }
+        const int64_t from = cv_row_start(matrix, places[row]);
+        memcpy((char *)gathered->values + to * size, (char *)matrix->values + from * size,
+               length * size);
+        if (gathered->column_indices)
+            memcpy(gathered->column_indices + to, matrix->column_indices + from,
+                   length * sizeof(int32_t));
+    }
+}
+
+typedef struct {
+    cv_matrix matrix;
+    bool owned;
+} working_copy;
+
+static void replace(working_copy *copy, cv_matrix next) {
+    if (copy->owned)
+        cv_matrix_free(&copy->matrix);
+    *copy = (working_copy){next, true};
+}
+
+static void take_rows(working_copy *copy, const int32_t *places, int64_t count, cv_error *error) {
+    cv_matrix next = {0};
+    if (!error->status)
+        gather_rows(&copy->matrix, places, count, &next, error);
+    replace(copy, next);
+}
+
+static void turn(working_copy *copy, cv_error *error) {
+    cv_matrix next = {0};
+    if (!error->status)
+        cv_matrix_transpose(&copy->matrix, &next, error);
+    replace(copy, next);
+}
+
+void cv_anndata_aligned(cv_anndata *file, const char *path, const cv_matrix *matrix,
+                        const int32_t *row_places, int64_t rows, const int32_t *column_places,
+                        int64_t columns) {
+    working_copy copy = {*matrix, false};
+    if (row_places)
+        take_rows(&copy, row_places, rows, file->error);
+    if (column_places) { /* as rows of the transpose, which leaves them sorted in any order */
+        turn(&copy, file->error);
+        take_rows(&copy, column_places, columns, file->error);
+        turn(&copy, file->error);
+    }
+    cv_anndata_matrix(file, path, &copy.matrix);
+    replace(&copy, (cv_matrix){0});
+}

@@ -1,0 +1,45 @@
+/* The elements of AnnData's on-disk format. The first failure stays in `error`, after which these
+ * functions do nothing, and those that return memory return NULL or an empty text. */
+#pragma once
+
+#include "io/store/writer.h"
+#include "io/write.h"
+
+typedef struct {
+    cv_hdf5_store store;
+    hid_t boolean_type; /* from a byte that is 0 or 1 */
+    cv_error *error;
+    struct cv_anndata_block *blocks;
+} cv_anndata;
+
+void cv_anndata_start(cv_destination destination, cv_error *error, cv_anndata *file);
+cv_status cv_anndata_finish(cv_anndata *file);
+
+static inline bool cv_anndata_ok(const cv_anndata *file) {
+    return file->error->status == CV_OK;
+}
+
+/* Zeroed memory and formatted text that last until the file is finished. */
+void *cv_anndata_scratch(cv_anndata *file, int64_t count, size_t size);
+const char *cv_anndata_format(cv_anndata *file, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* Python reads only UTF-8, so in any other text the bytes above 127 are spelled as \xE9. */
+const char *cv_anndata_readable(cv_anndata *file, const char *text);
+
+/* Makes texts readable, and gives repeats -1, -2, ... as anndata does. Returns whether any was
+ * a repeat. */
+bool cv_anndata_make_unique(cv_anndata *file, const char **texts, int64_t count);
+
+void cv_anndata_check(cv_anndata *file, bool succeeded, const char *path);
+bool cv_anndata_has(const cv_anndata *file, const char *path);
+
+/* Does nothing if the group is there. */
+void cv_anndata_group(cv_anndata *file, const char *path, const char *encoding);
+
+/* Numbers, booleans or texts, by `type`; a scalar if `rank` is 0. */
+void cv_anndata_array(cv_anndata *file, const char *path, hid_t type, int rank,
+                      const int64_t *shape, const void *data);
+void cv_anndata_matrix(cv_anndata *file, const char *path, const cv_matrix *matrix);
+void cv_anndata_text(cv_anndata *file, const char *group, const char *name, const char *text);
+void cv_anndata_integer(cv_anndata *file, const char *group, const char *name, int64_t value);

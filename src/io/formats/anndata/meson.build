@@ -1,0 +1,2 @@
+sources += files('alignment.c', 'anndata.c', 'frame.c', 'graphs.c', 'history.c', 'read.c',
+  'write.c')

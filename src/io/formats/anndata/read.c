@@ -1,0 +1,96 @@
+/* AnnData files: which matrix is meant, and which table describes each axis. Before anndata 0.7
+ * the tables were datasets of records, and the parts of `raw` had dotted names. */
+#include "io/formats/hdf5/formats.h"
+
+#include <fnmatch.h>
+#include <stdio.h>
+
+#include "io/formats/hdf5/table.h"
+
+static const struct {
+    const char *pattern;
+    const char *tables[2];
+} axes[] = {
+    {"X", {"obs", "var"}},         {"layers/*", {"obs", "var"}},
+    {"raw/X", {"obs", "raw/var"}}, {"raw/varm/*", {"raw/var", NULL}},
+    {"raw.X", {"obs", "raw.var"}}, {"raw.varm/*", {"raw.var", NULL}},
+    {"obsm/*", {"obs", NULL}},     {"varm/*", {"var", NULL}},
+    {"obsp/*", {"obs", "obs"}},    {"varp/*", {"var", "var"}},
+};
+
+static bool is_table(const cv_hdf5 *file, const char *path) {
+    cv_hdf5_dataset records;
+    const bool has_records = cv_hdf5_dataset_inspect(file, path, NULL, &records) &&
+                             H5Tget_class(records.type) == H5T_COMPOUND;
+    cv_hdf5_dataset_close(&records);
+    return has_records || cv_hdf5_kind(file, path) == H5I_GROUP;
+}
+
+static bool is_h5ad(const cv_hdf5 *file) {
+    return cv_hdf5_attribute_is(file, "/", "encoding-type", "anndata") ||
+           (is_table(file, "/obs") && is_table(file, "/var"));
+}
+
+static cv_status choose_x(cv_hdf5 *file, const cv_names *matrices, char path[CV_HDF5_MAX_PATH]) {
+    snprintf(path, CV_HDF5_MAX_PATH, "/X");
+    if (cv_hdf5_is_matrix(file, path))
+        return CV_OK;
+    const char *problem = "is an AnnData file that holds no matrix";
+    if (cv_hdf5_kind(file, path) != H5I_BADID)
+        problem = "its X is not a matrix of real numbers";
+    else if (matrices->count)
+        problem = "is an AnnData file without X";
+    return cv_refuse_with_choices(file, problem, NULL, matrices);
+}
+
+/* In records, the index is the first field. */
+static void read_table(const cv_table *table, bool of_features, cv_labels *labels,
+                       cv_input *input) {
+    cv_hdf5 *file = table->file;
+    const bool has_records = cv_hdf5_kind(file, table->path) == H5I_DATASET;
+    char index[CV_HDF5_MAX_PATH] = "_index";
+    cv_names columns = {0};
+    if (has_records && !cv_hdf5_members(file, table->path, &columns) && columns.count)
+        snprintf(index, sizeof index, "%s", cv_name_at(&columns, 0));
+    cv_hdf5_text_attribute(file, table->path, "_index", index);
+    if (file->source->options->wants_annotations && !has_records)
+        cv_hdf5_texts_attribute(file, table->path, "column-order", &columns);
+
+    if (!cv_table_read_names(table, (const char *[]){index, NULL}, &labels->names) &&
+        (has_records || cv_hdf5_has_attribute(file, table->path, "_index")))
+        cv_note(input, "the index of %.40s cannot be read as names", table->path);
+    if (of_features)
+        cv_table_read_gene_labels(table, labels);
+    cv_table_annotate(table, &columns, (const char *[]){has_records ? index : NULL, NULL}, labels,
+                      input);
+    cv_names_free(&columns);
+}
+
+/* A MuData file holds an AnnData object for each modality. */
+static int root_length(const char *path) {
+    static const char modalities[] = "/mod/";
+    const size_t skipped = sizeof modalities - 1;
+    const char *end = strncmp(path, modalities, skipped) ? NULL : strchr(path + skipped, '/');
+    return end ? (int)(end - path) : 0;
+}
+
+static cv_status add_labels(cv_hdf5 *file, const int64_t stored_shape[2], cv_input *input) {
+    const char *path = input->dataset;
+    char root[CV_HDF5_MAX_PATH];
+    const int length = snprintf(root, sizeof root, "%.*s", root_length(path), path);
+    cv_labels *const labels[2] = {&input->rows, &input->columns};
+    for (size_t i = 0; i < sizeof axes / sizeof *axes; i++)
+        for (int axis = 0; axis < 2; axis++) {
+            const char *name = axes[i].tables[axis];
+            if (!name || fnmatch(axes[i].pattern, path + length + 1, FNM_PATHNAME) != 0)
+                continue;
+            const cv_table table = cv_table_at(file, root, name, stored_shape[axis]);
+            read_table(&table, strcmp(name, "obs") != 0, labels[axis], input);
+        }
+    if (!input->columns.names.count && cv_hdf5_is_frame(file, path))
+        cv_hdf5_texts_attribute(file, path, "column-order", &input->columns.names);
+    return file->source->error->status;
+}
+
+const cv_hdf5_format cv_h5ad_format = {
+    .name = "h5ad", .matches = is_h5ad, .choose = choose_x, .complete = add_labels};

@@ -1,0 +1,1 @@
+sources += files('header.c', 'lines.c', 'read.c', 'write.c')

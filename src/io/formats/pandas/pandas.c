@@ -1,0 +1,65 @@
+/* DataFrame.to_hdf: a group with the index, and a block of values for each type of column. */
+#include "io/formats/hdf5/formats.h"
+
+#include <fnmatch.h>
+#include <stdio.h>
+
+#include "io/formats/hdf5/table.h"
+
+static bool is_fixed_frame(const cv_hdf5 *file, const char *path) {
+    return cv_hdf5_attribute_is(file, path, "pandas_type", "frame");
+}
+
+static bool is_frame(const cv_hdf5 *file, const char *path) {
+    return cv_hdf5_kind(file, path) == H5I_GROUP &&
+           (is_fixed_frame(file, path) ||
+            cv_hdf5_attribute_is(file, path, "pandas_type", "frame_table"));
+}
+
+static bool is_from_pandas(const cv_hdf5 *file) {
+    cv_names frames = {0};
+    if (cv_hdf5_has_attribute(file, "/", "PYTABLES_FORMAT_VERSION"))
+        cv_hdf5_list(file, is_frame, &frames);
+    const bool found = frames.count;
+    cv_names_free(&frames);
+    return found;
+}
+
+/* One block of several would pass for the whole frame. */
+static cv_status choose_block(cv_hdf5 *file, const cv_names *matrices,
+                              char path[CV_HDF5_MAX_PATH]) {
+    cv_names frames = {0};
+    cv_hdf5_list(file, is_frame, &frames);
+    const char *frame = frames.count == 1 ? cv_name_at(&frames, 0) : NULL;
+    int64_t blocks = 0;
+    if (!frame)
+        cv_refuse_with_choices(file, "holds several pandas frames", NULL, matrices);
+    else if (!is_fixed_frame(file, frame))
+        cv_refuse(file->source, "%s is in pandas' table format; save it with format='fixed'",
+                  frame);
+    else if (!cv_hdf5_integer_attribute(file, frame, "nblocks", 1, &blocks) || blocks != 1 ||
+             !cv_hdf5_is_matrix(file, cv_hdf5_join(frame, "block0_values", path)))
+        cv_refuse_with_choices(file, "its pandas frame is not one block of numbers",
+                               "save frame.astype(float).copy()", matrices);
+    cv_names_free(&frames);
+    return file->source->error->status;
+}
+
+static cv_status add_names(cv_hdf5 *file, const int64_t stored_shape[2], cv_input *input) {
+    const char *path = input->dataset;
+    const char *block = strrchr(path, '/') + 1;
+    char frame[CV_HDF5_MAX_PATH];
+    snprintf(frame, sizeof frame, "%.*s", (int)(block - 1 - path), path);
+    if (fnmatch("block*_values", block, 0) != 0 || !is_fixed_frame(file, frame))
+        return file->source->error->status;
+    char items[CV_HDF5_MAX_PATH];
+    snprintf(items, sizeof items, "%.*s_items", (int)(strrchr(block, '_') - block), block);
+    const cv_table rows = cv_table_at(file, frame, NULL, stored_shape[0]);
+    const cv_table columns = cv_table_at(file, frame, NULL, stored_shape[1]);
+    cv_table_read_names(&rows, (const char *[]){"axis1", NULL}, &input->rows.names);
+    cv_table_read_names(&columns, (const char *[]){items, NULL}, &input->columns.names);
+    return file->source->error->status;
+}
+
+const cv_hdf5_format cv_pandas_format = {
+    .name = "hdf5", .matches = is_from_pandas, .choose = choose_block, .complete = add_names};

@@ -1,0 +1,69 @@
+#include "io/formats/result/layout.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static const char *const top_labels[][CV_LABEL_KINDS] = {
+    {"observations", "observation_ids", "observation_symbols", "observation_index"},
+    {"features", "feature_ids", "feature_symbols", "feature_index"},
+};
+
+cv_short_path cv_axis_path(int axis) {
+    cv_short_path path;
+    snprintf(path.text, sizeof path.text, CV_AXES "/%d", axis);
+    return path;
+}
+
+cv_short_path cv_label_path(int axis, cv_label_kind kind) {
+    static const char *const members[] = {"names", "ids", "symbols", "index"};
+    cv_short_path path;
+    if (axis <= CV_FEATURE_AXIS)
+        snprintf(path.text, sizeof path.text, "%s", top_labels[axis - CV_OBSERVATION_AXIS][kind]);
+    else
+        snprintf(path.text, sizeof path.text, CV_AXES "/%d/%s", axis, members[kind]);
+    return path;
+}
+
+bool cv_result_reserves(const char *name) {
+    static const char *const others[] = {"matrix",         "pre_pca", "provenance",
+                                         "input_features", CV_AXES,   CV_FEATURE_SELECTIONS};
+    for (size_t i = 0; i < sizeof others / sizeof *others; i++)
+        if (strcmp(name, others[i]) == 0)
+            return true;
+    for (int kind = 0; kind < CV_LABEL_KINDS; kind++)
+        if (strcmp(name, top_labels[0][kind]) == 0 || strcmp(name, top_labels[1][kind]) == 0)
+            return true;
+    return false;
+}
+
+cv_status cv_result_check_version(const cv_hdf5 *file) {
+    int64_t version = 0;
+    cv_hdf5_integer_attribute(file, "/", "format_version", 1, &version);
+    if (version == CV_RESULT_VERSION)
+        return CV_OK;
+    return cv_refuse(file->source,
+                     "is a result in format version %" PRId64
+                     " and this program reads version %d; install a newer cudaverse",
+                     version, CV_RESULT_VERSION);
+}
+
+cv_status cv_result_open(const cv_source *source, cv_hdf5 *file) {
+    if (source->is_pipe)
+        return cv_refuse(source, "is a pipe, and a result is not read in order; name the file");
+    if (cv_hdf5_open(source, file))
+        return source->error->status;
+    if (!cv_hdf5_attribute_is(file, "/", "format", CV_RESULT_FORMAT))
+        return cv_refuse(source, "is not a cudaverse result; name a .h5 file that cudaverse wrote");
+    return cv_result_check_version(file);
+}
+
+cv_status cv_read_text_dataset(cv_hdf5 *file, const char *path, char **text) {
+    cv_hdf5_dataset dataset;
+    cv_names texts = {0};
+    if (!cv_hdf5_dataset_open(file, path, NULL, &dataset) &&
+        !cv_hdf5_dataset_read_strings(&dataset, &texts))
+        *text = cv_copy_text(texts.count ? cv_name_at(&texts, 0) : "", file->source->error);
+    cv_names_free(&texts);
+    cv_hdf5_dataset_close(&dataset);
+    return file->source->error->status;
+}

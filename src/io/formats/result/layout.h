@@ -1,0 +1,46 @@
+/* Where a result file keeps what; docs/results.md describes it. */
+#pragma once
+
+#include "io/formats/hdf5/formats.h"
+
+/* The group with a numbered group for each axis, and the attribute that refers to those. */
+#define CV_AXES "axes"
+#define CV_AXIS_WORD "word"
+#define CV_AXIS_COUNT "count"
+#define CV_AXIS_SOURCE "source" /* shared by axes from one side of a file; 0 if numbered */
+
+#define CV_ARRAY_POSITION "position"
+#define CV_PROVENANCE_CHECKSUM "provenance_checksum"
+
+/* Axes count from 1, and the labels of the first two lie at the top of the file. */
+enum {
+    CV_NO_AXIS,
+    CV_OBSERVATION_AXIS,
+    CV_FEATURE_AXIS,
+};
+
+enum {
+    CV_AXES_PER_ARRAY = 3 /* rows, columns, and what its indices count */
+};
+
+typedef enum {
+    CV_LABEL_NAMES,
+    CV_LABEL_IDS,
+    CV_LABEL_SYMBOLS,
+    CV_LABEL_INDEX,
+    CV_LABEL_KINDS,
+} cv_label_kind;
+
+typedef struct {
+    char text[48];
+} cv_short_path;
+
+cv_short_path cv_axis_path(int axis);
+cv_short_path cv_label_path(int axis, cv_label_kind kind);
+
+/* Opens the source, and refuses it unless it is a result in this version of the format. */
+cv_status cv_result_open(const cv_source *source, cv_hdf5 *file);
+cv_status cv_result_check_version(const cv_hdf5 *file);
+
+/* A dataset of one string; the caller frees the text. */
+cv_status cv_read_text_dataset(cv_hdf5 *file, const char *path, char **text);

@@ -1,0 +1,58 @@
+/* Finds the provenance in whichever of our outputs it is given. */
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "io/atomic/staged_folder.h"
+#include "io/formats/result/layout.h"
+
+enum {
+    MAX_PROVENANCE = 64 << 20
+};
+
+static const char anndata_place[] = "/uns/cudaverse/provenance";
+static const char remedy[] = "name a .h5 or .h5ad file, a folder or a provenance file that "
+                             "cudaverse wrote";
+
+static void read_from_hdf5(const cv_source *source, char **json) {
+    cv_hdf5 file = {0};
+    if (cv_hdf5_open(source, &file) == CV_OK) {
+        if (cv_hdf5_kind(&file, anndata_place) == H5I_DATASET)
+            cv_read_text_dataset(&file, anndata_place, json);
+        else if (!cv_hdf5_attribute_is(&file, "/", "format", CV_RESULT_FORMAT))
+            cv_refuse(source, "is not a cudaverse result; %s", remedy);
+        else if (!cv_result_check_version(&file))
+            cv_read_text_dataset(&file, "/provenance", json);
+    }
+    cv_hdf5_close(&file);
+}
+
+static void read_from_text(const cv_source *source, char **json) {
+    char first = 0;
+    if (cv_source_read(source, 0, 1, &first) || first != '{' || source->bytes > MAX_PROVENANCE) {
+        cv_refuse(source, "holds no provenance; %s", remedy);
+        return;
+    }
+    *json = cv_host_alloc(source->bytes + 1, 1, source->error);
+    if (*json && !cv_source_read(source, 0, source->bytes, *json))
+        (*json)[source->bytes] = '\0';
+}
+
+cv_status cv_read_provenance(const char *path, char **json, cv_error *error) {
+    char inside[PATH_MAX];
+    struct stat facts;
+    const bool is_folder = stat(path, &facts) == 0 && S_ISDIR(facts.st_mode);
+    snprintf(inside, sizeof inside, "%s/" CV_FOLDER_PROVENANCE, path);
+    const cv_read_options options = {.path = is_folder ? inside : path, .flag_prefix = "--"};
+    cv_source source;
+    *json = NULL;
+    if (cv_source_open(&options, &source, error) == CV_OK) {
+        if (source.is_pipe)
+            cv_refuse(&source, "is a pipe; %s", remedy);
+        else if (cv_hdf5_base(&source) >= 0)
+            read_from_hdf5(&source, json);
+        else
+            read_from_text(&source, json);
+    }
+    cv_source_close(&source);
+    return error->status;
+}

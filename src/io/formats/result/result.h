@@ -1,0 +1,74 @@
+/* Reading and writing result files. HDF5 is not thread-safe: one of these calls at a time. */
+#pragma once
+
+#include "io/read.h"
+#include "io/write.h"
+
+#define CV_PROVENANCE_SCHEMA "cudaverse-provenance/1"
+
+/* The group whose arrays 1, 2, ... hold the columns that each subset kept. */
+#define CV_FEATURE_SELECTIONS "feature_selections"
+
+/* What an earlier result file hands on to the next one. Axes that were one, or picked from one
+ * another, are so again. */
+typedef struct cv_carried {
+    int index_base;
+    char *matrix_path; /* where its current matrix lies: "matrix", or an array such as "pca/x" */
+    cv_axis matrix_axes[2];
+    cv_array *arrays; /* every array of every result group, in the order that they were made */
+    int array_count;
+    cv_matrix pre_pca; /* empty unless it was kept */
+    cv_axis pre_pca_axes[2];
+    cv_labels features;      /* its /features, which name the matrix's columns only until pca */
+    cv_axis feature_axis;    /* the same entries */
+    cv_names input_features; /* the ids of the first input's columns, once some were dropped */
+    char *provenance;        /* JSON text */
+    struct cv_axis_table *axis_table; /* owns what the axes point at */
+} cv_carried;
+
+/* Accepts NULL. */
+void cv_carried_free(cv_carried *carried);
+
+/* Fills `carried`, the size and the checksum from a result file, and reads no matrix. */
+cv_status cv_read_model(const char *path, cv_input *input, cv_error *error);
+
+/* Whether this regular file is a result whose chain left the input's matrix unwritten. Only
+ * want of memory is a failure, which then replaces any in `error`. */
+bool cv_result_lacks_matrix(const char *path, cv_error *error);
+
+/* The JSON text in any of our outputs that holds it, or in a provenance file; the caller frees it.
+ */
+cv_status cv_read_provenance(const char *path, char **json, cv_error *error);
+
+/* Whether the file keeps this name at its top level for itself. */
+bool cv_result_reserves(const char *name);
+
+/* A result file in the making. What its axes point at must last until cv_result_seal. */
+typedef struct cv_result_file cv_result_file;
+
+/* Close the file even after a failure. */
+cv_status cv_result_create(cv_destination destination, int index_base, cv_result_file **file,
+                           cv_error *error);
+cv_status cv_result_add_array(cv_result_file *file, const cv_array *array, cv_error *error);
+
+/* A dense matrix may come in blocks of rows, in order; the axes are those of the whole. A sparse
+ * one comes whole. */
+cv_status cv_result_add_matrix(cv_result_file *file, const char *path, int64_t first_row,
+                               const cv_labelled_matrix *block, cv_error *error);
+cv_status cv_result_add_names(cv_result_file *file, const char *path, const cv_names *names,
+                              cv_error *error);
+
+/* The labels of the observations and of the features. */
+cv_status cv_result_add_sides(cv_result_file *file, const cv_axis sides[2], cv_error *error);
+
+/* Stores the axes and where the current matrix lies (NULL if the file holds none). `checksums`
+ * becomes a JSON object with the keys "datasets" and "layouts", which the caller releases. */
+struct json_t;
+cv_status cv_result_seal(cv_result_file *file, const char *matrix_path, struct json_t **checksums,
+                         cv_error *error);
+
+/* Adds the provenance and hands everything to the descriptor, which the caller syncs. */
+cv_status cv_result_finish(cv_result_file *file, const char *provenance, cv_error *error);
+
+/* Accepts NULL. */
+void cv_result_close(cv_result_file *file);

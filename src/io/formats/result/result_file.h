@@ -1,0 +1,53 @@
+/* The inside of a result file in the making, which its writers share. */
+#pragma once
+
+#include "io/formats/result/checksums.h"
+#include "io/formats/result/layout.h"
+#include "io/store/writer.h"
+
+/* An array or a matrix whose axes have yet to be stored. */
+typedef struct {
+    char *path;
+    cv_axis axes[CV_AXES_PER_ARRAY];
+    bool is_matrix;
+} cv_stored_object;
+
+/* Some rows of a dataset, or all of it. */
+typedef struct {
+    const char *path;
+    hid_t type;
+    int rank;
+    int64_t shape[2];
+    const void *data;
+    int64_t first_row;
+    int64_t rows; /* 0 for all */
+} cv_piece;
+
+typedef void cv_piece_observer(void *observer, const cv_piece *piece, cv_error *error);
+
+struct cv_result_file {
+    cv_hdf5_store store;
+    cv_piece_observer *observe; /* if set, the values go here and nothing is stored */
+    void *observer;
+    int index_base;
+    cv_axis sides[2];
+    cv_stored_object *objects;
+    int64_t object_count;
+    int64_t object_room;
+    hid_t growing; /* the dataset whose rows are arriving */
+    XXH3_state_t *hash;
+    json_t *checksums; /* of each dataset's values */
+};
+
+/* A result that only shows its values to the observer. */
+cv_status cv_result_create_observed(int index_base, cv_piece_observer *observe, void *observer,
+                                    cv_result_file **file, cv_error *error);
+
+cv_status cv_result_put(cv_result_file *file, const cv_piece *piece, cv_error *error);
+cv_status cv_result_put_integer(cv_result_file *file, const char *path, const char *name,
+                                int32_t value, cv_error *error);
+
+/* Indices, already counted from the file's base. */
+cv_status cv_result_put_index(cv_result_file *file, const cv_piece *piece, cv_error *error);
+
+cv_status cv_result_store_axes(cv_result_file *file, cv_error *error);

@@ -1,0 +1,256 @@
+/* A result file as an input: its current matrix, and what it hands on to the next result. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "io/checksum.h"
+#include "io/formats/result/axes_read.h"
+
+static bool find_current(const cv_hdf5 *file, char path[CV_HDF5_MAX_PATH]) {
+    char name[CV_HDF5_MAX_PATH];
+    return cv_hdf5_text_attribute(file, "/", CV_RESULT_CURRENT_MATRIX, name) &&
+           snprintf(path, CV_HDF5_MAX_PATH, "/%s", name) < CV_HDF5_MAX_PATH &&
+           cv_hdf5_is_matrix(file, path);
+}
+
+static cv_status choose_current(cv_hdf5 *file, const cv_names *matrices,
+                                char path[CV_HDF5_MAX_PATH]) {
+    if (cv_result_check_version(file) || find_current(file, path))
+        return file->source->error->status;
+    return cv_refuse_with_choices(file, "is a result that holds no current matrix",
+                                  "add 'convert' to the chain that wrote it", matrices);
+}
+
+static cv_status refuse_misfit(const cv_hdf5 *file, const char *path) {
+    return cv_refuse(file->source,
+                     "%s does not fit the rest of the result; check the file with 'cudaverse "
+                     "verify'",
+                     path);
+}
+
+/* `refers_to` may be NULL. */
+static cv_status find_axes(const cv_hdf5 *file, const cv_carried *carried, const char *path,
+                           int rank, const int64_t *shape, cv_axis *axes, cv_axis *refers_to) {
+    int64_t numbers[CV_AXES_PER_ARRAY];
+    cv_read_axis_numbers(file, path, numbers);
+    for (int i = 0; i < rank; i++) {
+        axes[i] = numbers[i] ? cv_axis_at(carried->axis_table, numbers[i])
+                             : cv_numbered_axis(i ? "column" : "row", shape[i]);
+        if (axes[i].count != shape[i])
+            return refuse_misfit(file, path);
+    }
+    if (refers_to)
+        *refers_to = cv_axis_at(carried->axis_table, numbers[2]);
+    return CV_OK;
+}
+
+static cv_status find_matrix_axes(const cv_hdf5 *file, const cv_carried *carried, const char *path,
+                                  const cv_matrix *matrix, cv_axis axes[2]) {
+    return find_axes(file, carried, path, 2, (int64_t[]){matrix->rows, matrix->columns}, axes,
+                     NULL);
+}
+
+static bool is_result_array(const cv_hdf5 *file, const char *path) {
+    char top[CV_HDF5_MAX_PATH];
+    snprintf(top, sizeof top, "%.*s", (int)strcspn(path + 1, "/"), path + 1);
+    if (cv_result_reserves(top) && strcmp(top, CV_FEATURE_SELECTIONS) != 0)
+        return false;
+    const char *member = path + 1 + strlen(top);
+    if (!*member && cv_hdf5_is_sparse(file, path))
+        return true;
+    const bool is_sparse_part = strcmp(member, "/data") == 0 || strcmp(member, "/indices") == 0 ||
+                                strcmp(member, "/indptr") == 0;
+    return cv_hdf5_numeric_rank(file, path) >= 0 &&
+           !(is_sparse_part && cv_hdf5_is_sparse(file, top));
+}
+
+/* Indices are used to look names up, so they are checked like any other input. */
+static void read_values(const cv_hdf5_dataset *dataset, int index_base, cv_array *array) {
+    const int64_t count = array->refers_to.count ? array->refers_to.count : CV_MAX_DIMENSION;
+    cv_bounds bounds = {index_base, (double)(count - 1 + index_base), .position = -1};
+    const bool is_wide = H5Tget_size(dataset->type) > 4;
+    if (array->is_index)
+        array->type = CV_INT32;
+    else if (H5Tget_class(dataset->type) == H5T_FLOAT)
+        array->type = is_wide ? CV_FLOAT64 : CV_FLOAT32;
+    else
+        array->type = is_wide ? CV_INT64 : CV_INT32;
+    if (!cv_hdf5_dataset_read_numbers(dataset, array->type, array->is_index ? &bounds : NULL,
+                                      &array->data) &&
+        bounds.position >= 0)
+        refuse_misfit(dataset->file, dataset->path);
+}
+
+static cv_status read_sparse_array(cv_hdf5 *file, const cv_carried *carried, const char *path,
+                                   cv_array *array) {
+    cv_matrix matrix = {0};
+    const cv_status status = cv_hdf5_read_sparse(file, path, false, &matrix);
+    *array = (cv_array){.path = cv_copy_text(path + 1, file->source->error),
+                        .type = matrix.type,
+                        .rank = 2,
+                        .shape = {matrix.rows, matrix.columns},
+                        .data = matrix.values,
+                        .stored = matrix.stored,
+                        .row_offsets = matrix.row_offsets,
+                        .column_indices = matrix.column_indices};
+    return status ? status : find_matrix_axes(file, carried, path, &matrix, array->axes);
+}
+
+static cv_status read_array(cv_hdf5 *file, const cv_carried *carried, const char *path,
+                            cv_array *array) {
+    if (cv_hdf5_kind(file, path) == H5I_GROUP)
+        return read_sparse_array(file, carried, path, array);
+    cv_hdf5_dataset dataset;
+    if (!cv_hdf5_dataset_open(file, path, NULL, &dataset) &&
+        !find_axes(file, carried, path, dataset.rank, dataset.shape, array->axes,
+                   &array->refers_to)) {
+        array->path = cv_copy_text(path + 1, file->source->error);
+        array->rank = dataset.rank;
+        memcpy(array->shape, dataset.shape, dataset.rank * sizeof *array->shape);
+        array->is_index = cv_hdf5_has_attribute(file, path, CV_RESULT_IS_INDEX);
+        read_values(&dataset, carried->index_base, array);
+    }
+    cv_hdf5_dataset_close(&dataset);
+    return file->source->error->status;
+}
+
+typedef struct {
+    int64_t position;
+    const char *path;
+} placed_path;
+
+static int compare_places(const void *left, const void *right) {
+    const placed_path *a = left;
+    const placed_path *b = right;
+    if (a->position == b->position)
+        return strcmp(a->path, b->path);
+    return a->position < b->position ? -1 : 1;
+}
+
+static cv_status read_arrays(cv_hdf5 *file, cv_carried *carried) {
+    cv_error *error = file->source->error;
+    cv_names paths = {0};
+    cv_hdf5_list(file, is_result_array, &paths);
+    placed_path *order = cv_host_alloc(paths.count, sizeof *order, error);
+    carried->arrays = cv_host_alloc(paths.count, sizeof *carried->arrays, error);
+    for (int64_t i = 0; !error->status && i < paths.count; i++) {
+        order[i] = (placed_path){INT64_MAX, cv_name_at(&paths, i)};
+        cv_hdf5_integer_attribute(file, order[i].path, CV_ARRAY_POSITION, 1, &order[i].position);
+    }
+    if (!error->status)
+        qsort(order, paths.count, sizeof *order, compare_places);
+    for (int64_t i = 0; !error->status && i < paths.count; i++) {
+        cv_array *array = &carried->arrays[carried->array_count++];
+        *array = (cv_array){0};
+        read_array(file, carried, order[i].path, array);
+    }
+    free(order);
+    cv_names_free(&paths);
+    return error->status;
+}
+
+static cv_status read_carried(cv_hdf5 *file, cv_input *input) {
+    cv_error *error = file->source->error;
+    int64_t index_base = -1;
+    cv_hdf5_integer_attribute(file, "/", "index_base", 1, &index_base);
+    if (index_base != 0 && index_base != 1)
+        return cv_refuse(file->source, "its index_base is neither 0 nor 1; write the result again");
+    cv_carried *carried = input->carried = cv_host_alloc(1, sizeof *carried, error);
+    if (!carried)
+        return CV_NO_MEMORY;
+    *carried = (cv_carried){.index_base = (int)index_base};
+    if (cv_read_text_dataset(file, "/provenance", &carried->provenance) ||
+        cv_read_axis_table(file, carried->index_base, &carried->axis_table) ||
+        read_arrays(file, carried) ||
+        cv_hdf5_read_names(file, "/input_features", -1, &carried->input_features))
+        return error->status;
+    carried->feature_axis = cv_axis_at(carried->axis_table, CV_FEATURE_AXIS);
+    carried->matrix_axes[0] = cv_axis_at(carried->axis_table, CV_OBSERVATION_AXIS);
+    carried->matrix_axes[1] = carried->feature_axis; /* unless a matrix tells otherwise */
+    cv_read_axis_names(file, CV_FEATURE_AXIS, carried->feature_axis.count, &carried->features);
+    return cv_copy_origins(&carried->feature_axis, &carried->features, error);
+}
+
+static cv_status carry_matrices(cv_hdf5 *file, cv_input *input) {
+    cv_error *error = file->source->error;
+    cv_carried *carried = input->carried;
+    carried->matrix_path = cv_copy_text(input->dataset + 1, error);
+    if (find_matrix_axes(file, carried, input->dataset, &input->matrix, carried->matrix_axes) ||
+        cv_copy_origins(&carried->matrix_axes[0], &input->rows, error) ||
+        cv_copy_origins(&carried->matrix_axes[1], &input->columns, error) ||
+        !cv_hdf5_is_matrix(file, "/pre_pca") ||
+        cv_hdf5_read_matrix(file, "/pre_pca", false, &carried->pre_pca))
+        return error->status;
+    return find_matrix_axes(file, carried, "/pre_pca", &carried->pre_pca, carried->pre_pca_axes);
+}
+
+static cv_status add_names_and_carried(cv_hdf5 *file, const int64_t stored_shape[2],
+                                       cv_input *input) {
+    int64_t axes[CV_AXES_PER_ARRAY];
+    cv_read_axis_numbers(file, input->dataset, axes);
+    if (cv_result_check_version(file) ||
+        cv_read_axis_names(file, axes[0], stored_shape[0], &input->rows) ||
+        cv_read_axis_names(file, axes[1], stored_shape[1], &input->columns))
+        return file->source->error->status;
+    /* The stored results describe rows, so they do not survive a transpose. */
+    char current[CV_HDF5_MAX_PATH];
+    if (find_current(file, current) && strcmp(current, input->dataset) == 0 &&
+        file->source->options->orientation != CV_ORIENTATION_TRANSPOSED &&
+        !read_carried(file, input))
+        carry_matrices(file, input);
+    return file->source->error->status;
+}
+
+const cv_hdf5_format cv_result_format = {
+    .name = CV_RESULT_FORMAT, .choose = choose_current, .complete = add_names_and_carried};
+
+cv_status cv_read_model(const char *path, cv_input *input, cv_error *error) {
+    const cv_read_options options = {.path = path, .flag_prefix = "--"};
+    cv_source source;
+    cv_hdf5 file = {0};
+    *input = (cv_input){.format = CV_RESULT_FORMAT};
+    if (!cv_source_open(&options, &source, error) && !cv_result_open(&source, &file)) {
+        cv_checksum checksum;
+        cv_checksum_start(&checksum, &source);
+        read_carried(&file, input);
+        input->bytes = source.bytes;
+        input->checksum = cv_checksum_finish(&checksum, error);
+    }
+    cv_hdf5_close(&file);
+    cv_source_close(&source);
+    return error->status;
+}
+
+bool cv_result_lacks_matrix(const char *path, cv_error *error) {
+    struct stat facts;
+    if (stat(path, &facts) != 0 || !S_ISREG(facts.st_mode))
+        return false;
+    const cv_read_options options = {.path = path, .flag_prefix = "--"};
+    cv_error refusal = {0};
+    cv_source source;
+    cv_hdf5 file = {0};
+    const bool lacks = !cv_source_open(&options, &source, &refusal) &&
+                       !cv_result_open(&source, &file) &&
+                       !cv_hdf5_has_attribute(&file, "/", CV_RESULT_CURRENT_MATRIX);
+    cv_hdf5_close(&file);
+    cv_source_close(&source);
+    if (refusal.status == CV_NO_MEMORY)
+        *error = refusal;
+    return lacks;
+}
+
+void cv_carried_free(cv_carried *carried) {
+    if (!carried)
+        return;
+    for (int i = 0; i < carried->array_count; i++)
+        cv_array_free(&carried->arrays[i]);
+    free(carried->arrays);
+    free(carried->matrix_path);
+    free(carried->provenance);
+    cv_matrix_free(&carried->pre_pca);
+    cv_labels_free(&carried->features);
+    cv_names_free(&carried->input_features);
+    cv_axis_table_free(carried->axis_table);
+    free(carried);
+}

@@ -1,0 +1,128 @@
+#include "io/formats/tenx/folder.h"
+
+#include <fnmatch.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/names.h"
+#include "io/checksum.h"
+#include "io/formats/matrix_market/matrix_market.h"
+#include "io/formats/tenx/feature_types.h"
+#include "io/text/name_file.h"
+
+typedef struct {
+    cv_names features[CV_MAX_NAME_FIELDS]; /* ids, symbols and types */
+    cv_names barcodes;
+    cv_input *input;
+} sample;
+
+static void read_matrix(const cv_source *source, void *result) {
+    cv_stream stream;
+    cv_text *text = NULL;
+    cv_lines first = {0};
+    if (!cv_stream_open(source, &stream) && !cv_text_open(&stream, &text, &first))
+        cv_read_matrix_market(text, &first, ((sample *)result)->input);
+    free(first.buffer);
+    cv_text_close(text);
+    cv_stream_close(&stream);
+}
+
+/* A BED file's chromosome, start and end become one name, as in Cell Ranger's .h5. */
+static void name_peaks(cv_names fields[CV_MAX_NAME_FIELDS], cv_error *error) {
+    cv_name_list peaks = {0};
+    for (int64_t i = 0; i < fields[2].count && !error->status; i++) {
+        char name[512];
+        snprintf(name, sizeof name, "%.400s:%.20s-%.20s", cv_name_at(&fields[0], i),
+                 cv_name_at(&fields[1], i), cv_name_at(&fields[2], i));
+        cv_append_name(&peaks, name, strlen(name), error);
+    }
+    for (int field = 0; field < CV_MAX_NAME_FIELDS; field++)
+        cv_names_free(&fields[field]);
+    fields[0] = peaks.names;
+}
+
+static void read_features(const cv_source *source, void *result) {
+    cv_names *fields = ((sample *)result)->features;
+    if (!cv_read_name_fields(source, CV_MAX_NAME_FIELDS, fields) && fields[2].count &&
+        fnmatch("*peaks*.bed*", basename(source->options->path), 0) == 0)
+        name_peaks(fields, source->error);
+}
+
+static void read_barcodes(const cv_source *source, void *result) {
+    cv_read_name_fields(source, 1, &((sample *)result)->barcodes);
+}
+
+static cv_status check_counts(const cv_source *folder, const cv_10x_files *files,
+                              const sample *parts) {
+    const cv_matrix *matrix = &parts->input->matrix;
+    const int64_t rows = parts->input->transposed ? matrix->columns : matrix->rows;
+    const int64_t columns = parts->input->transposed ? matrix->rows : matrix->columns;
+    const int64_t features = parts->features[0].count;
+    const int64_t cells = parts->barcodes.count;
+    if (rows == features && columns == cells)
+        return CV_OK;
+    const char *prefix = folder->options->flag_prefix;
+    if (rows == cells && columns == features)
+        return cv_refuse(folder,
+                         "its matrix has the %" PRId64 " cells in rows, not in columns as 10x has "
+                         "them; name %s itself, with %srow-names and %scolumn-names",
+                         cells, files->paths[CV_10X_MATRIX], prefix, prefix);
+    return cv_refuse(folder,
+                     "%s is %" PRId64 " x %" PRId64 ", but %s has %" PRId64
+                     " names and %s has %" PRId64
+                     "; use three files of one run, without header lines",
+                     basename(files->paths[CV_10X_MATRIX]), rows, columns,
+                     basename(files->paths[CV_10X_FEATURES]), features,
+                     basename(files->paths[CV_10X_BARCODES]), cells);
+}
+
+static void move_names(cv_names *to, cv_names *from) {
+    cv_names_free(to);
+    *to = *from;
+    *from = (cv_names){0};
+}
+
+/* Under scanpy's name, so that an .h5ad tells antibodies from genes. */
+static void annotate_types(const cv_names *types, cv_labels *features, cv_error *error) {
+    features->annotations = cv_host_alloc(1, sizeof *features->annotations, error);
+    if (!features->annotations)
+        return;
+    cv_name_list copy = {0};
+    for (int64_t i = 0; i < types->count && !error->status; i++)
+        cv_append_name(&copy, cv_name_at(types, i), strlen(cv_name_at(types, i)), error);
+    features->annotations[features->annotation_count++] =
+        (cv_annotation){.name = cv_copy_text("feature_types", error),
+                        .values = {CV_CELLS_TEXT, copy.names.count, .texts = copy.names}};
+}
+
+cv_status cv_read_10x_folder(const cv_source *folder, cv_input *input) {
+    static cv_file_reader *const readers[CV_10X_MEMBERS] = {read_matrix, read_features,
+                                                            read_barcodes};
+    cv_error *error = folder->error;
+    cv_10x_files files;
+    sample parts = {.input = input};
+    /* Cell Ranger lists the entries cell by cell, so turned they are already in order. */
+    cv_read_options options = *folder->options;
+    if (options.orientation == CV_ORIENTATION_UNSTATED)
+        options.orientation = CV_ORIENTATION_TRANSPOSED;
+    cv_10x_find_files(folder, &files, input);
+    for (int member = 0; member < CV_10X_MEMBERS && !error->status; member++) {
+        options.path = files.paths[member];
+        cv_read_with_checksum(&options, NULL, readers[member], &parts, input, error);
+    }
+    if (!error->status && !check_counts(folder, &files, &parts)) {
+        cv_labels *features = input->transposed ? &input->columns : &input->rows;
+        cv_labels *cells = input->transposed ? &input->rows : &input->columns;
+        move_names(&features->names, &parts.features[0]);
+        move_names(&features->symbols, &parts.features[1]);
+        move_names(&cells->names, &parts.barcodes);
+        if (options.wants_annotations && parts.features[2].count)
+            annotate_types(&parts.features[2], features, error);
+        if (!error->status)
+            cv_keep_feature_type(folder, &parts.features[2], input);
+    }
+    for (int field = 0; field < CV_MAX_NAME_FIELDS; field++)
+        cv_names_free(&parts.features[field]);
+    cv_names_free(&parts.barcodes);
+    return error->status;
+}

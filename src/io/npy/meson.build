@@ -1,1 +1,0 @@
-io_sources += files('header.c', 'npy.c')

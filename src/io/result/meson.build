@@ -1,3 +1,0 @@
-io_sources += files('audit.c', 'axes_read.c', 'axes_write.c', 'checksums.c', 'layout.c',
-  'provenance_read.c', 'result_read.c', 'result_write.c', 'staged_file.c', 'staged_folder.c',
-  'temporaries.c')

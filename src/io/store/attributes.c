@@ -1,0 +1,140 @@
+#include "io/store/objects.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/names.h"
+#include "io/store/dataset.h"
+#include "io/store/heap.h"
+#include "io/store/object_header.h"
+
+typedef struct {
+    hid_t id;
+    hid_t type;
+    int64_t count;
+} attribute;
+
+bool cv_hdf5_has_attribute(const cv_hdf5 *file, const char *path, const char *name) {
+    if (!cv_hdf5_has_sound_attributes(file, path))
+        return !cv_refuse(file->source,
+                          "the attributes of %s are damaged; copy or download the file again",
+                          path);
+    return H5Aexists_by_name(file->id, path, name, H5P_DEFAULT) > 0;
+}
+
+/* It has no values if it is missing, or claims more than the file holds. */
+static attribute open_attribute(const cv_hdf5 *file, const char *path, const char *name) {
+    attribute opened = {0};
+    if (!cv_hdf5_has_attribute(file, path, name))
+        return opened;
+    opened.id = H5Aopen_by_name(file->id, path, name, H5P_DEFAULT, H5P_DEFAULT);
+    opened.type = H5Aget_type(opened.id);
+    hid_t space = H5Aget_space(opened.id);
+    const int64_t count = H5Sget_simple_extent_npoints(space);
+    const int64_t size = (int64_t)H5Tget_size(opened.type);
+    if (count > 0 && size > 0 && count <= file->source->bytes / size)
+        opened.count = count;
+    cv_hdf5_release(space);
+    return opened;
+}
+
+static void close_attribute(const attribute *opened) {
+    cv_hdf5_release(opened->type);
+    cv_hdf5_release(opened->id);
+}
+
+static bool read_variable(const cv_hdf5 *file, const attribute *opened, size_t item_size,
+                          cv_names *sequences) {
+    hid_t type = cv_heap_reference_type(file);
+    void *references = cv_host_alloc(opened->count, H5Tget_size(type), file->source->error);
+    const bool read = references && H5Aread(opened->id, type, references) >= 0 &&
+                      cv_heap_fetch(file, references, opened->count, item_size, sequences);
+    free(references);
+    cv_hdf5_release(type);
+    return read;
+}
+
+static bool read_fixed(const cv_hdf5 *file, const attribute *opened, cv_names *texts) {
+    cv_error *error = file->source->error;
+    const size_t size = H5Tget_size(opened->type);
+    char *stored = cv_host_alloc(opened->count, size, error);
+    cv_name_list list = {0};
+    bool read = stored && H5Aread(opened->id, opened->type, stored) >= 0;
+    const bool spaces = H5Tget_strpad(opened->type) == H5T_STR_SPACEPAD;
+    for (int64_t i = 0; read && i < opened->count; i++)
+        read = !cv_append_name(&list, stored + i * size,
+                               cv_unpadded_length(stored + i * size, size, spaces), error);
+    *texts = list.names;
+    free(stored);
+    return read;
+}
+
+bool cv_hdf5_texts_attribute(const cv_hdf5 *file, const char *path, const char *name,
+                             cv_names *texts) {
+    const attribute opened = open_attribute(file, path, name);
+    bool found = opened.count && H5Tget_class(opened.type) == H5T_STRING;
+    if (found && !(H5Tis_variable_str(opened.type) > 0 ? read_variable(file, &opened, 1, texts)
+                                                       : read_fixed(file, &opened, texts))) {
+        cv_refuse(file->source,
+                  "the attribute '%s' of %s is damaged; copy or download the file again", name,
+                  path);
+        cv_names_free(texts);
+        found = false;
+    }
+    close_attribute(&opened);
+    return found;
+}
+
+bool cv_hdf5_text_attribute(const cv_hdf5 *file, const char *path, const char *name,
+                            char text[CV_HDF5_MAX_PATH]) {
+    cv_names texts = {0};
+    const bool found = cv_hdf5_texts_attribute(file, path, name, &texts) && texts.count == 1;
+    if (found)
+        snprintf(text, CV_HDF5_MAX_PATH, "%s", cv_name_at(&texts, 0));
+    cv_names_free(&texts);
+    return found;
+}
+
+bool cv_hdf5_attribute_is(const cv_hdf5 *file, const char *path, const char *name,
+                          const char *expected) {
+    char text[CV_HDF5_MAX_PATH];
+    return cv_hdf5_text_attribute(file, path, name, text) && strcmp(text, expected) == 0;
+}
+
+static bool read_numbers(const cv_hdf5 *file, const char *path, const char *name, hid_t type,
+                         int count, void *values) {
+    const attribute opened = open_attribute(file, path, name);
+    const bool found = opened.count == count && cv_hdf5_is_number(opened.type) &&
+                       H5Aread(opened.id, type, values) >= 0;
+    close_attribute(&opened);
+    return found;
+}
+
+bool cv_hdf5_integer_attribute(const cv_hdf5 *file, const char *path, const char *name, int count,
+                               int64_t *values) {
+    return read_numbers(file, path, name, H5T_NATIVE_INT64, count, values);
+}
+
+bool cv_hdf5_real_attribute(const cv_hdf5 *file, const char *path, const char *name,
+                            double *value) {
+    return read_numbers(file, path, name, H5T_NATIVE_DOUBLE, 1, value);
+}
+
+/* The attribute lists, for each axis, references to its scales. */
+bool cv_hdf5_find_scale(const cv_hdf5 *file, const char *path, int axis,
+                        char scale[CV_HDF5_MAX_PATH]) {
+    const attribute opened = open_attribute(file, path, "DIMENSION_LIST");
+    hid_t item = H5Tget_class(opened.type) == H5T_VLEN ? H5Tget_super(opened.type) : 0;
+    cv_names lists = {0};
+    hobj_ref_t first = 0;
+    if (opened.count == 2 && H5Tequal(item, H5T_STD_REF_OBJ) > 0 &&
+        read_variable(file, &opened, sizeof first, &lists) &&
+        lists.offsets[axis + 1] - lists.offsets[axis] > (int64_t)sizeof first)
+        memcpy(&first, cv_name_at(&lists, axis), sizeof first);
+    const ssize_t length =
+        first ? H5Rget_name(file->id, H5R_OBJECT, &first, scale, CV_HDF5_MAX_PATH) : 0;
+    cv_names_free(&lists);
+    cv_hdf5_release(item);
+    close_attribute(&opened);
+    return length > 0 && length < CV_HDF5_MAX_PATH;
+}

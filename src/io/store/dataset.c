@@ -1,0 +1,223 @@
+#include "io/store/dataset.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "io/store/filters.h"
+
+/* Chunks may be compressed or left unwritten, but a large dataset that claims ten times what gzip
+ * can reach has a damaged shape. */
+enum {
+    MAX_EXPANSION = 10000,
+    MODEST_BYTES = 1 << 28,
+    MAX_NUMBER_SIZE = 16,
+};
+
+/* Takes the path from `slash` on for the name of a field. */
+static void open_field(cv_hdf5_dataset *dataset, char *slash) {
+    *slash = '\0';
+    dataset->id = H5Dopen2(dataset->file->id, dataset->path, H5P_DEFAULT);
+    *slash = '/';
+    if (dataset->id < 0)
+        return;
+    dataset->record = H5Dget_type(dataset->id);
+    dataset->field = H5Tget_member_index(dataset->record, slash + 1);
+    if (H5Tget_class(dataset->record) == H5T_COMPOUND && dataset->field >= 0)
+        dataset->type = H5Tget_member_type(dataset->record, dataset->field);
+}
+
+/* A field that is an array adds its axes to those of the records. */
+static void add_field_axes(cv_hdf5_dataset *dataset, hsize_t *shape) {
+    if (dataset->rank != 1)
+        dataset->rank = -1;
+    if (dataset->rank < 0 || H5Tget_class(dataset->type) != H5T_ARRAY)
+        return;
+    hid_t array = dataset->type;
+    dataset->rank += H5Tget_array_dims2(array, shape + 1);
+    dataset->type = H5Tget_super(array);
+    cv_hdf5_release(array);
+}
+
+bool cv_hdf5_dataset_inspect(const cv_hdf5 *file, const char *path, const char *member,
+                             cv_hdf5_dataset *dataset) {
+    *dataset = (cv_hdf5_dataset){.file = (cv_hdf5 *)file, .rank = -1};
+    if (snprintf(dataset->path, sizeof dataset->path, member ? "%s/%s" : "%s", path, member) >=
+        CV_HDF5_MAX_PATH)
+        return false;
+    char *slash = member ? dataset->path + strlen(path) : strrchr(dataset->path, '/');
+    dataset->id = H5Dopen2(file->id, dataset->path, H5P_DEFAULT);
+    if (dataset->id >= 0)
+        dataset->type = H5Dget_type(dataset->id);
+    else if (slash)
+        open_field(dataset, slash);
+    if (dataset->type <= 0)
+        return false;
+    hsize_t shape[H5S_MAX_RANK + 1] = {1, 1};
+    hid_t space = H5Dget_space(dataset->id);
+    dataset->rank = H5Sget_simple_extent_dims(space, shape, NULL);
+    if (H5Sget_simple_extent_type(space) == H5S_NULL)
+        shape[0] = 0;
+    cv_hdf5_release(space);
+    if (dataset->record > 0)
+        add_field_axes(dataset, shape);
+    dataset->shape[0] = (int64_t)shape[0];
+    dataset->shape[1] = (int64_t)shape[1];
+    if ((shape[0] | shape[1]) > INT64_MAX ||
+        __builtin_mul_overflow(shape[0], shape[1], &dataset->count))
+        dataset->count = -1;
+    return dataset->rank >= 0;
+}
+
+/* The library trusts a type's bit positions, and would read outside a damaged one's bytes. */
+static bool has_sound_bits(hid_t type) {
+    const size_t bits = 8 * H5Tget_size(type);
+    size_t sign = 0;
+    size_t exponent[2] = {0, 1};
+    size_t mantissa[2] = {0, 1};
+    if (H5Tget_class(type) == H5T_FLOAT)
+        H5Tget_fields(type, &sign, exponent, exponent + 1, mantissa, mantissa + 1);
+    return H5Tget_size(type) <= MAX_NUMBER_SIZE && H5Tget_precision(type) > 0 &&
+           H5Tget_offset(type) + H5Tget_precision(type) <= bits && sign < bits && exponent[1] > 0 &&
+           exponent[1] < 32 && exponent[0] + exponent[1] <= bits && mantissa[1] > 0 &&
+           mantissa[0] + mantissa[1] <= bits;
+}
+
+/* h5py and hdf5r store booleans as an enumeration; any other holds categories, not numbers. */
+bool cv_hdf5_is_number(hid_t type) {
+    H5T_class_t class = H5Tget_class(type);
+    return (class == H5T_INTEGER || class == H5T_FLOAT ||
+            (class == H5T_ENUM && H5Tget_member_index(type, "TRUE") >= 0)) &&
+           has_sound_bits(type);
+}
+
+int cv_hdf5_numeric_rank(const cv_hdf5 *file, const char *path) {
+    cv_hdf5_dataset dataset;
+    const bool numeric =
+        cv_hdf5_dataset_inspect(file, path, NULL, &dataset) && cv_hdf5_is_number(dataset.type);
+    const int rank = numeric ? dataset.rank : -1;
+    cv_hdf5_dataset_close(&dataset);
+    return rank;
+}
+
+/* The library would make up zeros for values that are not there. */
+static cv_status check_storage(const cv_hdf5_dataset *dataset) {
+    const cv_source *source = dataset->file->source;
+    H5D_layout_t layout = H5Pget_layout(dataset->creation);
+    if (layout == H5D_VIRTUAL || H5Pget_external_count(dataset->creation) > 0)
+        return cv_refuse(source, "%s keeps its values in other files; save them in this one",
+                         dataset->path);
+    if (dataset->count == 0)
+        return CV_OK;
+    hsize_t stored = H5Dget_storage_size(dataset->id);
+    if (stored == 0)
+        return cv_refuse(source,
+                         "%s declares %" PRId64 " values but holds none; check the step that "
+                         "wrote it",
+                         dataset->path, dataset->count);
+    const double room = fmin((double)stored, (double)source->bytes);
+    const double declared = (double)dataset->count * (double)H5Tget_size(dataset->type);
+    if (declared > (layout == H5D_CHUNKED ? fmax(room * MAX_EXPANSION, MODEST_BYTES) : room))
+        return cv_refuse(source,
+                         "%s declares %" PRId64 " values, more than its %" PRId64
+                         " bytes can hold; copy or download the file again",
+                         dataset->path, dataset->count, (int64_t)room);
+    return CV_OK;
+}
+
+cv_status cv_hdf5_dataset_open(cv_hdf5 *file, const char *path, const char *member,
+                               cv_hdf5_dataset *dataset) {
+    if (cv_hdf5_dataset_inspect(file, path, member, dataset))
+        dataset->creation = H5Dget_create_plist(dataset->id);
+    if (dataset->creation <= 0)
+        return cv_refuse(file->source, "%s is missing or damaged; write the file again",
+                         dataset->path);
+    if (dataset->rank > 2)
+        return cv_refuse(file->source, "%s has %d axes; save it with at most 2", dataset->path,
+                         dataset->rank);
+    if (dataset->count < 0)
+        return cv_refuse(file->source, "%s has an impossible size; copy or download the file again",
+                         dataset->path);
+    dataset->stored_rows = dataset->shape[0];
+    return check_storage(dataset);
+}
+
+void cv_hdf5_dataset_close(cv_hdf5_dataset *dataset) {
+    cv_hdf5_release(dataset->creation);
+    cv_hdf5_release(dataset->record);
+    cv_hdf5_release(dataset->type);
+    cv_hdf5_release(dataset->id);
+    *dataset = (cv_hdf5_dataset){0};
+}
+
+cv_hdf5_dataset cv_hdf5_dataset_band(const cv_hdf5_dataset *dataset, int64_t first_row,
+                                     int64_t rows) {
+    cv_hdf5_dataset band = *dataset;
+    band.first_row = first_row;
+    band.shape[0] = rows;
+    band.count = rows * band.shape[1];
+    return band;
+}
+
+cv_status cv_hdf5_dataset_check_length(const cv_hdf5_dataset *dataset, int64_t expected,
+                                       const char *reason) {
+    if (dataset->count == expected)
+        return CV_OK;
+    return cv_refuse(dataset->file->source,
+                     "%s has %" PRId64 " elements where %s calls for %" PRId64
+                     "; write the file again",
+                     dataset->path, dataset->count, reason, expected);
+}
+
+cv_status cv_hdf5_refuse_damaged(const cv_hdf5 *file, const char *path) {
+    return cv_refuse(file->source, "%s is damaged; copy or download the file again", path);
+}
+
+/* A record of that one field. */
+static hid_t field_type(const cv_hdf5_dataset *dataset, hid_t memory_type) {
+    const hsize_t width = dataset->shape[1];
+    hid_t member =
+        dataset->rank == 2 ? H5Tarray_create2(memory_type, 1, &width) : H5Tcopy(memory_type);
+    hid_t record = H5Tcreate(H5T_COMPOUND, H5Tget_size(member));
+    char *name = H5Tget_member_name(dataset->record, dataset->field);
+    H5Tinsert(record, name, 0, member);
+    H5free_memory(name);
+    cv_hdf5_release(member);
+    return record;
+}
+
+static bool read_rows(const cv_hdf5_dataset *dataset, hid_t memory_type, void *data) {
+    hid_t type = dataset->record > 0 ? field_type(dataset, memory_type) : H5Tcopy(memory_type);
+    hid_t stored = H5S_ALL;
+    hid_t wanted = H5S_ALL;
+    if (dataset->shape[0] != dataset->stored_rows) {
+        const hsize_t shape[2] = {dataset->shape[0], dataset->shape[1]};
+        stored = H5Dget_space(dataset->id);
+        wanted = H5Screate_simple(2, shape, NULL);
+        H5Sselect_hyperslab(stored, H5S_SELECT_SET, (hsize_t[]){dataset->first_row, 0}, NULL, shape,
+                            NULL);
+    }
+    const bool read = H5Dread(dataset->id, type, wanted, stored, H5P_DEFAULT, data) >= 0;
+    cv_hdf5_release(wanted);
+    cv_hdf5_release(stored);
+    cv_hdf5_release(type);
+    return read;
+}
+
+cv_status cv_hdf5_dataset_read(const cv_hdf5_dataset *dataset, hid_t memory_type, void *data) {
+    cv_hdf5_register_lzf();
+    if (dataset->count == 0 || read_rows(dataset, memory_type, data))
+        return CV_OK;
+    for (int i = 0; i < H5Pget_nfilters(dataset->creation); i++) {
+        char name[32] = "";
+        H5Z_filter_t filter =
+            H5Pget_filter2(dataset->creation, i, NULL, NULL, NULL, sizeof name, name, NULL);
+        name[strcspn(name, ";")] = '\0'; /* a web address often follows */
+        if (H5Zfilter_avail(filter) <= 0)
+            return cv_refuse(dataset->file->source,
+                             "%s needs HDF5 filter %d%s%s; point HDF5_PLUGIN_PATH at that "
+                             "plug-in, or save the file with gzip",
+                             dataset->path, filter, *name ? ", " : "", name);
+    }
+    return cv_hdf5_refuse_damaged(dataset->file, dataset->path);
+}

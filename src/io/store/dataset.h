@@ -1,0 +1,50 @@
+/* A dataset of an HDF5 input. One field of a vector of records counts as a dataset too, at the path
+ * of the records followed by its name. */
+#pragma once
+
+#include "io/store/objects.h"
+
+typedef struct {
+    cv_hdf5 *file;
+    char path[CV_HDF5_MAX_PATH];
+    hid_t id;
+    hid_t type;
+    hid_t creation; /* its layout and filters */
+    hid_t record;   /* positive for a field: the type of the records */
+    int field;      /* its number among their members */
+    int rank;
+    int64_t shape[2]; /* 1 on the axes that it lacks */
+    int64_t count;
+    int64_t first_row; /* a band's place among the `stored_rows` of the whole */
+    int64_t stored_rows;
+    struct cv_survey *survey; /* if set, it is read by that alone: see survey.h */
+} cv_hdf5_dataset;
+
+/* Opens `path`, or its `member` unless that is NULL; it may have up to two axes. Close the dataset
+ * even after a failure. */
+cv_status cv_hdf5_dataset_open(cv_hdf5 *file, const char *path, const char *member,
+                               cv_hdf5_dataset *dataset);
+
+/* Likewise, for the type and shape alone. It is no failure if there is no such dataset. */
+bool cv_hdf5_dataset_inspect(const cv_hdf5 *file, const char *path, const char *member,
+                             cv_hdf5_dataset *dataset);
+void cv_hdf5_dataset_close(cv_hdf5_dataset *dataset);
+
+/* A view of some rows, from the top of a chunk on unless there is a survey. It is not closed. */
+cv_hdf5_dataset cv_hdf5_dataset_band(const cv_hdf5_dataset *dataset, int64_t first_row,
+                                     int64_t rows);
+
+/* `reason` is what calls for that many elements. */
+cv_status cv_hdf5_dataset_check_length(const cv_hdf5_dataset *dataset, int64_t expected,
+                                       const char *reason);
+
+/* Reads it through the library, on one thread. */
+cv_status cv_hdf5_dataset_read(const cv_hdf5_dataset *dataset, hid_t memory_type, void *data);
+
+/* Numbers and booleans. */
+bool cv_hdf5_is_number(hid_t type);
+
+/* The rank of a dataset of those; -1 for any other object. */
+int cv_hdf5_numeric_rank(const cv_hdf5 *file, const char *path);
+
+cv_status cv_hdf5_refuse_damaged(const cv_hdf5 *file, const char *path);

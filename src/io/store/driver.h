@@ -1,0 +1,59 @@
+/* Opens HDF5 files through our own file driver. Unlike the library's, it takes no locks, keeps
+ * the reason for a failed write, starts write-back early, and can tell where a chunk lies. */
+#pragma once
+
+#include <endian.h>
+#include <hdf5.h>
+
+#include "io/source.h"
+
+typedef struct {
+    int64_t offset; /* in the file */
+    int64_t size;
+    uint32_t skipped_filters; /* a bit for each filter that was not applied */
+} cv_chunk;
+
+/* Must stay at one address while it is open. */
+typedef struct {
+    hid_t id;
+    int descriptor; /* stays the caller's */
+    const char *name;
+    const cv_source *source; /* NULL when writing */
+    int64_t base;            /* size of the user block; addresses inside the file count from here */
+    int64_t end;             /* of the space that the file says it uses */
+    size_t address_size;     /* bytes in each address and each length of an input's structures */
+    size_t length_size;
+    bool lacked_memory;     /* a call on an input failed for that reason */
+    int write_error;        /* errno of the first write that failed; the library never learns it */
+    cv_row_reader **reader; /* while set, the matrix being read may stay in the file */
+
+    const void *decoy; /* a read into this buffer is only noted in `located` */
+    cv_chunk located;
+} cv_hdf5;
+
+/* The size of the user block, or -1 if the source is not HDF5. */
+int64_t cv_hdf5_base(const cv_source *source);
+
+cv_status cv_hdf5_open(const cv_source *source, cv_hdf5 *file);
+bool cv_hdf5_create(int descriptor, const char *name, cv_hdf5 *file);
+
+/* Accepts a file that is zeroed, failed to open or is closed. */
+bool cv_hdf5_close(cv_hdf5 *file);
+
+/* Closes an identifier of any kind, and ignores an invalid one. */
+void cv_hdf5_release(hid_t id);
+
+/* False if the chunk at `corner` was never written. `spare` has room for it, and stays untouched.
+ */
+bool cv_hdf5_locate_chunk(cv_hdf5 *file, hid_t dataset, const hsize_t *corner, void *spare,
+                          size_t spare_size, cv_chunk *chunk);
+
+/* A number in one of the file's own structures. */
+static inline uint64_t cv_little_endian(const char *bytes, size_t size) {
+    uint64_t value = 0;
+    if (size >= sizeof value) /* a constant size makes it one load */
+        memcpy(&value, bytes, sizeof value);
+    else
+        memcpy(&value, bytes, size);
+    return le64toh(value);
+}

@@ -1,0 +1,25 @@
+/* Strings and other values of variable length lie in collections of the file's global heap, and a
+ * dataset or attribute holds a reference to each. The library fetches them one by one, which for a
+ * million names takes longer than the matrix, and allocates whatever length a damaged reference
+ * claims. So we ask it only for the references, and read each collection once. */
+#pragma once
+
+#include "io/store/driver.h"
+
+size_t cv_heap_reference_size(const cv_hdf5 *file);
+
+/* A new memory type that reads values of variable length as their references. */
+hid_t cv_heap_reference_type(const cv_hdf5 *file);
+
+/* Fetches `count` sequences of items, each followed by a NUL; one more offset marks the end. False
+ * if something is damaged or, with a failure of the source, memory is short. */
+bool cv_heap_fetch(const cv_hdf5 *file, const void *references, int64_t count, size_t item_size,
+                   cv_names *sequences);
+
+/* Of a string of fixed length, which is padded with NULs or with spaces. */
+static inline size_t cv_unpadded_length(const char *text, size_t size, bool spaces) {
+    size_t length = strnlen(text, size);
+    while (spaces && length && text[length - 1] == ' ')
+        length--;
+    return length;
+}

@@ -1,0 +1,198 @@
+/* Converts and checks numbers as they are read. */
+#include "io/store/values.h"
+
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+#include "io/store/raw.h"
+#include "io/store/survey.h"
+
+enum {
+    BATCH = 512,
+};
+
+typedef struct {
+    cv_widener *widen;
+    size_t stored_size;
+    cv_type type;
+    void *data;
+    cv_bounds *bounds;
+    bool must_be_whole; /* floats that stand for integers */
+} conversion;
+
+#define DEFINE_WIDENER(type)                                                                       \
+    static void widen_##type(const void *from, int64_t count, double *to) {                        \
+        for (int64_t i = 0; i < count; i++)                                                        \
+            to[i] = (double)((const type *)from)[i];                                               \
+    }
+DEFINE_WIDENER(int8_t)
+DEFINE_WIDENER(uint8_t)
+DEFINE_WIDENER(int16_t)
+DEFINE_WIDENER(uint16_t)
+DEFINE_WIDENER(int32_t)
+DEFINE_WIDENER(uint32_t)
+DEFINE_WIDENER(int64_t)
+DEFINE_WIDENER(uint64_t)
+DEFINE_WIDENER(float)
+DEFINE_WIDENER(double)
+
+/* Moved into the fields of a float64, the bits are the value divided by 2^(1023 - 15). */
+static void widen_half(const void *from, int64_t count, double *to) {
+    for (int64_t i = 0; i < count; i++) {
+        uint64_t half = ((const uint16_t *)from)[i];
+        uint64_t bits = (half & 0x8000) << 48 | (half & 0x7fff) << 42;
+        if ((half & 0x7c00) == 0x7c00)
+            bits |= UINT64_C(0x7ff) << 52;
+        memcpy(&to[i], &bits, sizeof bits);
+        to[i] *= 0x1p1008;
+    }
+}
+
+static cv_widener *find_widener(hid_t stored) {
+    const struct {
+        hid_t type;
+        cv_widener *widen;
+    } known[] = {
+        {H5T_NATIVE_INT8, widen_int8_t},   {H5T_NATIVE_UINT8, widen_uint8_t},
+        {H5T_NATIVE_INT16, widen_int16_t}, {H5T_NATIVE_UINT16, widen_uint16_t},
+        {H5T_NATIVE_INT32, widen_int32_t}, {H5T_NATIVE_UINT32, widen_uint32_t},
+        {H5T_NATIVE_INT64, widen_int64_t}, {H5T_NATIVE_UINT64, widen_uint64_t},
+        {H5T_NATIVE_FLOAT, widen_float},   {H5T_NATIVE_DOUBLE, widen_double},
+    };
+    for (size_t i = 0; i < sizeof known / sizeof *known; i++)
+        if (H5Tequal(stored, known[i].type) > 0)
+            return known[i].widen;
+    bool is_half =
+        H5Tget_class(stored) == H5T_FLOAT && H5Tget_size(stored) == 2 && H5Tget_ebias(stored) == 15;
+    return is_half ? widen_half : NULL;
+}
+
+static cv_widener *const wideners[] = {[CV_FLOAT64] = widen_double,
+                                       [CV_FLOAT32] = widen_float,
+                                       [CV_INT32] = widen_int32_t,
+                                       [CV_INT64] = widen_int64_t};
+
+static bool check_batch(const conversion *job, const double *values, int64_t first, int64_t count) {
+    cv_bounds *bounds = job->bounds;
+    if (!bounds)
+        return true;
+    const double low = bounds->low;
+    const double high = bounds->high;
+    const double barred = bounds->barred ? bounds->barred : NAN;
+    const bool whole = job->must_be_whole;
+    for (int64_t i = 0; i < count; i++) {
+        if (values[i] >= low && values[i] <= high && values[i] != barred &&
+            (!whole || values[i] == (double)(int64_t)values[i]))
+            continue;
+#pragma omp critical(cv_bounds)
+        if (bounds->position < 0 || first + i < bounds->position) {
+            bounds->position = first + i;
+            bounds->value = values[i];
+        }
+        return false;
+    }
+    return true;
+}
+
+/* A vectorised test for the two types that make up large sparse matrices. */
+static bool surely_inside(const cv_bounds *bounds, cv_type type, const void *data, int64_t count) {
+    int outside = 0;
+    if (bounds->barred)
+        return false;
+    if (type == CV_FLOAT32 && bounds->low <= -FLT_MAX && bounds->high >= FLT_MAX) {
+        for (int64_t i = 0; i < count; i++)
+            outside |= !(fabsf(((const float *)data)[i]) <= FLT_MAX);
+        return !outside;
+    }
+    if (type == CV_INT32 && bounds->low == 0 && bounds->high <= INT32_MAX) {
+        const uint32_t high = (uint32_t)bounds->high;
+        for (int64_t i = 0; i < count; i++)
+            outside |= ((const uint32_t *)data)[i] > high;
+        return !outside;
+    }
+    return false;
+}
+
+/* Takes elements that already have their final type. */
+static void check_run(void *context, const void *elements, int64_t first, int64_t count) {
+    const conversion *job = context;
+    if (surely_inside(job->bounds, job->type, elements, count))
+        return;
+    for (int64_t done = 0; done < count; done += BATCH) {
+        double batch[BATCH];
+        int64_t size = cv_min(BATCH, count - done);
+        wideners[job->type]((const char *)elements + done * cv_type_size(job->type), size, batch);
+        if (!check_batch(job, batch, first + done, size))
+            return;
+    }
+}
+
+/* Every number passes through float64, which holds any index or offset exactly. */
+static void convert_run(void *context, const void *elements, int64_t first, int64_t count) {
+    const conversion *job = context;
+    for (int64_t done = 0; done < count; done += BATCH) {
+        double batch[BATCH];
+        const int64_t size = cv_min(BATCH, count - done);
+        const int64_t at = first + done;
+        double *wide = job->type == CV_FLOAT64 ? (double *)job->data + at : batch;
+        job->widen((const char *)elements + done * job->stored_size, size, wide);
+        if (!check_batch(job, wide, at, size))
+            return;
+        for (int64_t i = 0; job->type == CV_FLOAT32 && i < size; i++)
+            ((float *)job->data)[at + i] = (float)wide[i];
+        for (int64_t i = 0; job->type == CV_INT32 && i < size; i++)
+            ((int32_t *)job->data)[at + i] = (int32_t)wide[i];
+        for (int64_t i = 0; job->type == CV_INT64 && i < size; i++)
+            ((int64_t *)job->data)[at + i] = (int64_t)wide[i];
+    }
+}
+
+/* `widen` is NULL for an unusual encoding, which the library converts. */
+static cv_encoding encoding_of(hid_t stored) {
+    return (cv_encoding){.widen = find_widener(stored),
+                         .size = H5Tget_size(stored),
+                         .is_float = H5Tget_class(stored) == H5T_FLOAT};
+}
+
+bool cv_survey_numbers(const cv_hdf5_dataset *dataset, cv_survey *survey) {
+    hid_t stored = cv_hdf5_in_native_order(dataset->type);
+    survey->encoding = encoding_of(stored);
+    const bool is_known = survey->encoding.widen && cv_survey_elements(dataset, stored, survey);
+    cv_hdf5_release(stored);
+    return is_known;
+}
+
+cv_status cv_hdf5_dataset_read_numbers(const cv_hdf5_dataset *dataset, cv_type type,
+                                       cv_bounds *bounds, void **data) {
+    const cv_source *source = dataset->file->source;
+    const cv_survey *survey = dataset->survey;
+    if (!survey && !cv_hdf5_is_number(dataset->type))
+        return cv_refuse(source, "%s does not hold numbers; write the file again", dataset->path);
+    *data = cv_host_alloc(dataset->count, cv_type_size(type), source->error);
+    if (!*data)
+        return CV_NO_MEMORY;
+    if (bounds)
+        bounds->position = -1;
+    hid_t stored = survey ? H5I_INVALID_HID : cv_hdf5_in_native_order(dataset->type);
+    const cv_encoding encoding = survey ? survey->encoding : encoding_of(stored);
+    conversion job = {.widen = encoding.widen,
+                      .stored_size = encoding.size,
+                      .type = type,
+                      .data = *data,
+                      .bounds = bounds,
+                      .must_be_whole = (type == CV_INT32 || type == CV_INT64) && encoding.is_float};
+    cv_element_sink sink = {.type = stored, .visit = convert_run, .context = &job};
+    if (!job.widen) {
+        job.widen = widen_double;
+        job.stored_size = sizeof(double);
+        sink.type = H5T_NATIVE_DOUBLE;
+    }
+    if (job.widen == wideners[type]) {
+        sink.copy = *data;
+        sink.visit = bounds ? check_run : NULL;
+    }
+    cv_hdf5_dataset_read_elements(dataset, &sink);
+    cv_hdf5_release(stored);
+    return source->error->status;
+}

@@ -1,0 +1,73 @@
+#include "io/store/values.h"
+
+#include <stdlib.h>
+
+#include "io/store/heap.h"
+#include "io/store/raw.h"
+
+typedef struct {
+    cv_names *names;
+    size_t size;
+    bool padded_with_spaces;
+} fixed_strings;
+
+static void read_variable(const cv_hdf5_dataset *dataset, cv_names *names) {
+    const cv_hdf5 *file = dataset->file;
+    cv_element_sink sink = {
+        .type = cv_heap_reference_type(file),
+        .copy = cv_host_alloc(dataset->count, cv_heap_reference_size(file), file->source->error)};
+    if (sink.copy && !cv_hdf5_dataset_read_elements(dataset, &sink) &&
+        !cv_heap_fetch(file, sink.copy, dataset->count, 1, names))
+        cv_hdf5_refuse_damaged(file, dataset->path);
+    free(sink.copy);
+    cv_hdf5_release(sink.type);
+}
+
+static void terminate_run(void *context, const void *elements, int64_t first, int64_t count) {
+    const fixed_strings *job = context;
+    for (int64_t i = 0; i < count; i++) {
+        const char *stored = (const char *)elements + i * job->size;
+        const size_t length = cv_unpadded_length(stored, job->size, job->padded_with_spaces);
+        const int64_t offset = job->names->offsets[first + i] = (first + i) * (job->size + 1);
+        memcpy(job->names->text + offset, stored, length);
+        job->names->text[offset + length] = '\0';
+    }
+}
+
+static void read_fixed(const cv_hdf5_dataset *dataset, cv_names *names) {
+    cv_error *error = dataset->file->source->error;
+    fixed_strings job = {names, H5Tget_size(dataset->type),
+                         H5Tget_strpad(dataset->type) == H5T_STR_SPACEPAD};
+    *names = (cv_names){.count = dataset->count,
+                        .offsets = cv_host_alloc(dataset->count, sizeof(int64_t), error),
+                        .text = cv_host_alloc(dataset->count, job.size + 1, error)};
+    if (names->offsets && names->text)
+        cv_hdf5_dataset_read_elements(
+            dataset,
+            &(cv_element_sink){.type = dataset->type, .visit = terminate_run, .context = &job});
+}
+
+cv_status cv_hdf5_dataset_read_strings(const cv_hdf5_dataset *dataset, cv_names *names) {
+    const cv_source *source = dataset->file->source;
+    if (H5Tget_class(dataset->type) != H5T_STRING)
+        return cv_refuse(source, "%s does not hold text; write the file again", dataset->path);
+    if (H5Tis_variable_str(dataset->type) > 0)
+        read_variable(dataset, names);
+    else
+        read_fixed(dataset, names);
+    if (source->error->status)
+        cv_names_free(names);
+    return source->error->status;
+}
+
+cv_status cv_hdf5_read_names(cv_hdf5 *file, const char *path, int64_t count, cv_names *names) {
+    if (cv_hdf5_kind(file, path) != H5I_DATASET)
+        return CV_OK;
+    cv_hdf5_dataset strings;
+    if (!cv_hdf5_dataset_open(file, path, NULL, &strings) &&
+        H5Tget_class(strings.type) == H5T_STRING &&
+        (count < 0 || !cv_hdf5_dataset_check_length(&strings, count, "the matrix")))
+        cv_hdf5_dataset_read_strings(&strings, names);
+    cv_hdf5_dataset_close(&strings);
+    return file->source->error->status;
+}

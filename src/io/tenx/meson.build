@@ -1,1 +1,0 @@
-io_sources += files('find.c', 'folder.c')

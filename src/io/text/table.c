@@ -1,0 +1,70 @@
+/* The labels and cells of a table. */
+#include "io/text/table.h"
+
+#include <string.h>
+
+#include "io/text/digits.h"
+
+bool cv_has_labels(const cv_axis *axis) {
+    return axis->count && (!axis->labels || axis->labels->names.count || cv_axis_is_selected(axis));
+}
+
+const char *cv_entry_label(const cv_axis *axis, int64_t entry, int index_base, bool heading,
+                           cv_label_room *spare) {
+    const char *name = cv_axis_name(axis, entry);
+    if (name)
+        return name;
+    /* A cluster is called by its label, which moves with the base; PC1 is always the first. */
+    const bool moves =
+        axis->labels || strcmp(axis->word, "cluster") == 0 || strcmp(axis->word, "community") == 0;
+    char *at = stpcpy(spare->text, heading || !axis->labels ? axis->word : "");
+    *cv_format_integer(at, cv_axis_origin(axis, entry) + (moves ? index_base : 1)) = '\0';
+    return spare->text;
+}
+
+const char *cv_leaf_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+const char *cv_column_heading(const cv_table *table, int64_t column, cv_label_room *spare) {
+    return table->axes[1].count
+               ? cv_entry_label(&table->axes[1], column, table->index_base, true, spare)
+               : table->headings[column];
+}
+
+const cv_array *cv_sibling(const cv_outcome *outcome, const cv_array *array, const char *leaf) {
+    const size_t group = cv_leaf_name(array->path) - array->path;
+    for (int i = 0; group && i < outcome->array_count; i++) {
+        const char *path = outcome->arrays[i].path;
+        if (strncmp(path, array->path, group) == 0 && strcmp(path + group, leaf) == 0)
+            return &outcome->arrays[i];
+    }
+    return NULL;
+}
+
+const cv_array *cv_distances_of(const cv_outcome *outcome, const cv_array *index) {
+    if (index->rank != 2 || index->type != CV_INT32 ||
+        strcmp(cv_leaf_name(index->path), "index") != 0)
+        return NULL;
+    const cv_array *distance = cv_sibling(outcome, index, "distance");
+    bool matches = distance && distance->rank == 2 && distance->type == CV_FLOAT64 &&
+                   distance->shape[0] == index->shape[0] && distance->shape[1] == index->shape[1];
+    return matches ? distance : NULL;
+}
+
+void cv_put_cell(const cv_table *table, int64_t row, int64_t column, cv_text_piece *piece) {
+    const cv_matrix *values = &table->values;
+    if (table->kind == CV_TABLE_VALUES)
+        cv_put_element(piece, values->type, values->values, row * values->columns + column);
+    else if (table->kind == CV_TABLE_ENTRIES)
+        cv_put_integer(piece, cv_axis_origin(&table->axes[0], row) + table->index_base);
+    else if (column == CV_COLUMN_QUERY)
+        cv_put_integer(piece, row / table->index->shape[1] + table->index_base);
+    else if (column == CV_COLUMN_RANK)
+        cv_put_integer(piece, row % table->index->shape[1] + 1);
+    else if (column == CV_COLUMN_NEIGHBOUR)
+        cv_put_element(piece, table->index->type, table->index->data, row);
+    else
+        cv_put_element(piece, values->type, values->values, row);
+}

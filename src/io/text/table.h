@@ -1,0 +1,65 @@
+/* The tables of an outcome, as the text forms see them. */
+#pragma once
+
+#include "io/text/text_stream.h"
+
+enum {
+    CV_MAX_TABLE_NAME = 1024
+};
+
+typedef enum {
+    CV_TABLE_VALUES,     /* a matrix or an array */
+    CV_TABLE_NEIGHBOURS, /* a row for each neighbour of each query */
+    CV_TABLE_EDGES,      /* a symmetric sparse array, which CSV and TSV list edge by edge */
+    CV_TABLE_ENTRIES,    /* what is known about the observations or the features */
+} cv_table_kind;
+
+/* The columns of neighbours, and of entries. */
+enum {
+    CV_COLUMN_QUERY,
+    CV_COLUMN_RANK,
+    CV_COLUMN_NEIGHBOUR,
+    CV_COLUMN_DISTANCE,
+};
+enum {
+    CV_COLUMN_INDEX,
+    CV_COLUMN_ID,
+    CV_COLUMN_SYMBOL,
+};
+
+/* A view: it owns nothing. */
+typedef struct {
+    char name[CV_MAX_TABLE_NAME];
+    cv_table_kind kind;
+    int index_base;
+    cv_matrix values;        /* the table's shape, and its numbers in any type */
+    cv_axis axes[2];         /* a count of 0 where nothing lies along the side */
+    const char *headings[4]; /* of the columns, if they have no axis */
+    const cv_array *index;   /* of the neighbours, whose distances are `values` */
+} cv_table;
+
+/* Whether anything but its position tells an entry from the others. */
+bool cv_has_labels(const cv_axis *axis);
+
+/* The entry's name, or else a number or a numbered word, which is then made in `spare`. Headings
+ * need the word, since a bare number would be taken for data. */
+typedef struct {
+    char text[64];
+} cv_label_room;
+const char *cv_entry_label(const cv_axis *axis, int64_t entry, int index_base, bool heading,
+                           cv_label_room *spare);
+
+const char *cv_leaf_name(const char *path);
+const char *cv_column_heading(const cv_table *table, int64_t column, cv_label_room *spare);
+
+/* The array named `leaf` in the same group as `array`, or NULL. */
+const cv_array *cv_sibling(const cv_outcome *outcome, const cv_array *array, const char *leaf);
+
+/* The distances that go with an array of neighbours' indices; NULL for any other array. */
+const cv_array *cv_distances_of(const cv_outcome *outcome, const cv_array *index);
+
+/* Appends a cell of a table that is not sparse as a number; entries have only their index. */
+void cv_put_cell(const cv_table *table, int64_t row, int64_t column, cv_text_piece *piece);
+
+void cv_write_delimited(const cv_table *table, char separator, const cv_text_stream *stream);
+void cv_write_market(const cv_table *table, const cv_text_stream *stream);

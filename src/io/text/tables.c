@@ -1,0 +1,127 @@
+/* Which tables an outcome has, and writing one or all of them. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "io/text/table.h"
+
+typedef struct {
+    cv_table *tables;
+    int count;
+    int index_base;
+} table_list;
+
+static cv_table *add_table(table_list *list, const char *name, cv_table table) {
+    table.index_base = list->index_base;
+    snprintf(table.name, sizeof table.name, "%s", name);
+    list->tables[list->count] = table;
+    return &list->tables[list->count++];
+}
+
+static void add_matrix(table_list *list, const char *name, const cv_labelled_matrix *matrix) {
+    if (matrix->matrix.rows)
+        add_table(list, name,
+                  (cv_table){.values = matrix->matrix, .axes = {matrix->axes[0], matrix->axes[1]}});
+}
+
+static void add_array(table_list *list, const cv_array *array) {
+    cv_table table = {
+        .values = {.rows = array->rank > 0 ? array->shape[0] : 1,
+                   .columns = array->rank > 1 ? array->shape[1] : 1,
+                   .type = array->type,
+                   .values = array->data},
+        .headings = {cv_leaf_name(array->path)},
+    };
+    if (array->row_offsets) {
+        table.kind = CV_TABLE_EDGES;
+        table.values = cv_array_matrix(array);
+    }
+    for (int side = 0; side < array->rank; side++)
+        table.axes[side] = array->axes[side];
+    if (array->rank == 2 && table.axes[1].count != array->shape[1])
+        table.axes[1] = cv_numbered_axis("column", array->shape[1]);
+    add_table(list, array->path, table);
+}
+
+static void add_neighbours(table_list *list, const cv_array *index, const cv_array *distance) {
+    const cv_table table = {
+        .kind = CV_TABLE_NEIGHBOURS,
+        .values = {cv_array_length(index), 4, .type = distance->type, .values = distance->data},
+        .headings = {"query", "rank", "neighbour", "distance"},
+        .index = index,
+    };
+    *strrchr(add_table(list, index->path, table)->name, '/') = '\0';
+}
+
+static void add_entries(table_list *list, const char *name, const cv_axis *axis) {
+    if (!axis->labels || !cv_has_labels(axis))
+        return;
+    const bool two_names = axis->labels->ids.count || axis->labels->symbols.count;
+    add_table(list, name,
+              (cv_table){.kind = CV_TABLE_ENTRIES,
+                         .values = {axis->count, two_names ? 3 : 1, .type = CV_INT64},
+                         .axes = {*axis},
+                         .headings = {"index", "id", "symbol"}});
+}
+
+static table_list list_tables(const cv_outcome *outcome, cv_error *error) {
+    table_list list = {.index_base = outcome->index_base};
+    list.tables = cv_host_alloc(2 * outcome->array_count + 4, sizeof *list.tables, error);
+    if (!list.tables)
+        return list;
+    add_matrix(&list, "matrix", &outcome->matrix);
+    add_matrix(&list, "pre_pca", &outcome->pre_pca);
+    for (int i = 0; i < outcome->array_count; i++) {
+        const cv_array *distance = cv_distances_of(outcome, &outcome->arrays[i]);
+        if (distance)
+            add_neighbours(&list, &outcome->arrays[i], distance);
+        add_array(&list, &outcome->arrays[i]);
+    }
+    add_entries(&list, "observations", &outcome->observations);
+    add_entries(&list, "features", &outcome->features);
+    return list;
+}
+
+static const cv_table *find_table(const table_list *list, const char *wanted, const char *file,
+                                  cv_error *error) {
+    char known[sizeof error->message] = "";
+    for (int i = 0; i < list->count; i++) {
+        const char *name = list->tables[i].name;
+        if (strcmp(name, wanted + (*wanted == '/')) == 0)
+            return &list->tables[i];
+        const size_t used = strlen(known);
+        snprintf(known + used, sizeof known - used, "%s%s", i ? ", " : "", name);
+    }
+    cv_fail(error, CV_USAGE, "%s: this run has no table '%s'; give --table one of %s", file, wanted,
+            known);
+    return NULL;
+}
+
+cv_status cv_write_table(const cv_outcome *outcome, cv_text_form form, bool gzip,
+                         cv_destination destination, cv_error *error) {
+    const cv_text_stream stream = {destination, gzip, error};
+    const table_list list = list_tables(outcome, error);
+    const cv_table *table = find_table(&list, outcome->table, destination.name, error);
+    if (table && form == CV_MATRIX_MARKET)
+        cv_write_market(table, &stream);
+    else if (table)
+        cv_write_delimited(table, form == CV_CSV ? ',' : '\t', &stream);
+    free(list.tables);
+    return error->status;
+}
+
+cv_status cv_write_all_tables(const cv_outcome *outcome, cv_file_opener *open_file, void *folder,
+                              cv_error *error) {
+    const table_list list = list_tables(outcome, error);
+    for (int i = 0; i < list.count && !error->status; i++) {
+        char name[CV_MAX_TABLE_NAME + sizeof ".tsv"];
+        snprintf(name, sizeof name, "%s.tsv", list.tables[i].name);
+        for (char *slash = strchr(name, '/'); slash; slash = strchr(slash, '/'))
+            *slash = '_';
+        cv_text_stream stream = {.error = error};
+        if (open_file(folder, name, &stream.destination, error) == CV_OK)
+            cv_write_delimited(&list.tables[i], '\t', &stream);
+    }
+    free(list.tables);
+    return error->status;
+}

@@ -1,0 +1,2 @@
+stages += 'arith'
+sources += files('arith.c')

@@ -1,0 +1,201 @@
+/* Communities of high modularity: Louvain (Blondel, Guillaume, Lambiotte and Lefebvre, 2008) and
+ * Leiden (Traag, Waltman and van Eck, 2019). Both also move vertices on the way back down the
+ * levels (Rotta and Noack, 2011), and end by splitting what is not connected. docs/communities.md
+ * lists the other departures. */
+#include <stdio.h>
+
+#include "methods/communities/levels.h"
+#include "methods/shared/graph/linking.h"
+
+enum {
+    RESOLUTION,
+    ITERATIONS,
+};
+
+enum {
+    /* On a small graph one start can be unlucky by 0.01, and more cost little. */
+    MOST_STARTS = 5,
+    ENTRIES_OF_ALL_STARTS = 1 << 20,
+    MOST_SWEEPS = 500,
+    /* Left to settle, the first level can grow communities too large to take apart, so every other
+     * start leaves it early. Either way can be 0.01 behind the other on 200,000 rows. */
+    HASTY_SWEEPS = 3,
+    LEAST_STARTS = 2,
+    MOST_LEVELS = 40,
+    MOST_VERTICES = 1 << 30, /* labels go up to twice this */
+    /* In the graph, in its first level, and twice in the sort that makes the second. */
+    BYTES_PER_ENTRY = 12 + 12 + 2 * 16,
+};
+
+/* Of the refinement, in mean edge weights. */
+#define RANDOMNESS 0.01
+
+#define RESOLUTION_OPTION                                                                          \
+    { "--resolution", CV_OPTION_POSITIVE, "NUMBER", "1", "higher gives more, smaller communities" }
+
+static const cv_option leiden_options[] = {
+    [RESOLUTION] = RESOLUTION_OPTION,
+    [ITERATIONS] = {"--iterations", CV_OPTION_COUNT, "N", "2",
+                    "passes, each from the last one's communities"},
+    {0},
+};
+
+static const cv_option louvain_options[] = {
+    [RESOLUTION] = RESOLUTION_OPTION,
+    {0},
+};
+
+typedef struct {
+    cv_backend *backend;
+    double resolution;
+    bool refines;
+    int64_t iterations;
+    double randomness;
+    int64_t starts;
+    int64_t passes; /* iterations done, of all starts */
+    uint64_t key;
+} optimiser;
+
+static uint64_t next_key(optimiser *how) {
+    return how->key = cv_random(how->key, 0);
+}
+
+static int64_t move_vertices(optimiser *how, const cv_level *level, double share, int sweeps,
+                             int32_t *labels) {
+    cv_progress(how->backend, "the work",
+                ((double)how->passes + share) / (double)(how->starts * how->iterations));
+    return cv_move_locally(how->backend, level, how->resolution, next_key(how), sweeps, labels);
+}
+
+/* Goes up the levels from this one, after at most `sweeps` on it, and comes back down. */
+static void improve(optimiser *how, const cv_level *level, int depth, int sweeps, int32_t *labels) {
+    cv_backend *backend = how->backend;
+    const double work_left = ldexp(0.5, -depth); /* if each level takes half as long as the last */
+    const int64_t communities = move_vertices(how, level, 0.5 - work_left, sweeps, labels);
+    if (communities == level->vertices || depth == MOST_LEVELS || !cv_ok(backend))
+        return;
+    cv_span span = cv_span_begin(backend);
+    int32_t *refined = cv_scratch(backend, level->vertices, sizeof *refined);
+    const int64_t groups = how->refines ? cv_refine(backend, level, how->resolution,
+                                                    how->randomness, next_key(how), labels, refined)
+                                        : level->vertices;
+    const cv_coarsening merged = groups < level->vertices
+                                     ? cv_coarsen(backend, level, refined, groups, labels)
+                                     : cv_coarsen(backend, level, labels, communities, labels);
+    improve(how, &merged.coarse, depth + 1, MOST_SWEEPS, merged.coarse_labels);
+    CV_RUN_IN(backend, community, inherit_labels, level->vertices, &merged);
+    cv_span_end(backend, span);
+    move_vertices(how, level, 0.5 + work_left / 2, MOST_SWEEPS, labels);
+}
+
+/* Keeps the best of the starts, and returns its number of communities. */
+static int64_t find_communities(optimiser *how, const cv_matrix *graph, uint64_t seed,
+                                int32_t *best) {
+    cv_backend *backend = how->backend;
+    cv_span span = cv_span_begin(backend);
+    const cv_level level = cv_first_level(backend, graph, 1);
+    int32_t *labels = cv_scratch(backend, level.vertices, sizeof *labels);
+    int64_t best_count = level.vertices;
+    double best_modularity = -INFINITY;
+    cv_make_singletons(backend, level.vertices, best);
+    if (level.total > 0) {
+        how->randomness = RANDOMNESS * level.total / (double)level.entries;
+        how->starts =
+            cv_max(cv_min(ENTRIES_OF_ALL_STARTS / level.entries, MOST_STARTS), LEAST_STARTS);
+    }
+    for (int64_t start = 0; start < how->starts; start++) {
+        int64_t count = 0;
+        how->key = cv_random(seed, (uint64_t)start);
+        cv_make_singletons(backend, level.vertices, labels);
+        for (int64_t done = 0; done < how->iterations && cv_ok(backend); done++, how->passes++) {
+            improve(how, &level, 0, start % 2 && done == 0 ? HASTY_SWEEPS : MOST_SWEEPS, labels);
+            count = cv_split_pieces(backend, &level, labels);
+        }
+        const double modularity = cv_modularity(backend, &level, how->resolution, labels);
+        if (modularity > best_modularity) {
+            CV_RUN(backend, copy, best, labels, level.vertices * sizeof *best);
+            best_modularity = modularity;
+            best_count = count;
+        }
+    }
+    cv_span_end(backend, span);
+    return best_count;
+}
+
+static void run(cv_step *step, bool refines, int64_t iterations) {
+    cv_backend *backend = step->backend;
+    const double resolution = step->values[RESOLUTION].number;
+    if (step->rows.count > MOST_VERTICES) {
+        cv_fail(&backend->error, CV_BAD_INPUT,
+                "the matrix has %" PRId64 " rows but communities can be found among at most %d; "
+                "cluster a subset",
+                step->rows.count, MOST_VERTICES);
+        return;
+    }
+    cv_matrix graph = cv_graph_for(step);
+    int32_t *labels = cv_resident_output(step, "membership", cv_as_indices(cv_list_of(step->rows)));
+    optimiser how = {backend, resolution, refines, .iterations = iterations};
+    const int64_t count = find_communities(&how, &graph, step->seed, labels);
+
+    /* Rounded afresh, since lifting millions of tiny weights would show in the last digits. */
+    const cv_level level = cv_first_level(backend, &graph, 0);
+    const double modularity =
+        level.total > 0 ? cv_modularity(backend, &level, resolution, labels) : NAN;
+    cv_matrix_release(backend, &graph);
+    cv_number_output(step, "modularity", modularity);
+    int32_t *communities = cv_host_output(step, "communities", (cv_array){.type = CV_INT32});
+    int32_t *sizes = cv_resident_output(
+        step, "size", cv_as_counts(cv_list_of(cv_numbered_axis("community", count))));
+    cv_order_by_size(backend, level.vertices, count, labels, sizes);
+    if (!cv_ok(backend))
+        return;
+    *communities = (int32_t)count;
+    cv_add_count(step, "starts", (double)how.starts);
+    cv_add_count(step, "communities", (double)count);
+    if (isnan(modularity))
+        snprintf(step->warning, sizeof step->warning,
+                 "no edge of the graph has any weight, so each row is its own community and "
+                 "modularity is NaN; give graph a larger --sigma");
+}
+
+static void run_leiden(cv_step *step) {
+    run(step, true, step->values[ITERATIONS].count);
+}
+
+static void run_louvain(cv_step *step) {
+    run(step, false, 1);
+}
+
+static cv_memory_need estimate_memory(const cv_value *values, cv_forecast *forecast) {
+    (void)values;
+    if (forecast->rows > MOST_VERTICES)
+        return (cv_memory_need){0};
+    if (forecast->has_graph)
+        return (cv_memory_need){forecast->graph_entries * BYTES_PER_ENTRY,
+                                "the graph with its levels", CV_FEWER_NEIGHBOURS};
+    return cv_linking_need(forecast, cv_default_k(forecast->rows, forecast->k), forecast->cosine, 0,
+                           CV_FEWER_NEIGHBOURS);
+}
+
+#define COMMUNITY_STAGE(method)                                                                    \
+    .summary = "communities of the graph, by the " method " method",                               \
+    .description = "Divides the latest graph into connected communities of high modularity, or "   \
+                   "else\nthe graph that graph makes by default. Labels go by falling size. The "  \
+                   "order in\nwhich the " method " method visits the rows is drawn by --seed.",    \
+    .outputs = "membership, modularity, communities, size", .main_output = "membership",           \
+    .describes_rows = true, .needs = CV_NEEDS_SEARCH, .uses = CV_USES_NEIGHBOURS | CV_USES_GRAPH,  \
+    .estimate_memory = estimate_memory
+
+const cv_stage cv_leiden_stage = {
+    .name = "leiden",
+    .options = leiden_options,
+    .run = run_leiden,
+    COMMUNITY_STAGE("Leiden"),
+};
+
+const cv_stage cv_louvain_stage = {
+    .name = "louvain",
+    .options = louvain_options,
+    .run = run_louvain,
+    COMMUNITY_STAGE("Louvain"),
+};

@@ -1,0 +1,3 @@
+stages += ['leiden', 'louvain']
+sources += files('communities.c', 'cpu.c', 'levels.c', 'moving.c')
+kernel_sources += ['communities/communities.cu']

@@ -1,0 +1,113 @@
+/* Local moving and refinement. The papers move one vertex at a time. Here a round of vertices
+ * moves at once, so the real change of each sweep is measured, and a loss is taken back. */
+#include "methods/communities/levels.h"
+#include "methods/shared/graph/linking.h"
+
+enum {
+    FIRST_ROUNDS = 16,
+    MOST_ROUNDS = 1024,
+    IDLE_SWEEPS = 2,     /* one alone may be two vertices that swapped places */
+    REFINING_SWEEPS = 2, /* the second is for those whose host was on the move */
+};
+
+/* A sweep that changes modularity by less is idle. */
+#define LEAST_RISE 1e-6
+
+static int64_t totals_size(const cv_moving *job) {
+    return 2 * job->level.vertices * (int64_t)sizeof *job->totals;
+}
+
+static void count_totals(cv_backend *backend, const cv_moving *job) {
+    CV_RUN(backend, fill, job->totals, 0, totals_size(job));
+    CV_RUN_IN(backend, community, add_strengths, job->level.vertices, job);
+}
+
+static cv_moving new_moving(cv_backend *backend, const cv_level *level, double resolution,
+                            int32_t *labels) {
+    const int64_t vertices = level->vertices;
+    cv_moving job = {*level, resolution, .rounds = FIRST_ROUNDS};
+    job.labels = labels;
+    job.totals = cv_scratch(backend, 2 * vertices, sizeof *job.totals);
+    job.earlier_totals = cv_scratch_filled(backend, 2 * vertices, sizeof *job.totals, 0);
+    job.awake = cv_scratch_filled(backend, vertices, sizeof *job.awake, 1);
+    job.wishes = cv_scratch_filled(backend, vertices, sizeof *job.wishes, 0);
+    job.gained = cv_scratch_filled(backend, vertices, sizeof *job.gained, 0);
+    job.terms = cv_scratch(backend, vertices + 1, sizeof *job.terms);
+    count_totals(backend, &job);
+    return job;
+}
+
+static void sweep(cv_backend *backend, cv_moving *job, uint64_t key) {
+    const int64_t slots = cv_divide_up(job->level.vertices, job->rounds);
+    job->key = key;
+    for (job->round = 0; job->round < job->rounds; job->round++) {
+        job->turn++;
+        CV_RUN_IN(backend, community, choose_labels, slots, job);
+        if (job->bounds)
+            CV_RUN_IN(backend, community, merge_lone, slots, job);
+        else
+            CV_RUN_IN(backend, community, move_vertices, slots, job);
+    }
+}
+
+static double measure_rise(cv_backend *backend, const cv_moving *job) {
+    const int64_t vertices = job->level.vertices;
+    double rise = 0;
+    if (!cv_ok(backend))
+        return rise;
+    CV_RUN_IN(backend, community, find_terms, vertices, job);
+    cv_sum_values(backend, job->terms, vertices, job->terms + vertices);
+    CV_RUN(backend, download, &rise, job->terms + vertices, sizeof rise);
+    return rise;
+}
+
+int64_t cv_move_locally(cv_backend *backend, const cv_level *level, double resolution, uint64_t key,
+                        int most_sweeps, int32_t *labels) {
+    const int64_t vertices = level->vertices;
+    cv_span span = cv_span_begin(backend);
+    cv_moving job = new_moving(backend, level, resolution, labels);
+    job.spill = backend->operations->community->take_spill(backend, level);
+    int32_t *earlier_labels = cv_scratch(backend, vertices, sizeof *labels);
+    int idle = 0;
+    for (int pass = 0; pass < most_sweeps && idle < IDLE_SWEEPS && job.rounds <= MOST_ROUNDS;
+         pass++) {
+        CV_RUN(backend, copy, earlier_labels, labels, vertices * sizeof *labels);
+        CV_RUN(backend, copy, job.earlier_totals, job.totals, totals_size(&job));
+        CV_RUN(backend, fill, job.gained, 0, vertices * sizeof *job.gained);
+        sweep(backend, &job, cv_random(key, (uint64_t)pass));
+        const double rise = measure_rise(backend, &job);
+        idle = fabs(rise) < LEAST_RISE ? idle + 1 : 0;
+        if (rise <= -LEAST_RISE) {
+            CV_RUN(backend, copy, labels, earlier_labels, vertices * sizeof *labels);
+            CV_RUN(backend, copy, job.totals, job.earlier_totals, totals_size(&job));
+            CV_RUN(backend, fill, job.awake, 1, vertices);
+            job.rounds *= 2;
+        }
+    }
+    cv_span_end(backend, span);
+    return cv_close_gaps(backend, vertices, 2 * vertices, labels);
+}
+
+int64_t cv_refine(cv_backend *backend, const cv_level *level, double resolution, double randomness,
+                  uint64_t key, const int32_t *labels, int32_t *groups) {
+    cv_span span = cv_span_begin(backend);
+    cv_make_singletons(backend, level->vertices, groups);
+    cv_moving job = new_moving(backend, level, resolution, groups);
+    job.spill = backend->operations->community->take_spill(backend, level);
+    job.bounds = labels;
+    job.randomness = randomness;
+    for (int pass = 0; pass < REFINING_SWEEPS; pass++)
+        sweep(backend, &job, cv_random(key, (uint64_t)pass));
+    cv_span_end(backend, span);
+    return cv_close_gaps(backend, level->vertices, level->vertices, groups);
+}
+
+double cv_modularity(cv_backend *backend, const cv_level *level, double resolution,
+                     int32_t *labels) {
+    cv_span span = cv_span_begin(backend);
+    const cv_moving job = new_moving(backend, level, resolution, labels);
+    CV_RUN_IN(backend, community, add_inner_weights, level->entries, &job);
+    const double modularity = measure_rise(backend, &job);
+    cv_span_end(backend, span);
+    return modularity;
+}

@@ -1,0 +1,18 @@
+#include "methods/stage/step.h"
+
+static const cv_option options[] = {{0}};
+
+static void run(cv_step *step) {
+    cv_add_text(step, "layout", cv_is_sparse(step->matrix) ? "csr" : "dense");
+}
+
+const cv_stage cv_convert_stage = {
+    .name = "convert",
+    .summary = "pass the matrix on, so that it is written",
+    .description = "Leaves the current matrix as it is and has it written as /matrix: dense if it\n"
+                   "is dense, and as a CSR group if it is sparse.",
+    .options = options,
+    .replaces_matrix = true,
+    .streams = true,
+    .run = run,
+};

@@ -1,0 +1,2 @@
+stages += 'convert'
+sources += files('convert.c')

@@ -1,0 +1,2 @@
+stages += 'diffmap'
+sources += files('diffmap.c', 'full_kernel.c')

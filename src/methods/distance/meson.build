@@ -1,0 +1,2 @@
+stages += 'distance'
+sources += files('distance.c')

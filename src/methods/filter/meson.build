@@ -1,0 +1,2 @@
+stages += 'filter'
+sources += files('filter.c')

@@ -1,0 +1,2 @@
+stages += 'graph'
+sources += files('graph.c')

@@ -1,0 +1,173 @@
+/* Highly variable genes (Satija et al., 2015), with the details of scanpy's "seurat" flavour: a
+ * column's log dispersion is standardized among the columns of similar mean. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "methods/shared/matrix/selecting.h"
+
+enum {
+    FEATURES
+};
+
+static const cv_option options[] = {
+    [FEATURES] = {"--features", CV_OPTION_COUNT, "N", "2000", "how many columns to keep"},
+    {0},
+};
+
+enum {
+    BINS = 20
+};
+
+static const double largest_logarithm = 25; /* of any plausible normalised count */
+
+typedef struct {
+    int64_t count;
+    double *means;
+    double *dispersions; /* NaN where a column has none */
+    double *standardized;
+} column_scores;
+
+static void check_values(cv_step *step, const cv_moments *moments) {
+    double largest = 0;
+    for (int64_t column = 0; column < step->columns.count; column++) {
+        largest = fmax(largest, moments[column].high);
+        if (moments[column].low < 0 || !isfinite(moments[column].squares))
+            cv_fail(&step->backend->error, CV_BAD_INPUT,
+                    "%s has values %s, so it is not log1p of counts; put hvg right after "
+                    "'normalize --scale-factor 1e4 --log1p'",
+                    cv_column_place(step, column).text,
+                    moments[column].low < 0 ? "below 0" : "too large to be logarithms");
+    }
+    if (log1p(largest) > largest_logarithm)
+        snprintf(step->warning, sizeof step->warning,
+                 "values up to %.3g do not look like logarithms; hvg expects 'normalize --log1p' "
+                 "before it",
+                 log1p(largest));
+}
+
+static void measure_columns(cv_step *step, const column_scores *scores) {
+    const cv_moments *moments =
+        cv_column_moments(step->backend, step->matrix, (cv_measure){.undo_log1p = true});
+    if (!cv_ok(step->backend))
+        return;
+    check_values(step, moments);
+    double rows = (double)step->rows.count;
+    for (int64_t column = 0; column < scores->count; column++) {
+        cv_moments own = moments[column];
+        double mean = own.sum / rows;
+        double variance = (own.squares / rows - mean * mean) * (rows / (rows - 1));
+        bool constant = own.count == rows && own.low == own.high;
+        scores->means[column] = log1p(mean == 0 ? 1e-12 : mean);
+        scores->dispersions[column] = constant || variance <= 0 ? NAN : log(variance / mean);
+    }
+}
+
+/* Bins are of equal width, and each holds its upper edge. */
+static int bin_of(double mean, cv_moments span) {
+    double width = (span.high - span.low) / BINS;
+    int bin = 0;
+    while (bin + 1 < BINS && mean > span.low + (bin + 1) * width)
+        bin++;
+    return bin;
+}
+
+static void standardize_in_bins(const column_scores *scores) {
+    cv_moments span = cv_no_moments();
+    cv_moments bins[BINS];
+    double squares[BINS] = {0};
+    for (int bin = 0; bin < BINS; bin++)
+        bins[bin] = cv_no_moments();
+    for (int64_t column = 0; column < scores->count; column++)
+        cv_add_moment(&span, scores->means[column]);
+    for (int64_t column = 0; column < scores->count; column++)
+        if (!isnan(scores->dispersions[column]))
+            cv_add_moment(&bins[bin_of(scores->means[column], span)], scores->dispersions[column]);
+    for (int64_t column = 0; column < scores->count; column++) {
+        int bin = bin_of(scores->means[column], span);
+        double offset = scores->dispersions[column] - bins[bin].sum / bins[bin].count;
+        scores->standardized[column] = offset;
+        squares[bin] += isnan(offset) ? 0 : offset * offset;
+    }
+    for (int64_t column = 0; column < scores->count; column++) {
+        int bin = bin_of(scores->means[column], span);
+        double *score = &scores->standardized[column];
+        if (bins[bin].count == 1 && !isnan(*score))
+            *score = 1; /* alone in its bin */
+        else
+            *score = bins[bin].low < bins[bin].high
+                         ? *score / sqrt(squares[bin] / (bins[bin].count - 1))
+                         : NAN;
+    }
+}
+
+static int by_falling_score(const void *left, const void *right) {
+    double a = *(const double *)left;
+    double b = *(const double *)right;
+    return (a < b) - (a > b);
+}
+
+/* Columns that tie with the last one wanted are all kept. */
+static cv_choice choose_columns(cv_step *step, const column_scores *scores) {
+    cv_backend *backend = step->backend;
+    int64_t wanted = step->values[FEATURES].count;
+    double *ranked = cv_host_scratch(backend, scores->count, sizeof *ranked);
+    cv_choice kept = cv_new_choice(backend, scores->count);
+    int64_t scored = 0;
+    for (int64_t column = 0; column < scores->count && cv_ok(backend); column++)
+        if (!isnan(scores->standardized[column]))
+            ranked[scored++] = scores->standardized[column];
+    if (scored == 0) {
+        cv_fail(&backend->error, CV_BAD_INPUT,
+                "none of the %" PRId64 " columns varies more than another; leave hvg out",
+                scores->count);
+        return kept;
+    }
+    qsort(ranked, (size_t)scored, sizeof *ranked, by_falling_score);
+    double cutoff = ranked[cv_min(wanted, scored) - 1];
+    for (int64_t column = 0; column < scores->count; column++)
+        if (scores->standardized[column] >= cutoff)
+            kept.places[kept.count++] = (int32_t)column;
+    if (kept.count != wanted && !*step->warning)
+        snprintf(step->warning, sizeof step->warning,
+                 "kept %" PRId64 " columns rather than %" PRId64 ", because %s", kept.count, wanted,
+                 kept.count > wanted ? "several tie for the last place" : "no more of them vary");
+    return kept;
+}
+
+static void run(cv_step *step) {
+    cv_backend *backend = step->backend;
+    if (step->rows.count < 2)
+        cv_fail(&backend->error, CV_BAD_INPUT, "hvg needs at least 2 rows but the matrix has 1");
+    column_scores scores = {.count = step->columns.count};
+    scores.means = cv_host_output(step, "mean", cv_list_of(step->columns));
+    scores.standardized = cv_host_output(step, "dispersion", cv_list_of(step->columns));
+    scores.dispersions = cv_host_output(step, "log_dispersion", cv_list_of(step->columns));
+    measure_columns(step, &scores);
+    if (!cv_ok(backend))
+        return;
+    standardize_in_bins(&scores);
+    cv_select_next(step, (cv_choice){0}, choose_columns(step, &scores));
+    cv_output_origins(step, "features", step->next_columns);
+    cv_add_count(step, "kept_features", (double)step->next_columns.count);
+}
+
+static cv_memory_need estimate_memory(const cv_value *values, cv_forecast *forecast) {
+    (void)values;
+    const cv_memory_need need = cv_moments_need(forecast);
+    *forecast = (cv_forecast){.rows = forecast->rows};
+    return need;
+}
+
+const cv_stage cv_hvg_stage = {
+    .name = "hvg",
+    .summary = "keep the highly variable columns",
+    .description =
+        "Keeps the columns whose dispersion is highest for their mean, in their order, as\n"
+        "scanpy's seurat flavour does. It expects the result of normalize --log1p.",
+    .options = options,
+    .outputs = "features, mean, dispersion, log_dispersion",
+    .replaces_matrix = true,
+    .streams = true,
+    .estimate_memory = estimate_memory,
+    .run = run,
+};

@@ -1,0 +1,2 @@
+stages += 'hvg'
+sources += files('hvg.c')

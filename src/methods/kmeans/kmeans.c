@@ -1,0 +1,227 @@
+/* k-means: Lloyd's iteration from given, random or k-means++ centres (Arthur and Vassilvitskii,
+ * 2007). */
+#include <stdio.h>
+
+#include "methods/shared/lloyd/lloyd.h"
+#include "methods/shared/matrix/matching.h"
+
+enum {
+    CENTERS,
+    CENTERS_FILE,
+    INIT,
+    RESTARTS,
+    MAX_ITER,
+    TOLERANCE,
+};
+
+static const cv_option options[] = {
+    [CENTERS] = {"--centers", CV_OPTION_COUNT, "N", NULL, "the number of clusters"},
+    [CENTERS_FILE] = {"--centers-file", CV_OPTION_MATRIX, "FILE", NULL,
+                      "start from the rows of this matrix"},
+    [INIT] = {"--init", CV_OPTION_CHOICE, "kmeans++|random", "kmeans++",
+              "how starting centres are drawn"},
+    [RESTARTS] = {"--restarts", CV_OPTION_COUNT, "N", "1", "keep the best of this many starts"},
+    [MAX_ITER] = {"--max-iter", CV_OPTION_COUNT, "N", "100", "stop after this many updates"},
+    [TOLERANCE] = {"--tolerance", CV_OPTION_POSITIVE, "SIZE", "1e-6",
+                   "stop when no centre coordinate moves more"},
+    {0},
+};
+
+static cv_status check(const cv_value *values, cv_error *error) {
+    if (values[CENTERS].given == values[CENTERS_FILE].given)
+        return cv_fail(error, CV_USAGE,
+                       "kmeans needs exactly one of --centers N and --centers-file FILE");
+    if (values[CENTERS_FILE].given && (values[INIT].given || values[RESTARTS].count > 1))
+        return cv_fail(error, CV_USAGE,
+                       "--centers-file fixes the start of kmeans, so %s would do nothing; remove "
+                       "one of the two",
+                       values[INIT].given ? "--init" : "--restarts");
+    return CV_OK;
+}
+
+static int64_t cluster_count(cv_step *step) {
+    cv_error *error = &step->backend->error;
+    const cv_matrix *matrix = step->matrix;
+    const cv_value *option = &step->values[CENTERS_FILE];
+    const cv_matrix *given = option->file ? &option->file->matrix : NULL;
+    int64_t clusters = given ? given->rows : step->values[CENTERS].count;
+    if (matrix->rows < 2)
+        cv_fail(error, CV_BAD_INPUT, "kmeans needs at least 2 rows but the matrix has %" PRId64,
+                matrix->rows);
+    if (given && given->columns != matrix->columns)
+        cv_fail(error, CV_BAD_INPUT,
+                "the centres in %s have %" PRId64 " columns but the matrix has %" PRId64
+                "; give one centre per row, or add --centers%s",
+                option->path, given->columns, matrix->columns, cv_turning_flag(option->file));
+    if (given) {
+        cv_axis columns = cv_columns_of(option->file);
+        cv_require_same_names(step->backend, (cv_side){&step->columns, "column", "the matrix"},
+                              (cv_side){&columns, "column", option->path});
+    }
+    if (clusters >= matrix->rows)
+        cv_fail(error, CV_BAD_INPUT,
+                "%s gives %" PRId64 " centres but the matrix has %" PRId64 " rows; use %" PRId64
+                " or fewer",
+                given ? option->path : "--centers", clusters, matrix->rows, matrix->rows - 1);
+    return clusters;
+}
+
+static void draw_next(cv_backend *backend, cv_lloyd *lloyd, int64_t latest, uint64_t key,
+                      float *log_squares, uint64_t *ticket) {
+    cv_pass *pass = &lloyd->pass;
+    while (cv_next_block(pass)) {
+        cv_search search = cv_lloyd_block(backend, lloyd);
+        search.references = cv_matrix_rows(&search.references, latest, 1);
+        CV_RUN(backend, draw_center, &search, pass->first, key, log_squares + pass->first, ticket);
+    }
+    if (!pass->team)
+        return;
+    uint64_t least = 0;
+    CV_RUN(backend, download, &least, ticket, sizeof least);
+    cv_least_across(pass, &least, 1);
+    CV_RUN(backend, upload, ticket, &least, sizeof least);
+}
+
+/* Among resident rows, each draw reads the one before it where it lies, so the host never waits. */
+static void draw_spread_centers(cv_backend *backend, cv_lloyd *lloyd, uint64_t key) {
+    const cv_matrix *matrix = &lloyd->search.queries;
+    const cv_matrix *centers = &lloyd->search.references;
+    uint64_t first = cv_random(key, 0) % (uint64_t)matrix->rows;
+    uint64_t *tickets = cv_scratch_filled(backend, centers->rows, sizeof *tickets, 0xff);
+    float *log_squares = cv_scratch_filled(backend, matrix->rows, sizeof *log_squares, 0x7f);
+    CV_RUN(backend, upload, tickets, &first, sizeof first);
+    for (int64_t center = 0; center < centers->rows && cv_ok(backend); center++) {
+        if (center > 0)
+            draw_next(backend, lloyd, center - 1, cv_random(key, (uint64_t)center), log_squares,
+                      tickets + center);
+        cv_gather_rows(backend, matrix, tickets + center, 1,
+                       cv_matrix_rows(centers, center, 1).values);
+    }
+}
+
+static void choose_centers(const cv_step *step, cv_lloyd *lloyd, uint64_t key) {
+    const cv_matrix *centers = &lloyd->search.references;
+    if (step->values[CENTERS_FILE].file)
+        cv_expand(step->backend, &step->operand, 0, (cv_standardization){0}, centers);
+    else if (step->values[INIT].choice == 0)
+        draw_spread_centers(step->backend, lloyd, key);
+    else
+        cv_sample_rows(step->backend, &lloyd->search.queries, centers->rows, key, centers->values);
+}
+
+typedef struct {
+    int32_t *cluster; /* these two are resident */
+    double *centers;
+    double *withinss;
+    int32_t *size;
+    double *total;
+    int32_t *iterations;
+    int32_t *converged;
+} clustering;
+
+static clustering declare_outputs(cv_step *step, int64_t clusters) {
+    cv_axis axis = cv_numbered_axis("cluster", clusters);
+    clustering out;
+    out.cluster = cv_resident_output(step, "cluster", cv_as_indices(cv_list_of(step->rows)));
+    out.centers = cv_resident_output(step, "centers", cv_table_of(axis, step->columns));
+    out.withinss = cv_host_output(step, "withinss", cv_list_of(axis));
+    out.size = cv_host_output(step, "size", cv_as_counts(cv_list_of(axis)));
+    out.total = cv_host_output(step, "tot_withinss", (cv_array){.type = CV_FLOAT64});
+    out.iterations = cv_host_output(step, "iter", (cv_array){.type = CV_INT32});
+    out.converged = cv_host_output(step, "converged", (cv_array){.type = CV_INT32});
+    return out;
+}
+
+static void keep_if_better(cv_backend *backend, cv_lloyd *lloyd, bool first,
+                           const clustering *best) {
+    const cv_search *search = &lloyd->search;
+    int64_t rows = search->queries.rows;
+    int64_t clusters = search->references.rows;
+    cv_matrix squares = cv_dense(cv_scratch(backend, rows, sizeof(double)), rows, 1);
+    while (cv_next_block(&lloyd->pass)) {
+        const cv_search block = cv_lloyd_block(backend, lloyd);
+        CV_RUN(backend, assigned_squares, &block, (double *)squares.values + lloyd->pass.first);
+    }
+    cv_gather_resident(&lloyd->pass, squares.values, sizeof(double));
+    cv_cluster_sums sums = cv_new_cluster_sums(backend, &squares, clusters);
+    double *resident = cv_scratch(backend, clusters, sizeof *resident);
+    double *withinss = cv_host_scratch(backend, clusters, sizeof *withinss);
+    int64_t *sizes = cv_host_scratch(backend, clusters, sizeof *sizes);
+    CV_RUN(backend, move_rows, &squares, search->index, &sums);
+    CV_RUN(backend, update_clusters, &sums, false, resident, &lloyd->news->change);
+    CV_RUN(backend, download, withinss, resident, clusters * sizeof *withinss);
+    CV_RUN(backend, download, sizes, sums.sizes, clusters * sizeof *sizes);
+    if (!cv_ok(backend))
+        return;
+
+    double total = 0;
+    for (int64_t cluster = 0; cluster < clusters; cluster++)
+        total += withinss[cluster];
+    if (!first && total >= *best->total)
+        return;
+    CV_RUN(backend, copy, best->cluster, search->index, rows * sizeof *best->cluster);
+    CV_RUN(backend, copy, best->centers, search->references.values,
+           search->references.stored * sizeof *best->centers);
+    for (int64_t cluster = 0; cluster < clusters; cluster++) {
+        best->withinss[cluster] = withinss[cluster];
+        best->size[cluster] = (int32_t)sizes[cluster];
+    }
+    *best->total = total;
+    *best->iterations = (int32_t)lloyd->iterations;
+    *best->converged = lloyd->converged;
+}
+
+static void run(cv_step *step) {
+    cv_backend *backend = step->backend;
+    const cv_value *values = step->values;
+    int64_t clusters = cluster_count(step);
+    if (!cv_ok(backend))
+        return;
+    clustering best = declare_outputs(step, clusters);
+    cv_lloyd lloyd = cv_lloyd_prepare(backend, step->matrix, clusters);
+    for (int64_t start = 0; start < values[RESTARTS].count && cv_ok(backend); start++) {
+        cv_span span = cv_span_begin(backend);
+        choose_centers(step, &lloyd, cv_random(step->seed, (uint64_t)start));
+        cv_lloyd_run(backend, &lloyd, values[MAX_ITER].count, values[TOLERANCE].number);
+        keep_if_better(backend, &lloyd, start == 0, &best);
+        cv_span_end(backend, span);
+    }
+    cv_add_count(step, "refined_rows", (double)lloyd.refined_rows);
+    cv_add_count(step, "float64_rows", (double)lloyd.direct_rows);
+    if (cv_ok(backend) && !*best.converged)
+        snprintf(step->warning, sizeof step->warning,
+                 "the centres were still moving after %" PRId64 " iterations; raise --max-iter to "
+                 "let them settle",
+                 values[MAX_ITER].count);
+}
+
+/* A row has its best, present and summed cluster, and its squared distance with a cluster again. */
+static cv_memory_need estimate_memory(const cv_value *values, cv_forecast *forecast) {
+    const cv_input *file = values[CENTERS_FILE].file;
+    const int64_t clusters = file ? file->matrix.rows : values[CENTERS].count;
+    if (clusters >= forecast->rows)
+        return (cv_memory_need){0};
+    const size_t row_bytes = 4 * sizeof(int32_t) + sizeof(double);
+    const size_t center_bytes = (2 + CV_LIMBS_PER_VALUE) * forecast->columns * sizeof(double);
+    return (cv_memory_need){(double)forecast->rows * (double)row_bytes +
+                                (double)clusters * (double)center_bytes,
+                            "the clustering", "use fewer centres or rows"};
+}
+
+const cv_stage cv_kmeans_stage = {
+    .name = "kmeans",
+    .summary = "k-means clusters",
+    .description =
+        "Assigns each row to its nearest centre (Euclidean; ties go to the lower centre)\n"
+        "and moves the centres to their members' means, until they settle. An empty\n"
+        "cluster keeps its centre. Starting centres are drawn by --seed.",
+    .options = options,
+    .outputs = "cluster, centers, withinss, size, tot_withinss, iter, converged",
+    .main_output = "cluster",
+    .describes_rows = true,
+    .needs = CV_NEEDS_SEARCH,
+    .check = check,
+    .streams = true,
+    .estimate_memory = estimate_memory,
+    .run = run,
+};

@@ -1,0 +1,2 @@
+stages += 'kmeans'
+sources += files('kmeans.c')

@@ -1,0 +1,167 @@
+/* Exact nearest neighbours, and labels voted on by them. */
+#include "methods/knn/knn_blocks.h"
+#include "methods/shared/matrix/matching.h"
+#include "methods/shared/search/metric.h"
+
+enum {
+    NEIGHBOURS,
+    METRIC,
+    REFERENCE,
+    TRANSFER,
+};
+
+static const cv_option options[] = {
+    [NEIGHBOURS] = {"-k", CV_OPTION_COUNT, "N", "15", "neighbours of each row"},
+    [METRIC] = CV_METRIC_OPTION,
+    [REFERENCE] = {"--reference", CV_OPTION_MATRIX, "FILE", NULL,
+                   "search among the rows of this matrix"},
+    [TRANSFER] = {"--transfer", CV_OPTION_TEXT, "GROUP", NULL,
+                  "vote on these cluster labels of the reference"},
+    {0},
+};
+
+static cv_status check(const cv_value *values, cv_error *error) {
+    if (values[TRANSFER].given && !values[REFERENCE].given)
+        return cv_fail(error, CV_USAGE,
+                       "--transfer takes its labels from another result; add --reference FILE");
+    return CV_OK;
+}
+
+static void check_count(const cv_step *step) {
+    cv_error *error = &step->backend->error;
+    const cv_value *reference = &step->values[REFERENCE];
+    int64_t k = step->values[NEIGHBOURS].count;
+    int64_t rows = reference->file ? reference->file->matrix.rows : step->matrix->rows;
+    int64_t most = reference->file ? rows : rows - 1;
+    if (most < 1)
+        cv_fail(error, CV_BAD_INPUT, "knn needs at least 2 rows but the matrix has %" PRId64, rows);
+    if (k > most)
+        cv_fail(error, CV_BAD_INPUT,
+                "-k is %" PRId64 " but %s has %" PRId64 " rows; use %" PRId64 " or fewer", k,
+                reference->file ? reference->path : "the matrix", rows, most);
+}
+
+static bool holds_labels(const cv_array *array, int64_t rows) {
+    const char *name = strrchr(array->path, '/');
+    return name &&
+           (strcmp(name, "/cluster") == 0 || strcmp(name, "/membership") == 0 ||
+            strcmp(name, "/label") == 0) &&
+           array->type == CV_INT32 && array->rank == 1 && array->shape[0] == rows;
+}
+
+static const cv_array *find_labels(const cv_step *step) {
+    const cv_value *reference = &step->values[REFERENCE];
+    const cv_carried *carried = reference->file->carried;
+    const char *group = step->values[TRANSFER].text;
+    char groups[512] = "";
+    for (int i = 0; carried && i < carried->array_count; i++) {
+        const cv_array *array = &carried->arrays[i];
+        if (!holds_labels(array, reference->file->matrix.rows))
+            continue;
+        int length = (int)(strrchr(array->path, '/') - array->path);
+        if (strncmp(array->path, group, length) == 0 && !group[length])
+            return array;
+        cv_extend_list(groups, sizeof groups, array->path, length);
+    }
+    if (*groups)
+        cv_fail(&step->backend->error, CV_BAD_INPUT,
+                "--transfer is '%s', but %s has labels only in %s; name one of those", group,
+                reference->path, groups);
+    cv_fail(&step->backend->error, CV_BAD_INPUT,
+            "--transfer is '%s', but %s has no cluster labels beside this matrix; use the result "
+            "of a chain with kmeans, leiden or louvain, at its current matrix",
+            group, reference->path);
+    return NULL;
+}
+
+static void prepare_vote(cv_step *step, const cv_array *given, cv_block_search *job) {
+    cv_backend *backend = step->backend;
+    int64_t count = given->shape[0];
+    uint32_t base = (uint32_t)step->values[REFERENCE].file->carried->index_base;
+    uint32_t *labels = cv_host_scratch(backend, count, sizeof *labels);
+    for (int64_t row = 0; labels && row < count; row++)
+        labels[row] = ((const uint32_t *)given->data)[row] - base;
+    job->labels = cv_scratch_from(backend, labels, count, sizeof *labels);
+    job->winners =
+        cv_output_beside(step, step->matrix, "label", cv_as_indices(cv_list_of(step->rows)));
+    job->shares = cv_output_beside(step, step->matrix, "vote", cv_list_of(step->rows));
+}
+
+static cv_search_effort search_whole(cv_step *step, const cv_block_search *job) {
+    cv_backend *backend = step->backend;
+    cv_search search = job->search;
+    search.queries = cv_query_rows(step, step->matrix, 0, search.cosine);
+    search.references = search.skip_self
+                            ? search.queries
+                            : cv_reference_rows(step, job->reference, &search, &step->operand, 0);
+    if (!cv_ok(backend))
+        return (cv_search_effort){0};
+    const cv_search_effort effort = cv_find_neighbours(backend, &search);
+    if (job->labels)
+        CV_RUN(backend, vote, &search, job->labels, job->winners, job->shares);
+    if (search.skip_self && step->cache && cv_ok(backend))
+        step->cache->neighbours =
+            (cv_neighbours){step->rows.count, search.k, search.cosine,
+                            cv_share(backend, search.index), cv_share(backend, search.distance)};
+    return effort;
+}
+
+static void run(cv_step *step) {
+    cv_backend *backend = step->backend;
+    const cv_value *reference = &step->values[REFERENCE];
+    check_count(step);
+    const cv_array *labels = step->values[TRANSFER].given ? find_labels(step) : NULL;
+    if (reference->file)
+        cv_check_columns(step, reference, "reference");
+    else if (step->cache)
+        cv_trim_cache(backend, step->cache, 0);
+    if (!cv_ok(backend))
+        return;
+
+    cv_block_search job = {.search = {.k = step->values[NEIGHBOURS].count,
+                                      .skip_self = !reference->file,
+                                      .cosine = step->values[METRIC].choice == 1},
+                           .reference = reference};
+    cv_array distances = cv_table_of(step->rows, cv_numbered_axis("rank", job.search.k));
+    cv_array indices = cv_as_indices(distances);
+    indices.refers_to = reference->file ? cv_rows_of(reference->file) : step->rows;
+    job.search.index = cv_output_beside(step, step->matrix, "index", indices);
+    job.search.distance = cv_output_beside(step, step->matrix, "distance", distances);
+    if (labels)
+        prepare_vote(step, labels, &job);
+    const cv_search_effort effort =
+        (step->matrix->lazy ? cv_search_in_blocks : search_whole)(step, &job);
+    cv_add_count(step, "cells", (double)effort.cells);
+    cv_add_count(step, "reframed_rows", (double)effort.reframed_rows);
+    cv_add_count(step, "retried_rows", (double)effort.retried_rows);
+    cv_add_count(step, "float64_rows", (double)effort.direct_rows);
+}
+
+/* Its blocks shrink to suit the memory. */
+static cv_memory_need estimate_memory(const cv_value *values, cv_forecast *forecast) {
+    if (!values[REFERENCE].given) {
+        forecast->k = values[NEIGHBOURS].count;
+        forecast->cosine = values[METRIC].choice == 1;
+        forecast->has_graph = false;
+    }
+    return (cv_memory_need){0};
+}
+
+const cv_stage cv_knn_stage = {
+    .name = "knn",
+    .summary = "exact nearest neighbours of every row",
+    .description =
+        "Finds the k nearest other rows of each row, exactly as a direct float64 search\n"
+        "would: nearest first, with ties going to the lower row. With --reference it\n"
+        "searches that file's rows instead, and --transfer then gives each row the\n"
+        "commonest label of its neighbours and that label's share of the vote.",
+    .options = options,
+    .outputs = "index, distance, label, vote",
+    .main_output = "",
+    .describes_rows = true,
+    .needs = CV_NEEDS_SEARCH,
+    .check = check,
+    .streams = true,
+    .estimate_memory = estimate_memory,
+    .run = run,
+};

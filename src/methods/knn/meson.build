@@ -1,0 +1,2 @@
+stages += 'knn'
+sources += files('knn.c', 'knn_blocks.c')

@@ -1,0 +1,2 @@
+stages += 'matmul'
+sources += files('matmul.c')

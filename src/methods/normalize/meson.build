@@ -1,0 +1,2 @@
+stages += 'normalize'
+sources += files('normalize.c')

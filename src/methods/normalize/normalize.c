@@ -1,0 +1,130 @@
+/* Scales each row or column to a common sum. */
+#include "methods/normalize/normalize.h"
+
+#include <stdio.h>
+
+enum {
+    MARGIN,
+    SCALE_FACTOR,
+    LOG1P,
+};
+
+static const cv_option options[] = {
+    [MARGIN] = {"--margin", CV_OPTION_CHOICE, "rows|columns", "rows", "what is scaled to a sum"},
+    [SCALE_FACTOR] = {"--scale-factor", CV_OPTION_POSITIVE, "SUM", "1", "the sum to scale to"},
+    [LOG1P] = {"--log1p", CV_OPTION_FLAG, NULL, NULL, "then take log(1 + value)"},
+    {0},
+};
+
+/* log1p of any plausible scale factor stays under this; counts rarely have fractions. */
+static const double largest_logarithm = 20;
+
+static void refuse_negative(cv_step *step, int64_t position) {
+    cv_entry entry = cv_entry_at(step->backend, step->matrix, position);
+    cv_fail(&step->backend->error, CV_BAD_INPUT,
+            "%s, %s holds %g, but normalize needs values of 0 or more; give it the raw counts, or "
+            "leave it out if the data is already scaled",
+            cv_row_place(step, entry.row).text, cv_column_place(step, entry.column).text,
+            entry.value);
+}
+
+static void check_sums(cv_step *step, double *sums, bool by_row, const char *if_empty) {
+    cv_backend *backend = step->backend;
+    cv_matrix list = cv_dense(sums, by_row ? step->matrix->rows : step->matrix->columns, 1);
+    uint64_t flawed = cv_survey_matrix(backend, &list).found[CV_FIRST_ZERO_OR_INFINITE];
+    if (flawed == CV_NOT_FOUND)
+        return;
+    double sum = 0;
+    CV_RUN(backend, download, &sum, sums + flawed, sizeof sum);
+    cv_place place = (by_row ? cv_row_place : cv_column_place)(step, (int64_t)flawed);
+    if (sum == 0)
+        cv_fail(&backend->error, CV_BAD_INPUT, "%s sums to 0, so it cannot be normalised; %s",
+                place.text, if_empty);
+    else
+        cv_fail(&backend->error, CV_BAD_INPUT,
+                "the sum of %s overflows float64; scale the input down", place.text);
+}
+
+static cv_matrix normalize_resident(cv_backend *backend, const cv_matrix *matrix,
+                                    cv_normalization how) {
+    cv_matrix next = cv_new_values(backend, matrix);
+    CV_RUN(backend, normalize, matrix, how, next.values);
+    return next;
+}
+
+static cv_matrix normalize_block(cv_backend *backend, const cv_lazy *lazy, const cv_matrix *block) {
+    cv_normalization how = lazy->normalization;
+    if (how.by_row)
+        how.sums = cv_margin_sums(backend, block, true);
+    return normalize_resident(backend, block, how);
+}
+
+static cv_matrix normalize_lazy(cv_backend *backend, const cv_matrix *matrix,
+                                cv_normalization how) {
+    cv_matrix next = cv_lazy_after(backend, matrix, NULL, 0, normalize_block);
+    if (!next.lazy)
+        return next;
+    double *sums = how.by_row ? NULL : cv_alloc(backend, matrix->columns, sizeof *sums);
+    if (sums)
+        CV_RUN(backend, copy, sums, how.sums, matrix->columns * sizeof *sums);
+    next.type = CV_FLOAT64;
+    next.lazy->normalization = how;
+    next.lazy->normalization.sums = sums;
+    return next;
+}
+
+cv_matrix cv_normalized(cv_step *step, cv_normalization how, const char *if_empty) {
+    cv_backend *backend = step->backend;
+    const cv_matrix *matrix = step->matrix;
+    cv_survey survey = cv_survey_matrix(backend, matrix);
+    if (survey.found[CV_FIRST_NEGATIVE] != CV_NOT_FOUND)
+        refuse_negative(step, (int64_t)survey.found[CV_FIRST_NEGATIVE]);
+    double largest = cv_largest_magnitude(&survey);
+    if (survey.found[CV_FIRST_FRACTION] != CV_NOT_FOUND && largest < largest_logarithm)
+        snprintf(step->warning, sizeof step->warning,
+                 "the values look normalised already (fractions, none above %.3g); normalize "
+                 "expects raw counts",
+                 largest);
+
+    double *sums = cv_margin_sums(backend, matrix, how.by_row);
+    check_sums(step, sums, how.by_row, if_empty);
+    how.sums = sums;
+    return (matrix->lazy ? normalize_lazy : normalize_resident)(backend, matrix, how);
+}
+
+static void run(cv_step *step) {
+    const cv_value *values = step->values;
+    cv_normalization how = {.by_row = values[MARGIN].choice == 0,
+                            .factor = values[SCALE_FACTOR].number,
+                            .take_log1p = values[LOG1P].given};
+    char if_empty[128];
+    snprintf(if_empty, sizeof if_empty,
+             "drop the empty ones first with 'filter %s 1', or check whether the input needs "
+             "--transpose",
+             how.by_row ? "--min-features" : "--min-observations");
+    step->next = cv_normalized(step, how, if_empty);
+}
+
+static cv_memory_need estimate_memory(const cv_value *values, cv_forecast *forecast) {
+    const cv_memory_need sums = {(double)forecast->rows * sizeof(double), "the list of sums",
+                                 "keep fewer rows"};
+    const cv_memory_need need = values[MARGIN].choice == 0 ? sums : cv_moments_need(forecast);
+    *forecast = (cv_forecast){
+        forecast->rows,      forecast->columns,        CV_FLOAT64,
+        forecast->is_sparse, .bytes = forecast->bytes, .block_bytes = forecast->block_bytes};
+    return need;
+}
+
+const cv_stage cv_normalize_stage = {
+    .name = "normalize",
+    .summary = "scale each row to a common sum",
+    .description =
+        "Divides each value by the sum of its row (or column), multiplies it by the scale\n"
+        "factor and, if asked, takes log(1 + value). A sparse matrix stays sparse.\n"
+        "Negative values and sums of zero are errors.",
+    .options = options,
+    .replaces_matrix = true,
+    .streams = true,
+    .estimate_memory = estimate_memory,
+    .run = run,
+};

@@ -1,0 +1,7 @@
+#pragma once
+
+#include "methods/shared/matrix/passes.h"
+
+/* Checks the step's matrix and returns it normalised. It finds `how.sums` itself.
+ * `if_empty` is the remedy for a sum of 0. */
+cv_matrix cv_normalized(cv_step *step, cv_normalization how, const char *if_empty);

@@ -1,0 +1,2 @@
+stages += 'predict'
+sources += files('predict.c')

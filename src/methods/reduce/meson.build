@@ -1,0 +1,2 @@
+stages += 'reduce'
+sources += files('reduce.c')

@@ -1,0 +1,9 @@
+/* The neighbour graph that scanpy's clustering and layouts start from. */
+#pragma once
+
+#include "base/matrix.h"
+
+/* `distances` is square and sparse, with the same number of float64 entries in each row: those of
+ * the nearest other rows, nearest first. The result is symmetric, in float32; free it even after
+ * a failure. */
+cv_status cv_connectivities(const cv_matrix *distances, cv_matrix *graph, cv_error *error);

@@ -1,0 +1,27 @@
+#include "methods/shared/graph/operations.h"
+
+#include "device/cpu/items.h"
+
+CV_GRAPH_ITEMS(CV_ITEM_LOOP)
+
+static void count_digits(cv_backend *backend, int64_t count, const cv_digit_count *job) {
+    (void)backend;
+#pragma omp parallel if (cv_worth_threads(count))
+    {
+        int64_t counts[CV_DIGITS] = {0};
+#pragma omp for nowait
+        for (int64_t item = 0; item < count; item++) {
+            int digit = cv_digit_of(job, item);
+            if (digit >= 0)
+                counts[digit]++;
+        }
+        for (int digit = 0; digit < CV_DIGITS; digit++)
+            if (counts[digit])
+                cv_atomic_add(job->counts + digit, counts[digit]);
+    }
+}
+
+void cv_cpu_graph_operations(cv_operations *operations) {
+    static const cv_graph_operations table = {CV_GRAPH_ITEMS(CV_ITEM_ENTRY) count_digits};
+    operations->graph = &table;
+}

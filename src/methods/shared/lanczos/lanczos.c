@@ -1,0 +1,160 @@
+/* Block Lanczos with full reorthogonalisation and thick restarts (Wu and Simon, 2000). A block is
+ * wider than the number of wanted pairs, so no copy of a repeated eigenvalue is missed. */
+#include <float.h>
+
+#include "methods/shared/lanczos/components.h"
+
+enum {
+    SPARE_VECTORS = 7,
+    KEPT_BLOCKS = 2,
+    BASIS_BLOCKS = 8,
+};
+
+/* A residual this far under the gap to the unwanted pairs bounds the angle to the true vector. */
+static const double angle_tolerance = 1e-9;
+
+typedef struct {
+    cv_backend *backend;
+    const cv_round *round;
+    int64_t width;
+    int64_t size;   /* basis vectors whose image is known; one more block follows them */
+    double *basis;  /* orthonormal */
+    double *images; /* the matrix times each */
+    double *values; /* Ritz values, on the host */
+    uint64_t draws;
+} krylov_space;
+
+/* Makes the block after the basis orthonormal to it and to the finished vectors. Noise at the
+ * level of rounding gives the block somewhere to go when the space is exhausted. */
+static void admit_block(krylov_space *space, double noise) {
+    cv_backend *backend = space->backend;
+    int64_t length = space->round->length;
+    cv_matrix block = cv_dense(space->basis + space->size * length, space->width, length);
+    CV_RUN(backend, orthonormalize, block.values, block.rows, length);
+    CV_RUN(backend, add_noise, block.values, block.stored, noise / sqrt((double)length),
+           space->draws++);
+    /* One removal can leave more rounding inside the span than there is noise outside it. */
+    for (int pass = 0; pass < 3; pass++) {
+        cv_remove_span(backend, &block, space->round->vectors, space->round->found);
+        cv_remove_span(backend, &block, space->basis, space->size);
+        if (pass > 0)
+            CV_RUN(backend, orthonormalize, block.values, block.rows, length);
+    }
+}
+
+/* Shrinks the basis to its best Ritz vectors, followed by the same next block. */
+static void restart(krylov_space *space) {
+    cv_backend *backend = space->backend;
+    int64_t length = space->round->length;
+    int64_t size = space->size;
+    int64_t kept = KEPT_BLOCKS * space->width;
+    cv_span span = cv_span_begin(backend);
+    double *projected = cv_scratch(backend, size * size, sizeof *projected);
+    double *mixes = cv_scratch(backend, kept * size, sizeof *mixes);
+    double *mixed = cv_scratch(backend, kept * length, sizeof *mixed);
+    cv_product project = {size, size, length, space->basis, false, space->images,
+                          true, 1,    0,      projected};
+    CV_RUN(backend, multiply, &project);
+    CV_RUN(backend, eigen, projected, size, kept, space->values, mixes);
+    double *sets[] = {space->basis, space->images};
+    for (int set = 0; set < 2; set++) {
+        cv_product mix = {kept, length, size, mixes, false, sets[set], false, 1, 0, mixed};
+        CV_RUN(backend, multiply, &mix);
+        CV_RUN(backend, copy, sets[set], mixed, kept * length * sizeof *mixed);
+    }
+    CV_RUN(backend, copy, space->basis + kept * length, space->basis + size * length,
+           space->width * length * sizeof *mixed);
+    space->size = kept;
+    cv_span_end(backend, span);
+}
+
+/* After a restart, a Ritz vector's residual is its image's part in the next block. Replaces the
+ * previous restart's `largest_residual`. */
+static bool has_converged(const krylov_space *space, double *largest_residual) {
+    cv_backend *backend = space->backend;
+    int64_t length = space->round->length;
+    int64_t count = space->round->wanted - 1;
+    const double *values = space->values;
+    cv_span span = cv_span_begin(backend);
+    double *parts = cv_host_scratch(backend, count * space->width, sizeof *parts);
+    cv_product measure = {count,  space->width,
+                          length, space->images,
+                          false,  space->basis + space->size * length,
+                          true,   1,
+                          0,      NULL};
+    measure.out = cv_scratch(backend, count * space->width, sizeof *parts);
+    CV_RUN(backend, multiply, &measure);
+    CV_RUN(backend, download, parts, measure.out, count * space->width * sizeof *parts);
+    /* Rounding in Z's products may be relative to its largest singular value, found or not. That
+     * looser limit counts only once the residuals have stopped falling. */
+    double top = cv_ok(backend) ? fabs(values[0]) : 0;
+    double overall = fmax(top, space->round->values[0]);
+    double noise = 8 * DBL_EPSILON * top;
+    double worst_noise = 8 * DBL_EPSILON * sqrt(top * overall) + CV_NULL_EIGENVALUE * overall;
+    double previous = *largest_residual;
+    bool converged = true;
+    bool within_noise = true;
+    *largest_residual = 0;
+    for (int64_t pair = 0; pair < count && cv_ok(backend); pair++) {
+        double residual = 0;
+        for (int64_t part = 0; part < space->width; part++)
+            residual = hypot(residual, parts[pair * space->width + part]);
+        double gap = fmax(values[pair] - values[count], 1e-6 * values[pair]);
+        converged = converged && residual <= fmax(angle_tolerance * gap, noise);
+        within_noise = within_noise && residual <= fmax(angle_tolerance * gap, worst_noise);
+        if (values[0] > 0)
+            *largest_residual = fmax(*largest_residual, residual / values[0]);
+    }
+    cv_span_end(backend, span);
+    return converged || (within_noise && *largest_residual >= 0.9 * previous);
+}
+
+int64_t cv_lanczos_width(const cv_round *round) {
+    return round->wanted + SPARE_VECTORS;
+}
+
+/* The basis with its next block, their images, and what a restart keeps. */
+double cv_lanczos_bytes(const cv_round *round) {
+    const int blocks = 2 * BASIS_BLOCKS + 1 + KEPT_BLOCKS;
+    return (double)round->length * (double)cv_lanczos_width(round) * blocks * sizeof(double);
+}
+
+bool cv_lanczos(const cv_symmetric *matrix, const cv_round *round, int max_restarts,
+                cv_lanczos_effort *effort) {
+    cv_backend *backend = matrix->backend;
+    int64_t length = round->length;
+    int64_t width = cv_lanczos_width(round);
+    int64_t most = BASIS_BLOCKS * width;
+    cv_span span = cv_span_begin(backend);
+    krylov_space space = {.backend = backend, .round = round, .width = width};
+    space.basis = cv_scratch_filled(backend, (most + width) * length, sizeof(double), 0);
+    space.images = cv_scratch(backend, most * length, sizeof(double));
+    space.values = cv_host_scratch(backend, most, sizeof(double));
+    admit_block(&space, 1e3);
+
+    double residual = INFINITY;
+    bool converged = false;
+    for (int restarts = 0; restarts < max_restarts && !converged && cv_ok(backend); restarts++) {
+        while (space.size < most) {
+            double *images = space.images + space.size * length;
+            matrix->apply(matrix->context, width, space.basis + space.size * length, images);
+            cv_matrix block = cv_dense(images, width, length);
+            cv_remove_span(backend, &block, round->vectors, round->found);
+            effort->products++;
+            space.size += width;
+            CV_RUN(backend, copy, space.basis + space.size * length, images,
+                   width * length * sizeof *images);
+            admit_block(&space, DBL_EPSILON);
+        }
+        restart(&space);
+        converged = has_converged(&space, &residual);
+        cv_progress(backend, "the digits", log(residual) / log(DBL_EPSILON));
+    }
+    effort->residual = fmax(effort->residual, residual);
+    CV_RUN(backend, copy, round->vectors + round->found * length, space.basis,
+           round->wanted * length * sizeof(double));
+    if (cv_ok(backend))
+        memcpy(round->values + round->found, space.values, round->wanted * sizeof(double));
+    cv_span_end(backend, span);
+    return converged;
+}

@@ -1,0 +1,83 @@
+/* Drawing centres and keeping the clusters' sums. */
+#include "device/cpu/cpu.h"
+
+static void gather_rows(cv_backend *backend, const cv_matrix *matrix, const uint64_t *tickets,
+                        int64_t count, double *rows) {
+    (void)backend;
+    for (int64_t row = 0; row < count; row++)
+        for (int64_t column = 0; column < matrix->columns; column++)
+            rows[row * matrix->columns + column] =
+                cv_dense_at(matrix, (uint32_t)tickets[row], column);
+}
+
+static void draw_center(cv_backend *backend, const cv_search *search, int64_t first, uint64_t key,
+                        float *log_squares, uint64_t *ticket) {
+    (void)backend;
+    uint64_t least = *ticket;
+#pragma omp parallel for reduction(min : least) if (cv_worth_threads(search->queries.stored))
+    for (int64_t row = 0; row < search->queries.rows; row++) {
+        uint64_t own =
+            cv_seeding_ticket(cv_measure_pair(search, row, 0), first + row, key, &log_squares[row]);
+        least = own < least ? own : least;
+    }
+    *ticket = least;
+}
+
+static void add_row(const cv_matrix *matrix, int64_t row, int64_t cluster, int64_t sign,
+                    const cv_cluster_sums *sums) {
+    sums->sizes[cluster] += sign;
+    for (int64_t column = 0; column < matrix->columns; column++) {
+        cv_split_value split = cv_split(cv_dense_at(matrix, row, column));
+        for (int part = 0; part < CV_LIMBS_PER_VALUE; part++)
+            if (split.parts[part])
+                *cv_limb(sums, 0, split.limb + part, cluster, column) += sign * split.parts[part];
+    }
+}
+
+/* Each thread owns some clusters and looks at every label, which needs no atomics. */
+static void move_rows(cv_backend *backend, const cv_matrix *matrix, const int32_t *labels,
+                      const cv_cluster_sums *sums) {
+    (void)backend;
+#pragma omp parallel if (cv_worth_threads(matrix->stored))
+    {
+        int threads = omp_get_num_threads();
+        int thread = omp_get_thread_num();
+        for (int64_t row = 0; row < matrix->rows; row++) {
+            int32_t from = sums->members[row];
+            if (from == labels[row])
+                continue;
+            if (from >= 0 && from % threads == thread)
+                add_row(matrix, row, from, -1, sums);
+            if (labels[row] % threads == thread)
+                add_row(matrix, row, labels[row], 1, sums);
+        }
+    }
+    cv_parallel_copy(sums->members, labels, matrix->rows * sizeof *labels);
+}
+
+static void update_clusters(cv_backend *backend, const cv_cluster_sums *sums, bool mean,
+                            double *out, double *change) {
+    (void)backend;
+    double largest = *change;
+#pragma omp parallel for reduction(                                                                \
+    max                                                                                            \
+    : largest) if (cv_worth_threads(sums->clusters * sums->columns))
+    for (int64_t entry = 0; entry < sums->clusters * sums->columns; entry++)
+        largest = fmax(largest, cv_update_cluster(sums, entry, mean, out));
+    *change = largest;
+}
+
+static void assigned_squares(cv_backend *backend, const cv_search *search, double *squares) {
+    (void)backend;
+#pragma omp parallel for
+    for (int64_t row = 0; row < search->queries.rows; row++)
+        squares[row] = cv_squared_distance(cv_measure_pair(search, row, search->index[row]));
+}
+
+void cv_cpu_cluster_operations(cv_operations *operations) {
+    operations->gather_rows = gather_rows;
+    operations->draw_center = draw_center;
+    operations->move_rows = move_rows;
+    operations->update_clusters = update_clusters;
+    operations->assigned_squares = assigned_squares;
+}

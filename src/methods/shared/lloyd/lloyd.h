@@ -1,0 +1,52 @@
+/* Lloyd's k-means iteration (Lloyd, 1982) with exact assignments and exact sums. The rows may be
+ * a lazy matrix; what is known of each row then stays resident all the same. */
+#pragma once
+
+#include "methods/shared/search/candidates.h"
+
+/* What the host needs to know of an iteration, together so that one copy brings it. */
+typedef struct {
+    double change;
+    int32_t doubtful;
+    int32_t failed;
+} cv_lloyd_news;
+
+typedef struct {
+    cv_search search; /* rows, centres and labels */
+    cv_pass pass;
+    cv_cluster_sums sums;   /* of this rank's rows */
+    cv_cluster_sums totals; /* of all; the same memory without other ranks */
+    int64_t iterations;     /* of the latest run */
+    bool converged;
+    int64_t refined_rows; /* over all runs: assignments that the filter left in doubt */
+    int64_t direct_rows;  /* and those that it could not narrow down at all */
+
+    cv_frame frame; /* the filter, for all rows if they are resident and else for one block */
+    cv_packed rows;
+    cv_packed centers;
+    float *scores;
+    cv_row_set doubtful;
+    cv_row_set failed;
+    cv_batch batch;
+    cv_lloyd_news *news;
+} cv_lloyd;
+
+/* All in scratch. The caller then fills search.references.values with the starting centres. */
+cv_lloyd cv_lloyd_prepare(cv_backend *backend, const cv_matrix *matrix, int64_t clusters);
+
+/* The search of the pass's present block. */
+cv_search cv_lloyd_block(cv_backend *backend, const cv_lloyd *lloyd);
+
+/* Ends with every row assigned to its nearest centre. */
+void cv_lloyd_run(cv_backend *backend, cv_lloyd *lloyd, int64_t max_iterations, double tolerance);
+
+/* Empty sums, in scratch, that can hold any rows of this matrix. */
+cv_cluster_sums cv_new_cluster_sums(cv_backend *backend, const cv_matrix *matrix, int64_t clusters);
+
+/* Copies the rows that resident tickets name. */
+void cv_gather_rows(cv_backend *backend, const cv_matrix *matrix, const uint64_t *tickets,
+                    int64_t count, double *rows);
+
+/* Copies `count` different rows, drawn uniformly, into `rows`. */
+void cv_sample_rows(cv_backend *backend, const cv_matrix *matrix, int64_t count, uint64_t key,
+                    double *rows);

@@ -1,0 +1,2 @@
+sources += files('cpu.c', 'lloyd.c')
+kernel_sources += ['shared/lloyd/clusters.cu']

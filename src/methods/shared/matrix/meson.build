@@ -1,0 +1,1 @@
+sources += files('matching.c', 'passes.c', 'selecting.c')

@@ -1,0 +1,238 @@
+#include "methods/shared/matrix/passes.h"
+
+#include "device/block_tree.h"
+
+enum {
+    FEWEST_MOMENT_ROWS = 64,
+    DENSE_MOMENT_ENTRIES = 1 << 24,
+    SPARSE_MOMENT_ENTRIES = 1 << 28, /* zeros included */
+};
+
+static cv_pass shared_pass(cv_backend *backend, const cv_matrix *matrix) {
+    return cv_plan_pass(backend, matrix, (cv_pass_plan){.is_shared = true});
+}
+
+/* A lazy matrix's entries are not numbered, so its positions are those of a dense matrix. */
+static uint64_t position_in_whole(const cv_pass *pass, uint64_t position) {
+    if (!pass->matrix.lazy || position == CV_NOT_FOUND)
+        return position;
+    const cv_entry entry = cv_entry_at(pass->backend, &pass->block, (int64_t)position);
+    return (uint64_t)((pass->first + entry.row) * pass->matrix.columns + entry.column);
+}
+
+cv_survey cv_survey_matrix(cv_backend *backend, const cv_matrix *matrix) {
+    cv_span span = cv_span_begin(backend);
+    cv_survey survey = cv_empty_survey();
+    cv_pass pass = shared_pass(backend, matrix);
+    while (cv_next_block(&pass)) {
+        cv_survey part = cv_empty_survey();
+        cv_survey *resident = cv_scratch_filled(backend, 1, sizeof part, 0xff);
+        CV_RUN(backend, survey, &pass.block, resident);
+        CV_RUN(backend, download, &part, resident, sizeof part);
+        for (int finding = 0; finding < CV_FINDINGS; finding++)
+            if (finding >= CV_SMALLEST_BITS)
+                cv_record_finding(&survey, finding, true, part.found[finding]);
+            else if (survey.found[finding] == CV_NOT_FOUND)
+                survey.found[finding] = position_in_whole(&pass, part.found[finding]);
+    }
+    cv_least_across(&pass, survey.found, CV_FINDINGS);
+    cv_span_end(backend, span);
+    return survey;
+}
+
+static void merge_block(cv_moments *totals, const cv_moments *part, int64_t columns) {
+    for (int64_t column = 0; column < columns; column++)
+        cv_merge_moments(&totals[column], part[column]);
+}
+
+static int64_t moment_rows(int64_t rows, int64_t columns, bool is_sparse) {
+    const int64_t entries = is_sparse ? SPARSE_MOMENT_ENTRIES : DENSE_MOMENT_ENTRIES;
+    return cv_min(cv_small_share(rows, FEWEST_MOMENT_ROWS),
+                  cv_max(entries / columns, FEWEST_MOMENT_ROWS));
+}
+
+cv_memory_need cv_moments_need(const cv_forecast *forecast) {
+    if (forecast->columns == 0)
+        return (cv_memory_need){0};
+    const int64_t step = moment_rows(forecast->rows, forecast->columns, forecast->is_sparse);
+    return (cv_memory_need){
+        cv_block_bytes(forecast, step) + (double)forecast->columns * sizeof(cv_moments),
+        "a block of rows", "save fewer columns to a file first, as filter --min-observations does"};
+}
+
+/* Blocks merge in order, so a later rank keeps its blocks' moments until its turn. */
+cv_moments *cv_column_moments(cv_backend *backend, const cv_matrix *matrix, cv_measure measure) {
+    const int64_t columns = matrix->columns;
+    const size_t bytes = columns * sizeof(cv_moments);
+    const int64_t step = moment_rows(matrix->rows, columns, cv_is_sparse(matrix));
+    cv_moments *totals = cv_host_scratch(backend, 1, bytes);
+    cv_span span = cv_span_begin(backend);
+    cv_pass pass = cv_plan_pass(backend, matrix, (cv_pass_plan){step, .is_shared = true});
+    const int64_t kept = pass.begin > 0 ? cv_divide_up(pass.end - pass.begin, step) : 0;
+    cv_moments *parts = cv_host_scratch(backend, kept, bytes);
+    cv_moments *resident = cv_scratch(backend, 1, bytes);
+    for (int64_t block = 0; cv_next_block(&pass); block++) {
+        CV_RUN(backend, column_moments, &pass.block, measure, block > 0 && !kept, resident);
+        if (kept)
+            CV_RUN(backend, download, parts + block * columns, resident, bytes);
+    }
+    if (pass.begin == 0 && pass.end > 0)
+        CV_RUN(backend, download, totals, resident, bytes);
+    for (int rank = 0; pass.team && rank < pass.team->size && cv_ok(backend); rank++) {
+        if (cv_share_start(&pass, rank) == cv_share_start(&pass, rank + 1))
+            continue;
+        for (int64_t block = 0; rank == pass.team->rank && block < kept; block++)
+            merge_block(totals, parts + block * columns, columns);
+        cv_broadcast(&pass, totals, bytes, rank);
+    }
+    cv_span_end(backend, span);
+    return totals;
+}
+
+double *cv_margin_sums(cv_backend *backend, const cv_matrix *matrix, bool by_row) {
+    if (by_row) {
+        double *sums = cv_scratch(backend, matrix->rows, sizeof *sums);
+        cv_span span = cv_span_begin(backend);
+        cv_pass pass = shared_pass(backend, matrix);
+        while (cv_next_block(&pass))
+            CV_RUN(backend, row_sums, &pass.block, sums + pass.first);
+        cv_gather_resident(&pass, sums, sizeof *sums);
+        cv_span_end(backend, span);
+        return sums;
+    }
+    cv_moments *moments = cv_column_moments(backend, matrix, (cv_measure){0});
+    double *sums = cv_host_scratch(backend, matrix->columns, sizeof *sums);
+    for (int64_t column = 0; cv_ok(backend) && column < matrix->columns; column++)
+        sums[column] = moments[column].sum;
+    return cv_scratch_from(backend, sums, matrix->columns, sizeof *sums);
+}
+
+static cv_entry entry_of_lazy(cv_backend *backend, const cv_matrix *matrix, int64_t position) {
+    cv_entry entry = {position / matrix->columns, position % matrix->columns, 0};
+    const cv_matrix value = cv_dense(cv_scratch(backend, 1, sizeof entry.value), 1, 1);
+    cv_pass pass = cv_plan_pass(backend, matrix, (cv_pass_plan){.first = entry.row, .count = 1});
+    while (cv_next_block(&pass))
+        CV_RUN(backend, expand, &pass.block, entry.column, (cv_standardization){0}, &value);
+    CV_RUN(backend, download, &entry.value, value.values, sizeof entry.value);
+    return entry;
+}
+
+cv_entry cv_entry_at(cv_backend *backend, const cv_matrix *matrix, int64_t position) {
+    if (matrix->lazy)
+        return entry_of_lazy(backend, matrix, position);
+    int64_t row = position / matrix->columns;
+    int32_t column = (int32_t)(position % matrix->columns);
+    if (matrix->row_offsets) {
+        int64_t *offsets = cv_host_scratch(backend, matrix->rows + 1, sizeof *offsets);
+        CV_RUN(backend, download, offsets, matrix->row_offsets,
+               (matrix->rows + 1) * sizeof *offsets);
+        CV_RUN(backend, download, &column, matrix->column_indices + position, sizeof column);
+        if (cv_ok(backend))
+            row = cv_row_holding(&(cv_matrix){.rows = matrix->rows, .row_offsets = offsets},
+                                 position);
+    }
+    union {
+        double wide;
+        float narrow;
+    } value = {0};
+    size_t size = cv_type_size(matrix->type);
+    CV_RUN(backend, download, &value, (char *)matrix->values + position * size, size);
+    return (cv_entry){row, column, matrix->type == CV_FLOAT64 ? value.wide : value.narrow};
+}
+
+uint64_t cv_first_non_finite(cv_backend *backend, const cv_matrix *matrix) {
+    uint64_t position = CV_NOT_FOUND;
+    cv_span span = cv_span_begin(backend);
+    cv_pass pass = shared_pass(backend, matrix);
+    while (cv_next_block(&pass)) {
+        if (position != CV_NOT_FOUND)
+            continue;
+        uint64_t *resident = cv_scratch_filled(backend, 1, sizeof position, 0xff);
+        CV_RUN(backend, find_non_finite, &pass.block, resident);
+        CV_RUN(backend, download, &position, resident, sizeof position);
+        position = position_in_whole(&pass, position);
+    }
+    cv_least_across(&pass, &position, 1);
+    cv_span_end(backend, span);
+    return position;
+}
+
+void cv_require_finite(cv_step *step, const char *remedy) {
+    cv_backend *backend = step->backend;
+    uint64_t position = cv_first_non_finite(backend, &step->next);
+    if (position == CV_NOT_FOUND)
+        return;
+    cv_entry entry = cv_entry_at(backend, &step->next, (int64_t)position);
+    if (cv_ok(backend))
+        cv_fail(&backend->error, CV_BAD_INPUT, "%s, %s of the result is %s; %s",
+                cv_place_on("row", &step->next_rows, entry.row).text,
+                cv_place_on("column", &step->next_columns, entry.column).text,
+                isnan(entry.value) ? "not a number" : "infinite", remedy);
+}
+
+cv_matrix cv_plan_dense(cv_backend *backend, int64_t rows, int64_t columns, cv_type type,
+                        const char *remedy) {
+    cv_matrix dense = cv_dense(NULL, rows, columns);
+    dense.type = type;
+    const double bytes = cv_matrix_bytes(&dense);
+    const double room = (double)cv_max(cv_room(backend), 0);
+    if (bytes > room)
+        cv_fail(&backend->error, CV_NO_MEMORY,
+                "a dense %" PRId64 " x %" PRId64 " matrix needs %s, but only %s is left%s; %s",
+                rows, columns, cv_amount(bytes).text, cv_amount(room).text,
+                backend->memory_limit ? " under --memory-limit" : "", remedy);
+    return dense;
+}
+
+cv_matrix cv_new_dense(cv_backend *backend, int64_t rows, int64_t columns, cv_type type,
+                       const char *remedy) {
+    cv_matrix dense = cv_plan_dense(backend, rows, columns, type, remedy);
+    dense.values = cv_alloc(backend, dense.stored, cv_type_size(type));
+    return dense;
+}
+
+void cv_expand(cv_backend *backend, const cv_matrix *matrix, int64_t first_column,
+               cv_standardization how, const cv_matrix *dense) {
+    cv_span span = cv_span_begin(backend);
+    cv_pass pass = cv_plan_pass(backend, matrix, (cv_pass_plan){0});
+    while (cv_next_block(&pass)) {
+        const cv_matrix rows = cv_matrix_rows(dense, pass.first, pass.block.rows);
+        CV_RUN(backend, expand, &pass.block, first_column, how, &rows);
+    }
+    cv_span_end(backend, span);
+}
+
+cv_matrix cv_as_dense(cv_backend *backend, const cv_matrix *matrix, cv_type type,
+                      const char *remedy) {
+    if (!matrix->lazy && !matrix->row_offsets && matrix->type == type)
+        return *matrix;
+    cv_matrix dense = cv_plan_dense(backend, matrix->rows, matrix->columns, type, remedy);
+    dense.values = cv_scratch(backend, dense.stored, cv_type_size(type));
+    cv_expand(backend, matrix, 0, (cv_standardization){0}, &dense);
+    return dense;
+}
+
+cv_matrix cv_densify(cv_backend *backend, const cv_matrix *matrix) {
+    return cv_as_dense(backend, matrix, matrix->type,
+                       "this stage works on a dense copy of the rows, so put pca before it");
+}
+
+cv_matrix cv_resident_number(cv_backend *backend, double number) {
+    return cv_dense(cv_scratch_from(backend, &number, 1, sizeof number), 1, 1);
+}
+
+cv_matrix cv_new_values(cv_backend *backend, const cv_matrix *pattern) {
+    cv_matrix matrix = *pattern;
+    matrix.type = CV_FLOAT64;
+    matrix.values = cv_alloc(backend, pattern->stored, sizeof(double));
+    cv_share(backend, matrix.row_offsets);
+    cv_share(backend, matrix.column_indices);
+    return matrix;
+}
+
+void cv_transpose_into(cv_backend *backend, cv_matrix matrix, double *out) {
+    cv_matrix transposed = {0};
+    CV_RUN(backend, transpose, &matrix, &transposed);
+    CV_RUN(backend, copy, out, transposed.values, matrix.stored * sizeof *out);
+    cv_matrix_release(backend, &transposed);
+}

@@ -1,0 +1,165 @@
+#include "methods/shared/matrix/selecting.h"
+
+cv_choice cv_new_choice(cv_backend *backend, int64_t most) {
+    return (cv_choice){.places = cv_host_scratch(backend, most, sizeof(int32_t))};
+}
+
+static bool is_ascending(cv_choice choice) {
+    for (int64_t at = 1; at < choice.count; at++)
+        if (choice.places[at] < choice.places[at - 1])
+            return false;
+    return true;
+}
+
+static bool keeps_all(cv_choice choice, int64_t count) {
+    return !choice.places || (choice.count == count && is_ascending(choice));
+}
+
+static const int32_t *map_columns(cv_backend *backend, const cv_matrix *matrix, cv_choice columns) {
+    if (!matrix->row_offsets)
+        return cv_scratch_from(backend, columns.places, columns.count, sizeof(int32_t));
+    int32_t *map = cv_host_scratch(backend, matrix->columns, sizeof *map);
+    if (!map)
+        return NULL;
+    memset(map, 0xff, matrix->columns * sizeof *map);
+    for (int64_t column = 0; column < columns.count; column++)
+        map[columns.places[column]] = (int32_t)column;
+    return cv_scratch_from(backend, map, matrix->columns, sizeof *map);
+}
+
+void cv_allocate_entries(cv_backend *backend, cv_matrix *sparse) {
+    CV_RUN(backend, download, &sparse->stored, sparse->row_offsets + sparse->rows,
+           sizeof sparse->stored);
+    sparse->values = cv_alloc(backend, sparse->stored, cv_type_size(sparse->type));
+    sparse->column_indices = cv_alloc(backend, sparse->stored, sizeof(int32_t));
+}
+
+static cv_matrix select_in_block(cv_backend *backend, const cv_lazy *lazy, const cv_matrix *block) {
+    return cv_select(backend, block, (cv_choice){0},
+                     (cv_choice){lazy->column_count, lazy->columns});
+}
+
+static cv_matrix select_in_lazy(cv_backend *backend, const cv_matrix *matrix, cv_choice rows,
+                                cv_choice columns) {
+    cv_matrix next = cv_lazy_after(backend, matrix, rows.places, rows.count,
+                                   columns.places ? select_in_block : NULL);
+    if (!next.lazy || !columns.places)
+        return next;
+    next.columns = next.lazy->column_count = columns.count;
+    next.lazy->columns = cv_host_alloc(columns.count, sizeof *columns.places, &backend->error);
+    if (next.lazy->columns)
+        memcpy(next.lazy->columns, columns.places, columns.count * sizeof *columns.places);
+    return next;
+}
+
+cv_matrix cv_select(cv_backend *backend, const cv_matrix *matrix, cv_choice rows,
+                    cv_choice columns) {
+    bool all_rows = keeps_all(rows, matrix->rows);
+    bool all_columns = keeps_all(columns, matrix->columns);
+    if (all_rows && all_columns)
+        return cv_share_matrix(backend, matrix);
+    if (matrix->lazy)
+        return select_in_lazy(backend, matrix, all_rows ? (cv_choice){0} : rows,
+                              all_columns ? (cv_choice){0} : columns);
+    cv_span span = cv_span_begin(backend);
+    cv_selection selection = {.rows = matrix->rows, .columns = matrix->columns};
+    if (!all_rows) {
+        selection.rows = rows.count;
+        selection.row_subset = cv_scratch_from(backend, rows.places, rows.count, sizeof(int32_t));
+    }
+    if (!all_columns) {
+        selection.columns = columns.count;
+        selection.column_map = map_columns(backend, matrix, columns);
+        selection.reorders_columns = !is_ascending(columns);
+    }
+    cv_matrix selected = cv_dense(NULL, selection.rows, selection.columns);
+    selected.type = matrix->type;
+    if (matrix->row_offsets) {
+        selected.row_offsets = cv_alloc(backend, selected.rows + 1, sizeof(int64_t));
+        CV_RUN(backend, select, matrix, selection, &selected);
+        cv_allocate_entries(backend, &selected);
+    } else {
+        selected.values = cv_alloc(backend, selected.stored, cv_type_size(selected.type));
+    }
+    CV_RUN(backend, select, matrix, selection, &selected);
+    cv_span_end(backend, span);
+    return selected;
+}
+
+cv_axis cv_narrow_axis(cv_step *step, cv_axis axis, cv_choice choice) {
+    if (!choice.places || !cv_ok(step->backend))
+        return axis;
+    int32_t *picks = cv_host_alloc(choice.count, sizeof *picks, &step->backend->error);
+    if (!picks)
+        return axis;
+    for (int64_t entry = 0; entry < choice.count; entry++)
+        picks[entry] = (int32_t)cv_axis_index(&axis, choice.places[entry]);
+    axis.subset = step->picks[step->pick_count++] = picks;
+    axis.count = choice.count;
+    return axis;
+}
+
+void cv_select_next(cv_step *step, cv_choice rows, cv_choice columns) {
+    if (!cv_ok(step->backend))
+        return;
+    step->next = cv_select(step->backend, step->matrix, rows, columns);
+    step->next_rows = cv_narrow_axis(step, step->rows, rows);
+    step->next_columns = cv_narrow_axis(step, step->columns, columns);
+}
+
+void cv_output_origins(cv_step *step, const char *name, cv_axis axis) {
+    int32_t *origins = cv_host_output(step, name, cv_as_indices(cv_list_of(axis)));
+    for (int64_t entry = 0; origins && entry < axis.count; entry++)
+        origins[entry] = (int32_t)cv_axis_origin(&axis, entry);
+}
+
+/* Transposes some neighbouring columns into their rows of `transposed`, from entry `first` on. */
+static void transpose_piece(cv_backend *backend, const cv_matrix *matrix, cv_choice columns,
+                            int64_t first, const cv_matrix *transposed) {
+    cv_matrix piece = cv_select(backend, matrix, (cv_choice){0}, columns);
+    cv_matrix turned = {0};
+    size_t size = cv_type_size(matrix->type);
+    CV_RUN(backend, transpose, &piece, &turned);
+    CV_RUN(backend, copy, (char *)transposed->values + first * size, turned.values,
+           turned.stored * size);
+    CV_RUN(backend, copy, transposed->column_indices + first, turned.column_indices,
+           turned.stored * sizeof(int32_t));
+    cv_matrix_release(backend, &piece);
+    cv_matrix_release(backend, &turned);
+}
+
+cv_matrix cv_transpose_in_pieces(cv_backend *backend, const cv_matrix *matrix,
+                                 int64_t most_stored) {
+    cv_matrix transposed = {0};
+    if (!matrix->row_offsets || matrix->stored <= most_stored) {
+        CV_RUN(backend, transpose, matrix, &transposed);
+        return transposed;
+    }
+    int64_t columns = matrix->columns;
+    transposed = (cv_matrix){columns,
+                             matrix->rows,
+                             matrix->stored,
+                             matrix->type,
+                             cv_alloc(backend, matrix->stored, cv_type_size(matrix->type)),
+                             cv_alloc(backend, columns + 1, sizeof(int64_t)),
+                             cv_alloc(backend, matrix->stored, sizeof(int32_t)),
+                             NULL};
+    cv_span span = cv_span_begin(backend);
+    const cv_moments *moments = cv_column_moments(backend, matrix, (cv_measure){0});
+    int64_t *offsets = cv_host_scratch(backend, columns + 1, sizeof *offsets);
+    cv_choice piece = cv_new_choice(backend, columns);
+    /* Quarters, so that a piece, its transpose and the workspace fit beside both matrices. */
+    for (int64_t column = 0; column < columns && cv_ok(backend); column++) {
+        offsets[column + 1] = offsets[column] + (int64_t)moments[column].count;
+        piece.places[piece.count++] = (int32_t)column;
+        int64_t first = offsets[piece.places[0]];
+        if (column + 1 == columns ||
+            offsets[column + 1] + (int64_t)moments[column + 1].count - first > most_stored / 4) {
+            transpose_piece(backend, matrix, piece, first, &transposed);
+            piece.count = 0;
+        }
+    }
+    CV_RUN(backend, upload, transposed.row_offsets, offsets, (columns + 1) * sizeof *offsets);
+    cv_span_end(backend, span);
+    return transposed;
+}

@@ -1,0 +1,37 @@
+/* Rearranging a matrix: some of its rows and columns, or its transpose. */
+#pragma once
+
+#include "methods/shared/matrix/passes.h"
+
+/* Distinct places on an axis, on the host. Without `places`, the axis stays as it is. */
+typedef struct {
+    int64_t count;
+    int32_t *places;
+} cv_choice;
+
+/* Room for up to `most` places, in host scratch. */
+cv_choice cv_new_choice(cv_backend *backend, int64_t most);
+
+/* The chosen part as a lasting matrix, which shares the memory if that is all of it. A lazy
+ * matrix's rows must be chosen in order. */
+cv_matrix cv_select(cv_backend *backend, const cv_matrix *matrix, cv_choice rows,
+                    cv_choice columns);
+
+/* The axis of the chosen entries, whose picks the step then owns. */
+cv_axis cv_narrow_axis(cv_step *step, cv_axis axis, cv_choice choice);
+
+/* Both of those, for the step's next matrix. */
+void cv_select_next(cv_step *step, cv_choice rows, cv_choice columns);
+
+/* Outputs where each entry of the axis stood in the original input. */
+void cv_output_origins(cv_step *step, const char *name, cv_axis axis);
+
+/* Between an operation's two calls: gives a sparse matrix room for what its offsets count. */
+void cv_allocate_entries(cv_backend *backend, cv_matrix *sparse);
+
+/* A lasting transpose, made in pieces of at most `most_stored` entries or one column. */
+cv_matrix cv_transpose_in_pieces(cv_backend *backend, const cv_matrix *matrix, int64_t most_stored);
+
+static inline cv_matrix cv_transposed(cv_backend *backend, const cv_matrix *matrix) {
+    return cv_transpose_in_pieces(backend, matrix, INT32_MAX);
+}

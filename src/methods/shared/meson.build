@@ -1,0 +1,7 @@
+subdir('graph')
+subdir('lanczos')
+subdir('lloyd')
+subdir('matrix')
+subdir('search')
+subdir('self_test')
+subdir('spectrum')

@@ -1,0 +1,289 @@
+/* The filter's scores, one SGEMM tile at a time, and what is kept of them. */
+#include "device/cpu/blas.h"
+#include "device/cpu/cpu.h"
+
+/* A tile of scores lies on its thread's stack, and stays in the core's second-level cache. */
+enum {
+    TILE_QUERIES = 128,
+    TILE_REFERENCES = 384,
+    TILE_SCORES = TILE_QUERIES * TILE_REFERENCES,
+    GLANCE = 32, /* scores that are tested together before any is looked at */
+};
+
+typedef struct {
+    const cv_packed *queries;
+    const cv_packed *references;
+    int64_t first_query;
+    int query_count;
+    int64_t first_reference;
+    int reference_count;
+    float *scores; /* rows are TILE_REFERENCES apart */
+} score_tile;
+
+static score_tile tile_for(const cv_packed *queries, const cv_packed *references,
+                           int64_t first_query, float *buffer) {
+    score_tile tile = {.queries = queries, .references = references, .first_query = first_query};
+    tile.query_count = (int)cv_min(TILE_QUERIES, queries->rows - first_query);
+    tile.scores = buffer;
+    return tile;
+}
+
+/* Scores the next references before `end`; false when there are none. */
+static bool advance(score_tile *tile, int64_t end) {
+    int width = (int)tile->queries->width;
+    tile->first_reference += tile->reference_count;
+    tile->reference_count = (int)cv_min(TILE_REFERENCES, end - tile->first_reference);
+    if (tile->reference_count == 0)
+        return false;
+    cv_blas.cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, tile->query_count,
+                        tile->reference_count, width, 1,
+                        (const float *)tile->queries->values + tile->first_query * width, width,
+                        (const float *)tile->references->values + tile->first_reference * width,
+                        width, 0, tile->scores, TILE_REFERENCES);
+    return true;
+}
+
+static const float *scores_of(const score_tile *tile, int64_t query) {
+    return tile->scores + query * TILE_REFERENCES;
+}
+
+static cv_bound bound_of(const score_tile *tile, int query) {
+    return cv_bound_for(tile->queries, tile->first_query + query, tile->references);
+}
+
+/* The first score from `first` on that is within the limit, or `count`. */
+CV_VECTORISED static int next_within(const float *scores, int first, int count, float limit) {
+    for (; first + GLANCE <= count; first += GLANCE) {
+        int within = 0;
+#pragma omp simd reduction(| : within)
+        for (int lane = 0; lane < GLANCE; lane++)
+            within |= scores[first + lane] <= limit;
+        if (within)
+            break;
+    }
+    while (first < count && !(scores[first] <= limit))
+        first++;
+    return first;
+}
+
+static void find_nearest(score_tile *tile, int32_t *labels, float *scores, cv_row_set doubtful) {
+    float seconds[TILE_QUERIES];
+    float *bests = scores + tile->first_query;
+    int32_t *winners = labels + tile->first_query;
+    for (int query = 0; query < tile->query_count; query++) {
+        bests[query] = seconds[query] = INFINITY;
+        winners[query] = 0;
+    }
+    while (advance(tile, tile->references->rows))
+        for (int query = 0; query < tile->query_count; query++) {
+            const float *row = scores_of(tile, query);
+            float best = bests[query];
+            float second = seconds[query];
+            int winner = -1;
+            for (int at = 0; at < tile->reference_count; at++) {
+                float loser = row[at] < best ? best : row[at];
+                second = loser < second ? loser : second;
+                winner = row[at] < best ? at : winner;
+                best = row[at] < best ? row[at] : best;
+            }
+            bests[query] = best;
+            seconds[query] = second;
+            if (winner >= 0)
+                winners[query] = (int32_t)(tile->first_reference + winner);
+        }
+    for (int query = 0; doubtful.ids && query < tile->query_count; query++) {
+        cv_bound bound = bound_of(tile, query);
+        if (!cv_clear_winner(&bound, bests[query], seconds[query]))
+            cv_cpu_set_aside(doubtful, tile->first_query + query);
+    }
+}
+
+static void nearest(cv_backend *backend, const cv_packed *queries, const cv_packed *references,
+                    int32_t *labels, float *scores, cv_row_set doubtful) {
+    cv_reserve_blas(&backend->error);
+    if (!cv_ok(backend))
+        return;
+#pragma omp parallel for schedule(dynamic) if (cv_worth_threads(queries->rows * references->rows))
+    for (int64_t first = 0; first < queries->rows; first += TILE_QUERIES) {
+        float buffer[TILE_SCORES];
+        score_tile tile = tile_for(queries, references, first, buffer);
+        find_nearest(&tile, labels, scores, doubtful);
+    }
+}
+
+static void lower_margins(score_tile *tile, const int32_t *labels, const float *scores,
+                          uint32_t *margins) {
+    int64_t cells = tile->references->rows;
+    while (advance(tile, cells))
+        for (int query = 0; query < tile->query_count; query++) {
+            cv_bound bound = bound_of(tile, query);
+            float base = cv_margin_base(&bound, scores[tile->first_query + query]);
+            uint32_t *least =
+                margins + labels[tile->first_query + query] * cells + tile->first_reference;
+            for (int at = 0; isfinite(base) && at < tile->reference_count; at++) {
+                uint32_t margin = cv_sortable(scores_of(tile, query)[at] - base);
+                uint32_t seen = __atomic_load_n(&least[at], __ATOMIC_RELAXED);
+                while (margin < seen &&
+                       !__atomic_compare_exchange_n(&least[at], &seen, margin, true,
+                                                    __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+                }
+            }
+        }
+}
+
+static void cell_margins(cv_backend *backend, const cv_packed *rows, const cv_packed *centers,
+                         const int32_t *labels, const float *scores, uint32_t *margins) {
+    cv_reserve_blas(&backend->error);
+    if (!cv_ok(backend))
+        return;
+#pragma omp parallel for schedule(dynamic)
+    for (int64_t first = 0; first < rows->rows; first += TILE_QUERIES) {
+        float buffer[TILE_SCORES];
+        score_tile tile = tile_for(rows, centers, first, buffer);
+        lower_margins(&tile, labels, scores, margins);
+    }
+}
+
+static void cell_gaps(cv_backend *backend, const cv_packed *centers, const uint32_t *query_margins,
+                      const uint32_t *reference_margins, float *gaps) {
+    (void)backend;
+    int64_t cells = centers->rows;
+    const float *values = centers->values;
+#pragma omp parallel for
+    for (int64_t pair = 0; pair < cells * cells; pair++) {
+        int64_t from = pair / cells;
+        int64_t to = pair % cells;
+        double square = 0;
+        for (int64_t column = 0; column < centers->columns; column++)
+            square += cv_squared_difference(values[from * centers->width + column],
+                                            values[to * centers->width + column]);
+        gaps[pair] = from == to ? 0
+                                : cv_cell_gap(query_margins[pair],
+                                              reference_margins[to * cells + from], square);
+    }
+}
+
+static void open_lists(cv_backend *backend, const cv_packed *queries, const cv_packed *references,
+                       const float *scores, cv_lists lists) {
+    (void)backend;
+#pragma omp parallel for if (cv_worth_threads(queries->rows))
+    for (int64_t query = 0; query < queries->rows; query++) {
+        cv_bound bound = cv_bound_for(queries, query, references);
+        lists.counts[query] = 0;
+        lists.radii[query] =
+            cv_opening_radius(&bound, scores ? scores + cv_row_id(queries, query) : NULL);
+    }
+}
+
+static void collect(score_tile *tile, int64_t first, int64_t end, const float *limits,
+                    cv_lists lists) {
+    tile->first_reference = first;
+    tile->reference_count = 0;
+    while (advance(tile, end))
+        for (int query = 0; query < tile->query_count; query++) {
+            const float *row = scores_of(tile, query);
+            int32_t *count = &lists.counts[tile->first_query + query];
+            cv_candidate *entries = lists.entries + (tile->first_query + query) * lists.capacity;
+            for (int at = 0; *count <= lists.capacity; at++) {
+                at = next_within(row, at, tile->reference_count, limits[query]);
+                if (at == tile->reference_count)
+                    break;
+                if (*count < lists.capacity)
+                    entries[*count] = (cv_candidate){row[at], (int32_t)tile->first_reference + at};
+                ++*count;
+            }
+        }
+}
+
+static void scan_block(score_tile *tile, cv_cells cells, cv_lists lists) {
+    float limits[TILE_QUERIES];
+    bool needed[CV_MAX_CELLS] = {false};
+    for (int query = 0; query < tile->query_count; query++) {
+        cv_bound bound = bound_of(tile, query);
+        double radius = lists.radii[tile->first_query + query];
+        limits[query] = cv_score_limit(&bound, radius);
+        if (radius < 0)
+            continue;
+        double reach = cv_reach(&bound, radius);
+        int64_t own =
+            cells.labels ? cells.labels[cv_row_id(tile->queries, tile->first_query + query)] : 0;
+        for (int cell = 0; cell < cells.count; cell++)
+            needed[cell] |= !cells.gaps || cells.gaps[own * cells.count + cell] <= reach;
+    }
+    for (int cell = 0, end = 0; cell < cells.count; cell = end + 1) {
+        for (end = cell; end < cells.count && needed[end];)
+            end++;
+        if (end > cell)
+            collect(tile, cells.starts ? cells.starts[cell] : 0,
+                    cells.starts ? cells.starts[end] : tile->references->rows, limits, lists);
+    }
+}
+
+static void scan(cv_backend *backend, const cv_packed *queries, const cv_packed *references,
+                 cv_cells cells, cv_lists lists) {
+    cv_reserve_blas(&backend->error);
+    if (!cv_ok(backend))
+        return;
+#pragma omp parallel for schedule(dynamic) if (cv_worth_threads(queries->rows * references->rows))
+    for (int64_t first = 0; first < queries->rows; first += TILE_QUERIES) {
+        float buffer[TILE_SCORES];
+        score_tile tile = tile_for(queries, references, first, buffer);
+        scan_block(&tile, cells, lists);
+    }
+}
+
+/* Hoare's selection; `rank` counts from 0. */
+static float score_at_rank(cv_candidate *entries, int64_t count, int64_t rank) {
+    for (int64_t low = 0, high = count - 1; low < high;) {
+        float pivot = entries[rank].score;
+        int64_t left = low;
+        int64_t right = high;
+        while (left <= right) {
+            while (entries[left].score < pivot)
+                left++;
+            while (pivot < entries[right].score)
+                right--;
+            if (left <= right) {
+                cv_candidate held = entries[left];
+                entries[left++] = entries[right];
+                entries[right--] = held;
+            }
+        }
+        low = right < rank ? left : low;
+        high = rank < left ? right : high;
+    }
+    return entries[rank].score;
+}
+
+static void tighten(cv_backend *backend, const cv_packed *queries, const cv_packed *references,
+                    int64_t rank, cv_lists lists) {
+    (void)backend;
+#pragma omp parallel for schedule(dynamic, 256)
+    for (int64_t query = 0; query < queries->rows; query++) {
+        int64_t count = lists.counts[query];
+        cv_candidate *entries = lists.entries + query * lists.capacity;
+        if (count > lists.capacity) {
+            lists.radii[query] = -1;
+            lists.counts[query] = 0;
+        } else if (count >= rank) {
+            cv_bound bound = cv_bound_for(queries, query, references);
+            double guess = cv_radius_of(&bound, score_at_rank(entries, count, rank - 1));
+            lists.radii[query] = fmin(lists.radii[query], guess);
+            float limit = cv_score_limit(&bound, lists.radii[query]);
+            int32_t kept = 0;
+            for (int64_t entry = 0; entry < count; entry++)
+                if (entries[entry].score <= limit)
+                    entries[kept++] = entries[entry];
+            lists.counts[query] = kept;
+        }
+    }
+}
+
+void cv_cpu_scan_operations(cv_operations *operations) {
+    operations->nearest = nearest;
+    operations->cell_margins = cell_margins;
+    operations->cell_gaps = cell_gaps;
+    operations->open_lists = open_lists;
+    operations->scan = scan;
+    operations->tighten = tighten;
+}

@@ -1,0 +1,1 @@
+sources += files('cuda_open.c', 'self_test.c')

@@ -1,0 +1,1 @@
+sources += files('model.c', 'step.c')

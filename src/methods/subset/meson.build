@@ -1,0 +1,2 @@
+stages += 'subset'
+sources += files('subset.c')

@@ -1,0 +1,2 @@
+stages += 'svd'
+sources += files('svd.c')

@@ -1,0 +1,2 @@
+stages += 'transpose'
+sources += files('transpose.c')

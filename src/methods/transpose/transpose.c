@@ -1,0 +1,20 @@
+#include "methods/shared/matrix/selecting.h"
+
+static const cv_option options[] = {{0}};
+
+static void run(cv_step *step) {
+    step->next = cv_transposed(step->backend, step->matrix);
+    step->next_rows = cv_in_role(step->columns, "observation");
+    step->next_columns = cv_in_role(step->rows, "feature");
+}
+
+const cv_stage cv_transpose_stage = {
+    .name = "transpose",
+    .summary = "swap the rows and the columns",
+    .description =
+        "Swaps the rows and the columns, with their names. A sparse matrix stays sparse.",
+    .options = options,
+    .replaces_matrix = true,
+    .changes_rows = cv_always,
+    .run = run,
+};

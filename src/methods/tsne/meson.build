@@ -1,0 +1,3 @@
+stages += 'tsne'
+sources += files('cpu.c', 'forces.c', 'tsne.c')
+kernel_sources += ['tsne/tsne.cu']

@@ -1,0 +1,3 @@
+stages += 'umap'
+sources += files('cpu.c', 'start.c', 'umap.c')
+kernel_sources += ['umap/umap.cu']

@@ -1,0 +1,160 @@
+/* UMAP (McInnes, Healy and Melville, 2018), with uwot's defaults. Within an epoch a row sees the
+ * others where the epoch found them, so that the order in which rows are worked on cannot matter.
+ * docs/umap.md lists the departures. */
+#include "methods/shared/graph/linking.h"
+#include "methods/umap/start.h"
+
+enum {
+    COMPONENTS,
+    NEIGHBOURS,
+    MIN_DIST,
+    EPOCHS,
+    METRIC,
+};
+
+static const cv_option options[] = {
+    [COMPONENTS] = {"--components", CV_OPTION_COUNT, "N", "2", "dimensions of the layout"},
+    [NEIGHBOURS] = {"--neighbors", CV_OPTION_COUNT, "N", "15", "of each row, counting itself"},
+    [MIN_DIST] = {"--min-dist", CV_OPTION_NUMBER, "DISTANCE", "0.1", "how tightly rows may pack"},
+    [EPOCHS] = {"--epochs", CV_OPTION_COUNT, "N", NULL, "by default 500, or 200 past 10,000 rows"},
+    [METRIC] = CV_INHERITED_METRIC_OPTION,
+    {0},
+};
+
+enum {
+    FEW_ROWS = 10000,
+    EPOCHS_FOR_FEW = 500,
+    EPOCHS_FOR_MANY = 200,
+    EPOCHS_PER_REPORT = 10,
+    CURVE_POINTS = 300,
+    FIT_STEPS = 50,
+};
+
+static cv_status check(const cv_value *values, cv_error *error) {
+    if (values[NEIGHBOURS].count < 2)
+        return cv_fail(error, CV_USAGE, "--neighbors is 1, which is the row itself; use 2 or more");
+    if (values[MIN_DIST].number < 0 || values[MIN_DIST].number > 1e100)
+        return cv_fail(error, CV_USAGE, "--min-dist is %g; use 0 to 1e100, commonly up to 1",
+                       values[MIN_DIST].number);
+    return CV_OK;
+}
+
+/* Fits 1 / (1 + a d^2b) to a curve that is 1 up to `min_dist` and then decays, over d from 0 to 3,
+ * by Gauss-Newton steps in log a and b. */
+static void fit_curve(double min_dist, cv_layout *layout) {
+    double log_a = 0;
+    double b = 1;
+    for (int step = 0; step < FIT_STEPS; step++) {
+        double normal[3] = {0};
+        double side[2] = {0};
+        for (int point = 1; point < CURVE_POINTS; point++) {
+            const double distance = 3.0 * point / (CURVE_POINTS - 1);
+            const double log_square = 2 * cv_log(distance);
+            const double fitted = 1 / (1 + cv_exp(log_a + b * log_square));
+            const double miss = cv_exp(fmin(min_dist - distance, 0)) - fitted;
+            const double slope = fitted * (fitted - 1);
+            normal[0] += slope * slope;
+            normal[1] += slope * slope * log_square;
+            normal[2] += slope * slope * log_square * log_square;
+            side[0] += miss * slope;
+            side[1] += miss * slope * log_square;
+        }
+        const double determinant = normal[0] * normal[2] - normal[1] * normal[1];
+        log_a += (normal[2] * side[0] - normal[1] * side[1]) / determinant;
+        b += (normal[0] * side[1] - normal[1] * side[0]) / determinant;
+    }
+    layout->a = (float)cv_exp(log_a);
+    layout->b = (float)b;
+}
+
+static cv_matrix fuzzy_graph(cv_step *step) {
+    cv_backend *backend = step->backend;
+    cv_span span = cv_span_begin(backend);
+    cv_fuzzy_links job = {.lists =
+                              cv_neighbours_for(step, step->values[NEIGHBOURS].count - 1, METRIC)};
+    job.weights = cv_scratch(backend, job.lists.rows * job.lists.k, sizeof *job.weights);
+    CV_RUN_IN(backend, umap, weigh_links, job.lists.rows, &job);
+    const cv_matrix graph = cv_join_links(backend, &job.lists, job.weights, CV_JOIN_FUZZY);
+    cv_span_end(backend, span);
+    return graph;
+}
+
+static void optimise(cv_backend *backend, cv_layout *layout, int64_t epochs) {
+    const uint64_t key = cv_random(layout->key, 2);
+    layout->springs = cv_scratch(backend, layout->graph.stored, sizeof *layout->springs);
+    CV_RUN_IN(backend, umap, pace_edges, layout->graph.stored, layout);
+    for (int64_t epoch = 0; epoch < epochs && cv_ok(backend); epoch++) {
+        layout->epoch = (uint32_t)epoch + 2; /* no multiple wraps in epoch 1 */
+        const double left = 1 - (double)epoch / (double)epochs;
+        layout->rate = (float)(left * left);
+        layout->key = cv_random(key, (uint64_t)epoch);
+        CV_RUN_IN(backend, umap, advance_rows, layout->graph.rows, layout);
+        float *old = layout->positions;
+        layout->positions = layout->next;
+        layout->next = old;
+        if (epoch % EPOCHS_PER_REPORT == 0)
+            cv_progress(backend, "the epochs", (double)epoch / (double)epochs);
+    }
+}
+
+static void run(cv_step *step) {
+    cv_backend *backend = step->backend;
+    const cv_value *values = step->values;
+    const int64_t rows = step->rows.count;
+    double *coordinates = cv_coordinates_output(step, "UMAP", values[COMPONENTS].count);
+    if (values[NEIGHBOURS].count >= rows)
+        cv_fail(&backend->error, CV_BAD_INPUT,
+                "--neighbors is %" PRId64 " but the matrix has %" PRId64 " rows; use %" PRId64
+                " or fewer",
+                values[NEIGHBOURS].count, rows, rows - 1);
+    if (!cv_ok(backend))
+        return;
+    int64_t epochs = rows <= FEW_ROWS ? EPOCHS_FOR_FEW : EPOCHS_FOR_MANY;
+    epochs = values[EPOCHS].given ? values[EPOCHS].count : epochs;
+    cv_resolve(step, EPOCHS, (cv_value){.count = epochs});
+
+    /* The curve decays over a distance of 1. Past that, --min-dist stretches the whole layout. */
+    cv_layout layout = {.graph = fuzzy_graph(step),
+                        .components = values[COMPONENTS].count,
+                        .key = step->seed,
+                        .scale = fmax(values[MIN_DIST].number, 1)};
+    layout.coordinates = coordinates;
+    fit_curve(values[MIN_DIST].number / layout.scale, &layout);
+    cv_add_count(step, "a", layout.a);
+    cv_add_count(step, "b", layout.b);
+    layout.positions = cv_scratch(backend, rows * layout.components, sizeof(float));
+    layout.next = cv_scratch(backend, rows * layout.components, sizeof(float));
+    cv_start_layout(step, &layout);
+    optimise(backend, &layout, epochs);
+    CV_RUN_IN(backend, umap, widen_positions, rows * layout.components, &layout);
+    layout.totals = cv_scratch(backend, layout.components, sizeof *layout.totals);
+    cv_sum_columns(backend, coordinates, rows, layout.components, layout.totals);
+    CV_RUN_IN(backend, umap, center_coordinates, rows * layout.components, &layout);
+    cv_matrix_release(backend, &layout.graph);
+}
+
+static cv_memory_need estimate_memory(const cv_value *values, cv_forecast *forecast) {
+    if (values[NEIGHBOURS].count >= forecast->rows)
+        return (cv_memory_need){0};
+    return cv_linking_need(
+        forecast, values[NEIGHBOURS].count - 1, cv_forecast_cosine(forecast, &values[METRIC]),
+        cv_coordinates_bytes(forecast, values[COMPONENTS].count), "lower --neighbors");
+}
+
+const cv_stage cv_umap_stage = {
+    .name = "umap",
+    .summary = "a UMAP layout of the rows",
+    .description =
+        "Lays the rows out so that neighbours lie close, from a spectral start. It takes\n"
+        "them from the latest knn of this matrix if that found enough, and else searches\n"
+        "itself. A --seed gives the same layout on the CPU and on a GPU.",
+    .options = options,
+    .outputs = "coordinates",
+    .main_output = "coordinates",
+    .describes_rows = true,
+    .needs = CV_NEEDS_SEARCH,
+    .uses = CV_USES_NEIGHBOURS,
+    .check = check,
+    .estimate_memory = estimate_memory,
+    .run = run,
+};
