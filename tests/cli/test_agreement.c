@@ -2,8 +2,8 @@
  * would write them. */
 #include <math.h>
 
-#include "fixtures.h"
-#include "tampering.h"
+#include "support/cli/fixtures.h"
+#include "support/cli/tampering.h"
 
 static void another_devices_values_are_judged_by_tolerance(void **state) {
     (void)state;

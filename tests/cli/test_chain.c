@@ -2,8 +2,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "fixtures.h"
-#include "results.h"
+#include "support/cli/fixtures.h"
+#include "support/cli/results.h"
 
 #define NORMALIZE "--scale-factor 1e4 --log1p"
 #define CLUSTER "-k 5 then kmeans --centers 3 --restarts 4"

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "harness.h"
+#include "support/cli/harness.h"
 
 static void example_recovers_its_groups(void **state) {
     (void)state;

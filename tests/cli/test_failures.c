@@ -2,8 +2,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "fixtures.h"
-#include "results.h"
+#include "support/cli/fixtures.h"
+#include "support/cli/results.h"
 
 static void unreadable_input_is_refused(void **state) {
     (void)state;

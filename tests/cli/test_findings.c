@@ -2,8 +2,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "fixtures.h"
-#include "tampering.h"
+#include "support/cli/fixtures.h"
+#include "support/cli/tampering.h"
 
 static outcome run_on_device(const char *arguments) {
     return run(text_of("%s --device $DEVICE", arguments));

@@ -3,8 +3,8 @@
 #include <string.h>
 #include <xxhash.h>
 
-#include "fixtures.h"
-#include "tampering.h"
+#include "support/cli/fixtures.h"
+#include "support/cli/tampering.h"
 
 #define ALL_STAGES                                                                                 \
     "knn -k 6 then graph --weighting gaussian then leiden then louvain then umap --epochs 20 "     \

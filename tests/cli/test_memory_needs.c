@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "fixtures.h"
-#include "results.h"
+#include "support/cli/fixtures.h"
+#include "support/cli/results.h"
 
 static outcome run_within(const char *chain, double bytes) {
     return shell(text_of("cudaverse %s --device cpu --memory-limit %.0f -o r.h5", chain, bytes));

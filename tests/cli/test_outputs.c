@@ -2,8 +2,8 @@
 #include <signal.h>
 #include <string.h>
 
-#include "fixtures.h"
-#include "results.h"
+#include "support/cli/fixtures.h"
+#include "support/cli/results.h"
 
 #define POINTS "x.h5ad --device $DEVICE --quiet "
 

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "fixtures.h"
-#include "results.h"
+#include "support/cli/fixtures.h"
+#include "support/cli/results.h"
 
 #define TO_KMEANS(input)                                                                           \
     "filter " input " --min-features 3 then normalize --log1p then hvg --features 16 "             \

@@ -1,6 +1,6 @@
 /* Public single-cell counts give the values that the R package cudaverse 0.4.1 and scanpy give. */
-#include "fixtures.h"
-#include "results.h"
+#include "support/cli/fixtures.h"
+#include "support/cli/results.h"
 
 enum {
     COMPONENTS = 20,

@@ -3,8 +3,8 @@
 #include <string.h>
 #include <xxhash.h>
 
-#include "fixtures.h"
-#include "results.h"
+#include "support/cli/fixtures.h"
+#include "support/cli/results.h"
 
 static const char *checksum_of(const void *bytes, size_t size) {
     return text_of("%016" PRIx64, (uint64_t)XXH3_64bits(bytes, size));

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "fixtures.h"
-#include "results.h"
+#include "support/cli/fixtures.h"
+#include "support/cli/results.h"
 
 #define QUIETLY " --device $DEVICE --quiet "
 #define OUTPUTS(stem) QUIETLY "--keep-matrix -o " stem ".h5 -o " stem "/ -o " stem ".csv"

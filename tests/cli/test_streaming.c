@@ -1,8 +1,8 @@
 /* Under a small --memory-limit, stages go over blocks of rows and give the same bytes. */
 #include <string.h>
 
-#include "fixtures.h"
-#include "results.h"
+#include "support/cli/fixtures.h"
+#include "support/cli/results.h"
 
 /* A GPU's libraries take a few megabytes of their own, so its inputs and limits are larger. */
 static int scale_for(void **state) {

@@ -1,8 +1,8 @@
 /* The grammar, help, and every kind of usage error. */
 #include <string.h>
 
-#include "fixtures.h"
-#include "results.h"
+#include "support/cli/fixtures.h"
+#include "support/cli/results.h"
 
 typedef struct {
     const char *arguments;

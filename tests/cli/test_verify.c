@@ -1,8 +1,8 @@
 /* What verify says of results that are sound, damaged or moved. */
 #include <string.h>
 
-#include "fixtures.h"
-#include "tampering.h"
+#include "support/cli/fixtures.h"
+#include "support/cli/tampering.h"
 
 static void a_sound_result_recomputes(void **state) {
     const bool on_cuda = require_device(state);

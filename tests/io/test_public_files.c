@@ -1,6 +1,6 @@
 /* Text files that other programs wrote, against the answers of SciPy and pandas. They are not part
  * of the repository: CUDAVERSE_TEST_DATA names their folder, and without it the test is skipped. */
-#include "fixtures.h"
+#include "support/io/fixtures.h"
 
 #include <math.h>
 #include <stdio.h>

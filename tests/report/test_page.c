@@ -2,8 +2,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "cli/fixtures.h"
-#include "pages.h"
+#include "support/cli/fixtures.h"
+#include "support/cli/pages.h"
 
 static const char *page_of(const char *chain) {
     run(text_of("%s --device cpu --threads 1 -o r.h5", chain));

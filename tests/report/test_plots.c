@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "pages.h"
+#include "support/cli/pages.h"
 
 typedef struct {
     double *points;

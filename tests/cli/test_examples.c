@@ -1,0 +1,97 @@
+/* The example scripts and the completion, which these tests take from the source tree. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "support/cli/harness.h"
+
+#define EXAMPLES "'" SOURCE_ROOT "/examples'"
+
+static const char *output_of(const char *line) {
+    outcome result = shell(line);
+    if (result.status != 0)
+        fail_msg("exit %d\n%s", result.status, result.err);
+    return result.out;
+}
+
+static void assert_groups_recovered(const char *report) {
+    const char *score = strstr(report, "index: ");
+    assert_close(score ? strtod(score + strlen("index: "), NULL) : 0, 1, 0.05);
+}
+
+static void plant_groups(void) {
+    output_of("awk -v cells=1000 -v genes=400 -v groups=5 -v truth=groups -f " EXAMPLES
+              "/plant_groups.awk >'my counts.mtx'");
+}
+
+static void the_job_script_finds_the_groups(void **state) {
+    (void)state;
+    plant_groups();
+    output_of("GENES=200 " EXAMPLES "/cluster.sbatch 'my counts.mtx' 'my sample' 5");
+    assert_contains(list_files(), "my sample.h5ad ");
+    assert_groups_recovered(output_of(
+        "cudaverse convert 'my sample.h5' --table kmeans/cluster -o - | "
+        "awk 'NR == FNR { group[NR] = $1; next } FNR > 1 { print group[$1], $2 }' groups - | "
+        "awk -v groups=5 -f " EXAMPLES "/compare_labels.awk"));
+}
+
+/* The scores lose nothing as text, so the clusters are those of one chain. */
+static void the_pipeline_agrees_with_a_chain(void **state) {
+    (void)state;
+    plant_groups();
+    assert_string_equal(output_of(EXAMPLES "/pipeline.sh --device cpu | cut -d ' ' -f 3"),
+                        output_of("cudaverse normalize 'my counts.mtx' --scale-factor 1e4 --log1p "
+                                  "then pca --components 10 then kmeans --centers 5 --restarts 10 "
+                                  "--device cpu --table kmeans/size -o sizes.csv && "
+                                  "tail -n +2 sizes.csv | cut -d , -f 2"));
+}
+
+static void a_new_sample_gets_its_groups_labels(void **state) {
+    (void)state;
+    assert_groups_recovered(output_of(EXAMPLES "/map_sample.sh 'a folder' --device cpu"));
+}
+
+static void communities_are_the_planted_groups(void **state) {
+    (void)state;
+    assert_groups_recovered(output_of(EXAMPLES "/communities.sh 'a folder' --device cpu"));
+}
+
+/* What Tab offers at the end of the words, each offer followed by a blank. */
+static const char *offers(const char *words) {
+    write_text("tab", "source '" SOURCE_ROOT "/completions/cudaverse'\n"
+                      "COMP_WORDS=(cudaverse \"$@\") COMP_CWORD=$#\n"
+                      "_cudaverse cudaverse \"${COMP_WORDS[-1]}\" \"${COMP_WORDS[-2]}\"\n"
+                      "for word in \"${COMPREPLY[@]}\"; do printf '%s ' \"$word\"; done\n");
+    return output_of(text_of("bash tab %s", words));
+}
+
+static void completion_follows_the_chain(void **state) {
+    (void)state;
+    static const char *const cases[][2] = {
+        {"km", "kmeans "},
+        {"--quiet inf", "info "},
+        {"pca x then inf", ""},
+        {"pca x then kn", "knn "},
+        {"pca x then lei", "leiden "},
+        {"pca x then graph --weighting ''", "binary distance gaussian "},
+        {"pca x --scale th", "then "},
+        {"pca knn --comp", "--components "},
+        {"pca x then knn --comp", ""},
+        {"pca x then knn --metric ''", "euclidean cosine "},
+        {"pca x --device c", "cuda cpu "},
+        {"info x --js", "--json "},
+        /* Nothing, so that bash offers files. */
+        {"pca ''", ""},
+        {"pca x -o ''", ""},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_string_equal(offers(cases[i][0]), cases[i][1]);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        TEST(the_job_script_finds_the_groups),     TEST(the_pipeline_agrees_with_a_chain),
+        TEST(a_new_sample_gets_its_groups_labels), TEST(communities_are_the_planted_groups),
+        TEST(completion_follows_the_chain),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

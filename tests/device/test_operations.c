@@ -1,0 +1,303 @@
+/* Each CUDA operation against the CPU's, on awkward shapes, into poisoned and guarded memory.
+ * The filter's operations differ by precision, so the kNN and k-means tests judge those. */
+#include "support/methods/harness.h"
+
+enum {
+    GUARD = 64, /* doubles on either side of an output */
+    WIDTH = 67, /* of the basis that rows are projected on */
+};
+
+typedef struct {
+    cv_backend *backend;
+    cv_matrix matrix;
+    cv_standardization how;
+    double *noise; /* enough for any other operand */
+    double *out;
+} bench;
+
+typedef struct {
+    const char *name;
+    int64_t (*run)(const bench *at); /* returns how many doubles it wrote; 0 if it does not apply */
+    double tolerance;                /* relative to the largest output */
+} operation;
+
+static bool is_dense(const bench *at) {
+    return !at->matrix.row_offsets;
+}
+
+static cv_matrix expanded(const bench *at, cv_type type) {
+    cv_matrix block = cv_dense(NULL, at->matrix.rows, at->matrix.columns);
+    block.type = type;
+    block.values = cv_scratch(at->backend, block.stored, cv_type_size(type));
+    CV_RUN(at->backend, expand, &at->matrix, 0, at->how, &block);
+    return block;
+}
+
+/* Reports 32-bit words as whole numbers. */
+static int64_t report_words(const bench *at, const void *words, int64_t count) {
+    uint32_t *host = cv_host_scratch(at->backend, count, sizeof *host);
+    double *wide = cv_host_scratch(at->backend, count, sizeof *wide);
+    CV_RUN(at->backend, download, host, words, count * sizeof *host);
+    for (int64_t word = 0; word < count; word++)
+        wide[word] = host[word];
+    CV_RUN(at->backend, upload, at->out, wide, count * sizeof *wide);
+    return count;
+}
+
+static int64_t digest_and_survey(const bench *at) {
+    cv_survey *survey = cv_scratch_filled(at->backend, 2, sizeof *survey, 0xff);
+    uint64_t digest = cv_matrix_digest(at->backend, &at->matrix);
+    CV_RUN(at->backend, survey, &at->matrix, survey);
+    CV_RUN(at->backend, upload, survey + 1, &digest, sizeof digest);
+    return report_words(at, survey, 2 * CV_FINDINGS + 2);
+}
+
+static int64_t row_sums(const bench *at) {
+    CV_RUN(at->backend, row_sums, &at->matrix, at->out);
+    return at->matrix.rows;
+}
+
+static int64_t column_moments(const bench *at) {
+    CV_RUN(at->backend, column_moments, &at->matrix, (cv_measure){.how = at->how}, false,
+           (cv_moments *)at->out);
+    return 5 * at->matrix.columns;
+}
+
+static int64_t normalize(const bench *at) {
+    cv_normalization how = {at->noise, at->matrix.rows % 2, 3, true};
+    CV_RUN(at->backend, normalize, &at->matrix, how, at->out);
+    return at->matrix.stored;
+}
+
+static int64_t expand_window(const bench *at) {
+    cv_matrix rows = cv_matrix_rows(&at->matrix, at->matrix.rows / 3, at->matrix.rows / 2 + 1);
+    cv_matrix block = cv_dense(at->out, rows.rows, rows.columns / 2 + 1);
+    CV_RUN(at->backend, expand, &rows, rows.columns / 3, at->how, &block);
+    return block.stored;
+}
+
+static int64_t transpose(const bench *at) {
+    cv_matrix rows = cv_matrix_rows(&at->matrix, at->matrix.rows / 3, at->matrix.rows / 2 + 1);
+    cv_matrix transposed = {0};
+    CV_RUN(at->backend, transpose, &rows, &transposed);
+    uint64_t digest = cv_matrix_digest(at->backend, &transposed);
+    cv_matrix_release(at->backend, &transposed);
+    return report_words(at, cv_scratch_from(at->backend, &digest, 1, sizeof digest), 2);
+}
+
+static int64_t project(const bench *at) {
+    cv_standardization how = at->how;
+    how.by_row = at->matrix.rows % 2;
+    CV_RUN(at->backend, project, &at->matrix, how, at->noise, WIDTH, at->noise + 1, at->out);
+    return at->matrix.rows * WIDTH;
+}
+
+static int64_t multiply(const bench *at) {
+    cv_matrix left = expanded(at, CV_FLOAT64);
+    int64_t count = left.rows * WIDTH;
+    CV_RUN(at->backend, copy, at->out, at->noise, count * sizeof(double));
+    for (int form = 0; form < 4; form++) {
+        cv_product product = {left.rows, WIDTH,    left.columns, left.values, form & 1,
+                              at->noise, form & 2, -0.5,         2,           at->out};
+        CV_RUN(at->backend, multiply, &product);
+    }
+    CV_RUN(at->backend, add, at->out, at->noise, count);
+    return count;
+}
+
+/* Eigenvectors would compare badly where values nearly tie, so only the first is kept. */
+static int64_t top_eigenpair(const bench *at, cv_type type) {
+    cv_matrix block = expanded(at, type);
+    int64_t side = cv_min(block.rows, block.columns);
+    double *gram = cv_scratch(at->backend, side * side, sizeof *gram);
+    double value = 0;
+    CV_RUN(at->backend, gram, &block, block.rows < block.columns, gram);
+    CV_RUN(at->backend, eigen, gram, side, 1, &value, at->out);
+    CV_RUN(at->backend, fix_signs, at->out, 1, side, NULL);
+    value = log(value);
+    CV_RUN(at->backend, upload, at->out + side, &value, sizeof value);
+    return side + 1;
+}
+
+static int64_t gram_and_eigen(const bench *at) {
+    return top_eigenpair(at, CV_FLOAT64);
+}
+
+static int64_t single_gram(const bench *at) {
+    return top_eigenpair(at, CV_FLOAT32);
+}
+
+static int64_t orthonormalize(const bench *at) {
+    int64_t length = at->matrix.columns;
+    int64_t count = cv_min(at->matrix.rows, length / 2 + 1);
+    CV_RUN(at->backend, fill, at->out, 0, count * length * sizeof(double));
+    CV_RUN(at->backend, add_noise, at->out, count * length, 2, 7);
+    CV_RUN(at->backend, orthonormalize, at->out, count, length);
+    CV_RUN(at->backend, fix_signs, at->out, count, length, NULL);
+    return count * length;
+}
+
+static int64_t unit_rows(const bench *at) {
+    cv_matrix rows = expanded(at, at->matrix.type);
+    CV_RUN(at->backend, unit_rows, &rows, at->out, at->out + rows.stored);
+    return rows.stored + rows.rows;
+}
+
+static int64_t fit_frame(const bench *at) {
+    cv_matrix rows = expanded(at, at->matrix.type);
+    cv_frame frame = {cv_scratch(at->backend, rows.columns + 1, sizeof(double)), NULL};
+    frame.exponent = (int32_t *)(frame.center + rows.columns);
+    CV_RUN(at->backend, fit_frame, &rows, frame);
+    return report_words(at, frame.center, 2 * rows.columns + 1);
+}
+
+static int64_t surplus_and_groups(const bench *at) {
+    int64_t rows = at->matrix.rows;
+    if (!is_dense(at))
+        return 0;
+    uint8_t *surplus = cv_scratch(at->backend, rows, 1);
+    int32_t *order = cv_scratch(at->backend, rows + 4, sizeof *order);
+    CV_RUN(at->backend, mark_surplus, &at->matrix, 2, surplus);
+    CV_RUN(at->backend, group_rows, rows, NULL, surplus, 3, 1, order, order + rows);
+    return report_words(at, order, rows + 4);
+}
+
+/* Labels from a direct search among drawn centres, then the clusters' means and distances. */
+static int64_t cluster_step(const bench *at) {
+    enum {
+        CENTERS = 3
+    };
+    cv_backend *backend = at->backend;
+    int64_t rows = at->matrix.rows;
+    int64_t entries = CENTERS * at->matrix.columns;
+    if (!is_dense(at))
+        return 0;
+    cv_search search = {at->matrix, cv_dense(at->out, CENTERS, at->matrix.columns), .k = 1};
+    search.index = cv_scratch(backend, rows, sizeof(int32_t));
+    uint64_t *tickets = cv_scratch_filled(backend, CENTERS, sizeof *tickets, 0xff);
+    float *log_squares = cv_scratch_filled(backend, rows, sizeof *log_squares, 0x7f);
+    CV_RUN(backend, fill, tickets, 0, sizeof *tickets);
+    for (int center = 1; center < CENTERS; center++)
+        CV_RUN(backend, draw_center,
+               &((cv_search){at->matrix, cv_matrix_rows(&at->matrix, center % rows, 1), .k = 1}), 0,
+               center, log_squares, tickets + center);
+    CV_RUN(backend, gather_rows, &at->matrix, tickets, CENTERS, at->out);
+    CV_RUN(backend, search_directly, &search, NULL, rows);
+    cv_cluster_sums sums = {CENTERS, at->matrix.columns, .first_limb = 30, .limb_count = 6,
+                            .copies = 2};
+    sums.limbs =
+        cv_scratch_filled(backend, entries * sums.limb_count * sums.copies, sizeof(int64_t), 0);
+    sums.sizes = cv_scratch_filled(backend, CENTERS, sizeof(int64_t), 0);
+    sums.members = cv_scratch_filled(backend, rows, sizeof(int32_t), 0xff);
+    CV_RUN(backend, move_rows, &at->matrix, search.index, &sums);
+    CV_RUN(backend, fill, at->out + entries, 0, sizeof(double));
+    CV_RUN(backend, update_clusters, &sums, true, at->out, at->out + entries);
+    CV_RUN(backend, assigned_squares, &search, at->out + entries + 1);
+    return entries + 1 + rows;
+}
+
+/* A tolerance of 0 means the same bits; 1e-13 allows another order of summation; a vector's
+ * allows for the gap to its neighbour. */
+static const operation operations[] = {
+    {"digest and survey", digest_and_survey, 0},
+    {"row_sums", row_sums, 1e-13},
+    {"column_moments", column_moments, 1e-13},
+    {"normalize", normalize, 1e-15},
+    {"expand", expand_window, 0},
+    {"transpose", transpose, 0},
+    {"project", project, 1e-13},
+    {"multiply and add", multiply, 1e-13},
+    {"gram and eigen", gram_and_eigen, 1e-11},
+    {"single gram", single_gram, 1e-4},
+    {"orthonormalize", orthonormalize, 1e-11},
+    {"unit_rows", unit_rows, 0},
+    {"fit_frame", fit_frame, 0},
+    {"mark_surplus and group_rows", surplus_and_groups, 0},
+    {"cluster operations", cluster_step, 0},
+};
+
+/* Returns the output with its guards, and its length in `written`. */
+static double *run_guarded(cv_backend *backend, const operation *tested, const cv_matrix *matrix,
+                           int64_t *written) {
+    int64_t room = (matrix->rows + WIDTH) * (matrix->columns + WIDTH) + 2 * (int64_t)GUARD;
+    double *host = allocate(room, sizeof *host);
+    for (int64_t at = 0; at < room; at++)
+        host[at] = 0.5 + cv_uniform(3, (uint64_t)at);
+    cv_span span = cv_span_begin(backend);
+    bench at = {.backend = backend, .matrix = resident_copy(backend, matrix)};
+    at.noise = cv_scratch_from(backend, host, room, sizeof *host);
+    at.how = (cv_standardization){at.noise, at.noise + 5, false};
+    double *guarded = cv_scratch_filled(backend, room, sizeof *guarded, 0xff);
+    at.out = guarded + GUARD;
+    *written = tested->run(&at);
+    CV_RUN(backend, download, host, guarded, room * sizeof *host);
+    cv_matrix_release(backend, &at.matrix);
+    cv_span_end(backend, span);
+    if (!cv_ok(backend))
+        fail_msg("%s: %s", tested->name, backend->error.message);
+    for (int64_t position = 0; position < room; position++)
+        if ((position < GUARD || position >= GUARD + *written) !=
+            (cv_bits(host[position]) == UINT64_MAX))
+            fail_msg("%s on %s wrote wrongly at %d", tested->name, backend->device,
+                     (int)position - GUARD);
+    return host;
+}
+
+static void compare(cv_backend *backend, const operation *tested, const cv_matrix *matrix) {
+    int64_t count = 0;
+    double *expected = run_guarded(cpu_backend(), tested, matrix, &count);
+    double *got = run_guarded(backend, tested, matrix, &count);
+    double *again = run_guarded(backend, tested, matrix, &count);
+    double largest = 0;
+    for (int64_t at = GUARD; at < GUARD + count; at++)
+        largest = isinf(expected[at]) ? largest : fmax(largest, fabs(expected[at]));
+    for (int64_t at = GUARD; at < GUARD + count; at++)
+        assert_near(got[at], expected[at], tested->tolerance * largest, tested->name);
+    assert_memory_equal(got + GUARD, again + GUARD, count * sizeof *got);
+    free(expected);
+    free(got);
+    free(again);
+}
+
+static void operations_agree_repeat_and_keep_in_bounds(void **state) {
+    cv_backend *backend = backend_for(state);
+    const int shapes[][2] = {{1, 1}, {1, 33}, {31, 1}, {33, 31}, {64, 65}, {2100, 3}, {5, 1100}};
+    for (int shape = 0; shape < COUNT_OF(shapes); shape++) {
+        cv_matrix counts = count_matrix(shapes[shape][0], shapes[shape][1], 0.4);
+        if (counts.rows > 2)
+            memset(entry(&counts, 2, 0), 0, counts.columns * sizeof(double));
+        *entry(&counts, counts.rows - 1, 0) = -0.125;
+        for (int form = 0; form < 4; form++) {
+            cv_matrix matrix = in_form(&counts, form);
+            for (int index = 0; index < COUNT_OF(operations); index++)
+                compare(backend, &operations[index], &matrix);
+            cv_matrix_free(&matrix);
+        }
+        cv_matrix_free(&counts);
+    }
+}
+
+static void large_copies_arrive_and_are_counted(void **state) {
+    cv_backend *backend = backend_for(state);
+    cv_matrix matrix = count_matrix(4099, 1031, 0.5);
+    int64_t bytes = *state ? matrix.stored * (int64_t)sizeof(double) : 0;
+    assert_int_equal(cv_self_test(backend, CV_NEEDS_EVERYTHING), CV_OK);
+    cv_matrix resident = resident_copy(backend, &matrix);
+    cv_matrix returned = {0};
+    assert_int_equal(cv_matrix_download(backend, &resident, &returned), CV_OK);
+    assert_memory_equal(returned.values, matrix.values, matrix.stored * sizeof(double));
+    assert_int_equal(backend->bytes_to_device, bytes);
+    assert_int_equal(backend->bytes_to_host, bytes);
+    cv_matrix_release(backend, &resident);
+    cv_matrix_free(&returned);
+    cv_matrix_free(&matrix);
+}
+
+int main(int argc, char **argv) {
+    const struct CMUnitTest tests[] = {
+        ON_CPU_AND_CUDA(operations_agree_repeat_and_keep_in_bounds),
+        ON_CPU_AND_CUDA(large_copies_arrive_and_are_counted),
+    };
+    cmocka_set_test_filter(argc > 1 ? argv[1] : NULL);
+    return cmocka_run_group_tests(tests, NULL, close_backends);
+}

@@ -1,0 +1,171 @@
+/* The graph stage, and what the stages after it share, against direct loops. */
+#include <float.h>
+#include <stdio.h>
+
+#include "methods/shared/graph/linking.h"
+#include "methods/shared/graph/median.h"
+#include "methods/shared/spectrum/spectrum.h"
+#include "support/methods/direct_graph.h"
+
+static void exp_and_log_match_the_c_library(void **state) {
+    (void)state;
+    for (int draw = 0; draw < 100000; draw++) {
+        const double x = (2 * cv_uniform(1, draw) - 1) * (draw % 2 ? 700 : 2);
+        const double y = draw % 3 ? exp(x) : 1 + x * 1e-9;
+        assert_near(cv_exp(x), exp(x), 2 * DBL_EPSILON * exp(x), "exp");
+        assert_near(cv_log(y), log(y), 2 * DBL_EPSILON * fabs(log(y)), "log");
+    }
+    assert_true(cv_exp(0) == 1 && cv_exp(-746) == 0 && cv_exp(-INFINITY) == 0);
+    assert_true(cv_exp(-745) == DBL_TRUE_MIN && cv_exp(710) == INFINITY && cv_log(1) == 0);
+    assert_near(cv_log(DBL_TRUE_MIN), log(DBL_TRUE_MIN), 1e-12, "log");
+}
+
+static void pairs_sort_stably(void **state) {
+    cv_backend *backend = backend_for(state);
+    const int64_t count = 70001;
+    for (int bits = 1; bits < 64; bits += 15) {
+        cv_span span = cv_span_begin(backend);
+        uint64_t *host = cv_host_scratch(backend, 2 * count, sizeof *host);
+        for (int64_t at = 0; at < count; at++) {
+            host[at] = cv_random(3, at % 999) >> (64 - bits);
+            host[count + at] = at;
+        }
+        uint64_t *pairs = cv_scratch_from(backend, host, 2 * count, sizeof *host);
+        CV_RUN(backend, sort_pairs, pairs, pairs + count, count, bits);
+        CV_RUN(backend, download, host, pairs, 2 * count * sizeof *host);
+        for (int64_t at = 0; at < count; at++) {
+            assert_int_equal(host[at], cv_random(3, host[count + at] % 999) >> (64 - bits));
+            assert_true(at == 0 || host[at - 1] < host[at] ||
+                        (host[at - 1] == host[at] && host[count + at - 1] < host[count + at]));
+        }
+        cv_span_end(backend, span);
+    }
+}
+
+static void show_in_halves(void *source, const cv_median_pass *pass) {
+    const cv_matrix *list = source;
+    cv_show_values(pass, list->values, list->stored / 2);
+    cv_show_values(pass, (double *)list->values + list->stored / 2, (list->stored + 1) / 2);
+}
+
+static double median_on(cv_backend *backend, const double *values, int64_t count) {
+    cv_span span = cv_span_begin(backend);
+    cv_matrix list = cv_dense(cv_scratch_from(backend, values, count, sizeof *values), count, 1);
+    const double median = cv_positive_median(backend, show_in_halves, &list);
+    cv_span_end(backend, span);
+    return median;
+}
+
+static void the_median_skips_zeros(void **state) {
+    cv_backend *backend = backend_for(state);
+    assert_true(median_on(backend, (double[]){0, 0}, 2) == 1);
+    assert_true(median_on(backend, (double[]){0, 7, 0, 0}, 4) == 7);
+    assert_true(median_on(backend, (double[]){1e300, 0, 1e-300}, 3) == 5e299);
+    assert_true(median_on(backend, (double[]){DBL_MAX, 3, DBL_MAX, DBL_MAX}, 4) == DBL_MAX);
+    for (int64_t count = 99998; count <= 100001; count++) {
+        cv_matrix list = gaussian_matrix(count, 1, 5);
+        const double median = median_on(backend, list.values, count);
+        assert_near(median, direct_median(list.values, count), DBL_EPSILON, "median");
+        cv_matrix_free(&list);
+    }
+}
+
+static void check_graph(cv_backend *backend, const cv_matrix *rows, int64_t k, bool cosine) {
+    static const char *const weightings[] = {"binary", "distance", "gaussian",
+                                             "gaussian --sigma 0.01"};
+    cv_neighbour_cache found = {0};
+    char words[96];
+    snprintf(words, sizeof words, "-k %d --metric %s", (int)k, cosine ? "cosine" : "euclidean");
+    outcome search = succeeded(try_building_on(backend, &cv_knn_stage, rows, words, &found));
+    for (int variant = 0; variant < 8; variant++) {
+        const int weighting = variant / 2;
+        const bool is_mutual = variant % 2;
+        snprintf(words, sizeof words, "--weighting %s --symmetrize %s", weightings[weighting],
+                 is_mutual ? "mutual" : "union");
+        outcome result = succeeded(try_building_on(backend, &cv_graph_stage, rows, words, &found));
+        int64_t edges = 0;
+        cv_matrix expected = direct_graph(&search, (cv_weighting)cv_min(weighting, 2),
+                                          weighting == 3 ? 0.01 : 0, is_mutual, &edges);
+        const cv_matrix graph = cv_array_matrix(&result.step.outputs[0]);
+        assert_int_equal(*(const int64_t *)output(&result, "edges"), edges);
+        assert_int_equal(graph.stored, 2 * edges);
+        assert_matrix(&graph, &expected, 1e-14);
+        assert_string_equal(detail(&result, "search")->text, "reused");
+        cv_matrix_free(&expected);
+        free_outcome(&result);
+    }
+    free_outcome(&search);
+    cv_trim_cache(backend, &found, 0);
+}
+
+static void graphs_follow_from_the_neighbours(void **state) {
+    cv_backend *backend = backend_for(state);
+    const int shapes[][2] = {{2, 1}, {33, 32}, {64, 1}, {257, 9}};
+    for (int shape = 0; shape < COUNT_OF(shapes); shape++) {
+        cv_matrix rows = gaussian_matrix(shapes[shape][0], 4, shape);
+        check_graph(backend, &rows, shapes[shape][1], shape == 3);
+        for (int64_t at = rows.stored / 8 * 4; at < rows.stored; at++)
+            ((double *)rows.values)[at] = 1;
+        check_graph(backend, &rows, shapes[shape][1], false);
+        cv_matrix_free(&rows);
+    }
+}
+
+static void without_a_search_it_takes_fifteen_or_all(void **state) {
+    cv_backend *backend = backend_for(state);
+    for (int64_t count = 5; count <= 205; count += 200) {
+        cv_matrix rows = gaussian_matrix(count, 3, 2);
+        outcome search = run_stage(backend, &cv_knn_stage, &rows, count > 15 ? "" : "-k 4");
+        outcome result = run_stage(backend, &cv_graph_stage, &rows, "--sigma 2");
+        cv_matrix expected = direct_graph(&search, CV_WEIGHT_BINARY, 0, false, &(int64_t){0});
+        const cv_matrix graph = cv_array_matrix(&result.step.outputs[0]);
+        assert_matrix(&graph, &expected, 0);
+        assert_non_null(strstr(result.step.warning, "--sigma does nothing"));
+        cv_matrix_free(&expected);
+        free_outcome(&search);
+        free_outcome(&result);
+        cv_matrix_free(&rows);
+    }
+    const cv_matrix lone = cv_dense((double[]){1, 2}, 1, 2);
+    const cv_matrix far = cv_dense((double[]){-1e308, 1e308}, 2, 1);
+    assert_refused(backend, &cv_graph_stage, &lone, "", "no neighbours");
+    assert_refused(backend, &cv_graph_stage, &far, "", "from row 1 overflows");
+}
+
+/* Row r is linked to r + 7, so there are seven long chains; a link of no weight cuts one. */
+static void long_chains_are_found_whole(void **state) {
+    cv_backend *backend = backend_for(state);
+    const int64_t rows = 100000;
+    const int64_t cut = 70003;
+    cv_span span = cv_span_begin(backend);
+    int32_t *index = cv_host_scratch(backend, rows, sizeof *index);
+    double *weights = cv_host_scratch(backend, rows, sizeof *weights);
+    for (int32_t row = 0; row < rows; row++) {
+        index[row] = row + 7 < rows ? row + 7 : row - 7;
+        weights[row] = row != cut;
+    }
+    const cv_neighbours lists = {rows, 1, .index = cv_scratch_from(backend, index, rows, 4)};
+    cv_matrix graph =
+        cv_join_links(backend, &lists, cv_scratch_from(backend, weights, rows, 8), CV_JOIN_EITHER);
+    const cv_pieces pieces = cv_graph_pieces(backend, &graph);
+    CV_RUN(backend, download, index, pieces.of_row, rows * sizeof *index);
+    assert_int_equal(pieces.count, 8);
+    for (int64_t row = 0; row < rows; row++)
+        assert_int_equal(index[row], row > cut && row % 7 == cut % 7 ? 7 : row % 7);
+    assert_int_equal(cv_piece_size(&pieces, 3), cut / 7 + 1);
+    cv_matrix_release(backend, &graph);
+    cv_span_end(backend, span);
+}
+
+int main(int argc, char **argv) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(exp_and_log_match_the_c_library),
+        ON_CPU_AND_CUDA(pairs_sort_stably),
+        ON_CPU_AND_CUDA(the_median_skips_zeros),
+        ON_CPU_AND_CUDA(graphs_follow_from_the_neighbours),
+        ON_CPU_AND_CUDA(without_a_search_it_takes_fifteen_or_all),
+        ON_CPU_AND_CUDA(long_chains_are_found_whole),
+    };
+    cmocka_set_test_filter(argc > 1 ? argv[1] : NULL);
+    return cmocka_run_group_tests(tests, NULL, close_backends);
+}

@@ -1,0 +1,78 @@
+/* normalize against direct loops. */
+#include "support/methods/harness.h"
+
+static void check_margin(cv_backend *backend, const cv_matrix *counts, const cv_matrix *input,
+                         bool by_row) {
+    outcome result = run_stage(backend, &cv_normalize_stage, input,
+                               by_row ? "--scale-factor 1e4 --log1p" : "--margin columns");
+    double *sums = allocate(counts->rows + counts->columns, sizeof *sums);
+    for (int64_t at = 0; at < counts->stored; at++)
+        sums[by_row ? at / counts->columns : at % counts->columns] += cv_value_at(counts, at);
+    assert_int_equal(result.next.stored, input->stored);
+    for (int64_t row = 0; row < counts->rows; row++) {
+        int64_t start = cv_row_start(&result.next, row);
+        for (int64_t at = start; at < cv_row_start(&result.next, row + 1); at++) {
+            int64_t column = cv_column_at(&result.next, start, at);
+            double value = *entry(counts, row, column);
+            double expected = by_row ? log(1 + value * 1e4 / sums[row]) : value / sums[column];
+            assert_near(cv_value_at(&result.next, at), expected, 1e-14, "a normalised value");
+        }
+    }
+    assert_string_equal(result.step.warning, "");
+    free(sums);
+    free_outcome(&result);
+}
+
+static void both_margins_match_direct_loops(void **state) {
+    cv_backend *backend = backend_for(state);
+    const int shapes[][2] = {{1, 1}, {31, 33}, {33, 700}, {2100, 31}};
+    for (int shape = 0; shape < COUNT_OF(shapes); shape++) {
+        cv_matrix counts = count_matrix(shapes[shape][0], shapes[shape][1], shape ? 0.5 : 1);
+        for (int form = 0; form < 8; form++) {
+            cv_matrix input = recast(&counts, form & 1 ? CV_FLOAT32 : CV_FLOAT64, form & 2);
+            check_margin(backend, &counts, &input, form & 4);
+            cv_matrix_free(&input);
+        }
+        cv_matrix_free(&counts);
+    }
+}
+
+static void flaws_are_named_by_place(void **state) {
+    cv_backend *backend = backend_for(state);
+    double empty[] = {1, 0, 2, 0, 0, 0, 3, 0, 4};
+    double negative[] = {1, 0, 2, 0, 0, 0, 3, -2.5, -4};
+    double huge[] = {1, 2, 3, 1e308, 1e308, 1, 1, 2, 3};
+    const struct {
+        double *values;
+        const char *words;
+        const char *phrase;
+    } cases[] = {{empty, "", "row 2 sums to 0"},
+                 {empty, "--margin columns", "column 2 sums to 0"},
+                 {negative, "", "row 3, column 2 holds -2.5"},
+                 {huge, "", "the sum of row 2 overflows"}};
+    for (int at = 0; at < 2 * COUNT_OF(cases); at++) {
+        cv_matrix dense = cv_dense(cases[at / 2].values, 3, 3);
+        cv_matrix input = recast(&dense, at == 5 ? CV_FLOAT32 : CV_FLOAT64, at % 2);
+        assert_refused(backend, &cv_normalize_stage, &input, cases[at / 2].words,
+                       cases[at / 2].phrase);
+        cv_matrix_free(&input);
+    }
+}
+
+static void logarithms_draw_a_warning(void **state) {
+    double values[] = {0.69, 2.3, 0, 1.1};
+    cv_matrix matrix = cv_dense(values, 2, 2);
+    outcome result = run_stage(backend_for(state), &cv_normalize_stage, &matrix, "");
+    assert_non_null(strstr(result.step.warning, "look normalised already"));
+    free_outcome(&result);
+}
+
+int main(int argc, char **argv) {
+    const struct CMUnitTest tests[] = {
+        ON_CPU_AND_CUDA(both_margins_match_direct_loops),
+        ON_CPU_AND_CUDA(flaws_are_named_by_place),
+        ON_CPU_AND_CUDA(logarithms_draw_a_warning),
+    };
+    cmocka_set_test_filter(argc > 1 ? argv[1] : NULL);
+    return cmocka_run_group_tests(tests, NULL, close_backends);
+}

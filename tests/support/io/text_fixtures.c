@@ -1,0 +1,37 @@
+#include "support/io/text_fixtures.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <zlib.h>
+
+void write_gzip_file(const char *path, const void *bytes, size_t size, size_t member_size) {
+    remove(path);
+    for (size_t done = 0; done < size; done += member_size) {
+        gzFile file = gzopen(path, "ab1");
+        assert_true(gzwrite(file, (const char *)bytes + done,
+                            size - done < member_size ? size - done : member_size));
+        assert_int_equal(gzclose(file), Z_OK);
+    }
+}
+
+void write_input(const char *text) {
+    write_file(input_path, text, strlen(text));
+}
+
+void write_gzip_input(const char *text, size_t member_size) {
+    write_gzip_file(input_path, text, strlen(text), member_size);
+}
+
+void assert_names(const cv_names *names, const char *expected) {
+    char joined[1024] = "";
+    for (int64_t i = 0; i < names->count; i++) {
+        const size_t used = strlen(joined);
+        snprintf(joined + used, sizeof joined - used, "%s%s", i ? "|" : "", name_at(names, i));
+    }
+    assert_string_equal(joined, expected);
+}
+
+void assert_noted(const cv_input *input, const char *fragment) {
+    if (fragment[0] ? !strstr(input->note, fragment) : input->note[0])
+        fail_msg("expected the note \"%s\", got \"%s\"", fragment, input->note);
+}
