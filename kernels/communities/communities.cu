@@ -220,8 +220,5 @@ void *take_spill(cv_backend *backend, const cv_level *level) {
 
 } // namespace
 
-void community_operations(cv_operations *operations) {
-    static const cv_community_operations table = {CV_COMMUNITY_ITEMS(CV_ITEM_ENTRY) take_spill,
-                                                  run_round<choosing>, run_round<moving>};
-    operations->community = &table;
-}
+const cv_community_operations cv_community_cuda = {CV_COMMUNITY_ITEMS(CV_ITEM_ENTRY) take_spill,
+                                                   run_round<choosing>, run_round<moving>};

@@ -55,11 +55,6 @@ void list_operations(cv_operations *operations);
 void ranking_operations(cv_operations *operations);
 void cluster_operations(cv_operations *operations);
 void ordering_operations(cv_operations *operations);
-void graph_operations(cv_operations *operations);
-void community_operations(cv_operations *operations);
-void spectrum_operations(cv_operations *operations);
-void umap_operations(cv_operations *operations);
-void tsne_operations(cv_operations *operations);
 
 bool open_staging(gpu_backend *gpu);
 

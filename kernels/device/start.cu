@@ -127,14 +127,13 @@ bool start_gpu(gpu_backend *gpu, cv_cuda_report *report) {
 void fill_table(gpu_backend *gpu) {
     gpu->operations.close = close_backend;
     for (auto fill :
-         {memory_operations,  matrix_operations,   projection_operations, transpose_operations,
-          algebra_operations, factor_operations,   moment_operations,     selection_operations,
-          packing_operations, grouping_operations, scan_operations,       nearest_operations,
-          list_operations,    ranking_operations,  cluster_operations,    ordering_operations,
-          graph_operations,   spectrum_operations, umap_operations,       community_operations,
-          tsne_operations})
+         {memory_operations, matrix_operations, projection_operations, transpose_operations,
+          algebra_operations, factor_operations, moment_operations, selection_operations,
+          packing_operations, grouping_operations, scan_operations, nearest_operations,
+          list_operations, ranking_operations, cluster_operations, ordering_operations})
         fill(&gpu->operations);
     gpu->backend.operations = &gpu->operations;
+    gpu->backend.is_cuda = true;
     gpu->backend.device = "cuda";
     gpu->backend.name = "native";
 }

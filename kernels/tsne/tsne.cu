@@ -79,7 +79,4 @@ void repel(cv_backend *backend, int64_t parties, const cv_layout_tree *tree) {
 
 } // namespace
 
-void tsne_operations(cv_operations *operations) {
-    static const cv_tsne_operations table = {CV_TSNE_ITEMS(CV_ITEM_ENTRY) pull, repel};
-    operations->tsne = &table;
-}
+const cv_tsne_operations cv_tsne_cuda = {CV_TSNE_ITEMS(CV_ITEM_ENTRY) pull, repel};

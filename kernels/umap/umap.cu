@@ -8,7 +8,4 @@ CV_UMAP_ITEMS(CV_ITEM_KERNEL)
 
 } // namespace
 
-void umap_operations(cv_operations *operations) {
-    static const cv_umap_operations table = {CV_UMAP_ITEMS(CV_ITEM_ENTRY)};
-    operations->umap = &table;
-}
+const cv_umap_operations cv_umap_cuda = {CV_UMAP_ITEMS(CV_ITEM_ENTRY)};

@@ -1,17 +1,14 @@
 /* Item-wise operations: the work on one item is an inline function that both back ends compile,
- * so they give the same bits. A family lists its operations once, as ITEM(name, job), where the
+ * so they give the same bits. A method lists its operations once, as ITEM(name, job), where the
  * function is cv_NAME(const job *, int64_t item), and each back end expands that list into loops
  * or kernels. Items run in any order, and meet only through the integer atomics below. */
 #pragma once
 
-#include "device/operations.h"
+#include "device/method_table.h"
 
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): these are a member's name and a type. */
 #define CV_ITEM_MEMBER(name, job) void (*name)(cv_backend *, int64_t count, const job *);
 #define CV_ITEM_ENTRY(name, job) name,
-
-#define CV_RUN_IN(backend, family, operation, ...)                                                 \
-    (cv_ok(backend) ? (backend)->operations->family->operation(backend, __VA_ARGS__) : (void)0)
 
 /* NOLINTBEGIN(readability-non-const-parameter): the check does not see an atomic write. */
 CV_INLINE void cv_atomic_add(int64_t *total, int64_t part) {

@@ -197,18 +197,13 @@ typedef struct cv_operations {
     /* The squared distance from each query to the reference in `index`, where k is 1. */
     void (*assigned_squares)(cv_backend *backend, const cv_search *search, double *squares);
 
-    /* Graphs and layouts. Each family has a table of its own, in the header of its name. */
+    /* Sorting and prefix sums. */
 
     /* A stable sort in place, by keys that are all under 2^bits. */
     void (*sort_pairs)(cv_backend *backend, uint64_t *keys, uint64_t *values, int64_t count,
                        int bits);
     /* Turns `count` sizes, each of which stands after its offset, into count + 1 offsets. */
     void (*accumulate)(cv_backend *backend, int64_t *offsets, int64_t count);
-    const struct cv_graph_operations *graph;
-    const struct cv_community_operations *community;
-    const struct cv_spectrum_operations *spectrum;
-    const struct cv_umap_operations *umap;
-    const struct cv_tsne_operations *tsne;
 } cv_operations;
 
 static inline bool cv_ok(const cv_backend *backend) {

@@ -29,7 +29,4 @@ void count_digits(cv_backend *backend, int64_t count, const cv_digit_count *job)
 
 } // namespace
 
-void graph_operations(cv_operations *operations) {
-    static const cv_graph_operations table = {CV_GRAPH_ITEMS(CV_ITEM_ENTRY) count_digits};
-    operations->graph = &table;
-}
+const cv_graph_operations cv_graph_cuda = {CV_GRAPH_ITEMS(CV_ITEM_ENTRY) count_digits};

@@ -67,11 +67,6 @@ cv_backend *cv_cpu_open(void) {
     cv_cpu_ranking_operations(&cpu->operations);
     cv_cpu_cluster_operations(&cpu->operations);
     cv_cpu_ordering_operations(&cpu->operations);
-    cv_cpu_graph_operations(&cpu->operations);
-    cv_cpu_community_operations(&cpu->operations);
-    cv_cpu_spectrum_operations(&cpu->operations);
-    cv_cpu_umap_operations(&cpu->operations);
-    cv_cpu_tsne_operations(&cpu->operations);
     cpu->backend =
         (cv_backend){.operations = &cpu->operations, .device = "cpu", .name = "openblas"};
     cpu->ceiling = (int64_t)fmin(cv_memory_ceiling().bytes, 0x1p62);

@@ -28,11 +28,6 @@ void cv_cpu_scan_operations(cv_operations *operations);
 void cv_cpu_ranking_operations(cv_operations *operations);
 void cv_cpu_cluster_operations(cv_operations *operations);
 void cv_cpu_ordering_operations(cv_operations *operations);
-void cv_cpu_graph_operations(cv_operations *operations);
-void cv_cpu_community_operations(cv_operations *operations);
-void cv_cpu_spectrum_operations(cv_operations *operations);
-void cv_cpu_umap_operations(cv_operations *operations);
-void cv_cpu_tsne_operations(cv_operations *operations);
 
 static inline void cv_cpu_set_aside(cv_row_set set, int64_t row) {
     set.ids[__atomic_fetch_add(set.count, 1, __ATOMIC_RELAXED)] = (int32_t)row;

@@ -75,8 +75,5 @@ static void move_vertices(cv_backend *backend, int64_t slots, const cv_moving *j
     }
 }
 
-void cv_cpu_community_operations(cv_operations *operations) {
-    static const cv_community_operations table = {CV_COMMUNITY_ITEMS(CV_ITEM_ENTRY) take_spill,
+const cv_community_operations cv_community_cpu = {CV_COMMUNITY_ITEMS(CV_ITEM_ENTRY) take_spill,
                                                   choose_labels, move_vertices};
-    operations->community = &table;
-}

@@ -66,7 +66,7 @@ int64_t cv_move_locally(cv_backend *backend, const cv_level *level, double resol
     const int64_t vertices = level->vertices;
     cv_span span = cv_span_begin(backend);
     cv_moving job = new_moving(backend, level, resolution, labels);
-    job.spill = backend->operations->community->take_spill(backend, level);
+    job.spill = CV_TABLE(backend, community)->take_spill(backend, level);
     int32_t *earlier_labels = cv_scratch(backend, vertices, sizeof *labels);
     int idle = 0;
     for (int pass = 0; pass < most_sweeps && idle < IDLE_SWEEPS && job.rounds <= MOST_ROUNDS;
@@ -93,7 +93,7 @@ int64_t cv_refine(cv_backend *backend, const cv_level *level, double resolution,
     cv_span span = cv_span_begin(backend);
     cv_make_singletons(backend, level->vertices, groups);
     cv_moving job = new_moving(backend, level, resolution, groups);
-    job.spill = backend->operations->community->take_spill(backend, level);
+    job.spill = CV_TABLE(backend, community)->take_spill(backend, level);
     job.bounds = labels;
     job.randomness = randomness;
     for (int pass = 0; pass < REFINING_SWEEPS; pass++)

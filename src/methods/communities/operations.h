@@ -23,7 +23,7 @@
     ITEM(add_inner_weights, cv_moving)                                                             \
     ITEM(find_terms, cv_moving)
 
-typedef struct cv_community_operations {
+typedef struct {
     CV_COMMUNITY_ITEMS(CV_ITEM_MEMBER)
     /* Scratch for cv_moving's `spill`. */
     void *(*take_spill)(cv_backend *backend, const cv_level *level);
@@ -32,3 +32,4 @@ typedef struct cv_community_operations {
     /* Each slot's vertex, if it has a wish, tells its neighbours, sets `gained` and moves. */
     CV_ITEM_MEMBER(move_vertices, cv_moving)
 } cv_community_operations;
+CV_DECLARE_TABLES(community);

@@ -102,7 +102,4 @@ static void repel(cv_backend *backend, int64_t parties, const cv_layout_tree *tr
         walk_tree(tree, party * CV_PARTY);
 }
 
-void cv_cpu_tsne_operations(cv_operations *operations) {
-    static const cv_tsne_operations table = {CV_TSNE_ITEMS(CV_ITEM_ENTRY) pull, repel};
-    operations->tsne = &table;
-}
+const cv_tsne_operations cv_tsne_cpu = {CV_TSNE_ITEMS(CV_ITEM_ENTRY) pull, repel};

@@ -217,8 +217,9 @@ CV_INLINE void cv_report_points(const cv_descent *job, int64_t item) {
     ITEM(move_points, cv_descent)                                                                  \
     ITEM(report_points, cv_descent)
 
-typedef struct cv_tsne_operations {
+typedef struct {
     CV_TSNE_ITEMS(CV_ITEM_MEMBER)
     CV_ITEM_MEMBER(pull, cv_attraction)
     CV_ITEM_MEMBER(repel, cv_layout_tree)
 } cv_tsne_operations;
+CV_DECLARE_TABLES(tsne);

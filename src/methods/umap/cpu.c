@@ -4,7 +4,4 @@
 
 CV_UMAP_ITEMS(CV_ITEM_LOOP)
 
-void cv_cpu_umap_operations(cv_operations *operations) {
-    static const cv_umap_operations table = {CV_UMAP_ITEMS(CV_ITEM_ENTRY)};
-    operations->umap = &table;
-}
+const cv_umap_operations cv_umap_cpu = {CV_UMAP_ITEMS(CV_ITEM_ENTRY)};

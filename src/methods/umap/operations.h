@@ -209,6 +209,7 @@ CV_INLINE void cv_center_coordinates(const cv_layout *job, int64_t item) {
     ITEM(widen_positions, cv_layout)                                                               \
     ITEM(center_coordinates, cv_layout)
 
-typedef struct cv_umap_operations {
+typedef struct {
     CV_UMAP_ITEMS(CV_ITEM_MEMBER)
 } cv_umap_operations;
+CV_DECLARE_TABLES(umap);

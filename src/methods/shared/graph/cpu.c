@@ -21,7 +21,4 @@ static void count_digits(cv_backend *backend, int64_t count, const cv_digit_coun
     }
 }
 
-void cv_cpu_graph_operations(cv_operations *operations) {
-    static const cv_graph_operations table = {CV_GRAPH_ITEMS(CV_ITEM_ENTRY) count_digits};
-    operations->graph = &table;
-}
+const cv_graph_operations cv_graph_cpu = {CV_GRAPH_ITEMS(CV_ITEM_ENTRY) count_digits};

@@ -157,7 +157,8 @@ CV_INLINE int cv_digit_of(const cv_digit_count *job, int64_t item) {
     return job->values[item] > 0 && bits / CV_DIGITS == job->prefix ? (int)(bits % CV_DIGITS) : -1;
 }
 
-typedef struct cv_graph_operations {
+typedef struct {
     CV_GRAPH_ITEMS(CV_ITEM_MEMBER)
     CV_ITEM_MEMBER(count_digits, cv_digit_count)
 } cv_graph_operations;
+CV_DECLARE_TABLES(graph);

@@ -23,7 +23,4 @@ static void weigh_lines(cv_backend *backend, int64_t count, const cv_kernel_tile
         weigh_line(*job, line);
 }
 
-void cv_cpu_spectrum_operations(cv_operations *operations) {
-    static const cv_spectrum_operations table = {CV_SPECTRUM_ITEMS(CV_ITEM_ENTRY) weigh_lines};
-    operations->spectrum = &table;
-}
+const cv_spectrum_operations cv_spectrum_cpu = {CV_SPECTRUM_ITEMS(CV_ITEM_ENTRY) weigh_lines};

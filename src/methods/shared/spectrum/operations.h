@@ -149,8 +149,9 @@ CV_INLINE void cv_step_block(const cv_filter_step *job, int64_t item) {
     ITEM(extract_vector, cv_extraction)                                                            \
     ITEM(diffuse_rows, cv_diffusing)
 
-typedef struct cv_spectrum_operations {
+typedef struct {
     CV_SPECTRUM_ITEMS(CV_ITEM_MEMBER)
     /* Turns `count` lines of a tile from distances into the kernel. */
     CV_ITEM_MEMBER(weigh_lines, cv_kernel_tile)
 } cv_spectrum_operations;
+CV_DECLARE_TABLES(spectrum);
