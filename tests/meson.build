@@ -81,3 +81,4 @@ endforeach
 
 test('progress', executable('test_progress', 'cli/test_progress.c', '../src/cli/progress.c',
   dependencies: harnesses['methods']), suite: 'cli')
+subdir('compatibility')
