@@ -13,7 +13,7 @@ void require(bool condition) {
 }
 
 /* run.sh keeps the data smaller than a pipe's buffer. */
-void lazy_standard_input(const char *start, const uint8_t *data, size_t size, bool as_pipe) {
+void set_standard_input(const char *start, const uint8_t *data, size_t size, bool as_pipe) {
     int ends[2] = {-1, -1};
     if (as_pipe)
         require(pipe(ends) == 0);
@@ -69,7 +69,7 @@ void read_both_ways(const char *start, const uint8_t *data, size_t size, cv_read
     for (int as_pipe = 0; as_pipe < 2; as_pipe++) {
         options.orientation =
             (size + as_pipe) % 2 ? CV_ORIENTATION_TRANSPOSED : CV_ORIENTATION_UNSTATED;
-        lazy_standard_input(start, data, size, as_pipe);
+        set_standard_input(start, data, size, as_pipe);
         read_and_check(options);
     }
 }

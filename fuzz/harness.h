@@ -9,7 +9,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 void require(bool condition);
 
 /* Makes standard input a file or a pipe that holds `start` and then the data. */
-void lazy_standard_input(const char *start, const uint8_t *data, size_t size, bool as_pipe);
+void set_standard_input(const char *start, const uint8_t *data, size_t size, bool as_pipe);
 
 void read_and_check(cv_read_options options);
 

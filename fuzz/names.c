@@ -1,4 +1,4 @@
-/* A 10x folder in the working directory. A form lazy parts the features from the barcodes. */
+/* A 10x folder in the working directory. A form feed separates the features from the barcodes. */
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>

@@ -7,7 +7,7 @@
 #include "cli/process.h"
 #include "cli/residence.h"
 #include "device/lazy.h"
-#include "io/source.h"
+#include "io/source/source.h"
 
 void prepare_harvest(running_chain *chain) {
     const cli_request *request = chain->record.request;

@@ -34,7 +34,7 @@ cv_status stage_outputs(const cli_request *request, publication *staged, cv_erro
 
 static cv_status write_text(cv_destination destination, const char *text, cv_error *error) {
     const int cause = cv_write_at(destination.descriptor, 0, (int64_t)strlen(text), text);
-    return cause ? cv_staged_fail(destination.name, cause, error) : CV_OK;
+    return cause ? cv_fail_writing(destination.name, cause, error) : CV_OK;
 }
 
 cv_status complete_outputs(publication *staged, const char *provenance, cv_error *error) {
@@ -59,7 +59,7 @@ static cv_status remove_file(const char *path, cv_error *error) {
     if (unlink(path) == 0)
         cv_sync_name(path);
     else if (errno != ENOENT && errno != EISDIR && errno != ENAMETOOLONG)
-        return cv_staged_fail(path, errno, error);
+        return cv_fail_writing(path, errno, error);
     return error->status;
 }
 

@@ -33,7 +33,7 @@ static void fill_and_publish(const char *result_path, cv_staged_file *file, cv_e
     const int cause = error->status ? 0 : cv_write_at(file->descriptor, 0, (int64_t)size, text);
     free(text);
     if (cause)
-        cv_staged_fail(file->path, cause, error);
+        cv_fail_writing(file->path, cause, error);
     if (!error->status && !cv_staged_sync(file, error) && !cv_staged_finish(file, error) &&
         !cv_staged_publish(file, error))
         print_note("wrote %s, %s", file->path, format_size((int64_t)size).text);

@@ -7,8 +7,11 @@ if cc.has_function('XXH3_64bits_update_dispatch', prefix: '#include <xxh_x86disp
   library_args += '-DCV_HAVE_XXH_DISPATCH'
 endif
 
-sources += files('assemble.c', 'checksum.c', 'read.c', 'source.c', 'strangers.c', 'stream.c')
+# Each folder includes only from those before it, and the files here from all of them.
 subdir('atomic')
-subdir('store')
+subdir('source')
 subdir('text')
+subdir('store')
+subdir('store_input')
 subdir('formats')
+sources += files('format_list.c', 'provenance.c', 'read.c')

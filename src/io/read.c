@@ -1,83 +1,79 @@
 /* Recognises an input by its content and hands it to the reader of its format. */
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#include "io/checksum.h"
-#include "io/formats/hdf5/formats.h"
-#include "io/formats/matrix_market/matrix_market.h"
-#include "io/formats/npy/npy.h"
-#include "io/formats/table/table.h"
-#include "io/formats/tenx/folder.h"
-#include "io/strangers.h"
+#include "io/format_list.h"
+#include "io/formats/result/result.h"
+#include "io/source/checksum.h"
+#include "io/source/unsupported.h"
+#include "io/store/crash.h"
 #include "io/text/name_file.h"
 
-/* The flags that only some formats take. */
-enum {
-    DATASET = 1,
-    TABLE_FLAGS = 2,
-    FEATURE_TYPE = 4,
-};
+/* The first format in this container that recognises the input; else the one that takes the rest,
+ * or NULL if there is none. */
+static const cv_format *recognise(cv_container container, const cv_opened_input *opened) {
+    const cv_format *fallback = NULL;
+    for (const cv_format *const *format = cv_formats; *format; format++) {
+        if ((*format)->container != container)
+            continue;
+        if (!(*format)->recognises)
+            fallback = *format;
+        else if ((*format)->recognises(opened))
+            return *format;
+    }
+    return fallback;
+}
 
-static cv_status check_flags(const cv_source *source, const char *kind, unsigned taken) {
-    const cv_read_options *options = source->options;
-    const struct {
-        bool given;
-        unsigned group;
-        const char *name;
-        const char *purpose;
-    } flags[] = {
-        {options->dataset != NULL, DATASET, "dataset", "HDF5 files and 10x folders"},
-        {options->header != CV_HEADER_UNSTATED, TABLE_FLAGS, "header", "tables"},
-        {options->id_column != CV_ID_COLUMN_UNSTATED, TABLE_FLAGS, "id-column", "tables"},
-        {options->skipped_columns.count != 0, TABLE_FLAGS, "skip-columns", "tables"},
-        {options->decimal_mark != 0, TABLE_FLAGS, "decimal", "tables"},
-        {options->feature_type != NULL, FEATURE_TYPE, "feature-type", "10x folders and .h5 files"},
-    };
-    for (size_t i = 0; i < sizeof flags / sizeof *flags; i++)
-        if (flags[i].given && !(flags[i].group & taken))
-            return cv_refuse(source, "is %s; leave out %s%s, which is for %s", kind,
-                             options->flag_prefix, flags[i].name, flags[i].purpose);
-    return CV_OK;
+static void read_as(const cv_format *format, const cv_opened_input *opened, cv_input *input) {
+    const cv_source *source = opened->source;
+    input->format = format->name;
+    if (!source->error->status &&
+        !(format->kind && cv_check_flags(source, format->kind, format->flags)))
+        format->read(opened, input);
 }
 
 static void read_text(cv_stream *stream, cv_input *input) {
-    cv_text *text = NULL;
     cv_lines first = {0};
-    if (cv_refuse_stranger(stream) || cv_text_open(stream, &text, &first))
-        goto done;
-    if (cv_is_matrix_market(&first)) {
-        input->format = "matrix-market";
-        if (!check_flags(&stream->source, "Matrix Market text", 0))
-            cv_read_matrix_market(text, &first, input);
-        cv_10x_note_bare_matrix(stream->source.options, input);
-    } else if (!check_flags(&stream->source, "a table", TABLE_FLAGS)) {
-        cv_read_table(text, &first, input);
-    }
-done:
+    cv_opened_input opened = {&stream->source, .first_block = &first};
+    if (!cv_refuse_unsupported(stream) && !cv_text_open(stream, &opened.text, &first))
+        read_as(recognise(CV_IN_TEXT, &opened), &opened, input);
     free(first.buffer);
-    cv_text_close(text);
+    cv_text_close(opened.text);
 }
 
 static void read_stream(cv_stream *stream, cv_input *input) {
-    if (strncmp(stream->head, CV_NPY_MAGIC, strlen(CV_NPY_MAGIC)) != 0) {
+    const cv_opened_input opened = {&stream->source, .stream = stream};
+    const cv_format *format = recognise(CV_IN_BYTES, &opened);
+    if (format)
+        read_as(format, &opened, input);
+    else
         read_text(stream, input);
-    } else if (!check_flags(&stream->source, "a NumPy file", 0)) {
-        input->format = "npy";
-        cv_read_npy(stream, input);
+}
+
+static void read_store(const cv_source *source, cv_input *input) {
+    if (cv_check_flags(source, "an HDF5 file", CV_FLAG_DATASET | CV_FLAG_FEATURE_TYPE))
+        return;
+    cv_hdf5 file;
+    cv_blame_crashes_on(source->options->path);
+    if (!cv_hdf5_open(source, &file)) {
+        const cv_opened_input opened = {source, .store = &file};
+        const cv_format *format = recognise(CV_IN_STORE, &opened);
+        read_as(format, &opened, input);
+        /* A query that failed for want of memory looked like an absent name or attribute. */
+        if (file.lacked_memory)
+            cv_fail(source->error, CV_NO_MEMORY,
+                    "%s: the HDF5 library ran out of memory, which a damaged file can also cause; "
+                    "copy it again, or use a machine or a job with more",
+                    file.name);
+        cv_check_flags(source, "not 10x output", format->flags);
     }
+    cv_hdf5_close(&file);
+    cv_stop_blaming_crashes();
 }
 
-static void read_hdf5(const cv_source *source, cv_input *input) {
-    if (!check_flags(source, "an HDF5 file", DATASET | FEATURE_TYPE) &&
-        !cv_read_hdf5(source, input) && strncmp(input->format, "10x", 3) != 0)
-        check_flags(source, "not 10x output", DATASET);
-}
-
-static void read_matrix(const cv_source *source, void *input) {
+static void read_file(const cv_source *source, void *input) {
     cv_stream stream = {0};
     if (!source->is_pipe && cv_hdf5_base(source) >= 0)
-        read_hdf5(source, input);
+        read_store(source, input);
     else if (!cv_stream_open(source, &stream))
         read_stream(&stream, input);
     cv_stream_close(&stream);
@@ -127,12 +123,11 @@ cv_status cv_read(const cv_read_options *options, cv_input *input, cv_error *err
                              .descriptor = -1,
                              .given_row_names = options->row_names ? &given[0].rows.names : NULL,
                              .error = error};
-    if (!error->status && !is_folder(options->path)) {
-        cv_read_with_checksum(options, whole.given_row_names, read_matrix, input, input, error);
-    } else if (!error->status && !check_flags(&whole, "a folder", DATASET | FEATURE_TYPE)) {
-        input->format = "10x-mtx";
-        cv_read_10x_folder(&whole, input);
-    }
+    const cv_opened_input folder = {.source = &whole};
+    if (!error->status && is_folder(options->path))
+        read_as(recognise(CV_IN_FOLDER, &folder), &folder, input);
+    else if (!error->status)
+        cv_read_with_checksum(options, whole.given_row_names, read_file, input, input, error);
 
     for (int side = 0; side < 2; side++) {
         if (name_files[side] && !error->status)
@@ -146,29 +141,17 @@ cv_status cv_read(const cv_read_options *options, cv_input *input, cv_error *err
     return error->status;
 }
 
-static bool is_same_file(const char *path, const struct stat *wanted) {
-    struct stat facts;
-    return path &&
-           (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &facts) : stat(path, &facts)) == 0 &&
-           facts.st_dev == wanted->st_dev && facts.st_ino == wanted->st_ino;
-}
-
 bool cv_reads_file(const cv_read_options *options, const char *path) {
     struct stat wanted;
     if (stat(path, &wanted))
         return false;
-    bool found = is_same_file(options->path, &wanted) ||
-                 is_same_file(options->row_names, &wanted) ||
-                 is_same_file(options->column_names, &wanted);
+    bool found = cv_is_same_file(options->path, &wanted) ||
+                 cv_is_same_file(options->row_names, &wanted) ||
+                 cv_is_same_file(options->column_names, &wanted);
     if (found || !options->path || !is_folder(options->path))
         return found;
-    cv_error ignored = {0}; /* reading the folder will report it */
-    cv_input scratch = {0};
-    cv_10x_files files = {0};
-    cv_10x_find_files(&(cv_source){.options = options, .error = &ignored}, &files, &scratch);
-    cv_input_free(&scratch);
-    for (int member = 0; member < CV_10X_MEMBERS; member++)
-        found |= is_same_file(files.paths[member], &wanted);
+    for (const cv_format *const *format = cv_formats; *format && !found; format++)
+        found = (*format)->reads_file && (*format)->reads_file(options, &wanted);
     return found;
 }
 

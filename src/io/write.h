@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/matrix.h"
+#include "io/atomic/destination.h"
 
 /* Absent when `matrix.rows` is 0. */
 typedef struct {
@@ -33,18 +34,10 @@ typedef enum {
     CV_MATRIX_MARKET,
 } cv_text_form;
 
-/* An open file that the caller syncs and closes; text also goes to a pipe. */
-typedef struct {
-    int descriptor;
-    const char *name; /* for messages */
-} cv_destination;
-
 cv_status cv_write_table(const cv_outcome *outcome, cv_text_form form, bool gzip,
                          cv_destination destination, cv_error *error);
 
 /* Asks `open_file` for a destination for each table, under a name such as "pca_x.tsv". */
-typedef cv_status cv_file_opener(void *folder, const char *name, cv_destination *destination,
-                                 cv_error *error);
 cv_status cv_write_all_tables(const cv_outcome *outcome, cv_file_opener *open_file, void *folder,
                               cv_error *error);
 

@@ -33,7 +33,7 @@ static bool is_unchanged(const json_t *recorded, const json_t *found, const char
 
 static void check_integrity(verification *check, bool provenance_is_intact) {
     const json_t *recorded = check->provenance;
-    json_t *found = cv_audit_checksums(check->audit, recorded);
+    json_t *found = cv_stored_result_checksums(check->audit, recorded);
     put(check->report, "integrity",
         json_pack("{s:I, s:[], s:[], s:[]}", "datasets",
                   (json_int_t)json_object_size(json_object_get(recorded, "datasets")), "altered",
@@ -164,7 +164,7 @@ static void try_to_recompute(verification *check, cv_error *error) {
 static void examine(verification *check, cv_error *error) {
     bool provenance_is_intact = false;
     check->provenance =
-        json_loads(cv_audit_provenance(check->audit, &provenance_is_intact), 0, NULL);
+        json_loads(cv_stored_result_provenance(check->audit, &provenance_is_intact), 0, NULL);
     check_integrity(check, provenance_is_intact);
     /* An altered provenance no longer says what was run. */
     if (!error->status && provenance_is_intact && parse_command(check) && find_inputs(check, error))
@@ -179,9 +179,9 @@ static cv_status run_verify(const cli_request *request, cv_error *error) {
         json_pack("{s:o, s:b, s:b, s:n, s:[], s:b, s:n, s:[], s:[], s:[]}", "result",
                   text_value(request->input.path), "verified", false, "intact", false, "integrity",
                   "inputs", "recomputed", false, "device", "stages", "others", "problems");
-    if (cv_audit_open(request->input.path, &check.audit, error) == CV_OK)
+    if (cv_stored_result_open(request->input.path, &check.audit, error) == CV_OK)
         examine(&check, error);
-    cv_audit_close(check.audit);
+    cv_stored_result_close(check.audit);
     free_request(&check.request);
     free((void *)check.words);
     json_decref(check.provenance);

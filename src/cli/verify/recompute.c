@@ -221,14 +221,14 @@ static void judge_others(judge *court) {
     json_t *checksum = NULL;
     json_object_foreach(json_object_get(court->check->provenance, "layouts"), path, checksum) {
         if (worst != DIFFERS && !was_recomputed(court, path) &&
-            !cv_audit_is_group(court->check->audit, path)) {
+            !cv_stored_result_is_group(court->check->audit, path)) {
             has_any = true;
             worst = DIFFERS;
             put(row, "remark", json_sprintf("/%s does not come out of the recorded command", path));
         }
     }
-    if (!cv_audit_has_header(court->check->audit, court->check->request.index_base,
-                             court->chain.matrix_path)) {
+    if (!cv_stored_result_has_header(court->check->audit, court->check->request.index_base,
+                                     court->chain.matrix_path)) {
         has_any = true;
         worst = DIFFERS;
         put(row, "remark",
@@ -270,13 +270,13 @@ cv_status recompute(verification *check, cv_error *error) {
     json_t *unused = NULL;
     begin_chain(request, chain);
     read_substitute(check, chain, error);
-    cv_audit_shadow(check->audit, request->index_base, &shadow, error);
+    cv_result_create_comparing(check->audit, request->index_base, &shadow, error);
     chain->needs.arrays = true;
     chain->files = &shadow;
     chain->file_count = 1;
     if (!compute_chain(chain, error) &&
         !cv_result_seal(shadow, chain->matrix_path, &unused, error)) {
-        court.comparisons = cv_audit_comparisons(check->audit, &court.count);
+        court.comparisons = cv_stored_result_comparisons(check->audit, &court.count);
         put(check->report, "recomputed", json_true());
         put(check->report, "device", json_string(chain->backend->device));
         for (int i = 0; i < request->call_count; i++)

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "cli/chain.h"
-#include "io/formats/result/audit.h"
+#include "io/formats/result/stored_result.h"
 
 typedef struct {
     const cli_request *asked; /* verify's own command line */
-    cv_audit *audit;
+    cv_stored_result *audit;
     json_t *provenance;
     char **words;        /* the recorded command, pointing into the provenance */
     cli_request request; /* the same, parsed */

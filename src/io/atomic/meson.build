@@ -1,1 +1,1 @@
-sources += files('staged_file.c', 'staged_folder.c', 'temporaries.c')
+sources += files('destination.c', 'staged_file.c', 'staged_folder.c', 'temporaries.c')

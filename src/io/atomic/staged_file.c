@@ -4,21 +4,8 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-cv_status cv_staged_fail(const char *path, int cause, cv_error *error) {
-    if (cause == ENOMEM)
-        return cv_fail(error, CV_NO_MEMORY, "%s: out of host memory; use a job with more", path);
-    const char *remedy = "choose another place for it";
-    if (cause == ENOSPC || cause == EDQUOT)
-        remedy = "free some space or choose another disk";
-    else if (cause == ENOENT)
-        remedy = "create its folder first";
-    return cv_fail(error, CV_BAD_INPUT, "%s: cannot be written (%s); %s", path, strerror(cause),
-                   remedy);
-}
 
 /* Unlike mkstemp, this leaves the permissions to the umask. */
 static int open_named(const char *path, void *context) {
@@ -59,37 +46,26 @@ cv_status cv_staged_create(const char *path, cv_staged_file *file, cv_error *err
     struct stat link;
     const bool exists = stat(path, &existing) == 0;
     if (!exists && (errno != ENOENT || !*path))
-        return cv_staged_fail(path, errno, error);
+        return cv_fail_writing(path, errno, error);
     if (exists && !S_ISREG(existing.st_mode))
         return cv_fail(error, CV_BAD_INPUT, "%s: is a %s; name a file to write", path,
                        S_ISDIR(existing.st_mode) ? "folder" : "device or a pipe");
     /* Replace a link's target, not the link. */
     if (exists && lstat(path, &link) == 0 && S_ISLNK(link.st_mode) && !realpath(path, file->path))
-        return cv_staged_fail(path, errno, error);
+        return cv_fail_writing(path, errno, error);
     cv_sweep_temporaries(file->path);
     int cause = can_stay_unnamed(file) && open_unnamed(file)
                     ? 0
                     : cv_temporary_create(&file->temporary, file->path, open_named, file);
     if (cause)
-        return cv_staged_fail(file->path, cause, error);
+        return cv_fail_writing(file->path, cause, error);
     if (exists) /* a private result stays private */
         fchmod(file->descriptor, existing.st_mode & ACCESSPERMS);
     return CV_OK;
 }
 
-int cv_write_at(int descriptor, int64_t offset, int64_t size, const void *bytes) {
-    for (int64_t done = 0; done < size;) {
-        ssize_t put = pwrite(descriptor, (const char *)bytes + done, size - done, offset + done);
-        if (put >= 0)
-            done += put;
-        else if (errno != EINTR)
-            return errno;
-    }
-    return 0;
-}
-
 cv_status cv_staged_sync(const cv_staged_file *file, cv_error *error) {
-    return fsync(file->descriptor) ? cv_staged_fail(file->path, errno, error) : CV_OK;
+    return fsync(file->descriptor) ? cv_fail_writing(file->path, errno, error) : CV_OK;
 }
 
 cv_status cv_staged_finish(cv_staged_file *file, cv_error *error) {
@@ -99,7 +75,7 @@ cv_status cv_staged_finish(cv_staged_file *file, cv_error *error) {
     if (close(file->descriptor) && !cause)
         cause = errno;
     file->is_open = false;
-    return cause ? cv_staged_fail(file->path, cause, error) : CV_OK;
+    return cause ? cv_fail_writing(file->path, cause, error) : CV_OK;
 }
 
 void cv_sync_name(const char *path) {
@@ -114,7 +90,7 @@ void cv_sync_name(const char *path) {
 
 cv_status cv_staged_publish(cv_staged_file *file, cv_error *error) {
     if (rename(file->temporary.path, file->path))
-        return cv_staged_fail(file->path, errno, error);
+        return cv_fail_writing(file->path, errno, error);
     cv_temporary_forget(&file->temporary);
     cv_sync_name(file->path);
     return CV_OK;

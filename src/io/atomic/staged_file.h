@@ -2,9 +2,7 @@
  * is whole. */
 #pragma once
 
-#include <stdint.h>
-
-#include "base/status.h"
+#include "io/atomic/destination.h"
 #include "io/atomic/temporaries.h"
 
 /* Must stay at one address from creation until it is discarded. */
@@ -30,9 +28,3 @@ void cv_staged_discard(cv_staged_file *file);
 
 /* Makes a change to the name `path` last through a crash, where the file system allows it. */
 void cv_sync_name(const char *path);
-
-/* Fails with a sentence for the errno value `cause`. */
-cv_status cv_staged_fail(const char *path, int cause, cv_error *error);
-
-/* Writes all `size` bytes; returns 0 or errno. */
-int cv_write_at(int descriptor, int64_t offset, int64_t size, const void *bytes);

@@ -43,7 +43,7 @@ static bool is_ours(int folder, const char *name, const json_t *provenance) {
 cv_status cv_folder_check(const cv_staged_folder *folder, cv_error *error) {
     DIR *listing = opendir(folder->path);
     if (!listing)
-        return errno == ENOENT ? CV_OK : cv_staged_fail(folder->path, errno, error);
+        return errno == ENOENT ? CV_OK : cv_fail_writing(folder->path, errno, error);
     json_t *provenance = load_provenance(dirfd(listing));
     for (const struct dirent *entry = NULL; !error->status && (entry = readdir(listing));)
         if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0 &&
@@ -81,7 +81,7 @@ static int make_folder(const char *path, void *context) {
 static cv_status start_filling(cv_staged_folder *folder, cv_error *error) {
     int cause = cv_temporary_create(&folder->temporary, folder->path, make_folder, NULL);
     if (cause)
-        return cv_staged_fail(folder->path, cause, error);
+        return cv_fail_writing(folder->path, cause, error);
     struct stat existing;
     if (stat(folder->path, &existing) == 0) /* a private result stays private */
         chmod(folder->temporary.path, (existing.st_mode & ALLPERMS) | S_IRWXU);
@@ -95,14 +95,14 @@ cv_status cv_folder_create(const char *path, cv_staged_folder *folder, cv_error 
         length--;
     if (!realpath(path, folder->path)) {
         if (errno != ENOENT)
-            return cv_staged_fail(path, errno, error);
+            return cv_fail_writing(path, errno, error);
         snprintf(folder->path, sizeof folder->path, "%.*s", length, path);
     }
     cv_sweep_temporaries(folder->path);
     struct stat existing;
     if (lstat(folder->path, &existing) == 0) {
         if (!S_ISDIR(existing.st_mode) || access(folder->path, W_OK))
-            return cv_staged_fail(path, S_ISDIR(existing.st_mode) ? errno : ENOTDIR, error);
+            return cv_fail_writing(path, S_ISDIR(existing.st_mode) ? errno : ENOTDIR, error);
         if (check_movable(folder->path, &existing, error) || cv_folder_check(folder, error))
             return error->status;
     }
@@ -119,7 +119,7 @@ static cv_status close_latest(cv_staged_folder *folder, cv_error *error) {
     if (close(folder->latest) && !cause)
         cause = errno;
     folder->latest_is_open = false;
-    return cause ? cv_staged_fail(folder->latest_path, cause, error) : CV_OK;
+    return cause ? cv_fail_writing(folder->latest_path, cause, error) : CV_OK;
 }
 
 cv_status cv_folder_add(void *staged, const char *name, cv_destination *destination,
@@ -131,14 +131,14 @@ cv_status cv_folder_add(void *staged, const char *name, cv_destination *destinat
     snprintf(path, sizeof path, "%s/%s", folder->temporary.path, name);
     snprintf(folder->latest_path, sizeof folder->latest_path, "%s/%s", folder->path, name);
     if (strchr(name, '/') || json_array_append_new(folder->names, json_string(name)))
-        return cv_staged_fail(folder->latest_path, EINVAL, error);
+        return cv_fail_writing(folder->latest_path, EINVAL, error);
     cv_hold_exit();
     folder->latest = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     const int cause = errno;
     cv_allow_exit();
     folder->latest_is_open = folder->latest >= 0;
     *destination = (cv_destination){folder->latest, folder->latest_path};
-    return folder->latest_is_open ? CV_OK : cv_staged_fail(folder->latest_path, cause, error);
+    return folder->latest_is_open ? CV_OK : cv_fail_writing(folder->latest_path, cause, error);
 }
 
 cv_status cv_folder_sync(cv_staged_folder *folder, cv_error *error) {
@@ -183,7 +183,7 @@ cv_status cv_folder_publish(cv_staged_folder *folder, cv_error *error) {
     const int cause = move_in(folder->temporary.path, folder->path);
     cv_allow_exit();
     if (cause)
-        return cv_staged_fail(folder->path, cause, error);
+        return cv_fail_writing(folder->path, cause, error);
     cv_sync_name(folder->path);
     cv_temporary_remove(&folder->temporary);
     return CV_OK;

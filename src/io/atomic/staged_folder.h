@@ -3,12 +3,13 @@
 
 #include <jansson.h>
 
+#include "io/atomic/destination.h"
 #include "io/atomic/temporaries.h"
-#include "io/formats/result/result.h"
-#include "io/write.h"
 
-/* The file that marks a folder as a result. Its key lists the other files. */
+/* A folder is a result, and may be replaced, if it has this file with this schema, whose key
+ * CV_FOLDER_TABLES lists all its other files. */
 #define CV_FOLDER_PROVENANCE "provenance.json"
+#define CV_PROVENANCE_SCHEMA "cudaverse-provenance/1"
 #define CV_FOLDER_TABLES "tables"
 
 /* Must stay at one address from creation until it is discarded. */

@@ -1,9 +1,14 @@
-subdir('anndata')
-subdir('hdf5')
-subdir('loom')
-subdir('matrix_market')
-subdir('npy')
-subdir('pandas')
+# The list of formats. An input goes to the first that recognises it.
+formats = []
 subdir('result')
-subdir('table')
+subdir('anndata')
+subdir('loom')
 subdir('tenx')
+subdir('pandas')
+subdir('hdf5')
+subdir('npy')
+subdir('csv')
+subdir('matrix_market')
+
+configure_file(output: 'each_format.h',
+  configuration: {'CV_EACH_FORMAT(DO)': 'DO(' + ') DO('.join(formats) + ')'})

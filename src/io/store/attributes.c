@@ -1,4 +1,4 @@
-#include "io/store/objects.h"
+#include "io/store/attributes.h"
 
 #include <stdio.h>
 #include <stdlib.h>

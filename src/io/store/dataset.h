@@ -17,7 +17,7 @@ typedef struct {
     int64_t count;
     int64_t first_row; /* a band's place among the `stored_rows` of the whole */
     int64_t stored_rows;
-    struct cv_survey *survey; /* if set, it is read by that alone: see survey.h */
+    struct cv_chunk_map *map; /* if set, it is read by that alone: see map.h */
 } cv_hdf5_dataset;
 
 /* Opens `path`, or its `member` unless that is NULL; it may have up to two axes. Close the dataset
@@ -30,7 +30,7 @@ bool cv_hdf5_dataset_inspect(const cv_hdf5 *file, const char *path, const char *
                              cv_hdf5_dataset *dataset);
 void cv_hdf5_dataset_close(cv_hdf5_dataset *dataset);
 
-/* A view of some rows, from the top of a chunk on unless there is a survey. It is not closed. */
+/* A view of some rows, from the top of a chunk on unless there is a map. It is not closed. */
 cv_hdf5_dataset cv_hdf5_dataset_band(const cv_hdf5_dataset *dataset, int64_t first_row,
                                      int64_t rows);
 

@@ -7,11 +7,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "io/atomic/staged_file.h"
+#include "io/atomic/destination.h"
 
 enum {
     DRIVER_NUMBER = 511, /* from the range that HDF5 leaves to private drivers */
-    WRITE_PIECE = 8 << 20,
+    WRITE_BYTES = 8 << 20,
     WRITERS = 4, /* enough that copying goes on while another thread queues write-back */
 };
 
@@ -72,7 +72,7 @@ static herr_t read_bytes(H5FD_t *common, H5FD_mem_t kind, hid_t transfer, haddr_
                          size_t size, void *buffer) {
     (void)kind, (void)transfer;
     cv_hdf5 *file = file_of(common);
-    if (buffer == file->decoy) {
+    if (buffer == file->probe_buffer) {
         file->located = (cv_chunk){.offset = (int64_t)offset, .size = (int64_t)size};
         return 0;
     }
@@ -98,14 +98,14 @@ static herr_t write_bytes(H5FD_t *common, H5FD_mem_t kind, hid_t transfer, haddr
     int failure = file->write_error;
     const int64_t total = failure ? 0 : (int64_t)size;
 #pragma omp parallel for schedule(dynamic) reduction(max                                           \
-                                                     : failure) if (total > WRITE_PIECE)           \
+                                                     : failure) if (total > WRITE_BYTES)           \
     num_threads(cv_min(WRITERS, omp_get_max_threads()))
-    for (int64_t done = 0; done < total; done += WRITE_PIECE) {
+    for (int64_t done = 0; done < total; done += WRITE_BYTES) {
         int64_t start = (int64_t)offset + done;
-        int64_t piece = cv_min(WRITE_PIECE, total - done);
+        int64_t piece = cv_min(WRITE_BYTES, total - done);
         if (failure <= 0)
             failure = cv_write_at(file->descriptor, start, piece, (const char *)buffer + done);
-        if (total > WRITE_PIECE)
+        if (total > WRITE_BYTES)
             sync_file_range(file->descriptor, start, piece, SYNC_FILE_RANGE_WRITE);
     }
     file->write_error = failure;
@@ -229,7 +229,7 @@ void cv_hdf5_release(hid_t id) {
 bool cv_hdf5_locate_chunk(cv_hdf5 *file, hid_t dataset, const hsize_t *corner, void *spare,
                           size_t spare_size, cv_chunk *chunk) {
     uint32_t skipped = 0;
-    file->decoy = spare;
+    file->probe_buffer = spare;
     file->located = (cv_chunk){0};
 #if H5_VERSION_GE(2, 0, 0)
     herr_t result = H5Dread_chunk2(dataset, H5P_DEFAULT, corner, &skipped, spare, &spare_size);
@@ -237,7 +237,7 @@ bool cv_hdf5_locate_chunk(cv_hdf5 *file, hid_t dataset, const hsize_t *corner, v
     (void)spare_size;
     herr_t result = H5Dread_chunk(dataset, H5P_DEFAULT, corner, &skipped, spare);
 #endif
-    file->decoy = NULL;
+    file->probe_buffer = NULL;
     *chunk = file->located;
     chunk->skipped_filters = skipped;
     return result >= 0 && chunk->size > 0;

@@ -5,7 +5,7 @@
 #include <endian.h>
 #include <hdf5.h>
 
-#include "io/source.h"
+#include "io/source/source.h"
 
 typedef struct {
     int64_t offset; /* in the file */
@@ -27,7 +27,7 @@ typedef struct {
     int write_error;        /* errno of the first write that failed; the library never learns it */
     cv_row_reader **reader; /* while set, the matrix being read may stay in the file */
 
-    const void *decoy; /* a read into this buffer is only noted in `located` */
+    const void *probe_buffer; /* a read into this buffer is only noted in `located` */
     cv_chunk located;
 } cv_hdf5;
 

@@ -67,7 +67,7 @@ static bool plan_contiguous(cv_grid *grid) {
     const cv_hdf5_dataset *dataset = grid->dataset;
     const haddr_t address = H5Dget_offset(dataset->id);
     grid->shape[0] *= grid->shape[1];
-    grid->chunk_shape[0] = cv_min(cv_divide_up(CV_PIECE_BYTES, grid->cell_bytes), grid->shape[0]);
+    grid->chunk_shape[0] = cv_min(cv_divide_up(CV_READ_BYTES, grid->cell_bytes), grid->shape[0]);
     grid->shape[1] = grid->chunk_shape[1] = 1;
     if (address > (haddr_t)dataset->file->source->bytes)
         return !cv_hdf5_refuse_damaged(dataset->file, dataset->path);

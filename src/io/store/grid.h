@@ -8,7 +8,7 @@
 #include "io/store/filters.h"
 
 enum {
-    CV_PIECE_BYTES = 1 << 20 /* few system calls, yet still in L2 when it is checked */
+    CV_READ_BYTES = 1 << 20 /* few system calls, yet still in L2 when it is checked */
 };
 
 typedef struct {

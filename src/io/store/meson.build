@@ -1,2 +1,3 @@
 sources += files('attributes.c', 'crash.c', 'dataset.c', 'driver.c', 'filters.c', 'grid.c',
-  'heap.c', 'numbers.c', 'object_header.c', 'objects.c', 'raw.c', 'strings.c', 'writer.c')
+  'heap.c', 'listing.c', 'numbers.c', 'object_header.c', 'objects.c', 'raw.c', 'strings.c',
+  'writer.c')

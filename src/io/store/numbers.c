@@ -5,8 +5,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "io/store/chunk_map.h"
 #include "io/store/raw.h"
-#include "io/store/survey.h"
 
 enum {
     BATCH = 512,
@@ -155,10 +155,10 @@ static cv_encoding encoding_of(hid_t stored) {
                          .is_float = H5Tget_class(stored) == H5T_FLOAT};
 }
 
-bool cv_survey_numbers(const cv_hdf5_dataset *dataset, cv_survey *survey) {
+bool cv_map_numbers(const cv_hdf5_dataset *dataset, cv_chunk_map *map) {
     hid_t stored = cv_hdf5_in_native_order(dataset->type);
-    survey->encoding = encoding_of(stored);
-    const bool is_known = survey->encoding.widen && cv_survey_elements(dataset, stored, survey);
+    map->encoding = encoding_of(stored);
+    const bool is_known = map->encoding.widen && cv_map_elements(dataset, stored, map);
     cv_hdf5_release(stored);
     return is_known;
 }
@@ -166,16 +166,16 @@ bool cv_survey_numbers(const cv_hdf5_dataset *dataset, cv_survey *survey) {
 cv_status cv_hdf5_dataset_read_numbers(const cv_hdf5_dataset *dataset, cv_type type,
                                        cv_bounds *bounds, void **data) {
     const cv_source *source = dataset->file->source;
-    const cv_survey *survey = dataset->survey;
-    if (!survey && !cv_hdf5_is_number(dataset->type))
+    const cv_chunk_map *map = dataset->map;
+    if (!map && !cv_hdf5_is_number(dataset->type))
         return cv_refuse(source, "%s does not hold numbers; write the file again", dataset->path);
     *data = cv_host_alloc(dataset->count, cv_type_size(type), source->error);
     if (!*data)
         return CV_NO_MEMORY;
     if (bounds)
         bounds->position = -1;
-    hid_t stored = survey ? H5I_INVALID_HID : cv_hdf5_in_native_order(dataset->type);
-    const cv_encoding encoding = survey ? survey->encoding : encoding_of(stored);
+    hid_t stored = map ? H5I_INVALID_HID : cv_hdf5_in_native_order(dataset->type);
+    const cv_encoding encoding = map ? map->encoding : encoding_of(stored);
     conversion job = {.widen = encoding.widen,
                       .stored_size = encoding.size,
                       .type = type,

@@ -1,4 +1,4 @@
-/* Looking around in an HDF5 input: objects, their attributes, and lists of them. */
+/* What lies at a path of an HDF5 input. */
 #pragma once
 
 #include "io/store/driver.h"
@@ -16,31 +16,5 @@ cv_status cv_hdf5_check_opens(const cv_hdf5 *file, const char *path);
 /* Writes `path`/`member` to `joined` and returns it; it is empty if that is too long. */
 const char *cv_hdf5_join(const char *path, const char *member, char joined[CV_HDF5_MAX_PATH]);
 bool cv_hdf5_has_member(const cv_hdf5 *file, const char *path, const char *member);
-
-bool cv_hdf5_has_attribute(const cv_hdf5 *file, const char *path, const char *name);
-
-/* These return false when the attribute is missing or has another form. Damage to its text is also
- * a failure of the source. */
-bool cv_hdf5_texts_attribute(const cv_hdf5 *file, const char *path, const char *name,
-                             cv_names *texts);
-bool cv_hdf5_text_attribute(const cv_hdf5 *file, const char *path, const char *name,
-                            char text[CV_HDF5_MAX_PATH]);
-bool cv_hdf5_attribute_is(const cv_hdf5 *file, const char *path, const char *name,
-                          const char *expected);
-bool cv_hdf5_integer_attribute(const cv_hdf5 *file, const char *path, const char *name, int count,
-                               int64_t *values);
-bool cv_hdf5_real_attribute(const cv_hdf5 *file, const char *path, const char *name, double *value);
-
-/* The path of the first dimension scale on an axis of a 2-D dataset. */
-bool cv_hdf5_find_scale(const cv_hdf5 *file, const char *path, int axis,
-                        char scale[CV_HDF5_MAX_PATH]);
-
-/* The names in a group, sorted, or the fields of a dataset of records, in their order. */
-cv_status cv_hdf5_members(const cv_hdf5 *file, const char *path, cv_names *members);
-
-/* The absolute paths of the objects that `wanted` accepts, in order of name. The fields of records
- * at the top of the file are among the candidates; symbolic links are not. */
-cv_status cv_hdf5_list(const cv_hdf5 *file, bool (*wanted)(const cv_hdf5 *, const char *),
-                       cv_names *paths);
 
 hid_t cv_hdf5_native_type(cv_type type);

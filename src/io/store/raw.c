@@ -4,19 +4,19 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "io/byte_order.h"
-#include "io/store/survey.h"
+#include "io/source/byte_order.h"
+#include "io/store/chunk_map.h"
 
 enum {
     TURN = 4 << 20, /* a thread takes this much at once, so that few huge pages are shared */
     MIN_TURNS = 64,
     NAP_MICROSECONDS = 100,
-    VISIT_PIECE = 1 << 16,
+    VISIT_COUNT = 1 << 16,
 };
 
 typedef struct {
     const cv_hdf5_dataset *dataset;
-    cv_survey *survey;
+    cv_chunk_map *map;
     const cv_element_sink *sink;
     int64_t top; /* the rows of the grid that are wanted */
     int64_t bottom;
@@ -43,44 +43,44 @@ static bool needs_no_conversion(hid_t stored, hid_t wanted, bool *swaps) {
     return same;
 }
 
-static char *decode(cv_survey *survey, cv_decoder *decoder, int64_t index, int64_t start,
+static char *decode(cv_chunk_map *map, cv_decoder *decoder, int64_t index, int64_t start,
                     int64_t wanted, char *place) {
-    const cv_grid *grid = &survey->grid;
+    const cv_grid *grid = &map->grid;
     const cv_chunk *chunk = &grid->chunks[index];
-    survey->bytes_read += grid->pipeline.count ? chunk->size : wanted;
+    map->bytes_read += grid->pipeline.count ? chunk->size : wanted;
     return cv_decode_chunk(decoder, &grid->pipeline, chunk, start, wanted, place);
 }
 
-static bool keep_decoded(cv_survey *survey, cv_decoder *decoder, int64_t index) {
-    const int64_t size = survey->grid.pipeline.chunk_bytes;
+static bool keep_decoded(cv_chunk_map *map, cv_decoder *decoder, int64_t index) {
+    const int64_t size = map->grid.pipeline.chunk_bytes;
     char *copy = cv_host_alloc(size, 1, decoder->source.error);
-    const char *bytes = copy ? decode(survey, decoder, index, 0, size, copy) : NULL;
+    const char *bytes = copy ? decode(map, decoder, index, 0, size, copy) : NULL;
     if (!bytes) {
         free(copy);
         return false;
     }
-    survey->kept[index] = bytes == copy ? copy : memcpy(copy, bytes, size);
+    map->kept[index] = bytes == copy ? copy : memcpy(copy, bytes, size);
     return true;
 }
 
 static char *stored_bytes(const reading *job, cv_decoder *decoder, int64_t index, int64_t start,
                           int64_t wanted, char *place) {
-    cv_survey *survey = job->survey;
-    const cv_grid *grid = &survey->grid;
+    cv_chunk_map *map = job->map;
+    const cv_grid *grid = &map->grid;
     const bool goes_on =
         cv_min(cv_chunk_top(grid, index) + grid->chunk_shape[0], grid->shape[0]) > job->bottom;
-    if (!survey->kept || !(survey->kept[index] || goes_on))
-        return decode(survey, decoder, index, start, wanted, place);
-    if (!survey->kept[index] && !keep_decoded(survey, decoder, index))
+    if (!map->kept || !(map->kept[index] || goes_on))
+        return decode(map, decoder, index, start, wanted, place);
+    if (!map->kept[index] && !keep_decoded(map, decoder, index))
         return NULL;
     char *bytes = place ? place : cv_decoder_buffer(decoder, 0, wanted);
-    return bytes ? memcpy(bytes, survey->kept[index] + start, wanted) : NULL;
+    return bytes ? memcpy(bytes, map->kept[index] + start, wanted) : NULL;
 }
 
 /* Yields the elements of some of a chunk's cells, in our byte order: at `place` if it can. */
 static char *fetch(const reading *job, cv_decoder *decoder, int64_t index, int64_t first_cell,
                    int64_t cells, char *place) {
-    const cv_grid *grid = &job->survey->grid;
+    const cv_grid *grid = &job->map->grid;
     const cv_chunk *chunk = &grid->chunks[index];
     const int64_t kept = grid->cell_elements * grid->element_bytes;
     const int64_t wanted = cells * grid->cell_bytes;
@@ -93,13 +93,13 @@ static char *fetch(const reading *job, cv_decoder *decoder, int64_t index, int64
         memcpy(bytes + i * grid->cell_bytes, grid->fill, grid->cell_bytes);
     for (int64_t i = 0; kept < grid->cell_bytes && i < cells; i++)
         memmove(bytes + i * kept, bytes + i * grid->cell_bytes + grid->field_offset, kept);
-    if (job->survey->swaps)
+    if (job->map->swaps)
         cv_swap_bytes(bytes, cells * grid->cell_elements, grid->element_bytes);
     return bytes;
 }
 
 static bool read_chunk(const reading *job, cv_decoder *decoder, int64_t index) {
-    const cv_grid *grid = &job->survey->grid;
+    const cv_grid *grid = &job->map->grid;
     const cv_element_sink *sink = job->sink;
     const int64_t size = grid->cell_elements * grid->element_bytes;
     const int64_t chunk_top = cv_chunk_top(grid, index);
@@ -132,7 +132,7 @@ static bool read_chunk(const reading *job, cv_decoder *decoder, int64_t index) {
 }
 
 static void take_turns(reading *job, cv_decoder *decoder, int64_t chunks) {
-    const cv_grid *grid = &job->survey->grid;
+    const cv_grid *grid = &job->map->grid;
     const int64_t turn = cv_max(1, cv_min(TURN / grid->pipeline.chunk_bytes, chunks / MIN_TURNS));
     for (int64_t first; (first = atomic_fetch_add(&job->next, turn)) < job->end;) {
         const int64_t end = cv_min(first + turn, job->end);
@@ -150,12 +150,12 @@ static void take_turns(reading *job, cv_decoder *decoder, int64_t chunks) {
 static void read_grid(reading *job) {
     const cv_hdf5_dataset *dataset = job->dataset;
     const cv_source *source = dataset->file->source;
-    cv_grid *grid = &job->survey->grid;
+    cv_grid *grid = &job->map->grid;
     job->next = job->top / grid->chunk_shape[0] * grid->chunks_across;
     job->end = cv_divide_up(job->bottom, grid->chunk_shape[0]) * grid->chunks_across;
     const int64_t chunks = job->end - job->next;
     cv_error first_failure = {0};
-#pragma omp parallel if (chunks > 1 && grid->pipeline.chunk_bytes > CV_PIECE_BYTES / chunks)
+#pragma omp parallel if (chunks > 1 && grid->pipeline.chunk_bytes > CV_READ_BYTES / chunks)
     {
         cv_error failure = {0};
         cv_decoder decoder = {.source = *source};
@@ -176,79 +176,79 @@ static void read_through_library(const cv_hdf5_dataset *dataset, const cv_elemen
     char *elements =
         sink->copy ? sink->copy : cv_host_alloc(dataset->count, size, dataset->file->source->error);
     if (elements && !cv_hdf5_dataset_read(dataset, sink->type, elements) && sink->visit) {
-#pragma omp parallel for if (dataset->count > VISIT_PIECE)
-        for (int64_t first = 0; first < dataset->count; first += VISIT_PIECE)
+#pragma omp parallel for if (dataset->count > VISIT_COUNT)
+        for (int64_t first = 0; first < dataset->count; first += VISIT_COUNT)
             sink->visit(sink->context, elements + first * size, first,
-                        cv_min(VISIT_PIECE, dataset->count - first));
+                        cv_min(VISIT_COUNT, dataset->count - first));
     }
     if (!sink->copy)
         free(elements);
 }
 
-static bool plan(const cv_hdf5_dataset *dataset, hid_t type, cv_survey *survey) {
-    return cv_grid_plan(dataset, &survey->grid) &&
-           needs_no_conversion(dataset->type, type, &survey->swaps);
+static bool plan(const cv_hdf5_dataset *dataset, hid_t type, cv_chunk_map *map) {
+    return cv_grid_plan(dataset, &map->grid) &&
+           needs_no_conversion(dataset->type, type, &map->swaps);
 }
 
-bool cv_survey_elements(const cv_hdf5_dataset *dataset, hid_t type, cv_survey *survey) {
-    cv_grid *grid = &survey->grid;
-    if (!plan(dataset, type, survey))
+bool cv_map_elements(const cv_hdf5_dataset *dataset, hid_t type, cv_chunk_map *map) {
+    cv_grid *grid = &map->grid;
+    if (!plan(dataset, type, map))
         return false;
     if (!cv_grid_locate(grid))
         return !cv_hdf5_refuse_damaged(dataset->file, dataset->path);
     grid->dataset = NULL;
     if (!grid->pipeline.count)
         return true;
-    survey->kept = (char **)cv_host_alloc(grid->chunk_count, sizeof *survey->kept,
-                                          dataset->file->source->error);
-    for (int64_t i = 0; survey->kept && i < grid->chunk_count; i++)
-        survey->kept[i] = NULL;
-    return survey->kept != NULL;
+    map->kept =
+        (char **)cv_host_alloc(grid->chunk_count, sizeof *map->kept, dataset->file->source->error);
+    for (int64_t i = 0; map->kept && i < grid->chunk_count; i++)
+        map->kept[i] = NULL;
+    return map->kept != NULL;
 }
 
-static void drop_kept(const cv_survey *survey) {
-    const int64_t across = survey->grid.chunks_across;
-    for (int64_t i = 0; survey->kept && i < across; i++) {
-        free(survey->kept[survey->kept_row * across + i]);
-        survey->kept[survey->kept_row * across + i] = NULL;
+static void drop_kept(const cv_chunk_map *map) {
+    const int64_t across = map->grid.chunks_across;
+    for (int64_t i = 0; map->kept && i < across; i++) {
+        free(map->kept[map->kept_row * across + i]);
+        map->kept[map->kept_row * across + i] = NULL;
     }
 }
 
-void cv_survey_free(cv_survey *survey) {
-    drop_kept(survey);
-    free((void *)survey->kept);
-    cv_grid_free(&survey->grid);
+void cv_chunk_map_free(cv_chunk_map *map) {
+    drop_kept(map);
+    free((void *)map->kept);
+    cv_grid_free(&map->grid);
 }
 
-static void read_surveyed(const cv_hdf5_dataset *band, const cv_element_sink *sink) {
-    cv_survey *survey = band->survey;
-    const int64_t height = survey->grid.shape[0] / band->stored_rows; /* of a row, in the grid */
+static void read_mapped(const cv_hdf5_dataset *band, const cv_element_sink *sink) {
+    cv_chunk_map *map = band->map;
+    const int64_t height = map->grid.shape[0] / band->stored_rows; /* of a row, in the grid */
     reading job = {.dataset = band,
-                   .survey = survey,
+                   .map = map,
                    .sink = sink,
                    .top = band->first_row * height,
                    .bottom = (band->first_row + band->shape[0]) * height};
     read_grid(&job);
-    const int64_t last_row = (job.bottom - 1) / survey->grid.chunk_shape[0];
-    if (last_row != survey->kept_row)
-        drop_kept(survey);
-    survey->kept_row = last_row;
+    const int64_t last_row = (job.bottom - 1) / map->grid.chunk_shape[0];
+    if (last_row != map->kept_row)
+        drop_kept(map);
+    map->kept_row = last_row;
 }
 
 cv_status cv_hdf5_dataset_read_elements(const cv_hdf5_dataset *dataset,
                                         const cv_element_sink *sink) {
     const cv_error *error = dataset->file->source->error;
-    if (dataset->survey) {
+    if (dataset->map) {
         if (dataset->count)
-            read_surveyed(dataset, sink);
+            read_mapped(dataset, sink);
         return error->status;
     }
-    cv_survey survey = {0};
-    if (plan(dataset, sink->type, &survey))
-        read_grid(&(reading){
-            .dataset = dataset, .survey = &survey, .sink = sink, .bottom = survey.grid.shape[0]});
+    cv_chunk_map map = {0};
+    if (plan(dataset, sink->type, &map))
+        read_grid(
+            &(reading){.dataset = dataset, .map = &map, .sink = sink, .bottom = map.grid.shape[0]});
     else if (!error->status)
         read_through_library(dataset, sink);
-    cv_survey_free(&survey);
+    cv_chunk_map_free(&map);
     return error->status;
 }

@@ -19,9 +19,9 @@ typedef struct {
 cv_status cv_hdf5_dataset_read_numbers(const cv_hdf5_dataset *dataset, cv_type type,
                                        cv_bounds *bounds, void **data);
 
-/* Notes in `survey` how to read the dataset's numbers. False if only the library can, or with a
- * failure of the source. Free the survey in either case. */
-bool cv_survey_numbers(const cv_hdf5_dataset *dataset, struct cv_survey *survey);
+/* Notes in `map` how to read the dataset's numbers. False if only the library can, or with a
+ * failure of the source. Free the map in either case. */
+bool cv_map_numbers(const cv_hdf5_dataset *dataset, struct cv_chunk_map *map);
 
 /* Strings of fixed or variable length. */
 cv_status cv_hdf5_dataset_read_strings(const cv_hdf5_dataset *dataset, cv_names *names);

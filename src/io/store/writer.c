@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "io/atomic/staged_file.h"
+#include "io/atomic/destination.h"
 #include "io/store/objects.h"
 
 bool cv_store_start(int descriptor, const char *name, cv_hdf5_store *store) {
@@ -29,7 +29,7 @@ bool cv_store_close(cv_hdf5_store *store) {
 cv_status cv_store_check(const cv_hdf5_store *store, bool succeeded, const char *what,
                          cv_error *error) {
     if (store->hdf5.write_error)
-        return cv_staged_fail(store->hdf5.name, store->hdf5.write_error, error);
+        return cv_fail_writing(store->hdf5.name, store->hdf5.write_error, error);
     if (!succeeded)
         return cv_fail(error, CV_BAD_INPUT,
                        "%s: HDF5 could not store %s; check that no other result has that name",

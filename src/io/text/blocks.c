@@ -68,7 +68,7 @@ cv_status cv_read_blocks(cv_text *text, cv_lines *first, const cv_block_steps *s
                    .reading = reading,
                    .lock = PTHREAD_MUTEX_INITIALIZER,
                    .placed = PTHREAD_COND_INITIALIZER,
-                   .error = cv_text_stream(text)->source.error,
+                   .error = cv_stream_of_text(text)->source.error,
                    .next_sequence = first->sequence};
     const int threads = cv_text_is_finished(text) ? 1 : omp_get_max_threads();
     const int64_t stride = cv_round_up((int64_t)steps->state_size, 128); /* no shared cache line */

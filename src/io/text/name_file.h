@@ -1,7 +1,7 @@
 /* Files with a name on each line, and perhaps more about it after tabs, as 10x writes them. */
 #pragma once
 
-#include "io/source.h"
+#include "io/source/source.h"
 
 enum {
     CV_MAX_NAME_FIELDS = 3

@@ -228,7 +228,7 @@ void cv_text_close(cv_text *text) {
     free(text);
 }
 
-const cv_stream *cv_text_stream(const cv_text *text) {
+const cv_stream *cv_stream_of_text(const cv_text *text) {
     return text->stream;
 }
 

@@ -1,7 +1,7 @@
 /* A stream of text, handed out to threads in numbered blocks of whole lines. */
 #pragma once
 
-#include "io/stream.h"
+#include "io/source/stream.h"
 
 enum {
     CV_TEXT_PADDING = 32, /* bytes that may be loaded past a block's end */
@@ -23,7 +23,7 @@ typedef struct cv_text cv_text;
 cv_status cv_text_open(cv_stream *stream, cv_text **opened, cv_lines *first);
 void cv_text_close(cv_text *text);
 
-const cv_stream *cv_text_stream(const cv_text *text);
+const cv_stream *cv_stream_of_text(const cv_text *text);
 
 /* Whether every block has been taken. */
 bool cv_text_is_finished(cv_text *text);

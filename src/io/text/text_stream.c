@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/element.h"
-#include "io/atomic/staged_file.h"
+#include "io/atomic/destination.h"
 #include "io/text/digits.h"
 
 enum {
@@ -75,7 +75,7 @@ static void write_piece(const cv_text_stream *stream, const cv_text_piece *piece
         else if (errno == EAGAIN) /* a pipe that the parent process made non-blocking */
             poll(&(struct pollfd){.fd = to.descriptor, .events = POLLOUT}, 1, -1);
         else if (errno != EINTR)
-            cv_staged_fail(to.name, errno, stream->error);
+            cv_fail_writing(to.name, errno, stream->error);
     }
 }
 

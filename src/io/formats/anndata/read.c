@@ -1,11 +1,11 @@
 /* AnnData files: which matrix is meant, and which table describes each axis. Before anndata 0.7
  * the tables were datasets of records, and the parts of `raw` had dotted names. */
-#include "io/formats/hdf5/formats.h"
-
 #include <fnmatch.h>
 #include <stdio.h>
 
-#include "io/formats/hdf5/table.h"
+#include "io/formats/format.h"
+#include "io/store_input/read.h"
+#include "io/store_input/table.h"
 
 static const struct {
     const char *pattern;
@@ -26,7 +26,8 @@ static bool is_table(const cv_hdf5 *file, const char *path) {
     return has_records || cv_hdf5_kind(file, path) == H5I_GROUP;
 }
 
-static bool is_h5ad(const cv_hdf5 *file) {
+static bool is_h5ad(const cv_opened_input *opened) {
+    const cv_hdf5 *file = opened->store;
     return cv_hdf5_attribute_is(file, "/", "encoding-type", "anndata") ||
            (is_table(file, "/obs") && is_table(file, "/var"));
 }
@@ -44,7 +45,7 @@ static cv_status choose_x(cv_hdf5 *file, const cv_names *matrices, char path[CV_
 }
 
 /* In records, the index is the first field. */
-static void read_table(const cv_table *table, bool of_features, cv_labels *labels,
+static void read_table(const cv_stored_table *table, bool of_features, cv_labels *labels,
                        cv_input *input) {
     cv_hdf5 *file = table->file;
     const bool has_records = cv_hdf5_kind(file, table->path) == H5I_DATASET;
@@ -56,13 +57,13 @@ static void read_table(const cv_table *table, bool of_features, cv_labels *label
     if (file->source->options->wants_annotations && !has_records)
         cv_hdf5_texts_attribute(file, table->path, "column-order", &columns);
 
-    if (!cv_table_read_names(table, (const char *[]){index, NULL}, &labels->names) &&
+    if (!cv_read_name_column(table, (const char *[]){index, NULL}, &labels->names) &&
         (has_records || cv_hdf5_has_attribute(file, table->path, "_index")))
         cv_note(input, "the index of %.40s cannot be read as names", table->path);
     if (of_features)
-        cv_table_read_gene_labels(table, labels);
-    cv_table_annotate(table, &columns, (const char *[]){has_records ? index : NULL, NULL}, labels,
-                      input);
+        cv_read_gene_labels(table, labels);
+    cv_read_annotations(table, &columns, (const char *[]){has_records ? index : NULL, NULL}, labels,
+                        input);
     cv_names_free(&columns);
 }
 
@@ -84,13 +85,23 @@ static cv_status add_labels(cv_hdf5 *file, const int64_t stored_shape[2], cv_inp
             const char *name = axes[i].tables[axis];
             if (!name || fnmatch(axes[i].pattern, path + length + 1, FNM_PATHNAME) != 0)
                 continue;
-            const cv_table table = cv_table_at(file, root, name, stored_shape[axis]);
+            const cv_stored_table table = cv_stored_table_at(file, root, name, stored_shape[axis]);
             read_table(&table, strcmp(name, "obs") != 0, labels[axis], input);
         }
-    if (!input->columns.names.count && cv_hdf5_is_frame(file, path))
+    if (!input->columns.names.count && cv_hdf5_is_data_frame(file, path))
         cv_hdf5_texts_attribute(file, path, "column-order", &input->columns.names);
     return file->source->error->status;
 }
 
-const cv_hdf5_format cv_h5ad_format = {
-    .name = "h5ad", .matches = is_h5ad, .choose = choose_x, .complete = add_labels};
+static cv_status read_file(const cv_opened_input *opened, cv_input *input) {
+    static const cv_hdf5_format steps = {.choose = choose_x, .complete = add_labels};
+    return cv_read_from_store(opened->store, &steps, input);
+}
+
+const cv_format cv_h5ad_format = {
+    .name = "h5ad",
+    .container = CV_IN_STORE,
+    .recognises = is_h5ad,
+    .flags = CV_FLAG_DATASET,
+    .read = read_file,
+};

@@ -1,2 +1,2 @@
-sources += files('column.c', 'frame.c', 'input.c', 'matrix.c', 'plain.c', 'row_reader.c',
-  'sparse.c', 'table.c', 'thinned.c')
+formats += 'plain_hdf5'
+sources += files('hdf5.c')

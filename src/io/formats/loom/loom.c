@@ -1,15 +1,17 @@
 /* Loom 2 and 3: dense matrices of genes by cells, with a group of attributes for each axis. */
-#include "io/formats/hdf5/formats.h"
-
 #include <fnmatch.h>
 #include <stdio.h>
 
-#include "io/formats/hdf5/table.h"
+#include "io/formats/format.h"
+#include "io/formats/loom/sparsify.h"
+#include "io/store_input/read.h"
+#include "io/store_input/table.h"
 
 static const char *const cell_names[] = {"CellID", "obs_names", "Cell", "cell_names", NULL};
 static const char *const gene_names[] = {"var_names", "Gene", "gene_names", "Accession", NULL};
 
-static bool is_loom(const cv_hdf5 *file) {
+static bool is_loom(const cv_opened_input *opened) {
+    const cv_hdf5 *file = opened->store;
     return cv_hdf5_kind(file, "/row_attrs") == H5I_GROUP &&
            cv_hdf5_kind(file, "/col_attrs") == H5I_GROUP;
 }
@@ -32,18 +34,19 @@ static cv_status put_cells_in_rows(cv_hdf5 *file, cv_input *input) {
 }
 
 static cv_status read_matrix(cv_hdf5 *file, const char *path, bool transposed, cv_matrix *matrix) {
-    return is_layer(path) ? cv_hdf5_read_thinned(file, path, transposed, matrix)
+    return is_layer(path) ? cv_loom_read_sparsified(file, path, transposed, matrix)
                           : cv_hdf5_read_matrix(file, path, transposed, matrix);
 }
 
 static void read_attributes(cv_hdf5 *file, bool of_genes, int64_t count, cv_labels *labels,
                             cv_input *input) {
-    const cv_table table = cv_table_at(file, of_genes ? "/row_attrs" : "/col_attrs", NULL, count);
+    const cv_stored_table table =
+        cv_stored_table_at(file, of_genes ? "/row_attrs" : "/col_attrs", NULL, count);
     const char *naming =
-        cv_table_read_names(&table, of_genes ? gene_names : cell_names, &labels->names);
+        cv_read_name_column(&table, of_genes ? gene_names : cell_names, &labels->names);
     if (of_genes)
-        cv_table_read_gene_labels(&table, labels);
-    cv_table_annotate(&table, NULL, (const char *[]){naming, NULL}, labels, input);
+        cv_read_gene_labels(&table, labels);
+    cv_read_annotations(&table, NULL, (const char *[]){naming, NULL}, labels, input);
 }
 
 /* An attribute with several columns, such as an embedding, has its cells or genes in rows. */
@@ -58,9 +61,18 @@ static cv_status add_labels(cv_hdf5 *file, const int64_t stored_shape[2], cv_inp
     return file->source->error->status;
 }
 
-const cv_hdf5_format cv_loom_format = {.name = "loom",
-                                       .matches = is_loom,
-                                       .choose = choose_main,
-                                       .orient = put_cells_in_rows,
-                                       .read = read_matrix,
-                                       .complete = add_labels};
+static cv_status read_file(const cv_opened_input *opened, cv_input *input) {
+    static const cv_hdf5_format steps = {.choose = choose_main,
+                                         .orient = put_cells_in_rows,
+                                         .read = read_matrix,
+                                         .complete = add_labels};
+    return cv_read_from_store(opened->store, &steps, input);
+}
+
+const cv_format cv_loom_format = {
+    .name = "loom",
+    .container = CV_IN_STORE,
+    .recognises = is_loom,
+    .flags = CV_FLAG_DATASET,
+    .read = read_file,
+};

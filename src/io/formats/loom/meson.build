@@ -1,1 +1,2 @@
-sources += files('loom.c')
+formats += 'loom'
+sources += files('loom.c', 'sparsify.c')

@@ -18,9 +18,9 @@ static const char *find_banner(const cv_lines *first, int64_t *blank_lines) {
     return strncasecmp(at, banner, strlen(banner)) == 0 ? at + strlen(banner) : NULL;
 }
 
-bool cv_is_matrix_market(const cv_lines *first) {
+bool cv_is_matrix_market(const cv_opened_input *opened) {
     int64_t blank_lines = 0;
-    return find_banner(first, &blank_lines) != NULL;
+    return find_banner(opened->first_block, &blank_lines) != NULL;
 }
 
 /* Steps over the next word if it is `word`. */
@@ -105,7 +105,7 @@ static void take_name(const char *line, cv_name_list lists[2], cv_error *error) 
 
 static cv_status find_size(cv_text *text, cv_lines *lines, cv_mtx_header *header,
                            cv_name_list lists[2]) {
-    const cv_source *source = &cv_text_stream(text)->source;
+    const cv_source *source = &cv_stream_of_text(text)->source;
     do {
         while (lines->begin < lines->end && !source->error->status) {
             const char *line = cv_skip_blanks(lines->begin);
@@ -121,7 +121,7 @@ static cv_status find_size(cv_text *text, cv_lines *lines, cv_mtx_header *header
 
 cv_status cv_mtx_parse_header(cv_text *text, cv_lines *lines, cv_mtx_header *header,
                               cv_names *row_names, cv_names *column_names) {
-    const cv_source *source = &cv_text_stream(text)->source;
+    const cv_source *source = &cv_stream_of_text(text)->source;
     *header = (cv_mtx_header){.lines = 1};
     const char *words = find_banner(lines, &header->lines);
     if (!words || parse_banner(source, words, header))

@@ -1,8 +1,8 @@
 /* Matrix Market text (Boisvert, Pozo and Remington, NISTIR 5935, 1996). */
 #pragma once
 
-#include "io/assemble.h"
-#include "io/text/text.h"
+#include "io/formats/format.h"
+#include "io/source/assemble.h"
 
 /* The value is the factor that an entry's mirror image gets. */
 typedef enum {
@@ -30,10 +30,8 @@ typedef struct {
     char fault[256]; /* if not empty, what is wrong with the last line counted */
 } cv_mtx_block;
 
-bool cv_is_matrix_market(const cv_lines *first);
-
-/* `lines` is the text's first block. */
-cv_status cv_read_matrix_market(cv_text *text, cv_lines *lines, cv_input *input);
+bool cv_is_matrix_market(const cv_opened_input *opened);
+cv_status cv_read_matrix_market(const cv_opened_input *opened, cv_input *input);
 
 /* Leaves in `lines` the rest of the block that held the size line. */
 cv_status cv_mtx_parse_header(cv_text *text, cv_lines *lines, cv_mtx_header *header,

@@ -135,7 +135,7 @@ static cv_status assemble_array(reading *read, bool transposed, cv_matrix *matri
         matrix->values = read->triplets.values;
         read->triplets.values = NULL;
     }
-    return transposed ? CV_OK : cv_flip(matrix, read->source->error);
+    return transposed ? CV_OK : cv_transpose_in_place(matrix, read->source->error);
 }
 
 static cv_status assemble_coordinates(reading *read, bool transposed, cv_matrix *matrix) {
@@ -149,8 +149,10 @@ static cv_status assemble_coordinates(reading *read, bool transposed, cv_matrix 
     return cv_assemble_triplets(read->source, &read->triplets, matrix);
 }
 
-cv_status cv_read_matrix_market(cv_text *text, cv_lines *lines, cv_input *input) {
-    const cv_stream *stream = cv_text_stream(text);
+cv_status cv_read_matrix_market(const cv_opened_input *opened, cv_input *input) {
+    cv_text *text = opened->text;
+    cv_lines *lines = opened->first_block;
+    const cv_stream *stream = cv_stream_of_text(text);
     const bool transposed = stream->source.options->orientation == CV_ORIENTATION_TRANSPOSED;
     reading read = {.source = &stream->source};
     cv_status status =
@@ -163,7 +165,15 @@ cv_status cv_read_matrix_market(cv_text *text, cv_lines *lines, cv_input *input)
         status = read.header.is_array ? assemble_array(&read, transposed, &input->matrix)
                                       : assemble_coordinates(&read, transposed, &input->matrix);
     if (transposed)
-        cv_turn_labels(input);
+        cv_swap_labels(input);
     cv_triplets_free(&read.triplets);
     return status;
 }
+
+const cv_format cv_matrix_market_format = {
+    .name = "matrix-market",
+    .container = CV_IN_TEXT,
+    .recognises = cv_is_matrix_market,
+    .kind = "Matrix Market text",
+    .read = cv_read_matrix_market,
+};

@@ -1,1 +1,2 @@
-sources += files('header.c', 'npy.c')
+formats += 'npy'
+sources += files('header.c', 'read.c')

@@ -1,7 +1,7 @@
 /* NumPy's .npy files, versions 1 to 3. */
 #pragma once
 
-#include "io/stream.h"
+#include "io/source/stream.h"
 
 #define CV_NPY_MAGIC "\x93NUMPY"
 
@@ -17,5 +17,3 @@ typedef struct {
 
 /* Leaves the stream at the first value. */
 cv_status cv_npy_read_header(cv_stream *stream, cv_npy_header *header);
-
-cv_status cv_read_npy(cv_stream *stream, cv_input *input);

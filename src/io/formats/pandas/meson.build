@@ -1,1 +1,2 @@
+formats += 'pandas'
 sources += files('pandas.c')

@@ -1,10 +1,10 @@
 /* DataFrame.to_hdf: a group with the index, and a block of values for each type of column. */
-#include "io/formats/hdf5/formats.h"
-
 #include <fnmatch.h>
 #include <stdio.h>
 
-#include "io/formats/hdf5/table.h"
+#include "io/formats/format.h"
+#include "io/store_input/read.h"
+#include "io/store_input/table.h"
 
 static bool is_fixed_frame(const cv_hdf5 *file, const char *path) {
     return cv_hdf5_attribute_is(file, path, "pandas_type", "frame");
@@ -16,7 +16,8 @@ static bool is_frame(const cv_hdf5 *file, const char *path) {
             cv_hdf5_attribute_is(file, path, "pandas_type", "frame_table"));
 }
 
-static bool is_from_pandas(const cv_hdf5 *file) {
+static bool is_from_pandas(const cv_opened_input *opened) {
+    const cv_hdf5 *file = opened->store;
     cv_names frames = {0};
     if (cv_hdf5_has_attribute(file, "/", "PYTABLES_FORMAT_VERSION"))
         cv_hdf5_list(file, is_frame, &frames);
@@ -54,12 +55,22 @@ static cv_status add_names(cv_hdf5 *file, const int64_t stored_shape[2], cv_inpu
         return file->source->error->status;
     char items[CV_HDF5_MAX_PATH];
     snprintf(items, sizeof items, "%.*s_items", (int)(strrchr(block, '_') - block), block);
-    const cv_table rows = cv_table_at(file, frame, NULL, stored_shape[0]);
-    const cv_table columns = cv_table_at(file, frame, NULL, stored_shape[1]);
-    cv_table_read_names(&rows, (const char *[]){"axis1", NULL}, &input->rows.names);
-    cv_table_read_names(&columns, (const char *[]){items, NULL}, &input->columns.names);
+    const cv_stored_table rows = cv_stored_table_at(file, frame, NULL, stored_shape[0]);
+    const cv_stored_table columns = cv_stored_table_at(file, frame, NULL, stored_shape[1]);
+    cv_read_name_column(&rows, (const char *[]){"axis1", NULL}, &input->rows.names);
+    cv_read_name_column(&columns, (const char *[]){items, NULL}, &input->columns.names);
     return file->source->error->status;
 }
 
-const cv_hdf5_format cv_pandas_format = {
-    .name = "hdf5", .matches = is_from_pandas, .choose = choose_block, .complete = add_names};
+static cv_status read_file(const cv_opened_input *opened, cv_input *input) {
+    static const cv_hdf5_format steps = {.choose = choose_block, .complete = add_names};
+    return cv_read_from_store(opened->store, &steps, input);
+}
+
+const cv_format cv_pandas_format = {
+    .name = "hdf5",
+    .container = CV_IN_STORE,
+    .recognises = is_from_pandas,
+    .flags = CV_FLAG_DATASET,
+    .read = read_file,
+};

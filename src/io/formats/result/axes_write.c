@@ -30,7 +30,7 @@ static cv_status put_names(cv_result_file *file, const char *path, const cv_name
     const bool is_made = H5Tset_size(type, width) >= 0 && H5Tset_cset(type, H5T_CSET_UTF8) >= 0 &&
                          H5Tset_strpad(type, H5T_STR_NULLPAD) >= 0;
     if (!cv_store_check(&file->store, is_made, path, error))
-        cv_result_put(file, &(cv_piece){path, type, 1, {count}, .data = padded}, error);
+        cv_result_put(file, &(cv_slab){path, type, 1, {count}, .data = padded}, error);
     cv_hdf5_release(type);
     free(padded);
     return error->status;
@@ -58,7 +58,7 @@ static cv_status put_labels(cv_result_file *file, int number, const cv_axis *axi
         index[i] = (int32_t)cv_axis_origin(axis, i) + file->index_base;
     const cv_short_path path = cv_label_path(number, CV_LABEL_INDEX);
     cv_result_put_index(
-        file, &(cv_piece){path.text, H5T_NATIVE_INT32, 1, {axis->count}, .data = index}, error);
+        file, &(cv_slab){path.text, H5T_NATIVE_INT32, 1, {axis->count}, .data = index}, error);
     free(index);
     return error->status;
 }

@@ -1,7 +1,13 @@
 /* Where a result file keeps what; docs/results.md describes it. */
 #pragma once
 
-#include "io/formats/hdf5/formats.h"
+#include "io/formats/result/result.h"
+#include "io/store_input/read.h"
+
+#define CV_RESULT_FORMAT "cudaverse-result"
+#define CV_RESULT_VERSION 1
+#define CV_RESULT_CURRENT_MATRIX "current_matrix"
+#define CV_RESULT_IS_INDEX "is_index"
 
 /* The group with a numbered group for each axis, and the attribute that refers to those. */
 #define CV_AXES "axes"

@@ -1,2 +1,3 @@
-sources += files('audit.c', 'axes_read.c', 'axes_write.c', 'checksums.c', 'layout.c',
-  'provenance_read.c', 'result_read.c', 'result_write.c')
+formats += 'result_file'
+sources += files('axes_read.c', 'axes_write.c', 'checksums.c', 'format.c', 'layout.c',
+  'result_read.c', 'result_write.c', 'stored_result.c')

@@ -1,10 +1,9 @@
 /* Reading and writing result files. HDF5 is not thread-safe: one of these calls at a time. */
 #pragma once
 
+#include "io/atomic/staged_folder.h"
 #include "io/read.h"
 #include "io/write.h"
-
-#define CV_PROVENANCE_SCHEMA "cudaverse-provenance/1"
 
 /* The group whose arrays 1, 2, ... hold the columns that each subset kept. */
 #define CV_FEATURE_SELECTIONS "feature_selections"

@@ -21,13 +21,13 @@ typedef struct {
     const void *data;
     int64_t first_row;
     int64_t rows; /* 0 for all */
-} cv_piece;
+} cv_slab;
 
-typedef void cv_piece_observer(void *observer, const cv_piece *piece, cv_error *error);
+typedef void cv_slab_observer(void *observer, const cv_slab *slab, cv_error *error);
 
 struct cv_result_file {
     cv_hdf5_store store;
-    cv_piece_observer *observe; /* if set, the values go here and nothing is stored */
+    cv_slab_observer *observe; /* if set, the values go here and nothing is stored */
     void *observer;
     int index_base;
     cv_axis sides[2];
@@ -40,14 +40,14 @@ struct cv_result_file {
 };
 
 /* A result that only shows its values to the observer. */
-cv_status cv_result_create_observed(int index_base, cv_piece_observer *observe, void *observer,
+cv_status cv_result_create_observed(int index_base, cv_slab_observer *observe, void *observer,
                                     cv_result_file **file, cv_error *error);
 
-cv_status cv_result_put(cv_result_file *file, const cv_piece *piece, cv_error *error);
+cv_status cv_result_put(cv_result_file *file, const cv_slab *slab, cv_error *error);
 cv_status cv_result_put_integer(cv_result_file *file, const char *path, const char *name,
                                 int32_t value, cv_error *error);
 
 /* Indices, already counted from the file's base. */
-cv_status cv_result_put_index(cv_result_file *file, const cv_piece *piece, cv_error *error);
+cv_status cv_result_put_index(cv_result_file *file, const cv_slab *slab, cv_error *error);
 
 cv_status cv_result_store_axes(cv_result_file *file, cv_error *error);

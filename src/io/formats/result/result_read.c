@@ -4,8 +4,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "io/checksum.h"
 #include "io/formats/result/axes_read.h"
+#include "io/source/checksum.h"
 
 static bool find_current(const cv_hdf5 *file, char path[CV_HDF5_MAX_PATH]) {
     char name[CV_HDF5_MAX_PATH];

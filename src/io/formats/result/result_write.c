@@ -11,7 +11,7 @@ static void silence_library(void) {
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
 }
 
-cv_status cv_result_create_observed(int index_base, cv_piece_observer *observe, void *observer,
+cv_status cv_result_create_observed(int index_base, cv_slab_observer *observe, void *observer,
                                     cv_result_file **file, cv_error *error) {
     cv_result_file *created = *file = cv_host_alloc(1, sizeof *created, error);
     if (!created)
@@ -47,60 +47,60 @@ cv_status cv_result_put_integer(cv_result_file *file, const char *path, const ch
     return cv_store_check(&file->store, written, path, error);
 }
 
-static bool is_last(const cv_piece *piece) {
-    return !piece->rows || piece->first_row + piece->rows == piece->shape[0];
+static bool is_last(const cv_slab *slab) {
+    return !slab->rows || slab->first_row + slab->rows == slab->shape[0];
 }
 
-static cv_status account_for(cv_result_file *file, const cv_piece *piece, cv_error *error) {
+static cv_status account_for(cv_result_file *file, const cv_slab *slab, cv_error *error) {
     if (file->observe) {
-        file->observe(file->observer, piece, error);
+        file->observe(file->observer, slab, error);
         return error->status;
     }
-    size_t bytes = H5Tget_size(piece->type);
-    for (int axis = 0; axis < piece->rank; axis++)
-        bytes *= axis == 0 && piece->rows ? piece->rows : piece->shape[axis];
-    if (piece->first_row == 0)
+    size_t bytes = H5Tget_size(slab->type);
+    for (int axis = 0; axis < slab->rank; axis++)
+        bytes *= axis == 0 && slab->rows ? slab->rows : slab->shape[axis];
+    if (slab->first_row == 0)
         XXH3_64bits_reset(file->hash);
-    XXH3_64bits_update(file->hash, piece->data, bytes);
-    if (is_last(piece))
-        cv_put_checksum(file->checksums, piece->path, XXH3_64bits_digest(file->hash), error);
+    XXH3_64bits_update(file->hash, slab->data, bytes);
+    if (is_last(slab))
+        cv_put_checksum(file->checksums, slab->path, XXH3_64bits_digest(file->hash), error);
     return error->status;
 }
 
-static bool store_rows(cv_result_file *file, const cv_piece *piece) {
+static bool store_rows(cv_result_file *file, const cv_slab *slab) {
     const cv_hdf5_store *store = &file->store;
-    const hsize_t corner[2] = {piece->first_row, 0};
-    const hsize_t extent[2] = {piece->rows, piece->shape[1]};
-    hid_t whole = H5Screate_simple(2, (hsize_t[]){piece->shape[0], piece->shape[1]}, NULL);
+    const hsize_t corner[2] = {slab->first_row, 0};
+    const hsize_t extent[2] = {slab->rows, slab->shape[1]};
+    hid_t whole = H5Screate_simple(2, (hsize_t[]){slab->shape[0], slab->shape[1]}, NULL);
     hid_t part = H5Screate_simple(2, extent, NULL);
-    if (piece->first_row == 0)
-        file->growing = H5Dcreate2(store->hdf5.id, piece->path, piece->type, whole,
+    if (slab->first_row == 0)
+        file->growing = H5Dcreate2(store->hdf5.id, slab->path, slab->type, whole,
                                    store->link_creation, store->dataset_creation, H5P_DEFAULT);
     bool written = H5Sselect_hyperslab(whole, H5S_SELECT_SET, corner, NULL, extent, NULL) >= 0 &&
-                   H5Dwrite(file->growing, piece->type, part, whole, H5P_DEFAULT, piece->data) >= 0;
+                   H5Dwrite(file->growing, slab->type, part, whole, H5P_DEFAULT, slab->data) >= 0;
     cv_hdf5_release(part);
     cv_hdf5_release(whole);
-    if (is_last(piece))
+    if (is_last(slab))
         written = H5Dclose(file->growing) >= 0 && written;
     return written;
 }
 
 /* The checksum comes second, while the disk is busy with the values. */
-cv_status cv_result_put(cv_result_file *file, const cv_piece *piece, cv_error *error) {
+cv_status cv_result_put(cv_result_file *file, const cv_slab *slab, cv_error *error) {
     silence_library();
     const bool written =
-        file->observe || (piece->rows ? store_rows(file, piece)
-                                      : cv_store_dataset(&file->store, piece->path, piece->type,
-                                                         piece->rank, piece->shape, piece->data));
-    if (cv_store_check(&file->store, written, piece->path, error))
+        file->observe || (slab->rows ? store_rows(file, slab)
+                                     : cv_store_dataset(&file->store, slab->path, slab->type,
+                                                        slab->rank, slab->shape, slab->data));
+    if (cv_store_check(&file->store, written, slab->path, error))
         return error->status;
-    return account_for(file, piece, error);
+    return account_for(file, slab, error);
 }
 
-cv_status cv_result_put_index(cv_result_file *file, const cv_piece *piece, cv_error *error) {
-    if (cv_result_put(file, piece, error))
+cv_status cv_result_put_index(cv_result_file *file, const cv_slab *slab, cv_error *error) {
+    if (cv_result_put(file, slab, error))
         return error->status;
-    return cv_result_put_integer(file, piece->path, CV_RESULT_IS_INDEX, 1, error);
+    return cv_result_put_integer(file, slab->path, CV_RESULT_IS_INDEX, 1, error);
 }
 
 static cv_status remember(cv_result_file *file, const char *path, cv_stored_object object,
@@ -118,7 +118,7 @@ static cv_status put_sparse(cv_result_file *file, const char *path, const cv_mat
     silence_library();
     if (!file->observe && cv_store_matrix(&file->store, path, matrix, error))
         return error->status;
-    const cv_piece members[] = {
+    const cv_slab members[] = {
         {"data", cv_hdf5_native_type(matrix->type), 1, {matrix->stored}, .data = matrix->values},
         {"indices", H5T_NATIVE_INT32, 1, {matrix->stored}, .data = matrix->column_indices},
         {"indptr", H5T_NATIVE_INT64, 1, {matrix->rows + 1}, .data = matrix->row_offsets},
@@ -126,7 +126,7 @@ static cv_status put_sparse(cv_result_file *file, const char *path, const cv_mat
     for (size_t i = 0; i < sizeof members / sizeof *members && !error->status; i++) {
         char member_path[CV_HDF5_MAX_PATH];
         snprintf(member_path, sizeof member_path, "%s/%s", path, members[i].path);
-        cv_piece member = members[i];
+        cv_slab member = members[i];
         member.path = member_path;
         account_for(file, &member, error);
     }
@@ -134,15 +134,15 @@ static cv_status put_sparse(cv_result_file *file, const char *path, const cv_mat
 }
 
 cv_status cv_result_add_array(cv_result_file *file, const cv_array *array, cv_error *error) {
-    const cv_piece piece = {array->path,
-                            cv_hdf5_native_type(array->type),
-                            array->rank,
-                            {array->shape[0], array->shape[1]},
-                            .data = array->data};
+    const cv_slab slab = {array->path,
+                          cv_hdf5_native_type(array->type),
+                          array->rank,
+                          {array->shape[0], array->shape[1]},
+                          .data = array->data};
     const cv_matrix sparse = cv_array_matrix(array);
     if (array->row_offsets
             ? put_sparse(file, array->path, &sparse, error)
-            : (array->is_index ? cv_result_put_index : cv_result_put)(file, &piece, error))
+            : (array->is_index ? cv_result_put_index : cv_result_put)(file, &slab, error))
         return error->status;
     return remember(file, array->path,
                     (cv_stored_object){.axes = {array->axes[0], array->axes[1], array->refers_to}},
@@ -152,17 +152,17 @@ cv_status cv_result_add_array(cv_result_file *file, const cv_array *array, cv_er
 cv_status cv_result_add_matrix(cv_result_file *file, const char *path, int64_t first_row,
                                const cv_labelled_matrix *block, cv_error *error) {
     const cv_matrix *matrix = &block->matrix;
-    const cv_piece piece = {path,
-                            cv_hdf5_native_type(matrix->type),
-                            2,
-                            {block->axes[0].count, matrix->columns},
-                            matrix->values,
-                            first_row,
-                            matrix->rows};
+    const cv_slab slab = {path,
+                          cv_hdf5_native_type(matrix->type),
+                          2,
+                          {block->axes[0].count, matrix->columns},
+                          matrix->values,
+                          first_row,
+                          matrix->rows};
     if (matrix->row_offsets)
         put_sparse(file, path, matrix, error);
     else
-        cv_result_put(file, &piece, error);
+        cv_result_put(file, &slab, error);
     if (error->status || first_row > 0)
         return error->status;
     return remember(file, path,

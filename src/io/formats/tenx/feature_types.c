@@ -5,8 +5,8 @@
 #include <strings.h>
 
 #include "base/names.h"
-#include "io/assemble.h"
-#include "io/formats/hdf5/row_reader.h"
+#include "io/source/assemble.h"
+#include "io/store_input/row_reader.h"
 
 enum {
     MAX_LISTED = 6,
@@ -71,9 +71,9 @@ static void keep_features(const cv_source *source, const int32_t *places, int64_
         cv_reader_keep_columns(input, places, kept, error);
     else if (input->transposed)
         cv_keep_columns(&input->matrix, places, kept, error);
-    else if (!cv_flip(&input->matrix, error) &&
+    else if (!cv_transpose_in_place(&input->matrix, error) &&
              !cv_keep_columns(&input->matrix, places, kept, error))
-        cv_flip(&input->matrix, error);
+        cv_transpose_in_place(&input->matrix, error);
 }
 
 cv_status cv_keep_feature_type(const cv_source *source, const cv_names *types, cv_input *input) {

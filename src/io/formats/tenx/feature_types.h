@@ -1,7 +1,7 @@
 /* 10x matrices mix genes with antibodies, guides and peaks; --feature-type picks among them. */
 #pragma once
 
-#include "io/source.h"
+#include "io/source/source.h"
 
 /* Keeps the features of the wanted type with their names, ids and symbols, and notes what was left
  * out. `types` has one for each feature, or none if the file (v2) holds genes only. The features

@@ -1,5 +1,5 @@
-/* Which files of a folder make up a 10x sample. GEO puts the same text, such as GSM123_, before or
- * after the word in all three names. */
+#include "io/formats/tenx/find.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <stdio.h>
@@ -8,7 +8,6 @@
 
 #include "base/names.h"
 #include "io/atomic/temporaries.h"
-#include "io/formats/tenx/folder.h"
 
 enum {
     MAX_LISTED = 12,
@@ -233,14 +232,11 @@ cv_status cv_10x_find_files(const cv_source *folder, cv_10x_files *files, cv_inp
     return folder->error->status;
 }
 
-void cv_10x_note_bare_matrix(const cv_read_options *options, cv_input *input) {
-    const char *name = basename(options->path);
+bool cv_10x_has_barcodes_beside(const char *path) {
     char folder[PATH_MAX];
     char barcodes[PATH_MAX];
     affixes parts;
-    cv_folder_of(options->path, folder);
-    if (options->orientation == CV_ORIENTATION_UNSTATED && split_matrix_name(name, &parts) &&
-        find_member(folder, &parts, CV_10X_BARCODES, barcodes, &(cv_input){0}))
-        cv_note(input, "its rows are taken as the observations, but 10x has genes there (name "
-                       "the folder to get cells, with their names)");
+    cv_folder_of(path, folder);
+    return split_matrix_name(basename(path), &parts) &&
+           find_member(folder, &parts, CV_10X_BARCODES, barcodes, &(cv_input){0});
 }

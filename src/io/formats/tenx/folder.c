@@ -1,13 +1,13 @@
-#include "io/formats/tenx/folder.h"
-
+/* 10x Genomics folders: a Matrix Market file of features x cells and two files of names. */
 #include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "base/names.h"
-#include "io/checksum.h"
 #include "io/formats/matrix_market/matrix_market.h"
 #include "io/formats/tenx/feature_types.h"
+#include "io/formats/tenx/find.h"
+#include "io/source/checksum.h"
 #include "io/text/name_file.h"
 
 typedef struct {
@@ -21,7 +21,8 @@ static void read_matrix(const cv_source *source, void *result) {
     cv_text *text = NULL;
     cv_lines first = {0};
     if (!cv_stream_open(source, &stream) && !cv_text_open(&stream, &text, &first))
-        cv_read_matrix_market(text, &first, ((sample *)result)->input);
+        cv_read_matrix_market(&(cv_opened_input){source, .text = text, .first_block = &first},
+                              ((sample *)result)->input);
     free(first.buffer);
     cv_text_close(text);
     cv_stream_close(&stream);
@@ -95,9 +96,10 @@ static void annotate_types(const cv_names *types, cv_labels *features, cv_error 
                         .values = {CV_CELLS_TEXT, copy.names.count, .texts = copy.names}};
 }
 
-cv_status cv_read_10x_folder(const cv_source *folder, cv_input *input) {
+static cv_status read_folder(const cv_opened_input *opened, cv_input *input) {
     static cv_file_reader *const readers[CV_10X_MEMBERS] = {read_matrix, read_features,
                                                             read_barcodes};
+    const cv_source *folder = opened->source;
     cv_error *error = folder->error;
     cv_10x_files files;
     sample parts = {.input = input};
@@ -126,3 +128,45 @@ cv_status cv_read_10x_folder(const cv_source *folder, cv_input *input) {
     cv_names_free(&parts.barcodes);
     return error->status;
 }
+
+static bool is_member(const cv_read_options *options, const struct stat *file) {
+    cv_error ignored = {0}; /* reading the folder will report it */
+    cv_input scratch = {0};
+    cv_10x_files files = {0};
+    cv_10x_find_files(&(cv_source){.options = options, .error = &ignored}, &files, &scratch);
+    cv_input_free(&scratch);
+    bool found = false;
+    for (int member = 0; member < CV_10X_MEMBERS; member++)
+        found |= cv_is_same_file(files.paths[member], file);
+    return found;
+}
+
+const cv_format cv_10x_folder_format = {
+    .name = "10x-mtx",
+    .container = CV_IN_FOLDER,
+    .flags = CV_FLAG_DATASET | CV_FLAG_FEATURE_TYPE,
+    .kind = "a folder",
+    .read = read_folder,
+    .reads_file = is_member,
+};
+
+static bool is_bare_matrix(const cv_opened_input *opened) {
+    const cv_read_options *options = opened->source->options;
+    return cv_is_matrix_market(opened) && options->orientation == CV_ORIENTATION_UNSTATED &&
+           cv_10x_has_barcodes_beside(options->path);
+}
+
+static cv_status read_bare_matrix(const cv_opened_input *opened, cv_input *input) {
+    cv_note(input, "its rows are taken as the observations, but 10x has genes there (name the "
+                   "folder to get cells, with their names)");
+    return cv_read_matrix_market(opened, input);
+}
+
+/* A folder's matrix that is named itself, without an orientation, is read with a warning. */
+const cv_format cv_10x_matrix_format = {
+    .name = "matrix-market",
+    .container = CV_IN_TEXT,
+    .recognises = is_bare_matrix,
+    .kind = "Matrix Market text",
+    .read = read_bare_matrix,
+};

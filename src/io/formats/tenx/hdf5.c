@@ -1,18 +1,19 @@
 /* Cell Ranger's .h5: a CSC group of features by cells, which is already the CSR form of cells by
  * features. Version 2 has a group for each genome; version 3 has /matrix, with typed features. */
-#include "io/formats/hdf5/formats.h"
-
 #include <stdlib.h>
 
-#include "io/formats/hdf5/table.h"
+#include "io/formats/format.h"
+#include "io/formats/hdf5/hdf5.h"
 #include "io/formats/tenx/feature_types.h"
+#include "io/store_input/table.h"
 
 static bool is_molecule_table(const cv_hdf5 *file) {
     return cv_hdf5_has_member(file, "", "umi") && (cv_hdf5_has_member(file, "", "barcode_idx") ||
                                                    cv_hdf5_has_member(file, "", "gem_group"));
 }
 
-static bool is_10x(const cv_hdf5 *file) {
+static bool is_10x(const cv_opened_input *opened) {
+    const cv_hdf5 *file = opened->store;
     cv_names groups = {0};
     bool found = is_molecule_table(file);
     cv_hdf5_members(file, "/", &groups);
@@ -33,22 +34,22 @@ static cv_status choose_genome(cv_hdf5 *file, const cv_names *matrices,
 /* Tools such as CellBender add other matrices, which are plain HDF5. */
 static cv_status put_cells_in_rows(cv_hdf5 *file, cv_input *input) {
     input->transposed = cv_hdf5_is_10x_matrix(file, input->dataset);
-    return input->transposed ? CV_OK : cv_plain_hdf5_format.orient(file, input);
+    return input->transposed ? CV_OK : cv_plain_hdf5_steps.orient(file, input);
 }
 
-static void read_genes(const cv_table *table, const char *ids, const char *symbols,
+static void read_genes(const cv_stored_table *table, const char *ids, const char *symbols,
                        cv_labels *labels) {
     const char *naming =
-        cv_table_read_names(table, (const char *[]){ids, symbols, NULL}, &labels->names);
+        cv_read_name_column(table, (const char *[]){ids, symbols, NULL}, &labels->names);
     if (naming == ids)
-        cv_table_read_names(table, (const char *[]){symbols, NULL}, &labels->symbols);
+        cv_read_name_column(table, (const char *[]){symbols, NULL}, &labels->symbols);
 }
 
 /* The types go by the name that scanpy gives them. */
-static void annotate_features(const cv_table *table, cv_labels *labels, cv_input *input) {
-    cv_table_annotate(table, NULL,
-                      (const char *[]){"id", "name", "_all_tag_keys", "target_sets", NULL}, labels,
-                      input);
+static void annotate_features(const cv_stored_table *table, cv_labels *labels, cv_input *input) {
+    cv_read_annotations(table, NULL,
+                        (const char *[]){"id", "name", "_all_tag_keys", "target_sets", NULL},
+                        labels, input);
     for (int i = 0; i < labels->annotation_count; i++) {
         char **name = &labels->annotations[i].name;
         if (strcmp(*name, "feature_type") == 0) {
@@ -61,11 +62,12 @@ static void annotate_features(const cv_table *table, cv_labels *labels, cv_input
 static cv_status add_labels(cv_hdf5 *file, const int64_t stored_shape[2], cv_input *input) {
     const char *path = input->dataset;
     if (!cv_hdf5_is_10x_matrix(file, path))
-        return cv_plain_hdf5_format.complete(file, stored_shape, input);
-    const cv_table cells = cv_table_at(file, path, NULL, stored_shape[1]);
-    cv_table_read_names(&cells, (const char *[]){"barcodes", NULL}, &input->columns.names);
+        return cv_plain_hdf5_steps.complete(file, stored_shape, input);
+    const cv_stored_table cells = cv_stored_table_at(file, path, NULL, stored_shape[1]);
+    cv_read_name_column(&cells, (const char *[]){"barcodes", NULL}, &input->columns.names);
     const bool is_v3 = cv_hdf5_has_member(file, path, "features");
-    const cv_table features = cv_table_at(file, path, is_v3 ? "features" : NULL, stored_shape[0]);
+    const cv_stored_table features =
+        cv_stored_table_at(file, path, is_v3 ? "features" : NULL, stored_shape[0]);
     read_genes(&features, is_v3 ? "id" : "genes", is_v3 ? "name" : "gene_names", &input->rows);
     if (is_v3)
         annotate_features(&features, &input->rows, input);
@@ -74,18 +76,27 @@ static cv_status add_labels(cv_hdf5 *file, const int64_t stored_shape[2], cv_inp
 
 static cv_status keep_feature_type(cv_hdf5 *file, cv_input *input) {
     const int64_t count = input->transposed ? input->matrix.columns : input->matrix.rows;
-    const cv_table features = cv_table_at(file, input->dataset, "features", count);
+    const cv_stored_table features = cv_stored_table_at(file, input->dataset, "features", count);
     cv_names types = {0};
-    cv_table_read_names(&features, (const char *[]){"feature_type", NULL}, &types);
+    cv_read_name_column(&features, (const char *[]){"feature_type", NULL}, &types);
     if (!file->source->error->status)
         cv_keep_feature_type(file->source, &types, input);
     cv_names_free(&types);
     return file->source->error->status;
 }
 
-const cv_hdf5_format cv_10x_h5_format = {.name = "10x-h5",
-                                         .matches = is_10x,
-                                         .choose = choose_genome,
+static cv_status read_file(const cv_opened_input *opened, cv_input *input) {
+    static const cv_hdf5_format steps = {.choose = choose_genome,
                                          .orient = put_cells_in_rows,
                                          .complete = add_labels,
                                          .narrow = keep_feature_type};
+    return cv_read_from_store(opened->store, &steps, input);
+}
+
+const cv_format cv_10x_h5_format = {
+    .name = "10x-h5",
+    .container = CV_IN_STORE,
+    .recognises = is_10x,
+    .flags = CV_FLAG_DATASET | CV_FLAG_FEATURE_TYPE,
+    .read = read_file,
+};

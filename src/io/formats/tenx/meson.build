@@ -1,1 +1,2 @@
+formats += ['10x_folder', '10x_matrix', '10x_h5']
 sources += files('feature_types.c', 'find.c', 'folder.c', 'hdf5.c')

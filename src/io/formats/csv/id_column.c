@@ -1,0 +1,80 @@
+/* Which column of a table names its rows. Ids read as data would outweigh every measurement. */
+#include "io/formats/csv/sample.h"
+
+enum {
+    NOTABLE_COUNT = 3, /* rows that count up in the first column */
+    UNLIKELY_COUNT = 8,
+};
+
+static cv_status refuse_first_column(const cv_sample *sample, const cv_record *row,
+                                     const char *doubt) {
+    const char *prefix = sample->layout->flag_prefix;
+    const int64_t number = sample->key_column + 1;
+    return cv_refuse(sample->source,
+                     "column %" PRId64 " ('%s' in line %" PRId64 ") %s; add %sid-column %" PRId64
+                     " if it names the rows, or %sid-column none if it is data",
+                     number, cv_excerpt_of_field(row->key).text,
+                     cv_sample_line_number(sample, row->begin), doubt, prefix, number, prefix);
+}
+
+static cv_status guess_id_column(const cv_sample *sample, const cv_record *header, bool is_short,
+                                 int first_row) {
+    cv_csv_layout *layout = sample->layout;
+    const cv_record *row = &sample->records[first_row];
+    const cv_keys keys = cv_judge_keys(sample, first_row);
+    const bool is_unnamed = header && (is_short || header->key_kind == CV_FIELD_EMPTY);
+    const bool is_called_id = header && !is_short && cv_is_id_word(header->key);
+    const bool is_plainly_names = keys.are_text || keys.are_quoted;
+    if (keys.are_text && !is_unnamed && !is_called_id && cv_is_decorated_number(row->key))
+        return refuse_first_column(sample, row,
+                                   "holds numbers with signs or units, which need removing");
+    /* One heading over "1,5" may be a decimal comma; over "1 500", a thousands mark. */
+    const bool may_be_split =
+        layout->width == 2 && strchr(", ", layout->separator) && !keys.count_up;
+    if (is_short && !is_plainly_names && (!keys.are_whole || !keys.are_distinct || may_be_split))
+        return cv_refuse(sample->source,
+                         "its header has one field fewer than its rows, which start with numbers "
+                         "('%s'); add %sid-column %" PRId64 " if those name the rows, or %sdecimal "
+                         "comma for one column of decimal commas, or else name every column",
+                         cv_excerpt_of_line(row->begin).text, layout->flag_prefix,
+                         sample->key_column + 1, layout->flag_prefix);
+    if (is_plainly_names || is_unnamed || (is_called_id && keys.are_whole))
+        layout->id_column = sample->key_column;
+    else if (keys.count_up && keys.rows >= UNLIKELY_COUNT)
+        return refuse_first_column(sample, row, "counts up by one");
+    else if (keys.ascend && keys.rows >= (keys.count_up ? NOTABLE_COUNT : UNLIKELY_COUNT))
+        cv_note(sample->input,
+                "the first column rises like an index, and is read as data (%sid-column %" PRId64
+                " makes it names)",
+                layout->flag_prefix, sample->key_column + 1);
+    if (layout->id_column >= 0 && !is_plainly_names && (is_short || is_called_id))
+        cv_note(sample->input, "the numbers in the first column are taken as row names");
+    if (layout->id_column < 0 && header &&
+        (layout->id_column = cv_find_text_column(sample, first_row)) >= 0)
+        cv_note(sample->input, "column %" PRId64 " is taken as row names", layout->id_column + 1);
+    return CV_OK;
+}
+
+cv_status cv_find_id_column(const cv_sample *sample, const cv_record *header, bool is_short,
+                            int first_row) {
+    cv_csv_layout *layout = sample->layout;
+    const int64_t stated = sample->source->options->id_column;
+    if (stated > 0 && (stated <= layout->first || stated > layout->width))
+        return cv_refuse(sample->source,
+                         "%sid-column is %" PRId64 ", but the table has columns %" PRId64
+                         " to %" PRId64 "; use one of those",
+                         layout->flag_prefix, stated, layout->first + 1, layout->width);
+    layout->id_column = stated > 0 ? stated - 1 : -1;
+    if (stated == CV_ID_COLUMN_UNSTATED && cv_csv_columns(layout) > 1 &&
+        guess_id_column(sample, header, is_short, first_row))
+        return sample->source->error->status;
+    if (is_short && layout->id_column != layout->first)
+        return cv_refuse(sample->source,
+                         "its header has no field for the first column, as R writes row names; "
+                         "name that column, or leave out %sid-column",
+                         layout->flag_prefix);
+    if (cv_csv_columns(layout) < 1)
+        return cv_refuse(sample->source, "has no column besides the names; leave out %sid-column",
+                         layout->flag_prefix);
+    return CV_OK;
+}

@@ -1,0 +1,220 @@
+/* The rows of a table whose layout is known. */
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "io/formats/csv/csv.h"
+#include "io/text/number.h"
+
+typedef struct {
+    const cv_csv_layout *layout;
+    cv_csv_block *block;
+    cv_cursor cursor;
+    cv_field name;
+    bool lacks_value; /* it failed on NA or the like */
+} row_parser;
+
+__attribute__((format(printf, 2, 3))) static bool fail(row_parser *row, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(row->block->fault, sizeof row->block->fault, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+static bool refuse_value(row_parser *row, int64_t column, cv_field field) {
+    const cv_csv_layout *layout = row->layout;
+    const cv_excerpt shown = cv_excerpt_of_field(field);
+    double value = 0;
+    switch (cv_classify_field(field, &value)) {
+    case CV_FIELD_EMPTY:
+        return fail(row, ", column %" PRId64 " is empty; fill it in, or remove its row or column",
+                    column + 1);
+    case CV_FIELD_MISSING:
+        row->lacks_value = true;
+        return fail(row, ", column %" PRId64 " is '%s', %s; remove or replace such values",
+                    column + 1, shown.text, isinf(value) ? "which is infinite" : "a missing value");
+    case CV_FIELD_NUMBER:
+        if (layout->mark_is_certain)
+            return fail(row,
+                        ", column %" PRId64 " is '%s', but the table's decimal mark is the %s; "
+                        "write all numbers alike",
+                        column + 1, shown.text, layout->decimal_mark == '.' ? "point" : "comma");
+        return fail(row,
+                    ", column %" PRId64 " is '%s', whose mark may be decimal or stand between "
+                    "thousands; add %sdecimal point or %sdecimal comma",
+                    column + 1, shown.text, layout->flag_prefix, layout->flag_prefix);
+    default:
+        if (layout->id_column >= 0)
+            return fail(row,
+                        ", column %" PRId64 " is '%s', not a number; correct it, or leave the "
+                        "column out with %sskip-columns %" PRId64,
+                        column + 1, shown.text, layout->flag_prefix, column + 1);
+        return fail(row,
+                    ", column %" PRId64
+                    " is '%s', not a number; correct it, or add %sid-column %" PRId64
+                    " if that column names the rows, or else %sskip-columns %" PRId64,
+                    column + 1, shown.text, layout->flag_prefix, column + 1, layout->flag_prefix,
+                    column + 1);
+    }
+}
+
+static bool refuse_width(row_parser *row, int64_t fields) {
+    const cv_csv_layout *layout = row->layout;
+    return fail(row, " has %" PRId64 " field%s where the table has %" PRId64 "; %s", fields,
+                fields == 1 ? "" : "s", layout->width,
+                fields < layout->width ? "complete the row, or start it with # if it is a remark"
+                                       : "quote any name or number that holds the separator");
+}
+
+/* Nearly every value is a bare number right before the separator or the line's end. */
+static inline bool parse_tidy_value(cv_cursor *cursor, char decimal_mark, double *value) {
+    const char *at = cursor->at;
+    uint64_t digits = 0;
+    const int count = cv_parse_digits(at, &digits);
+    if (count && at[count] == cursor->separator) {
+        *value = (double)(int64_t)digits;
+        cursor->at = at + count + 1;
+        return true;
+    }
+    at = decimal_mark == cursor->separator ? NULL : cv_parse_with_mark(at, decimal_mark, value);
+    if (!at || !isfinite(*value) || (*at != cursor->separator && !cv_is_line_end(*at)))
+        return false;
+    cursor->done = *at != cursor->separator;
+    cursor->at = cursor->done ? cv_skip_line_end(at) : at + 1;
+    return true;
+}
+
+static bool parse_any_value(row_parser *row, int64_t column, double *value) {
+    cv_field field;
+    if (!cv_next_field(&row->cursor, &field))
+        return refuse_width(row, column);
+    const cv_spelling spelling = cv_field_number(field, row->layout->decimal_mark, value);
+    if (!spelling || !isfinite(*value) ||
+        (spelling == CV_GROUPED_NUMBER && !row->layout->mark_is_certain))
+        return refuse_value(row, column, field);
+    row->block->grouped |= spelling != CV_PLAIN_NUMBER;
+    return true;
+}
+
+static bool parse_values(row_parser *row, int64_t from, int64_t to, double *values) {
+    const char decimal_mark = row->layout->decimal_mark;
+    cv_cursor cursor = row->cursor; /* a copy that can stay in registers */
+    for (int64_t column = from; column < to; column++, values++) {
+        if (!cursor.done && parse_tidy_value(&cursor, decimal_mark, values))
+            continue;
+        row->cursor = cursor;
+        if (!parse_any_value(row, column, values))
+            return false;
+        cursor = row->cursor;
+    }
+    row->cursor = cursor;
+    return true;
+}
+
+/* Moves `*values` past those that it stores. */
+static bool parse_kept_values(row_parser *row, int64_t from, int64_t to, double **values) {
+    const cv_column_ranges *skipped = &row->layout->skipped;
+    for (int i = 0; from < to; i++) {
+        const bool is_last = i == skipped->count;
+        const int64_t stop = is_last ? to : cv_min(to, cv_max(from, skipped->ranges[i].begin));
+        if (!parse_values(row, from, stop, *values))
+            return false;
+        *values += stop - from;
+        cv_field field;
+        for (from = stop; from < to && from < skipped->ranges[i].end; from++)
+            if (!cv_next_field(&row->cursor, &field))
+                return refuse_width(row, from);
+    }
+    return true;
+}
+
+static bool parse_name(row_parser *row) {
+    const int64_t column = row->layout->id_column;
+    if (!cv_next_field(&row->cursor, &row->name))
+        return refuse_width(row, column);
+    const ptrdiff_t length = row->name.end - row->name.begin;
+    if (length > CV_MAX_NAME)
+        return fail(row, " has a name of %td bytes; shorten it to %d", length, CV_MAX_NAME);
+    return !memchr(row->name.begin, '\0', length) ||
+           fail(row, " has a NUL byte in its name; copy the file again, or save it as UTF-8");
+}
+
+static bool parse_row(row_parser *row, double *values) {
+    const cv_csv_layout *layout = row->layout;
+    cv_field field;
+    for (int64_t column = 0; column < layout->first; column++)
+        if (cv_next_field(&row->cursor, &field) && field.end > field.begin &&
+            !cv_is_skipped_column(layout, column))
+            return fail(row,
+                        ", column %" PRId64 " is '%s', though that column starts empty; fill the "
+                        "column in, or remove it",
+                        column + 1, cv_excerpt_of_field(field).text);
+    const int64_t id = layout->id_column;
+    if (!parse_kept_values(row, layout->first, id < 0 ? layout->width : id, &values))
+        return false;
+    if (id >= 0 && (!parse_name(row) || !parse_kept_values(row, id + 1, layout->width, &values)))
+        return false;
+    int64_t fields = layout->width;
+    for (int64_t column = fields; cv_next_field(&row->cursor, &field); column++)
+        if (field.end > field.begin)
+            fields = column + 1;
+    return fields == layout->width || refuse_width(row, fields);
+}
+
+/* Returns the next line if this one holds no data, and else NULL. A lone "" is how pandas writes
+ * the missing value of a single column. */
+static const char *skip_empty(const char *at, char separator, cv_csv_block *block) {
+    if (cv_is_geo_remark(at))
+        return cv_next_line(at);
+    const char *const line = at;
+    int64_t separators = 0;
+    for (; !cv_is_line_end(*at); at++) {
+        if (at[0] == '"' && at[1] == '"')
+            at++;
+        else if (*at == separator && separator != ' ')
+            separators++;
+        else if (!cv_is_blank(*at))
+            return NULL;
+    }
+    if (!separators && memchr(line, '"', at - line))
+        return NULL;
+    block->empty_rows += separators > 0;
+    return cv_skip_line_end(at);
+}
+
+void cv_csv_parse_block(const cv_csv_layout *layout, const cv_lines *lines, cv_csv_block *block,
+                        cv_error *error) {
+    const int64_t columns = cv_csv_columns(layout);
+    for (const char *at = lines->begin; at < lines->end; block->lines++) {
+        const char *next = skip_empty(at, layout->separator, block);
+        if (next) {
+            at = next;
+            continue;
+        }
+        row_parser row = {.layout = layout,
+                          .block = block,
+                          .cursor = {.at = at, .end = lines->end, .separator = layout->separator}};
+        const bool is_comment = cv_is_comment(at, lines->end, layout->separator);
+        const bool is_row = parse_row(&row, block->values + block->rows * columns);
+        if (is_comment && !is_row && !(row.lacks_value && layout->hash_rows)) {
+            block->fault[0] = '\0';
+            at = cv_next_line(at);
+            continue;
+        }
+        if (is_comment && !layout->hash_rows)
+            fail(&row,
+                 " starts with # but is a whole row; delete it, or add %sid-column 1 if '%s' is "
+                 "its name",
+                 layout->flag_prefix, cv_excerpt_of_field(row.name).text);
+        if (row.cursor.open) {
+            block->fault[0] = '\0';
+            block->rest = at;
+        }
+        if (block->rest || block->fault[0] ||
+            (layout->id_column >= 0 && cv_append_field(&block->names, row.name, error)))
+            return;
+        block->rows++;
+        block->lines += row.cursor.breaks;
+        at = row.cursor.at;
+    }
+}

@@ -1,0 +1,90 @@
+/* A summary of a table's first records, from which its layout is judged. */
+#pragma once
+
+#include "io/formats/csv/csv.h"
+
+enum {
+    CV_SAMPLE_SIZE = 100
+};
+
+/* A record that is neither blank nor a comment. Its key is the field that could name it: the one
+ * in the stated id column, or else the first. */
+typedef struct {
+    const char *begin;
+    const char *next;    /* the line after it */
+    const char *comment; /* the last one since the record before, or NULL */
+    int64_t fields;
+    int64_t first; /* its first field that is not empty */
+    int64_t width; /* up to its last such field */
+
+    cv_field key;
+    cv_field_kind key_kind;
+    double key_value;
+
+    /* Of the fields other than the key. */
+    int64_t kinds[CV_FIELD_TEXT + 1];
+    cv_field text; /* the last that is text */
+    int64_t text_column;
+    int64_t quoted_values;  /* numbers in quotes */
+    int64_t quoted_numbers; /* those of them that did not need any */
+
+    /* Of all its numbers, other than in a stated id column. */
+    int64_t numbers;
+    int64_t integers; /* written as digits only */
+    int64_t padded;   /* of those after the first, with a leading zero */
+    int64_t years;
+    double start;
+    double step; /* between the first two */
+    bool is_even;
+    bool is_monotonic;
+} cv_record;
+
+typedef struct {
+    const cv_source *source;
+    cv_input *input;
+    const cv_lines *head;
+    const char *origin; /* line 1, which may lie before the head */
+    cv_csv_layout *layout;
+    int64_t key_column;
+    int count;
+    cv_record records[CV_SAMPLE_SIZE];
+} cv_sample;
+
+/* Fills the records, and the layout's `first` and `width`. */
+void cv_take_sample(cv_sample *sample);
+cv_record cv_summarize_record(const cv_sample *sample, const char *line, char separator);
+
+int64_t cv_sample_line_number(const cv_sample *sample, const char *at);
+
+/* What the keys of the records from `from` on are like. */
+typedef struct {
+    int rows;
+    bool are_text;   /* more of them than are numbers */
+    bool are_quoted; /* while the values are not */
+    bool are_whole;
+    bool are_distinct;
+    bool ascend;   /* as whole numbers */
+    bool count_up; /* by one */
+} cv_keys;
+
+cv_keys cv_judge_keys(const cv_sample *sample, int from);
+
+/* The one column past the key with text in every record from `from` on, if no text repeats; or -1.
+ * Repeats are a class or a batch, which only the user may turn into names. */
+int64_t cv_find_text_column(const cv_sample *sample, int from);
+
+/* Not merely because it holds a comma. */
+static inline bool cv_is_quoted_by_choice(cv_field field) {
+    return field.escape && !memchr(field.begin, ',', field.end - field.begin);
+}
+
+/* Whether a column with this name holds identifiers. */
+bool cv_is_id_word(cv_field field);
+
+/* Sets `*start` to the first record after any titles, and layout->has_header if that is one. */
+cv_status cv_find_header(const cv_sample *sample, int *start);
+
+/* Sets layout->id_column. `header` is NULL if there is none, and short if it lacks a first field.
+ */
+cv_status cv_find_id_column(const cv_sample *sample, const cv_record *header, bool is_short,
+                            int first_row);

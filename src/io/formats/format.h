@@ -1,0 +1,38 @@
+/* The description of a file format. Each folder beside this file defines one or more, as
+ * `const cv_format cv_NAME_format`, and its meson.build adds each NAME to `formats`. */
+#pragma once
+
+#include "io/store/driver.h"
+#include "io/text/text.h"
+
+/* What a format's data lies in. An input is tried as each of these in turn. */
+typedef enum {
+    CV_NOT_READ, /* the format is only written */
+    CV_IN_FOLDER,
+    CV_IN_STORE, /* an HDF5 file */
+    CV_IN_BYTES, /* a file or a pipe, with any gzip undone */
+    CV_IN_TEXT,  /* the same, in blocks of lines */
+} cv_container;
+
+/* An input, opened as far as the container needs. */
+typedef struct {
+    const cv_source *source; /* of a folder, only the options, the error and any given names */
+    cv_hdf5 *store;          /* CV_IN_STORE */
+    cv_stream *stream;       /* CV_IN_BYTES */
+    cv_text *text;           /* CV_IN_TEXT, as is the next */
+    cv_lines *first_block;
+} cv_opened_input;
+
+typedef struct {
+    const char *name; /* as the provenance and `info` give it, unless the reader sets another */
+
+    cv_container container;
+    /* NULL for a format that takes what no other format in its container recognises. */
+    bool (*recognises)(const cv_opened_input *opened);
+    unsigned flags;   /* the CV_FLAG options that it takes */
+    const char *kind; /* "a table", in the refusal of the other options; NULL in a store */
+    /* Fills the matrix and its labels. A failure goes to the source's error. */
+    cv_status (*read)(const cv_opened_input *opened, cv_input *input);
+    /* CV_IN_FOLDER: whether reading the folder would open this file. */
+    bool (*reads_file)(const cv_read_options *options, const struct stat *file);
+} cv_format;

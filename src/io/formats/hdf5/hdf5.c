@@ -1,0 +1,142 @@
+#include "io/formats/hdf5/hdf5.h"
+
+#include <stdio.h>
+
+#include "io/formats/format.h"
+#include "io/store_input/table.h"
+
+/* MATLAB has no rank below 2, and others too save labels as a matrix of one column. */
+static bool is_more_than_a_vector(const cv_hdf5 *file, const char *path) {
+    cv_hdf5_dataset values;
+    const bool is_vector = cv_hdf5_dataset_inspect(file, path, NULL, &values) &&
+                           (values.shape[0] == 1 || values.shape[1] == 1);
+    cv_hdf5_dataset_close(&values);
+    return !is_vector;
+}
+
+/* Text, and the bookkeeping that MATLAB keeps under '#', count for nothing. */
+static int64_t count_values(const cv_hdf5 *file, const char *path) {
+    cv_hdf5_dataset values;
+    int64_t count = 0;
+    if (cv_hdf5_dataset_inspect(file, path, NULL, &values) && path[1] != '#' &&
+        H5Tget_class(values.type) != H5T_STRING &&
+        !cv_hdf5_attribute_is(file, path, "MATLAB_class", "char")) {
+        hid_t space = H5Dget_space(values.id);
+        count = H5Sget_simple_extent_npoints(space);
+        cv_hdf5_release(space);
+    }
+    cv_hdf5_dataset_close(&values);
+    return count;
+}
+
+/* Beside a stack of images, or a matrix in a layout that we do not know, the only 2-D dataset holds
+ * labels or an embedding. `chosen` is the root if there is none. */
+static cv_status refuse_larger_data(const cv_hdf5 *file, const cv_names *matrices,
+                                    const char *chosen) {
+    cv_names objects = {0};
+    cv_hdf5_list(file, NULL, &objects);
+    const char *largest = NULL;
+    int64_t most = count_values(file, chosen);
+    for (int64_t i = 0; i < objects.count; i++) {
+        const int64_t count = count_values(file, cv_name_at(&objects, i));
+        if (count > most && !cv_hdf5_is_matrix(file, cv_name_at(&objects, i))) {
+            most = count;
+            largest = cv_name_at(&objects, i);
+        }
+    }
+    if (largest) {
+        char problem[512];
+        const int rank = cv_hdf5_numeric_rank(file, largest);
+        const char *form = rank < 0   ? "does not hold real numbers"
+                           : rank > 2 ? "has more than 2 dimensions"
+                                      : "is not a matrix";
+        snprintf(problem, sizeof problem, "its largest dataset, %.400s, %s", largest, form);
+        cv_refuse_with_choices(file, problem, "save the data as a 2-D dataset of numbers",
+                               matrices);
+    }
+    cv_names_free(&objects);
+    return file->source->error->status;
+}
+
+static cv_status choose_only(cv_hdf5 *file, const cv_names *matrices, char path[CV_HDF5_MAX_PATH]) {
+    if ((!matrices->count && refuse_larger_data(file, matrices, "/")) ||
+        cv_choose_only(file, matrices, is_more_than_a_vector, "holds several matrices", path))
+        return file->source->error->status;
+    return cv_hdf5_is_sparse(file, path) ? CV_OK : refuse_larger_data(file, matrices, path);
+}
+
+static bool is_from_hdf5array(const cv_hdf5 *file, const char *scale) {
+    return cv_hdf5_attribute_is(file, scale, "NAME", "dimnames");
+}
+
+/* Of a writer that stores matrices transposed: MATLAB's class, hdf5r's logical type, the storage
+ * mode of an older rhdf5, or HDF5Array's names. */
+static const char *find_signature(const cv_hdf5 *file, const char *path) {
+    if (cv_hdf5_has_attribute(file, path, "MATLAB_class"))
+        return "MATLAB";
+    cv_hdf5_dataset values;
+    bool from_r = cv_hdf5_dataset_inspect(file, path, NULL, &values) &&
+                  H5Tget_class(values.type) == H5T_ENUM &&
+                  H5Tget_member_index(values.type, "NA") >= 0;
+    cv_hdf5_dataset_close(&values);
+    char scale[CV_HDF5_MAX_PATH];
+    for (int axis = 0; axis < 2; axis++)
+        from_r |= cv_hdf5_find_scale(file, path, axis, scale) && is_from_hdf5array(file, scale);
+    return from_r || cv_hdf5_has_attribute(file, path, "storage.mode") ? "R" : NULL;
+}
+
+static cv_status check_writer(cv_hdf5 *file, cv_input *input) {
+    const char *prefix = file->source->options->flag_prefix;
+    if (cv_hdf5_has_attribute(file, input->dataset, "rhdf5-NA.OK"))
+        return cv_refuse(file->source,
+                         "%s was written by R's rhdf5, which stores matrices transposed; add "
+                         "%stranspose if the observations were the rows in R, or %sno-transpose "
+                         "if they were the columns",
+                         input->dataset, prefix, prefix);
+    const char *writer = find_signature(file, input->dataset);
+    if (writer)
+        cv_note(input,
+                "%s stores matrices transposed, so the observations are the columns that it "
+                "showed (%stranspose takes its rows)",
+                writer, prefix);
+    return file->source->error->status;
+}
+
+/* A scale of floats holds coordinates, not names. */
+static void read_scale(cv_hdf5 *file, const char *path, int64_t count, cv_names *names) {
+    cv_hdf5_dataset scale;
+    const cv_stored_table root = cv_stored_table_at(file, "", NULL, count);
+    if (cv_hdf5_dataset_inspect(file, path, NULL, &scale) && !names->count &&
+        scale.count == count && H5Tget_class(scale.type) != H5T_FLOAT)
+        cv_read_name_column(&root, (const char *[]){path + 1, NULL}, names);
+    cv_hdf5_dataset_close(&scale);
+}
+
+/* HDF5Array attaches its scales in R's order of axes, which is the reverse of the file's. */
+static cv_status add_names(cv_hdf5 *file, const int64_t stored_shape[2], cv_input *input) {
+    if (cv_hdf5_has_attribute(file, input->dataset, "scale_factor") ||
+        cv_hdf5_has_attribute(file, input->dataset, "add_offset"))
+        cv_note(input, "the values are read as stored, without their scale_factor and add_offset");
+    char scale[CV_HDF5_MAX_PATH];
+    for (int attached = 0; attached < 2; attached++)
+        if (cv_hdf5_find_scale(file, input->dataset, attached, scale)) {
+            const int axis = attached ^ is_from_hdf5array(file, scale);
+            read_scale(file, scale, stored_shape[axis],
+                       axis ? &input->columns.names : &input->rows.names);
+        }
+    return file->source->error->status;
+}
+
+const cv_hdf5_format cv_plain_hdf5_steps = {
+    .choose = choose_only, .orient = check_writer, .complete = add_names};
+
+static cv_status read_file(const cv_opened_input *opened, cv_input *input) {
+    return cv_read_from_store(opened->store, &cv_plain_hdf5_steps, input);
+}
+
+const cv_format cv_plain_hdf5_format = {
+    .name = "hdf5",
+    .container = CV_IN_STORE,
+    .flags = CV_FLAG_DATASET,
+    .read = read_file,
+};

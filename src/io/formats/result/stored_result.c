@@ -1,0 +1,204 @@
+#include "io/formats/result/stored_result.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/names.h"
+#include "io/formats/result/result_file.h"
+
+enum {
+    BAND_BYTES = 16 << 20
+};
+
+struct cv_stored_result {
+    cv_read_options options;
+    cv_source source;
+    cv_hdf5 file;
+    char *provenance;
+    cv_comparison *comparisons;
+    int64_t count;
+    int64_t room;
+};
+
+cv_status cv_stored_result_open(const char *path, cv_stored_result **result, cv_error *error) {
+    cv_stored_result *opened = *result = cv_host_alloc(1, sizeof *opened, error);
+    if (!opened)
+        return CV_NO_MEMORY;
+    *opened = (cv_stored_result){.options = {.path = path, .flag_prefix = "--"}};
+    if (!cv_source_open(&opened->options, &opened->source, error) &&
+        !cv_result_open(&opened->source, &opened->file))
+        cv_read_text_dataset(&opened->file, "/provenance", &opened->provenance);
+    return error->status;
+}
+
+void cv_stored_result_close(cv_stored_result *result) {
+    if (!result)
+        return;
+    cv_hdf5_close(&result->file);
+    cv_source_close(&result->source);
+    for (int64_t i = 0; i < result->count; i++)
+        free(result->comparisons[i].path);
+    free(result->comparisons);
+    free(result->provenance);
+    free(result);
+}
+
+const char *cv_stored_result_provenance(const cv_stored_result *result, bool *is_intact) {
+    const uint64_t checksum = XXH3_64bits(result->provenance, strlen(result->provenance));
+    *is_intact = cv_hdf5_attribute_is(&result->file, "/", CV_PROVENANCE_CHECKSUM,
+                                      cv_spell_checksum(checksum).text);
+    return result->provenance;
+}
+
+bool cv_stored_result_has_header(const cv_stored_result *result, int index_base,
+                                 const char *matrix_path) {
+    const cv_hdf5 *file = &result->file;
+    int64_t stored_base = -1;
+    cv_hdf5_integer_attribute(file, "/", "index_base", 1, &stored_base);
+    return stored_base == index_base &&
+           (matrix_path ? cv_hdf5_attribute_is(file, "/", CV_RESULT_CURRENT_MATRIX, matrix_path)
+                        : !cv_hdf5_has_attribute(file, "/", CV_RESULT_CURRENT_MATRIX));
+}
+
+bool cv_stored_result_is_group(const cv_stored_result *result, const char *path) {
+    return cv_hdf5_kind(&result->file, path) == H5I_GROUP;
+}
+
+/* `offset` counts bytes from the first row that was asked for. */
+typedef void band_user(void *user, const char *values, size_t offset, size_t bytes);
+
+/* Reads rows as they are stored, a band at a time. False if that fails. */
+static bool read_bands(const cv_hdf5_dataset *dataset, int64_t first_row, int64_t rows,
+                       band_user *use, void *user, cv_error *error) {
+    const int64_t row_bytes = dataset->shape[1] * (int64_t)H5Tget_size(dataset->type);
+    const int64_t height = cv_min(rows, cv_max(1, BAND_BYTES / cv_max(1, row_bytes)));
+    char *band = cv_host_alloc(height, row_bytes, error);
+    hid_t stored = H5Dget_space(dataset->id);
+    bool is_read = band;
+    for (int64_t done = 0; is_read && done < rows; done += height) {
+        const hsize_t corner[2] = {first_row + done, 0};
+        const hsize_t extent[2] = {cv_min(height, rows - done), dataset->shape[1]};
+        hid_t part = H5Screate_simple(dataset->rank, extent, NULL);
+        is_read = (dataset->rank == 0 ||
+                   H5Sselect_hyperslab(stored, H5S_SELECT_SET, corner, NULL, extent, NULL) >= 0) &&
+                  H5Dread(dataset->id, dataset->type, part, stored, H5P_DEFAULT, band) >= 0;
+        cv_hdf5_release(part);
+        if (is_read)
+            use(user, band, done * row_bytes, extent[0] * row_bytes);
+    }
+    cv_hdf5_release(stored);
+    free(band);
+    return is_read;
+}
+
+/* A dataset that cannot be opened is a finding, not a failure. */
+static bool open_plain(cv_stored_result *result, const char *path, cv_hdf5_dataset *dataset) {
+    cv_error *error = result->source.error;
+    cv_error ignored = {0};
+    result->source.error = &ignored;
+    cv_hdf5_dataset_open(&result->file, path, NULL, dataset);
+    result->source.error = error;
+    if (ignored.status)
+        return false;
+    const H5T_class_t class = H5Tget_class(dataset->type);
+    return class == H5T_INTEGER || class == H5T_FLOAT ||
+           (class == H5T_STRING && H5Tis_variable_str(dataset->type) == 0);
+}
+
+static void hash_band(void *state, const char *values, size_t offset, size_t bytes) {
+    (void)offset;
+    XXH3_64bits_update(state, values, bytes);
+}
+
+json_t *cv_stored_result_checksums(cv_stored_result *result, const json_t *recorded) {
+    cv_error *error = result->source.error;
+    json_t *found = json_pack("{s:{}, s:{}}", "datasets", "layouts");
+    json_t *layouts = json_object_get(found, "layouts");
+    XXH3_state_t *state = XXH3_createState();
+    if (!state)
+        cv_fail(error, CV_NO_MEMORY, "out of host memory; use a job with more");
+    cv_put_layout_checksums(&result->file, layouts, error);
+    const char *path = NULL;
+    const json_t *layout = NULL;
+    json_object_foreach(layouts, path, layout) {
+        if (error->status || !json_object_get(json_object_get(recorded, "datasets"), path) ||
+            !json_equal(layout, json_object_get(json_object_get(recorded, "layouts"), path)))
+            continue;
+        cv_hdf5_dataset dataset;
+        XXH3_64bits_reset(state);
+        if (open_plain(result, path, &dataset) &&
+            read_bands(&dataset, 0, dataset.shape[0], hash_band, state, error))
+            cv_put_checksum(json_object_get(found, "datasets"), path, XXH3_64bits_digest(state),
+                            error);
+        cv_hdf5_dataset_close(&dataset);
+    }
+    XXH3_freeState(state);
+    return found;
+}
+
+typedef struct {
+    const char *fresh;
+    size_t size; /* of a value */
+    cv_comparison *comparison;
+} band_comparison;
+
+static double real_at(const char *value, size_t size) {
+    return size == sizeof(float) ? *(const float *)value : *(const double *)value;
+}
+
+static void compare_band(void *user, const char *values, size_t offset, size_t bytes) {
+    const band_comparison *pair = user;
+    const char *fresh = pair->fresh + offset;
+    cv_comparison *comparison = pair->comparison;
+    const bool is_same = memcmp(values, fresh, bytes) == 0;
+    for (size_t at = 0; at < bytes && (comparison->is_real || !is_same); at += pair->size) {
+        const bool differs = !is_same && memcmp(values + at, fresh + at, pair->size) != 0;
+        comparison->different += differs;
+        if (!comparison->is_real)
+            continue;
+        const double stored = real_at(values + at, pair->size);
+        if (isfinite(stored) && fabs(stored) > comparison->largest_value)
+            comparison->largest_value = fabs(stored);
+        const double other = real_at(fresh + at, pair->size);
+        if (differs && !(isnan(stored) && isnan(other)))
+            comparison->largest_error = fmax(
+                comparison->largest_error, isnan(stored - other) ? INFINITY : fabs(stored - other));
+    }
+}
+
+static bool has_layout_of(const cv_hdf5_dataset *dataset, const cv_slab *slab) {
+    return dataset->rank == slab->rank && H5Tequal(dataset->type, slab->type) > 0 &&
+           memcmp(dataset->shape, slab->shape, slab->rank * sizeof *slab->shape) == 0;
+}
+
+static void compare_slab(void *observer, const cv_slab *slab, cv_error *error) {
+    cv_stored_result *result = observer;
+    if (slab->first_row == 0) {
+        if (cv_grow((void *)&result->comparisons, &result->room, result->count + 1,
+                    sizeof *result->comparisons, error))
+            return;
+        result->comparisons[result->count++] =
+            (cv_comparison){.path = cv_copy_text(slab->path, error),
+                            .fits = true,
+                            .is_real = H5Tget_class(slab->type) == H5T_FLOAT};
+    }
+    cv_comparison *comparison = &result->comparisons[result->count - 1];
+    band_comparison pair = {slab->data, H5Tget_size(slab->type), comparison};
+    cv_hdf5_dataset dataset;
+    if (!open_plain(result, slab->path, &dataset) || !has_layout_of(&dataset, slab) ||
+        !read_bands(&dataset, slab->first_row, slab->rows ? slab->rows : dataset.shape[0],
+                    compare_band, &pair, error))
+        *comparison = (cv_comparison){.path = comparison->path};
+    cv_hdf5_dataset_close(&dataset);
+}
+
+cv_status cv_result_create_comparing(cv_stored_result *result, int index_base,
+                                     cv_result_file **file, cv_error *error) {
+    return cv_result_create_observed(index_base, compare_slab, result, file, error);
+}
+
+const cv_comparison *cv_stored_result_comparisons(const cv_stored_result *result, int64_t *count) {
+    *count = result->count;
+    return result->comparisons;
+}

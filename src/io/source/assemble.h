@@ -1,0 +1,30 @@
+/* Brings what a reader found into the form that matrix.h promises. */
+#pragma once
+
+#include "io/source/source.h"
+
+/* Coordinates from 0, in file order. */
+typedef struct {
+    int32_t *rows;
+    int32_t *columns;
+    double *values;
+} cv_triplets;
+
+cv_status cv_triplets_alloc(cv_triplets *triplets, int64_t count, cv_error *error);
+void cv_triplets_free(cv_triplets *triplets);
+
+/* Fills a matrix whose shape and `stored` are set. It may take arrays over from `triplets`. */
+cv_status cv_assemble_triplets(const cv_source *source, cv_triplets *triplets, cv_matrix *matrix);
+
+/* Sorts each row of a CSR matrix by column, and adds repeats in the order in which they came.
+ * Messages count its rows from `first_row`. */
+cv_status cv_sort_rows(const cv_source *source, int64_t first_row, cv_matrix *matrix);
+
+/* Keeps column i as column places[i], or drops it if that is negative. The places must ascend. */
+cv_status cv_keep_columns(cv_matrix *matrix, const int32_t *places, int64_t kept, cv_error *error);
+
+/* Swaps labels that were read as stored, and marks the input as transposed. */
+void cv_swap_labels(cv_input *input);
+
+/* Replaces the matrix with its transpose. */
+cv_status cv_transpose_in_place(cv_matrix *matrix, cv_error *error);

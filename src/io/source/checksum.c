@@ -1,0 +1,133 @@
+#include "io/source/checksum.h"
+
+#include <errno.h>
+#include <omp.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define XXH_STATIC_LINKING_ONLY
+#ifdef CV_HAVE_XXH_DISPATCH
+#include <xxh_x86dispatch.h>
+#else
+#include <xxhash.h>
+#endif
+
+enum {
+    BLOCK = 1 << 20,
+    /* The hash is serial but about three times as fast as a read from the page cache, so on a
+     * large machine a few readers take turns to feed it. */
+    MAX_READERS = 4,
+    THREADS_PER_READER = 4,
+};
+
+typedef struct cv_pipe {
+    XXH3_state_t state;
+    int64_t bytes;
+    bool ended;
+} cv_pipe;
+
+static void *hash_file(void *argument) {
+    cv_checksum *checksum = argument;
+    const int64_t bytes = checksum->source.bytes;
+    XXH3_state_t state;
+    XXH3_64bits_reset(&state);
+#pragma omp parallel num_threads(checksum->readers)
+    {
+        cv_error failure = {0};
+        cv_source source = checksum->source;
+        source.error = &failure;
+        char *block = cv_host_alloc(cv_min(BLOCK, bytes), 1, &failure);
+#pragma omp for ordered schedule(static, 1) nowait
+        for (int64_t offset = 0; offset < bytes; offset += BLOCK) {
+            int64_t size = cv_min(BLOCK, bytes - offset);
+            if (checksum->abandoned || failure.status ||
+                cv_source_read(&source, offset, size, block))
+                continue;
+#pragma omp ordered
+            XXH3_64bits_update(&state, block, size);
+        }
+        free(block);
+        cv_merge_error(&checksum->error, &failure);
+    }
+    checksum->value = XXH3_64bits_digest(&state);
+    return NULL;
+}
+
+void cv_checksum_start(cv_checksum *checksum, const cv_source *source) {
+    int64_t readers =
+        cv_min(omp_get_max_threads() / THREADS_PER_READER, source->bytes / BLOCK / 16);
+    *checksum =
+        (cv_checksum){.source = *source, .readers = (int)cv_min(cv_max(readers, 1), MAX_READERS)};
+    checksum->started =
+        source->bytes > BLOCK && pthread_create(&checksum->thread, NULL, hash_file, checksum) == 0;
+}
+
+uint64_t cv_checksum_finish(cv_checksum *checksum, cv_error *error) {
+    checksum->abandoned = error->status != CV_OK;
+    if (checksum->started)
+        pthread_join(checksum->thread, NULL);
+    else
+        hash_file(checksum);
+    cv_merge_error(error, &checksum->error);
+    return checksum->value;
+}
+
+int64_t cv_checksum_read_pipe(const cv_source *source, void *buffer, int64_t size) {
+    cv_pipe *pipe = source->pipe;
+    int64_t done = 0;
+    while (done < size && !pipe->ended) {
+        const ssize_t got = read(source->descriptor, (char *)buffer + done, size - done);
+        if (got >= 0) {
+            done += got;
+            pipe->ended = got == 0;
+        } else if (errno == EAGAIN) { /* its other users made it non-blocking */
+            poll(&(struct pollfd){.fd = source->descriptor, .events = POLLIN}, 1, -1);
+        } else if (errno != EINTR) {
+            cv_refuse(source, "cannot be read at byte %" PRId64 " (%s); check what feeds it",
+                      pipe->bytes + done, strerror(errno));
+            pipe->ended = true;
+        }
+    }
+    XXH3_64bits_update(&pipe->state, buffer, done);
+    pipe->bytes += done;
+    return done;
+}
+
+void cv_add_checksum(cv_input *totals, int64_t bytes, uint64_t checksum) {
+    const uint64_t pair[2] = {htole64(totals->checksum), htole64(checksum)};
+    totals->checksum = totals->bytes ? XXH3_64bits(pair, sizeof pair) : checksum;
+    totals->bytes += bytes;
+}
+
+static void read_pipe(cv_source source, cv_file_reader *reader, void *result, cv_input *totals) {
+    cv_pipe pipe = {0};
+    XXH3_64bits_reset(&pipe.state);
+    source.pipe = &pipe;
+    reader(&source, result);
+    char padding[4096]; /* after gzip data */
+    while (!source.error->status && !pipe.ended)
+        cv_checksum_read_pipe(&source, padding, sizeof padding);
+    cv_add_checksum(totals, pipe.bytes, XXH3_64bits_digest(&pipe.state));
+}
+
+cv_status cv_read_with_checksum(const cv_read_options *options, cv_names *given_row_names,
+                                cv_file_reader *reader, void *result, cv_input *totals,
+                                cv_error *error) {
+    cv_source source;
+    const cv_status status = cv_source_open(options, &source, error);
+    source.given_row_names = given_row_names;
+    if (!status && source.is_pipe) {
+        read_pipe(source, reader, result, totals);
+    } else if (!status && options->skips_checksum) {
+        reader(&source, result);
+        totals->bytes += source.bytes;
+    } else if (!status) {
+        cv_checksum checksum;
+        cv_checksum_start(&checksum, &source);
+        reader(&source, result);
+        cv_add_checksum(totals, source.bytes, cv_checksum_finish(&checksum, error));
+    }
+    cv_source_close(&source);
+    return error->status;
+}

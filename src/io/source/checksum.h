@@ -1,0 +1,38 @@
+/* The XXH3-64 of an input: in the background while a file is read, or as a pipe's bytes pass. */
+#pragma once
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "io/source/source.h"
+
+typedef struct {
+    cv_source source;
+    cv_error error;
+    int readers;
+    pthread_t thread;
+    bool started;
+    atomic_bool abandoned;
+    uint64_t value;
+} cv_checksum;
+
+/* Not for a pipe. */
+void cv_checksum_start(cv_checksum *checksum, const cv_source *source);
+
+/* Waits for the value, or gives it up if `error` already holds a failure. */
+uint64_t cv_checksum_finish(cv_checksum *checksum, cv_error *error);
+
+typedef void cv_file_reader(const cv_source *source, void *result);
+
+/* Opens options->path, runs the reader on it, and adds the file to the bytes and the checksum of
+ * `totals`. `given_row_names` goes into the source, and may be NULL. */
+cv_status cv_read_with_checksum(const cv_read_options *options, cv_names *given_row_names,
+                                cv_file_reader *reader, void *result, cv_input *totals,
+                                cv_error *error);
+
+/* Counts one more file. Two checksums combine into the XXH3-64 of their 16
+ * little-endian bytes. */
+void cv_add_checksum(cv_input *totals, int64_t bytes, uint64_t checksum);
+
+/* Returns how many bytes it read: fewer than `size` only at the end or after a failure. */
+int64_t cv_checksum_read_pipe(const cv_source *source, void *buffer, int64_t size);

@@ -1,0 +1,1 @@
+sources += files('assemble.c', 'checksum.c', 'source.c', 'stream.c', 'unsupported.c')

@@ -1,0 +1,31 @@
+/* The bytes of a file or a pipe in order, with any gzip undone. One thread at a time. */
+#pragma once
+
+#include "io/source/source.h"
+
+enum {
+    CV_HEAD_SIZE = 4096
+};
+
+typedef struct {
+    cv_source source;
+    char head[CV_HEAD_SIZE + 1]; /* the first bytes, then NUL; reading starts with them again */
+    int64_t head_size;
+    bool is_gzip;
+    struct cv_stream_state *state;
+} cv_stream;
+
+/* Close it even after a failure. */
+cv_status cv_stream_open(const cv_source *source, cv_stream *stream);
+void cv_stream_close(cv_stream *stream);
+
+/* Returns how many bytes it read: fewer than `size` only at the end or after a failure. */
+int64_t cv_stream_read(cv_stream *stream, void *buffer, int64_t size, cv_error *error);
+
+/* Whether the bytes are those of a file, which any thread may fetch with cv_source_read. */
+static inline bool cv_stream_is_seekable(const cv_stream *stream) {
+    return !stream->is_gzip && !stream->source.is_pipe;
+}
+
+/* The stream cannot be longer. */
+int64_t cv_stream_max_bytes(const cv_stream *stream);

@@ -1,0 +1,70 @@
+#include "io/store/listing.h"
+
+#include "base/names.h"
+#include "io/store/dataset.h"
+
+typedef struct {
+    const cv_hdf5 *file;
+    bool (*wanted)(const cv_hdf5 *, const char *); /* NULL for all */
+    cv_name_list found;
+} listing;
+
+static herr_t offer(listing *list, const char *name) {
+    cv_error *error = list->file->source->error;
+    if (!list->wanted || list->wanted(list->file, name))
+        cv_append_name(&list->found, name, strlen(name), error);
+    return error->status ? -1 : 0;
+}
+
+static herr_t list_member(hid_t group, const char *name, const H5L_info_t *link, void *list) {
+    (void)group, (void)link;
+    return offer(list, name);
+}
+
+static void list_fields(const char *path, listing *list) {
+    cv_hdf5_dataset records;
+    if (cv_hdf5_dataset_inspect(list->file, path, NULL, &records) &&
+        H5Tget_class(records.type) == H5T_COMPOUND)
+        for (int i = 0; i < H5Tget_nmembers(records.type); i++) {
+            char joined[CV_HDF5_MAX_PATH];
+            char *name = H5Tget_member_name(records.type, i);
+            if (name)
+                offer(list, list->wanted ? cv_hdf5_join(path, name, joined) : name);
+            H5free_memory(name);
+        }
+    cv_hdf5_dataset_close(&records);
+}
+
+cv_status cv_hdf5_members(const cv_hdf5 *file, const char *path, cv_names *members) {
+    listing list = {.file = file};
+    if (cv_hdf5_kind(file, path) != H5I_GROUP)
+        list_fields(path, &list);
+    else if (H5Literate_by_name(file->id, path, H5_INDEX_NAME, H5_ITER_INC, NULL, list_member,
+                                &list, H5P_DEFAULT) < 0)
+        cv_hdf5_refuse_damaged(file, path);
+    *members = list.found.names;
+    return file->source->error->status;
+}
+
+static herr_t list_link(hid_t root, const char *name, const H5L_info_t *link, void *list) {
+    (void)root;
+    char path[CV_HDF5_MAX_PATH];
+    if (link->type != H5L_TYPE_HARD || !*cv_hdf5_join("", name, path))
+        return 0;
+    /* What cannot be opened may be the matrix, and another would be taken in its place. */
+    const cv_hdf5 *file = ((const listing *)list)->file;
+    if (!file->source->options->dataset && cv_hdf5_check_opens(file, path))
+        return -1;
+    if (!strchr(name, '/'))
+        list_fields(path, list);
+    return offer(list, path);
+}
+
+cv_status cv_hdf5_list(const cv_hdf5 *file, bool (*wanted)(const cv_hdf5 *, const char *),
+                       cv_names *paths) {
+    listing list = {.file = file, .wanted = wanted};
+    if (H5Lvisit(file->id, H5_INDEX_NAME, H5_ITER_INC, list_link, &list) < 0)
+        cv_refuse(file->source, "its list of datasets is damaged; copy or download it again");
+    *paths = list.found.names;
+    return file->source->error->status;
+}

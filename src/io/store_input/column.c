@@ -1,0 +1,193 @@
+#include "io/store_input/column.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "io/store/raw.h"
+
+enum {
+    ANY_LENGTH = -1
+};
+
+cv_stored_table cv_stored_table_at(cv_hdf5 *file, const char *path, const char *member,
+                                   int64_t entries) {
+    cv_stored_table table = {.file = file, .entries = entries};
+    if (member)
+        cv_hdf5_join(path, member, table.path);
+    else
+        snprintf(table.path, sizeof table.path, "%s", path);
+    return table;
+}
+
+static bool is_boolean(const cv_hdf5_dataset *dataset) {
+    return H5Tget_class(dataset->type) == H5T_ENUM ||
+           cv_hdf5_attribute_is(dataset->file, dataset->path, "storage.mode", "logical");
+}
+
+/* The nearest type that C has: half precision widens, and extended precision narrows. */
+static hid_t describe_numbers(const cv_hdf5_dataset *dataset, cv_cell_values *values) {
+    const size_t size = H5Tget_size(dataset->type);
+    const hid_t integers[2][4] = {
+        {H5T_NATIVE_UINT8, H5T_NATIVE_UINT16, H5T_NATIVE_UINT32, H5T_NATIVE_UINT64},
+        {H5T_NATIVE_INT8, H5T_NATIVE_INT16, H5T_NATIVE_INT32, H5T_NATIVE_INT64}};
+    if (H5Tget_class(dataset->type) == H5T_FLOAT) {
+        values->kind = CV_CELLS_REAL;
+        return size <= sizeof(float) ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
+    }
+    if (is_boolean(dataset)) {
+        values->kind = CV_CELLS_BOOLEAN;
+        return H5T_NATIVE_INT8;
+    }
+    const bool is_signed = H5Tget_sign(dataset->type) == H5T_SGN_2;
+    values->kind = is_signed ? CV_CELLS_SIGNED : CV_CELLS_UNSIGNED;
+    return integers[is_signed][(size > 1) + (size > 2) + (size > 4)];
+}
+
+/* Loom files also hold vectors as one column of a 2-D dataset. Close it in any case. */
+static bool open_vector(const cv_stored_table *table, const char *path, const char *member,
+                        int64_t length, cv_hdf5_dataset *vector) {
+    const bool usable =
+        cv_hdf5_dataset_inspect(table->file, path, member, vector) && vector->rank <= 2 &&
+        vector->shape[1] == 1 &&
+        (H5Tget_class(vector->type) == H5T_STRING || cv_hdf5_is_number(vector->type));
+    const bool fits = usable && (length == ANY_LENGTH || vector->count == length);
+    if (usable && !fits && table->is_strict)
+        cv_hdf5_dataset_check_length(vector, length, "the matrix");
+    cv_hdf5_dataset_close(vector);
+    return fits && !cv_hdf5_dataset_open(table->file, path, member, vector);
+}
+
+static bool read_cells(const cv_stored_table *table, const char *path, const char *member,
+                       int64_t length, cv_cell_values *values) {
+    cv_error *error = table->file->source->error;
+    cv_hdf5_dataset vector;
+    const bool found = open_vector(table, path, member, length, &vector);
+    values->count = vector.count;
+    if (found && H5Tget_class(vector.type) == H5T_STRING) {
+        values->kind = CV_CELLS_TEXT;
+        cv_hdf5_dataset_read_strings(&vector, &values->texts);
+    } else if (found) {
+        const hid_t type = describe_numbers(&vector, values);
+        values->size = H5Tget_size(type);
+        values->numbers = cv_host_alloc(vector.count, values->size, error);
+        if (values->numbers)
+            cv_hdf5_dataset_read_elements(
+                &vector, &(cv_element_sink){.type = type, .copy = values->numbers});
+    }
+    cv_hdf5_dataset_close(&vector);
+    return found && !error->status;
+}
+
+/* False if one is outside `low` to `high`. The caller frees them in any case. */
+static bool read_integers(const cv_stored_table *table, const char *path, const char *member,
+                          int64_t low, int64_t high, int32_t **integers) {
+    cv_hdf5_dataset vector;
+    cv_bounds bounds = {.low = (double)low, .high = (double)cv_min(high, INT32_MAX)};
+    void *data = NULL;
+    const bool read = open_vector(table, path, member, table->entries, &vector) &&
+                      cv_hdf5_is_number(vector.type) &&
+                      !cv_hdf5_dataset_read_numbers(&vector, CV_INT32, &bounds, &data) &&
+                      bounds.position < 0;
+    *integers = data;
+    cv_hdf5_dataset_close(&vector);
+    return read;
+}
+
+static bool is_ordered(const cv_hdf5 *file, const char *path) {
+    int64_t ordered = 0;
+    return cv_hdf5_integer_attribute(file, path, "ordered", 1, &ordered) && ordered;
+}
+
+static bool read_categorical(const cv_stored_table *table, const char *categories, const char *path,
+                             const char *member, cv_annotation *column) {
+    return read_cells(table, categories, NULL, ANY_LENGTH, &column->values) &&
+           read_integers(table, path, member, -1, column->values.count - 1, &column->codes);
+}
+
+static bool read_nullable(const cv_stored_table *table, const char *path, cv_annotation *column) {
+    if (!read_cells(table, path, "values", table->entries, &column->values))
+        return false;
+    if (!cv_hdf5_has_member(table->file, path, "mask"))
+        return true;
+    int32_t *mask = NULL;
+    if (read_integers(table, path, "mask", 0, 1, &mask)) {
+        column->missing = cv_host_alloc(table->entries, 1, table->file->source->error);
+        for (int64_t i = 0; column->missing && i < table->entries; i++)
+            column->missing[i] = (uint8_t)mask[i];
+    }
+    free(mask);
+    return column->missing != NULL;
+}
+
+/* anndata 0.8 and later. */
+static bool read_group(const cv_stored_table *table, const char *path, cv_annotation *column) {
+    char categories[CV_HDF5_MAX_PATH];
+    char values[CV_HDF5_MAX_PATH];
+    if (!cv_hdf5_has_member(table->file, path, "codes"))
+        return read_nullable(table, path, column);
+    column->ordered = is_ordered(table->file, path);
+    cv_hdf5_join(path, "categories", categories);
+    /* Categories of pandas' string type are stored as nullable, though none is ever missing. */
+    const bool nested = cv_hdf5_kind(table->file, categories) == H5I_GROUP;
+    return read_categorical(table, nested ? cv_hdf5_join(categories, "values", values) : categories,
+                            path, "codes", column);
+}
+
+/* anndata 0.7 kept categories in a group within the table; 0.6 kept them outside its records. */
+static bool find_categories(const cv_stored_table *table, const char *name,
+                            char categories[CV_HDF5_MAX_PATH]) {
+    int length = 0;
+    if (cv_hdf5_kind(table->file, table->path) == H5I_GROUP)
+        length = snprintf(categories, CV_HDF5_MAX_PATH, "%s/__categories/%s", table->path, name);
+    else
+        length = snprintf(categories, CV_HDF5_MAX_PATH, "%s/%s_categories",
+                          strcmp(table->path, "/raw.var") == 0 ? "/raw.cat" : "/uns", name);
+    return length < CV_HDF5_MAX_PATH && cv_hdf5_kind(table->file, categories) == H5I_DATASET;
+}
+
+/* R's writers give a logical a third value for NA. */
+static void mark_missing_logicals(cv_annotation *column, cv_error *error) {
+    uint8_t *flags = column->values.numbers;
+    const int64_t count = column->values.count;
+    for (int64_t i = 0; i < count; i++) {
+        if (flags[i] <= 1)
+            continue;
+        if (!column->missing && (column->missing = cv_host_alloc(count, 1, error)))
+            memset(column->missing, 0, count);
+        if (column->missing)
+            column->missing[i] = 1;
+        flags[i] = 0;
+    }
+}
+
+void cv_annotation_clear(cv_annotation *column) {
+    free(column->name);
+    free(column->values.numbers);
+    cv_names_free(&column->values.texts);
+    free(column->codes);
+    free(column->missing);
+    *column = (cv_annotation){0};
+}
+
+bool cv_read_annotation(const cv_stored_table *table, const char *name, cv_annotation *column) {
+    cv_error *error = table->file->source->error;
+    char path[CV_HDF5_MAX_PATH];
+    char categories[CV_HDF5_MAX_PATH];
+    *column = (cv_annotation){0};
+    bool read = false;
+    if (cv_hdf5_kind(table->file, cv_hdf5_join(table->path, name, path)) == H5I_GROUP) {
+        read = read_group(table, path, column);
+    } else if (find_categories(table, name, categories)) {
+        read = read_categorical(table, categories, table->path, name, column);
+        column->ordered = is_ordered(table->file, categories);
+    } else {
+        read = read_cells(table, table->path, name, table->entries, &column->values);
+    }
+    if (read && column->values.kind == CV_CELLS_BOOLEAN && !column->codes)
+        mark_missing_logicals(column, error);
+    if (read)
+        column->name = cv_copy_text(name, error);
+    if (!read || error->status)
+        cv_annotation_clear(column);
+    return column->name != NULL;
+}

@@ -1,0 +1,125 @@
+#include "io/store_input/read.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "io/source/assemble.h"
+
+enum {
+    MAX_CHOICES = 16 /* listed in one message */
+};
+
+cv_status cv_refuse_with_choices(const cv_hdf5 *file, const char *problem, const char *remedy,
+                                 const cv_names *matrices) {
+    if (matrices->count == 0)
+        return cv_refuse(file->source, "%s; %s", problem,
+                         remedy ? remedy
+                                : "save a matrix in it as a 2-D dataset of numbers, or as a CSR or "
+                                  "CSC group");
+    char list[1024] = "";
+    int64_t listed = 0;
+    for (size_t used = 0; listed < cv_min(matrices->count, MAX_CHOICES); listed++) {
+        const char *path = matrices->text + matrices->offsets[listed];
+        if (used + strlen(path) + 2 >= sizeof list)
+            break;
+        used += snprintf(list + used, sizeof list - used, "%s%s", listed ? ", " : "", path);
+    }
+    char more[48] = "";
+    if (listed < matrices->count)
+        snprintf(more, sizeof more, " and %" PRId64 " more", matrices->count - listed);
+    return cv_refuse(file->source, "%s; %s%spick one of %s%s with %sdataset", problem,
+                     remedy ? remedy : "", remedy ? ", or " : "", list, more,
+                     file->source->options->flag_prefix);
+}
+
+/* MATLAB keeps the contents of cell arrays and objects in groups whose names start with '#'. */
+static bool is_listed(const cv_hdf5 *file, const char *path) {
+    return strncmp(path, "/#refs#/", 8) != 0 && strncmp(path, "/#subsystem#/", 13) != 0 &&
+           cv_hdf5_is_matrix(file, path);
+}
+
+static cv_status choose_named(const cv_hdf5 *file, const cv_names *matrices,
+                              char path[CV_HDF5_MAX_PATH]) {
+    const char *name = file->source->options->dataset;
+    snprintf(path, CV_HDF5_MAX_PATH, "/%s", name + strspn(name, "/"));
+    for (size_t end = strlen(path); end > 1 && path[end - 1] == '/'; end--)
+        path[end - 1] = '\0';
+    if (cv_hdf5_is_matrix(file, path))
+        return CV_OK;
+    H5L_info_t link;
+    const bool is_linked = H5Lget_info(file->id, path, &link, H5P_DEFAULT) >= 0;
+    if (is_linked && link.type == H5L_TYPE_EXTERNAL)
+        return cv_refuse(file->source, "%s is a link into another file; name that file", path);
+    if (is_linked && link.type == H5L_TYPE_HARD && cv_hdf5_check_opens(file, path))
+        return file->source->error->status;
+    char problem[512];
+    const int rank = cv_hdf5_numeric_rank(file, path);
+    if (rank >= 0 && rank != 2)
+        snprintf(problem, sizeof problem, "%.400s is %d-dimensional, not a matrix", path, rank);
+    else if (cv_hdf5_kind(file, path) != H5I_BADID)
+        snprintf(problem, sizeof problem, "%.400s is not a matrix of numbers", path);
+    else
+        snprintf(problem, sizeof problem, "has nothing at %.400s", path);
+    return cv_refuse_with_choices(file, problem, NULL, matrices);
+}
+
+cv_status cv_choose_only(const cv_hdf5 *file, const cv_names *matrices,
+                         bool (*is_likely)(const cv_hdf5 *, const char *), const char *problem,
+                         char path[CV_HDF5_MAX_PATH]) {
+    int64_t found = 0;
+    for (int64_t i = 0; i < matrices->count; i++)
+        if (matrices->count == 1 || is_likely(file, cv_name_at(matrices, i))) {
+            snprintf(path, CV_HDF5_MAX_PATH, "%s", cv_name_at(matrices, i));
+            found++;
+        }
+    if (found == 1)
+        return CV_OK;
+    return cv_refuse_with_choices(file, matrices->count ? problem : "holds no matrix", NULL,
+                                  matrices);
+}
+
+static void remove_name(cv_names *names, const char *name) {
+    int64_t kept = 0;
+    for (int64_t i = 0; i < names->count; i++)
+        if (strcmp(names->text + names->offsets[i], name) != 0)
+            names->offsets[kept++] = names->offsets[i];
+    names->count = kept;
+}
+
+static void read_chosen(cv_hdf5 *file, const cv_hdf5_format *format, cv_input *input) {
+    const cv_error *error = file->source->error;
+    const cv_orientation stated = file->source->options->orientation;
+    remove_name(&input->other_datasets, input->dataset);
+    input->transposed = stated == CV_ORIENTATION_TRANSPOSED;
+    if (stated == CV_ORIENTATION_UNSTATED && format->orient && format->orient(file, input))
+        return;
+    const bool transposed = input->transposed;
+    cv_matrix_reader *reader = format->read ? format->read : cv_hdf5_read_matrix;
+    /* Blocks can be narrowed to some of their columns, but not to some of their rows. */
+    file->reader = transposed || !format->narrow ? &input->reader : NULL;
+    reader(file, input->dataset, transposed, &input->matrix);
+    file->reader = NULL;
+    if (error->status)
+        return;
+    int64_t stored_shape[2];
+    stored_shape[transposed] = input->matrix.rows;
+    stored_shape[!transposed] = input->matrix.columns;
+    format->complete(file, stored_shape, input);
+    if (transposed)
+        cv_swap_labels(input);
+    if (!error->status && format->narrow)
+        format->narrow(file, input);
+}
+
+cv_status cv_read_from_store(cv_hdf5 *file, const cv_hdf5_format *format, cv_input *input) {
+    const cv_source *source = file->source;
+    char path[CV_HDF5_MAX_PATH];
+    if (cv_hdf5_list(file, is_listed, &input->other_datasets) ||
+        (source->options->dataset ? choose_named(file, &input->other_datasets, path)
+                                  : format->choose(file, &input->other_datasets, path)))
+        return source->error->status;
+    input->dataset = cv_copy_text(path, source->error);
+    if (input->dataset)
+        read_chosen(file, format, input);
+    return source->error->status;
+}

@@ -1,0 +1,31 @@
+/* The steps that the formats in a store share: list the matrices, choose one, orient it, read it
+ * and add its labels. */
+#pragma once
+
+#include "io/store/listing.h"
+#include "io/store_input/matrix.h"
+
+/* What differs between the formats, in the order of the calls. */
+typedef struct {
+    const char *name;
+    /* Names the format's own matrix, or fails. */
+    cv_status (*choose)(cv_hdf5 *file, const cv_names *matrices, char path[CV_HDF5_MAX_PATH]);
+    /* Settles input->transposed when no flag did. NULL if the rows are the observations. */
+    cv_status (*orient)(cv_hdf5 *file, cv_input *input);
+    cv_matrix_reader *read; /* NULL for cv_hdf5_read_matrix */
+    /* Adds what goes with the matrix that was read: names for the axes as stored, and more. */
+    cv_status (*complete)(cv_hdf5 *file, const int64_t stored_shape[2], cv_input *input);
+    /* Drops part of the input, which by now has its final orientation. May be NULL. */
+    cv_status (*narrow)(cv_hdf5 *file, cv_input *input);
+} cv_hdf5_format;
+
+cv_status cv_read_from_store(cv_hdf5 *file, const cv_hdf5_format *format, cv_input *input);
+
+/* Fails with `problem` and its remedies: `remedy` unless that is NULL, and picking a matrix. */
+cv_status cv_refuse_with_choices(const cv_hdf5 *file, const char *problem, const char *remedy,
+                                 const cv_names *matrices);
+
+/* Chooses the only matrix, or the only likely one; `problem` says that there are several. */
+cv_status cv_choose_only(const cv_hdf5 *file, const cv_names *matrices,
+                         bool (*is_likely)(const cv_hdf5 *, const char *), const char *problem,
+                         char path[CV_HDF5_MAX_PATH]);

@@ -1,0 +1,157 @@
+#include "io/store_input/row_reader.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "io/source/assemble.h"
+#include "io/store/chunk_map.h"
+
+enum {
+    MODEST_KEPT_BYTES = 1 << 27,
+    KEPT_SHARE = 4, /* a row of decoded chunks may take this part of `most_bytes` */
+};
+
+/* It holds nothing of the library's: the datasets have surveys, and `file` only a source. */
+typedef struct {
+    cv_row_reader common;
+    cv_read_options options;
+    cv_source source;
+    cv_hdf5 file;
+    char path[CV_HDF5_MAX_PATH];
+    cv_sparse_entries entries; /* of a dense matrix, only the values */
+    cv_chunk_map values;
+    cv_chunk_map indices;
+    int64_t columns; /* as stored */
+    int32_t *places; /* for cv_keep_columns, or NULL */
+    int64_t kept_columns;
+} file_rows;
+
+static cv_status read_dense(const file_rows *self, int64_t first, int64_t count, cv_matrix *block) {
+    const cv_hdf5_dataset band = cv_hdf5_dataset_band(&self->entries.values, first, count);
+    return cv_read_dense_rows(&band, block);
+}
+
+static cv_status read_sparse(const file_rows *self, int64_t first, int64_t count,
+                             cv_matrix *block) {
+    const int64_t *offsets = self->common.row_offsets + first;
+    block->row_offsets = cv_host_alloc(count + 1, sizeof *offsets, self->source.error);
+    if (!block->row_offsets)
+        return CV_NO_MEMORY;
+    for (int64_t row = 0; row <= count; row++)
+        block->row_offsets[row] = offsets[row] - offsets[0];
+    if (cv_read_sparse_rows(&self->entries, first, offsets[0], block))
+        return self->source.error->status;
+    return cv_sort_rows(&self->source, first, block);
+}
+
+static cv_status read_block(cv_row_reader *reader, int64_t first, int64_t count, cv_matrix *block,
+                            cv_error *error) {
+    file_rows *self = (file_rows *)reader;
+    cv_error failure = {0};
+    self->source.error = &failure;
+    *block = (cv_matrix){.rows = count, .columns = self->columns};
+    if (!(reader->row_offsets ? read_sparse : read_dense)(self, first, count, block) &&
+        self->places)
+        cv_keep_columns(block, self->places, self->kept_columns, &failure);
+    reader->bytes_read = self->values.bytes_read + self->indices.bytes_read;
+    /* Afterwards, to cover the read itself; and first, since a change explains any other fault. */
+    self->source.error = error;
+    cv_check_unchanged(&self->source);
+    cv_merge_error(error, &failure);
+    if (error->status)
+        cv_matrix_free(block);
+    return error->status;
+}
+
+static void close_reader(cv_row_reader *reader) {
+    file_rows *self = (file_rows *)reader;
+    cv_chunk_map_free(&self->values);
+    cv_chunk_map_free(&self->indices);
+    cv_source_close(&self->source);
+    free((void *)self->options.path);
+    free((void *)reader->row_offsets);
+    free(self->places);
+    free(self);
+}
+
+static file_rows *new_reader(const cv_source *source) {
+    file_rows *self = cv_host_alloc(1, sizeof *self, source->error);
+    if (!self)
+        return NULL;
+    *self = (file_rows){.common = {.read = read_block, .close = close_reader},
+                        .options.path = cv_copy_text(source->options->path, source->error),
+                        .source = {.options = &self->options,
+                                   .descriptor = fcntl(source->descriptor, F_DUPFD_CLOEXEC, 0),
+                                   .bytes = source->bytes,
+                                   .modified = source->modified},
+                        .file.source = &self->source,
+                        .entries.path = self->path};
+    if (self->source.descriptor < 0)
+        cv_refuse(source, "cannot be kept open (%s); raise ulimit -n", strerror(errno));
+    return self;
+}
+
+/* Chunks too tall to keep would be decoded again for every block. */
+static bool detach(file_rows *self, const cv_hdf5_dataset *dataset, cv_chunk_map *map,
+                   cv_hdf5_dataset *detached) {
+    const cv_source *source = dataset->file->source;
+    if (source->error->status || !cv_map_numbers(dataset, map))
+        return false;
+    *detached = *dataset;
+    detached->file = &self->file;
+    detached->map = map;
+    detached->id = detached->type = detached->creation = detached->record = H5I_INVALID_HID;
+    const int64_t room = cv_max(source->options->most_bytes / KEPT_SHARE, MODEST_KEPT_BYTES);
+    return !map->kept || map->grid.pipeline.chunk_bytes <= room / map->grid.chunks_across;
+}
+
+/* `indices` is NULL for a dense matrix. */
+static file_rows *open_reader(const cv_hdf5_dataset *values, const cv_hdf5_dataset *indices,
+                              int64_t rows, int64_t columns, cv_matrix *matrix) {
+    file_rows *self = new_reader(values->file->source);
+    if (!self)
+        return NULL;
+    if (!detach(self, values, &self->values, &self->entries.values) ||
+        (indices && !detach(self, indices, &self->indices, &self->entries.indices))) {
+        close_reader(&self->common);
+        return NULL;
+    }
+    self->values.type = cv_value_type(values);
+    self->values.bounds = cv_value_bounds(values);
+    self->columns = columns;
+    self->common.row_offsets = matrix->row_offsets;
+    *matrix = (cv_matrix){
+        .rows = rows, .columns = columns, .stored = values->count, .type = self->values.type};
+    *values->file->reader = &self->common;
+    return self;
+}
+
+bool cv_exceeds_most_bytes(const cv_hdf5 *file, double bytes) {
+    const int64_t most = file->source->options->most_bytes;
+    return file->reader && most > 0 && bytes > (double)most;
+}
+
+bool cv_open_dense_reader(const cv_hdf5_dataset *values, cv_matrix *matrix) {
+    return open_reader(values, NULL, values->shape[0], values->shape[1], matrix) != NULL;
+}
+
+bool cv_open_sparse_reader(const cv_sparse_entries *entries, cv_matrix *matrix) {
+    file_rows *self =
+        open_reader(&entries->values, &entries->indices, matrix->rows, matrix->columns, matrix);
+    if (!self)
+        return false;
+    snprintf(self->path, sizeof self->path, "%s", entries->path);
+    self->entries.by_column = entries->by_column;
+    return true;
+}
+
+void cv_reader_keep_columns(cv_input *input, const int32_t *places, int64_t kept, cv_error *error) {
+    file_rows *self = (file_rows *)input->reader;
+    self->places = cv_host_alloc(self->columns, sizeof *places, error);
+    if (self->places)
+        memcpy(self->places, places, self->columns * sizeof *places);
+    input->matrix.columns = self->kept_columns = kept;
+}

@@ -1,0 +1,35 @@
+/* Reads rows of a matrix from its datasets, and refuses the values that no matrix may hold: NaN,
+ * infinity and the marks for a missing value. */
+#pragma once
+
+#include "io/store/attributes.h"
+#include "io/store/values.h"
+
+/* Reads the matrix at `path` with the shape that the file gives it, or transposed. */
+typedef cv_status cv_matrix_reader(cv_hdf5 *file, const char *path, bool transposed,
+                                   cv_matrix *matrix);
+
+/* The type that a dataset's values get in memory, and those of them that are allowed. */
+cv_type cv_value_type(const cv_hdf5_dataset *values);
+cv_bounds cv_value_bounds(const cv_hdf5_dataset *values);
+
+/* Reads a dataset, or a band of its rows, as a dense matrix. */
+cv_status cv_read_dense_rows(const cv_hdf5_dataset *values, cv_matrix *matrix);
+
+/* Reads indices or offsets, which must be whole numbers from 0 to `highest`. */
+cv_status cv_read_positions(const cv_hdf5_dataset *part, cv_type type, int64_t highest,
+                            void **data);
+
+/* The entries of a compressed sparse group. One that goes by column is read as the CSR form of its
+ * transpose. */
+typedef struct {
+    const char *path;
+    bool by_column;
+    cv_hdf5_dataset values;
+    cv_hdf5_dataset indices;
+} cv_sparse_entries;
+
+/* Fills a matrix that has its shape and offsets, unsorted. Its first row is `first_row` of the
+ * whole, and starts at `first_entry`. */
+cv_status cv_read_sparse_rows(const cv_sparse_entries *entries, int64_t first_row,
+                              int64_t first_entry, cv_matrix *matrix);

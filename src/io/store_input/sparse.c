@@ -1,0 +1,177 @@
+#include "io/store_input/sparse.h"
+
+#include <stdlib.h>
+
+#include "io/source/assemble.h"
+#include "io/store_input/row_reader.h"
+
+typedef struct {
+    cv_hdf5 *file;
+    const char *path;
+    int64_t shape[2];
+    cv_sparse_entries entries;
+    cv_hdf5_dataset offsets;
+} sparse_group;
+
+static const struct {
+    const char *attribute;
+    const char *by_row;
+    const char *by_column;
+} declarations[] = {
+    {"encoding-type", "csr_matrix", "csc_matrix"},
+    {"h5sparse_format", "csr", "csc"},
+    {"format", "csr", "csc"},
+};
+
+static bool declares_order(const cv_hdf5 *file, const char *path, bool *by_column) {
+    char text[CV_HDF5_MAX_PATH];
+    for (size_t i = 0; i < sizeof declarations / sizeof *declarations; i++)
+        if (cv_hdf5_text_attribute(file, path, declarations[i].attribute, text)) {
+            *by_column = strcmp(text, declarations[i].by_column) == 0;
+            if (*by_column || strcmp(text, declarations[i].by_row) == 0)
+                return true;
+        }
+    return false;
+}
+
+static bool is_from_matlab(const cv_hdf5 *file, const char *path) {
+    return cv_hdf5_has_attribute(file, path, "MATLAB_sparse");
+}
+
+bool cv_hdf5_is_10x_matrix(const cv_hdf5 *file, const char *path) {
+    return cv_hdf5_has_member(file, path, "indptr") && cv_hdf5_has_member(file, path, "shape") &&
+           (cv_hdf5_has_member(file, path, "barcodes") || cv_hdf5_has_member(file, path, "genes"));
+}
+
+bool cv_hdf5_is_sparse(const cv_hdf5 *file, const char *path) {
+    bool by_column = false;
+    return declares_order(file, path, &by_column) || is_from_matlab(file, path) ||
+           (cv_hdf5_has_member(file, path, "indptr") &&
+            (cv_hdf5_has_member(file, path, "shape") ||
+             cv_hdf5_has_attribute(file, path, "shape")));
+}
+
+static cv_status open_part(const sparse_group *group, const char *member, cv_hdf5_dataset *part) {
+    const cv_source *source = group->file->source;
+    if (!cv_hdf5_dataset_open(group->file, group->path, member, part) &&
+        (part->rank != 1 || !cv_hdf5_is_number(part->type)))
+        cv_refuse(source, "%s is not a vector of real numbers; write the matrix again", part->path);
+    return source->error->status;
+}
+
+static cv_status read_shape(sparse_group *group) {
+    const cv_source *source = group->file->source;
+    if (cv_hdf5_integer_attribute(group->file, group->path, "shape", 2, group->shape) ||
+        cv_hdf5_integer_attribute(group->file, group->path, "h5sparse_shape", 2, group->shape))
+        return CV_OK;
+    if (!cv_hdf5_has_member(group->file, group->path, "shape"))
+        return cv_refuse(source, "%s has no 'shape' attribute of two numbers; write it again",
+                         group->path);
+    cv_hdf5_dataset shape;
+    void *numbers = NULL;
+    if (!open_part(group, "shape", &shape) &&
+        !cv_hdf5_dataset_check_length(&shape, 2, "a matrix") &&
+        !cv_read_positions(&shape, CV_INT64, CV_MAX_DIMENSION, &numbers))
+        memcpy(group->shape, numbers, sizeof group->shape);
+    free(numbers);
+    cv_hdf5_dataset_close(&shape);
+    return source->error->status;
+}
+
+/* Without a declaration, only the number of offsets tells rows from columns. */
+static cv_status find_order(sparse_group *group) {
+    if (declares_order(group->file, group->path, &group->entries.by_column))
+        return CV_OK;
+    const bool is_10x = cv_hdf5_is_10x_matrix(group->file, group->path);
+    group->entries.by_column = is_10x || group->offsets.count == group->shape[1] + 1;
+    if (is_10x || group->shape[0] != group->shape[1])
+        return CV_OK;
+    return cv_refuse(group->file->source,
+                     "%s is square and does not say whether it is CSR or CSC; give it the "
+                     "attribute 'format' with the value csr or csc",
+                     group->path);
+}
+
+static cv_status open_scipy(sparse_group *group) {
+    if (!read_shape(group) &&
+        !cv_check_shape(group->file->source, group->path, group->shape[0], group->shape[1]) &&
+        !open_part(group, "indptr", &group->offsets) && !find_order(group) &&
+        !open_part(group, "indices", &group->entries.indices))
+        open_part(group, "data", &group->entries.values);
+    return group->file->source->error->status;
+}
+
+/* MATLAB's columns are our rows, as in its dense matrices. One of all zeros has only offsets. */
+static cv_status open_matlab(sparse_group *group) {
+    cv_hdf5_integer_attribute(group->file, group->path, "MATLAB_sparse", 1, &group->shape[1]);
+    if (open_part(group, "jc", &group->offsets))
+        return group->file->source->error->status;
+    group->shape[0] = group->offsets.count - 1;
+    if (!cv_check_shape(group->file->source, group->path, group->shape[0], group->shape[1]) &&
+        cv_hdf5_has_member(group->file, group->path, "ir") &&
+        !open_part(group, "ir", &group->entries.indices))
+        open_part(group, "data", &group->entries.values);
+    return group->file->source->error->status;
+}
+
+static cv_status read_offsets(const sparse_group *group, cv_matrix *matrix) {
+    const int64_t stored = group->entries.values.count;
+    void *data = NULL;
+    cv_status status = cv_read_positions(&group->offsets, CV_INT64, stored, &data);
+    const int64_t *offsets = matrix->row_offsets = data;
+    for (int64_t i = 0; !status && i <= matrix->rows; i++) {
+        bool fits = i == 0              ? offsets[i] == 0
+                    : i == matrix->rows ? offsets[i] == stored
+                                        : offsets[i] >= offsets[i - 1];
+        if (!fits)
+            status =
+                cv_refuse(group->offsets.file->source,
+                          "%s[%" PRId64 "] is %" PRId64 ", but offsets must go from 0 to %" PRId64
+                          " and never fall; write the matrix again",
+                          group->offsets.path, i, offsets[i], stored);
+    }
+    return status;
+}
+
+static cv_status read_entries(const sparse_group *group, cv_matrix *matrix) {
+    const cv_hdf5_dataset *values = &group->entries.values;
+    cv_error *error = group->file->source->error;
+    if (values->count)
+        return cv_read_sparse_rows(&group->entries, 0, 0, matrix);
+    matrix->type = values->file ? cv_value_type(values) : CV_FLOAT64;
+    matrix->values = cv_host_alloc(0, 1, error);
+    matrix->column_indices = cv_host_alloc(0, 1, error);
+    return error->status;
+}
+
+static cv_status read_group(const sparse_group *group, bool flips, cv_matrix *matrix) {
+    const cv_source *source = group->file->source;
+    matrix->rows = group->shape[group->entries.by_column];
+    matrix->columns = group->shape[!group->entries.by_column];
+    const int64_t stored = group->entries.values.count;
+    const size_t entry_size =
+        sizeof(int32_t) + (stored ? cv_type_size(cv_value_type(&group->entries.values)) : 0);
+    const double bytes = (1.0 + flips) * (double)stored * (double)entry_size +
+                         (double)((matrix->rows + flips * matrix->columns) * sizeof(int64_t));
+    const bool may_stay = !flips && stored && cv_exceeds_most_bytes(group->file, bytes);
+    if (cv_hdf5_dataset_check_length(&group->offsets, matrix->rows + 1, "the shape") ||
+        cv_hdf5_dataset_check_length(&group->entries.indices, stored, "'data'") ||
+        cv_check_room(source, group->path,
+                      may_stay ? (double)(matrix->rows * sizeof(int64_t)) : bytes) ||
+        read_offsets(group, matrix) || (may_stay && cv_open_sparse_reader(&group->entries, matrix)))
+        return source->error->status;
+    if (source->error->status || (may_stay && cv_check_room(source, group->path, bytes)) ||
+        read_entries(group, matrix) || (flips && cv_transpose_in_place(matrix, source->error)))
+        return source->error->status;
+    return cv_sort_rows(source, 0, matrix);
+}
+
+cv_status cv_hdf5_read_sparse(cv_hdf5 *file, const char *path, bool transposed, cv_matrix *matrix) {
+    sparse_group group = {.file = file, .path = path, .entries.path = path};
+    if (!(is_from_matlab(file, path) ? open_matlab(&group) : open_scipy(&group)))
+        read_group(&group, transposed != group.entries.by_column, matrix);
+    cv_hdf5_dataset_close(&group.entries.values);
+    cv_hdf5_dataset_close(&group.entries.indices);
+    cv_hdf5_dataset_close(&group.offsets);
+    return file->source->error->status;
+}
