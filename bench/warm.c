@@ -8,10 +8,13 @@
 #include <stdlib.h>
 #include <xxhash.h>
 
+#include "base/clock.h"
 #include "cli/chain.h"
 #include "cli/process.h"
 #include "cli/selection.h"
+#include "device/digest.h"
 #include "device/operations.h"
+#include "device/transfer.h"
 
 enum {
     RUNS = 16 /* one cold, 5 warm-ups, 10 timed */

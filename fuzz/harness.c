@@ -5,8 +5,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "base/element.h"
-
 void require(bool condition) {
     if (!condition)
         abort();

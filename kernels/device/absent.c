@@ -1,6 +1,5 @@
 /* Stands in for the kernels in a build without nvcc. */
-#include "device/cuda_count.h"
-#include "device/cuda_start.h"
+#include "device/cuda.h"
 
 int cv_cuda_count(void) {
     return 0;

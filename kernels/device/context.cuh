@@ -6,8 +6,8 @@
 #include <string.h>
 
 extern "C" {
-#include "device/cuda_start.h"
-#include "device/operations.h"
+#include "device/cuda.h"
+#include "device/lazy.h"
 }
 
 constexpr int WARP = 32;

@@ -5,10 +5,6 @@
 
 #include "kernels/device/libraries.cuh"
 
-extern "C" {
-#include "device/cuda_count.h"
-}
-
 namespace {
 
 struct owned_backend {

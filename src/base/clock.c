@@ -1,6 +1,6 @@
-#include <time.h>
+#include "base/clock.h"
 
-#include "base/matrix.h"
+#include <time.h>
 
 double cv_seconds(void) {
     struct timespec now;

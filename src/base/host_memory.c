@@ -1,12 +1,20 @@
 #include "base/host_memory.h"
 
 #include <limits.h>
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/sysinfo.h>
+
+#include "base/scalars.h"
+
+enum {
+    CACHE_LINE = 64,
+    HUGE_PAGE = 2 << 20,
+    WORTH_CHECKING = 1 << 28, /* smaller allocations are not compared with the ceiling */
+    COPY_CHUNK = 256 << 10,
+};
 
 static void lower(cv_ceiling *lowest, double bytes, const char *origin) {
     if (bytes > 0 && bytes < lowest->bytes)
@@ -50,4 +58,39 @@ cv_ceiling cv_memory_ceiling(void) {
     }
     fclose(groups);
     return lowest;
+}
+
+void *cv_host_alloc(int64_t count, size_t size, cv_error *error) {
+    size_t bytes = 0;
+    void *memory = NULL;
+    bool overflows = __builtin_mul_overflow(count, size, &bytes);
+    bool large = bytes >= (size_t)2 * HUGE_PAGE;
+    bool too_large =
+        overflows || (bytes > WORTH_CHECKING && (double)bytes > cv_memory_ceiling().bytes);
+    if (too_large || posix_memalign(&memory, large ? HUGE_PAGE : CACHE_LINE, bytes ? bytes : 1)) {
+        cv_fail(error, CV_NO_MEMORY,
+                "cannot allocate %.3g GB of host memory; use a machine or a job with more",
+                (double)count * (double)size / 1e9);
+        return NULL;
+    }
+    if (large)
+        madvise(memory, bytes, MADV_HUGEPAGE);
+    return memory;
+}
+
+void cv_parallel_copy(void *to, const void *from, size_t bytes) {
+    int64_t chunks = cv_divide_up((int64_t)bytes, COPY_CHUNK);
+#pragma omp parallel for schedule(static) if (chunks > 4)
+    for (int64_t chunk = 0; chunk < chunks; chunk++) {
+        int64_t first = chunk * COPY_CHUNK;
+        memcpy((char *)to + first, (const char *)from + first,
+               (size_t)cv_min(COPY_CHUNK, (int64_t)bytes - first));
+    }
+}
+
+cv_amount_text cv_amount(double bytes) {
+    const int unit = (bytes >= 1e9) + (bytes >= 1e12);
+    cv_amount_text amount;
+    snprintf(amount.text, sizeof amount.text, "%.4g %cB", bytes / pow(1e3, unit + 2), "MGT"[unit]);
+    return amount;
 }

@@ -1,16 +1,6 @@
-/* Host memory and the plain containers that live in it. */
 #include "base/matrix.h"
 
 #include <stdlib.h>
-#include <sys/mman.h>
-
-#include "base/host_memory.h"
-
-enum {
-    CACHE_LINE = 64,
-    HUGE_PAGE = 2 << 20,
-    WORTH_CHECKING = 1 << 28,
-};
 
 size_t cv_type_size(cv_type type) {
     return type == CV_FLOAT64 || type == CV_INT64 ? 8 : 4;
@@ -28,24 +18,6 @@ int64_t cv_array_length(const cv_array *array) {
 cv_matrix cv_array_matrix(const cv_array *array) {
     return (cv_matrix){array->shape[0], array->shape[1],    array->stored,         array->type,
                        array->data,     array->row_offsets, array->column_indices, NULL};
-}
-
-void *cv_host_alloc(int64_t count, size_t size, cv_error *error) {
-    size_t bytes = 0;
-    void *memory = NULL;
-    bool overflows = __builtin_mul_overflow(count, size, &bytes);
-    bool large = bytes >= (size_t)2 * HUGE_PAGE;
-    bool too_large =
-        overflows || (bytes > WORTH_CHECKING && (double)bytes > cv_memory_ceiling().bytes);
-    if (too_large || posix_memalign(&memory, large ? HUGE_PAGE : CACHE_LINE, bytes ? bytes : 1)) {
-        cv_fail(error, CV_NO_MEMORY,
-                "cannot allocate %.3g GB of host memory; use a machine or a job with more",
-                (double)count * (double)size / 1e9);
-        return NULL;
-    }
-    if (large)
-        madvise(memory, bytes, MADV_HUGEPAGE);
-    return memory;
 }
 
 void cv_matrix_free(cv_matrix *matrix) {

@@ -1,8 +1,9 @@
 /* Matrices and result arrays: the data that readers, stages and writers pass along. */
 #pragma once
 
+#include "base/host_memory.h"
 #include "base/labels.h"
-#include "base/status.h"
+#include "base/scalars.h"
 
 /* Rows and columns are indexed in 32 bits, with room for a padded tile; entries in 64. */
 #define CV_MAX_DIMENSION INT64_C(2147000000)
@@ -63,10 +64,6 @@ int64_t cv_array_length(const cv_array *array);
 /* A view of a sparse array. */
 cv_matrix cv_array_matrix(const cv_array *array);
 
-/* Uninitialised, cache-line aligned host memory, on huge pages when large; release with free().
- * Returns NULL with CV_NO_MEMORY in `error`, also when the size overflows. */
-void *cv_host_alloc(int64_t count, size_t size, cv_error *error);
-
 /* These free host objects, accept zeroed or half-built ones, and leave them zeroed. */
 void cv_matrix_free(cv_matrix *matrix);
 void cv_array_free(cv_array *array);
@@ -82,5 +79,34 @@ int64_t cv_row_holding(const cv_matrix *matrix, int64_t entry);
  * sorted; the result's are, and repeated columns stay adjacent in their original order. */
 cv_status cv_matrix_transpose(const cv_matrix *matrix, cv_matrix *transposed, cv_error *error);
 
-/* Monotonic wall-clock time in seconds. */
-double cv_seconds(void);
+/* A dense float64 matrix over existing memory. */
+static inline cv_matrix cv_dense(double *values, int64_t rows, int64_t columns) {
+    cv_matrix matrix = {rows, columns, rows * columns, CV_FLOAT64, NULL, NULL, NULL, NULL};
+    matrix.values = values;
+    return matrix;
+}
+
+CV_INLINE double cv_value_at(const cv_matrix *matrix, int64_t position) {
+    return matrix->type == CV_FLOAT64 ? ((const double *)matrix->values)[position]
+                                      : ((const float *)matrix->values)[position];
+}
+
+CV_INLINE double cv_dense_at(const cv_matrix *matrix, int64_t row, int64_t column) {
+    return cv_value_at(matrix, row * matrix->columns + column);
+}
+
+CV_INLINE void cv_store(void *values, cv_type type, int64_t position, double value) {
+    if (type == CV_FLOAT64)
+        ((double *)values)[position] = value;
+    else
+        ((float *)values)[position] = (float)value;
+}
+
+/* Row r of either layout is the positions from cv_row_start(r) to cv_row_start(r + 1). */
+CV_INLINE int64_t cv_row_start(const cv_matrix *matrix, int64_t row) {
+    return matrix->row_offsets ? matrix->row_offsets[row] : row * matrix->columns;
+}
+
+CV_INLINE int64_t cv_column_at(const cv_matrix *matrix, int64_t row_start, int64_t position) {
+    return matrix->row_offsets ? matrix->column_indices[position] : position - row_start;
+}

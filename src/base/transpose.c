@@ -7,8 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/element.h"
-
 enum {
     TILE = 32,
     DIRECT_COLUMNS = 4096, /* up to here each column is its own bucket */

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "cli/calls.h"
 #include "cli/findings.h"
 #include "cli/messages.h"
@@ -16,6 +17,7 @@
 #include "cli/residence.h"
 #include "cli/slips.h"
 #include "cli/stream.h"
+#include "device/digest.h"
 #include "device/lazy.h"
 
 void begin_chain(const cli_request *request, running_chain *chain) {
@@ -70,7 +72,7 @@ static const char *harvest_outputs(running_chain *chain, stage_record *record) {
         char *name = array->path;
         array->path = format_text("%s%s%s", group ? group : "", group && *name ? "/" : "", name);
         free(name);
-        if (array->data == (step->next.lazy ? step->next.lazy->twin : step->next.values) &&
+        if (array->data == (step->next.lazy ? step->next.lazy->copy_of : step->next.values) &&
             array->data)
             matrix_path = array->path;
     }

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "cli/chain.h"
 #include "cli/commands.h"
 #include "cli/json.h"

@@ -7,6 +7,8 @@
 #include "cli/json.h"
 #include "cli/process.h"
 #include "cli/selection.h"
+#include "device/memory.h"
+#include "methods/shared/self_test/self_test.h"
 
 static json_t *describe_gpus(const cv_cuda_report *report) {
     json_t *gpus = json_array();

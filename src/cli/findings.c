@@ -7,6 +7,7 @@
 #include "cli/calls.h"
 #include "cli/commands.h"
 #include "device/operations.h"
+#include "device/transfer.h"
 #include "methods/stage/history.h"
 
 enum {

@@ -7,6 +7,7 @@
 #include "cli/process.h"
 #include "cli/residence.h"
 #include "device/lazy.h"
+#include "device/transfer.h"
 #include "io/source/source.h"
 
 void prepare_harvest(running_chain *chain) {

@@ -1,5 +1,4 @@
 /* The info command: how a file is understood. */
-#include "base/element.h"
 #include "cli/commands.h"
 #include "cli/json.h"
 

@@ -1,6 +1,7 @@
 /* Reads the files that a command line names. */
 #include <inttypes.h>
 
+#include "base/clock.h"
 #include "cli/calls.h"
 #include "cli/chain.h"
 #include "cli/messages.h"

@@ -3,7 +3,8 @@
 
 #include <jansson.h>
 
-#include "device/device.h"
+#include "device/backend.h"
+#include "device/cuda.h"
 
 /* Hands `value` over to the object. */
 static inline void put(json_t *object, const char *key, json_t *value) {

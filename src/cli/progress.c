@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include "base/clock.h"
+
 enum {
     BAR_WIDTH = 20,
     SECONDS_BEFORE_BAR = 1,

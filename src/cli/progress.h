@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "device/device.h"
+#include "device/backend.h"
 
 typedef struct {
     const char *stage;

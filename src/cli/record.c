@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "cli/json.h"
 #include "cli/process.h"
 #include "cli/values.h"

@@ -2,6 +2,7 @@
 
 #include "base/host_memory.h"
 #include "device/lazy.h"
+#include "device/transfer.h"
 
 enum {
     /* The host also holds names, scores, results and the blocks on their way. */
@@ -32,7 +33,7 @@ void settle_matrix(running_chain *chain, const cv_stage *stage) {
     cv_backend *backend = chain->backend;
     cv_matrix *matrix = &chain->matrix;
     if (stage->streams && backend->team) {
-        cv_make_streamed(backend, matrix);
+        cv_make_lazy(backend, matrix);
         return;
     }
     /* Those that build on findings may never look at the matrix, and else gather it themselves. */
@@ -61,7 +62,7 @@ bool retreat_to_blocks(running_chain *chain, stage_record *record, const cv_step
         cv_matrix_release(backend, &chain->matrix);
         chain->matrix = cv_lazy_from_host(backend, &held, false);
     } else {
-        cv_make_streamed(backend, &chain->matrix);
+        cv_make_lazy(backend, &chain->matrix);
     }
     return cv_ok(backend);
 }

@@ -2,9 +2,10 @@
 
 #include <omp.h>
 
+#include "base/clock.h"
 #include "cli/messages.h"
 #include "cli/process.h"
-#include "device/cuda_count.h"
+#include "methods/shared/self_test/self_test.h"
 
 cv_status refuse_cuda(const cv_cuda_report *report, cv_error *error) {
     return cv_fail(error, CV_NO_CUDA, "CUDA is not ready: %s; %s, or use --device cpu",

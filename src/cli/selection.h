@@ -5,6 +5,7 @@
 #include <semaphore.h>
 
 #include "cli/request.h"
+#include "device/cuda.h"
 
 typedef struct {
     const cli_request *request;

@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <string.h>
 
+#include "base/clock.h"
+#include "device/digest.h"
 #include "device/operations.h"
 
 enum {

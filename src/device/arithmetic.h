@@ -1,7 +1,7 @@
 /* Element-wise arithmetic between a matrix and an operand that broadcasts over it. */
 #pragma once
 
-#include "base/element.h"
+#include "base/matrix.h"
 
 typedef enum {
     CV_ADD,

@@ -2,7 +2,7 @@
  * own round differently, and a last bit is enough to send a clustering or a layout another way. */
 #pragma once
 
-#include "base/element.h"
+#include "base/scalars.h"
 
 /* ln 2 in two parts; the first times any exponent is exact. */
 #define CV_LN2_HIGH 0x1.62e42feep-1

@@ -64,7 +64,7 @@ cv_matrix cv_lazy_after(cv_backend *backend, const cv_matrix *matrix, const int3
     return next;
 }
 
-void cv_lazy_release(cv_backend *backend, cv_lazy *lazy) {
+static void cv_lazy_release(cv_backend *backend, cv_lazy *lazy) {
     if (!lazy || --lazy->owners > 0)
         return;
     if (lazy->owns_held)
@@ -103,4 +103,21 @@ double cv_matrix_bytes(const cv_matrix *matrix) {
     int64_t stored = lazy ? lazy->stored : matrix->stored;
     stored = stored < 0 ? cv_source_entries(lazy, 0, matrix->rows) : stored;
     return (double)stored * (size + sizeof(int32_t)) + (double)(matrix->rows + 1) * sizeof(int64_t);
+}
+
+cv_matrix cv_share_matrix(cv_backend *backend, const cv_matrix *matrix) {
+    if (matrix->lazy)
+        matrix->lazy->owners++;
+    cv_share(backend, matrix->values);
+    cv_share(backend, matrix->row_offsets);
+    cv_share(backend, matrix->column_indices);
+    return *matrix;
+}
+
+void cv_matrix_release(cv_backend *backend, cv_matrix *resident) {
+    cv_lazy_release(backend, resident->lazy);
+    cv_free(backend, resident->values);
+    cv_free(backend, resident->row_offsets);
+    cv_free(backend, resident->column_indices);
+    *resident = (cv_matrix){0};
 }

@@ -3,7 +3,7 @@
  * cv_matrix_release, cv_matrix_download and cv_matrix_digest take such a matrix like any other. */
 #pragma once
 
-#include "device/operations.h"
+#include "device/memory.h"
 
 /* Makes a lasting matrix from a resident block. */
 typedef cv_matrix cv_block_step(cv_backend *backend, const struct cv_lazy *lazy,
@@ -21,7 +21,7 @@ typedef struct cv_lazy {
     cv_matrix held;
     int64_t first_held;
     bool owns_held;
-    const void *twin; /* the values of a stage's output that holds the same */
+    const void *copy_of; /* the values of a stage's output that holds the same */
 
     /* The rest belongs to the step, and is freed with it. */
     int32_t *source_rows; /* ascending; NULL for the parent's rows */
@@ -47,7 +47,10 @@ cv_matrix cv_lazy_from_file(cv_backend *backend, const cv_matrix *shape, cv_row_
 cv_matrix cv_lazy_after(cv_backend *backend, const cv_matrix *matrix, const int32_t *rows,
                         int64_t count, cv_block_step *apply);
 
-void cv_lazy_release(cv_backend *backend, cv_lazy *lazy);
+/* These add and remove an owner of a matrix, resident or lazy. */
+cv_matrix cv_share_matrix(cv_backend *backend, const cv_matrix *matrix);
+void cv_matrix_release(cv_backend *backend, cv_matrix *matrix);
+
 const cv_lazy *cv_lazy_source(const cv_lazy *lazy);
 
 /* Where the matrix's rows stand in the source; NULL if they are all of its rows. */
@@ -59,12 +62,3 @@ int64_t cv_source_entries(const cv_lazy *lazy, int64_t first, int64_t count);
 /* The memory that the matrix takes, or would take whole; for a lazy matrix not yet counted, at
  * most. */
 double cv_matrix_bytes(const cv_matrix *matrix);
-
-/* lazy_whole.c: moves between the two forms, in place. */
-void cv_make_resident(cv_backend *backend, cv_matrix *matrix);
-void cv_make_streamed(cv_backend *backend, cv_matrix *matrix);
-
-/* What cv_matrix_download and cv_matrix_digest do for a lazy matrix. All ranks take part in the
- * digest. */
-cv_matrix cv_download_lazy(cv_backend *backend, const cv_matrix *matrix);
-uint64_t cv_digest_lazy(cv_backend *backend, const cv_matrix *matrix);

@@ -1,8 +1,6 @@
-/* The ledger of a back end's allocations: its limit, its peak, and scratch that frees itself. */
-#include <stdio.h>
-#include <stdlib.h>
+#include "device/memory.h"
 
-#include "device/lazy.h"
+#include <stdlib.h>
 
 typedef enum {
     LASTING,
@@ -49,13 +47,6 @@ static void drop(cv_backend *backend, struct cv_allocation **link) {
     free(entry);
 }
 
-cv_amount_text cv_amount(double bytes) {
-    const int unit = (bytes >= 1e9) + (bytes >= 1e12);
-    cv_amount_text amount;
-    snprintf(amount.text, sizeof amount.text, "%.4g %cB", bytes / pow(1e3, unit + 2), "MGT"[unit]);
-    return amount;
-}
-
 static bool within_limit(cv_backend *backend, double bytes) {
     double needed = (double)backend->allocated_bytes + bytes;
     if (needed > 0x1p62)
@@ -93,15 +84,6 @@ void *cv_share(cv_backend *backend, void *memory) {
     for (struct cv_allocation *entry = backend->allocations; entry; entry = entry->next)
         entry->owners += entry->memory == memory;
     return memory;
-}
-
-cv_matrix cv_share_matrix(cv_backend *backend, const cv_matrix *matrix) {
-    if (matrix->lazy)
-        matrix->lazy->owners++;
-    cv_share(backend, matrix->values);
-    cv_share(backend, matrix->row_offsets);
-    cv_share(backend, matrix->column_indices);
-    return *matrix;
 }
 
 static void record_matrix(cv_backend *backend, const cv_matrix *matrix, lifetime kind) {

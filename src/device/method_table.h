@@ -5,7 +5,7 @@
  * cv_NAME_cpu, and its file under kernels/ defines cv_NAME_cuda. */
 #pragma once
 
-#include "device/operations.h"
+#include "device/memory.h"
 
 #ifdef __cplusplus
 #define CV_DECLARE_TABLES(name)                                                                    \

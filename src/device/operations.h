@@ -5,36 +5,16 @@
  * and `finish` wait. For given arguments, an operation gives the same bits every time. */
 #pragma once
 
+#include "base/random.h"
+#include "device/algebra.h"
 #include "device/arithmetic.h"
-#include "device/device.h"
+#include "device/backend.h"
+#include "device/moments.h"
 #include "device/selection.h"
-#include "device/statistics.h"
+#include "device/value_summary.h"
+#include "methods/normalize/operations.h"
 #include "methods/shared/lloyd/exact_sum.h"
 #include "methods/shared/search/filter.h"
-
-/* out = alpha * left * right + beta * out, where `out` is rows x columns. */
-typedef struct {
-    int64_t rows;
-    int64_t columns;
-    int64_t inner;
-    const double *left;
-    bool left_transposed;
-    const double *right;
-    bool right_transposed;
-    double alpha;
-    double beta;
-    double *out;
-} cv_product;
-
-/* The product behind a Gram matrix; its operands have the block's type. */
-static inline cv_product cv_gram_product(const cv_matrix *block, bool of_rows, double *gram) {
-    int64_t side = of_rows ? block->rows : block->columns;
-    int64_t inner = of_rows ? block->columns : block->rows;
-    const double *values = (const double *)block->values;
-    cv_product product = {side, side, inner, values, !of_rows, values, of_rows, 1, 0, NULL};
-    product.out = gram;
-    return product;
-}
 
 typedef struct cv_operations {
     bool shares_host_memory;
@@ -206,58 +186,5 @@ typedef struct cv_operations {
     void (*accumulate)(cv_backend *backend, int64_t *offsets, int64_t count);
 } cv_operations;
 
-static inline bool cv_ok(const cv_backend *backend) {
-    return backend->error.status == CV_OK;
-}
-
 #define CV_RUN(backend, operation, ...)                                                            \
     (cv_ok(backend) ? (backend)->operations->operation(backend, __VA_ARGS__) : (void)0)
-
-/* Back-end memory, uninitialised; NULL once the back end has failed. */
-void *cv_alloc(cv_backend *backend, int64_t count, size_t size);
-void cv_free(cv_backend *backend, void *memory);
-
-/* Adds an owner to memory from cv_alloc, which then lasts until each has freed it. */
-void *cv_share(cv_backend *backend, void *memory);
-cv_matrix cv_share_matrix(cv_backend *backend, const cv_matrix *matrix);
-
-/* The bytes that may still be allocated. */
-int64_t cv_room(cv_backend *backend);
-
-typedef struct {
-    char text[24];
-} cv_amount_text;
-
-/* Such as "1.25 GB". */
-cv_amount_text cv_amount(double bytes);
-
-/* Scratch lasts until the end of the innermost span that was open when it was taken. */
-typedef struct cv_allocation *cv_span;
-cv_span cv_span_begin(const cv_backend *backend);
-void cv_span_end(cv_backend *backend, cv_span span);
-void *cv_scratch(cv_backend *backend, int64_t count, size_t size);
-void *cv_scratch_filled(cv_backend *backend, int64_t count, size_t size, int byte);
-void *cv_scratch_from(cv_backend *backend, const void *host, int64_t count, size_t size);
-/* Host memory, zeroed. */
-void *cv_host_scratch(cv_backend *backend, int64_t count, size_t size);
-
-/* Takes over memory from cv_host_alloc, on a back end that shares the host's. */
-void cv_adopt_matrix(cv_backend *backend, const cv_matrix *matrix);
-/* Counts such memory likewise, but never frees it. */
-void cv_borrow_matrix(cv_backend *backend, const cv_matrix *matrix);
-
-/* The bytes that a tile may take: `wanted`, or less when memory is short. */
-int64_t cv_tile_budget(cv_backend *backend, int64_t wanted);
-
-/* Tells the listener, if any, once the work so far is done. */
-void cv_progress(cv_backend *backend, const char *work, double share);
-
-/* A dense float64 matrix over existing memory. */
-static inline cv_matrix cv_dense(double *values, int64_t rows, int64_t columns) {
-    cv_matrix matrix = {rows, columns, rows * columns, CV_FLOAT64, NULL, NULL, NULL, NULL};
-    matrix.values = values;
-    return matrix;
-}
-
-/* memcpy on all threads, which also spreads the page faults of fresh memory. */
-void cv_parallel_copy(void *to, const void *from, size_t bytes);

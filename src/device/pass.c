@@ -145,3 +145,17 @@ bool cv_next_block(cv_pass *pass) {
         drop_block(pass);
     return pass->is_under_way;
 }
+
+int64_t cv_count_stored(cv_pass *pass) {
+    int64_t stored = 0;
+    while (cv_next_block(pass))
+        stored += pass->block.stored;
+    return stored;
+}
+
+void cv_fetch_offsets(const cv_pass *pass, int64_t start, int64_t *offsets) {
+    CV_RUN(pass->backend, download, offsets, pass->block.row_offsets,
+           (pass->block.rows + 1) * sizeof *offsets);
+    for (int64_t row = 0; row <= pass->block.rows && cv_ok(pass->backend); row++)
+        offsets[row] += start;
+}

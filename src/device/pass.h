@@ -49,10 +49,16 @@ bool cv_next_block(cv_pass *pass);
 /* The first row of a rank's share; that of the rank past the last is the count of rows. */
 int64_t cv_share_start(const cv_pass *pass, int rank);
 
+/* Runs the pass, and returns the number of stored values in this rank's blocks. */
+int64_t cv_count_stored(cv_pass *pass);
+
+/* Downloads the sparse block's row offsets, plus `start`. */
+void cv_fetch_offsets(const cv_pass *pass, int64_t start, int64_t *offsets);
+
 /* pass_fetch.c: fills the buffer with the source's form of these rows, and returns that block. */
 cv_matrix cv_fetch_block(cv_pass *pass, int64_t count, cv_matrix buffer);
 
-/* pass_results.c: these combine what the ranks found in a pass, so that all have the same. They do
+/* pass_ranks.c: these combine what the ranks found in a pass, so that all have the same. They do
  * nothing unless it was shared. */
 
 void cv_broadcast(const cv_pass *pass, void *host, size_t bytes, int root);

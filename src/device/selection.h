@@ -1,7 +1,7 @@
 /* Choosing rows and columns, and the counts that the choice may rest on. */
 #pragma once
 
-#include "base/element.h"
+#include "base/matrix.h"
 
 typedef struct {
     int64_t rows;
@@ -12,10 +12,6 @@ typedef struct {
     const int32_t *column_map;
     bool reorders_columns;
 } cv_selection;
-
-CV_INLINE int64_t cv_index_at(const int32_t *picks, int64_t entry) {
-    return picks ? picks[entry] : entry;
-}
 
 CV_INLINE void cv_select_dense(const cv_matrix *matrix, cv_selection selection, int64_t row,
                                int64_t column, const cv_matrix *selected) {

@@ -1,19 +1,6 @@
-/* Whole matrices on their way to and from a back end. */
-#include "device/lazy.h"
+#include "device/transfer.h"
 
-enum {
-    COPY_PIECE = 256 << 10
-};
-
-void cv_parallel_copy(void *to, const void *from, size_t bytes) {
-    int64_t pieces = cv_divide_up((int64_t)bytes, COPY_PIECE);
-#pragma omp parallel for schedule(static) if (pieces > 4)
-    for (int64_t piece = 0; piece < pieces; piece++) {
-        int64_t first = piece * COPY_PIECE;
-        memcpy((char *)to + first, (const char *)from + first,
-               (size_t)cv_min(COPY_PIECE, (int64_t)bytes - first));
-    }
-}
+#include "device/pass.h"
 
 typedef void *mover(cv_backend *backend, const void *from, int64_t count, size_t size);
 
@@ -62,44 +49,76 @@ cv_status cv_matrix_upload(cv_backend *backend, cv_matrix *host, cv_matrix *resi
     return backend->error.status;
 }
 
+static void *take_memory(cv_backend *backend, bool on_host, int64_t count, size_t size) {
+    if (!on_host)
+        return cv_alloc(backend, count, size);
+    return cv_ok(backend) ? cv_host_alloc(count, size, &backend->error) : NULL;
+}
+
+static void move(cv_backend *backend, bool to_host, void *to, const void *from, size_t bytes) {
+    if (to_host)
+        CV_RUN(backend, download, to, from, bytes);
+    else
+        CV_RUN(backend, copy, to, from, bytes);
+}
+
+static cv_matrix collect(cv_backend *backend, const cv_matrix *matrix, bool on_host) {
+    const size_t size = cv_type_size(matrix->type);
+    cv_lazy *lazy = matrix->lazy;
+    cv_span span = cv_span_begin(backend);
+    if (lazy->is_sparse && lazy->stored < 0) {
+        cv_pass pass = cv_plan_pass(backend, matrix, (cv_pass_plan){0});
+        lazy->stored = cv_count_stored(&pass);
+        cv_span_end(backend, span);
+    }
+    cv_matrix whole = {matrix->rows, matrix->columns,
+                       lazy->is_sparse ? lazy->stored : matrix->rows * matrix->columns,
+                       .type = matrix->type};
+    int64_t *offsets = NULL;
+    whole.values = take_memory(backend, on_host, whole.stored, size);
+    if (lazy->is_sparse) {
+        whole.column_indices = take_memory(backend, on_host, whole.stored, sizeof(int32_t));
+        whole.row_offsets = take_memory(backend, on_host, whole.rows + 1, sizeof *offsets);
+        offsets =
+            on_host ? whole.row_offsets : cv_host_scratch(backend, whole.rows + 1, sizeof *offsets);
+    }
+    cv_pass pass = cv_plan_pass(backend, matrix, (cv_pass_plan){0});
+    for (int64_t start = 0; cv_next_block(&pass); start += pass.block.stored) {
+        const cv_matrix *block = &pass.block;
+        move(backend, on_host, (char *)whole.values + start * size, block->values,
+             block->stored * size);
+        if (!offsets)
+            continue;
+        move(backend, on_host, whole.column_indices + start, block->column_indices,
+             block->stored * sizeof(int32_t));
+        cv_fetch_offsets(&pass, start, offsets + pass.first);
+    }
+    if (offsets && !on_host)
+        CV_RUN(backend, upload, whole.row_offsets, offsets, (whole.rows + 1) * sizeof *offsets);
+    cv_span_end(backend, span);
+    return whole;
+}
+
 cv_status cv_matrix_download(cv_backend *backend, const cv_matrix *resident, cv_matrix *host) {
-    *host = resident->lazy ? cv_download_lazy(backend, resident)
-                           : move_matrix(backend, resident, to_host);
+    *host =
+        resident->lazy ? collect(backend, resident, true) : move_matrix(backend, resident, to_host);
     if (!cv_ok(backend))
         cv_matrix_free(host);
     return backend->error.status;
 }
 
-void cv_matrix_release(cv_backend *backend, cv_matrix *resident) {
-    cv_lazy_release(backend, resident->lazy);
-    cv_free(backend, resident->values);
-    cv_free(backend, resident->row_offsets);
-    cv_free(backend, resident->column_indices);
-    *resident = (cv_matrix){0};
+void cv_make_resident(cv_backend *backend, cv_matrix *matrix) {
+    if (!matrix->lazy)
+        return;
+    const cv_matrix resident = collect(backend, matrix, false);
+    cv_matrix_release(backend, matrix);
+    *matrix = resident;
 }
 
-uint64_t cv_matrix_digest(cv_backend *backend, const cv_matrix *resident) {
-    if (resident->lazy)
-        return cv_digest_lazy(backend, resident);
-    cv_span span = cv_span_begin(backend);
-    uint64_t parts[3] = {0};
-    uint64_t *sums = cv_scratch_filled(backend, 3, sizeof *sums, 0);
-    CV_RUN(backend, digest, resident->values, 0, resident->stored, cv_type_size(resident->type),
-           sums);
-    if (resident->row_offsets) {
-        CV_RUN(backend, digest, resident->row_offsets, 0, resident->rows + 1, sizeof(int64_t),
-               sums + 1);
-        CV_RUN(backend, digest, resident->column_indices, 0, resident->stored, sizeof(int32_t),
-               sums + 2);
-    }
-    CV_RUN(backend, download, parts, sums, sizeof parts);
-    cv_span_end(backend, span);
-    return cv_fold_digest(resident->rows, resident->columns, parts);
-}
-
-uint64_t cv_fold_digest(int64_t rows, int64_t columns, const uint64_t parts[3]) {
-    uint64_t digest = cv_random((uint64_t)rows, (uint64_t)columns);
-    for (int part = 0; part < 3; part++)
-        digest = cv_random(digest, parts[part]);
-    return digest;
+void cv_make_lazy(cv_backend *backend, cv_matrix *matrix) {
+    cv_matrix host = {0};
+    if (matrix->lazy || cv_matrix_download(backend, matrix, &host))
+        return;
+    cv_matrix_release(backend, matrix);
+    *matrix = cv_lazy_from_host(backend, &host, true);
 }

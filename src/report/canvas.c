@@ -3,7 +3,8 @@
 #include <png.h>
 #include <stdlib.h>
 
-#include "base/element.h"
+#include "base/matrix.h"
+#include "base/random.h"
 #include "cli/process.h"
 #include "report/palette.h"
 

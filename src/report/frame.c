@@ -2,7 +2,8 @@
 
 #include <stdlib.h>
 
-#include "base/element.h"
+#include "base/random.h"
+#include "base/scalars.h"
 #include "cli/process.h"
 
 enum {

@@ -1,5 +1,8 @@
 /* Each CUDA operation against the CPU's, on awkward shapes, into poisoned and guarded memory.
  * The filter's operations differ by precision, so the kNN and k-means tests judge those. */
+#include "device/digest.h"
+#include "device/transfer.h"
+#include "methods/shared/self_test/self_test.h"
 #include "support/methods/harness.h"
 
 enum {

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/matrix.h"
 #include "cli/process.h"
 #include "device/mpi/library.h"

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "base/element.h"
+#include "base/random.h"
 #include "cli/calls.h"
 #include "cli/process.h"
 #include "cli/verify/verify.h"

@@ -3,6 +3,7 @@
 
 #include <omp.h>
 
+#include "device/memory.h"
 #include "device/operations.h"
 
 /* Inner loops are compiled for wide vectors too, and picked when the program loads. */

@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/matrix.h"
 
 static const double seconds_awake = 5e-4;

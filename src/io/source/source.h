@@ -4,7 +4,6 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
-#include "base/element.h"
 #include "io/read.h"
 
 /* A thread that reads in parallel works on a copy with its own `error`. */

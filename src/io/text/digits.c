@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/element.h"
+#include "base/scalars.h"
 
 __extension__ typedef unsigned __int128 wide;
 

@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/element.h"
 #include "io/atomic/destination.h"
 #include "io/text/digits.h"
 

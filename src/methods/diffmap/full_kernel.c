@@ -2,7 +2,8 @@
 #include "device/block_tree.h"
 #include "methods/diffmap/diffusion.h"
 #include "methods/shared/graph/median.h"
-#include "methods/shared/lanczos/components.h"
+#include "methods/shared/lanczos/lanczos.h"
+#include "methods/shared/matrix/transpose.h"
 
 enum {
     FEWEST_TILES = 8,
@@ -111,7 +112,7 @@ static void multiply(void *matrix, int64_t count, const double *vectors, double 
     cv_span_end(backend, span);
 }
 
-static void solve_whole(tiled_kernel kernel, const cv_round *round) {
+static void solve_whole(tiled_kernel kernel, const cv_eigen_round *round) {
     cv_span span = cv_span_begin(kernel.backend);
     kernel.lines = kernel.rows;
     kernel.job.tile = cv_scratch(kernel.backend, kernel.rows * kernel.rows, sizeof(double));
@@ -121,11 +122,11 @@ static void solve_whole(tiled_kernel kernel, const cv_round *round) {
     cv_span_end(kernel.backend, span);
 }
 
-static bool is_too_small_for_lanczos(const cv_round *round) {
+static bool is_too_small_for_lanczos(const cv_eigen_round *round) {
     return round->length <= cv_max(FEW_ROWS, ROWS_PER_VECTOR * cv_lanczos_width(round));
 }
 
-static void solve(tiled_kernel *kernel, const cv_round *round, cv_diffusion *map) {
+static void solve(tiled_kernel *kernel, const cv_eigen_round *round, cv_diffusion *map) {
     const cv_symmetric product = {kernel->backend, multiply, kernel};
     const bool has_fallback = kernel->rows <= MOST_FALLBACK_ROWS;
     cv_lanczos_effort effort = {0};
@@ -145,7 +146,7 @@ static int64_t tile_lines(int64_t rows) {
 }
 
 double cv_full_kernel_bytes(int64_t rows, int64_t components) {
-    const cv_round round = {.length = rows, .wanted = components + 1};
+    const cv_eigen_round round = {.length = rows, .wanted = components + 1};
     const double line_bytes = (double)rows * sizeof(double);
     return line_bytes * (double)(tile_lines(rows) + round.wanted) +
            (is_too_small_for_lanczos(&round) ? line_bytes * (double)rows
@@ -166,7 +167,7 @@ void cv_diffuse_fully(cv_step *step, cv_search search, cv_diffusion *map) {
     kernel.job.sigma = map->sigma;
     normalise_kernel(step, &kernel, map);
 
-    cv_round round = {.length = rows, .wanted = map->components + 1};
+    cv_eigen_round round = {.length = rows, .wanted = map->components + 1};
     round.vectors = cv_scratch(backend, round.wanted * rows, sizeof(double));
     round.values = cv_host_scratch(backend, round.wanted, sizeof(double));
     if (!cv_ok(backend))

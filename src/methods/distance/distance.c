@@ -1,4 +1,5 @@
 /* The distance between every pair of rows, with the same bits that knn reports. */
+#include "methods/shared/matrix/dense.h"
 #include "methods/shared/search/metric.h"
 
 enum {

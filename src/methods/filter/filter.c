@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "methods/shared/matrix/matching.h"
-#include "methods/shared/matrix/selecting.h"
+#include "methods/shared/matrix/name_matching.h"
+#include "methods/shared/matrix/selection.h"
 
 enum {
     MIN_FEATURES,

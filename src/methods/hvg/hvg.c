@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "methods/shared/matrix/selecting.h"
+#include "methods/shared/matrix/selection.h"
 
 enum {
     FEATURES

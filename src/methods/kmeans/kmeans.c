@@ -3,7 +3,8 @@
 #include <stdio.h>
 
 #include "methods/shared/lloyd/lloyd.h"
-#include "methods/shared/matrix/matching.h"
+#include "methods/shared/matrix/dense.h"
+#include "methods/shared/matrix/name_matching.h"
 
 enum {
     CENTERS,

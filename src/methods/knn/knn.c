@@ -1,6 +1,6 @@
 /* Exact nearest neighbours, and labels voted on by them. */
 #include "methods/knn/knn_blocks.h"
-#include "methods/shared/matrix/matching.h"
+#include "methods/shared/matrix/name_matching.h"
 #include "methods/shared/search/metric.h"
 
 enum {

@@ -1,7 +1,9 @@
 /* Matrix products. The result is dense; a large sparse operand never is. */
 #include "device/block_tree.h"
-#include "methods/shared/matrix/matching.h"
-#include "methods/shared/matrix/selecting.h"
+#include "methods/shared/matrix/dense.h"
+#include "methods/shared/matrix/name_matching.h"
+#include "methods/shared/matrix/selection.h"
+#include "methods/shared/matrix/transpose.h"
 
 enum {
     WITH,

@@ -3,6 +3,8 @@
 
 #include <stdio.h>
 
+#include "methods/shared/matrix/dense.h"
+
 enum {
     MARGIN,
     SCALE_FACTOR,

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "methods/shared/matrix/passes.h"
+#include "methods/shared/matrix/summaries.h"
 
 /* Checks the step's matrix and returns it normalised. It finds `how.sums` itself.
  * `if_empty` is the remedy for a sum of 0. */

@@ -1,21 +1,8 @@
 /* Singular vectors from the Gram matrix of the shorter side, built from dense blocks. */
 #include "device/block_tree.h"
-#include "methods/shared/lanczos/components.h"
-
-void cv_remove_span(cv_backend *backend, const cv_matrix *rows, const double *vectors,
-                    int64_t count) {
-    if (count == 0)
-        return;
-    cv_span span = cv_span_begin(backend);
-    double *parts = cv_scratch(backend, rows->rows * count, sizeof *parts);
-    cv_product measure = {rows->rows, count, rows->columns, rows->values, false, vectors, true,
-                          1,          0,     parts};
-    cv_product subtract = {rows->rows, rows->columns, count, parts, false,
-                           vectors,    false,         -1,    1,     rows->values};
-    CV_RUN(backend, multiply, &measure);
-    CV_RUN(backend, multiply, &subtract);
-    cv_span_end(backend, span);
-}
+#include "methods/pca/solvers.h"
+#include "methods/shared/matrix/dense.h"
+#include "methods/shared/matrix/transpose.h"
 
 enum {
     BLOCKS_PER_REPORT = 8
@@ -65,7 +52,8 @@ static void measure_columns(cv_backend *backend, const cv_matrix *block, const d
     CV_RUN(backend, multiply, &product);
 }
 
-static void deflate_block(cv_backend *backend, const block_walk *walk, const cv_round *round) {
+static void deflate_block(cv_backend *backend, const block_walk *walk,
+                          const cv_eigen_round *round) {
     const cv_matrix *block = &walk->block;
     if (!walk->wide) {
         cv_remove_span(backend, block, round->vectors, round->found);
@@ -81,7 +69,7 @@ static void deflate_block(cv_backend *backend, const block_walk *walk, const cv_
     cv_span_end(backend, span);
 }
 
-static void add_block(cv_backend *backend, const block_walk *walk, const cv_round *round,
+static void add_block(cv_backend *backend, const block_walk *walk, const cv_eigen_round *round,
                       cv_block_tree *tree) {
     if (round->found)
         deflate_block(backend, walk, round);
@@ -92,7 +80,8 @@ static void add_block(cv_backend *backend, const block_walk *walk, const cv_roun
                     (double)tree->blocks * (double)walk->step / (double)walk->lines);
 }
 
-static cv_block_tree sum_blocks(const cv_standardized *z, block_walk *walk, const cv_round *round) {
+static cv_block_tree sum_blocks(const cv_standardized *z, block_walk *walk,
+                                const cv_eigen_round *round) {
     cv_backend *backend = z->backend;
     const int64_t area = walk->side * walk->side;
     if (walk->wide) {
@@ -125,7 +114,7 @@ double cv_gram_bytes(const cv_forecast *forecast, cv_type precision) {
            (lines == forecast->rows ? cv_block_bytes(forecast, step) : 0);
 }
 
-void cv_gram_round(const cv_standardized *z, cv_type precision, const cv_round *round) {
+void cv_gram_round(const cv_standardized *z, cv_type precision, const cv_eigen_round *round) {
     cv_backend *backend = z->backend;
     cv_span span = cv_span_begin(backend);
     block_walk walk = start_walk(z, precision);

@@ -1,6 +1,7 @@
 /* Multiplies blocks of vectors by Z'Z, for matrices too large both ways for a Gram matrix. */
 #include "device/block_tree.h"
-#include "methods/shared/lanczos/components.h"
+#include "methods/pca/solvers.h"
+#include "methods/shared/matrix/transpose.h"
 
 enum {
     FEWEST_SPARSE_ROWS = 1 << 10,
@@ -114,7 +115,7 @@ static void apply(void *context, int64_t count, const double *vectors, double *i
     cv_transpose_into(backend, cv_dense(total, matrix->columns, op->width), images);
 }
 
-bool cv_lanczos_round(const cv_standardized *z, const cv_round *round, int max_restarts,
+bool cv_lanczos_round(const cv_standardized *z, const cv_eigen_round *round, int max_restarts,
                       cv_lanczos_effort *effort) {
     cv_span span = cv_span_begin(z->backend);
     gram_operator op = open_operator(z, cv_lanczos_width(round));

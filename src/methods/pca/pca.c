@@ -7,6 +7,7 @@
 #include <float.h>
 
 #include "methods/pca/standardize.h"
+#include "methods/shared/matrix/transpose.h"
 
 enum {
     COMPONENTS,
@@ -37,7 +38,7 @@ static const double tie_width = 2e-6;    /* eigenvalues this close share their v
 static const double single_range = 1e-3; /* of the first eigenvalue: smaller ones need float64 */
 
 /* How many of the round's first `count` pairs rounding has left intact; at least one. */
-static int64_t reliable_pairs(const cv_round *round, int64_t count, cv_type precision) {
+static int64_t reliable_pairs(const cv_eigen_round *round, int64_t count, cv_type precision) {
     const double *values = round->values + round->found;
     /* What is left is rounding noise, in which any orthonormal vectors are as good as others. */
     if (values[0] <= round->values[0] * CV_NULL_EIGENVALUE)
@@ -64,7 +65,7 @@ static double *find_loadings(cv_step *step, const cv_standardized *z, bool by_gr
     bool has_fallback = side <= LARGEST_FALLBACK_GRAM;
     int max_restarts = has_fallback ? RESTARTS_BEFORE_FALLBACK : MAX_RESTARTS;
     bool single = by_gram && step->values[PRECISION].choice == 1;
-    cv_round round = {.length = by_gram ? side : columns};
+    cv_eigen_round round = {.length = by_gram ? side : columns};
     round.values = values;
     round.vectors = cv_scratch(backend, (components + 1) * round.length, sizeof(double));
     cv_lanczos_effort effort = {0};
@@ -180,7 +181,7 @@ static void run(cv_step *step) {
 static cv_memory_need solver_need(const cv_forecast *input, int64_t components, cv_type precision) {
     const char *remedy = "keep fewer columns, as with hvg --features";
     const double rotation = (double)input->columns * (double)components * sizeof(double);
-    const cv_round round = {input->columns, .wanted = components + 1};
+    const cv_eigen_round round = {input->columns, .wanted = components + 1};
     if (!suits_gram(input->rows, input->columns, components))
         return (cv_memory_need){rotation + cv_lanczos_bytes(&round), "the Lanczos basis", remedy};
     /* Those of a wide matrix are found in rows, and turned twice. */

@@ -110,7 +110,7 @@ static cv_matrix lazy_of_scores(cv_backend *backend, const cv_matrix *scores) {
         cv_parallel_copy(copy.values, scores->values, copy.stored * sizeof(double));
     const cv_matrix next = cv_lazy_from_host(backend, &copy, true);
     if (next.lazy)
-        next.lazy->twin = scores->values;
+        next.lazy->copy_of = scores->values;
     return next;
 }
 

@@ -1,7 +1,7 @@
 /* Centring and scaling the columns for PCA, without touching the matrix. */
 #pragma once
 
-#include "methods/shared/lanczos/components.h"
+#include "methods/pca/solvers.h"
 
 /* What the columns' statistics decide, on the host. */
 typedef struct {

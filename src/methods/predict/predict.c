@@ -4,8 +4,8 @@
 #include "methods/normalize/normalize.h"
 #include "methods/pca/standardize.h"
 #include "methods/shared/lloyd/lloyd.h"
-#include "methods/shared/matrix/matching.h"
-#include "methods/shared/matrix/selecting.h"
+#include "methods/shared/matrix/name_matching.h"
+#include "methods/shared/matrix/selection.h"
 #include "methods/stage/model.h"
 
 enum {

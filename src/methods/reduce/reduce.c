@@ -1,5 +1,6 @@
 /* Sums and means. */
-#include "methods/shared/matrix/passes.h"
+#include "methods/shared/matrix/dense.h"
+#include "methods/shared/matrix/summaries.h"
 
 enum {
     MARGIN,

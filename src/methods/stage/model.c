@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "methods/shared/matrix/matching.h"
+#include "methods/shared/matrix/name_matching.h"
 #include "methods/stage/history.h"
 
 typedef struct {

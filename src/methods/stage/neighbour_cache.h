@@ -1,7 +1,7 @@
 /* What stages find out about the rows, and later ones build on. */
 #pragma once
 
-#include "device/device.h"
+#include "device/backend.h"
 
 /* Each row's k nearest other rows, nearest first and counted from 0. Absent when k is 0. */
 typedef struct {

@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "device/transfer.h"
+
 cv_status cv_step_prepare(const cv_stage *stage, cv_step *step) {
     for (int i = 0; stage->options[i].name && !step->operand.rows; i++) {
         const cv_input *file = step->values[i].file;

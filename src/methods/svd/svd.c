@@ -1,5 +1,7 @@
 /* The singular value decomposition of the whole matrix, without centring. */
-#include "methods/shared/matrix/passes.h"
+#include "methods/shared/matrix/dense.h"
+#include "methods/shared/matrix/summaries.h"
+#include "methods/shared/matrix/transpose.h"
 
 enum {
     NU,

@@ -1,4 +1,5 @@
-#include "methods/shared/matrix/selecting.h"
+#include "methods/shared/matrix/transpose.h"
+#include "methods/shared/matrix/selection.h"
 
 static const cv_option options[] = {{0}};
 

@@ -3,7 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/element.h"
+#include "base/random.h"
+#include "base/scalars.h"
 #include "io/text/digits.h"
 #include "support/io/fixtures.h"
 

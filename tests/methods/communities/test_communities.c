@@ -2,6 +2,7 @@
 #include <omp.h>
 #include <stdio.h>
 
+#include "device/transfer.h"
 #include "methods/communities/levels.h"
 #include "support/methods/harness.h"
 

@@ -1,6 +1,7 @@
 /* k-means against direct loops, and its random starts against their distributions. */
 #include <stdio.h>
 
+#include "device/memory.h"
 #include "support/methods/hard_cases.h"
 
 static int32_t nearest_center(const double *row, const cv_matrix *centers, long double *square) {

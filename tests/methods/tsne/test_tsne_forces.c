@@ -1,6 +1,7 @@
 /* t-SNE's affinities and forces against direct loops in float64. */
 #include "support/methods/harness.h"
 
+#include "device/lazy.h"
 #include "methods/tsne/forces.h"
 
 static void *fetch(cv_backend *backend, const void *resident, int64_t count, size_t size) {

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "base/element.h"
-
 cv_input must_leave_in_file(cv_read_options options) {
     options.most_bytes = 1;
     cv_input input;

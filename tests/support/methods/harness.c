@@ -2,6 +2,9 @@
 
 #include <stdio.h>
 
+#include "device/transfer.h"
+#include "methods/shared/self_test/self_test.h"
+
 static cv_backend *cpu;
 static cv_backend *cuda;
 

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "base/element.h"
-
 cv_alignment cv_align(cv_anndata *file, const cv_axis *source, const cv_axis *wanted) {
     if (cv_same_axis(source, wanted))
         return (cv_alignment){.related = true, .complete = true};

@@ -1,7 +1,6 @@
 /* CSV and TSV. The items are cells, so a piece may begin inside a row however wide that is. */
 #include <stdlib.h>
 
-#include "base/element.h"
 #include "io/text/table.h"
 
 typedef struct {

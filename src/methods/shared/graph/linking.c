@@ -1,7 +1,7 @@
 #include "methods/shared/graph/linking.h"
 
 #include "methods/shared/graph/median.h"
-#include "methods/shared/matrix/selecting.h"
+#include "methods/shared/matrix/selection.h"
 #include "methods/shared/search/neighbours.h"
 
 enum {

@@ -1,8 +1,8 @@
 /* Block Lanczos with full reorthogonalisation and thick restarts (Wu and Simon, 2000). A block is
  * wider than the number of wanted pairs, so no copy of a repeated eigenvalue is missed. */
-#include <float.h>
+#include "methods/shared/lanczos/lanczos.h"
 
-#include "methods/shared/lanczos/components.h"
+#include <float.h>
 
 enum {
     SPARE_VECTORS = 7,
@@ -15,7 +15,7 @@ static const double angle_tolerance = 1e-9;
 
 typedef struct {
     cv_backend *backend;
-    const cv_round *round;
+    const cv_eigen_round *round;
     int64_t width;
     int64_t size;   /* basis vectors whose image is known; one more block follows them */
     double *basis;  /* orthonormal */
@@ -23,6 +23,21 @@ typedef struct {
     double *values; /* Ritz values, on the host */
     uint64_t draws;
 } krylov_space;
+
+void cv_remove_span(cv_backend *backend, const cv_matrix *rows, const double *vectors,
+                    int64_t count) {
+    if (count == 0)
+        return;
+    cv_span span = cv_span_begin(backend);
+    double *parts = cv_scratch(backend, rows->rows * count, sizeof *parts);
+    cv_product measure = {rows->rows, count, rows->columns, rows->values, false, vectors, true,
+                          1,          0,     parts};
+    cv_product subtract = {rows->rows, rows->columns, count, parts, false,
+                           vectors,    false,         -1,    1,     rows->values};
+    CV_RUN(backend, multiply, &measure);
+    CV_RUN(backend, multiply, &subtract);
+    cv_span_end(backend, span);
+}
 
 /* Makes the block after the basis orthonormal to it and to the finished vectors. Noise at the
  * level of rounding gives the block somewhere to go when the space is exhausted. */
@@ -109,17 +124,17 @@ static bool has_converged(const krylov_space *space, double *largest_residual) {
     return converged || (within_noise && *largest_residual >= 0.9 * previous);
 }
 
-int64_t cv_lanczos_width(const cv_round *round) {
+int64_t cv_lanczos_width(const cv_eigen_round *round) {
     return round->wanted + SPARE_VECTORS;
 }
 
 /* The basis with its next block, their images, and what a restart keeps. */
-double cv_lanczos_bytes(const cv_round *round) {
+double cv_lanczos_bytes(const cv_eigen_round *round) {
     const int blocks = 2 * BASIS_BLOCKS + 1 + KEPT_BLOCKS;
     return (double)round->length * (double)cv_lanczos_width(round) * blocks * sizeof(double);
 }
 
-bool cv_lanczos(const cv_symmetric *matrix, const cv_round *round, int max_restarts,
+bool cv_lanczos(const cv_symmetric *matrix, const cv_eigen_round *round, int max_restarts,
                 cv_lanczos_effort *effort) {
     cv_backend *backend = matrix->backend;
     int64_t length = round->length;

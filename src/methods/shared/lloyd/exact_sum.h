@@ -5,7 +5,7 @@
  * the sum depends only on who is in it. */
 #pragma once
 
-#include "base/element.h"
+#include "base/scalars.h"
 
 enum {
     CV_LIMBS_PER_VALUE = 3

@@ -1,5 +1,7 @@
 #include "methods/shared/lloyd/lloyd.h"
 
+#include "methods/shared/matrix/dense.h"
+
 enum {
     TIE_CAPACITY = 16, /* centres that may be in doubt for one row before it is searched directly */
     DOUBTFUL_BATCH = 1 << 18,

@@ -1,1 +1,1 @@
-sources += files('matching.c', 'passes.c', 'selecting.c')
+sources += files('dense.c', 'name_matching.c', 'selection.c', 'summaries.c', 'transpose.c')

@@ -1,7 +1,7 @@
 /* Memory for the filter: its frame, its packed rows and its lists of candidates. */
 #pragma once
 
-#include "methods/shared/matrix/passes.h"
+#include "methods/shared/matrix/summaries.h"
 
 /* Everything that these return is scratch. */
 cv_frame cv_fit_frame(cv_backend *backend, const cv_matrix *matrix);

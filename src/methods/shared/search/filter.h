@@ -5,6 +5,7 @@
  * Every length here is in the frame's units. */
 #pragma once
 
+#include "base/random.h"
 #include "methods/shared/search/ranking.h"
 
 enum {

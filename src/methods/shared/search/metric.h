@@ -1,7 +1,7 @@
 /* The rows that a distance is taken between. */
 #pragma once
 
-#include "methods/shared/matrix/passes.h"
+#include "methods/shared/matrix/summaries.h"
 
 #define CV_METRIC_OPTION                                                                           \
     { "--metric", CV_OPTION_CHOICE, "euclidean|cosine", "euclidean", "the distance" }

@@ -1,7 +1,7 @@
 /* Exact nearest neighbours of dense rows: filter, refine, certify. */
 #pragma once
 
-#include "methods/shared/matrix/passes.h"
+#include "methods/shared/matrix/summaries.h"
 
 typedef struct {
     int64_t cells;

@@ -1,7 +1,8 @@
 /* The float64 order that decides every neighbour and every cluster label. */
 #pragma once
 
-#include "base/element.h"
+#include "base/matrix.h"
+#include "base/random.h"
 
 /* Where the plain sum of squares would overflow or underflow, the differences are divided by
  * 2^(band * CV_BAND_EXPONENT) first. */

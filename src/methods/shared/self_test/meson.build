@@ -1,1 +1,1 @@
-sources += files('cuda_open.c', 'self_test.c')
+sources += files('self_test.c')

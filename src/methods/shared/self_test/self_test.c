@@ -1,4 +1,6 @@
 /* A quick check that a back end computes what the promises rest on. */
+#include "methods/shared/self_test/self_test.h"
+
 #include "methods/shared/lloyd/lloyd.h"
 
 enum {
@@ -114,4 +116,16 @@ cv_status cv_self_test(cv_backend *backend, unsigned needs) {
     backend->bytes_to_device = 0;
     backend->bytes_to_host = 0;
     return backend->error.status;
+}
+
+cv_backend *cv_cuda_open(int ordinal, unsigned needs, cv_cuda_report *report) {
+    *report = (cv_cuda_report){0};
+    cv_backend *backend = cv_cuda_start(ordinal, needs, report);
+    if (!backend || cv_self_test(backend, needs) == CV_OK)
+        return backend;
+    cv_cuda_refuse(report, "native_self_test_failed",
+                   "check the GPU's health and free memory with nvidia-smi", "%s",
+                   backend->error.message);
+    cv_backend_close(backend);
+    return NULL;
 }

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/element.h"
+#include "base/random.h"
 #include "io/write.h"
 #include "support/io/fixtures.h"
 

@@ -1,5 +1,7 @@
 /* filter, subset and transpose against direct loops. */
-#include "methods/shared/matrix/selecting.h"
+#include "device/transfer.h"
+#include "methods/shared/matrix/selection.h"
+#include "methods/shared/matrix/transpose.h"
 #include "support/methods/harness.h"
 
 static cv_matrix pick_directly(const cv_matrix *dense, cv_choice rows, cv_choice columns) {
@@ -109,7 +111,7 @@ static void transposes_agree_whole_and_in_pieces(void **state) {
         outcome result = run_stage(backend, &cv_transpose_stage, &host, "");
         assert_matrix(&result.next, &expected, 0);
         cv_matrix resident = resident_copy(backend, &host);
-        cv_matrix pieced = cv_transpose_in_pieces(backend, &resident, 200);
+        cv_matrix pieced = cv_transpose_in_parts(backend, &resident, 200);
         cv_matrix_free(&host);
         assert_int_equal(cv_matrix_download(backend, &pieced, &host), CV_OK);
         assert_matrix(&host, &expected, 0);

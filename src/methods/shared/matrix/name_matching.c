@@ -1,4 +1,4 @@
-#include "methods/shared/matrix/matching.h"
+#include "methods/shared/matrix/name_matching.h"
 
 #include <stdio.h>
 #include <stdlib.h>

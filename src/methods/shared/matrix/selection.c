@@ -1,4 +1,4 @@
-#include "methods/shared/matrix/selecting.h"
+#include "methods/shared/matrix/selection.h"
 
 cv_choice cv_new_choice(cv_backend *backend, int64_t most) {
     return (cv_choice){.places = cv_host_scratch(backend, most, sizeof(int32_t))};
@@ -111,55 +111,4 @@ void cv_output_origins(cv_step *step, const char *name, cv_axis axis) {
     int32_t *origins = cv_host_output(step, name, cv_as_indices(cv_list_of(axis)));
     for (int64_t entry = 0; origins && entry < axis.count; entry++)
         origins[entry] = (int32_t)cv_axis_origin(&axis, entry);
-}
-
-/* Transposes some neighbouring columns into their rows of `transposed`, from entry `first` on. */
-static void transpose_piece(cv_backend *backend, const cv_matrix *matrix, cv_choice columns,
-                            int64_t first, const cv_matrix *transposed) {
-    cv_matrix piece = cv_select(backend, matrix, (cv_choice){0}, columns);
-    cv_matrix turned = {0};
-    size_t size = cv_type_size(matrix->type);
-    CV_RUN(backend, transpose, &piece, &turned);
-    CV_RUN(backend, copy, (char *)transposed->values + first * size, turned.values,
-           turned.stored * size);
-    CV_RUN(backend, copy, transposed->column_indices + first, turned.column_indices,
-           turned.stored * sizeof(int32_t));
-    cv_matrix_release(backend, &piece);
-    cv_matrix_release(backend, &turned);
-}
-
-cv_matrix cv_transpose_in_pieces(cv_backend *backend, const cv_matrix *matrix,
-                                 int64_t most_stored) {
-    cv_matrix transposed = {0};
-    if (!matrix->row_offsets || matrix->stored <= most_stored) {
-        CV_RUN(backend, transpose, matrix, &transposed);
-        return transposed;
-    }
-    int64_t columns = matrix->columns;
-    transposed = (cv_matrix){columns,
-                             matrix->rows,
-                             matrix->stored,
-                             matrix->type,
-                             cv_alloc(backend, matrix->stored, cv_type_size(matrix->type)),
-                             cv_alloc(backend, columns + 1, sizeof(int64_t)),
-                             cv_alloc(backend, matrix->stored, sizeof(int32_t)),
-                             NULL};
-    cv_span span = cv_span_begin(backend);
-    const cv_moments *moments = cv_column_moments(backend, matrix, (cv_measure){0});
-    int64_t *offsets = cv_host_scratch(backend, columns + 1, sizeof *offsets);
-    cv_choice piece = cv_new_choice(backend, columns);
-    /* Quarters, so that a piece, its transpose and the workspace fit beside both matrices. */
-    for (int64_t column = 0; column < columns && cv_ok(backend); column++) {
-        offsets[column + 1] = offsets[column] + (int64_t)moments[column].count;
-        piece.places[piece.count++] = (int32_t)column;
-        int64_t first = offsets[piece.places[0]];
-        if (column + 1 == columns ||
-            offsets[column + 1] + (int64_t)moments[column + 1].count - first > most_stored / 4) {
-            transpose_piece(backend, matrix, piece, first, &transposed);
-            piece.count = 0;
-        }
-    }
-    CV_RUN(backend, upload, transposed.row_offsets, offsets, (columns + 1) * sizeof *offsets);
-    cv_span_end(backend, span);
-    return transposed;
 }

@@ -1,4 +1,4 @@
-#include "device/cuda_start.h"
+#include "device/cuda.h"
 
 #include <stdarg.h>
 #include <stdio.h>

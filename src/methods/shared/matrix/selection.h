@@ -1,7 +1,7 @@
 /* Rearranging a matrix: some of its rows and columns, or its transpose. */
 #pragma once
 
-#include "methods/shared/matrix/passes.h"
+#include "methods/shared/matrix/summaries.h"
 
 /* Distinct places on an axis, on the host. Without `places`, the axis stays as it is. */
 typedef struct {
@@ -28,10 +28,3 @@ void cv_output_origins(cv_step *step, const char *name, cv_axis axis);
 
 /* Between an operation's two calls: gives a sparse matrix room for what its offsets count. */
 void cv_allocate_entries(cv_backend *backend, cv_matrix *sparse);
-
-/* A lasting transpose, made in pieces of at most `most_stored` entries or one column. */
-cv_matrix cv_transpose_in_pieces(cv_backend *backend, const cv_matrix *matrix, int64_t most_stored);
-
-static inline cv_matrix cv_transposed(cv_backend *backend, const cv_matrix *matrix) {
-    return cv_transpose_in_pieces(backend, matrix, INT32_MAX);
-}

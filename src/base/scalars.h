@@ -1,0 +1,73 @@
+/* Small functions on numbers. CV_INLINE marks a function that both C and CUDA compile. */
+#pragma once
+
+#include <math.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+#ifdef __CUDACC__
+#define CV_INLINE static __host__ __device__ __forceinline__
+#else
+#define CV_INLINE static inline
+#endif
+
+CV_INLINE int64_t cv_min(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}
+
+CV_INLINE int64_t cv_max(int64_t a, int64_t b) {
+    return a > b ? a : b;
+}
+
+CV_INLINE int64_t cv_divide_up(int64_t count, int64_t unit) {
+    return (count + unit - 1) / unit;
+}
+
+CV_INLINE int64_t cv_round_up(int64_t count, int64_t unit) {
+    return cv_divide_up(count, unit) * unit;
+}
+
+CV_INLINE uint64_t cv_bits(double value) {
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+CV_INLINE double cv_from_bits(uint64_t bits) {
+    double value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+/* An integer that sorts as the float does, so that integer atomics can take a minimum. */
+CV_INLINE uint32_t cv_sortable(float value) {
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits >> 31 ? ~bits : bits | 0x80000000U;
+}
+
+CV_INLINE float cv_from_sortable(uint32_t key) {
+    uint32_t bits = key >> 31 ? key & 0x7fffffffU : ~key;
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+/* The first position in [first, end) of ascending `values` that is not below `wanted`. */
+CV_INLINE int64_t cv_lower_bound(const int32_t *values, int64_t first, int64_t end,
+                                 int64_t wanted) {
+    while (first < end) {
+        int64_t middle = first + (end - first) / 2;
+        if (values[middle] < wanted)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    return first;
+}
+
+/* An entry of a list of indices, where NULL stands for 0, 1, 2 and so on. */
+CV_INLINE int64_t cv_index_at(const int32_t *indices, int64_t entry) {
+    return indices ? indices[entry] : entry;
+}

@@ -1,0 +1,36 @@
+/* The arguments and conventions of the dense linear algebra operations. */
+#pragma once
+
+#include "base/matrix.h"
+
+/* out = alpha * left * right + beta * out, where `out` is rows x columns. */
+typedef struct {
+    int64_t rows;
+    int64_t columns;
+    int64_t inner;
+    const double *left;
+    bool left_transposed;
+    const double *right;
+    bool right_transposed;
+    double alpha;
+    double beta;
+    double *out;
+} cv_product;
+
+/* The product behind a Gram matrix; its operands have the block's type. */
+static inline cv_product cv_gram_product(const cv_matrix *block, bool of_rows, double *gram) {
+    int64_t side = of_rows ? block->rows : block->columns;
+    int64_t inner = of_rows ? block->columns : block->rows;
+    const double *values = (const double *)block->values;
+    cv_product product = {side, side, inner, values, !of_rows, values, of_rows, 1, 0, NULL};
+    product.out = gram;
+    return product;
+}
+
+/* The first entry of a loading within this fraction of its largest magnitude is positive. */
+#define CV_SIGN_FRACTION (1 - 1e-6)
+
+/* Adding zero turns -0, which tables would show, into 0. */
+CV_INLINE double cv_with_sign(double value, double sign) {
+    return value * sign + 0.0;
+}

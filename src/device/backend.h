@@ -1,0 +1,44 @@
+/* Opening a back end, and moving data to and from it. */
+#pragma once
+
+#include "base/matrix.h"
+#include "device/team.h"
+
+/* What a chain will use, so that a back end loads and tests only that. */
+enum {
+    CV_NEEDS_SEARCH = 1,
+    CV_NEEDS_ALGEBRA = 2,
+    CV_NEEDS_EVERYTHING = 7, /* also the libraries that are otherwise opened on first use */
+};
+
+/* The first failure stays in `error` and turns every later operation into a no-op, so callers
+ * check only where they are about to use a result on the host. One thread at a time. */
+typedef struct cv_backend {
+    const struct cv_operations *operations;
+    bool is_cuda;       /* picks among the tables of a method: see method_table.h */
+    const char *device; /* "cpu" or "cuda" */
+    const char *name;   /* the implementation, for the provenance */
+    cv_error error;
+    int64_t memory_limit; /* cap on allocated_bytes; 0 for none */
+    int64_t allocated_bytes;
+    int64_t peak_bytes;
+    int64_t bytes_to_device; /* counted at each copy; both stay 0 on the CPU */
+    int64_t bytes_to_host;
+    int64_t passes; /* over matrices that are not resident */
+    cv_team *team;  /* NULL unless several ranks share those passes */
+    /* If set, hears now and then what share of the named work is done. */
+    void (*listen)(void *listener, const char *work, double share);
+    void *listener;
+    struct cv_allocation *allocations;
+} cv_backend;
+
+/* Works on OpenMP's current thread count. NULL only when out of memory; a missing library
+ * shows as the back end's error. */
+cv_backend *cv_cpu_open(void);
+
+static inline bool cv_ok(const cv_backend *backend) {
+    return backend->error.status == CV_OK;
+}
+
+/* Tells the listener, if any, once the work so far is done. */
+void cv_progress(cv_backend *backend, const char *work, double share);

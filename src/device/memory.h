@@ -1,0 +1,36 @@
+/* A back end's memory. A ledger records every allocation, so that the limit holds, the peak is
+ * known and scratch frees itself. All of these return NULL once the back end has failed. */
+#pragma once
+
+#include "device/operations.h"
+
+/* Back-end memory, uninitialised; NULL once the back end has failed. */
+void *cv_alloc(cv_backend *backend, int64_t count, size_t size);
+void cv_free(cv_backend *backend, void *memory);
+
+/* Adds an owner to memory from cv_alloc, which then lasts until each has freed it. */
+void *cv_share(cv_backend *backend, void *memory);
+
+/* The bytes that may still be allocated. */
+int64_t cv_room(cv_backend *backend);
+
+/* Scratch lasts until the end of the innermost span that was open when it was taken. */
+typedef struct cv_allocation *cv_span;
+cv_span cv_span_begin(const cv_backend *backend);
+void cv_span_end(cv_backend *backend, cv_span span);
+void *cv_scratch(cv_backend *backend, int64_t count, size_t size);
+void *cv_scratch_filled(cv_backend *backend, int64_t count, size_t size, int byte);
+void *cv_scratch_from(cv_backend *backend, const void *host, int64_t count, size_t size);
+/* Host memory, zeroed. */
+void *cv_host_scratch(cv_backend *backend, int64_t count, size_t size);
+
+/* Takes over memory from cv_host_alloc, on a back end that shares the host's. */
+void cv_adopt_matrix(cv_backend *backend, const cv_matrix *matrix);
+/* Counts such memory likewise, but never frees it. */
+void cv_borrow_matrix(cv_backend *backend, const cv_matrix *matrix);
+
+/* The bytes that a tile may take: `wanted`, or less when memory is short. */
+int64_t cv_tile_budget(cv_backend *backend, int64_t wanted);
+
+/* Frees the back end with everything still allocated on it. Accepts NULL. */
+void cv_backend_close(cv_backend *backend);

@@ -1,0 +1,31 @@
+/* Two ways to find the leading singular vectors of a standardized matrix Z, which is never formed
+ * whole. */
+#pragma once
+
+#include "methods/shared/lanczos/lanczos.h"
+#include "methods/shared/matrix/summaries.h"
+
+typedef struct {
+    cv_backend *backend;
+    const cv_matrix *matrix;
+    cv_standardization whole; /* gives Z from every entry, with magnitudes of about 1 or less */
+    /* Z is also (`stored` applied to the stored entries) - (`remainder` in every row). Only columns
+     * without implicit zeros are centred in `stored`: any other column's spread is at least its
+     * mean over sqrt(rows), so subtracting the mean afterwards loses little. */
+    cv_standardization stored;
+    const double *remainder;
+} cv_standardized;
+
+/* By the Gram matrix of the shorter side, formed in this precision. */
+void cv_gram_round(const cv_standardized *z, cv_type precision, const cv_eigen_round *round);
+
+/* The least memory that cv_gram_round holds at once. */
+double cv_gram_bytes(const cv_forecast *forecast, cv_type precision);
+
+/* From `count` vectors over the rows to the matching directions over the columns, unnormalised. */
+void cv_gram_to_columns(const cv_standardized *z, const double *over_rows, int64_t count,
+                        double *over_columns);
+
+/* The same on Z'Z. */
+bool cv_lanczos_round(const cv_standardized *z, const cv_eigen_round *round, int max_restarts,
+                      cv_lanczos_effort *effort);
