@@ -16,7 +16,7 @@ static const char remedy[] = "name a .h5 or .h5ad file, a folder or a provenance
 static void read_from_hdf5(const cv_source *source, char **json) {
     cv_hdf5 file = {0};
     if (cv_hdf5_open(source, &file) == CV_OK) {
-        if (cv_hdf5_kind(&file, anndata_place) == H5I_DATASET)
+        if (cv_hdf5_is_dataset(&file, anndata_place))
             cv_read_text_dataset(&file, anndata_place, json);
         else if (!cv_hdf5_attribute_is(&file, "/", "format", CV_RESULT_FORMAT))
             cv_refuse(source, "is not a cudaverse result; %s", remedy);

@@ -24,10 +24,8 @@ static const cv_format *recognise(cv_container container, const cv_opened_input 
 }
 
 static void read_as(const cv_format *format, const cv_opened_input *opened, cv_input *input) {
-    const cv_source *source = opened->source;
     input->format = format->name;
-    if (!source->error->status &&
-        !(format->kind && cv_check_flags(source, format->kind, format->flags)))
+    if (!cv_check_flags(opened->source, format->kind, format->flags))
         format->read(opened, input);
 }
 
@@ -55,9 +53,11 @@ static void read_store(const cv_source *source, cv_input *input) {
     cv_hdf5 file;
     cv_blame_crashes_on(source->options->path);
     if (!cv_hdf5_open(source, &file)) {
-        const cv_opened_input opened = {source, .store = &file};
-        const cv_format *format = recognise(CV_IN_STORE, &opened);
-        read_as(format, &opened, input);
+        const cv_format *format =
+            recognise(CV_IN_STORE, &(cv_opened_input){source, .store = &file});
+        input->format = format->name;
+        if (!source->error->status)
+            cv_read_from_store(&file, format->steps, input);
         /* A query that failed for want of memory looked like an absent name or attribute. */
         if (file.lacked_memory)
             cv_fail(source->error, CV_NO_MEMORY,

@@ -1,4 +1,4 @@
-/* Where a writer puts its bytes, and how it reports a failure to. */
+/* Where a writer puts its bytes, and how it reports a failed write. */
 #pragma once
 
 #include <stdint.h>

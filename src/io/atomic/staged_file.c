@@ -30,8 +30,8 @@ static bool open_unnamed(cv_staged_file *file) {
     return file->is_open;
 }
 
-/* A file without a name vanishes even on SIGKILL. A trial shows now, and not after the work,
- * whether this file system lets it have a name later. */
+/* A file without a name vanishes even on SIGKILL. Not every file system can name one later,
+ * so that is tried now, before the work. */
 static bool can_stay_unnamed(cv_staged_file *file) {
     bool works = open_unnamed(file) &&
                  cv_temporary_create(&file->temporary, file->path, give_name, file) == 0;

@@ -1,5 +1,5 @@
-/* An output that grows without a name, or under a temporary one, and takes its own only when it
- * is whole. */
+/* An output file that is written without a name, or under a temporary one, and is renamed into
+ * place only when it is complete. */
 #pragma once
 
 #include "io/atomic/destination.h"
@@ -23,7 +23,7 @@ cv_status cv_staged_finish(cv_staged_file *file, cv_error *error);
 /* Renames a finished file into place. */
 cv_status cv_staged_publish(cv_staged_file *file, cv_error *error);
 
-/* Removes it unless it was published. Accepts a zeroed one. */
+/* Removes the file unless it was published. Accepts a zeroed struct. */
 void cv_staged_discard(cv_staged_file *file);
 
 /* Makes a change to the name `path` last through a crash, where the file system allows it. */

@@ -106,7 +106,8 @@ cv_status cv_folder_create(const char *path, cv_staged_folder *folder, cv_error 
         if (check_movable(folder->path, &existing, error) || cv_folder_check(folder, error))
             return error->status;
     }
-    /* Only a trial: the folder is made when its tables exist, so that SIGKILL seldom finds it. */
+    /* This only tests that it can be made. It is made again when the tables are ready, so that a
+     * killed run seldom leaves it behind. */
     start_filling(folder, error);
     cv_temporary_remove(&folder->temporary);
     return error->status;
@@ -167,7 +168,7 @@ static int exchange_in_steps(char fresh[PATH_MAX], const char *path) {
     return 0;
 }
 
-/* Leaves the old folder, if there was one, under the temporary name. */
+/* Renames `fresh` to `path`, and leaves any old folder under the name in `fresh`. */
 static int move_in(char fresh[PATH_MAX], const char *path) {
     if (rename(fresh, path) == 0)
         return 0;

@@ -1,4 +1,4 @@
-/* A folder of tables that is filled under a temporary name and takes its own when it is whole. */
+/* A folder of tables that is filled under a temporary name and renamed when it is complete. */
 #pragma once
 
 #include <jansson.h>
@@ -31,10 +31,10 @@ cv_file_opener cv_folder_add;
 /* Syncs and closes the last file. */
 cv_status cv_folder_sync(cv_staged_folder *folder, cv_error *error);
 
-/* Looks once more for files of the user's in the folder that would be replaced. */
+/* Fails if the folder that would be replaced holds anything but an earlier result. */
 cv_status cv_folder_check(const cv_staged_folder *folder, cv_error *error);
 
 cv_status cv_folder_publish(cv_staged_folder *folder, cv_error *error);
 
-/* Removes it unless it was published. Accepts a zeroed one. */
+/* Removes the folder unless it was published. Accepts a zeroed struct. */
 void cv_folder_discard(cv_staged_folder *folder);

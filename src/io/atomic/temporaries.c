@@ -50,7 +50,7 @@ void cv_allow_exit(void) {
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
-/* readdir allocates, which a signal handler must not. */
+/* Removes a file or a flat folder. It avoids readdir, which allocates, to be signal-safe. */
 static void remove_path(const char *path) {
     if (unlink(path) == 0)
         return;
@@ -74,7 +74,7 @@ void cv_remove_temporary_files(void) {
         remove_path(temporary->path);
 }
 
-/* Including the final slash. */
+/* The length of the path's folder, with its final slash. */
 static int folder_length(const char *path) {
     const char *slash = strrchr(path, '/');
     return slash ? (int)(slash + 1 - path) : 0;

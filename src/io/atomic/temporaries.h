@@ -18,16 +18,16 @@ void cv_allow_exit(void);
 int cv_temporary_create(cv_temporary *temporary, const char *target,
                         int (*make)(const char *path, void *context), void *context);
 
-/* Call it once the name is gone. */
+/* Unregisters a temporary that has been renamed or removed. */
 void cv_temporary_forget(cv_temporary *temporary);
 
 /* Removes a file, or a folder of files. Accepts one that does not exist. */
 void cv_temporary_remove(cv_temporary *temporary);
 
-/* Removes all of them and keeps other threads from making more; safe in a signal handler. */
+/* Removes every temporary and keeps other threads from making more; safe in a signal handler. */
 void cv_remove_temporary_files(void);
 
-/* Where `target` waits while a new folder takes its name; false if that is too long. */
+/* The name that `target` has while a new folder replaces it; false if that is too long. */
 bool cv_name_aside(const char *target, char path[PATH_MAX]);
 
 /* Clears what killed runs on this machine left beside `target`, and puts a folder that one of

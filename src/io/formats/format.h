@@ -2,7 +2,7 @@
  * `const cv_format cv_NAME_format`, and its meson.build adds each NAME to `formats`. */
 #pragma once
 
-#include "io/store/driver.h"
+#include "io/store_input/read.h"
 #include "io/text/text.h"
 
 /* What a format's data lies in. An input is tried as each of these in turn. */
@@ -33,6 +33,7 @@ typedef struct {
     const char *kind; /* "a table", in the refusal of the other options; NULL in a store */
     /* Fills the matrix and its labels. A failure goes to the source's error. */
     cv_status (*read)(const cv_opened_input *opened, cv_input *input);
+    const cv_hdf5_format *steps; /* CV_IN_STORE: in place of `read`, for cv_read_from_store */
     /* CV_IN_FOLDER: whether reading the folder would open this file. */
     bool (*reads_file)(const cv_read_options *options, const struct stat *file);
 } cv_format;

@@ -7,7 +7,7 @@
 #include "base/transpose.h"
 
 enum {
-    GRAIN = 1 << 16, /* entries that are worth a thread's while */
+    GRAIN = 1 << 16, /* entries below which a loop stays on one thread */
     UNUSED = -1,     /* the column of a slot that adding repeats has freed */
 };
 
@@ -51,7 +51,7 @@ void cv_swap_labels(cv_input *input) {
     input->transposed = true;
 }
 
-/* Looking at all of them vectorises; stopping early does not. */
+/* There is no early exit, so that the loop vectorises. */
 static bool is_ascending(const int32_t *indices, int64_t count) {
     int32_t rises = -1;
     for (int64_t i = 1; i < count; i++)
@@ -106,7 +106,7 @@ static bool reverse_if_descending(const cv_matrix *matrix, int64_t start, int64_
     return true;
 }
 
-/* Returns how many slots at the row's end became UNUSED. */
+/* Sorts a row and adds up its repeats. Returns how many slots at its end became UNUSED. */
 static int64_t sort_row(const cv_source *source, int64_t first_row, const cv_matrix *matrix,
                         int64_t row, sort_space *space) {
     const int64_t start = matrix->row_offsets[row];

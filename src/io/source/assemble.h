@@ -1,9 +1,10 @@
-/* Brings what a reader found into the form that matrix.h promises. */
+/* Turns the entries that a reader found into a valid cv_matrix: in rows, sorted, without repeats.
+ */
 #pragma once
 
 #include "io/source/source.h"
 
-/* Coordinates from 0, in file order. */
+/* Entries in the order of the file, with rows and columns counted from 0. */
 typedef struct {
     int32_t *rows;
     int32_t *columns;
@@ -23,7 +24,7 @@ cv_status cv_sort_rows(const cv_source *source, int64_t first_row, cv_matrix *ma
 /* Keeps column i as column places[i], or drops it if that is negative. The places must ascend. */
 cv_status cv_keep_columns(cv_matrix *matrix, const int32_t *places, int64_t kept, cv_error *error);
 
-/* Swaps labels that were read as stored, and marks the input as transposed. */
+/* Swaps the labels of the rows and the columns, and marks the input as transposed. */
 void cv_swap_labels(cv_input *input);
 
 /* Replaces the matrix with its transpose. */

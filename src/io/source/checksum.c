@@ -81,7 +81,7 @@ int64_t cv_checksum_read_pipe(const cv_source *source, void *buffer, int64_t siz
         if (got >= 0) {
             done += got;
             pipe->ended = got == 0;
-        } else if (errno == EAGAIN) { /* its other users made it non-blocking */
+        } else if (errno == EAGAIN) { /* another process made the pipe non-blocking */
             poll(&(struct pollfd){.fd = source->descriptor, .events = POLLIN}, 1, -1);
         } else if (errno != EINTR) {
             cv_refuse(source, "cannot be read at byte %" PRId64 " (%s); check what feeds it",
@@ -105,7 +105,7 @@ static void read_pipe(cv_source source, cv_file_reader *reader, void *result, cv
     XXH3_64bits_reset(&pipe.state);
     source.pipe = &pipe;
     reader(&source, result);
-    char padding[4096]; /* after gzip data */
+    char padding[4096]; /* zeros may follow gzip data, and count in the checksum */
     while (!source.error->status && !pipe.ended)
         cv_checksum_read_pipe(&source, padding, sizeof padding);
     cv_add_checksum(totals, pipe.bytes, XXH3_64bits_digest(&pipe.state));

@@ -16,7 +16,7 @@ typedef struct {
     uint64_t value;
 } cv_checksum;
 
-/* Not for a pipe. */
+/* Starts to hash a file, on a thread of its own if it is large. The source must not be a pipe. */
 void cv_checksum_start(cv_checksum *checksum, const cv_source *source);
 
 /* Waits for the value, or gives it up if `error` already holds a failure. */
@@ -30,9 +30,9 @@ cv_status cv_read_with_checksum(const cv_read_options *options, cv_names *given_
                                 cv_file_reader *reader, void *result, cv_input *totals,
                                 cv_error *error);
 
-/* Counts one more file. Two checksums combine into the XXH3-64 of their 16
- * little-endian bytes. */
+/* Adds a file to `totals`. Two checksums combine into the XXH3-64 of their 16 little-endian bytes.
+ */
 void cv_add_checksum(cv_input *totals, int64_t bytes, uint64_t checksum);
 
-/* Returns how many bytes it read: fewer than `size` only at the end or after a failure. */
+/* Reads from a pipe and hashes it. Returns fewer than `size` only at the end or on a failure. */
 int64_t cv_checksum_read_pipe(const cv_source *source, void *buffer, int64_t size);

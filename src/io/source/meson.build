@@ -1,1 +1,1 @@
-sources += files('assemble.c', 'checksum.c', 'source.c', 'stream.c', 'unsupported.c')
+sources += files('assemble.c', 'binary.c', 'checksum.c', 'source.c', 'stream.c', 'unsupported.c')

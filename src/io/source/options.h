@@ -40,14 +40,14 @@ typedef struct {
     cv_orientation orientation;
     cv_header header;
     int64_t id_column;                /* counted from 1 */
-    cv_column_ranges skipped_columns; /* ascending and apart */
+    cv_column_ranges skipped_columns; /* ascending and disjoint */
     char decimal_mark;                /* '.' or ','; 0 to tell from the table */
     const char *row_names; /* files of names for the rows and columns as stored; may be NULL */
     const char *column_names;
     const char *feature_type; /* of 10x input; NULL for Gene Expression */
-    bool wants_annotations;   /* an output will hand them on */
+    bool wants_annotations;   /* read them too, because an output stores them */
     /* If above 0, a matrix that would take more bytes stays in its file where the format allows. */
     int64_t most_bytes;
-    bool skips_checksum;     /* another rank takes it */
+    bool skips_checksum;     /* because another MPI rank computes it */
     const char *flag_prefix; /* for messages: "--" for INPUT, "--centers-" for that file */
 } cv_read_options;

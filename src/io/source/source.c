@@ -9,7 +9,7 @@
 
 #include "base/host_memory.h"
 
-/* Fewer bytes are simply tried. */
+/* A smaller allocation is attempted without first looking up the memory limit. */
 static const double worth_checking = 64e6;
 
 enum {
@@ -30,10 +30,10 @@ cv_status cv_source_open(const cv_read_options *options, cv_source *source, cv_e
     if (isatty(descriptor))
         return cv_refuse(source, "is a terminal; pipe the data in, or name a file");
     source->modified = facts.st_mtim;
-    /* A shell may hand over a file of which it has read a part. */
+    /* A shell may pass on a file of which it has read a part; the rest is then read as a pipe. */
     source->is_pipe = !S_ISREG(facts.st_mode) || lseek(descriptor, 0, SEEK_CUR) != 0;
     if (source->is_pipe)
-        fcntl(descriptor, F_SETPIPE_SZ, PIPE_SIZE); /* fewer turns, where it is allowed */
+        fcntl(descriptor, F_SETPIPE_SZ, PIPE_SIZE); /* fewer reads; a refusal does no harm */
     else if (facts.st_size == 0)
         return cv_refuse(source, "is empty; check the step that wrote it");
     else

@@ -11,7 +11,7 @@ typedef struct {
     const cv_read_options *options;
     int descriptor;
     int64_t bytes;             /* 0 for a pipe */
-    struct timespec modified;  /* as of the opening */
+    struct timespec modified;  /* when the file was opened */
     bool is_pipe;              /* can be read only once and in order, through a cv_stream */
     struct cv_pipe *pipe;      /* the count and checksum of what has come through it */
     cv_names *given_row_names; /* from --row-names, for a reader that leaves rows out; or NULL */
@@ -58,7 +58,7 @@ cv_status cv_check_given_names(const cv_source *source, int side, int64_t given,
  * group allows; `what` names their use in the sentence. */
 cv_status cv_check_room(const cv_source *source, const char *what, double bytes);
 
-/* Adds a clause to the input's note. */
+/* Adds a clause to the input's note, which tells the user what was left out or assumed. */
 void cv_note(cv_input *input, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* Passes a thread's own failure, if any, on to the shared one. */

@@ -17,7 +17,7 @@ struct cv_stream_state {
     bool raw_ended;
     bool ended; /* the last gzip member is done */
     int64_t head_used;
-    uint8_t *raw; /* `start`, until that shows gzip */
+    uint8_t *raw; /* undecoded bytes: `start`, or a larger buffer for gzip */
     uint8_t start[CV_HEAD_SIZE];
 };
 

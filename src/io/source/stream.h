@@ -15,7 +15,7 @@ typedef struct {
     struct cv_stream_state *state;
 } cv_stream;
 
-/* Close it even after a failure. */
+/* Reads the head. Close the stream even after a failure. */
 cv_status cv_stream_open(const cv_source *source, cv_stream *stream);
 void cv_stream_close(cv_stream *stream);
 
@@ -27,5 +27,5 @@ static inline bool cv_stream_is_seekable(const cv_stream *stream) {
     return !stream->is_gzip && !stream->source.is_pipe;
 }
 
-/* The stream cannot be longer. */
+/* An upper bound on the stream's length, for refusing a header that declares too much. */
 int64_t cv_stream_max_bytes(const cv_stream *stream);

@@ -7,7 +7,8 @@ static const char unpack[] = "unpack it first";
 static const char recode[] = "save it as UTF-8";
 static const char download[] = "check that the download succeeded";
 
-/* By how they start once any gzip is undone. No table may start so: RDX, say, is also a gene. */
+/* The first bytes, once any gzip is undone. Each must be long enough that no table starts with it:
+ * RDX alone, say, is also a gene. */
 static const struct {
     int offset;
     const char *magic;

@@ -1,4 +1,4 @@
-/* Files that get mistaken for a matrix. */
+/* Recognises kinds of file that users give by mistake, so that the error can name the remedy. */
 #pragma once
 
 #include "io/source/stream.h"

@@ -6,7 +6,6 @@
 #include "base/names.h"
 #include "io/store/dataset.h"
 #include "io/store/heap.h"
-#include "io/store/object_header.h"
 
 typedef struct {
     hid_t id;
@@ -14,15 +13,16 @@ typedef struct {
     int64_t count;
 } attribute;
 
+/* An attribute may decide the orientation, so a search that fails must not pass for its absence. */
 bool cv_hdf5_has_attribute(const cv_hdf5 *file, const char *path, const char *name) {
-    if (!cv_hdf5_has_sound_attributes(file, path))
-        return !cv_refuse(file->source,
-                          "the attributes of %s are damaged; copy or download the file again",
-                          path);
-    return H5Aexists_by_name(file->id, path, name, H5P_DEFAULT) > 0;
+    const htri_t exists = H5Aexists_by_name(file->id, path, name, H5P_DEFAULT);
+    if (exists < 0 && !file->lacked_memory && cv_hdf5_exists(file, path))
+        cv_refuse(file->source, "the attributes of %s are damaged; copy or download the file again",
+                  path);
+    return exists > 0;
 }
 
-/* It has no values if it is missing, or claims more than the file holds. */
+/* The count is 0 if the attribute is missing, or claims more than the file holds. */
 static attribute open_attribute(const cv_hdf5 *file, const char *path, const char *name) {
     attribute opened = {0};
     if (!cv_hdf5_has_attribute(file, path, name))
@@ -120,7 +120,7 @@ bool cv_hdf5_real_attribute(const cv_hdf5 *file, const char *path, const char *n
     return read_numbers(file, path, name, H5T_NATIVE_DOUBLE, 1, value);
 }
 
-/* The attribute lists, for each axis, references to its scales. */
+/* DIMENSION_LIST holds, for each axis, references to its scales. */
 bool cv_hdf5_find_scale(const cv_hdf5 *file, const char *path, int axis,
                         char scale[CV_HDF5_MAX_PATH]) {
     const attribute opened = open_attribute(file, path, "DIMENSION_LIST");

@@ -5,7 +5,7 @@
 
 bool cv_hdf5_has_attribute(const cv_hdf5 *file, const char *path, const char *name);
 
-/* These return false when the attribute is missing or has another form. Damage to its text is also
+/* These return false when the attribute is missing or has another form. Damage to it is also
  * a failure of the source. */
 bool cv_hdf5_texts_attribute(const cv_hdf5 *file, const char *path, const char *name,
                              cv_names *texts);

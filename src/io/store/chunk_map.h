@@ -1,11 +1,11 @@
-/* All that the library has to say about a dataset of numbers. With it any band can be read after
- * the file is closed, and while another thread uses the library, which is not thread-safe. */
+/* Where a dataset's chunks lie and how their numbers are encoded. With this map any band of rows
+ * can be read without the library: after the file is closed, and while another thread uses the
+ * library, which is not thread-safe. */
 #pragma once
 
+#include "io/source/binary.h"
 #include "io/store/grid.h"
 #include "io/store/values.h"
-
-typedef void cv_widener(const void *from, int64_t count, double *to);
 
 typedef struct {
     cv_widener *widen;
@@ -17,7 +17,7 @@ typedef struct cv_chunk_map {
     cv_grid grid; /* of the whole dataset, with every chunk located */
     bool swaps;   /* the file has the other byte order */
     cv_encoding encoding;
-    cv_type type; /* these two are for the values of a matrix */
+    cv_type type; /* for a matrix's values: their type in memory, and the allowed range */
     cv_bounds bounds;
     /* Where a band ends inside a row of filtered chunks, those are kept decoded for the next. */
     char **kept; /* a place for each chunk; NULL without filters */

@@ -14,7 +14,7 @@ enum {
     MAX_NUMBER_SIZE = 16,
 };
 
-/* Takes the path from `slash` on for the name of a field. */
+/* Opens the path up to `slash` as a dataset of records, and the rest as the name of a field. */
 static void open_field(cv_hdf5_dataset *dataset, char *slash) {
     *slash = '\0';
     dataset->id = H5Dopen2(dataset->file->id, dataset->path, H5P_DEFAULT);
@@ -39,6 +39,16 @@ static void add_field_axes(cv_hdf5_dataset *dataset, hsize_t *shape) {
     cv_hdf5_release(array);
 }
 
+static cv_element_kind kind_of(hid_t type) {
+    static const cv_element_kind kinds[H5T_NCLASSES] = {[H5T_INTEGER] = CV_HOLDS_INTEGERS,
+                                                        [H5T_FLOAT] = CV_HOLDS_REALS,
+                                                        [H5T_ENUM] = CV_HOLDS_ENUMERATION,
+                                                        [H5T_STRING] = CV_HOLDS_TEXT,
+                                                        [H5T_COMPOUND] = CV_HOLDS_RECORDS};
+    const H5T_class_t class = H5Tget_class(type);
+    return class >= 0 && class < H5T_NCLASSES ? kinds[class] : CV_HOLDS_OTHER;
+}
+
 bool cv_hdf5_dataset_inspect(const cv_hdf5 *file, const char *path, const char *member,
                              cv_hdf5_dataset *dataset) {
     *dataset = (cv_hdf5_dataset){.file = (cv_hdf5 *)file, .rank = -1};
@@ -56,11 +66,13 @@ bool cv_hdf5_dataset_inspect(const cv_hdf5 *file, const char *path, const char *
     hsize_t shape[H5S_MAX_RANK + 1] = {1, 1};
     hid_t space = H5Dget_space(dataset->id);
     dataset->rank = H5Sget_simple_extent_dims(space, shape, NULL);
+    dataset->all_count = H5Sget_simple_extent_npoints(space);
     if (H5Sget_simple_extent_type(space) == H5S_NULL)
         shape[0] = 0;
     cv_hdf5_release(space);
     if (dataset->record > 0)
         add_field_axes(dataset, shape);
+    dataset->kind = kind_of(dataset->type);
     dataset->shape[0] = (int64_t)shape[0];
     dataset->shape[1] = (int64_t)shape[1];
     if ((shape[0] | shape[1]) > INT64_MAX ||
@@ -159,6 +171,17 @@ cv_hdf5_dataset cv_hdf5_dataset_band(const cv_hdf5_dataset *dataset, int64_t fir
     return band;
 }
 
+int64_t cv_hdf5_chunk_height(const cv_hdf5_dataset *dataset) {
+    hsize_t chunk[2] = {1, 1};
+    if (H5Pget_layout(dataset->creation) == H5D_CHUNKED)
+        H5Pget_chunk(dataset->creation, 2, chunk);
+    return (int64_t)chunk[0];
+}
+
+bool cv_hdf5_enumerates(const cv_hdf5_dataset *dataset, const char *name) {
+    return dataset->kind == CV_HOLDS_ENUMERATION && H5Tget_member_index(dataset->type, name) >= 0;
+}
+
 cv_status cv_hdf5_dataset_check_length(const cv_hdf5_dataset *dataset, int64_t expected,
                                        const char *reason) {
     if (dataset->count == expected)
@@ -173,7 +196,7 @@ cv_status cv_hdf5_refuse_damaged(const cv_hdf5 *file, const char *path) {
     return cv_refuse(file->source, "%s is damaged; copy or download the file again", path);
 }
 
-/* A record of that one field. */
+/* A type of record with only the dataset's field, so that the library reads no other. */
 static hid_t field_type(const cv_hdf5_dataset *dataset, hid_t memory_type) {
     const hsize_t width = dataset->shape[1];
     hid_t member =

@@ -4,6 +4,15 @@
 
 #include "io/store/objects.h"
 
+typedef enum {
+    CV_HOLDS_OTHER,
+    CV_HOLDS_INTEGERS,
+    CV_HOLDS_REALS,
+    CV_HOLDS_ENUMERATION, /* which is how booleans are stored */
+    CV_HOLDS_TEXT,
+    CV_HOLDS_RECORDS,
+} cv_element_kind;
+
 typedef struct {
     cv_hdf5 *file;
     char path[CV_HDF5_MAX_PATH];
@@ -12,12 +21,14 @@ typedef struct {
     hid_t creation; /* its layout and filters */
     hid_t record;   /* positive for a field: the type of the records */
     int field;      /* its number among their members */
+    cv_element_kind kind;
     int rank;
     int64_t shape[2]; /* 1 on the axes that it lacks */
     int64_t count;
+    int64_t all_count; /* over every axis, where there are more than two */
     int64_t first_row; /* a band's place among the `stored_rows` of the whole */
     int64_t stored_rows;
-    struct cv_chunk_map *map; /* if set, it is read by that alone: see map.h */
+    struct cv_chunk_map *map; /* if set, reads use only this, and not the library */
 } cv_hdf5_dataset;
 
 /* Opens `path`, or its `member` unless that is NULL; it may have up to two axes. Close the dataset
@@ -25,26 +36,32 @@ typedef struct {
 cv_status cv_hdf5_dataset_open(cv_hdf5 *file, const char *path, const char *member,
                                cv_hdf5_dataset *dataset);
 
-/* Likewise, for the type and shape alone. It is no failure if there is no such dataset. */
+/* Finds only the type and shape. Returns false, without a failure, if there is no such dataset. */
 bool cv_hdf5_dataset_inspect(const cv_hdf5 *file, const char *path, const char *member,
                              cv_hdf5_dataset *dataset);
 void cv_hdf5_dataset_close(cv_hdf5_dataset *dataset);
 
-/* A view of some rows, from the top of a chunk on unless there is a map. It is not closed. */
+/* A view of some rows, which is not closed. Without a map it must start at the top of a chunk. */
 cv_hdf5_dataset cv_hdf5_dataset_band(const cv_hdf5_dataset *dataset, int64_t first_row,
                                      int64_t rows);
 
-/* `reason` is what calls for that many elements. */
+/* The rows in each chunk; 1 if the dataset has no chunks. */
+int64_t cv_hdf5_chunk_height(const cv_hdf5_dataset *dataset);
+
+/* Whether the dataset holds an enumeration with a value of this name. */
+bool cv_hdf5_enumerates(const cv_hdf5_dataset *dataset, const char *name);
+
+/* Refuses any other number of elements. `reason` is what calls for that many elements. */
 cv_status cv_hdf5_dataset_check_length(const cv_hdf5_dataset *dataset, int64_t expected,
                                        const char *reason);
 
-/* Reads it through the library, on one thread. */
+/* Reads the dataset through the library, on one thread. */
 cv_status cv_hdf5_dataset_read(const cv_hdf5_dataset *dataset, hid_t memory_type, void *data);
 
-/* Numbers and booleans. */
+/* Whether the type is that of a number or a boolean. */
 bool cv_hdf5_is_number(hid_t type);
 
-/* The rank of a dataset of those; -1 for any other object. */
+/* The rank of a dataset of numbers or booleans; -1 for any other object. */
 int cv_hdf5_numeric_rank(const cv_hdf5 *file, const char *path);
 
 cv_status cv_hdf5_refuse_damaged(const cv_hdf5 *file, const char *path);

@@ -63,7 +63,8 @@ static herr_t set_end(H5FD_t *common, H5FD_mem_t kind, haddr_t end) {
     return end <= INT64_MAX ? 0 : -1;
 }
 
-/* An input is said to be long enough, so that cv_hdf5_open learns the length that it claims. */
+/* Reports an input as endless, so that the library opens even a truncated one. cv_hdf5_open then
+ * compares the length that the file declares with its real one. */
 static haddr_t get_length(const H5FD_t *common, H5FD_mem_t kind) {
     return file_of(common)->source ? INT64_MAX : get_end(common, kind);
 }
@@ -102,11 +103,11 @@ static herr_t write_bytes(H5FD_t *common, H5FD_mem_t kind, hid_t transfer, haddr
     num_threads(cv_min(WRITERS, omp_get_max_threads()))
     for (int64_t done = 0; done < total; done += WRITE_BYTES) {
         int64_t start = (int64_t)offset + done;
-        int64_t piece = cv_min(WRITE_BYTES, total - done);
+        int64_t length = cv_min(WRITE_BYTES, total - done);
         if (failure <= 0)
-            failure = cv_write_at(file->descriptor, start, piece, (const char *)buffer + done);
+            failure = cv_write_at(file->descriptor, start, length, (const char *)buffer + done);
         if (total > WRITE_BYTES)
-            sync_file_range(file->descriptor, start, piece, SYNC_FILE_RANGE_WRITE);
+            sync_file_range(file->descriptor, start, length, SYNC_FILE_RANGE_WRITE);
     }
     file->write_error = failure;
     return 0;

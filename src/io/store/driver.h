@@ -23,9 +23,9 @@ typedef struct {
     int64_t end;             /* of the space that the file says it uses */
     size_t address_size;     /* bytes in each address and each length of an input's structures */
     size_t length_size;
-    bool lacked_memory;     /* a call on an input failed for that reason */
+    bool lacked_memory;     /* a library call on an input ran out of memory */
     int write_error;        /* errno of the first write that failed; the library never learns it */
-    cv_row_reader **reader; /* while set, the matrix being read may stay in the file */
+    cv_row_reader **reader; /* if set, a large matrix is not loaded, and its reader goes here */
 
     const void *probe_buffer; /* a read into this buffer is only noted in `located` */
     cv_chunk located;
@@ -43,12 +43,12 @@ bool cv_hdf5_close(cv_hdf5 *file);
 /* Closes an identifier of any kind, and ignores an invalid one. */
 void cv_hdf5_release(hid_t id);
 
-/* False if the chunk at `corner` was never written. `spare` has room for it, and stays untouched.
- */
+/* Finds where the chunk at `corner` lies; false if it was never written. `spare` must have room
+ * for the chunk, and stays untouched. */
 bool cv_hdf5_locate_chunk(cv_hdf5 *file, hid_t dataset, const hsize_t *corner, void *spare,
                           size_t spare_size, cv_chunk *chunk);
 
-/* A number in one of the file's own structures. */
+/* Reads a number in one of the file's own structures. */
 static inline uint64_t cv_little_endian(const char *bytes, size_t size) {
     uint64_t value = 0;
     if (size >= sizeof value) /* a constant size makes it one load */

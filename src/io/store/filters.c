@@ -123,8 +123,8 @@ char *cv_decode_chunk(cv_decoder *self, const cv_pipeline *pipeline, const cv_ch
     if (applied ? size > self->source.bytes || size * MAX_RATIO < pipeline->chunk_bytes
                 : chunk->size != pipeline->chunk_bytes)
         return NULL;
-    int turn = 0; /* each filter reads one buffer and fills the other */
-    char *bytes = place && !applied ? place : cv_decoder_buffer(self, turn, size);
+    int current = 0; /* each filter reads one buffer and fills the other */
+    char *bytes = place && !applied ? place : cv_decoder_buffer(self, current, size);
     if (!bytes || cv_source_read(&self->source, chunk->offset + (applied ? 0 : start), size, bytes))
         return NULL;
     if (!applied)
@@ -140,10 +140,10 @@ char *cv_decode_chunk(cv_decoder *self, const cv_pipeline *pipeline, const cv_ch
             continue;
         }
         const int64_t next_size = compresses(filter) ? with_checksums(pipeline, applied) : size;
-        turn = !turn;
+        current = !current;
         char *next = place && !applied && next_size == wanted
                          ? place
-                         : cv_decoder_buffer(self, turn, next_size);
+                         : cv_decoder_buffer(self, current, next_size);
         if (!next ||
             !(compresses(filter) ? expand(self, filter, bytes, size, next, next_size)
                                  : unshuffle(bytes, size, pipeline->parameters[step], next)))

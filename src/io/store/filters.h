@@ -8,12 +8,12 @@ enum {
     CV_MAX_FILTERS = 3,
 };
 
-/* In the order in which the writer applied them. */
+/* A dataset's filters, in the order in which the writer applied them. */
 typedef struct {
     int count;
     H5Z_filter_t filters[CV_MAX_FILTERS];
-    unsigned parameters[CV_MAX_FILTERS]; /* the first of each */
-    int64_t chunk_bytes;                 /* before any of them */
+    unsigned parameters[CV_MAX_FILTERS]; /* each filter's first parameter */
+    int64_t chunk_bytes;                 /* before any filter */
 } cv_pipeline;
 
 /* One thread's memory. Start it zeroed, with a source that has its own error. */
@@ -27,8 +27,8 @@ typedef struct {
 /* False unless the filters are among shuffle, Fletcher-32 and one of gzip and LZF. */
 bool cv_pipeline_recognise(hid_t creation, cv_pipeline *pipeline);
 
-/* Yields `wanted` bytes of the chunk, from `start` on: at `place`, if that is given and there is a
- * way, or else in one of the decoder's buffers. NULL if the chunk is damaged or something failed.
+/* Yields `wanted` bytes of the chunk, from `start` on: at `place`, if that is given and needs no
+ * copy, or else in one of the decoder's buffers. NULL if the chunk is damaged or something failed.
  */
 char *cv_decode_chunk(cv_decoder *self, const cv_pipeline *pipeline, const cv_chunk *chunk,
                       int64_t start, int64_t wanted, char *place);

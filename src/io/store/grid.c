@@ -9,7 +9,8 @@ enum {
     MODEST_CHUNKS = 1 << 16, /* so many may be unwritten, however small the file */
 };
 
-/* In the file, where a string of variable length is a reference; 0 for nested or unusual types. */
+/* An element's size in the file, where a string of variable length is a reference to the heap.
+ * It is 0 for nested or unusual types. */
 static int64_t stored_size(const cv_hdf5 *file, hid_t type) {
     if (H5Tis_variable_str(type) > 0)
         return (int64_t)cv_heap_reference_size(file);
@@ -24,7 +25,8 @@ static int64_t stored_size(const cv_hdf5 *file, hid_t type) {
     return is_plain ? (int64_t)H5Tget_size(type) : 0;
 }
 
-/* The library describes a record as it is in memory, with a pointer for each reference. */
+/* Finds a record's size and the field's offset in the file. The library gives both as they are in
+ * memory, with a pointer in place of each reference. */
 static bool measure_record(cv_grid *grid) {
     const cv_hdf5_dataset *dataset = grid->dataset;
     const size_t offset = H5Tget_member_offset(dataset->record, dataset->field);

@@ -1,5 +1,6 @@
 /* Where a dataset's elements lie in the file: a grid of chunks, each a grid of cells. A cell is an
- * element, or the record that holds a field. Contiguous data is one column, cut into pieces. */
+ * element, or the record that holds a field. Contiguous data is one column, cut into chunks of
+ * CV_READ_BYTES. */
 #pragma once
 
 #include <stdatomic.h>
@@ -27,7 +28,7 @@ typedef struct {
     _Atomic int64_t located; /* how many chunks are known so far */
 } cv_grid;
 
-/* False if only the library can read the dataset, or with a failure of the source. */
+/* Works out the grid. False if only the library can read the dataset, or on a failure. */
 bool cv_grid_plan(const cv_hdf5_dataset *dataset, cv_grid *grid);
 
 /* Asks the library for the chunks in order, while other threads read those already located. False

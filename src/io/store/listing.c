@@ -9,7 +9,7 @@ typedef struct {
     cv_name_list found;
 } listing;
 
-static herr_t offer(listing *list, const char *name) {
+static herr_t add_if_wanted(listing *list, const char *name) {
     cv_error *error = list->file->source->error;
     if (!list->wanted || list->wanted(list->file, name))
         cv_append_name(&list->found, name, strlen(name), error);
@@ -18,18 +18,18 @@ static herr_t offer(listing *list, const char *name) {
 
 static herr_t list_member(hid_t group, const char *name, const H5L_info_t *link, void *list) {
     (void)group, (void)link;
-    return offer(list, name);
+    return add_if_wanted(list, name);
 }
 
 static void list_fields(const char *path, listing *list) {
     cv_hdf5_dataset records;
     if (cv_hdf5_dataset_inspect(list->file, path, NULL, &records) &&
-        H5Tget_class(records.type) == H5T_COMPOUND)
+        records.kind == CV_HOLDS_RECORDS)
         for (int i = 0; i < H5Tget_nmembers(records.type); i++) {
             char joined[CV_HDF5_MAX_PATH];
             char *name = H5Tget_member_name(records.type, i);
             if (name)
-                offer(list, list->wanted ? cv_hdf5_join(path, name, joined) : name);
+                add_if_wanted(list, list->wanted ? cv_hdf5_join(path, name, joined) : name);
             H5free_memory(name);
         }
     cv_hdf5_dataset_close(&records);
@@ -37,7 +37,7 @@ static void list_fields(const char *path, listing *list) {
 
 cv_status cv_hdf5_members(const cv_hdf5 *file, const char *path, cv_names *members) {
     listing list = {.file = file};
-    if (cv_hdf5_kind(file, path) != H5I_GROUP)
+    if (!cv_hdf5_is_group(file, path))
         list_fields(path, &list);
     else if (H5Literate_by_name(file->id, path, H5_INDEX_NAME, H5_ITER_INC, NULL, list_member,
                                 &list, H5P_DEFAULT) < 0)
@@ -51,13 +51,13 @@ static herr_t list_link(hid_t root, const char *name, const H5L_info_t *link, vo
     char path[CV_HDF5_MAX_PATH];
     if (link->type != H5L_TYPE_HARD || !*cv_hdf5_join("", name, path))
         return 0;
-    /* What cannot be opened may be the matrix, and another would be taken in its place. */
+    /* An object that cannot be opened may be the matrix; skipping it would pick a wrong one. */
     const cv_hdf5 *file = ((const listing *)list)->file;
     if (!file->source->options->dataset && cv_hdf5_check_opens(file, path))
         return -1;
     if (!strchr(name, '/'))
         list_fields(path, list);
-    return offer(list, path);
+    return add_if_wanted(list, path);
 }
 
 cv_status cv_hdf5_list(const cv_hdf5 *file, bool (*wanted)(const cv_hdf5 *, const char *),

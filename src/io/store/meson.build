@@ -1,3 +1,2 @@
 sources += files('attributes.c', 'crash.c', 'dataset.c', 'driver.c', 'filters.c', 'grid.c',
-  'heap.c', 'listing.c', 'numbers.c', 'object_header.c', 'objects.c', 'raw.c', 'strings.c',
-  'writer.c')
+  'heap.c', 'listing.c', 'numbers.c', 'objects.c', 'raw.c', 'strings.c', 'writer.c')

@@ -3,7 +3,6 @@
 
 #include <float.h>
 #include <math.h>
-#include <string.h>
 
 #include "io/store/chunk_map.h"
 #include "io/store/raw.h"
@@ -21,57 +20,25 @@ typedef struct {
     bool must_be_whole; /* floats that stand for integers */
 } conversion;
 
-#define DEFINE_WIDENER(type)                                                                       \
-    static void widen_##type(const void *from, int64_t count, double *to) {                        \
-        for (int64_t i = 0; i < count; i++)                                                        \
-            to[i] = (double)((const type *)from)[i];                                               \
-    }
-DEFINE_WIDENER(int8_t)
-DEFINE_WIDENER(uint8_t)
-DEFINE_WIDENER(int16_t)
-DEFINE_WIDENER(uint16_t)
-DEFINE_WIDENER(int32_t)
-DEFINE_WIDENER(uint32_t)
-DEFINE_WIDENER(int64_t)
-DEFINE_WIDENER(uint64_t)
-DEFINE_WIDENER(float)
-DEFINE_WIDENER(double)
-
-/* Moved into the fields of a float64, the bits are the value divided by 2^(1023 - 15). */
-static void widen_half(const void *from, int64_t count, double *to) {
-    for (int64_t i = 0; i < count; i++) {
-        uint64_t half = ((const uint16_t *)from)[i];
-        uint64_t bits = (half & 0x8000) << 48 | (half & 0x7fff) << 42;
-        if ((half & 0x7c00) == 0x7c00)
-            bits |= UINT64_C(0x7ff) << 52;
-        memcpy(&to[i], &bits, sizeof bits);
-        to[i] *= 0x1p1008;
-    }
-}
-
+/* NULL for an unusual encoding, which the library has to convert. */
 static cv_widener *find_widener(hid_t stored) {
-    const struct {
-        hid_t type;
-        cv_widener *widen;
-    } known[] = {
-        {H5T_NATIVE_INT8, widen_int8_t},   {H5T_NATIVE_UINT8, widen_uint8_t},
-        {H5T_NATIVE_INT16, widen_int16_t}, {H5T_NATIVE_UINT16, widen_uint16_t},
-        {H5T_NATIVE_INT32, widen_int32_t}, {H5T_NATIVE_UINT32, widen_uint32_t},
-        {H5T_NATIVE_INT64, widen_int64_t}, {H5T_NATIVE_UINT64, widen_uint64_t},
-        {H5T_NATIVE_FLOAT, widen_float},   {H5T_NATIVE_DOUBLE, widen_double},
-    };
-    for (size_t i = 0; i < sizeof known / sizeof *known; i++)
-        if (H5Tequal(stored, known[i].type) > 0)
-            return known[i].widen;
-    bool is_half =
-        H5Tget_class(stored) == H5T_FLOAT && H5Tget_size(stored) == 2 && H5Tget_ebias(stored) == 15;
-    return is_half ? widen_half : NULL;
+    const hid_t usual[] = {H5T_NATIVE_INT8,  H5T_NATIVE_UINT8,  H5T_NATIVE_INT16, H5T_NATIVE_UINT16,
+                           H5T_NATIVE_INT32, H5T_NATIVE_UINT32, H5T_NATIVE_INT64, H5T_NATIVE_UINT64,
+                           H5T_NATIVE_FLOAT, H5T_NATIVE_DOUBLE};
+    const size_t size = H5Tget_size(stored);
+    const bool is_float = H5Tget_class(stored) == H5T_FLOAT;
+    bool is_usual = is_float && size == 2 && H5Tget_ebias(stored) == 15; /* half precision */
+    for (size_t i = 0; !is_usual && i < sizeof usual / sizeof *usual; i++)
+        is_usual = H5Tequal(stored, usual[i]) > 0;
+    if (!is_usual)
+        return NULL;
+    return cv_find_widener(is_float ? 'f' : H5Tget_sign(stored) == H5T_SGN_2 ? 'i' : 'u', size);
 }
 
-static cv_widener *const wideners[] = {[CV_FLOAT64] = widen_double,
-                                       [CV_FLOAT32] = widen_float,
-                                       [CV_INT32] = widen_int32_t,
-                                       [CV_INT64] = widen_int64_t};
+static cv_widener *widener_of(cv_type type) {
+    return cv_find_widener(type == CV_FLOAT64 || type == CV_FLOAT32 ? 'f' : 'i',
+                           cv_type_size(type));
+}
 
 static bool check_batch(const conversion *job, const double *values, int64_t first, int64_t count) {
     cv_bounds *bounds = job->bounds;
@@ -79,10 +46,10 @@ static bool check_batch(const conversion *job, const double *values, int64_t fir
         return true;
     const double low = bounds->low;
     const double high = bounds->high;
-    const double barred = bounds->barred ? bounds->barred : NAN;
+    const double excluded = bounds->excluded ? bounds->excluded : NAN;
     const bool whole = job->must_be_whole;
     for (int64_t i = 0; i < count; i++) {
-        if (values[i] >= low && values[i] <= high && values[i] != barred &&
+        if (values[i] >= low && values[i] <= high && values[i] != excluded &&
             (!whole || values[i] == (double)(int64_t)values[i]))
             continue;
 #pragma omp critical(cv_bounds)
@@ -98,7 +65,7 @@ static bool check_batch(const conversion *job, const double *values, int64_t fir
 /* A vectorised test for the two types that make up large sparse matrices. */
 static bool surely_inside(const cv_bounds *bounds, cv_type type, const void *data, int64_t count) {
     int outside = 0;
-    if (bounds->barred)
+    if (bounds->excluded)
         return false;
     if (type == CV_FLOAT32 && bounds->low <= -FLT_MAX && bounds->high >= FLT_MAX) {
         for (int64_t i = 0; i < count; i++)
@@ -114,7 +81,7 @@ static bool surely_inside(const cv_bounds *bounds, cv_type type, const void *dat
     return false;
 }
 
-/* Takes elements that already have their final type. */
+/* Checks elements that already have their final type against the bounds. */
 static void check_run(void *context, const void *elements, int64_t first, int64_t count) {
     const conversion *job = context;
     if (surely_inside(job->bounds, job->type, elements, count))
@@ -122,7 +89,7 @@ static void check_run(void *context, const void *elements, int64_t first, int64_
     for (int64_t done = 0; done < count; done += BATCH) {
         double batch[BATCH];
         int64_t size = cv_min(BATCH, count - done);
-        wideners[job->type]((const char *)elements + done * cv_type_size(job->type), size, batch);
+        widener_of(job->type)((const char *)elements + done * cv_type_size(job->type), size, batch);
         if (!check_batch(job, batch, first + done, size))
             return;
     }
@@ -148,7 +115,6 @@ static void convert_run(void *context, const void *elements, int64_t first, int6
     }
 }
 
-/* `widen` is NULL for an unusual encoding, which the library converts. */
 static cv_encoding encoding_of(hid_t stored) {
     return (cv_encoding){.widen = find_widener(stored),
                          .size = H5Tget_size(stored),
@@ -184,11 +150,11 @@ cv_status cv_hdf5_dataset_read_numbers(const cv_hdf5_dataset *dataset, cv_type t
                       .must_be_whole = (type == CV_INT32 || type == CV_INT64) && encoding.is_float};
     cv_element_sink sink = {.type = stored, .visit = convert_run, .context = &job};
     if (!job.widen) {
-        job.widen = widen_double;
+        job.widen = widener_of(CV_FLOAT64);
         job.stored_size = sizeof(double);
         sink.type = H5T_NATIVE_DOUBLE;
     }
-    if (job.widen == wideners[type]) {
+    if (job.widen == widener_of(type)) {
         sink.copy = *data;
         sink.visit = bounds ? check_run : NULL;
     }

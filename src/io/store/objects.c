@@ -9,8 +9,20 @@ H5I_type_t cv_hdf5_kind(const cv_hdf5 *file, const char *path) {
     return kind;
 }
 
+bool cv_hdf5_exists(const cv_hdf5 *file, const char *path) {
+    return cv_hdf5_kind(file, path) != H5I_BADID;
+}
+
+bool cv_hdf5_is_group(const cv_hdf5 *file, const char *path) {
+    return cv_hdf5_kind(file, path) == H5I_GROUP;
+}
+
+bool cv_hdf5_is_dataset(const cv_hdf5 *file, const char *path) {
+    return cv_hdf5_kind(file, path) == H5I_DATASET;
+}
+
 cv_status cv_hdf5_check_opens(const cv_hdf5 *file, const char *path) {
-    if (cv_hdf5_kind(file, path) != H5I_BADID || file->lacked_memory)
+    if (cv_hdf5_exists(file, path) || file->lacked_memory)
         return CV_OK;
     return cv_refuse(file->source,
                      "%s is damaged, or in a form too new for HDF5 %d.%d; copy the file again, or "

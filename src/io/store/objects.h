@@ -7,7 +7,10 @@ enum {
     CV_HDF5_MAX_PATH = 4096
 };
 
-/* H5I_GROUP, H5I_DATASET, or something else when neither is at `path`. */
+/* All three are false for an object that the library cannot open. */
+bool cv_hdf5_exists(const cv_hdf5 *file, const char *path);
+bool cv_hdf5_is_group(const cv_hdf5 *file, const char *path);
+bool cv_hdf5_is_dataset(const cv_hdf5 *file, const char *path);
 H5I_type_t cv_hdf5_kind(const cv_hdf5 *file, const char *path);
 
 /* Refuses an object that is in the file, but that the library cannot open. */

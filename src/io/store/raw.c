@@ -4,12 +4,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "io/source/byte_order.h"
 #include "io/store/chunk_map.h"
 
 enum {
-    TURN = 4 << 20, /* a thread takes this much at once, so that few huge pages are shared */
-    MIN_TURNS = 64,
+    BATCH_BYTES = 4 << 20, /* a thread takes this much at once, so that few huge pages are shared */
+    MIN_BATCHES = 64,
     NAP_MICROSECONDS = 100,
     VISIT_COUNT = 1 << 16,
 };
@@ -131,11 +130,12 @@ static bool read_chunk(const reading *job, cv_decoder *decoder, int64_t index) {
     return true;
 }
 
-static void take_turns(reading *job, cv_decoder *decoder, int64_t chunks) {
+static void read_batches(reading *job, cv_decoder *decoder, int64_t chunks) {
     const cv_grid *grid = &job->map->grid;
-    const int64_t turn = cv_max(1, cv_min(TURN / grid->pipeline.chunk_bytes, chunks / MIN_TURNS));
-    for (int64_t first; (first = atomic_fetch_add(&job->next, turn)) < job->end;) {
-        const int64_t end = cv_min(first + turn, job->end);
+    const int64_t batch =
+        cv_max(1, cv_min(BATCH_BYTES / grid->pipeline.chunk_bytes, chunks / MIN_BATCHES));
+    for (int64_t first; (first = atomic_fetch_add(&job->next, batch)) < job->end;) {
+        const int64_t end = cv_min(first + batch, job->end);
         while (grid->located < end && !job->failed)
             usleep(NAP_MICROSECONDS);
         for (int64_t i = first; i < end; i++)
@@ -162,7 +162,7 @@ static void read_grid(reading *job) {
         decoder.source.error = &failure;
         if (omp_get_thread_num() == 0 && !cv_grid_locate(grid))
             job->failed = true;
-        take_turns(job, &decoder, chunks);
+        read_batches(job, &decoder, chunks);
         cv_decoder_free(&decoder);
         cv_merge_error(&first_failure, &failure);
     }

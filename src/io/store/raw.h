@@ -1,5 +1,5 @@
-/* Reads a dataset's elements on all threads, asking the library only where they lie. It reads them
- * itself, on one thread, if they need a conversion or a filter that we lack. */
+/* Reads a dataset's elements on all threads, asking the library only where they lie. The library
+ * reads them, on one thread, if they need a conversion or a filter that we lack. */
 #pragma once
 
 #include "io/store/dataset.h"

@@ -49,7 +49,7 @@ static void read_fixed(const cv_hdf5_dataset *dataset, cv_names *names) {
 
 cv_status cv_hdf5_dataset_read_strings(const cv_hdf5_dataset *dataset, cv_names *names) {
     const cv_source *source = dataset->file->source;
-    if (H5Tget_class(dataset->type) != H5T_STRING)
+    if (dataset->kind != CV_HOLDS_TEXT)
         return cv_refuse(source, "%s does not hold text; write the file again", dataset->path);
     if (H5Tis_variable_str(dataset->type) > 0)
         read_variable(dataset, names);
@@ -61,11 +61,10 @@ cv_status cv_hdf5_dataset_read_strings(const cv_hdf5_dataset *dataset, cv_names 
 }
 
 cv_status cv_hdf5_read_names(cv_hdf5 *file, const char *path, int64_t count, cv_names *names) {
-    if (cv_hdf5_kind(file, path) != H5I_DATASET)
+    if (!cv_hdf5_is_dataset(file, path))
         return CV_OK;
     cv_hdf5_dataset strings;
-    if (!cv_hdf5_dataset_open(file, path, NULL, &strings) &&
-        H5Tget_class(strings.type) == H5T_STRING &&
+    if (!cv_hdf5_dataset_open(file, path, NULL, &strings) && strings.kind == CV_HOLDS_TEXT &&
         (count < 0 || !cv_hdf5_dataset_check_length(&strings, count, "the matrix")))
         cv_hdf5_dataset_read_strings(&strings, names);
     cv_hdf5_dataset_close(&strings);

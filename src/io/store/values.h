@@ -8,14 +8,14 @@
 typedef struct {
     double low;
     double high;
-    double barred;    /* a value between them that is outside all the same; 0 for none */
+    double excluded;  /* one value between them that is not allowed; 0 for none */
     double fill;      /* what marks a missing value, for messages; 0 for nothing */
     int64_t position; /* row-major; -1 when all are inside */
     double value;
 } cv_bounds;
 
-/* Allocates `*data`, which the caller frees even after a failure. A value outside the bounds (NULL
- * for none) is not a failure: the caller knows what it means. */
+/* Reads the numbers into `*data`, which the caller frees even after a failure. A value outside the
+ * bounds (NULL for none) is not a failure: the caller knows what it means. */
 cv_status cv_hdf5_dataset_read_numbers(const cv_hdf5_dataset *dataset, cv_type type,
                                        cv_bounds *bounds, void **data);
 

@@ -96,14 +96,9 @@ static bool store_member(const cv_hdf5_store *store, const char *group, const ch
                            1, &count, data);
 }
 
-cv_status cv_store_matrix(const cv_hdf5_store *store, const char *path, const cv_matrix *matrix,
+cv_status cv_store_sparse(const cv_hdf5_store *store, const char *path, const cv_matrix *matrix,
                           cv_error *error) {
     const int64_t shape[2] = {matrix->rows, matrix->columns};
-    if (!matrix->row_offsets) {
-        hid_t type = cv_hdf5_native_type(matrix->type);
-        return cv_store_check(store, cv_store_dataset(store, path, type, 2, shape, matrix->values),
-                              path, error);
-    }
     const int64_t first = matrix->row_offsets[0]; /* above 0 in a view */
     const int64_t stored = matrix->row_offsets[matrix->rows] - first;
     int64_t *offsets = cv_host_alloc(matrix->rows + 1, sizeof *offsets, error);

@@ -38,6 +38,6 @@ bool cv_store_text_attribute(const cv_hdf5_store *store, const char *path, const
 bool cv_store_encoding(const cv_hdf5_store *store, const char *path, const char *type,
                        const char *version);
 
-/* A 2-D dataset, or a CSR group as in AnnData. The matrix may be a view. */
-cv_status cv_store_matrix(const cv_hdf5_store *store, const char *path, const cv_matrix *matrix,
+/* Writes a CSR group as in AnnData. The matrix may be a view. */
+cv_status cv_store_sparse(const cv_hdf5_store *store, const char *path, const cv_matrix *matrix,
                           cv_error *error);

@@ -20,7 +20,7 @@ cv_stored_table cv_stored_table_at(cv_hdf5 *file, const char *path, const char *
 }
 
 static bool is_boolean(const cv_hdf5_dataset *dataset) {
-    return H5Tget_class(dataset->type) == H5T_ENUM ||
+    return dataset->kind == CV_HOLDS_ENUMERATION ||
            cv_hdf5_attribute_is(dataset->file, dataset->path, "storage.mode", "logical");
 }
 
@@ -30,7 +30,7 @@ static hid_t describe_numbers(const cv_hdf5_dataset *dataset, cv_cell_values *va
     const hid_t integers[2][4] = {
         {H5T_NATIVE_UINT8, H5T_NATIVE_UINT16, H5T_NATIVE_UINT32, H5T_NATIVE_UINT64},
         {H5T_NATIVE_INT8, H5T_NATIVE_INT16, H5T_NATIVE_INT32, H5T_NATIVE_INT64}};
-    if (H5Tget_class(dataset->type) == H5T_FLOAT) {
+    if (dataset->kind == CV_HOLDS_REALS) {
         values->kind = CV_CELLS_REAL;
         return size <= sizeof(float) ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
     }
@@ -43,13 +43,12 @@ static hid_t describe_numbers(const cv_hdf5_dataset *dataset, cv_cell_values *va
     return integers[is_signed][(size > 1) + (size > 2) + (size > 4)];
 }
 
-/* Loom files also hold vectors as one column of a 2-D dataset. Close it in any case. */
+/* Loom files also hold vectors as one column of a 2-D dataset. Close `vector` in any case. */
 static bool open_vector(const cv_stored_table *table, const char *path, const char *member,
                         int64_t length, cv_hdf5_dataset *vector) {
-    const bool usable =
-        cv_hdf5_dataset_inspect(table->file, path, member, vector) && vector->rank <= 2 &&
-        vector->shape[1] == 1 &&
-        (H5Tget_class(vector->type) == H5T_STRING || cv_hdf5_is_number(vector->type));
+    const bool usable = cv_hdf5_dataset_inspect(table->file, path, member, vector) &&
+                        vector->rank <= 2 && vector->shape[1] == 1 &&
+                        (vector->kind == CV_HOLDS_TEXT || cv_hdf5_is_number(vector->type));
     const bool fits = usable && (length == ANY_LENGTH || vector->count == length);
     if (usable && !fits && table->is_strict)
         cv_hdf5_dataset_check_length(vector, length, "the matrix");
@@ -63,7 +62,7 @@ static bool read_cells(const cv_stored_table *table, const char *path, const cha
     cv_hdf5_dataset vector;
     const bool found = open_vector(table, path, member, length, &vector);
     values->count = vector.count;
-    if (found && H5Tget_class(vector.type) == H5T_STRING) {
+    if (found && vector.kind == CV_HOLDS_TEXT) {
         values->kind = CV_CELLS_TEXT;
         cv_hdf5_dataset_read_strings(&vector, &values->texts);
     } else if (found) {
@@ -78,7 +77,7 @@ static bool read_cells(const cv_stored_table *table, const char *path, const cha
     return found && !error->status;
 }
 
-/* False if one is outside `low` to `high`. The caller frees them in any case. */
+/* False if a value is outside `low` to `high`. The caller frees `*integers` in any case. */
 static bool read_integers(const cv_stored_table *table, const char *path, const char *member,
                           int64_t low, int64_t high, int32_t **integers) {
     cv_hdf5_dataset vector;
@@ -119,7 +118,7 @@ static bool read_nullable(const cv_stored_table *table, const char *path, cv_ann
     return column->missing != NULL;
 }
 
-/* anndata 0.8 and later. */
+/* A categorical or nullable column, as anndata 0.8 and later write it. */
 static bool read_group(const cv_stored_table *table, const char *path, cv_annotation *column) {
     char categories[CV_HDF5_MAX_PATH];
     char values[CV_HDF5_MAX_PATH];
@@ -128,7 +127,7 @@ static bool read_group(const cv_stored_table *table, const char *path, cv_annota
     column->ordered = is_ordered(table->file, path);
     cv_hdf5_join(path, "categories", categories);
     /* Categories of pandas' string type are stored as nullable, though none is ever missing. */
-    const bool nested = cv_hdf5_kind(table->file, categories) == H5I_GROUP;
+    const bool nested = cv_hdf5_is_group(table->file, categories);
     return read_categorical(table, nested ? cv_hdf5_join(categories, "values", values) : categories,
                             path, "codes", column);
 }
@@ -137,12 +136,12 @@ static bool read_group(const cv_stored_table *table, const char *path, cv_annota
 static bool find_categories(const cv_stored_table *table, const char *name,
                             char categories[CV_HDF5_MAX_PATH]) {
     int length = 0;
-    if (cv_hdf5_kind(table->file, table->path) == H5I_GROUP)
+    if (cv_hdf5_is_group(table->file, table->path))
         length = snprintf(categories, CV_HDF5_MAX_PATH, "%s/__categories/%s", table->path, name);
     else
         length = snprintf(categories, CV_HDF5_MAX_PATH, "%s/%s_categories",
                           strcmp(table->path, "/raw.var") == 0 ? "/raw.cat" : "/uns", name);
-    return length < CV_HDF5_MAX_PATH && cv_hdf5_kind(table->file, categories) == H5I_DATASET;
+    return length < CV_HDF5_MAX_PATH && cv_hdf5_is_dataset(table->file, categories);
 }
 
 /* R's writers give a logical a third value for NA. */
@@ -175,7 +174,7 @@ bool cv_read_annotation(const cv_stored_table *table, const char *name, cv_annot
     char categories[CV_HDF5_MAX_PATH];
     *column = (cv_annotation){0};
     bool read = false;
-    if (cv_hdf5_kind(table->file, cv_hdf5_join(table->path, name, path)) == H5I_GROUP) {
+    if (cv_hdf5_is_group(table->file, cv_hdf5_join(table->path, name, path))) {
         read = read_group(table, path, column);
     } else if (find_categories(table, name, categories)) {
         read = read_categorical(table, categories, table->path, name, column);

@@ -12,7 +12,7 @@ static bool is_other_matlab_value(const cv_hdf5 *file, const char *path) {
 }
 
 bool cv_hdf5_is_matrix(const cv_hdf5 *file, const char *path) {
-    if (cv_hdf5_kind(file, path) == H5I_GROUP)
+    if (cv_hdf5_is_group(file, path))
         return cv_hdf5_is_sparse(file, path) || cv_hdf5_is_data_frame(file, path);
     return cv_hdf5_numeric_rank(file, path) == 2 && !is_other_matlab_value(file, path);
 }
@@ -35,7 +35,7 @@ done:
 }
 
 cv_status cv_hdf5_read_matrix(cv_hdf5 *file, const char *path, bool transposed, cv_matrix *matrix) {
-    if (cv_hdf5_kind(file, path) != H5I_GROUP)
+    if (!cv_hdf5_is_group(file, path))
         return read_dense(file, path, transposed, matrix);
     return cv_hdf5_is_data_frame(file, path)
                ? cv_hdf5_read_data_frame(file, path, transposed, matrix)

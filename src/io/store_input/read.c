@@ -56,7 +56,7 @@ static cv_status choose_named(const cv_hdf5 *file, const cv_names *matrices,
     const int rank = cv_hdf5_numeric_rank(file, path);
     if (rank >= 0 && rank != 2)
         snprintf(problem, sizeof problem, "%.400s is %d-dimensional, not a matrix", path, rank);
-    else if (cv_hdf5_kind(file, path) != H5I_BADID)
+    else if (cv_hdf5_exists(file, path))
         snprintf(problem, sizeof problem, "%.400s is not a matrix of numbers", path);
     else
         snprintf(problem, sizeof problem, "has nothing at %.400s", path);
@@ -95,8 +95,8 @@ static void read_chosen(cv_hdf5 *file, const cv_hdf5_format *format, cv_input *i
         return;
     const bool transposed = input->transposed;
     cv_matrix_reader *reader = format->read ? format->read : cv_hdf5_read_matrix;
-    /* Blocks can be narrowed to some of their columns, but not to some of their rows. */
-    file->reader = transposed || !format->narrow ? &input->reader : NULL;
+    /* A row reader can drop columns but not rows, so features in rows rule streaming out. */
+    file->reader = transposed || !format->select_features ? &input->reader : NULL;
     reader(file, input->dataset, transposed, &input->matrix);
     file->reader = NULL;
     if (error->status)
@@ -107,8 +107,8 @@ static void read_chosen(cv_hdf5 *file, const cv_hdf5_format *format, cv_input *i
     format->complete(file, stored_shape, input);
     if (transposed)
         cv_swap_labels(input);
-    if (!error->status && format->narrow)
-        format->narrow(file, input);
+    if (!error->status && format->select_features)
+        format->select_features(file, input);
 }
 
 cv_status cv_read_from_store(cv_hdf5 *file, const cv_hdf5_format *format, cv_input *input) {

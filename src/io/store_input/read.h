@@ -8,15 +8,15 @@
 /* What differs between the formats, in the order of the calls. */
 typedef struct {
     const char *name;
-    /* Names the format's own matrix, or fails. */
+    /* Picks the matrix among `matrices` when --dataset names none, or fails. */
     cv_status (*choose)(cv_hdf5 *file, const cv_names *matrices, char path[CV_HDF5_MAX_PATH]);
-    /* Settles input->transposed when no flag did. NULL if the rows are the observations. */
+    /* Sets input->transposed when no flag did. NULL if the rows are the observations. */
     cv_status (*orient)(cv_hdf5 *file, cv_input *input);
     cv_matrix_reader *read; /* NULL for cv_hdf5_read_matrix */
     /* Adds what goes with the matrix that was read: names for the axes as stored, and more. */
     cv_status (*complete)(cv_hdf5 *file, const int64_t stored_shape[2], cv_input *input);
-    /* Drops part of the input, which by now has its final orientation. May be NULL. */
-    cv_status (*narrow)(cv_hdf5 *file, cv_input *input);
+    /* Drops features from the input, which by now has its final orientation. May be NULL. */
+    cv_status (*select_features)(cv_hdf5 *file, cv_input *input);
 } cv_hdf5_format;
 
 cv_status cv_read_from_store(cv_hdf5 *file, const cv_hdf5_format *format, cv_input *input);

@@ -14,7 +14,8 @@ enum {
     KEPT_SHARE = 4, /* a row of decoded chunks may take this part of `most_bytes` */
 };
 
-/* It holds nothing of the library's: the datasets have surveys, and `file` only a source. */
+/* Holds no HDF5 identifier: the datasets are read by their chunk maps, and `file` is only a source.
+ */
 typedef struct {
     cv_row_reader common;
     cv_read_options options;
@@ -57,7 +58,8 @@ static cv_status read_block(cv_row_reader *reader, int64_t first, int64_t count,
         self->places)
         cv_keep_columns(block, self->places, self->kept_columns, &failure);
     reader->bytes_read = self->values.bytes_read + self->indices.bytes_read;
-    /* Afterwards, to cover the read itself; and first, since a change explains any other fault. */
+    /* The check for a changed file follows the read, so that it covers it. Its error takes
+     * precedence, since a change explains any other. */
     self->source.error = error;
     cv_check_unchanged(&self->source);
     cv_merge_error(error, &failure);
@@ -94,7 +96,8 @@ static file_rows *new_reader(const cv_source *source) {
     return self;
 }
 
-/* Chunks too tall to keep would be decoded again for every block. */
+/* Makes a copy of the dataset that is read by `map` alone. False if that is not possible, or if a
+ * row of chunks is too large to keep decoded, since every block would then decode it again. */
 static bool detach(file_rows *self, const cv_hdf5_dataset *dataset, cv_chunk_map *map,
                    cv_hdf5_dataset *detached) {
     const cv_source *source = dataset->file->source;

@@ -3,11 +3,11 @@
 
 #include "io/store_input/rows.h"
 
-/* Whether the caller would rather have a reader than a matrix of this size. */
+/* Whether a matrix of this size should stay in the file, as the option `most_bytes` asks. */
 bool cv_exceeds_most_bytes(const cv_hdf5 *file, double bytes);
 
-/* These set the file's reader, and leave `matrix` with a shape, a type and `stored`. They are false
- * if the storage does not allow it, or with a failure of the source. */
+/* These two set the file's reader, and leave `matrix` with a shape, a type and `stored`. They are
+ * false if the storage does not allow it, or with a failure of the source. */
 bool cv_open_dense_reader(const cv_hdf5_dataset *values, cv_matrix *matrix);
 /* `matrix` has its shape and its offsets, which pass to the reader. */
 bool cv_open_sparse_reader(const cv_sparse_entries *entries, cv_matrix *matrix);

@@ -17,34 +17,32 @@ static double fill_value(const cv_hdf5 *file, const char *path) {
     return isfinite(fill) ? fill : 0;
 }
 
-/* Shuts out NaN, infinity, a fill value, and the integers that stand for NA in R: the lowest of 32
- * or 64 bits, and a logical that is neither 0 nor 1. rhdf5 clamps NA to the lowest of a narrower
- * type and widens it as it is, but in data that it did not mark those are numbers. */
+/* The bounds exclude NaN, infinity, a fill value, and the integers that stand for NA in R: the
+ * lowest of 32 or 64 bits, and a logical that is neither 0 nor 1. rhdf5 clamps NA to the lowest of
+ * a narrower type and widens it as it is, but in data that it did not mark those are numbers. */
 cv_bounds cv_value_bounds(const cv_hdf5_dataset *values) {
     if (values->map)
         return values->map->bounds;
-    const H5T_class_t class = H5Tget_class(values->type);
     const int size = (int)H5Tget_size(values->type);
     const double fill = fill_value(values->file, values->path);
-    cv_bounds bounds = {.low = -DBL_MAX, .high = DBL_MAX, .barred = fill, .fill = fill};
-    if (class == H5T_ENUM ||
+    cv_bounds bounds = {.low = -DBL_MAX, .high = DBL_MAX, .excluded = fill, .fill = fill};
+    if (values->kind == CV_HOLDS_ENUMERATION ||
         cv_hdf5_attribute_is(values->file, values->path, "storage.mode", "logical"))
         return (cv_bounds){.low = 0, .high = 1, .fill = fill};
-    if (class != H5T_INTEGER)
+    if (values->kind != CV_HOLDS_INTEGERS)
         return bounds;
     const bool from_rhdf5 = cv_hdf5_has_attribute(values->file, values->path, "rhdf5-NA.OK");
     if (size >= 4 || from_rhdf5)
         bounds.low = nextafter(-ldexp(1, 8 * size - 1), 0);
     if (from_rhdf5)
-        bounds.barred = INT32_MIN;
+        bounds.excluded = INT32_MIN;
     return bounds;
 }
 
 cv_type cv_value_type(const cv_hdf5_dataset *values) {
     if (values->map)
         return values->map->type;
-    const bool is_float32 =
-        H5Tget_class(values->type) == H5T_FLOAT && H5Tget_size(values->type) <= 4;
+    const bool is_float32 = values->kind == CV_HOLDS_REALS && H5Tget_size(values->type) <= 4;
     return is_float32 ? CV_FLOAT32 : CV_FLOAT64;
 }
 

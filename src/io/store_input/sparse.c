@@ -101,7 +101,7 @@ static cv_status open_scipy(sparse_group *group) {
     return group->file->source->error->status;
 }
 
-/* MATLAB's columns are our rows, as in its dense matrices. One of all zeros has only offsets. */
+/* MATLAB's columns are our rows, as in its dense matrices. An all-zero one has only offsets. */
 static cv_status open_matlab(sparse_group *group) {
     cv_hdf5_integer_attribute(group->file, group->path, "MATLAB_sparse", 1, &group->shape[1]);
     if (open_part(group, "jc", &group->offsets))
@@ -144,24 +144,25 @@ static cv_status read_entries(const sparse_group *group, cv_matrix *matrix) {
     return error->status;
 }
 
-static cv_status read_group(const sparse_group *group, bool flips, cv_matrix *matrix) {
+static cv_status read_group(const sparse_group *group, bool transposes, cv_matrix *matrix) {
     const cv_source *source = group->file->source;
     matrix->rows = group->shape[group->entries.by_column];
     matrix->columns = group->shape[!group->entries.by_column];
     const int64_t stored = group->entries.values.count;
     const size_t entry_size =
         sizeof(int32_t) + (stored ? cv_type_size(cv_value_type(&group->entries.values)) : 0);
-    const double bytes = (1.0 + flips) * (double)stored * (double)entry_size +
-                         (double)((matrix->rows + flips * matrix->columns) * sizeof(int64_t));
-    const bool may_stay = !flips && stored && cv_exceeds_most_bytes(group->file, bytes);
+    const double bytes = (1.0 + transposes) * (double)stored * (double)entry_size +
+                         (double)((matrix->rows + transposes * matrix->columns) * sizeof(int64_t));
+    const bool may_stream = !transposes && stored && cv_exceeds_most_bytes(group->file, bytes);
     if (cv_hdf5_dataset_check_length(&group->offsets, matrix->rows + 1, "the shape") ||
         cv_hdf5_dataset_check_length(&group->entries.indices, stored, "'data'") ||
         cv_check_room(source, group->path,
-                      may_stay ? (double)(matrix->rows * sizeof(int64_t)) : bytes) ||
-        read_offsets(group, matrix) || (may_stay && cv_open_sparse_reader(&group->entries, matrix)))
+                      may_stream ? (double)(matrix->rows * sizeof(int64_t)) : bytes) ||
+        read_offsets(group, matrix) ||
+        (may_stream && cv_open_sparse_reader(&group->entries, matrix)))
         return source->error->status;
-    if (source->error->status || (may_stay && cv_check_room(source, group->path, bytes)) ||
-        read_entries(group, matrix) || (flips && cv_transpose_in_place(matrix, source->error)))
+    if (source->error->status || (may_stream && cv_check_room(source, group->path, bytes)) ||
+        read_entries(group, matrix) || (transposes && cv_transpose_in_place(matrix, source->error)))
         return source->error->status;
     return cv_sort_rows(source, 0, matrix);
 }

@@ -18,7 +18,7 @@ static const char *const symbol_columns[] = {
     "gene_symbols", "gene_symbol", "feature_name", "gene_names", "gene_name",
     "symbol",       "Symbol",      "SYMBOL",       "Gene",       NULL};
 
-static const char *spell_cell(const cv_cell_values *values, int64_t index, char text[NUMBER_ROOM]) {
+static const char *cell_text(const cv_cell_values *values, int64_t index, char text[NUMBER_ROOM]) {
     if (values->kind == CV_CELLS_TEXT)
         return cv_name_at(&values->texts, index);
     union {
@@ -45,8 +45,8 @@ static const char *spell_cell(const cv_cell_values *values, int64_t index, char 
 }
 
 /* A missing value becomes the entry's `fallback`, if there are any, or else empty. */
-static void spell_column(const cv_stored_table *table, cv_annotation *column,
-                         const cv_names *fallback, cv_names *names) {
+static void column_as_names(const cv_stored_table *table, cv_annotation *column,
+                            const cv_names *fallback, cv_names *names) {
     if (column->values.kind == CV_CELLS_TEXT && !column->codes && !column->missing) {
         *names = column->values.texts;
         column->values.texts = (cv_names){0};
@@ -58,14 +58,15 @@ static void spell_column(const cv_stored_table *table, cv_annotation *column,
         const int64_t cell = column->codes ? column->codes[i] : i;
         const char *name = fallback && fallback->count ? cv_name_at(fallback, i) : "";
         if (cell >= 0 && !(column->missing && column->missing[i]))
-            name = spell_cell(&column->values, cell, number);
+            name = cell_text(&column->values, cell, number);
         if (cv_append_name(&list, name, strlen(name), table->file->source->error))
             break;
     }
     *names = list.names;
 }
 
-/* With a `fallback`, they are a second set of names, and only text will do. */
+/* Reads the first usable candidate. With a `fallback` it is to be a second set of names, such as
+ * ids, and must then be text. */
 static const char *read_first(const cv_stored_table *table, const char *const *candidates,
                               const cv_names *fallback, cv_names *names) {
     for (; *candidates && !table->file->source->error->status; candidates++) {
@@ -73,7 +74,7 @@ static const char *read_first(const cv_stored_table *table, const char *const *c
         const bool usable = cv_read_annotation(table, *candidates, &column) &&
                             (!fallback || column.values.kind == CV_CELLS_TEXT);
         if (usable)
-            spell_column(table, &column, fallback, names);
+            column_as_names(table, &column, fallback, names);
         cv_annotation_clear(&column);
         if (usable)
             return *candidates;

@@ -22,8 +22,9 @@ typedef struct {
     int64_t next_sequence;
 } queue;
 
-/* Whoever closes a gap places all the blocks behind it, so that no thread has to wake up before
- * the next can go on. Returns false once the reading has failed. */
+/* Waits until this thread's block is placed. The thread whose block is next in order also places
+ * the waiting blocks that follow it, so none waits for another to wake up. Returns false once the
+ * reading has failed. */
 static bool wait_for_place(queue *order, worker *self) {
     pthread_mutex_lock(&order->lock);
     self->waiting = true;

@@ -1,5 +1,5 @@
 /* Parses a text's blocks on all threads and places them in file order, so that the result does not
- * depend on the threads and the fault reported is the first in the file. */
+ * depend on the threads and the error reported is the first in the file. */
 #pragma once
 
 #include "io/text/text.h"

@@ -1,4 +1,5 @@
-/* A table of scores is mostly this file's work, and the C library has no call for short digits.
+/* Writing a table of scores spends most of its time here, and the C library has no call for the
+ * shortest digits.
  * The search in the rounding interval is that of Ryu (Adams, 2018), with exact products in place
  * of its tables. */
 #include "io/text/digits.h"

@@ -9,5 +9,5 @@ enum {
 
 char *cv_format_integer(char *at, int64_t value);
 
-/* Few digits, which a correctly rounding reader takes for the same float64. */
+/* Writes few digits, from which a correctly rounding reader gets the same float64. */
 char *cv_format_real(char *at, double value);

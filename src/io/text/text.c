@@ -9,7 +9,7 @@
 
 #include "base/names.h"
 
-#ifndef CV_TEXT_BLOCK /* fuzzing makes it small, to reach the seams */
+#ifndef CV_TEXT_BLOCK /* fuzzing makes it small, so that small inputs span blocks */
 #define CV_TEXT_BLOCK (1 << 20)
 #endif
 
@@ -21,8 +21,8 @@ enum {
 
 struct cv_text {
     cv_stream *stream;
-    cv_lines carry; /* the unfinished last line of the block before */
-    int64_t carried;
+    cv_lines partial_line; /* the unfinished last line of the previous block */
+    int64_t partial_length;
     cv_error failure; /* of the stream's last block */
     pthread_t filler;
 
@@ -103,17 +103,17 @@ static int64_t last_line_end(const char *bytes, int64_t size) {
     return end;
 }
 
-/* Returns whether more follows. */
+/* Reads the stream's next block of whole lines. Returns whether more follows. */
 static bool fill_block(cv_text *text, cv_lines *lines) {
     cv_source source = text->stream->source;
     cv_error *error = source.error = &text->failure;
     lines->begin = lines->end = "";
-    int64_t filled = text->carried;
+    int64_t filled = text->partial_length;
     int64_t wanted = cv_max(BLOCK, 2 * filled);
     if (reserve(lines, wanted, error))
         return false;
     if (filled)
-        memcpy(lines->buffer, text->carry.buffer, filled);
+        memcpy(lines->buffer, text->partial_line.buffer, filled);
     for (;; wanted *= 2) {
         if (reserve(lines, wanted, error))
             return false;
@@ -121,14 +121,14 @@ static bool fill_block(cv_text *text, cv_lines *lines) {
         if (error->status)
             return false;
         const int64_t end = filled < wanted ? filled : last_line_end(lines->buffer, filled);
-        text->carried = filled - end;
-        if (text->carried >= CV_MAX_LINE && refuse_long_line(&source))
+        text->partial_length = filled - end;
+        if (text->partial_length >= CV_MAX_LINE && refuse_long_line(&source))
             return false;
         if (end == 0 && filled == wanted)
             continue;
-        if (reserve(&text->carry, text->carried, error))
+        if (reserve(&text->partial_line, text->partial_length, error))
             return false;
-        memcpy(text->carry.buffer, lines->buffer + end, text->carried);
+        memcpy(text->partial_line.buffer, lines->buffer + end, text->partial_length);
         set_block(lines, 0, end);
         return filled == wanted;
     }
@@ -155,7 +155,7 @@ static void *keep_filling(void *argument) {
     return NULL;
 }
 
-/* The taker's old buffer goes into the ring in exchange. */
+/* Takes the next block from the ring, and puts the caller's old buffer there for reuse. */
 static bool take_from_stream(cv_text *text, cv_lines *lines, cv_error *error) {
     if (text->wants_filler && text->taken && !text->exhausted) {
         text->wants_filler = false;
@@ -224,7 +224,7 @@ void cv_text_close(cv_text *text) {
     }
     for (int slot = 0; slot < RING; slot++)
         free(text->ring[slot].buffer);
-    free(text->carry.buffer);
+    free(text->partial_line.buffer);
     free(text);
 }
 

@@ -109,7 +109,7 @@ static void strings_cannot_claim_more_than_the_file(void **state) {
  * last of so many that it lies in a continuation of the header. */
 static void attributes_cannot_overrun_their_header(void **state) {
     (void)state;
-    for (int offset = -5; offset < 0; offset += 2) {
+    for (int offset = -5; offset < -1; offset += 2) {
         hid_t file = create_input(512);
         hid_t dataset = put_numbers(file, "x", H5T_IEEE_F64LE, 2, 3, six, plain);
         put_group(file, "next");

@@ -167,7 +167,7 @@ void cv_anndata_matrix(cv_anndata *file, const char *path, const cv_matrix *matr
         cv_anndata_array(file, path, cv_hdf5_native_type(matrix->type), 2,
                          (const int64_t[]){matrix->rows, matrix->columns}, matrix->values);
     else if (cv_anndata_ok(file))
-        cv_store_matrix(&file->store, path, matrix, file->error);
+        cv_store_sparse(&file->store, path, matrix, file->error);
 }
 
 void cv_anndata_text(cv_anndata *file, const char *group, const char *name, const char *text) {

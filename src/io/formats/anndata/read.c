@@ -4,7 +4,6 @@
 #include <stdio.h>
 
 #include "io/formats/format.h"
-#include "io/store_input/read.h"
 #include "io/store_input/table.h"
 
 static const struct {
@@ -20,10 +19,10 @@ static const struct {
 
 static bool is_table(const cv_hdf5 *file, const char *path) {
     cv_hdf5_dataset records;
-    const bool has_records = cv_hdf5_dataset_inspect(file, path, NULL, &records) &&
-                             H5Tget_class(records.type) == H5T_COMPOUND;
+    const bool has_records =
+        cv_hdf5_dataset_inspect(file, path, NULL, &records) && records.kind == CV_HOLDS_RECORDS;
     cv_hdf5_dataset_close(&records);
-    return has_records || cv_hdf5_kind(file, path) == H5I_GROUP;
+    return has_records || cv_hdf5_is_group(file, path);
 }
 
 static bool is_h5ad(const cv_opened_input *opened) {
@@ -37,7 +36,7 @@ static cv_status choose_x(cv_hdf5 *file, const cv_names *matrices, char path[CV_
     if (cv_hdf5_is_matrix(file, path))
         return CV_OK;
     const char *problem = "is an AnnData file that holds no matrix";
-    if (cv_hdf5_kind(file, path) != H5I_BADID)
+    if (cv_hdf5_exists(file, path))
         problem = "its X is not a matrix of real numbers";
     else if (matrices->count)
         problem = "is an AnnData file without X";
@@ -48,7 +47,7 @@ static cv_status choose_x(cv_hdf5 *file, const cv_names *matrices, char path[CV_
 static void read_table(const cv_stored_table *table, bool of_features, cv_labels *labels,
                        cv_input *input) {
     cv_hdf5 *file = table->file;
-    const bool has_records = cv_hdf5_kind(file, table->path) == H5I_DATASET;
+    const bool has_records = cv_hdf5_is_dataset(file, table->path);
     char index[CV_HDF5_MAX_PATH] = "_index";
     cv_names columns = {0};
     if (has_records && !cv_hdf5_members(file, table->path, &columns) && columns.count)
@@ -93,15 +92,12 @@ static cv_status add_labels(cv_hdf5 *file, const int64_t stored_shape[2], cv_inp
     return file->source->error->status;
 }
 
-static cv_status read_file(const cv_opened_input *opened, cv_input *input) {
-    static const cv_hdf5_format steps = {.choose = choose_x, .complete = add_labels};
-    return cv_read_from_store(opened->store, &steps, input);
-}
+static const cv_hdf5_format steps = {.choose = choose_x, .complete = add_labels};
 
 const cv_format cv_h5ad_format = {
     .name = "h5ad",
     .container = CV_IN_STORE,
     .recognises = is_h5ad,
     .flags = CV_FLAG_DATASET,
-    .read = read_file,
+    .steps = &steps,
 };

@@ -1,10 +1,10 @@
-/* CSV, TSV and blank-separated tables. The first records settle the layout; then every row must
+/* CSV, TSV and blank-separated tables. The first records decide the layout; then every row must
  * follow it. */
 #pragma once
 
 #include "io/formats/csv/fields.h"
 
-/* Columns count from 0, and are the file's. */
+/* Columns are numbered as in the file, from 0. */
 typedef struct {
     char separator;
     char decimal_mark;
@@ -30,7 +30,7 @@ static inline bool cv_is_skipped_column(const cv_csv_layout *layout, int64_t col
     return cv_next_kept_column(layout, column) != column;
 }
 
-/* Of numbers. */
+/* The number of columns that are read as data. */
 static inline int64_t cv_csv_columns(const cv_csv_layout *layout) {
     int64_t columns = layout->width - layout->first - (layout->id_column >= 0);
     for (int i = 0; i < layout->skipped.count; i++)
@@ -39,7 +39,7 @@ static inline int64_t cv_csv_columns(const cv_csv_layout *layout) {
     return columns;
 }
 
-/* What came of one block's lines. */
+/* The rows parsed from one block of lines. */
 typedef struct {
     double *values; /* row-major, with room for one per two bytes of text */
     cv_name_list names;
@@ -48,7 +48,7 @@ typedef struct {
     int64_t empty_rows; /* of separators only */
     bool grouped;       /* a number had marks between thousands */
     const char *rest;   /* a record whose quote is still open at the block's end, or NULL */
-    char fault[512];    /* if not empty, what is wrong with the line after those counted */
+    char problem[512];  /* if not empty, what is wrong with the line after those counted */
 } cv_csv_block;
 
 /* Reads the column names, and moves head->begin to the first row, past `*lines` lines. */

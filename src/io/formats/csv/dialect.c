@@ -1,4 +1,4 @@
-/* A table's separator and decimal mark, told from what makes numbers of its fields. */
+/* A table's separator and decimal mark, found by trying which ones turn its fields into numbers. */
 #include "io/formats/csv/csv.h"
 
 enum {
@@ -8,7 +8,7 @@ enum {
     BLANKS = CANDIDATES - 1,
 };
 
-/* Ties go to the earlier. */
+/* In order of preference, for a tie. */
 static const char separators[CANDIDATES] = {'\t', ';', ',', '|', ' '};
 
 typedef struct {
@@ -34,8 +34,8 @@ static trial try_separator(const char *line, const char *end, char separator) {
     return result;
 }
 
-/* Blanks also occur inside names, so they win only where nothing else makes a row of the line.
- * Returns -1 for a line without numbers. */
+/* Returns the separator that suits a line best. Blanks also occur inside names, so they win only
+ * where no other makes the line a row. Returns -1 for a line without numbers. */
 static int vote(const char *line, const char *end) {
     int choice = -1;
     trial best = {0};

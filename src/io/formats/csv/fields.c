@@ -132,7 +132,7 @@ static int group_mark_length(const char *at, const char *end, char other_mark) {
                : 0;
 }
 
-cv_spelling cv_field_number(cv_field field, char decimal_mark, double *value) {
+cv_number_style cv_field_number(cv_field field, char decimal_mark, double *value) {
     static const char typeset_minus[] = "\xe2\x88\x92";
     const char *at = field.begin;
     const char *end = field.end;
@@ -153,17 +153,17 @@ cv_spelling cv_field_number(cv_field field, char decimal_mark, double *value) {
     const char *digits = at;
     while (at < end && is_digit(*at))
         *to++ = *at++;
-    cv_spelling spelling = CV_PLAIN_NUMBER;
+    cv_number_style style = CV_PLAIN_NUMBER;
     const char other_mark = decimal_mark == '.' ? ',' : '.';
     const bool may_group = at > digits && at - digits <= 3 && *digits != '0';
     for (int length; may_group && at < end && (length = group_mark_length(at, end, other_mark));) {
-        spelling = *at == other_mark ? CV_GROUPED_NUMBER : CV_SPACED_NUMBER;
+        style = *at == other_mark ? CV_GROUPED_NUMBER : CV_SPACED_NUMBER;
         to = mempcpy(to, at + length, 3);
         at += length + 3;
     }
     to = mempcpy(to, at, end - at);
     memset(to, 0, CV_TEXT_PADDING);
-    return cv_parse_with_mark(plain, decimal_mark, value) == to ? spelling : CV_NOT_A_NUMBER;
+    return cv_parse_with_mark(plain, decimal_mark, value) == to ? style : CV_NOT_A_NUMBER;
 }
 
 cv_field_kind cv_classify_field(cv_field field, double *value) {

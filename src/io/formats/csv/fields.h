@@ -4,7 +4,7 @@
 #include "base/names.h"
 #include "io/text/text.h"
 
-/* Without the blanks and the quotes around it. */
+/* A field's text, without the blanks and the quotes around it. */
 typedef struct {
     const char *begin;
     const char *end;
@@ -48,11 +48,11 @@ typedef enum {
     CV_PLAIN_NUMBER,
     CV_SPACED_NUMBER,  /* spaces or apostrophes between thousands */
     CV_GROUPED_NUMBER, /* the other decimal mark between thousands */
-} cv_spelling;
+} cv_number_style;
 
-cv_spelling cv_field_number(cv_field field, char decimal_mark, double *value);
+cv_number_style cv_field_number(cv_field field, char decimal_mark, double *value);
 
-/* Such as 5% or $12: a measurement rather than a name. */
+/* Whether the field is like 5% or $12: a measurement rather than a name. */
 bool cv_is_decorated_number(cv_field field);
 
 /* Whether the field is one of the words, in any case. The list ends with NULL. */

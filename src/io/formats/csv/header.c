@@ -12,7 +12,7 @@ static int64_t count_of(const cv_record *record, cv_field_kind kind) {
     return record->kinds[kind] + (record->key_kind == kind);
 }
 
-/* A name before missing values is a row. */
+/* Whether the record is text, as a header or title is. A name before missing values is a row. */
 static bool is_words(const cv_record *record) {
     return !record->numbers && count_of(record, CV_FIELD_TEXT) &&
            (!count_of(record, CV_FIELD_MISSING) ||
@@ -20,7 +20,7 @@ static bool is_words(const cv_record *record) {
                 record->kinds[CV_FIELD_MISSING] + !record->kinds[CV_FIELD_TEXT]);
 }
 
-/* R leaves out the field above the row names. */
+/* Whether the record has the table's width, or one less: R omits the heading of the row names. */
 static bool fits(const cv_sample *sample, const cv_record *record) {
     return record->width == sample->layout->width || record->width == sample->layout->width - 1;
 }
@@ -55,7 +55,7 @@ static bool counts_from_zero(const cv_record *record) {
 }
 
 /* Why numbers in the first record may be the columns' names, or NULL. */
-static const char *find_doubt(const cv_sample *sample, int position) {
+static const char *find_header_sign(const cv_sample *sample, int position) {
     const cv_record *top = &sample->records[position];
     const cv_record *next = top + 1;
     if (position + 1 == sample->count || !next->numbers)
@@ -95,7 +95,7 @@ static cv_status refuse_doubt(const cv_sample *sample, const cv_record *top, con
                      doubt, prefix, prefix);
 }
 
-/* Numbers in quotes above numbers without. */
+/* Whether the top record's numbers are quoted while the next one's are not. */
 static bool has_quoted_names(const cv_record *top, const cv_record *next) {
     const bool key_is_number = top->key_kind == CV_FIELD_NUMBER;
     return top->numbers && top->quoted_numbers == top->kinds[CV_FIELD_NUMBER] &&
@@ -103,13 +103,13 @@ static bool has_quoted_names(const cv_record *top, const cv_record *next) {
            (next->width > 1 || !next->key.escape);
 }
 
-/* The first record holds numbers or missing values. */
-static cv_status judge_numbers(const cv_sample *sample, int position) {
+/* Decides whether a first record of numbers or missing values is a header, or fails in doubt. */
+static cv_status decide_numeric_header(const cv_sample *sample, int position) {
     const cv_record *top = &sample->records[position];
     if (position + 1 == sample->count)
         return CV_OK;
     const cv_record *next = top + 1;
-    const cv_keys keys = cv_judge_keys(sample, position + 1);
+    const cv_keys keys = cv_describe_keys(sample, position + 1);
     const bool has_names =
         keys.are_text || keys.are_quoted || sample->source->options->id_column > 0;
     const bool is_quoted = has_quoted_names(top, next);
@@ -122,7 +122,7 @@ static cv_status judge_numbers(const cv_sample *sample, int position) {
         doubt = top->key_kind == CV_FIELD_NUMBER ? "is one field short" : NULL;
     } else if (top->key_kind == CV_FIELD_EMPTY) {
         is_header = is_quoted || has_names || has_more_text || counts_from_zero(top) ||
-                    (keys.count_up && keys.rows > 1) || find_doubt(sample, position);
+                    (keys.count_up && keys.rows > 1) || find_header_sign(sample, position);
         doubt = "starts with an empty cell";
     } else if (has_more_text) {
         is_header = is_quoted || top->kinds[CV_FIELD_TEXT] > top->kinds[CV_FIELD_NUMBER] ||
@@ -130,10 +130,10 @@ static cv_status judge_numbers(const cv_sample *sample, int position) {
         doubt = "mixes text and numbers";
     } else if (top->key_kind == CV_FIELD_TEXT && top->numbers) {
         is_header = is_quoted || cv_is_id_word(top->key);
-        doubt = has_names ? find_doubt(sample, position) : "mixes text and numbers";
+        doubt = has_names ? find_header_sign(sample, position) : "mixes text and numbers";
     } else if (top->numbers) {
         is_header = is_quoted;
-        doubt = find_doubt(sample, position);
+        doubt = find_header_sign(sample, position);
     }
     sample->layout->has_header = is_header;
     if (is_header && !is_quoted)
@@ -163,7 +163,7 @@ cv_status cv_find_header(const cv_sample *sample, int *start) {
     if (words >= 0 || stated == CV_HEADER_NO)
         return CV_OK;
     const cv_record *top = &sample->records[*start];
-    if (stated == CV_HEADER_UNSTATED && fits(sample, top) && judge_numbers(sample, *start))
+    if (stated == CV_HEADER_UNSTATED && fits(sample, top) && decide_numeric_header(sample, *start))
         return sample->source->error->status;
     /* Words right above the rows are more likely a header that does not fit than a title. */
     const cv_record *above = *start ? top - 1 : NULL;

@@ -21,7 +21,7 @@ static cv_status guess_id_column(const cv_sample *sample, const cv_record *heade
                                  int first_row) {
     cv_csv_layout *layout = sample->layout;
     const cv_record *row = &sample->records[first_row];
-    const cv_keys keys = cv_judge_keys(sample, first_row);
+    const cv_keys keys = cv_describe_keys(sample, first_row);
     const bool is_unnamed = header && (is_short || header->key_kind == CV_FIELD_EMPTY);
     const bool is_called_id = header && !is_short && cv_is_id_word(header->key);
     const bool is_plainly_names = keys.are_text || keys.are_quoted;

@@ -10,7 +10,8 @@ static char take_stated_separator(cv_lines *head) {
     return at[4];
 }
 
-/* An identifier or, next to the names, a second index or the length that featureCounts adds. */
+/* Whether a column looks like no measurement: an identifier or, next to the names, a second index
+ * or the length that featureCounts adds. */
 static bool looks_like_annotation(const cv_csv_layout *layout, int64_t column, cv_field heading) {
     return cv_is_id_word(heading) ||
            (layout->id_column >= 0 &&
@@ -57,7 +58,7 @@ static char find_commented_header(const cv_sample *sample, int first_row, cv_rec
         return 0;
     const char *names = cv_skip_blanks(comment);
     names += strspn(names, "#");
-    const bool may_be_short = cv_judge_keys(sample, first_row).are_text;
+    const bool may_be_short = cv_describe_keys(sample, first_row).are_text;
     const char separators[] = {layout->separator, ' '};
     for (int i = 0; i < 2; i++) {
         *header = cv_summarize_record(sample, names, separators[i]);
@@ -69,7 +70,8 @@ static char find_commented_header(const cv_sample *sample, int first_row, cv_rec
     return 0;
 }
 
-/* With separators at the ends of the rows, a short header has as many. */
+/* Whether the header lacks its first field. Where the rows end in separators, so does the header.
+ */
 static bool is_one_short(const cv_csv_layout *layout, const cv_record *header,
                          const cv_record *row) {
     return header->width == layout->width - 1 &&
@@ -77,7 +79,7 @@ static bool is_one_short(const cv_csv_layout *layout, const cv_record *header,
 }
 
 /* Returns where the rows start, or NULL after a failure. */
-static const char *arrange(const cv_sample *sample) {
+static const char *find_header_and_names(const cv_sample *sample) {
     cv_csv_layout *layout = sample->layout;
     const cv_source *source = sample->source;
     int start = 0;
@@ -183,8 +185,9 @@ cv_status cv_csv_find_layout(const cv_source *source, cv_lines *head, cv_csv_lay
                          "is text without rows of numbers (it starts '%s'); give a table, such as "
                          "CSV or TSV, or Matrix Market with its banner",
                          head->begin < head->end ? cv_excerpt_of_line(head->begin).text : "");
-    const char *rows =
-        check_skipped(source, layout) || rejoin_decimals(&sample) ? NULL : arrange(&sample);
+    const char *rows = check_skipped(source, layout) || rejoin_decimals(&sample)
+                           ? NULL
+                           : find_header_and_names(&sample);
     if (!rows)
         return source->error->status;
     *lines = cv_sample_line_number(&sample, rows) - 1;

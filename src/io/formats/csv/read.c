@@ -1,5 +1,5 @@
-/* Reads a table on all threads. The number of rows is unknown until the end, so each block leaves
- * a piece, sparse if it is mostly zeros, and the pieces are then joined. */
+/* Reads a table on all threads. The number of rows is unknown until the end, so each block of text
+ * becomes a small matrix, sparse if it is mostly zeros, and these are then joined. */
 #include <stdlib.h>
 
 #include "io/formats/csv/csv.h"
@@ -8,7 +8,7 @@
 #include "io/text/blocks.h"
 
 enum {
-    HEAD_LINES = 32, /* that the layout is judged by, unless they are very long */
+    HEAD_LINES = 32, /* lines that decide the layout, unless they are very long */
     MIN_HEAD_LINES = 4,
     LONG_HEAD = 4 << 20,
     MIN_SPARSE_CELLS = 1 << 16,
@@ -20,20 +20,20 @@ typedef struct {
     int64_t nonzeros;
     int64_t first_row; /* in the whole */
     int64_t first_nonzero;
-} piece;
+} row_block;
 
 typedef struct {
     cv_csv_block block;
     int64_t capacity; /* of the block's values */
-    piece parsed;
+    row_block parsed;
 } worker;
 
 typedef struct {
     const cv_source *source;
     cv_csv_layout layout;
-    piece *pieces;
-    int64_t piece_count;
-    int64_t piece_room;
+    row_block *row_blocks;
+    int64_t row_block_count;
+    int64_t row_block_room;
     cv_name_list names;
     cv_lines unfinished; /* a record whose quote was still open at the end of its block */
     int64_t rows;
@@ -41,7 +41,7 @@ typedef struct {
     int64_t lines;
     int64_t empty_rows;
     bool grouped;
-    double held; /* bytes in the pieces */
+    double held; /* bytes in the row blocks */
     double next_check;
 } reading;
 
@@ -120,7 +120,7 @@ static void parse_block(const void *shared, void *state, const cv_lines *lines, 
 
 /* A block is parsed on the guess that it starts with a record. Where a quoted name runs on from the
  * block before, it is parsed again behind that record's start. */
-static cv_status settle_seam(reading *read, worker *owner, const cv_lines *lines) {
+static cv_status rejoin_split_record(reading *read, worker *owner, const cv_lines *lines) {
     cv_error *error = read->source->error;
     cv_lines joined = read->unfinished;
     read->unfinished = (cv_lines){0};
@@ -139,19 +139,20 @@ static void place_block(void *shared, void *state, const cv_lines *lines) {
     worker *owner = state;
     const cv_csv_block *block = &owner->block;
     cv_error *error = read->source->error;
-    if (settle_seam(read, owner, lines))
+    if (rejoin_split_record(read, owner, lines))
         return;
     read->lines += block->lines;
-    if (block->fault[0])
-        cv_refuse(read->source, "line %" PRId64 "%s", read->lines + 1, block->fault);
+    if (block->problem[0])
+        cv_refuse(read->source, "line %" PRId64 "%s", read->lines + 1, block->problem);
     for (int64_t i = 0; i < block->names.names.count && !error->status; i++) {
         const char *name = cv_name_at(&block->names.names, i);
         cv_append_name(&read->names, name, strlen(name), error);
     }
-    if (cv_grow(&read->pieces, &read->piece_room, read->piece_count + 1, sizeof(piece), error))
+    if (cv_grow(&read->row_blocks, &read->row_block_room, read->row_block_count + 1,
+                sizeof(row_block), error))
         return;
-    piece *placed = &read->pieces[read->piece_count++];
-    *placed = (piece){owner->parsed.matrix, owner->parsed.nonzeros, read->rows, read->nonzeros};
+    row_block *placed = &read->row_blocks[read->row_block_count++];
+    *placed = (row_block){owner->parsed.matrix, owner->parsed.nonzeros, read->rows, read->nonzeros};
     owner->parsed.matrix = (cv_matrix){0};
     read->rows += block->rows;
     read->nonzeros += placed->nonzeros;
@@ -165,7 +166,7 @@ static void place_block(void *shared, void *state, const cv_lines *lines) {
     }
 }
 
-static cv_status join_pieces(reading *read, cv_matrix *matrix) {
+static cv_status join_row_blocks(reading *read, cv_matrix *matrix) {
     const int64_t columns = cv_csv_columns(&read->layout);
     if (read->unfinished.buffer)
         return cv_refuse(read->source, "line %" PRId64 " opens a quote that never closes; close it",
@@ -176,9 +177,9 @@ static cv_status join_pieces(reading *read, cv_matrix *matrix) {
     const bool sparse = cells >= MIN_SPARSE_CELLS && read->nonzeros * CELLS_PER_NONZERO <= cells;
     if (allocate(matrix, read->rows, columns, read->nonzeros, sparse, read->source->error))
         return CV_NO_MEMORY;
-#pragma omp parallel for schedule(dynamic) if (read->piece_count > 1)
-    for (int64_t i = 0; i < read->piece_count; i++) {
-        piece *part = &read->pieces[i];
+#pragma omp parallel for schedule(dynamic) if (read->row_block_count > 1)
+    for (int64_t i = 0; i < read->row_block_count; i++) {
+        row_block *part = &read->row_blocks[i];
         copy_rows(&part->matrix, matrix, part->first_row, part->first_nonzero);
         cv_matrix_free(&part->matrix);
     }
@@ -208,7 +209,7 @@ static cv_status gather_head(cv_text *text, cv_lines *head, cv_error *error) {
     return error->status;
 }
 
-/* Without its banner, a Matrix Market file passes for three columns. */
+/* Refuses a Matrix Market file without its banner, which would pass for three columns. */
 static cv_status refuse_coordinates(const reading *read, const cv_matrix *matrix) {
     const double *values = matrix->values;
     if (read->layout.separator != ' ' || read->layout.has_header || matrix->columns != 3 ||
@@ -235,7 +236,7 @@ static cv_status read_table(const cv_opened_input *opened, cv_input *input) {
     const bool whole = !gather_head(text, first, error) &&
                        !cv_csv_find_layout(source, first, &read.layout, &read.lines, input) &&
                        !cv_read_blocks(text, first, &steps, &read) &&
-                       !join_pieces(&read, &input->matrix);
+                       !join_row_blocks(&read, &input->matrix);
     input->format = cv_is_blank(read.layout.separator) ? "tsv" : "csv";
     input->rows.names = read.names.names;
     if (read.grouped)
@@ -243,9 +244,9 @@ static cv_status read_table(const cv_opened_input *opened, cv_input *input) {
     if (read.empty_rows)
         cv_note(input, "left out %" PRId64 " row%s of empty cells", read.empty_rows,
                 read.empty_rows == 1 ? "" : "s");
-    for (int64_t i = 0; i < read.piece_count; i++)
-        cv_matrix_free(&read.pieces[i].matrix);
-    free(read.pieces);
+    for (int64_t i = 0; i < read.row_block_count; i++)
+        cv_matrix_free(&read.row_blocks[i].matrix);
+    free(read.row_blocks);
     free(read.unfinished.buffer);
     if (whole && !refuse_coordinates(&read, &input->matrix) &&
         !cv_csv_handle_totals(input, error) &&

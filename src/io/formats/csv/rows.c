@@ -16,7 +16,7 @@ typedef struct {
 __attribute__((format(printf, 2, 3))) static bool fail(row_parser *row, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(row->block->fault, sizeof row->block->fault, format, arguments);
+    vsnprintf(row->block->problem, sizeof row->block->problem, format, arguments);
     va_end(arguments);
     return false;
 }
@@ -67,7 +67,7 @@ static bool refuse_width(row_parser *row, int64_t fields) {
 }
 
 /* Nearly every value is a bare number right before the separator or the line's end. */
-static inline bool parse_tidy_value(cv_cursor *cursor, char decimal_mark, double *value) {
+static inline bool parse_plain_value(cv_cursor *cursor, char decimal_mark, double *value) {
     const char *at = cursor->at;
     uint64_t digits = 0;
     const int count = cv_parse_digits(at, &digits);
@@ -88,11 +88,11 @@ static bool parse_any_value(row_parser *row, int64_t column, double *value) {
     cv_field field;
     if (!cv_next_field(&row->cursor, &field))
         return refuse_width(row, column);
-    const cv_spelling spelling = cv_field_number(field, row->layout->decimal_mark, value);
-    if (!spelling || !isfinite(*value) ||
-        (spelling == CV_GROUPED_NUMBER && !row->layout->mark_is_certain))
+    const cv_number_style style = cv_field_number(field, row->layout->decimal_mark, value);
+    if (!style || !isfinite(*value) ||
+        (style == CV_GROUPED_NUMBER && !row->layout->mark_is_certain))
         return refuse_value(row, column, field);
-    row->block->grouped |= spelling != CV_PLAIN_NUMBER;
+    row->block->grouped |= style != CV_PLAIN_NUMBER;
     return true;
 }
 
@@ -100,7 +100,7 @@ static bool parse_values(row_parser *row, int64_t from, int64_t to, double *valu
     const char decimal_mark = row->layout->decimal_mark;
     cv_cursor cursor = row->cursor; /* a copy that can stay in registers */
     for (int64_t column = from; column < to; column++, values++) {
-        if (!cursor.done && parse_tidy_value(&cursor, decimal_mark, values))
+        if (!cursor.done && parse_plain_value(&cursor, decimal_mark, values))
             continue;
         row->cursor = cursor;
         if (!parse_any_value(row, column, values))
@@ -197,7 +197,7 @@ void cv_csv_parse_block(const cv_csv_layout *layout, const cv_lines *lines, cv_c
         const bool is_comment = cv_is_comment(at, lines->end, layout->separator);
         const bool is_row = parse_row(&row, block->values + block->rows * columns);
         if (is_comment && !is_row && !(row.lacks_value && layout->hash_rows)) {
-            block->fault[0] = '\0';
+            block->problem[0] = '\0';
             at = cv_next_line(at);
             continue;
         }
@@ -207,10 +207,10 @@ void cv_csv_parse_block(const cv_csv_layout *layout, const cv_lines *lines, cv_c
                  "its name",
                  layout->flag_prefix, cv_excerpt_of_field(row.name).text);
         if (row.cursor.open) {
-            block->fault[0] = '\0';
+            block->problem[0] = '\0';
             block->rest = at;
         }
-        if (block->rest || block->fault[0] ||
+        if (block->rest || block->problem[0] ||
             (layout->id_column >= 0 && cv_append_field(&block->names, row.name, error)))
             return;
         block->rows++;

@@ -148,7 +148,7 @@ int64_t cv_sample_line_number(const cv_sample *sample, const char *at) {
     return number;
 }
 
-cv_keys cv_judge_keys(const cv_sample *sample, int from) {
+cv_keys cv_describe_keys(const cv_sample *sample, int from) {
     const cv_record *rows = sample->records + from;
     const bool any = from < sample->count;
     cv_keys keys = {sample->count - from, false, any, any, true, any, any};

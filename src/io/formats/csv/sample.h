@@ -67,13 +67,13 @@ typedef struct {
     bool count_up; /* by one */
 } cv_keys;
 
-cv_keys cv_judge_keys(const cv_sample *sample, int from);
+cv_keys cv_describe_keys(const cv_sample *sample, int from);
 
 /* The one column past the key with text in every record from `from` on, if no text repeats; or -1.
  * Repeats are a class or a batch, which only the user may turn into names. */
 int64_t cv_find_text_column(const cv_sample *sample, int from);
 
-/* Not merely because it holds a comma. */
+/* Whether the field is quoted although it holds no comma that would call for it. */
 static inline bool cv_is_quoted_by_choice(cv_field field) {
     return field.escape && !memchr(field.begin, ',', field.end - field.begin);
 }

@@ -1,9 +1,10 @@
-/* A spreadsheet's totals would be the farthest outlier of any analysis. */
+/* Finds the totals that spreadsheets add to a table, which would be outliers in any analysis. */
 #include <stdlib.h>
 
 #include "io/formats/csv/csv.h"
 
-/* Of the magnitudes' sum: the cells may be rounded more coarsely than they were added. */
+/* Relative to the sum of magnitudes: the cells may be rounded more coarsely than they were added.
+ */
 static const double tolerance = 1e-3;
 
 static const char *const total_words[] = {"total", "totals", "total:", "grand total", "sum",

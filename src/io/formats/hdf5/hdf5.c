@@ -14,23 +14,19 @@ static bool is_more_than_a_vector(const cv_hdf5 *file, const char *path) {
     return !is_vector;
 }
 
-/* Text, and the bookkeeping that MATLAB keeps under '#', count for nothing. */
+/* The size of a dataset; 0 for text, and for the bookkeeping that MATLAB keeps under '#'. */
 static int64_t count_values(const cv_hdf5 *file, const char *path) {
     cv_hdf5_dataset values;
-    int64_t count = 0;
-    if (cv_hdf5_dataset_inspect(file, path, NULL, &values) && path[1] != '#' &&
-        H5Tget_class(values.type) != H5T_STRING &&
-        !cv_hdf5_attribute_is(file, path, "MATLAB_class", "char")) {
-        hid_t space = H5Dget_space(values.id);
-        count = H5Sget_simple_extent_npoints(space);
-        cv_hdf5_release(space);
-    }
+    const bool counts = cv_hdf5_dataset_inspect(file, path, NULL, &values) && path[1] != '#' &&
+                        values.kind != CV_HOLDS_TEXT &&
+                        !cv_hdf5_attribute_is(file, path, "MATLAB_class", "char");
+    const int64_t count = counts ? values.all_count : 0;
     cv_hdf5_dataset_close(&values);
     return count;
 }
 
-/* Beside a stack of images, or a matrix in a layout that we do not know, the only 2-D dataset holds
- * labels or an embedding. `chosen` is the root if there is none. */
+/* Refuses a file with data larger than the chosen matrix, such as a stack of images: its only 2-D
+ * dataset then holds labels or an embedding. `chosen` is the root if there is none. */
 static cv_status refuse_larger_data(const cv_hdf5 *file, const cv_names *matrices,
                                     const char *chosen) {
     cv_names objects = {0};
@@ -69,15 +65,14 @@ static bool is_from_hdf5array(const cv_hdf5 *file, const char *scale) {
     return cv_hdf5_attribute_is(file, scale, "NAME", "dimnames");
 }
 
-/* Of a writer that stores matrices transposed: MATLAB's class, hdf5r's logical type, the storage
- * mode of an older rhdf5, or HDF5Array's names. */
+/* Names a writer that stores matrices transposed, by its traces: MATLAB's class, hdf5r's logical
+ * type, the storage mode of an older rhdf5, or HDF5Array's names. */
 static const char *find_signature(const cv_hdf5 *file, const char *path) {
     if (cv_hdf5_has_attribute(file, path, "MATLAB_class"))
         return "MATLAB";
     cv_hdf5_dataset values;
-    bool from_r = cv_hdf5_dataset_inspect(file, path, NULL, &values) &&
-                  H5Tget_class(values.type) == H5T_ENUM &&
-                  H5Tget_member_index(values.type, "NA") >= 0;
+    bool from_r =
+        cv_hdf5_dataset_inspect(file, path, NULL, &values) && cv_hdf5_enumerates(&values, "NA");
     cv_hdf5_dataset_close(&values);
     char scale[CV_HDF5_MAX_PATH];
     for (int axis = 0; axis < 2; axis++)
@@ -107,7 +102,7 @@ static void read_scale(cv_hdf5 *file, const char *path, int64_t count, cv_names 
     cv_hdf5_dataset scale;
     const cv_stored_table root = cv_stored_table_at(file, "", NULL, count);
     if (cv_hdf5_dataset_inspect(file, path, NULL, &scale) && !names->count &&
-        scale.count == count && H5Tget_class(scale.type) != H5T_FLOAT)
+        scale.count == count && scale.kind != CV_HOLDS_REALS)
         cv_read_name_column(&root, (const char *[]){path + 1, NULL}, names);
     cv_hdf5_dataset_close(&scale);
 }
@@ -130,13 +125,9 @@ static cv_status add_names(cv_hdf5 *file, const int64_t stored_shape[2], cv_inpu
 const cv_hdf5_format cv_plain_hdf5_steps = {
     .choose = choose_only, .orient = check_writer, .complete = add_names};
 
-static cv_status read_file(const cv_opened_input *opened, cv_input *input) {
-    return cv_read_from_store(opened->store, &cv_plain_hdf5_steps, input);
-}
-
 const cv_format cv_plain_hdf5_format = {
     .name = "hdf5",
     .container = CV_IN_STORE,
     .flags = CV_FLAG_DATASET,
-    .read = read_file,
+    .steps = &cv_plain_hdf5_steps,
 };

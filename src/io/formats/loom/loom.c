@@ -4,7 +4,6 @@
 
 #include "io/formats/format.h"
 #include "io/formats/loom/sparsify.h"
-#include "io/store_input/read.h"
 #include "io/store_input/table.h"
 
 static const char *const cell_names[] = {"CellID", "obs_names", "Cell", "cell_names", NULL};
@@ -12,8 +11,7 @@ static const char *const gene_names[] = {"var_names", "Gene", "gene_names", "Acc
 
 static bool is_loom(const cv_opened_input *opened) {
     const cv_hdf5 *file = opened->store;
-    return cv_hdf5_kind(file, "/row_attrs") == H5I_GROUP &&
-           cv_hdf5_kind(file, "/col_attrs") == H5I_GROUP;
+    return cv_hdf5_is_group(file, "/row_attrs") && cv_hdf5_is_group(file, "/col_attrs");
 }
 
 static bool is_layer(const char *path) {
@@ -61,18 +59,15 @@ static cv_status add_labels(cv_hdf5 *file, const int64_t stored_shape[2], cv_inp
     return file->source->error->status;
 }
 
-static cv_status read_file(const cv_opened_input *opened, cv_input *input) {
-    static const cv_hdf5_format steps = {.choose = choose_main,
-                                         .orient = put_cells_in_rows,
-                                         .read = read_matrix,
-                                         .complete = add_labels};
-    return cv_read_from_store(opened->store, &steps, input);
-}
+static const cv_hdf5_format steps = {.choose = choose_main,
+                                     .orient = put_cells_in_rows,
+                                     .read = read_matrix,
+                                     .complete = add_labels};
 
 const cv_format cv_loom_format = {
     .name = "loom",
     .container = CV_IN_STORE,
     .recognises = is_loom,
     .flags = CV_FLAG_DATASET,
-    .read = read_file,
+    .steps = &steps,
 };

@@ -16,16 +16,13 @@ typedef struct {
     int64_t indices_room;
 } growing_matrix;
 
-/* Whole chunks, so that each is inflated once. */
+/* A band is whole chunks high, so that each chunk is inflated once. */
 static int64_t band_height(const cv_hdf5_dataset *values) {
-    hsize_t chunk[2] = {1, 1};
-    if (H5Pget_layout(values->creation) == H5D_CHUNKED)
-        H5Pget_chunk(values->creation, 2, chunk);
-    const int64_t unit = cv_max(1, cv_min((int64_t)chunk[0], values->shape[0]));
+    const int64_t unit = cv_max(1, cv_min(cv_hdf5_chunk_height(values), values->shape[0]));
     return cv_min(cv_round_up(cv_divide_up(BAND_VALUES, values->shape[1]), unit), values->shape[0]);
 }
 
-/* Continues the offsets from offsets[0]. */
+/* Fills the band's row offsets, continuing from offsets[0]. */
 static void count_nonzeros(const cv_matrix *band, int64_t *offsets) {
 #pragma omp parallel for if (band->stored > GRAIN)
     for (int64_t row = 0; row < band->rows; row++) {
@@ -100,7 +97,7 @@ static double bytes_of(const cv_matrix *matrix) {
 cv_status cv_loom_read_sparsified(cv_hdf5 *file, const char *path, bool transposed,
                                   cv_matrix *matrix) {
     const cv_source *source = file->source;
-    if (cv_hdf5_kind(file, path) != H5I_DATASET)
+    if (!cv_hdf5_is_dataset(file, path))
         return cv_hdf5_read_matrix(file, path, transposed, matrix);
     cv_hdf5_dataset values;
     if (!cv_hdf5_dataset_open(file, path, NULL, &values) &&

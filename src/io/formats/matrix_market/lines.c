@@ -39,8 +39,8 @@ static inline const char *parse_last_value(const char *at, double *value) {
 /* The line that nearly every writer gives: fields one blank apart, indices of up to eight digits.
  * One mask locates all its fields, so that no field waits for the one before. Returns the line's
  * end, or NULL to have parse_any_entry decide. */
-static inline const char *parse_tidy_entry(const cv_mtx_header *header, const char *line,
-                                           entry *to) {
+static inline const char *parse_plain_entry(const cv_mtx_header *header, const char *line,
+                                            entry *to) {
     if (header->is_array)
         return parse_last_value(line, &to->value);
     uint64_t stops = cv_non_digits(line) | UINT64_C(7) << 32;
@@ -65,7 +65,7 @@ static inline const char *parse_tidy_entry(const cv_mtx_header *header, const ch
     return line + value_end;
 }
 
-/* Returns the line's end, or NULL with the reason in the block's fault. */
+/* Returns the line's end, or NULL with the reason in the block's problem. */
 static const char *parse_any_entry(const cv_mtx_header *header, const char *line, entry *to,
                                    cv_mtx_block *block) {
     double fields[3] = {1, 1, 1};
@@ -73,7 +73,7 @@ static const char *parse_any_entry(const cv_mtx_header *header, const char *line
                           ? cv_mtx_parse_fields(line, 1, &fields[2])
                           : cv_mtx_parse_fields(line, header->is_pattern ? 2 : 3, fields);
     if (!end) {
-        snprintf(block->fault, sizeof block->fault,
+        snprintf(block->problem, sizeof block->problem,
                  "is '%s'; it must hold %s, in plain numbers with blanks between them",
                  cv_excerpt_of_line(line).text,
                  header->is_array     ? "one value"
@@ -84,15 +84,15 @@ static const char *parse_any_entry(const cv_mtx_header *header, const char *line
     const int64_t limits[2] = {header->rows, header->columns};
     for (int axis = 0; axis < 2; axis++) {
         if (!cv_is_whole(fields[axis], 1, limits[axis])) {
-            snprintf(block->fault, sizeof block->fault,
+            snprintf(block->problem, sizeof block->problem,
                      "has %s %.15g, but the size line allows 1 to %" PRId64 "; correct one of them",
                      axis ? "column" : "row", fields[axis], limits[axis]);
             return NULL;
         }
     }
     if (!is_usable(fields[2])) {
-        snprintf(block->fault, sizeof block->fault, "is '%s', %s; remove or replace such values",
-                 cv_excerpt_of_line(line).text,
+        snprintf(block->problem, sizeof block->problem,
+                 "is '%s', %s; remove or replace such values", cv_excerpt_of_line(line).text,
                  isfinite(fields[2]) ? "which is how R's writeMM stores NA and Inf"
                  : isnan(fields[2])  ? "whose value is NaN"
                                      : "whose value is infinite");
@@ -114,18 +114,18 @@ void cv_mtx_parse_block(const cv_mtx_header *shared_header, const cv_lines *line
     for (const char *at = lines->begin; at < block_end;) {
         line_count++;
         entry next = {.value = 1};
-        const char *end = parse_tidy_entry(&header, at, &next);
+        const char *end = parse_plain_entry(&header, at, &next);
         if (!end) {
             at = cv_skip_blanks(at);
             if (*at == '%' || cv_is_line_end(*at)) {
                 at = cv_next_line(at);
                 continue;
             }
-            entry untidy = {0}; /* so that `next` can stay in registers */
-            end = parse_any_entry(shared_header, at, &untidy, block);
+            entry general = {0}; /* so that `next` can stay in registers */
+            end = parse_any_entry(shared_header, at, &general, block);
             if (!end)
                 break;
-            next = untidy;
+            next = general;
         }
         at = cv_skip_line_end(end);
         entries++;
@@ -139,7 +139,7 @@ void cv_mtx_parse_block(const cv_mtx_header *shared_header, const cv_lines *line
             out.columns[stored] = (int32_t)next.row;
             out.values[stored++] = header.symmetry * next.value;
         } else if (header.symmetry == CV_MTX_SKEW && next.value != 0) {
-            snprintf(block->fault, sizeof block->fault,
+            snprintf(block->problem, sizeof block->problem,
                      "puts %g on the diagonal of a skew-symmetric matrix; remove it or correct "
                      "the banner",
                      next.value);

@@ -21,13 +21,13 @@ typedef struct {
     int64_t lines;   /* up to and including the size line */
 } cv_mtx_header;
 
-/* What came of one block's lines. An array fills only the values. */
+/* The entries parsed from one block of lines. An array fills only the values. */
 typedef struct {
     cv_triplets triplets; /* with room for one per two bytes of text */
     int64_t stored;       /* triplets, mirror images included */
     int64_t entries;
     int64_t lines;
-    char fault[256]; /* if not empty, what is wrong with the last line counted */
+    char problem[256]; /* if not empty, what is wrong with the last line counted */
 } cv_mtx_block;
 
 bool cv_is_matrix_market(const cv_opened_input *opened);

@@ -43,8 +43,8 @@ static void place_block(void *shared, void *state, const cv_lines *lines) {
     worker *owner = state;
     const cv_mtx_block *block = &owner->block;
     read->lines += block->lines;
-    if (block->fault[0])
-        cv_refuse(read->source, "line %" PRId64 " %s", read->lines, block->fault);
+    if (block->problem[0])
+        cv_refuse(read->source, "line %" PRId64 " %s", read->lines, block->problem);
     read->entries += block->entries;
     bool fits = read->triplets.values && read->entries <= read->header.entries;
     owner->position = fits ? read->stored : -1;

@@ -1,14 +1,14 @@
-/* The values of a .npy file: fetched and converted in cache-sized pieces, on all threads unless
+/* The values of a .npy file: fetched and converted in cache-sized batches, on all threads unless
  * they come through gzip or a pipe. */
 #include <stdlib.h>
 
 #include "io/formats/format.h"
 #include "io/formats/npy/npy.h"
 #include "io/source/assemble.h"
-#include "io/source/byte_order.h"
+#include "io/source/binary.h"
 
 enum {
-    PIECE = 1 << 16 /* values */
+    BATCH = 1 << 16 /* values */
 };
 
 static float half_value(uint16_t bits) {
@@ -21,62 +21,30 @@ static float half_value(uint16_t bits) {
     return (bits >> 15 ? -size : size) * 0x1p-24F;
 }
 
-#define CONVERT(from_type, to_type, function)                                                      \
-    for (int64_t i = 0; i < count; i++)                                                            \
-    ((to_type *)to)[i] = (to_type)function(((const from_type *)from)[i])
-
-static void convert_floats(int size, const void *from, int64_t count, void *to) {
-    if (size == 2)
-        CONVERT(uint16_t, float, half_value);
-    else if (size == 4 || size == 8)
-        memcpy(to, from, count * size);
+/* Half and single precision become float32, and all else float64. */
+static void convert(const cv_npy_header *header, const void *from, int64_t count, void *to) {
+    if (header->kind == 'i' || header->kind == 'u')
+        cv_find_widener(header->kind, header->size)(from, count, to);
+    else if (header->kind == 'b')
+        for (int64_t i = 0; i < count; i++)
+            ((double *)to)[i] = ((const uint8_t *)from)[i] != 0;
+    else if (header->size == 2)
+        for (int64_t i = 0; i < count; i++)
+            ((float *)to)[i] = half_value(((const uint16_t *)from)[i]);
+    else if (header->size <= 8)
+        memcpy(to, from, count * header->size);
     else
-        CONVERT(long double, double, );
-}
-
-static void convert_integers(char kind, int size, const void *from, int64_t count, void *to) {
-    switch (kind == 'b' ? 0 : kind == 'i' ? -size : size) {
-    case 0:
-        CONVERT(uint8_t, double, (bool));
-        break;
-    case -1:
-        CONVERT(int8_t, double, );
-        break;
-    case -2:
-        CONVERT(int16_t, double, );
-        break;
-    case -4:
-        CONVERT(int32_t, double, );
-        break;
-    case -8:
-        CONVERT(int64_t, double, );
-        break;
-    case 1:
-        CONVERT(uint8_t, double, );
-        break;
-    case 2:
-        CONVERT(uint16_t, double, );
-        break;
-    case 4:
-        CONVERT(uint32_t, double, );
-        break;
-    default:
-        CONVERT(uint64_t, double, );
-    }
+        for (int64_t i = 0; i < count; i++)
+            ((double *)to)[i] = (double)((const long double *)from)[i];
 }
 
 /* Returns the position of the first value that is not finite, or the matrix's length. */
-static int64_t store_piece(const cv_npy_header *header, char *raw, int64_t first, int64_t count,
+static int64_t store_batch(const cv_npy_header *header, char *raw, int64_t first, int64_t count,
                            const cv_matrix *matrix) {
     if (header->is_big_endian != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__))
         cv_swap_bytes(raw, count, header->size);
-    void *to = (char *)matrix->values + first * cv_type_size(matrix->type);
-    if (header->kind != 'f') {
-        convert_integers(header->kind, header->size, raw, count, to);
-        return matrix->stored;
-    }
-    convert_floats(header->size, raw, count, to);
-    for (int64_t i = first; i < first + count; i++)
+    convert(header, raw, count, (char *)matrix->values + first * cv_type_size(matrix->type));
+    for (int64_t i = first; header->kind == 'f' && i < first + count; i++)
         if (!isfinite(cv_value_at(matrix, i)))
             return i;
     return matrix->stored;
@@ -93,15 +61,15 @@ static cv_status read_values(cv_stream *stream, const cv_npy_header *header,
                              const cv_matrix *matrix) {
     const bool seekable = cv_stream_is_seekable(stream);
     int64_t unusable = matrix->stored;
-#pragma omp parallel reduction(min : unusable) if (seekable && matrix->stored > PIECE)
+#pragma omp parallel reduction(min : unusable) if (seekable && matrix->stored > BATCH)
     {
         cv_error failure = {0};
         cv_source source = stream->source;
         source.error = &failure;
-        char *raw = cv_host_alloc(cv_min(PIECE, matrix->stored), header->size, &failure);
+        char *raw = cv_host_alloc(cv_min(BATCH, matrix->stored), header->size, &failure);
 #pragma omp for schedule(static) nowait
-        for (int64_t first = 0; first < matrix->stored; first += PIECE) {
-            const int64_t count = cv_min(PIECE, matrix->stored - first);
+        for (int64_t first = 0; first < matrix->stored; first += BATCH) {
+            const int64_t count = cv_min(BATCH, matrix->stored - first);
             const int64_t bytes = count * header->size;
             if (failure.status || unusable < first)
                 continue;
@@ -110,7 +78,7 @@ static cv_status read_values(cv_stream *stream, const cv_npy_header *header,
             else if (cv_stream_read(stream, raw, bytes, &failure) < bytes)
                 refuse_length(&source, header, false);
             if (!failure.status)
-                unusable = cv_min(unusable, store_piece(header, raw, first, count, matrix));
+                unusable = cv_min(unusable, store_batch(header, raw, first, count, matrix));
         }
         free(raw);
         cv_merge_error(stream->source.error, &failure);
@@ -147,16 +115,16 @@ static cv_status read_npy(const cv_opened_input *opened, cv_input *input) {
                           .stored = count,
                           .type = header.kind == 'f' && header.size <= 4 ? CV_FLOAT32 : CV_FLOAT64};
     input->transposed = source->options->orientation == CV_ORIENTATION_TRANSPOSED;
-    const bool flips = input->transposed != header.is_fortran;
+    const bool transposes = input->transposed != header.is_fortran;
     const size_t size = cv_type_size(matrix->type);
-    if (cv_check_room(source, "the array", (double)count * (double)size * (flips ? 2 : 1)))
+    if (cv_check_room(source, "the array", (double)count * (double)size * (transposes ? 2 : 1)))
         return source->error->status;
     matrix->values = cv_host_alloc(count, size, source->error);
     if (!matrix->values || read_values(stream, &header, matrix))
         return source->error->status;
     if (header.size > 8)
         cv_note(input, "long doubles are taken to be this machine's, and rounded to float64");
-    return flips ? cv_transpose_in_place(matrix, source->error) : CV_OK;
+    return transposes ? cv_transpose_in_place(matrix, source->error) : CV_OK;
 }
 
 static bool is_npy(const cv_opened_input *opened) {

@@ -3,7 +3,6 @@
 #include <stdio.h>
 
 #include "io/formats/format.h"
-#include "io/store_input/read.h"
 #include "io/store_input/table.h"
 
 static bool is_fixed_frame(const cv_hdf5 *file, const char *path) {
@@ -11,7 +10,7 @@ static bool is_fixed_frame(const cv_hdf5 *file, const char *path) {
 }
 
 static bool is_frame(const cv_hdf5 *file, const char *path) {
-    return cv_hdf5_kind(file, path) == H5I_GROUP &&
+    return cv_hdf5_is_group(file, path) &&
            (is_fixed_frame(file, path) ||
             cv_hdf5_attribute_is(file, path, "pandas_type", "frame_table"));
 }
@@ -26,7 +25,7 @@ static bool is_from_pandas(const cv_opened_input *opened) {
     return found;
 }
 
-/* One block of several would pass for the whole frame. */
+/* Accepts only a frame of one block, since one block of several would lack columns unnoticed. */
 static cv_status choose_block(cv_hdf5 *file, const cv_names *matrices,
                               char path[CV_HDF5_MAX_PATH]) {
     cv_names frames = {0};
@@ -62,15 +61,12 @@ static cv_status add_names(cv_hdf5 *file, const int64_t stored_shape[2], cv_inpu
     return file->source->error->status;
 }
 
-static cv_status read_file(const cv_opened_input *opened, cv_input *input) {
-    static const cv_hdf5_format steps = {.choose = choose_block, .complete = add_names};
-    return cv_read_from_store(opened->store, &steps, input);
-}
+static const cv_hdf5_format steps = {.choose = choose_block, .complete = add_names};
 
 const cv_format cv_pandas_format = {
     .name = "hdf5",
     .container = CV_IN_STORE,
     .recognises = is_from_pandas,
     .flags = CV_FLAG_DATASET,
-    .read = read_file,
+    .steps = &steps,
 };

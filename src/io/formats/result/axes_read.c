@@ -131,7 +131,7 @@ static int next_to_settle(const cv_axis_table *table) {
 cv_status cv_read_axis_table(cv_hdf5 *file, int index_base, cv_axis_table **table) {
     cv_error *error = file->source->error;
     int count = 0;
-    while (cv_hdf5_kind(file, cv_axis_path(count + 1).text) == H5I_GROUP)
+    while (cv_hdf5_is_group(file, cv_axis_path(count + 1).text))
         count++;
     if (count < CV_FEATURE_AXIS)
         return refuse_axis(file, count + 1);

@@ -8,14 +8,10 @@ static bool is_result(const cv_opened_input *opened) {
     return cv_hdf5_attribute_is(opened->store, "/", "format", CV_RESULT_FORMAT);
 }
 
-static cv_status read_file(const cv_opened_input *opened, cv_input *input) {
-    return cv_read_from_store(opened->store, &cv_result_format, input);
-}
-
 const cv_format cv_result_file_format = {
     .name = CV_RESULT_FORMAT,
     .container = CV_IN_STORE,
     .recognises = is_result,
     .flags = CV_FLAG_DATASET,
-    .read = read_file,
+    .steps = &cv_result_format,
 };

@@ -116,7 +116,7 @@ static cv_status remember(cv_result_file *file, const char *path, cv_stored_obje
 static cv_status put_sparse(cv_result_file *file, const char *path, const cv_matrix *matrix,
                             cv_error *error) {
     silence_library();
-    if (!file->observe && cv_store_matrix(&file->store, path, matrix, error))
+    if (!file->observe && cv_store_sparse(&file->store, path, matrix, error))
         return error->status;
     const cv_slab members[] = {
         {"data", cv_hdf5_native_type(matrix->type), 1, {matrix->stored}, .data = matrix->values},

@@ -62,7 +62,7 @@ bool cv_stored_result_has_header(const cv_stored_result *result, int index_base,
 }
 
 bool cv_stored_result_is_group(const cv_stored_result *result, const char *path) {
-    return cv_hdf5_kind(&result->file, path) == H5I_GROUP;
+    return cv_hdf5_is_group(&result->file, path);
 }
 
 /* `offset` counts bytes from the first row that was asked for. */

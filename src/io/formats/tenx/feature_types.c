@@ -15,7 +15,7 @@ enum {
 
 static const char genes[] = "Gene Expression";
 
-/* Such as "10 'Antibody Capture', 2 'Custom'", of the features that have no place. */
+/* Counts the dropped features by type, as in "10 'Antibody Capture', 2 'Custom'". */
 static void list_dropped(const cv_names *types, const int32_t *places, char list[LIST_SIZE]) {
     const char *seen[MAX_LISTED];
     int64_t counts[MAX_LISTED + 1] = {0};

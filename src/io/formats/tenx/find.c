@@ -55,7 +55,7 @@ static bool list_folder(const char *path, cv_name_list *list, cv_error *error) {
     return count >= 0;
 }
 
-/* False for a file that is no 10x matrix. */
+/* Finds the affixes in the name of a matrix file; false for any other file. */
 static bool split_matrix_name(const char *name, affixes *parts) {
     const char *ending = strstr(name, ".mtx");
     if (!ending || (strcmp(ending, ".mtx") != 0 && strcmp(ending, ".mtx.gz") != 0))
@@ -167,7 +167,7 @@ static int64_t choose_sample(const cv_source *folder, const cv_names *matrices,
     return -1;
 }
 
-/* Notes any other file that could have been the member. */
+/* Finds the file of one member, and notes any other file that would also have fitted. */
 static bool find_member(const char *folder, const affixes *parts, cv_10x_member member,
                         char path[PATH_MAX], cv_input *input) {
     path[0] = '\0';

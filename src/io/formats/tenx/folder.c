@@ -83,7 +83,7 @@ static void move_names(cv_names *to, cv_names *from) {
     *from = (cv_names){0};
 }
 
-/* Under scanpy's name, so that an .h5ad tells antibodies from genes. */
+/* Keeps the types under scanpy's name, so that an .h5ad tells antibodies from genes. */
 static void annotate_types(const cv_names *types, cv_labels *features, cv_error *error) {
     features->annotations = cv_host_alloc(1, sizeof *features->annotations, error);
     if (!features->annotations)
@@ -103,7 +103,7 @@ static cv_status read_folder(const cv_opened_input *opened, cv_input *input) {
     cv_error *error = folder->error;
     cv_10x_files files;
     sample parts = {.input = input};
-    /* Cell Ranger lists the entries cell by cell, so turned they are already in order. */
+    /* Cell Ranger lists the entries cell by cell, so transposed they are already in order. */
     cv_read_options options = *folder->options;
     if (options.orientation == CV_ORIENTATION_UNSTATED)
         options.orientation = CV_ORIENTATION_TRANSPOSED;

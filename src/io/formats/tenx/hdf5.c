@@ -85,18 +85,15 @@ static cv_status keep_feature_type(cv_hdf5 *file, cv_input *input) {
     return file->source->error->status;
 }
 
-static cv_status read_file(const cv_opened_input *opened, cv_input *input) {
-    static const cv_hdf5_format steps = {.choose = choose_genome,
-                                         .orient = put_cells_in_rows,
-                                         .complete = add_labels,
-                                         .narrow = keep_feature_type};
-    return cv_read_from_store(opened->store, &steps, input);
-}
+static const cv_hdf5_format steps = {.choose = choose_genome,
+                                     .orient = put_cells_in_rows,
+                                     .complete = add_labels,
+                                     .select_features = keep_feature_type};
 
 const cv_format cv_10x_h5_format = {
     .name = "10x-h5",
     .container = CV_IN_STORE,
     .recognises = is_10x,
     .flags = CV_FLAG_DATASET | CV_FLAG_FEATURE_TYPE,
-    .read = read_file,
+    .steps = &steps,
 };
