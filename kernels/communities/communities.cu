@@ -1,5 +1,5 @@
-// A round of moves. A warp takes a vertex with few entries, and a whole block one with many. Both
-// sum its links by label in a hash table; the sums are integers, so their order does not matter.
+// A round of Leiden's or Louvain's moves. A warp takes a vertex with few entries, and a whole block
+// one with many. Both sum its links by label in a hash table, in any order: they are integers.
 #include "kernels/device/items.cuh"
 
 #include "methods/communities/operations.h"
@@ -13,7 +13,7 @@ constexpr int MOST_FOR_A_WARP = 128;
 constexpr int BUCKETS_PER_ENTRY = 2;
 constexpr int WARP_BUCKETS = BUCKETS_PER_ENTRY * MOST_FOR_A_WARP;
 constexpr int BLOCK_BUCKETS = WARPS * WARP_BUCKETS;
-constexpr unsigned MOST_PROBES = 32; // before a hub gives up on shared memory
+constexpr unsigned MOST_PROBES = 32; // before a large vertex gives up on shared memory
 constexpr int EMPTY = -1;
 
 // The sum is in halves, since shared memory has no 64-bit addition of its own.
@@ -46,12 +46,12 @@ struct link_table {
 
 // The threads that share a vertex: a warp or a block.
 template <int SIZE>
-struct team {
+struct thread_group {
     static __device__ int rank() {
         return static_cast<int>(threadIdx.x % SIZE);
     }
 
-    // Also a barrier.
+    // Whether `holds` is true in every thread. Also a barrier.
     static __device__ bool all(bool holds) {
         if (SIZE == BLOCK)
             return __syncthreads_and(holds);
@@ -59,7 +59,7 @@ struct team {
         return __all_sync(ALL_LANES, holds);
     }
 
-    // The first thread gets the result. The barriers part the warps' writing from its reading.
+    // The first thread gets the result. The barriers separate writing `of_warp` from reading it.
     template <typename T, typename Reduce>
     static __device__ T reduce(T value, T neutral, Reduce reduce_warp) {
         value = reduce_warp(value);
@@ -81,22 +81,22 @@ __device__ int64_t degree_of(const cv_moving &job, int64_t vertex) {
 
 struct choosing {
     static __device__ bool wants(const cv_moving &job, int64_t vertex) {
-        return job.awake[vertex];
+        return job.active[vertex];
     }
 
-    // False if the table overflowed. The barriers part clearing, adding and reading.
+    // False if the table overflowed. The barriers separate clearing, adding and reading.
     template <int SIZE>
     static __device__ bool choose(const cv_moving &job, int64_t vertex, link_table table) {
         const cv_chooser chooser = cv_chooser_at(&job, vertex);
-        const cv_offer first = cv_first_offer(&job, &chooser);
-        for (unsigned at = team<SIZE>::rank(); at < table.size; at += SIZE)
+        const cv_label_score first = cv_default_label(&job, &chooser);
+        for (unsigned at = thread_group<SIZE>::rank(); at < table.size; at += SIZE)
             table.buckets[at] = {EMPTY, 0, 0};
-        team<SIZE>::all(true);
+        thread_group<SIZE>::all(true);
 
         constexpr int AHEAD = SIZE == BLOCK ? 4 : 1; // loads in flight for each thread
         const int64_t end = job.level.offsets[vertex + 1];
         bool fits = true;
-        for (int64_t at = job.level.offsets[vertex] + team<SIZE>::rank(); at < end && fits;
+        for (int64_t at = job.level.offsets[vertex] + thread_group<SIZE>::rank(); at < end && fits;
              at += AHEAD * SIZE) {
             int labels[AHEAD];
 #pragma unroll
@@ -107,28 +107,28 @@ struct choosing {
                 if (at + i * SIZE < end && labels[i] >= 0)
                     fits &= table.add(labels[i], job.level.weights[at + i * SIZE]);
         }
-        if (!team<SIZE>::all(fits))
+        if (!thread_group<SIZE>::all(fits))
             return false;
 
-        cv_offer best = first;
-        for (unsigned at = team<SIZE>::rank(); at < table.size; at += SIZE)
+        cv_label_score best = first;
+        for (unsigned at = thread_group<SIZE>::rank(); at < table.size; at += SIZE)
             if (const bucket found = table.buckets[at]; found.label != EMPTY)
-                best = cv_better_offer(&chooser, best,
-                                       cv_offer_of(&job, &chooser, found.label,
-                                                   int64_t{found.high} << 32 | found.low));
-        best = team<SIZE>::reduce(best, first, [&](cv_offer offer) {
+                best = cv_better_label(&chooser, best,
+                                       cv_score_label(&job, &chooser, found.label,
+                                                      int64_t{found.high} << 32 | found.low));
+        best = thread_group<SIZE>::reduce(best, first, [&](cv_label_score scored) {
             for (int distance = WARP / 2; distance > 0; distance /= 2)
-                offer = cv_better_offer(&chooser, offer,
-                                        {__shfl_xor_sync(ALL_LANES, offer.worth, distance),
-                                         __shfl_xor_sync(ALL_LANES, offer.label, distance)});
-            return offer;
+                scored = cv_better_label(&chooser, scored,
+                                         {__shfl_xor_sync(ALL_LANES, scored.score, distance),
+                                          __shfl_xor_sync(ALL_LANES, scored.label, distance)});
+            return scored;
         });
-        if (team<SIZE>::rank() == 0)
-            cv_make_wish(&job, &chooser, best);
+        if (thread_group<SIZE>::rank() == 0)
+            cv_propose_move(&job, &chooser, best);
         return true;
     }
 
-    // Even a hub mostly links to few labels. If not, its table goes to its part of the spill.
+    // Even a large vertex mostly links to few labels. If not, it tries again in global `spill`.
     template <int SIZE>
     static __device__ void work(const cv_moving &job, int64_t vertex) {
         const auto ample = static_cast<unsigned>(BUCKETS_PER_ENTRY * degree_of(job, vertex));
@@ -151,28 +151,29 @@ struct choosing {
 
 struct moving {
     static __device__ bool wants(const cv_moving &job, int64_t vertex) {
-        return cv_has_wish(&job, vertex);
+        return cv_has_move(&job, vertex);
     }
 
     template <int SIZE>
     static __device__ void work(const cv_moving &job, int64_t vertex) {
-        const cv_wish wish = job.wishes[vertex];
+        const cv_move move = job.moves[vertex];
         const int64_t end = job.level.offsets[vertex + 1];
         int64_t gained = 0;
-        for (int64_t at = job.level.offsets[vertex] + team<SIZE>::rank(); at < end; at += SIZE)
-            gained += cv_tell_neighbour(&job, wish, at);
-        gained =
-            team<SIZE>::reduce(gained, int64_t{0}, [](int64_t part) { return warp_sum(part); });
-        if (team<SIZE>::rank() == 0) {
+        for (int64_t at = job.level.offsets[vertex] + thread_group<SIZE>::rank(); at < end;
+             at += SIZE)
+            gained += cv_notify_neighbour(&job, move, at);
+        gained = thread_group<SIZE>::reduce(gained, int64_t{0},
+                                            [](int64_t part) { return warp_sum(part); });
+        if (thread_group<SIZE>::rank() == 0) {
             job.gained[vertex] = gained;
-            cv_grant_wish(&job, vertex);
+            cv_apply_move(&job, vertex);
         }
     }
 };
 
-// A block owns up to a warp's count of slots. Its first warp lists those with work, light ones from
-// the front and heavy ones from the back; the barriers then hand the list to the warps, and their
-// tables to the block.
+// A block owns up to 32 slots. Its first warp lists the vertices with work, light ones from the
+// front and heavy ones from the back. Warps then take the light ones, and the whole block each
+// heavy one. The first barrier publishes the list; the second frees the warps' hash tables.
 template <typename Task>
 __global__ void __launch_bounds__(BLOCK, 4)
     round_kernel(int64_t slots, int slots_per_block, cv_moving job) {

@@ -1,3 +1,4 @@
+// The CUDA form of UMAP's operations.
 #include "kernels/device/items.cuh"
 
 #include "methods/umap/operations.h"

@@ -1,3 +1,4 @@
+// The CUDA form of the operations on graphs.
 #include "kernels/device/items.cuh"
 
 #include "methods/shared/graph/operations.h"
@@ -6,8 +7,8 @@ namespace {
 
 CV_GRAPH_ITEMS(CV_ITEM_KERNEL)
 
-// A block counts in shared memory, since most values share their first digit. The barriers part
-// clearing, counting and handing over.
+// A block keeps its own counts in shared memory, since most values have the same first digit. The
+// barriers separate clearing, counting and adding to the global counts.
 __global__ void count_digits_kernel(int64_t count, cv_digit_count job) {
     __shared__ unsigned counts[CV_DIGITS];
     for (unsigned digit = threadIdx.x; digit < CV_DIGITS; digit += blockDim.x)

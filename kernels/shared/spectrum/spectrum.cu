@@ -1,3 +1,4 @@
+// The CUDA form of the graph eigensolver's operations.
 #include "kernels/device/items.cuh"
 
 #include "methods/shared/spectrum/operations.h"
@@ -6,21 +7,6 @@ namespace {
 
 CV_SPECTRUM_ITEMS(CV_ITEM_KERNEL)
 
-__global__ void weigh_lines_kernel(int64_t count, cv_kernel_tile job) {
-    EACH_THREAD (item, count * job.columns) {
-        int64_t row = job.first_row + item / job.columns;
-        int64_t column = item % job.columns;
-        double entry = cv_plain_kernel(&job, job.tile[item]);
-        if (job.inverse_roots)
-            entry = cv_normalised_kernel(&job, row, column, entry);
-        job.tile[item] = row == column ? cv_kernel_diagonal(&job, row) : entry;
-    }
-}
-
-void weigh_lines(cv_backend *backend, int64_t count, const cv_kernel_tile *job) {
-    launch(backend, weigh_lines_kernel, thread_each(backend, count * job->columns), count, *job);
-}
-
 } // namespace
 
-const cv_spectrum_operations cv_spectrum_cuda = {CV_SPECTRUM_ITEMS(CV_ITEM_ENTRY) weigh_lines};
+const cv_spectrum_operations cv_spectrum_cuda = {CV_SPECTRUM_ITEMS(CV_ITEM_ENTRY)};

@@ -5,7 +5,9 @@
 #include <stdio.h>
 
 #include "methods/communities/levels.h"
-#include "methods/shared/graph/linking.h"
+#include "methods/communities/moving.h"
+#include "methods/shared/graph/edges.h"
+#include "methods/shared/graph/memory_needs.h"
 
 enum {
     RESOLUTION,
@@ -17,17 +19,17 @@ enum {
     MOST_STARTS = 5,
     ENTRIES_OF_ALL_STARTS = 1 << 20,
     MOST_SWEEPS = 500,
-    /* Left to settle, the first level can grow communities too large to take apart, so every other
-     * start leaves it early. Either way can be 0.01 behind the other on 200,000 rows. */
-    HASTY_SWEEPS = 3,
+    /* If the first level converges, its communities can grow too large to take apart, so every
+     * other start leaves it early. Either way can be 0.01 behind the other on 200,000 rows. */
+    EARLY_STOP_SWEEPS = 3,
     LEAST_STARTS = 2,
     MOST_LEVELS = 40,
     MOST_VERTICES = 1 << 30, /* labels go up to twice this */
-    /* In the graph, in its first level, and twice in the sort that makes the second. */
+    /* An entry is held in the graph, in its first level, and twice in the sort for the second. */
     BYTES_PER_ENTRY = 12 + 12 + 2 * 16,
 };
 
-/* Of the refinement, in mean edge weights. */
+/* The randomness of Leiden's refinement, in mean edge weights. */
 #define RANDOMNESS 0.01
 
 #define RESOLUTION_OPTION                                                                          \
@@ -67,7 +69,7 @@ static int64_t move_vertices(optimiser *how, const cv_level *level, double share
     return cv_move_locally(how->backend, level, how->resolution, next_key(how), sweeps, labels);
 }
 
-/* Goes up the levels from this one, after at most `sweeps` on it, and comes back down. */
+/* Moves vertices on this level for at most `sweeps`, recurses on a coarser one, and moves again. */
 static void improve(optimiser *how, const cv_level *level, int depth, int sweeps, int32_t *labels) {
     cv_backend *backend = how->backend;
     const double work_left = ldexp(0.5, -depth); /* if each level takes half as long as the last */
@@ -108,8 +110,9 @@ static int64_t find_communities(optimiser *how, const cv_matrix *graph, uint64_t
         how->key = cv_random(seed, (uint64_t)start);
         cv_make_singletons(backend, level.vertices, labels);
         for (int64_t done = 0; done < how->iterations && cv_ok(backend); done++, how->passes++) {
-            improve(how, &level, 0, start % 2 && done == 0 ? HASTY_SWEEPS : MOST_SWEEPS, labels);
-            count = cv_split_pieces(backend, &level, labels);
+            improve(how, &level, 0, start % 2 && done == 0 ? EARLY_STOP_SWEEPS : MOST_SWEEPS,
+                    labels);
+            count = cv_split_unconnected(backend, &level, labels);
         }
         const double modularity = cv_modularity(backend, &level, how->resolution, labels);
         if (modularity > best_modularity) {
@@ -132,12 +135,16 @@ static void run(cv_step *step, bool refines, int64_t iterations) {
                 step->rows.count, MOST_VERTICES);
         return;
     }
-    cv_matrix graph = cv_graph_for(step);
+    const bool is_cached = step->cache && step->cache->graph.rows > 0;
+    cv_add_text(step, "graph", is_cached ? "reused" : "own");
+    cv_matrix graph =
+        is_cached ? cv_share_matrix(backend, &step->cache->graph)
+                  : cv_weighted_graph(step, -1, CV_WEIGHT_BINARY, &(double){0}, CV_LINKS_UNION);
     int32_t *labels = cv_resident_output(step, "membership", cv_as_indices(cv_list_of(step->rows)));
     optimiser how = {backend, resolution, refines, .iterations = iterations};
     const int64_t count = find_communities(&how, &graph, step->seed, labels);
 
-    /* Rounded afresh, since lifting millions of tiny weights would show in the last digits. */
+    /* Rounded again without the floor of 1, which over millions of tiny weights would show. */
     const cv_level level = cv_first_level(backend, &graph, 0);
     const double modularity =
         level.total > 0 ? cv_modularity(backend, &level, resolution, labels) : NAN;
@@ -173,8 +180,7 @@ static cv_memory_need estimate_memory(const cv_value *values, cv_forecast *forec
     if (forecast->has_graph)
         return (cv_memory_need){forecast->graph_entries * BYTES_PER_ENTRY,
                                 "the graph with its levels", CV_FEWER_NEIGHBOURS};
-    return cv_linking_need(forecast, cv_default_k(forecast->rows, forecast->k), forecast->cosine, 0,
-                           CV_FEWER_NEIGHBOURS);
+    return cv_graph_need(forecast, 0, forecast->cosine, 0, CV_FEWER_NEIGHBOURS);
 }
 
 #define COMMUNITY_STAGE(method)                                                                    \

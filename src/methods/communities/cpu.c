@@ -35,13 +35,13 @@ static void choose_label(const cv_moving *job, int64_t vertex, int64_t *links) {
         count += links[label] == 0;
         links[label] += level->weights[at];
     }
-    cv_offer best = cv_first_offer(job, &chooser);
+    cv_label_score best = cv_default_label(job, &chooser);
     while (count-- > 0) {
         const int32_t label = linked[count];
-        best = cv_better_offer(&chooser, best, cv_offer_of(job, &chooser, label, links[label]));
+        best = cv_better_label(&chooser, best, cv_score_label(job, &chooser, label, links[label]));
         links[label] = 0;
     }
-    cv_make_wish(job, &chooser, best);
+    cv_propose_move(job, &chooser, best);
 }
 
 static void choose_labels(cv_backend *backend, int64_t slots, const cv_moving *job) {
@@ -53,7 +53,7 @@ static void choose_labels(cv_backend *backend, int64_t slots, const cv_moving *j
 #pragma omp for schedule(dynamic, SLOTS_PER_TASK) nowait
         for (int64_t slot = 0; slot < slots; slot++) {
             const int64_t vertex = cv_vertex_in(&own, slot);
-            if (vertex >= 0 && own.awake[vertex])
+            if (vertex >= 0 && own.active[vertex])
                 choose_label(&own, vertex, links);
         }
     }
@@ -64,14 +64,14 @@ static void move_vertices(cv_backend *backend, int64_t slots, const cv_moving *j
 #pragma omp parallel for schedule(static, SLOTS_PER_TASK) if (round_is_large(job))
     for (int64_t slot = 0; slot < slots; slot++) {
         const int64_t vertex = cv_vertex_in(job, slot);
-        if (vertex < 0 || !cv_has_wish(job, vertex))
+        if (vertex < 0 || !cv_has_move(job, vertex))
             continue;
         const cv_moving own = *job;
         int64_t gained = 0;
         for (int64_t at = own.level.offsets[vertex]; at < own.level.offsets[vertex + 1]; at++)
-            gained += cv_tell_neighbour(&own, own.wishes[vertex], at);
+            gained += cv_notify_neighbour(&own, own.moves[vertex], at);
         own.gained[vertex] = gained;
-        cv_grant_wish(&own, vertex);
+        cv_apply_move(&own, vertex);
     }
 }
 

@@ -1,10 +1,10 @@
-/* The graphs that communities are found on: the given one with whole weights, and ever smaller
- * ones whose vertices are groups of the level below. Whole numbers add up alike in any order. */
+/* The levels that communities are found on: the given graph with integer weights, and ever smaller
+ * graphs whose vertices are groups of the level below. Integer sums are the same in any order. */
 #pragma once
 
-#include "methods/shared/graph/pieces.h"
+#include "methods/shared/graph/union_find.h"
 
-/* Symmetric. Loops are not stored, but count in the strengths. */
+/* A symmetric graph. Self-loops are not stored, but count in the strengths (weighted degrees). */
 typedef struct {
     int64_t vertices;
     int64_t entries;
@@ -27,7 +27,7 @@ typedef struct {
     int64_t least;    /* what a positive weight becomes at least */
 } cv_weight_rounding;
 
-/* An item is a run of entries. Adds to the strengths. */
+/* Scales and rounds a run of entries, and adds them to their rows' strengths. */
 CV_INLINE void cv_round_weights(const cv_weight_rounding *job, int64_t run) {
     const cv_level *level = &job->level;
     int64_t entry = run * CV_ENTRIES_PER_RUN;
@@ -52,7 +52,7 @@ typedef struct {
     int64_t *numbers;
 } cv_numbering;
 
-CV_INLINE void cv_label_singly(const cv_numbering *job, int64_t vertex) {
+CV_INLINE void cv_label_singletons(const cv_numbering *job, int64_t vertex) {
     job->labels[vertex] = (int32_t)vertex;
 }
 
@@ -105,7 +105,7 @@ CV_INLINE void cv_merge_runs(const cv_coarsening *job, int64_t item) {
     int64_t reach = 1;
     while (reach < left && job->keys[item + reach] == job->keys[item])
         reach *= 2;
-    int64_t length = cv_first_key_from(job->keys + item, cv_min(reach, left), job->keys[item] + 1);
+    int64_t length = cv_keys_below(job->keys + item, cv_min(reach, left), job->keys[item] + 1);
     job->coarse.sources[place] = cv_key_source(job, item);
     job->coarse.targets[place] = cv_key_target(job, item);
     job->coarse.weights[place] = job->sums[item + length] - job->sums[item];
@@ -121,28 +121,28 @@ CV_INLINE void cv_inherit_labels(const cv_coarsening *job, int64_t vertex) {
     job->fine_labels[vertex] = job->coarse_labels[job->groups[vertex]];
 }
 
-/* The connected pieces of each community. */
+/* Finds the connected components of each community. */
 typedef struct {
     cv_level level;
     int32_t *labels;
     int32_t *parents;
 } cv_splitting;
 
-CV_INLINE void cv_unite_pieces(const cv_splitting *job, int64_t entry) {
+CV_INLINE void cv_unite_components(const cv_splitting *job, int64_t entry) {
     const int32_t a = job->level.sources[entry];
     const int32_t b = job->level.targets[entry];
     if (a > b && job->level.weights[entry] > 0 && job->labels[a] == job->labels[b])
-        cv_unite_rows(job->parents, a, b);
+        cv_merge_trees(job->parents, a, b);
 }
 
-CV_INLINE void cv_label_pieces(const cv_splitting *job, int64_t vertex) {
+CV_INLINE void cv_label_components(const cv_splitting *job, int64_t vertex) {
     job->labels[vertex] = cv_root_of(job->parents, (int32_t)vertex);
 }
 
 /* Numbers the labels by falling size. */
 typedef struct {
     int32_t *labels;
-    int64_t *absent; /* for each label, the vertices that lack it: the key to sort by */
+    int64_t *non_members; /* for each label, the vertices that lack it: the key to sort by */
     uint64_t *order;
     int64_t *ranks;
     int32_t *sizes;
@@ -150,15 +150,15 @@ typedef struct {
 } cv_size_order;
 
 CV_INLINE void cv_list_labels(const cv_size_order *job, int64_t label) {
-    job->absent[label] = job->vertices;
+    job->non_members[label] = job->vertices;
     job->order[label] = (uint64_t)label;
 }
 
 CV_INLINE void cv_count_members(const cv_size_order *job, int64_t vertex) {
-    cv_atomic_add(job->absent + job->labels[vertex], -1);
+    cv_atomic_add(job->non_members + job->labels[vertex], -1);
 }
 
 CV_INLINE void cv_rank_labels(const cv_size_order *job, int64_t rank) {
     job->ranks[job->order[rank]] = rank;
-    job->sizes[rank] = (int32_t)(job->vertices - job->absent[rank]);
+    job->sizes[rank] = (int32_t)(job->vertices - job->non_members[rank]);
 }

@@ -1,6 +1,6 @@
 #include "methods/communities/levels.h"
 
-#include "methods/shared/graph/linking.h"
+#include "methods/shared/graph/sums.h"
 
 enum {
     TOTAL_BITS = 60,
@@ -15,7 +15,7 @@ static int64_t fetch_count(cv_backend *backend, const int64_t *counts, int64_t p
 cv_level cv_first_level(cv_backend *backend, const cv_matrix *graph, int64_t least) {
     double total = 0;
     double *sum = cv_scratch(backend, 1, sizeof *sum);
-    cv_sum_values(backend, graph->values, graph->stored, sum);
+    cv_sum_columns(backend, graph->values, graph->stored, 1, sum);
     CV_RUN(backend, download, &total, sum, sizeof total);
     int exponent = 0;
     const double fraction = frexp(total, &exponent);
@@ -43,7 +43,7 @@ cv_coarsening cv_coarsen(cv_backend *backend, const cv_level *fine, const int32_
     coarse->strengths = cv_scratch_filled(backend, count, sizeof *coarse->strengths, 0);
     CV_RUN_IN(backend, community, merge_vertices, fine->vertices, &job);
 
-    /* Not scratch, since these end before the level that is made from them. */
+    /* Not scratch, since these are freed before the level that is made from them. */
     job.keys = cv_alloc(backend, listed, sizeof *job.keys);
     job.sums = cv_alloc(backend, listed + 1, sizeof *job.sums);
     CV_RUN_IN(backend, community, list_entries, listed, &job);
@@ -58,11 +58,11 @@ cv_coarsening cv_coarsen(cv_backend *backend, const cv_level *fine, const int32_
     coarse->sources = cv_scratch(backend, coarse->entries, sizeof *coarse->sources);
     coarse->targets = cv_scratch(backend, coarse->entries, sizeof *coarse->targets);
     coarse->weights = cv_scratch(backend, coarse->entries, sizeof *coarse->weights);
-    const cv_joining rows = {.column_bits = job.group_bits,
-                             .count = listed,
-                             .keys = job.keys,
-                             .places = job.places,
-                             .graph.row_offsets = coarse->offsets};
+    const cv_symmetrizing rows = {.column_bits = job.group_bits,
+                                  .count = listed,
+                                  .keys = job.keys,
+                                  .places = job.places,
+                                  .graph.row_offsets = coarse->offsets};
     CV_RUN_IN(backend, graph, find_row_starts, count + 1, &rows);
     CV_RUN_IN(backend, community, merge_runs, listed, &job);
     cv_free(backend, job.keys);
@@ -72,7 +72,7 @@ cv_coarsening cv_coarsen(cv_backend *backend, const cv_level *fine, const int32_
 }
 
 void cv_make_singletons(cv_backend *backend, int64_t vertices, int32_t *labels) {
-    CV_RUN_IN(backend, community, label_singly, vertices, &((cv_numbering){labels, NULL}));
+    CV_RUN_IN(backend, community, label_singletons, vertices, &((cv_numbering){labels, NULL}));
 }
 
 int64_t cv_close_gaps(cv_backend *backend, int64_t vertices, int64_t range, int32_t *labels) {
@@ -87,12 +87,12 @@ int64_t cv_close_gaps(cv_backend *backend, int64_t vertices, int64_t range, int3
     return count;
 }
 
-int64_t cv_split_pieces(cv_backend *backend, const cv_level *level, int32_t *labels) {
+int64_t cv_split_unconnected(cv_backend *backend, const cv_level *level, int32_t *labels) {
     cv_span span = cv_span_begin(backend);
     const cv_splitting job = {*level, labels, cv_scratch(backend, level->vertices, sizeof *labels)};
     cv_make_singletons(backend, level->vertices, job.parents);
-    CV_RUN_IN(backend, community, unite_pieces, level->entries, &job);
-    CV_RUN_IN(backend, community, label_pieces, level->vertices, &job);
+    CV_RUN_IN(backend, community, unite_components, level->entries, &job);
+    CV_RUN_IN(backend, community, label_components, level->vertices, &job);
     cv_span_end(backend, span);
     return cv_close_gaps(backend, level->vertices, level->vertices, labels);
 }
@@ -102,12 +102,13 @@ void cv_order_by_size(cv_backend *backend, int64_t vertices, int64_t count, int3
     cv_span span = cv_span_begin(backend);
     cv_size_order job = {.labels = labels, .vertices = vertices};
     job.sizes = sizes;
-    job.absent = cv_scratch(backend, count, sizeof *job.absent);
+    job.non_members = cv_scratch(backend, count, sizeof *job.non_members);
     job.order = cv_scratch(backend, count, sizeof *job.order);
     job.ranks = cv_scratch(backend, count, sizeof *job.ranks);
     CV_RUN_IN(backend, community, list_labels, count, &job);
     CV_RUN_IN(backend, community, count_members, vertices, &job);
-    CV_RUN(backend, sort_pairs, (uint64_t *)job.absent, job.order, count, cv_bits_for(vertices));
+    CV_RUN(backend, sort_pairs, (uint64_t *)job.non_members, job.order, count,
+           cv_bits_for(vertices));
     CV_RUN_IN(backend, community, rank_labels, count, &job);
     CV_RUN_IN(backend, community, number_labels, vertices, &((cv_numbering){labels, job.ranks}));
     cv_span_end(backend, span);

@@ -5,33 +5,33 @@
 #include "methods/communities/level_items.h"
 
 typedef struct {
-    uint32_t turn; /* in which it was made; older wishes mean nothing */
+    uint32_t stamp; /* of the round that proposed it; older moves are void */
     int32_t from;
     int32_t to;
-} cv_wish;
+} cv_move;
 
 typedef struct {
     cv_level level;
     double resolution;
-    /* Set while refining: lone vertices then merge within these communities. */
-    const int32_t *bounds;
+    /* Set while refining: singletons then merge, within these communities only. */
+    const int32_t *communities;
     double randomness; /* of those merges, as a weight */
-    int32_t *labels;   /* under twice the vertices; the upper half are homes to retire to */
+    int32_t *labels;   /* under 2 * vertices; vertex v takes label vertices + v to be alone */
     int64_t *totals;   /* the strength of each label */
-    uint8_t *awake;
-    cv_wish *wishes;
+    uint8_t *active;
+    cv_move *moves;
     int64_t *gained;         /* weight that each vertex brought inside communities */
-    int64_t *earlier_totals; /* from before it did */
-    double *terms;           /* of the rise in modularity since then */
-    void *spill;             /* room that the back end asked for */
+    int64_t *earlier_totals; /* the totals before the sweep */
+    double *terms;           /* by vertex: terms of the sweep's rise in modularity */
+    void *spill;             /* the back end's own workspace, from take_spill */
     uint64_t key;            /* of the sweep */
     int rounds;              /* a power of two */
     int round;
-    uint32_t turn; /* counts rounds across sweeps, from 1 */
+    uint32_t stamp; /* counts rounds across sweeps, from 1 */
 } cv_moving;
 
-/* A slot is a run of as many vertices as there are rounds, which it deals out at random. Negative
- * if the slot has no vertex in this round. */
+/* A slot is a run of as many vertices as there are rounds, and gives each round one of them, in
+ * random order. Returns this round's vertex, or -1 if the slot has none. */
 CV_INLINE int64_t cv_vertex_in(const cv_moving *job, int64_t slot) {
     uint64_t draw = cv_mix(job->key + (uint64_t)slot);
     uint64_t place = ((uint64_t)job->round * (draw | 1) + (draw >> 20)) ^ (draw >> 40);
@@ -39,16 +39,16 @@ CV_INLINE int64_t cv_vertex_in(const cv_moving *job, int64_t slot) {
     return vertex < job->level.vertices ? vertex : -1;
 }
 
-CV_INLINE bool cv_has_wish(const cv_moving *job, int64_t vertex) {
-    return job->wishes[vertex].turn == job->turn;
+CV_INLINE bool cv_has_move(const cv_moving *job, int64_t vertex) {
+    return job->moves[vertex].stamp == job->stamp;
 }
 
 typedef struct {
     int64_t vertex;
     int32_t label;
-    int32_t bound;
+    int32_t community;
     int64_t strength;
-    double price; /* the weight that chance gives it to a unit of strength */
+    double null_weight; /* expected weight of its links, per unit of a label's strength */
     uint64_t key;
 } cv_chooser;
 
@@ -56,7 +56,7 @@ CV_INLINE cv_chooser cv_chooser_at(const cv_moving *job, int64_t vertex) {
     const int64_t strength = job->level.strengths[vertex];
     cv_chooser chooser = {vertex,
                           job->labels[vertex],
-                          job->bounds ? job->bounds[vertex] : 0,
+                          job->communities ? job->communities[vertex] : 0,
                           strength,
                           job->resolution * ((double)strength / job->level.total),
                           cv_random(job->key, (uint64_t)vertex)};
@@ -66,86 +66,92 @@ CV_INLINE cv_chooser cv_chooser_at(const cv_moving *job, int64_t vertex) {
 /* The label that an entry links to; negative if the entry does not count. */
 CV_INLINE int32_t cv_linked_label(const cv_moving *job, const cv_chooser *chooser, int64_t entry) {
     const int32_t other = job->level.targets[entry];
-    if (job->level.weights[entry] == 0 || (job->bounds && job->bounds[other] != chooser->bound))
+    if (job->level.weights[entry] == 0 ||
+        (job->communities && job->communities[other] != chooser->community))
         return -1;
     return job->labels[other];
 }
 
 typedef struct {
-    double worth;
+    double score;
     int32_t label;
-} cv_offer;
+} cv_label_score;
 
-/* What a label is worth to a vertex that has this weight of links to it. Adding Gumbel noise and
- * taking the best draws a merge with odds of exp(worth / randomness). */
-CV_INLINE cv_offer cv_offer_of(const cv_moving *job, const cv_chooser *chooser, int32_t label,
-                               int64_t links) {
+/* The gain in modularity, as a weight, from joining a label to which the vertex has `links`. In
+ * refinement, Gumbel noise makes the best score a draw with odds of exp(score / randomness). */
+CV_INLINE cv_label_score cv_score_label(const cv_moving *job, const cv_chooser *chooser,
+                                        int32_t label, int64_t links) {
     const int64_t others = job->totals[label] - (label == chooser->label ? chooser->strength : 0);
-    cv_offer offer = {(double)links - chooser->price * (double)others, label};
-    if (job->bounds && offer.worth <= 0)
-        offer.worth = -INFINITY;
-    else if (job->bounds)
-        offer.worth -= job->randomness * cv_log(-cv_log(cv_uniform(chooser->key, (uint64_t)label)));
-    return offer;
+    cv_label_score scored = {(double)links - chooser->null_weight * (double)others, label};
+    if (job->communities && scored.score <= 0)
+        scored.score = -INFINITY;
+    else if (job->communities)
+        scored.score -=
+            job->randomness * cv_log(-cv_log(cv_uniform(chooser->key, (uint64_t)label)));
+    return scored;
 }
 
-/* Staying wins a tie, and chance settles the others. The order of comparisons does not matter. */
-CV_INLINE cv_offer cv_better_offer(const cv_chooser *chooser, cv_offer a, cv_offer b) {
-    if (a.worth != b.worth)
-        return a.worth > b.worth ? a : b;
+/* Staying wins a tie, and a hash breaks other ties, so the order of comparisons does not matter. */
+CV_INLINE cv_label_score cv_better_label(const cv_chooser *chooser, cv_label_score a,
+                                         cv_label_score b) {
+    if (a.score != b.score)
+        return a.score > b.score ? a : b;
     if (a.label == chooser->label || b.label == chooser->label)
         return a.label == chooser->label ? a : b;
     return cv_mix(chooser->key + (uint64_t)a.label) > cv_mix(chooser->key + (uint64_t)b.label) ? a
                                                                                                : b;
 }
 
-/* The offer that stands without any link. */
-CV_INLINE cv_offer cv_first_offer(const cv_moving *job, const cv_chooser *chooser) {
-    const cv_offer stay = cv_offer_of(job, chooser, chooser->label, 0);
-    const cv_offer home = {0, (int32_t)(job->level.vertices + chooser->vertex)};
-    return job->bounds || job->totals[home.label] ? stay : cv_better_offer(chooser, stay, home);
+/* The best choice that needs no link: to stay, or to be alone if that label is free. */
+CV_INLINE cv_label_score cv_default_label(const cv_moving *job, const cv_chooser *chooser) {
+    const cv_label_score stay = cv_score_label(job, chooser, chooser->label, 0);
+    const cv_label_score alone = {0, (int32_t)(job->level.vertices + chooser->vertex)};
+    return job->communities || job->totals[alone.label] ? stay
+                                                        : cv_better_label(chooser, stay, alone);
 }
 
-CV_INLINE void cv_make_wish(const cv_moving *job, const cv_chooser *chooser, cv_offer best) {
-    const cv_wish wish = {job->turn, chooser->label, best.label};
-    if (wish.to != wish.from)
-        job->wishes[chooser->vertex] = wish;
-    if (!job->bounds)
-        job->awake[chooser->vertex] = 0;
+CV_INLINE void cv_propose_move(const cv_moving *job, const cv_chooser *chooser,
+                               cv_label_score best) {
+    const cv_move move = {job->stamp, chooser->label, best.label};
+    if (move.to != move.from)
+        job->moves[chooser->vertex] = move;
+    if (!job->communities)
+        job->active[chooser->vertex] = 0;
 }
 
-/* Wakes the neighbour that a move leaves outside, and returns the weight that the move brings
- * inside. That counts the edge both ways, unless the neighbour moves too and counts its own. */
-CV_INLINE int64_t cv_tell_neighbour(const cv_moving *job, cv_wish wish, int64_t entry) {
+/* Activates a neighbour outside the new community, and returns the weight that the move brings
+ * inside communities. The edge counts twice, unless the neighbour moves too and counts its half. */
+CV_INLINE int64_t cv_notify_neighbour(const cv_moving *job, cv_move move, int64_t entry) {
     const int32_t other = job->level.targets[entry];
-    cv_wish theirs = job->wishes[other];
-    const bool moves = theirs.turn == job->turn;
-    if (!moves)
+    cv_move theirs = job->moves[other];
+    const bool also_moves = theirs.stamp == job->stamp;
+    if (!also_moves)
         theirs.from = theirs.to = job->labels[other];
-    if (theirs.to != wish.to)
-        job->awake[other] = 1;
-    return job->level.weights[entry] * (moves ? 1 : 2) *
-           ((theirs.to == wish.to) - (theirs.from == wish.from));
+    if (theirs.to != move.to)
+        job->active[other] = 1;
+    return job->level.weights[entry] * (also_moves ? 1 : 2) *
+           ((theirs.to == move.to) - (theirs.from == move.from));
 }
 
-CV_INLINE void cv_grant_wish(const cv_moving *job, int64_t vertex) {
-    const cv_wish wish = job->wishes[vertex];
-    job->labels[vertex] = wish.to;
-    cv_atomic_add(job->totals + wish.from, -job->level.strengths[vertex]);
-    cv_atomic_add(job->totals + wish.to, job->level.strengths[vertex]);
+CV_INLINE void cv_apply_move(const cv_moving *job, int64_t vertex) {
+    const cv_move move = job->moves[vertex];
+    job->labels[vertex] = move.to;
+    cv_atomic_add(job->totals + move.from, -job->level.strengths[vertex]);
+    cv_atomic_add(job->totals + move.to, job->level.strengths[vertex]);
 }
 
-/* While refining, a group's label is its first member, and only lone vertices are awake. None
- * joins a vertex that may leave, so groups stay connected; of a pair, the lower stays. */
-CV_INLINE void cv_merge_lone(const cv_moving *job, int64_t slot) {
+/* In refinement a group's label is its first member, and only singletons are active. None joins a
+ * vertex that may leave, so groups stay connected. Of two that choose each other, the lower
+ * stays. */
+CV_INLINE void cv_merge_singletons(const cv_moving *job, int64_t slot) {
     const int64_t vertex = cv_vertex_in(job, slot);
-    if (vertex < 0 || !cv_has_wish(job, vertex))
+    if (vertex < 0 || !cv_has_move(job, vertex))
         return;
-    const int32_t host = job->wishes[vertex].to;
-    if (cv_has_wish(job, host) && (job->wishes[host].to != vertex || host > vertex))
+    const int32_t target = job->moves[vertex].to;
+    if (cv_has_move(job, target) && (job->moves[target].to != vertex || target > vertex))
         return;
-    cv_grant_wish(job, vertex);
-    job->awake[vertex] = job->awake[host] = 0;
+    cv_apply_move(job, vertex);
+    job->active[vertex] = job->active[target] = 0;
 }
 
 CV_INLINE void cv_add_strengths(const cv_moving *job, int64_t vertex) {
@@ -158,7 +164,7 @@ CV_INLINE void cv_add_inner_weights(const cv_moving *job, int64_t entry) {
         cv_atomic_add(job->gained + vertex, job->level.weights[entry]);
 }
 
-/* The terms of a vertex, of the label with its number, and of its home. */
+/* The change in modularity from the weight that vertex v gained, and from labels v and n + v. */
 CV_INLINE void cv_find_terms(const cv_moving *job, int64_t vertex) {
     const double total = job->level.total;
     double squares = 0;

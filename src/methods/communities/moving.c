@@ -1,13 +1,15 @@
-/* Local moving and refinement. The papers move one vertex at a time. Here a round of vertices
- * moves at once, so the real change of each sweep is measured, and a loss is taken back. */
+/* The papers move one vertex at a time. Here a round of vertices moves at once, so the real change
+ * in modularity is measured after each sweep, and a sweep that loses is undone. */
+#include "methods/communities/moving.h"
+
 #include "methods/communities/levels.h"
-#include "methods/shared/graph/linking.h"
+#include "methods/shared/graph/sums.h"
 
 enum {
     FIRST_ROUNDS = 16,
     MOST_ROUNDS = 1024,
     IDLE_SWEEPS = 2,     /* one alone may be two vertices that swapped places */
-    REFINING_SWEEPS = 2, /* the second is for those whose host was on the move */
+    REFINING_SWEEPS = 2, /* the second is for vertices whose target was moving too */
 };
 
 /* A sweep that changes modularity by less is idle. */
@@ -29,8 +31,8 @@ static cv_moving new_moving(cv_backend *backend, const cv_level *level, double r
     job.labels = labels;
     job.totals = cv_scratch(backend, 2 * vertices, sizeof *job.totals);
     job.earlier_totals = cv_scratch_filled(backend, 2 * vertices, sizeof *job.totals, 0);
-    job.awake = cv_scratch_filled(backend, vertices, sizeof *job.awake, 1);
-    job.wishes = cv_scratch_filled(backend, vertices, sizeof *job.wishes, 0);
+    job.active = cv_scratch_filled(backend, vertices, sizeof *job.active, 1);
+    job.moves = cv_scratch_filled(backend, vertices, sizeof *job.moves, 0);
     job.gained = cv_scratch_filled(backend, vertices, sizeof *job.gained, 0);
     job.terms = cv_scratch(backend, vertices + 1, sizeof *job.terms);
     count_totals(backend, &job);
@@ -41,10 +43,10 @@ static void sweep(cv_backend *backend, cv_moving *job, uint64_t key) {
     const int64_t slots = cv_divide_up(job->level.vertices, job->rounds);
     job->key = key;
     for (job->round = 0; job->round < job->rounds; job->round++) {
-        job->turn++;
+        job->stamp++;
         CV_RUN_IN(backend, community, choose_labels, slots, job);
-        if (job->bounds)
-            CV_RUN_IN(backend, community, merge_lone, slots, job);
+        if (job->communities)
+            CV_RUN_IN(backend, community, merge_singletons, slots, job);
         else
             CV_RUN_IN(backend, community, move_vertices, slots, job);
     }
@@ -56,7 +58,7 @@ static double measure_rise(cv_backend *backend, const cv_moving *job) {
     if (!cv_ok(backend))
         return rise;
     CV_RUN_IN(backend, community, find_terms, vertices, job);
-    cv_sum_values(backend, job->terms, vertices, job->terms + vertices);
+    cv_sum_columns(backend, job->terms, vertices, 1, job->terms + vertices);
     CV_RUN(backend, download, &rise, job->terms + vertices, sizeof rise);
     return rise;
 }
@@ -80,7 +82,7 @@ int64_t cv_move_locally(cv_backend *backend, const cv_level *level, double resol
         if (rise <= -LEAST_RISE) {
             CV_RUN(backend, copy, labels, earlier_labels, vertices * sizeof *labels);
             CV_RUN(backend, copy, job.totals, job.earlier_totals, totals_size(&job));
-            CV_RUN(backend, fill, job.awake, 1, vertices);
+            CV_RUN(backend, fill, job.active, 1, vertices);
             job.rounds *= 2;
         }
     }
@@ -94,7 +96,7 @@ int64_t cv_refine(cv_backend *backend, const cv_level *level, double resolution,
     cv_make_singletons(backend, level->vertices, groups);
     cv_moving job = new_moving(backend, level, resolution, groups);
     job.spill = CV_TABLE(backend, community)->take_spill(backend, level);
-    job.bounds = labels;
+    job.communities = labels;
     job.randomness = randomness;
     for (int pass = 0; pass < REFINING_SWEEPS; pass++)
         sweep(backend, &job, cv_random(key, (uint64_t)pass));

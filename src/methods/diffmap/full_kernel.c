@@ -1,6 +1,7 @@
 /* The kernel of all pairs, which is computed afresh, tile by tile, for every product. */
 #include "device/block_tree.h"
 #include "methods/diffmap/diffusion.h"
+#include "methods/shared/graph/components.h"
 #include "methods/shared/graph/median.h"
 #include "methods/shared/lanczos/lanczos.h"
 #include "methods/shared/matrix/transpose.h"
@@ -36,19 +37,19 @@ static cv_matrix measure_tile(tiled_kernel *kernel, int64_t first) {
 
 static cv_matrix weigh_tile(tiled_kernel *kernel, int64_t first) {
     const cv_matrix tile = measure_tile(kernel, first);
-    CV_RUN_IN(kernel->backend, spectrum, weigh_lines, tile.rows, &kernel->job);
+    CV_RUN_IN(kernel->backend, diffmap, weigh_lines, tile.rows, &kernel->job);
     return tile;
 }
 
-/* Each pair shows twice, which leaves the median as it is. */
-static void show_distances(void *source, const cv_median_pass *pass) {
+/* Each pair is counted twice, which leaves the median as it is. */
+static void add_distances(void *source, const cv_median_pass *pass) {
     tiled_kernel *kernel = source;
     for (int64_t first = 0; first < kernel->rows && cv_ok(kernel->backend); first += kernel->lines)
-        cv_show_values(pass, kernel->job.tile, measure_tile(kernel, first).stored);
+        cv_add_to_median(pass, kernel->job.tile, measure_tile(kernel, first).stored);
 }
 
-/* Returns the degrees on the host, and finds the pieces. */
-static double *survey_kernel(tiled_kernel *kernel, cv_pieces *pieces) {
+/* One pass over the kernel: returns the degrees, on the host, and finds the components. */
+static double *find_degrees(tiled_kernel *kernel, cv_components *components) {
     cv_backend *backend = kernel->backend;
     const cv_forest forest = cv_new_forest(backend, kernel->rows);
     double *resident = cv_scratch(backend, kernel->rows, sizeof *resident);
@@ -57,24 +58,24 @@ static double *survey_kernel(tiled_kernel *kernel, cv_pieces *pieces) {
     for (int64_t first = 0; first < kernel->rows && cv_ok(backend); first += kernel->lines) {
         const cv_matrix tile = weigh_tile(kernel, first);
         CV_RUN(backend, row_sums, &tile, resident + first);
-        CV_RUN_IN(backend, spectrum, unite_pairs, tile.stored, &kernel->job);
+        CV_RUN_IN(backend, diffmap, unite_pairs, tile.stored, &kernel->job);
     }
     CV_RUN(backend, download, degrees, resident, kernel->rows * sizeof *degrees);
-    *pieces = cv_forest_pieces(backend, forest);
+    *components = cv_forest_components(backend, forest);
     return degrees;
 }
 
 static void normalise_kernel(cv_step *step, tiled_kernel *kernel, cv_diffusion *map) {
     cv_backend *backend = step->backend;
     const int64_t rows = kernel->rows;
-    cv_pieces pieces;
-    const double *degrees = survey_kernel(kernel, &pieces);
-    int32_t *piece_of_row = cv_host_scratch(backend, rows, sizeof *piece_of_row);
-    double *totals = cv_host_scratch(backend, pieces.count, sizeof *totals);
+    cv_components components;
+    const double *degrees = find_degrees(kernel, &components);
+    int32_t *component_of_row = cv_host_scratch(backend, rows, sizeof *component_of_row);
+    double *totals = cv_host_scratch(backend, components.count, sizeof *totals);
     double *host = cv_host_scratch(backend, 3 * rows, sizeof *host);
-    CV_RUN(backend, download, piece_of_row, pieces.of_row, rows * sizeof *piece_of_row);
+    CV_RUN(backend, download, component_of_row, components.of_row, rows * sizeof *component_of_row);
     for (int64_t row = 0; row < rows && cv_ok(backend); row++) {
-        totals[piece_of_row[row]] += degrees[row];
+        totals[component_of_row[row]] += degrees[row];
         if (degrees[row] == 0)
             cv_fail(&backend->error, CV_BAD_INPUT,
                     "%s is so far from all others that its kernel is 0 at a sigma of %g; raise "
@@ -84,14 +85,14 @@ static void normalise_kernel(cv_step *step, tiled_kernel *kernel, cv_diffusion *
     for (int64_t row = 0; row < rows && cv_ok(backend); row++) {
         host[row] = sqrt(degrees[row]);
         host[rows + row] = 1 / host[row];
-        host[2 * rows + row] = host[row] / sqrt(totals[piece_of_row[row]]);
+        host[2 * rows + row] = host[row] / sqrt(totals[component_of_row[row]]);
     }
-    map->pieces = pieces.count;
-    cv_check_pieces(step, map);
+    map->components = components.count;
+    cv_check_components(step, map);
     map->roots = cv_scratch_from(backend, host, 3 * rows, sizeof *host);
     if (!map->roots)
         return;
-    kernel->job.piece_of_row = pieces.of_row;
+    kernel->job.component_of_row = components.of_row;
     kernel->job.inverse_roots = map->roots + rows;
     kernel->job.trivial = map->roots + 2 * rows;
 }
@@ -100,15 +101,22 @@ static void multiply(void *matrix, int64_t count, const double *vectors, double 
     tiled_kernel *kernel = matrix;
     cv_backend *backend = kernel->backend;
     cv_span span = cv_span_begin(backend);
-    double *upright = cv_scratch(backend, kernel->rows * count, sizeof *upright);
+    double *transposed = cv_scratch(backend, kernel->rows * count, sizeof *transposed);
     for (int64_t first = 0; first < kernel->rows && cv_ok(backend); first += kernel->lines) {
         const cv_matrix tile = weigh_tile(kernel, first);
-        const cv_product product = {
-            tile.rows, count, tile.columns,           tile.values, false, vectors, true,
-            1,         0,     upright + first * count};
+        const cv_product product = {tile.rows,
+                                    count,
+                                    tile.columns,
+                                    tile.values,
+                                    false,
+                                    vectors,
+                                    true,
+                                    1,
+                                    0,
+                                    transposed + first * count};
         CV_RUN(backend, multiply, &product);
     }
-    cv_transpose_into(backend, cv_dense(upright, kernel->rows, count), images);
+    cv_transpose_into(backend, cv_dense(transposed, kernel->rows, count), images);
     cv_span_end(backend, span);
 }
 
@@ -145,37 +153,37 @@ static int64_t tile_lines(int64_t rows) {
     return cv_min(cv_block_lines(rows, rows), cv_divide_up(rows, FEWEST_TILES));
 }
 
-double cv_full_kernel_bytes(int64_t rows, int64_t components) {
-    const cv_eigen_round round = {.length = rows, .wanted = components + 1};
+double cv_full_kernel_bytes(int64_t rows, int64_t dimensions) {
+    const cv_eigen_round round = {.length = rows, .wanted = dimensions + 1};
     const double line_bytes = (double)rows * sizeof(double);
     return line_bytes * (double)(tile_lines(rows) + round.wanted) +
            (is_too_small_for_lanczos(&round) ? line_bytes * (double)rows
                                              : cv_lanczos_bytes(&round));
 }
 
-void cv_diffuse_fully(cv_step *step, cv_search search, cv_diffusion *map) {
+void cv_solve_full_kernel(cv_step *step, cv_search search, cv_diffusion *map) {
     cv_backend *backend = step->backend;
     const int64_t rows = step->rows.count;
     tiled_kernel kernel = {backend, search, rows, tile_lines(rows),
                            .job = {.columns = rows, .shift = CV_KERNEL_SHIFT}};
     kernel.job.tile = cv_scratch(backend, kernel.lines * rows, sizeof(double));
     if (map->sigma == 0)
-        map->sigma = cv_positive_median(backend, show_distances, &kernel);
+        map->sigma = cv_positive_median(backend, add_distances, &kernel);
     if (!isfinite(map->sigma))
         cv_fail(&backend->error, CV_BAD_INPUT,
                 "most distances overflow float64; scale the input down");
     kernel.job.sigma = map->sigma;
     normalise_kernel(step, &kernel, map);
 
-    cv_eigen_round round = {.length = rows, .wanted = map->components + 1};
+    cv_eigen_round round = {.length = rows, .wanted = map->dimensions + 1};
     round.vectors = cv_scratch(backend, round.wanted * rows, sizeof(double));
     round.values = cv_host_scratch(backend, round.wanted, sizeof(double));
     if (!cv_ok(backend))
         return;
     solve(&kernel, &round, map);
     kernel.job.shift = 0;
-    multiply(&kernel, map->components, round.vectors, map->vectors);
-    for (int64_t pair = 0; pair < map->components; pair++) {
+    multiply(&kernel, map->dimensions, round.vectors, map->vectors);
+    for (int64_t pair = 0; pair < map->dimensions; pair++) {
         map->values[pair] = round.values[pair] - CV_KERNEL_SHIFT;
         if (!cv_takes_image(map->values[pair]))
             CV_RUN(backend, copy, map->vectors + pair * rows, round.vectors + pair * rows,

@@ -1,2 +1,3 @@
 stages += 'diffmap'
-sources += files('diffmap.c', 'full_kernel.c')
+sources += files('cpu.c', 'diffmap.c', 'full_kernel.c')
+kernel_sources += ['diffmap/diffmap.cu']

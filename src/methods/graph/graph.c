@@ -1,7 +1,9 @@
 /* The undirected graph of a self-search. */
 #include <stdio.h>
 
-#include "methods/shared/graph/linking.h"
+#include "methods/shared/graph/edges.h"
+#include "methods/shared/graph/memory_needs.h"
+#include "methods/shared/graph/neighbour_lists.h"
 
 enum {
     WEIGHTING,
@@ -24,10 +26,9 @@ static void run(cv_step *step) {
     const cv_value *values = step->values;
     const cv_weighting weighting = (cv_weighting)values[WEIGHTING].choice;
     double sigma = values[SIGMA].given ? values[SIGMA].number : 0;
-    const cv_neighbours lists = cv_neighbours_for(step, 0, -1);
     const cv_matrix graph =
-        cv_weighted_graph(backend, &lists, weighting, &sigma,
-                          values[SYMMETRIZE].choice == 0 ? CV_JOIN_EITHER : CV_JOIN_BOTH);
+        cv_weighted_graph(step, -1, weighting, &sigma,
+                          values[SYMMETRIZE].choice == 0 ? CV_LINKS_UNION : CV_LINKS_MUTUAL);
     cv_sparse_output(step, "", &graph, step->rows, step->rows);
     int64_t *edges = cv_host_output(step, "edges", (cv_array){.type = CV_INT64});
     if (!cv_ok(backend))
@@ -52,7 +53,7 @@ static cv_memory_need estimate_memory(const cv_value *values, cv_forecast *forec
     const bool keeps_all = values[SYMMETRIZE].choice == 0 && k < forecast->rows;
     forecast->has_graph = true;
     forecast->graph_entries = keeps_all ? (double)forecast->rows * (double)k : 0;
-    return cv_linking_need(forecast, k, forecast->cosine, 0, CV_FEWER_NEIGHBOURS);
+    return cv_graph_need(forecast, k, forecast->cosine, 0, CV_FEWER_NEIGHBOURS);
 }
 
 const cv_stage cv_graph_stage = {

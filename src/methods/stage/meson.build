@@ -1,1 +1,1 @@
-sources += files('model.c', 'step.c')
+sources += files('model.c', 'neighbour_cache.c', 'step.c')

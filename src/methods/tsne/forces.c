@@ -1,32 +1,22 @@
 #include "methods/tsne/forces.h"
 
-#include "methods/shared/graph/linking.h"
-
-cv_matrix cv_tsne_affinities(cv_backend *backend, const cv_neighbours *lists, double perplexity) {
-    cv_span span = cv_span_begin(backend);
-    const cv_calibration job = {*lists, perplexity,
-                                cv_scratch(backend, lists->rows * lists->k, sizeof(double))};
-    CV_RUN_IN(backend, tsne, match_perplexity, lists->rows, &job);
-    const cv_matrix affinities = cv_join_links(backend, lists, job.chances, CV_JOIN_SUM);
-    cv_span_end(backend, span);
-    return affinities;
-}
+#include "methods/shared/graph/sums.h"
 
 cv_attraction cv_new_attraction(cv_backend *backend, const cv_matrix *affinities,
                                 const float *positions, int axes) {
     const int64_t rows = affinities->rows;
-    cv_attraction job = {.graph = *affinities, .solid = axes == 3, .positions = positions};
-    job.first_strands = cv_scratch(backend, rows + 1, sizeof *job.first_strands);
+    cv_attraction job = {.graph = *affinities, .is_3d = axes == 3, .positions = positions};
+    job.first_segments = cv_scratch(backend, rows + 1, sizeof *job.first_segments);
     job.degrees = cv_scratch(backend, rows, sizeof *job.degrees);
-    CV_RUN_IN(backend, tsne, count_strands, rows, &job);
-    CV_RUN(backend, accumulate, job.first_strands, rows);
-    CV_RUN(backend, download, &job.strands, job.first_strands + rows, sizeof job.strands);
-    job.strands = cv_round_up(job.strands, CV_BUNDLE);
-    job.owners = cv_scratch(backend, job.strands, sizeof *job.owners);
-    job.springs = cv_scratch(backend, job.strands * CV_STRAND, sizeof *job.springs);
-    job.pulls = cv_scratch(backend, job.strands * cv_vector_width(job.solid), sizeof *job.pulls);
-    job.costs = cv_scratch(backend, job.strands, sizeof *job.costs);
-    CV_RUN_IN(backend, tsne, fill_strands, job.strands, &job);
+    CV_RUN_IN(backend, tsne, count_segments, rows, &job);
+    CV_RUN(backend, accumulate, job.first_segments, rows);
+    CV_RUN(backend, download, &job.segments, job.first_segments + rows, sizeof job.segments);
+    job.segments = cv_round_up(job.segments, CV_SLICE);
+    job.owners = cv_scratch(backend, job.segments, sizeof *job.owners);
+    job.edges = cv_scratch(backend, job.segments * CV_SEGMENT_EDGES, sizeof *job.edges);
+    job.pulls = cv_scratch(backend, job.segments * cv_vector_width(job.is_3d), sizeof *job.pulls);
+    job.costs = cv_scratch(backend, job.segments, sizeof *job.costs);
+    CV_RUN_IN(backend, tsne, fill_segments, job.segments, &job);
     job.graph = (cv_matrix){0};
     return job;
 }
@@ -57,8 +47,8 @@ cv_layout_tree cv_new_layout_tree(cv_backend *backend, const float *positions, i
     return tree;
 }
 
-void cv_repel(cv_backend *backend, const cv_layout_tree *tree, double *kernel_total) {
+void cv_find_repulsion(cv_backend *backend, const cv_layout_tree *tree, double *kernel_total) {
     build_tree(backend, *tree);
-    CV_RUN_IN(backend, tsne, repel, cv_divide_up(tree->rows, CV_PARTY), tree);
-    cv_sum_values(backend, tree->kernel_sums, tree->rows, kernel_total);
+    CV_RUN_IN(backend, tsne, repel, cv_divide_up(tree->rows, CV_PACKET), tree);
+    cv_sum_columns(backend, tree->kernel_sums, tree->rows, 1, kernel_total);
 }

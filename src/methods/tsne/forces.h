@@ -3,9 +3,6 @@
 
 #include "methods/tsne/operations.h"
 
-/* The symmetric affinities times twice the rows, as lasting memory. */
-cv_matrix cv_tsne_affinities(cv_backend *backend, const cv_neighbours *lists, double perplexity);
-
 cv_attraction cv_new_attraction(cv_backend *backend, const cv_matrix *affinities,
                                 const float *positions, int axes);
 
@@ -13,5 +10,5 @@ cv_attraction cv_new_attraction(cv_backend *backend, const cv_matrix *affinities
 cv_layout_tree cv_new_layout_tree(cv_backend *backend, const float *positions, int64_t rows,
                                   int axes, double theta);
 
-/* Rebuilds the tree, and sets the pushes and resident *kernel_total. */
-void cv_repel(cv_backend *backend, const cv_layout_tree *tree, double *kernel_total);
+/* Rebuilds the tree, and sets tree->pushes and *kernel_total, which is back-end memory. */
+void cv_find_repulsion(cv_backend *backend, const cv_layout_tree *tree, double *kernel_total);

@@ -4,66 +4,23 @@
 #pragma once
 
 #include "device/items.h"
+#include "methods/tsne/vectors.h"
 
 enum {
     CV_TSNE_AXES = 3,
     CV_CURVE_BITS = 16, /* for each axis */
     CV_BRANCH_BITS = 2,
-    CV_PARTY = 32, /* consecutive points on the curve, which walk the tree together */
+    CV_PACKET = 32, /* consecutive points on the curve, which walk the tree together */
 };
-
-/* Axes that the layout lacks hold 0. */
-typedef struct {
-    float x;
-    float y;
-    float z;
-} cv_vector;
-
-/* Vectors are stored as 2 floats, or as 4 in a solid layout, so that each takes one load. */
-CV_INLINE int cv_vector_width(bool solid) {
-    return solid ? 4 : 2;
-}
-
-CV_INLINE cv_vector cv_vector_at(const float *vectors, int64_t index, bool solid) {
-    const float *at = (const float *)(solid ? __builtin_assume_aligned(vectors + 4 * index, 16)
-                                            : __builtin_assume_aligned(vectors + 2 * index, 8));
-    cv_vector vector = {at[0], at[1], solid ? at[2] : 0};
-    return vector;
-}
-
-CV_INLINE void cv_put_vector(float *vectors, int64_t index, bool solid, cv_vector vector) {
-    float *at = vectors + index * cv_vector_width(solid);
-    at[0] = vector.x;
-    at[1] = vector.y;
-    if (solid)
-        at[2] = vector.z;
-}
-
-CV_INLINE cv_vector cv_vector_from(cv_vector from, cv_vector to) {
-    cv_vector gap = {to.x - from.x, to.y - from.y, to.z - from.z};
-    return gap;
-}
-
-/* 1 + d^2, the inverse of Student's kernel. */
-CV_INLINE float cv_remoteness(cv_vector gap, bool solid) {
-    float flat = 1 + gap.x * gap.x + gap.y * gap.y;
-    return solid ? flat + gap.z * gap.z : flat;
-}
-
-CV_INLINE cv_vector cv_add_scaled(cv_vector sum, float factor, cv_vector gap, bool solid) {
-    cv_vector total = {sum.x + factor * gap.x, sum.y + factor * gap.y,
-                       solid ? sum.z + factor * gap.z : 0};
-    return total;
-}
 
 /* Nodes are stored depth first, so a walk needs no stack. The leaves are the points. */
 typedef struct __attribute__((aligned(16))) {
-    float reach; /* the least remoteness from which it counts as one mass */
+    float open_below; /* from this 1 + d^2 on, the node counts as one mass */
     float mass;
     uint32_t after; /* the first node that is not under it */
     uint32_t unused;
     float center[CV_TSNE_AXES];
-    float side; /* the longest of its box */
+    float side; /* the longest side of its bounding box */
 } cv_tree_node;
 
 typedef struct {
@@ -75,22 +32,22 @@ typedef struct {
     int64_t rows;
     int axes;
     int height; /* the root's level, where the leaves' is 0 */
-    int level;  /* being built */
+    int level;  /* the one being built */
     float theta;
     const float *positions;
     uint64_t *keys;
     uint64_t *order; /* the rows along the curve */
     cv_tree_node *nodes;
     cv_tree_box *boxes;
-    float *pushes;       /* by row: the sum over the others of gap / remoteness^2 */
-    double *kernel_sums; /* along the curve: the sum over the others of 1 / remoteness */
+    float *pushes;       /* by row: the sum over the others of gap / (1 + d^2)^2 */
+    double *kernel_sums; /* along the curve: the sum over the others of 1 / (1 + d^2) */
 } cv_layout_tree;
 
 CV_INLINE int64_t cv_nodes_over(int64_t points, int level) {
     return ((points - 1) >> CV_BRANCH_BITS * level) + 1;
 }
 
-/* The nodes whose first point is before this one. */
+/* The number of nodes whose first point comes before this one. */
 CV_INLINE int64_t cv_nodes_before(const cv_layout_tree *tree, int64_t point) {
     int64_t nodes = 0;
     for (int level = 0; level <= tree->height; level++)
@@ -177,28 +134,28 @@ CV_INLINE void cv_join_nodes(const cv_layout_tree *tree, int64_t item) {
     /* side^2 <= theta^2 (d^2 + 1/4). Unlike gravity the kernel is smooth at d = 0, so a small node
      * is one mass even to its own points. */
     const float distance = tree->theta > 0 ? node.side / tree->theta : INFINITY;
-    node.reach = distance * distance + 0.75F;
+    node.open_below = distance * distance + 0.75F;
     tree->nodes[index] = node;
     tree->boxes[index] = box;
 }
 
-/* The rest is for the operation `repel`, whose item is a party. From the root, it enters each node
- * that any member is within reach of, and every member feels each node that it passes by. */
+/* The rest serves the operation `repel`, whose item is a packet. From the root, a packet opens each
+ * node that is too near to any of its points; every other node pushes them all as one mass. */
 
-/* The last party is filled up with its last point. */
-CV_INLINE uint32_t cv_member_leaf(const cv_layout_tree *tree, int64_t point) {
+/* The last packet is padded with the last point. */
+CV_INLINE uint32_t cv_leaf_of(const cv_layout_tree *tree, int64_t point) {
     return (uint32_t)cv_node_from(tree, cv_min(point, tree->rows - 1), 0);
 }
 
-/* A point's own mass must stay out of its kernel sum. To first order, it does not push.
- * The comparison is a borrow, which compilers vectorise without mask registers. */
+/* The node's mass, less 1 if it holds `leaf`: a point must stay out of its own kernel sum (to first
+ * order, it does not push itself). The test is a borrow, which vectorises without masks. */
 CV_INLINE float cv_mass_besides(const cv_tree_node *node, uint32_t index, uint32_t leaf) {
     return node->mass - (float)(int32_t)(((uint64_t)(leaf - index) - (node->after - index)) >> 63);
 }
 
-CV_INLINE cv_vector cv_feel_mass(cv_vector push, float mass, float kernel, cv_vector gap,
-                                 bool solid) {
-    return cv_add_scaled(push, mass * kernel * kernel, gap, solid);
+CV_INLINE cv_vector cv_add_repulsion(cv_vector push, float mass, float kernel, cv_vector gap,
+                                     bool is_3d) {
+    return cv_add_scaled(push, mass * kernel * kernel, gap, is_3d);
 }
 
 CV_INLINE void cv_put_repulsion(const cv_layout_tree *tree, int64_t point, cv_vector push,

@@ -1,7 +1,11 @@
 /* t-SNE (van der Maaten and Hinton, 2008) with the sparse affinities of van der Maaten (2014) and
  * the learning rate of Belkina et al. (2019). The schedule is Rtsne's, and as there the gradient
  * lacks its factor 4. docs/tsne.md lists the departures. */
-#include "methods/shared/graph/linking.h"
+#include "methods/shared/graph/edges.h"
+#include "methods/shared/graph/embedding.h"
+#include "methods/shared/graph/memory_needs.h"
+#include "methods/shared/graph/neighbour_lists.h"
+#include "methods/shared/graph/sums.h"
 #include "methods/tsne/forces.h"
 
 enum {
@@ -73,12 +77,18 @@ static int64_t neighbours_at(double perplexity) {
     return cv_max((int64_t)(NEIGHBOURS_PER_PERPLEXITY * perplexity), 1);
 }
 
+/* The symmetric affinities p, times twice the number of rows. The caller releases them. */
 static cv_matrix find_affinities(cv_step *step) {
-    const double perplexity = step->values[PERPLEXITY].number;
-    cv_span span = cv_span_begin(step->backend);
-    const cv_neighbours lists = cv_neighbours_for(step, neighbours_at(perplexity), METRIC);
-    const cv_matrix affinities = cv_tsne_affinities(step->backend, &lists, perplexity);
-    cv_span_end(step->backend, span);
+    cv_backend *backend = step->backend;
+    cv_span span = cv_span_begin(backend);
+    cv_calibration job = {.perplexity = step->values[PERPLEXITY].number};
+    job.lists = cv_neighbours_for(step, neighbours_at(job.perplexity), METRIC);
+    job.probabilities =
+        cv_scratch(backend, job.lists.rows * job.lists.k, sizeof *job.probabilities);
+    CV_RUN_IN(backend, tsne, match_perplexity, job.lists.rows, &job);
+    const cv_matrix affinities =
+        cv_symmetrize(backend, &job.lists, job.probabilities, CV_LINKS_SUM);
+    cv_span_end(backend, span);
     return affinities;
 }
 
@@ -97,7 +107,7 @@ static cv_descent start_descent(cv_step *step) {
     job.gains = cv_scratch(backend, floats, sizeof(float));
     job.attraction = cv_new_attraction(backend, &affinities, job.positions, axes);
     cv_matrix_release(backend, &affinities);
-    CV_RUN_IN(backend, tsne, scatter_points, rows * axes, &job);
+    CV_RUN_IN(backend, tsne, draw_positions, rows * axes, &job);
     job.tree = cv_new_layout_tree(backend, job.positions, rows, axes, step->values[THETA].number);
     return job;
 }
@@ -110,25 +120,25 @@ static void descend(cv_backend *backend, cv_descent job, int64_t iterations) {
         if (iteration % ITERATIONS_PER_REPORT == 0)
             cv_progress(backend, "the iterations", (double)iteration / (double)iterations);
         if (iteration == early)
-            CV_RUN_IN(backend, tsne, loosen_points, coordinates, &job);
+            CV_RUN_IN(backend, tsne, jitter_points, coordinates, &job);
         job.exaggeration = iteration < early ? EXAGGERATION : 1;
         job.momentum = iteration < early ? 0.5F : 0.8F;
-        CV_RUN_IN(backend, tsne, pull, job.attraction.strands, &job.attraction);
-        cv_repel(backend, &job.tree, job.kernel_total);
+        CV_RUN_IN(backend, tsne, pull, job.attraction.segments, &job.attraction);
+        cv_find_repulsion(backend, &job.tree, job.kernel_total);
         CV_RUN_IN(backend, tsne, move_points, coordinates, &job);
     }
 }
 
-/* The sum of p log(p / q). Being reported, it gets a finer tree than the forces did. */
+/* The Kullback-Leibler divergence. It is reported, so it gets a finer tree than the forces did. */
 static double divergence(cv_backend *backend, cv_descent job) {
     const double rows = (double)job.tree.rows;
     double *sums = cv_scratch(backend, 2, sizeof *sums);
     if (!sums)
         return NAN;
     job.tree.theta /= 4;
-    cv_repel(backend, &job.tree, sums);
-    CV_RUN_IN(backend, tsne, cost_strands, job.attraction.strands, &job.attraction);
-    cv_sum_values(backend, job.attraction.costs, job.attraction.strands, sums + 1);
+    cv_find_repulsion(backend, &job.tree, sums);
+    CV_RUN_IN(backend, tsne, cost_segments, job.attraction.segments, &job.attraction);
+    cv_sum_columns(backend, job.attraction.costs, job.attraction.segments, 1, sums + 1);
     double found[2] = {1, 0};
     CV_RUN(backend, download, found, sums, sizeof found);
     return fmax(cv_log(found[0] / rows) + found[1] / rows, 0);
@@ -144,16 +154,16 @@ static void run(cv_step *step) {
     descend(backend, job, step->values[ITERATIONS].count);
     job.coordinates = coordinates;
     cv_number_output(step, "kl_divergence", divergence(backend, job));
-    CV_RUN_IN(backend, tsne, report_points, job.tree.rows * job.tree.axes, &job);
+    CV_RUN_IN(backend, tsne, write_coordinates, job.tree.rows * job.tree.axes, &job);
 }
 
 static cv_memory_need estimate_memory(const cv_value *values, cv_forecast *forecast) {
     if (lacks_rows_for(values[PERPLEXITY].number, forecast->rows))
         return (cv_memory_need){0};
-    return cv_linking_need(forecast, neighbours_at(values[PERPLEXITY].number),
-                           cv_forecast_cosine(forecast, &values[METRIC]),
-                           cv_coordinates_bytes(forecast, values[COMPONENTS].count),
-                           "lower --perplexity");
+    return cv_graph_need(forecast, neighbours_at(values[PERPLEXITY].number),
+                         cv_forecast_cosine(forecast, &values[METRIC]),
+                         cv_coordinates_bytes(forecast, values[COMPONENTS].count),
+                         "lower --perplexity");
 }
 
 const cv_stage cv_tsne_stage = {

@@ -1,8 +1,8 @@
-/* The elements of UMAP's layout. Positions are float32, rows x components. */
+/* The operations of UMAP. Positions are float32, rows x dimensions. */
 #pragma once
 
+#include "methods/shared/graph/edge_items.h"
 #include "methods/shared/graph/fuzzy.h"
-#include "methods/shared/graph/operations.h"
 
 typedef struct {
     cv_neighbours lists;
@@ -17,52 +17,52 @@ CV_INLINE void cv_weigh_links(const cv_fuzzy_links *job, int64_t row) {
         job->weights[row * k + j] = cv_fuzzy_weight(scale, distances[j]);
 }
 
-/* A piece starts within `radius` of its centre, which is 0 past the first components. */
+/* The disc that a connected component starts in. Its centre is 0 past the first few dimensions. */
 enum {
-    CV_PLACED_COMPONENTS = 3
+    CV_PLACED_DIMENSIONS = 3
 };
 typedef struct {
-    double center[CV_PLACED_COMPONENTS];
+    double center[CV_PLACED_DIMENSIONS];
     double radius;
     double size;
-} cv_seat;
+} cv_disc;
 
 typedef struct {
-    const int32_t *piece_of_row;
-    const cv_seat *seats;
-    const double *block; /* unit eigenvectors in each piece, after the trivial one */
+    const int32_t *component_of_row;
+    const cv_disc *discs;
+    const double *block; /* each component's unit eigenvectors; column 0 is the trivial one */
     int64_t width;
-    int64_t components;
+    int64_t dimensions;
     uint64_t key;
     float *positions;
-} cv_seating;
+} cv_umap_start;
 
-/* Entries are squeezed into (-1, 1), so that a vector that sits on a few rows does not fling them
- * away. Noise parts equal rows. */
-CV_INLINE void cv_seat_rows(const cv_seating *job, int64_t item) {
-    const int64_t row = item / job->components;
-    const int64_t component = item % job->components;
-    const cv_seat *seat = job->seats + job->piece_of_row[row];
-    const double entry = component + 1 < job->width
-                             ? job->block[row * job->width + component + 1] * sqrt(seat->size)
+/* Entries are squeezed into (-1, 1), so that a vector concentrated on a few rows does not place
+ * them far away. Noise separates equal rows. */
+CV_INLINE void cv_place_rows(const cv_umap_start *job, int64_t item) {
+    const int64_t row = item / job->dimensions;
+    const int64_t dimension = item % job->dimensions;
+    const cv_disc *disc = job->discs + job->component_of_row[row];
+    const double entry = dimension + 1 < job->width
+                             ? job->block[row * job->width + dimension + 1] * sqrt(disc->size)
                              : 0;
     const double noise = 1e-3 * (2 * cv_uniform(job->key, (uint64_t)item) - 1);
     job->positions[item] =
-        (float)((component < CV_PLACED_COMPONENTS ? seat->center[component] : 0) +
-                seat->radius * entry / sqrt(4 + entry * entry) + noise);
+        (float)((dimension < CV_PLACED_DIMENSIONS ? disc->center[dimension] : 0) +
+                disc->radius * entry / sqrt(4 + entry * entry) + noise);
 }
 
-/* An edge is due in the epochs where its multiples of `pace` wrap round. */
+/* `frequency` is the weight times 2^32. The edge is due in the epochs where its multiples wrap. */
 typedef struct __attribute__((aligned(8))) {
     int32_t other;
-    uint32_t pace;
-} cv_spring;
+    uint32_t frequency;
+} cv_umap_edge;
 
 typedef struct {
     cv_matrix graph;
-    cv_spring *springs;
-    int64_t components;
-    float a; /* rows at a distance d are alike by 1 / (1 + a d^2b) */
+    cv_umap_edge *edges;
+    int64_t dimensions;
+    float a; /* the similarity at a distance d is 1 / (1 + a d^2b) */
     float b;
     float rate;
     uint32_t epoch; /* from 2 */
@@ -72,15 +72,15 @@ typedef struct {
     double scale;   /* of the final coordinates */
     double *totals; /* of their columns */
     double *coordinates;
-} cv_layout;
+} cv_umap_layout;
 
-CV_INLINE void cv_pace_edges(const cv_layout *job, int64_t at) {
+CV_INLINE void cv_schedule_edges(const cv_umap_layout *job, int64_t at) {
     const double weight = ((const double *)job->graph.values)[at];
-    job->springs[at].other = job->graph.column_indices[at];
-    job->springs[at].pace = weight < 1 ? (uint32_t)(weight * 0x1p32) : UINT32_MAX;
+    job->edges[at].other = job->graph.column_indices[at];
+    job->edges[at].frequency = weight < 1 ? (uint32_t)(weight * 0x1p32) : UINT32_MAX;
 }
 
-/* To about 1e-4, for normal x above 0 and a result within float32's range. */
+/* x^power to about 1e-4, for normal x above 0 and a result within float32's range. */
 CV_INLINE float cv_rough_power(float x, float power) {
     uint32_t bits;
     memcpy(&bits, &x, sizeof bits);
@@ -101,17 +101,17 @@ CV_INLINE float cv_rough_power(float x, float power) {
 
 enum {
     CV_NEGATIVE_SAMPLES = 5,
-    /* A hub takes turns among its edges: its place follows from its last few steps anyway. */
+    /* A row with more edges visits only some in each epoch: its last few steps decide its place. */
     CV_EDGES_PER_EPOCH = 256,
 };
 
-/* The gradient along the way from the other row, as a share of that way. */
-CV_UNROLLED_INLINE float cv_push(const cv_layout *job, int64_t components, const float *own,
-                                 int64_t other, bool attracts) {
+/* The force on a row at `own`, as a multiple of its displacement from the other row. */
+CV_UNROLLED_INLINE float cv_force_factor(const cv_umap_layout *job, int64_t dimensions,
+                                         const float *own, int64_t other, bool attracts) {
     float square = 1e-12F;
-    for (int64_t c = 0; c < components; c++) {
-        const float way = own[c] - job->positions[other * components + c];
-        square += way * way;
+    for (int64_t c = 0; c < dimensions; c++) {
+        const float gap = own[c] - job->positions[other * dimensions + c];
+        square += gap * gap;
     }
     const float power = job->a * cv_rough_power(square, job->b);
     return attracts ? -2 * job->b * power / (square * (1 + power))
@@ -123,91 +123,91 @@ CV_INLINE float cv_clipped(float move) {
     return move > 4 ? 4 : move;
 }
 
-CV_UNROLLED_INLINE void cv_attract(const cv_layout *job, int64_t components, float *own,
+CV_UNROLLED_INLINE void cv_attract(const cv_umap_layout *job, int64_t dimensions, float *own,
                                    int64_t other) {
-    const float push = cv_push(job, components, own, other, true);
-    for (int64_t c = 0; c < components; c++)
-        own[c] += job->rate * cv_clipped(push * (own[c] - job->positions[other * components + c]));
+    const float push = cv_force_factor(job, dimensions, own, other, true);
+    for (int64_t c = 0; c < dimensions; c++)
+        own[c] += job->rate * cv_clipped(push * (own[c] - job->positions[other * dimensions + c]));
 }
 
-/* The strangers push at once, so that their fetches and their arithmetic overlap. */
-CV_UNROLLED_INLINE void cv_repel(const cv_layout *job, int64_t row, int64_t components, float *own,
-                                 uint64_t *draw) {
-    int64_t strangers[CV_NEGATIVE_SAMPLES];
+/* The negative samples push at once, so that their loads and their arithmetic overlap. */
+CV_UNROLLED_INLINE void cv_repel_negatives(const cv_umap_layout *job, int64_t row,
+                                           int64_t dimensions, float *own, uint64_t *draw) {
+    int64_t negatives[CV_NEGATIVE_SAMPLES];
     float pushes[CV_NEGATIVE_SAMPLES];
     for (int sample = 0; sample < CV_NEGATIVE_SAMPLES; sample++) {
         *draw = *draw * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
-        const int64_t stranger = (int64_t)((*draw >> 32) * (uint32_t)(job->graph.rows - 1) >> 32);
-        strangers[sample] = stranger + (stranger >= row);
-        pushes[sample] = cv_push(job, components, own, strangers[sample], false);
+        const int64_t drawn = (int64_t)((*draw >> 32) * (uint32_t)(job->graph.rows - 1) >> 32);
+        negatives[sample] = drawn + (drawn >= row);
+        pushes[sample] = cv_force_factor(job, dimensions, own, negatives[sample], false);
     }
-    for (int64_t c = 0; c < components; c++) {
+    for (int64_t c = 0; c < dimensions; c++) {
         float move = 0;
         for (int sample = 0; sample < CV_NEGATIVE_SAMPLES; sample++)
             move += cv_clipped(pushes[sample] *
-                               (own[c] - job->positions[strangers[sample] * components + c]));
+                               (own[c] - job->positions[negatives[sample] * dimensions + c]));
         own[c] += job->rate * move;
     }
 }
 
-/* A row descends along its due edges, one after another, while all other rows stand where the
- * epoch found them. An edge pulls twice, once for each of its directions. The last edges count
- * most, so the round starts at a random one and goes either way: a fixed start would drag rows
- * towards later rows, and a fixed way would twist a layout whose rows are in spatial order. */
-CV_UNROLLED_INLINE void cv_descend(const cv_layout *job, int64_t row, int64_t components,
+/* A row steps along its due edges in turn, while the others stand where the epoch found them. An
+ * edge pulls twice, once for each direction. The last edges count most, so the first edge and the
+ * direction are random: a fixed start would drag rows towards later rows, and a fixed direction
+ * would twist a layout whose rows are in spatial order. */
+CV_UNROLLED_INLINE void cv_descend(const cv_umap_layout *job, int64_t row, int64_t dimensions,
                                    float *own) {
-    const cv_spring *springs = job->springs + job->graph.row_offsets[row];
+    const cv_umap_edge *edges = job->edges + job->graph.row_offsets[row];
     const uint32_t degree =
         (uint32_t)(job->graph.row_offsets[row + 1] - job->graph.row_offsets[row]);
     const uint32_t stride = 1 + degree / CV_EDGES_PER_EPOCH;
     uint64_t draw = cv_random(job->key, (uint64_t)row);
     uint32_t at = (uint32_t)((draw >> 32) * degree >> 32);
     const uint32_t hop = draw % 2 ? stride : degree - stride;
-    for (int64_t c = 0; c < components; c++)
-        own[c] = job->positions[row * components + c];
+    for (int64_t c = 0; c < dimensions; c++)
+        own[c] = job->positions[row * dimensions + c];
     for (uint32_t left = degree / stride; left > 0;) {
         /* An inner loop skips to a due edge, so that a GPU's lanes then work together. */
-        cv_spring spring;
+        cv_umap_edge edge;
         bool is_due = false;
         for (; left > 0 && !is_due; left--) {
             at += at + hop < degree ? hop : hop - degree;
-            spring = springs[at];
-            is_due = spring.pace * job->epoch < spring.pace;
+            edge = edges[at];
+            is_due = edge.frequency * job->epoch < edge.frequency;
         }
         if (!is_due)
             break;
-        cv_attract(job, components, own, spring.other);
-        cv_attract(job, components, own, spring.other);
-        cv_repel(job, row, components, own, &draw);
+        cv_attract(job, dimensions, own, edge.other);
+        cv_attract(job, dimensions, own, edge.other);
+        cv_repel_negatives(job, row, dimensions, own, &draw);
     }
-    for (int64_t c = 0; c < components; c++)
-        job->next[row * components + c] = own[c];
+    for (int64_t c = 0; c < dimensions; c++)
+        job->next[row * dimensions + c] = own[c];
 }
 
-/* The usual two components stay in registers. */
-CV_INLINE void cv_advance_rows(const cv_layout *job, int64_t row) {
+/* One epoch for one row. In the usual two dimensions, its position stays in registers. */
+CV_INLINE void cv_advance_rows(const cv_umap_layout *job, int64_t row) {
     float own[2];
-    if (job->components == 2)
+    if (job->dimensions == 2)
         cv_descend(job, row, 2, own);
     else
-        cv_descend(job, row, job->components, job->next + row * job->components);
+        cv_descend(job, row, job->dimensions, job->next + row * job->dimensions);
 }
 
-CV_INLINE void cv_widen_positions(const cv_layout *job, int64_t item) {
+CV_INLINE void cv_widen_positions(const cv_umap_layout *job, int64_t item) {
     job->coordinates[item] = job->positions[item] * job->scale;
 }
 
-CV_INLINE void cv_center_coordinates(const cv_layout *job, int64_t item) {
-    job->coordinates[item] -= job->totals[item % job->components] / (double)job->graph.rows;
+CV_INLINE void cv_center_coordinates(const cv_umap_layout *job, int64_t item) {
+    job->coordinates[item] -= job->totals[item % job->dimensions] / (double)job->graph.rows;
 }
 
 #define CV_UMAP_ITEMS(ITEM)                                                                        \
     ITEM(weigh_links, cv_fuzzy_links)                                                              \
-    ITEM(seat_rows, cv_seating)                                                                    \
-    ITEM(pace_edges, cv_layout)                                                                    \
-    ITEM(advance_rows, cv_layout)                                                                  \
-    ITEM(widen_positions, cv_layout)                                                               \
-    ITEM(center_coordinates, cv_layout)
+    ITEM(place_rows, cv_umap_start)                                                                \
+    ITEM(schedule_edges, cv_umap_layout)                                                           \
+    ITEM(advance_rows, cv_umap_layout)                                                             \
+    ITEM(widen_positions, cv_umap_layout)                                                          \
+    ITEM(center_coordinates, cv_umap_layout)
 
 typedef struct {
     CV_UMAP_ITEMS(CV_ITEM_MEMBER)

@@ -1,8 +1,12 @@
 /* UMAP (McInnes, Healy and Melville, 2018), with uwot's defaults. Within an epoch a row sees the
  * others where the epoch found them, so that the order in which rows are worked on cannot matter.
  * docs/umap.md lists the departures. */
-#include "methods/shared/graph/linking.h"
-#include "methods/umap/start.h"
+#include "methods/shared/graph/edges.h"
+#include "methods/shared/graph/embedding.h"
+#include "methods/shared/graph/memory_needs.h"
+#include "methods/shared/graph/neighbour_lists.h"
+#include "methods/shared/graph/sums.h"
+#include "methods/umap/spectral_start.h"
 
 enum {
     COMPONENTS,
@@ -41,7 +45,7 @@ static cv_status check(const cv_value *values, cv_error *error) {
 
 /* Fits 1 / (1 + a d^2b) to a curve that is 1 up to `min_dist` and then decays, over d from 0 to 3,
  * by Gauss-Newton steps in log a and b. */
-static void fit_curve(double min_dist, cv_layout *layout) {
+static void fit_curve(double min_dist, cv_umap_layout *layout) {
     double log_a = 0;
     double b = 1;
     for (int step = 0; step < FIT_STEPS; step++) {
@@ -51,13 +55,13 @@ static void fit_curve(double min_dist, cv_layout *layout) {
             const double distance = 3.0 * point / (CURVE_POINTS - 1);
             const double log_square = 2 * cv_log(distance);
             const double fitted = 1 / (1 + cv_exp(log_a + b * log_square));
-            const double miss = cv_exp(fmin(min_dist - distance, 0)) - fitted;
+            const double residual = cv_exp(fmin(min_dist - distance, 0)) - fitted;
             const double slope = fitted * (fitted - 1);
             normal[0] += slope * slope;
             normal[1] += slope * slope * log_square;
             normal[2] += slope * slope * log_square * log_square;
-            side[0] += miss * slope;
-            side[1] += miss * slope * log_square;
+            side[0] += residual * slope;
+            side[1] += residual * slope * log_square;
         }
         const double determinant = normal[0] * normal[2] - normal[1] * normal[1];
         log_a += (normal[2] * side[0] - normal[1] * side[1]) / determinant;
@@ -74,15 +78,15 @@ static cv_matrix fuzzy_graph(cv_step *step) {
                               cv_neighbours_for(step, step->values[NEIGHBOURS].count - 1, METRIC)};
     job.weights = cv_scratch(backend, job.lists.rows * job.lists.k, sizeof *job.weights);
     CV_RUN_IN(backend, umap, weigh_links, job.lists.rows, &job);
-    const cv_matrix graph = cv_join_links(backend, &job.lists, job.weights, CV_JOIN_FUZZY);
+    const cv_matrix graph = cv_symmetrize(backend, &job.lists, job.weights, CV_LINKS_FUZZY);
     cv_span_end(backend, span);
     return graph;
 }
 
-static void optimise(cv_backend *backend, cv_layout *layout, int64_t epochs) {
+static void optimise(cv_backend *backend, cv_umap_layout *layout, int64_t epochs) {
     const uint64_t key = cv_random(layout->key, 2);
-    layout->springs = cv_scratch(backend, layout->graph.stored, sizeof *layout->springs);
-    CV_RUN_IN(backend, umap, pace_edges, layout->graph.stored, layout);
+    layout->edges = cv_scratch(backend, layout->graph.stored, sizeof *layout->edges);
+    CV_RUN_IN(backend, umap, schedule_edges, layout->graph.stored, layout);
     for (int64_t epoch = 0; epoch < epochs && cv_ok(backend); epoch++) {
         layout->epoch = (uint32_t)epoch + 2; /* no multiple wraps in epoch 1 */
         const double left = 1 - (double)epoch / (double)epochs;
@@ -114,29 +118,29 @@ static void run(cv_step *step) {
     cv_resolve(step, EPOCHS, (cv_value){.count = epochs});
 
     /* The curve decays over a distance of 1. Past that, --min-dist stretches the whole layout. */
-    cv_layout layout = {.graph = fuzzy_graph(step),
-                        .components = values[COMPONENTS].count,
-                        .key = step->seed,
-                        .scale = fmax(values[MIN_DIST].number, 1)};
+    cv_umap_layout layout = {.graph = fuzzy_graph(step),
+                             .dimensions = values[COMPONENTS].count,
+                             .key = step->seed,
+                             .scale = fmax(values[MIN_DIST].number, 1)};
     layout.coordinates = coordinates;
     fit_curve(values[MIN_DIST].number / layout.scale, &layout);
     cv_add_count(step, "a", layout.a);
     cv_add_count(step, "b", layout.b);
-    layout.positions = cv_scratch(backend, rows * layout.components, sizeof(float));
-    layout.next = cv_scratch(backend, rows * layout.components, sizeof(float));
-    cv_start_layout(step, &layout);
+    layout.positions = cv_scratch(backend, rows * layout.dimensions, sizeof(float));
+    layout.next = cv_scratch(backend, rows * layout.dimensions, sizeof(float));
+    cv_spectral_start(step, &layout);
     optimise(backend, &layout, epochs);
-    CV_RUN_IN(backend, umap, widen_positions, rows * layout.components, &layout);
-    layout.totals = cv_scratch(backend, layout.components, sizeof *layout.totals);
-    cv_sum_columns(backend, coordinates, rows, layout.components, layout.totals);
-    CV_RUN_IN(backend, umap, center_coordinates, rows * layout.components, &layout);
+    CV_RUN_IN(backend, umap, widen_positions, rows * layout.dimensions, &layout);
+    layout.totals = cv_scratch(backend, layout.dimensions, sizeof *layout.totals);
+    cv_sum_columns(backend, coordinates, rows, layout.dimensions, layout.totals);
+    CV_RUN_IN(backend, umap, center_coordinates, rows * layout.dimensions, &layout);
     cv_matrix_release(backend, &layout.graph);
 }
 
 static cv_memory_need estimate_memory(const cv_value *values, cv_forecast *forecast) {
     if (values[NEIGHBOURS].count >= forecast->rows)
         return (cv_memory_need){0};
-    return cv_linking_need(
+    return cv_graph_need(
         forecast, values[NEIGHBOURS].count - 1, cv_forecast_cosine(forecast, &values[METRIC]),
         cv_coordinates_bytes(forecast, values[COMPONENTS].count), "lower --neighbors");
 }

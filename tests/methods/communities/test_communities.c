@@ -4,6 +4,7 @@
 
 #include "device/transfer.h"
 #include "methods/communities/levels.h"
+#include "methods/communities/moving.h"
 #include "support/methods/harness.h"
 
 enum {
@@ -264,23 +265,23 @@ static void refined_groups_are_connected_parts_of_communities(void **state) {
         ROWS = 200
     };
     cv_backend *backend = backend_for(state);
-    int32_t host[2][ROWS];
+    int32_t target[2][ROWS];
     for (int row = 0; row < ROWS; row++)
-        host[0][row] = row / 10 % 2;
+        target[0][row] = row / 10 % 2;
     cv_matrix graph = graph_from(ROWS, path);
     cv_matrix resident = resident_copy(backend, &graph);
     cv_span span = cv_span_begin(backend);
     const cv_level level = cv_first_level(backend, &resident, 1);
-    int32_t *labels = cv_scratch(backend, 2, sizeof host[0]);
-    CV_RUN(backend, upload, labels, host, sizeof host[0]);
+    int32_t *labels = cv_scratch(backend, 2, sizeof target[0]);
+    CV_RUN(backend, upload, labels, target, sizeof target[0]);
     const int64_t groups = cv_refine(backend, &level, 1, 0, 0, labels, labels + ROWS);
     assert_in_range(groups, ROWS / 10, ROWS / 2);
-    assert_int_equal(cv_split_pieces(backend, &level, labels + ROWS), groups);
-    assert_int_equal(cv_split_pieces(backend, &level, labels), ROWS / 10);
-    CV_RUN(backend, download, host, labels, sizeof host);
+    assert_int_equal(cv_split_unconnected(backend, &level, labels + ROWS), groups);
+    assert_int_equal(cv_split_unconnected(backend, &level, labels), ROWS / 10);
+    CV_RUN(backend, download, target, labels, sizeof target);
     for (int row = 1; row < ROWS; row++) {
-        assert_int_equal(host[0][row], row / 10);
-        assert_true(row % 10 || host[1][row] != host[1][row - 1]);
+        assert_int_equal(target[0][row], row / 10);
+        assert_true(row % 10 || target[1][row] != target[1][row - 1]);
     }
     cv_span_end(backend, span);
     cv_matrix_release(backend, &resident);

@@ -57,7 +57,7 @@ static void check_modes(const cv_matrix *kernel, const double *degrees, const cv
 }
 
 /* Frees the first two. */
-static void check_map(outcome result, cv_matrix kernel, int pieces, double time) {
+static void check_map(outcome result, cv_matrix kernel, int components, double time) {
     const int64_t count = kernel.rows;
     const cv_matrix map =
         cv_dense((double *)output(&result, "coordinates"), count, result.step.outputs[0].shape[1]);
@@ -66,10 +66,10 @@ static void check_map(outcome result, cv_matrix kernel, int pieces, double time)
     for (int64_t at = 0; at < kernel.stored; at++)
         degrees[at / count] += ((double *)kernel.values)[at];
     double *expected = all_eigenvalues(&kernel, degrees);
-    assert_int_equal(*(const int32_t *)output(&result, "connected_components"), pieces);
-    assert_int_equal(strstr(result.step.warning, "unconnected groups") != NULL, pieces > 1);
+    assert_int_equal(*(const int32_t *)output(&result, "connected_components"), components);
+    assert_int_equal(strstr(result.step.warning, "unconnected groups") != NULL, components > 1);
     for (int64_t c = 0; c < map.columns; c++)
-        assert_near(values[c], fmax(expected[count - pieces - 1 - c], 0), 1e-10, "eigenvalue");
+        assert_near(values[c], fmax(expected[count - components - 1 - c], 0), 1e-10, "eigenvalue");
     check_modes(&kernel, degrees, &map, values, time);
     free(degrees);
     free(expected);
@@ -77,24 +77,24 @@ static void check_map(outcome result, cv_matrix kernel, int pieces, double time)
     cv_matrix_free(&kernel);
 }
 
-static void check_full(cv_backend *backend, const cv_matrix *rows, int components, double sigma,
-                       int pieces) {
+static void check_full(cv_backend *backend, const cv_matrix *rows, int dimensions, double sigma,
+                       int components) {
     char words[96];
-    const double time = components % 3 * 1.5;
-    snprintf(words, sizeof words, "--components %d --time %g %s %g", components, time,
+    const double time = dimensions % 3 * 1.5;
+    snprintf(words, sizeof words, "--components %d --time %g %s %g", dimensions, time,
              sigma > 0 ? "--sigma" : "", sigma);
-    check_map(run_stage(backend, &cv_diffmap_stage, rows, words), full_kernel(rows, sigma), pieces,
-              time);
+    check_map(run_stage(backend, &cv_diffmap_stage, rows, words), full_kernel(rows, sigma),
+              components, time);
 }
 
-static void check_sparse(cv_backend *backend, const cv_matrix *rows, int components, int k,
-                         int pieces) {
+static void check_sparse(cv_backend *backend, const cv_matrix *rows, int dimensions, int k,
+                         int components) {
     cv_neighbour_cache found = {0};
     char words[96];
-    snprintf(words, sizeof words, "-k %d --components %d --kernel knn", k, components);
+    snprintf(words, sizeof words, "-k %d --components %d --kernel knn", k, dimensions);
     outcome search = succeeded(try_building_on(backend, &cv_knn_stage, rows, words, &found));
     check_map(succeeded(try_building_on(backend, &cv_diffmap_stage, rows, words, &found)),
-              direct_graph(&search, CV_WEIGHT_GAUSSIAN, 0, false, &(int64_t){0}), pieces, 1);
+              direct_graph(&search, CV_WEIGHT_GAUSSIAN, 0, false, &(int64_t){0}), components, 1);
     free_outcome(&search);
     cv_trim_cache(backend, &found, 0);
 }
@@ -110,12 +110,12 @@ static void both_kernels_match_lapack(void **state) {
     }
 }
 
-static void each_piece_loses_its_trivial_vector(void **state) {
+static void each_component_loses_its_trivial_vector(void **state) {
     cv_backend *backend = backend_for(state);
     cv_matrix rows = grouped_matrix(300, 5, 4, 1000);
     check_full(backend, &rows, 5, 3, 4);
     check_sparse(backend, &rows, 5, 10, 4);
-    /* A row whose weights all underflow is a piece too. */
+    /* A row whose weights all underflow is a component too. */
     *entry(&rows, 17, 0) = 1e6;
     check_sparse(backend, &rows, 5, 10, 5);
     assert_refused(backend, &cv_diffmap_stage, &rows, "", "row 18 is so far");
@@ -175,8 +175,8 @@ static void the_full_kernel_is_never_held(void **state) {
     cv_matrix_free(&rows);
 }
 
-/* Matrices as wide as the block would take over 100 MB for these 200 pieces. */
-static void small_pieces_take_little_memory(void **state) {
+/* Matrices as wide as the block would take over 100 MB for these 200 components. */
+static void small_components_take_little_memory(void **state) {
     cv_backend *backend = backend_for(state);
     cv_matrix rows = grouped_matrix(600, 5, 200, 1000);
     cv_neighbour_cache found = {0};
@@ -209,11 +209,11 @@ static void bad_options_are_refused(void **state) {
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         ON_CPU_AND_CUDA(both_kernels_match_lapack),
-        ON_CPU_AND_CUDA(each_piece_loses_its_trivial_vector),
+        ON_CPU_AND_CUDA(each_component_loses_its_trivial_vector),
         ON_CPU_AND_CUDA(a_remote_row_has_sound_coordinates),
         ON_CPU_AND_CUDA(tied_eigenvalues_are_all_found),
         ON_CPU_AND_CUDA(the_full_kernel_is_never_held),
-        ON_CPU_AND_CUDA(small_pieces_take_little_memory),
+        ON_CPU_AND_CUDA(small_components_take_little_memory),
         ON_CPU_AND_CUDA(bad_options_are_refused),
     };
     cmocka_set_test_filter(argc > 1 ? argv[1] : NULL);

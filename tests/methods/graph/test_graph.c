@@ -2,9 +2,9 @@
 #include <float.h>
 #include <stdio.h>
 
-#include "methods/shared/graph/linking.h"
+#include "methods/shared/graph/components.h"
+#include "methods/shared/graph/edges.h"
 #include "methods/shared/graph/median.h"
-#include "methods/shared/spectrum/spectrum.h"
 #include "support/methods/direct_graph.h"
 
 static void exp_and_log_match_the_c_library(void **state) {
@@ -42,16 +42,16 @@ static void pairs_sort_stably(void **state) {
     }
 }
 
-static void show_in_halves(void *source, const cv_median_pass *pass) {
+static void add_in_halves(void *source, const cv_median_pass *pass) {
     const cv_matrix *list = source;
-    cv_show_values(pass, list->values, list->stored / 2);
-    cv_show_values(pass, (double *)list->values + list->stored / 2, (list->stored + 1) / 2);
+    cv_add_to_median(pass, list->values, list->stored / 2);
+    cv_add_to_median(pass, (double *)list->values + list->stored / 2, (list->stored + 1) / 2);
 }
 
 static double median_on(cv_backend *backend, const double *values, int64_t count) {
     cv_span span = cv_span_begin(backend);
     cv_matrix list = cv_dense(cv_scratch_from(backend, values, count, sizeof *values), count, 1);
-    const double median = cv_positive_median(backend, show_in_halves, &list);
+    const double median = cv_positive_median(backend, add_in_halves, &list);
     cv_span_end(backend, span);
     return median;
 }
@@ -146,13 +146,13 @@ static void long_chains_are_found_whole(void **state) {
     }
     const cv_neighbours lists = {rows, 1, .index = cv_scratch_from(backend, index, rows, 4)};
     cv_matrix graph =
-        cv_join_links(backend, &lists, cv_scratch_from(backend, weights, rows, 8), CV_JOIN_EITHER);
-    const cv_pieces pieces = cv_graph_pieces(backend, &graph);
-    CV_RUN(backend, download, index, pieces.of_row, rows * sizeof *index);
-    assert_int_equal(pieces.count, 8);
+        cv_symmetrize(backend, &lists, cv_scratch_from(backend, weights, rows, 8), CV_LINKS_UNION);
+    const cv_components components = cv_connected_components(backend, &graph);
+    CV_RUN(backend, download, index, components.of_row, rows * sizeof *index);
+    assert_int_equal(components.count, 8);
     for (int64_t row = 0; row < rows; row++)
         assert_int_equal(index[row], row > cut && row % 7 == cut % 7 ? 7 : row % 7);
-    assert_int_equal(cv_piece_size(&pieces, 3), cut / 7 + 1);
+    assert_int_equal(cv_component_size(&components, 3), cut / 7 + 1);
     cv_matrix_release(backend, &graph);
     cv_span_end(backend, span);
 }

@@ -31,7 +31,8 @@ static int by_value(const void *a, const void *b) {
 }
 
 /* One row's conditional chances over its 3 * perplexity nearest, from the definition. */
-static void direct_chances(const cv_matrix *matrix, int64_t row, int perplexity, double *chances) {
+static void direct_chances(const cv_matrix *matrix, int64_t row, int perplexity,
+                           double *probabilities) {
     const int64_t rows = matrix->rows;
     double *squares = allocate(2 * rows, sizeof *squares);
     double *sorted = squares + rows;
@@ -45,19 +46,21 @@ static void direct_chances(const cv_matrix *matrix, int64_t row, int perplexity,
         double entropy = 0;
         for (int64_t other = 0; other < rows; other++) {
             const bool near = other != row && squares[other] <= sorted[3 * perplexity];
-            chances[other] = near ? exp(exp(log_precision) * (sorted[1] - squares[other])) : 0;
-            total += chances[other];
+            probabilities[other] =
+                near ? exp(exp(log_precision) * (sorted[1] - squares[other])) : 0;
+            total += probabilities[other];
         }
         for (int64_t other = 0; other < rows; other++) {
-            chances[other] /= total;
-            entropy -= chances[other] > 0 ? chances[other] * log(chances[other]) : 0;
+            probabilities[other] /= total;
+            entropy -=
+                probabilities[other] > 0 ? probabilities[other] * log(probabilities[other]) : 0;
         }
         log_precision += ldexp(entropy > log(perplexity) ? 4 : -4, -halving);
     }
     free(squares);
 }
 
-static double direct_divergence(const double *chances, const double *points, int64_t rows,
+static double direct_divergence(const double *probabilities, const double *points, int64_t rows,
                                 int axes) {
     double kernel_total = 0;
     double sum = 0;
@@ -65,7 +68,8 @@ static double direct_divergence(const double *chances, const double *points, int
         for (int64_t other = 0; other < rows; other++) {
             const double kernel = 1 / (1 + layout_square(points, axes, row, other));
             const double p =
-                (chances[row * rows + other] + chances[other * rows + row]) / 2 / (double)rows;
+                (probabilities[row * rows + other] + probabilities[other * rows + row]) / 2 /
+                (double)rows;
             kernel_total += other == row ? 0 : kernel;
             sum += p > 0 ? p * log(p / kernel) : 0;
         }
@@ -81,9 +85,9 @@ static void planted_groups_part_and_the_divergence_is_right(void **state) {
     };
     cv_backend *backend = backend_for(state);
     cv_matrix matrix = grouped_matrix(ROWS, 8, GROUPS, 10);
-    double *chances = allocate(ROWS * ROWS, sizeof *chances);
+    double *probabilities = allocate(ROWS * ROWS, sizeof *probabilities);
     for (int64_t row = 0; row < ROWS; row++)
-        direct_chances(&matrix, row, PERPLEXITY, chances + row * ROWS);
+        direct_chances(&matrix, row, PERPLEXITY, probabilities + row * ROWS);
     double last = INFINITY;
     for (int axes = 1; axes <= 3; axes++) {
         char words[80];
@@ -92,13 +96,13 @@ static void planted_groups_part_and_the_divergence_is_right(void **state) {
         outcome result = run_stage(backend, &cv_tsne_stage, &matrix, words);
         const double *points = output(&result, "coordinates");
         assert_true(purity(points, ROWS, axes, GROUPS) >= (axes == 1 ? 0.95 : 1));
-        assert_near(divergence_of(&result), direct_divergence(chances, points, ROWS, axes), 2e-3,
-                    "the divergence");
+        assert_near(divergence_of(&result), direct_divergence(probabilities, points, ROWS, axes),
+                    2e-3, "the divergence");
         assert_true(divergence_of(&result) < last);
         last = divergence_of(&result);
         free_outcome(&result);
     }
-    free(chances);
+    free(probabilities);
     cv_matrix_free(&matrix);
 }
 

@@ -16,15 +16,15 @@ enum {
     PERPLEXITY = 10,
 };
 
-static const double *chances_for(cv_backend *backend, const double *distances) {
+static const double *probabilities_for(cv_backend *backend, const double *distances) {
     cv_calibration job = {.lists = {.rows = 1, .k = K}, .perplexity = PERPLEXITY};
     job.lists.distance = cv_scratch_from(backend, distances, K, sizeof *distances);
-    job.chances = cv_scratch(backend, K, sizeof *job.chances);
+    job.probabilities = cv_scratch(backend, K, sizeof *job.probabilities);
     CV_RUN_IN(backend, tsne, match_perplexity, 1, &job);
-    return fetch(backend, job.chances, K, sizeof *job.chances);
+    return fetch(backend, job.probabilities, K, sizeof *job.probabilities);
 }
 
-static void chances_are_gaussian_with_the_perplexity(void **state) {
+static void affinities_are_gaussian_with_the_perplexity(void **state) {
     /* Neighbour j is at first + j * step, and from rank `near` on at `far`. */
     const struct {
         double first, step;
@@ -40,16 +40,17 @@ static void chances_are_gaussian_with_the_perplexity(void **state) {
         for (int at = 0; at < K; at++)
             d[at] = at < cases[index].near ? cases[index].first + at * cases[index].step
                                            : cases[index].far;
-        const double *chances = chances_for(backend, d);
+        const double *probabilities = probabilities_for(backend, d);
         double total = 0;
         double entropy = 0;
         for (int at = 0; at < K; at++) {
-            total += chances[at];
-            entropy -= chances[at] > 0 ? chances[at] * log(chances[at]) : 0;
+            total += probabilities[at];
+            entropy -= probabilities[at] > 0 ? probabilities[at] * log(probabilities[at]) : 0;
         }
-        assert_near(total, 1, 1e-14, "the total chance");
+        assert_near(total, 1, 1e-14, "the total probability");
         assert_near(exp(entropy), PERPLEXITY, 1e-4, "the perplexity");
-        assert_near(log(chances[4] / chances[0]) / log(chances[2] / chances[0]),
+        assert_near(log(probabilities[4] / probabilities[0]) /
+                        log(probabilities[2] / probabilities[0]),
                     (d[4] - d[0]) / (d[2] - d[0]) * ((d[4] / 2 + d[0] / 2) / (d[2] / 2 + d[0] / 2)),
                     1e-9, "the shape");
     }
@@ -57,9 +58,10 @@ static void chances_are_gaussian_with_the_perplexity(void **state) {
         double d[K] = {0};
         for (int at = tied; at < K; at++)
             d[at] = at;
-        const double *chances = chances_for(backend, d);
+        const double *probabilities = probabilities_for(backend, d);
         for (int at = 0; at < K; at++)
-            assert_near(chances[at], at < tied ? 1.0 / tied : 0, 1e-15, "a tie's chance");
+            assert_near(probabilities[at], at < tied ? 1.0 / tied : 0, 1e-15,
+                        "a tie's probability");
     }
     cv_span_end(backend, span);
 }
@@ -94,7 +96,7 @@ static void check_repulsion(cv_backend *backend, int64_t rows, int axes, double 
     const cv_layout_tree tree = cv_new_layout_tree(
         backend, cv_scratch_from(backend, points, rows * width, sizeof *points), rows, axes, theta);
     double *total = cv_scratch(backend, 1, sizeof *total);
-    cv_repel(backend, &tree, total);
+    cv_find_repulsion(backend, &tree, total);
     const float *pushes = fetch(backend, tree.pushes, rows * width, sizeof *pushes);
     double direct_total = 0;
     double error = 0;
@@ -132,7 +134,7 @@ static void repulsion_matches_all_pairs(void **state) {
     cv_span_end(backend, span);
 }
 
-/* Row 0 is a hub of several strands. */
+/* Row 0 is a hub of several segments. */
 static void attraction_matches_the_edges(void **state) {
     enum {
         ROWS = 150
@@ -149,15 +151,15 @@ static void attraction_matches_the_edges(void **state) {
         const float *points = make_layout(backend, ROWS, axes);
         const cv_attraction job = cv_new_attraction(
             backend, &graph, cv_scratch_from(backend, points, ROWS * width, sizeof *points), axes);
-        CV_RUN_IN(backend, tsne, pull, job.strands, &job);
-        const float *pulls = fetch(backend, job.pulls, job.strands * width, sizeof *pulls);
-        const int64_t *firsts = fetch(backend, job.first_strands, ROWS + 1, sizeof *firsts);
+        CV_RUN_IN(backend, tsne, pull, job.segments, &job);
+        const float *pulls = fetch(backend, job.pulls, job.segments * width, sizeof *pulls);
+        const int64_t *firsts = fetch(backend, job.first_segments, ROWS + 1, sizeof *firsts);
         for (int64_t at = 0; at < ROWS * axes; at++) {
             const int64_t row = at / axes;
             double got = 0;
             double expected = 0;
-            for (int64_t strand = firsts[row]; strand < firsts[row + 1]; strand++)
-                got += pulls[strand * width + at % axes];
+            for (int64_t segment = firsts[row]; segment < firsts[row + 1]; segment++)
+                got += pulls[segment * width + at % axes];
             for (int64_t other = 0; other < ROWS; other++) {
                 double gap[CV_TSNE_AXES];
                 const double kernel = direct_kernel(points, axes, row, other, gap);
@@ -174,7 +176,7 @@ static void attraction_matches_the_edges(void **state) {
 
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
-        ON_CPU_AND_CUDA(chances_are_gaussian_with_the_perplexity),
+        ON_CPU_AND_CUDA(affinities_are_gaussian_with_the_perplexity),
         ON_CPU_AND_CUDA(repulsion_matches_all_pairs),
         ON_CPU_AND_CUDA(attraction_matches_the_edges),
     };

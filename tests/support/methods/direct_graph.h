@@ -1,7 +1,7 @@
 /* Graphs as dense matrices, by direct loops. */
 #pragma once
 
-#include "methods/shared/graph/operations.h"
+#include "methods/shared/graph/edge_items.h"
 #include "support/methods/harness.h"
 
 /* Of the positive values, or 1. */

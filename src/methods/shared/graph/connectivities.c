@@ -16,7 +16,8 @@ static void weigh_neighbours(const double *distances, int64_t k, float *weights)
         weights[j] = (float)cv_fuzzy_weight(scale, distances[j]);
 }
 
-/* The fuzzy union of a row of both matrices; only counted unless `graph` has its entries. */
+/* Merges a row of the directed graph and of its transpose by a + b - ab, and returns the number of
+ * entries. They are stored only if `graph` has values. */
 static int64_t unite_row(const cv_matrix sides[2], int64_t row, const cv_matrix *graph) {
     int64_t at[2] = {sides[0].row_offsets[row], sides[1].row_offsets[row]};
     for (int64_t count = 0;;) {

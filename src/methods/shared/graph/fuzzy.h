@@ -7,7 +7,7 @@
 
 typedef struct {
     double nearest; /* the first distance above 0 */
-    double unit;    /* the farthest, so that any scale will do */
+    double unit;    /* the last finite distance; dividing by it makes the fit free of scale */
     double rate;
 } cv_fuzzy_scale;
 

@@ -14,7 +14,7 @@ struct cv_median_pass {
     int64_t *counts; /* for each distinct prefix */
 };
 
-void cv_show_values(const cv_median_pass *pass, const double *values, int64_t count) {
+void cv_add_to_median(const cv_median_pass *pass, const double *values, int64_t count) {
     for (int side = 0; side <= (pass->prefixes[0] != pass->prefixes[1]); side++) {
         cv_digit_count job = {values, pass->shift, pass->prefixes[side],
                               pass->counts + side * CV_DIGITS};
@@ -30,7 +30,7 @@ static uint64_t digit_at(const int64_t *counts, int64_t *rank) {
     return digit;
 }
 
-double cv_positive_median(cv_backend *backend, cv_value_source *walk, void *source) {
+double cv_positive_median(cv_backend *backend, cv_value_source *add_all, void *source) {
     const size_t bytes = sizeof(int64_t) * 2 * CV_DIGITS;
     cv_span span = cv_span_begin(backend);
     cv_median_pass pass = {backend, FIRST_SHIFT, .counts = cv_scratch(backend, 1, bytes)};
@@ -40,7 +40,7 @@ double cv_positive_median(cv_backend *backend, cv_value_source *walk, void *sour
     for (; pass.shift >= 0 && cv_ok(backend); pass.shift -= CV_DIGIT_BITS) {
         const bool apart = pass.prefixes[0] != pass.prefixes[1];
         CV_RUN(backend, fill, pass.counts, 0, bytes);
-        walk(source, &pass);
+        add_all(source, &pass);
         CV_RUN(backend, download, counts, pass.counts, apart ? bytes : bytes / 2);
         if (pass.shift == FIRST_SHIFT) {
             for (int digit = 0; digit < CV_DIGITS; digit++)

@@ -3,10 +3,10 @@
 
 #include "device/operations.h"
 
-/* Shows all the values, in any pieces, to cv_show_values. It is called a few times. */
+/* A source passes all its values to cv_add_to_median, in any parts. It is called once per pass. */
 typedef struct cv_median_pass cv_median_pass;
 typedef void cv_value_source(void *source, const cv_median_pass *pass);
-void cv_show_values(const cv_median_pass *pass, const double *values, int64_t count);
+void cv_add_to_median(const cv_median_pass *pass, const double *values, int64_t count);
 
 /* 1 if no value is positive. */
-double cv_positive_median(cv_backend *backend, cv_value_source *walk, void *source);
+double cv_positive_median(cv_backend *backend, cv_value_source *add_all, void *source);

@@ -1,2 +1,3 @@
-sources += files('connectivities.c', 'cpu.c', 'linking.c', 'median.c')
+sources += files('components.c', 'connectivities.c', 'cpu.c', 'edges.c', 'median.c',
+  'memory_needs.c', 'neighbour_lists.c')
 kernel_sources += ['shared/graph/graph.cu']

@@ -1,2 +1,2 @@
-sources += files('cpu.c', 'pieces.c', 'ritz.c', 'spectrum.c')
+sources += files('cpu.c', 'ritz.c', 'spectrum.c')
 kernel_sources += ['shared/spectrum/spectrum.cu']

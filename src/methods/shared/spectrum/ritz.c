@@ -8,35 +8,35 @@ enum {
     MAX_SWEEPS = 40
 };
 
-/* A column that keeps this share of its square ends up orthogonal to about 1e-12. */
-static const double sound_share = 1e-4;
+/* A column that keeps this share of its squared norm ends up orthogonal to about 1e-12. */
+static const double stable_share = 1e-4;
 
-/* Sets the mix to the inverse of the Gram matrix's upper Cholesky factor. */
+/* Sets the transform to the inverse of the Gram matrix's upper Cholesky factor. */
 static bool orthonormalize(const cv_ritz *step) {
     const int64_t width = step->width;
     double *factor = step->gram;
-    bool is_sound = true;
+    bool is_stable = true;
     for (int64_t i = 0; i < width; i++) {
         const double square = factor[i * width + i];
         for (int64_t j = 0; j <= i; j++) {
             double rest = factor[i * width + j];
             for (int64_t k = 0; k < j; k++)
                 rest -= factor[i * width + k] * factor[j * width + k];
-            is_sound = is_sound && (j < i || rest >= sound_share * square);
+            is_stable = is_stable && (j < i || rest >= stable_share * square);
             factor[i * width + j] = j < i ? rest / factor[j * width + j]
                                           : sqrt(fmax(rest, DBL_EPSILON * square + DBL_MIN));
         }
         for (int64_t row = 0; row <= i; row++) {
             double entry = row == i;
             for (int64_t k = row; k < i; k++)
-                entry -= step->mix[row * width + k] * factor[i * width + k];
-            step->mix[row * width + i] = entry / factor[i * width + i];
+                entry -= step->transform[row * width + k] * factor[i * width + k];
+            step->transform[row * width + i] = entry / factor[i * width + i];
         }
     }
-    return is_sound;
+    return is_stable;
 }
 
-/* Replaces the projected matrix P with the whole of mix' P mix. */
+/* Replaces the projected matrix P with both triangles of T'PT, where T is the transform. */
 static void change_basis(const cv_ritz *step) {
     const int64_t width = step->width;
     double *half = step->gram;
@@ -45,14 +45,14 @@ static void change_basis(const cv_ritz *step) {
             double sum = 0;
             for (int64_t k = 0; k <= j; k++)
                 sum += step->projected[i > k ? i * width + k : k * width + i] *
-                       step->mix[k * width + j];
+                       step->transform[k * width + j];
             half[i * width + j] = sum;
         }
     for (int64_t i = 0; i < width; i++)
         for (int64_t j = 0; j <= i; j++) {
             double sum = 0;
             for (int64_t k = 0; k <= i; k++)
-                sum += step->mix[k * width + i] * half[k * width + j];
+                sum += step->transform[k * width + i] * half[k * width + j];
             step->projected[i * width + j] = step->projected[j * width + i] = sum;
         }
 }
@@ -81,7 +81,8 @@ static bool sweep(const cv_ritz *step) {
             const double cosine = 1 / sqrt(tangent * tangent + 1);
             rotate(matrix + p, matrix + q, width, width, cosine, tangent * cosine);
             rotate(matrix + p * width, matrix + q * width, width, 1, cosine, tangent * cosine);
-            rotate(step->mix + p, step->mix + q, width, width, cosine, tangent * cosine);
+            rotate(step->transform + p, step->transform + q, width, width, cosine,
+                   tangent * cosine);
             has_rotated = true;
         }
     return has_rotated;
@@ -90,8 +91,8 @@ static bool sweep(const cv_ritz *step) {
 bool cv_solve_ritz(const cv_ritz *step) {
     const int64_t width = step->width;
     double *values = step->values;
-    memset(step->mix, 0, width * width * sizeof *step->mix);
-    const bool is_sound = orthonormalize(step);
+    memset(step->transform, 0, width * width * sizeof *step->transform);
+    const bool is_stable = orthonormalize(step);
     change_basis(step);
     for (int sweeps = 0; sweeps < MAX_SWEEPS && sweep(step);)
         sweeps++;
@@ -102,8 +103,8 @@ bool cv_solve_ritz(const cv_ritz *step) {
             const double larger = values[j];
             values[j] = values[j - 1];
             values[j - 1] = larger;
-            rotate(step->mix + j, step->mix + j - 1, width, width, 0, 1);
+            rotate(step->transform + j, step->transform + j - 1, width, width, 0, 1);
         }
     }
-    return is_sound;
+    return is_stable;
 }

@@ -10,7 +10,7 @@ typedef struct {
     int64_t width;
     double *gram;      /* X'X in the lower triangle; overwritten */
     double *projected; /* X'AX, likewise */
-    double *mix;       /* X times this is orthonormal: X's first column, then Ritz vectors */
+    double *transform; /* makes X orthonormal: its first column, then Ritz vectors */
     double *values;    /* 1, then the Ritz values, falling */
 } cv_ritz;
 

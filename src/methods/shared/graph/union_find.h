@@ -1,32 +1,31 @@
-/* The connected components of a graph, here called pieces, by a union-find without locks (Playne
- * and Hawick, 2018). A parent is never above its child, so whatever the order of the unions, a
- * piece's root ends up as its first row. */
+/* Connected components by a union-find without locks (Playne and Hawick, 2018). A parent's index is
+ * never above its child's, so in any order of unions a component's root is its first row. */
 #pragma once
 
-#include "methods/shared/graph/operations.h"
+#include "methods/shared/graph/edge_items.h"
 
-/* Pieces are numbered by their first rows. */
+/* Components are numbered in the order of their first rows. */
 typedef struct {
     int64_t rows;
     int64_t count;
     int32_t *of_row;
-    uint64_t *order; /* the rows, piece by piece */
-    int64_t *starts; /* count + 1 places in that order, on the host */
-} cv_pieces;
+    uint64_t *order; /* the rows, sorted by component */
+    int64_t *starts; /* count + 1 offsets into `order`, on the host */
+} cv_components;
 
 typedef struct {
     cv_matrix graph;
     int32_t *parents;
-    int64_t *numbers; /* rows + 1: the roots before each row; later the pieces' starts */
+    int64_t *numbers; /* rows + 1: the number of roots before each row; later the `starts` */
     uint64_t *keys;
-    cv_pieces pieces;
+    cv_components components;
 } cv_forest;
 
 CV_INLINE int32_t cv_parent_of(const int32_t *parents, int32_t row) {
     return ((const volatile int32_t *)parents)[row];
 }
 
-/* Halves the path on its way. */
+/* Also halves the path to the root, which speeds up later calls. */
 CV_INLINE int32_t cv_root_of(int32_t *parents, int32_t row) {
     for (;;) {
         int32_t parent = cv_parent_of(parents, row);
@@ -38,8 +37,9 @@ CV_INLINE int32_t cv_root_of(int32_t *parents, int32_t row) {
     }
 }
 
-/* If the higher root has gained a parent meanwhile, that parent must join the lower one too. */
-CV_INLINE void cv_unite_rows(int32_t *parents, int32_t a, int32_t b) {
+/* Hangs the higher root under the lower. If another thread got there first, it goes on from
+ * there. */
+CV_INLINE void cv_merge_trees(int32_t *parents, int32_t a, int32_t b) {
     for (;;) {
         a = cv_root_of(parents, a);
         b = cv_root_of(parents, b);
@@ -53,7 +53,7 @@ CV_INLINE void cv_unite_rows(int32_t *parents, int32_t a, int32_t b) {
     }
 }
 
-CV_INLINE void cv_plant_rows(const cv_forest *job, int64_t row) {
+CV_INLINE void cv_make_roots(const cv_forest *job, int64_t row) {
     job->parents[row] = (int32_t)row;
 }
 
@@ -62,7 +62,7 @@ CV_INLINE void cv_unite_edges(const cv_forest *job, int64_t row) {
     for (int64_t at = graph->row_offsets[row];
          at < graph->row_offsets[row + 1] && graph->column_indices[at] < row; at++)
         if (cv_value_at(graph, at) > 0)
-            cv_unite_rows(job->parents, (int32_t)row, graph->column_indices[at]);
+            cv_merge_trees(job->parents, (int32_t)row, graph->column_indices[at]);
 }
 
 CV_INLINE void cv_mark_roots(const cv_forest *job, int64_t row) {
@@ -70,12 +70,12 @@ CV_INLINE void cv_mark_roots(const cv_forest *job, int64_t row) {
 }
 
 CV_INLINE void cv_number_rows(const cv_forest *job, int64_t row) {
-    int64_t piece = job->numbers[cv_root_of(job->parents, (int32_t)row)];
-    job->pieces.of_row[row] = (int32_t)piece;
-    job->keys[row] = (uint64_t)piece;
-    job->pieces.order[row] = (uint64_t)row;
+    int64_t component = job->numbers[cv_root_of(job->parents, (int32_t)row)];
+    job->components.of_row[row] = (int32_t)component;
+    job->keys[row] = (uint64_t)component;
+    job->components.order[row] = (uint64_t)row;
 }
 
-CV_INLINE void cv_find_piece_starts(const cv_forest *job, int64_t piece) {
-    job->numbers[piece] = cv_first_key_from(job->keys, job->pieces.rows, (uint64_t)piece);
+CV_INLINE void cv_find_component_starts(const cv_forest *job, int64_t component) {
+    job->numbers[component] = cv_keys_below(job->keys, job->components.rows, (uint64_t)component);
 }

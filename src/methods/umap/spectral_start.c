@@ -1,0 +1,161 @@
+/* Each connected component is laid out by its own eigenvectors, in a disc of its own. The discs lie
+ * in the order of the components' means along those means' principal axes. */
+#include "methods/umap/spectral_start.h"
+
+#include <stdlib.h>
+
+#include "methods/shared/lloyd/lloyd.h"
+#include "methods/shared/matrix/dense.h"
+#include "methods/shared/spectrum/spectrum.h"
+
+enum {
+    MOST_SPECTRAL_DIMENSIONS = 50, /* later ones start from noise */
+    MOST_PRODUCTS = 1000,
+    POWER_STEPS = 30,
+    MOST_COMPARED = 1024,
+};
+
+static const double half_extent = 6;
+static const double largest_radius = 7;
+
+/* The mean row of each component, on the host, centred and scaled to magnitudes of at most 2. */
+static double *component_means(cv_step *step, const cv_components *components) {
+    cv_backend *backend = step->backend;
+    const int64_t columns = step->columns.count;
+    const int64_t count = components->count * columns;
+    double *means = cv_host_scratch(backend, count, sizeof *means);
+    cv_span span = cv_span_begin(backend);
+    const cv_matrix rows = cv_densify(backend, step->matrix);
+    const cv_cluster_sums sums = cv_new_cluster_sums(backend, &rows, components->count);
+    double *resident = cv_scratch_filled(backend, count + 1, sizeof *resident, 0);
+    CV_RUN(backend, move_rows, &rows, components->of_row, &sums);
+    CV_RUN(backend, update_clusters, &sums, true, resident, resident + count);
+    CV_RUN(backend, download, means, resident, count * sizeof *means);
+    cv_span_end(backend, span);
+    if (!cv_ok(backend))
+        return NULL;
+    double largest = 0x1p-1000;
+    for (int64_t at = 0; at < count; at++)
+        largest = fmax(largest, fabs(means[at]));
+    for (int64_t column = 0; column < columns; column++) {
+        double center = 0;
+        for (int64_t at = column; at < count; at += columns)
+            center += means[at] / largest / (double)components->count;
+        for (int64_t at = column; at < count; at += columns)
+            means[at] = means[at] / largest - center;
+    }
+    return means;
+}
+
+typedef struct {
+    double score;
+    int64_t component;
+} scored_component;
+
+static int by_score(const void *first, const void *second) {
+    const scored_component *a = first;
+    const scored_component *b = second;
+    if (a->score != b->score)
+        return a->score < b->score ? -1 : 1;
+    return a->component < b->component ? -1 : 1;
+}
+
+/* Scores the rows on their first principal axis, by power iteration, and takes that axis out. */
+static void remove_first_axis(const cv_matrix *means, uint64_t key, double *axis,
+                              scored_component *scores) {
+    const int64_t columns = means->columns;
+    double *values = means->values;
+    for (int64_t row = 0; row < means->rows; row++)
+        scores[row] = (scored_component){cv_uniform(key, (uint64_t)row), row};
+    for (int step = 0; step < POWER_STEPS; step++) {
+        double square = 0x1p-1000;
+        memset(axis, 0, columns * sizeof *axis);
+        for (int64_t row = 0; row < means->rows; row++)
+            for (int64_t column = 0; column < columns; column++)
+                axis[column] += scores[row].score * values[row * columns + column];
+        for (int64_t column = 0; column < columns; column++)
+            square += axis[column] * axis[column];
+        for (int64_t column = 0; column < columns; column++)
+            axis[column] /= sqrt(square);
+        for (int64_t row = 0; row < means->rows; row++) {
+            scores[row].score = 0;
+            for (int64_t column = 0; column < columns; column++)
+                scores[row].score += axis[column] * values[row * columns + column];
+        }
+    }
+    for (int64_t at = 0; at < means->stored; at++)
+        values[at] -= scores[at / columns].score * axis[at % columns];
+}
+
+/* Places the centres by rank, not score, so that a distant one cannot crowd the others together. */
+static void place_centers(cv_step *step, const cv_components *components, int64_t dimensions,
+                          cv_disc *discs) {
+    cv_backend *backend = step->backend;
+    const cv_matrix means =
+        cv_dense(component_means(step, components), components->count, step->columns.count);
+    if (!means.values)
+        return;
+    double *axis = cv_host_scratch(backend, means.columns, sizeof *axis);
+    scored_component *scores = cv_host_scratch(backend, means.rows, sizeof *scores);
+    for (int c = 0; c < cv_min(dimensions, CV_PLACED_DIMENSIONS) && cv_ok(backend); c++) {
+        remove_first_axis(&means, (uint64_t)c, axis, scores);
+        qsort(scores, (size_t)means.rows, sizeof *scores, by_score);
+        for (int64_t rank = 0; rank < means.rows; rank++)
+            discs[scores[rank].component].center[c] =
+                half_extent * ((double)(2 * rank + 1) / (double)means.rows - 1);
+    }
+}
+
+/* Two discs divide the distance between their centres in the ratio of their sizes' square roots. */
+static double free_radius(const cv_disc *discs, int64_t count, int64_t component, int64_t rows) {
+    const cv_disc *own = discs + component;
+    double radius = largest_radius * sqrt(own->size / (double)rows);
+    for (int64_t other = 0; other < count; other += cv_divide_up(count, MOST_COMPARED)) {
+        double square = 0;
+        for (int c = 0; c < CV_PLACED_DIMENSIONS; c++)
+            square += cv_squared_difference(own->center[c], discs[other].center[c]);
+        if (other != component)
+            radius = fmin(radius, sqrt(square) / (1 + sqrt(discs[other].size / own->size)));
+    }
+    return radius;
+}
+
+static const cv_disc *make_discs(cv_step *step, const cv_components *components,
+                                 int64_t dimensions) {
+    cv_backend *backend = step->backend;
+    cv_disc *discs = cv_host_scratch(backend, components->count, sizeof *discs);
+    if (components->count > 1)
+        place_centers(step, components, dimensions, discs);
+    if (!cv_ok(backend))
+        return NULL;
+    for (int64_t component = 0; component < components->count; component++)
+        discs[component].size = (double)cv_component_size(components, component);
+#pragma omp parallel for if (components->count > MOST_COMPARED)
+    for (int64_t component = 0; component < components->count; component++)
+        discs[component].radius =
+            free_radius(discs, components->count, component, components->rows);
+    return cv_scratch_from(backend, discs, components->count, sizeof *discs);
+}
+
+void cv_spectral_start(cv_step *step, const cv_umap_layout *layout) {
+    cv_backend *backend = step->backend;
+    cv_span span = cv_span_begin(backend);
+    const cv_components components = cv_connected_components(backend, &layout->graph);
+    const cv_disc *discs = make_discs(step, &components, layout->dimensions);
+    const cv_spectrum_options solver = {.wanted =
+                                            cv_min(layout->dimensions, MOST_SPECTRAL_DIMENSIONS),
+                                        .spare = 1,
+                                        .tolerance = 2e-5,
+                                        .gap_share = 0.02,
+                                        .most_products = MOST_PRODUCTS,
+                                        .key = cv_random(layout->key, 0)};
+    const cv_spectrum spectrum = cv_find_spectrum(backend, &layout->graph, &components, solver);
+    const cv_umap_start job = {components.of_row,  discs,
+                               spectrum.block,     spectrum.width,
+                               layout->dimensions, cv_random(layout->key, 1),
+                               layout->positions};
+    CV_RUN_IN(backend, umap, place_rows, components.rows * layout->dimensions, &job);
+    cv_add_count(step, "connected_components", (double)components.count);
+    cv_add_count(step, "start_products", (double)spectrum.products);
+    cv_span_end(backend, span);
+}
