@@ -14,6 +14,7 @@ import re
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 LAYERS = ("base", "device", "methods", "io", "engine", "report", "cli")
@@ -150,7 +151,7 @@ def circles(kind: str, edges: Edges) -> Iterator[str]:
             return
         except graphlib.CycleError as error:
             nodes = error.args[1]
-        steps = "".join(f"\n    {edges.pop(edge)}" for edge in zip(nodes, nodes[1:]))
+        steps = "".join(f"\n    {edges.pop(edge)}" for edge in pairwise(nodes))
         yield f"a circle of {kind}: {' -> '.join(nodes)}{steps}"
 
 

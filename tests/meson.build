@@ -21,6 +21,7 @@ test_sources = {
     'methods/tsne/test_tsne.c',
     'methods/tsne/test_tsne_forces.c',
     'methods/umap/test_umap.c',
+    'support/test_harness.c',
   ],
   'io': [
     'base/test_host_memory.c',
@@ -70,7 +71,8 @@ test_sources = {
 }
 
 fs = import('fs')
-test_env = {'CUDAVERSE_TEST_DATA': meson.project_source_root() / '..' / 'shared' / 'data'}
+# Idle threads must not spin while another test needs the cores.
+test_env = {'OMP_WAIT_POLICY': 'passive'}
 foreach harness, paths : test_sources
   foreach path : paths
     program = executable(fs.stem(path), path, dependencies: harnesses[harness])

@@ -58,11 +58,11 @@ static void a_container_sees_its_group_as_the_root(void **state) {
     assert_limit("0::/docker/unseen\n", 8000000);
 }
 
-int main(void) {
+int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(version_2_takes_the_lowest_ancestor),
         cmocka_unit_test(version_1_has_a_tree_for_memory),
         cmocka_unit_test(a_container_sees_its_group_as_the_root),
     };
-    return cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);
+    return RUN_TESTS(tests);
 }

@@ -86,10 +86,10 @@ static void sparse_views_with_unsorted_and_repeated_columns(void **state) {
     }
 }
 
-int main(void) {
+int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(dense_views_of_awkward_shapes),
         cmocka_unit_test(sparse_views_with_unsorted_and_repeated_columns),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return RUN_TESTS(tests);
 }

@@ -162,7 +162,7 @@ static void the_record_must_follow_from_its_command(void **state) {
     verify("r.h5", "does not come out of the recorded command");
 }
 
-int main(void) {
+int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         TEST(another_devices_values_are_judged_by_tolerance),
         TEST(ties_may_be_broken_another_way),
@@ -173,5 +173,5 @@ int main(void) {
         TEST(single_precision_widens_the_tolerance_of_pca_alone),
         TEST(the_record_must_follow_from_its_command),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return RUN_TESTS(tests);
 }

@@ -145,7 +145,7 @@ static void quiet_leaves_only_warnings(void **state) {
                     "warning: normalize: ");
 }
 
-int main(void) {
+int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         TEST_ON_BOTH_DEVICES(chain_recovers_planted_groups_without_leaving_the_device),
         TEST_ON_BOTH_DEVICES(current_matrix_is_written_in_its_layout),
@@ -157,5 +157,5 @@ int main(void) {
         TEST_ON_BOTH_DEVICES(seed_changes_the_start),
         TEST(quiet_leaves_only_warnings),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return RUN_TESTS(tests);
 }

@@ -5,8 +5,9 @@
 #include "support/cli/harness.h"
 
 static void example_recovers_its_groups(void **state) {
-    (void)state;
-    outcome result = shell("'" SOURCE_ROOT "/examples/planted_groups.sh' 'a folder'");
+    require_device(state);
+    outcome result =
+        shell("\"$CUDAVERSE_SOURCE/examples/planted_groups.sh\" 'a folder' --device $DEVICE");
     if (result.status != 0)
         fail_msg("exit %d\n%s", result.status, result.err);
     const char *label = "Adjusted Rand index: ";
@@ -19,7 +20,7 @@ static void example_scores_imperfect_labels(void **state) {
     (void)state;
     write_text("labels", "1 1\n1 1\n2 2\n3 2\n");
     assert_contains(
-        shell("awk -v groups=3 -f '" SOURCE_ROOT "/examples/compare_labels.awk' labels").out,
+        shell("awk -v groups=3 -f \"$CUDAVERSE_SOURCE/examples/compare_labels.awk\" labels").out,
         "index: 0.571");
 }
 
@@ -27,7 +28,7 @@ static void example_scores_imperfect_labels(void **state) {
 static void every_command_has_help_and_is_in_the_manual(void **state) {
     (void)state;
     outcome result = shell(
-        "sed 's/\\\\-/-/g' '" SOURCE_ROOT "/man/cudaverse.1' >manual; "
+        "sed 's/\\\\-/-/g' \"$CUDAVERSE_SOURCE/man/cudaverse.1\" >manual; "
         "for name in $(cudaverse --help | sed -n 's/^  \\([a-z][a-z]*\\)   *.*/\\1/p'); do "
         "  cudaverse $name --help >help && grep -q \"^Usage: cudaverse $name\" help || exit 1; "
         "  printf '%s ' $name; "
@@ -43,11 +44,11 @@ static void every_command_has_help_and_is_in_the_manual(void **state) {
                     "reduce subset transpose convert diagnostics info provenance verify report ");
 }
 
-int main(void) {
+int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
-        TEST(example_recovers_its_groups),
+        TEST_ON_BOTH_DEVICES(example_recovers_its_groups),
         TEST(example_scores_imperfect_labels),
         TEST(every_command_has_help_and_is_in_the_manual),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return RUN_TESTS(tests);
 }

@@ -4,7 +4,7 @@
 
 #include "support/cli/harness.h"
 
-#define EXAMPLES "'" SOURCE_ROOT "/examples'"
+#define EXAMPLES "\"$CUDAVERSE_SOURCE/examples\""
 
 static const char *output_of(const char *line) {
     outcome result = shell(line);
@@ -24,7 +24,7 @@ static void plant_groups(void) {
 }
 
 static void the_job_script_finds_the_groups(void **state) {
-    (void)state;
+    require_device(state);
     plant_groups();
     output_of("GENES=200 " EXAMPLES "/cluster.sbatch 'my counts.mtx' 'my sample' 5");
     assert_contains(list_files(), "my sample.h5ad ");
@@ -36,28 +36,28 @@ static void the_job_script_finds_the_groups(void **state) {
 
 /* The scores lose nothing as text, so the clusters are those of one chain. */
 static void the_pipeline_agrees_with_a_chain(void **state) {
-    (void)state;
+    require_device(state);
     plant_groups();
-    assert_string_equal(output_of(EXAMPLES "/pipeline.sh --device cpu | cut -d ' ' -f 3"),
+    assert_string_equal(output_of(EXAMPLES "/pipeline.sh --device $DEVICE | cut -d ' ' -f 3"),
                         output_of("cudaverse normalize 'my counts.mtx' --scale-factor 1e4 --log1p "
                                   "then pca --components 10 then kmeans --centers 5 --restarts 10 "
-                                  "--device cpu --table kmeans/size -o sizes.csv && "
+                                  "--device $DEVICE --table kmeans/size -o sizes.csv && "
                                   "tail -n +2 sizes.csv | cut -d , -f 2"));
 }
 
 static void a_new_sample_gets_its_groups_labels(void **state) {
-    (void)state;
-    assert_groups_recovered(output_of(EXAMPLES "/map_sample.sh 'a folder' --device cpu"));
+    require_device(state);
+    assert_groups_recovered(output_of(EXAMPLES "/map_sample.sh 'a folder' --device $DEVICE"));
 }
 
 static void communities_are_the_planted_groups(void **state) {
-    (void)state;
-    assert_groups_recovered(output_of(EXAMPLES "/communities.sh 'a folder' --device cpu"));
+    require_device(state);
+    assert_groups_recovered(output_of(EXAMPLES "/communities.sh 'a folder' --device $DEVICE"));
 }
 
 /* What Tab offers at the end of the words, each offer followed by a blank. */
 static const char *offers(const char *words) {
-    write_text("tab", "source '" SOURCE_ROOT "/completions/cudaverse'\n"
+    write_text("tab", "source \"$CUDAVERSE_SOURCE/completions/cudaverse\"\n"
                       "COMP_WORDS=(cudaverse \"$@\") COMP_CWORD=$#\n"
                       "_cudaverse cudaverse \"${COMP_WORDS[-1]}\" \"${COMP_WORDS[-2]}\"\n"
                       "for word in \"${COMPREPLY[@]}\"; do printf '%s ' \"$word\"; done\n");
@@ -87,11 +87,13 @@ static void completion_follows_the_chain(void **state) {
         assert_string_equal(offers(cases[i][0]), cases[i][1]);
 }
 
-int main(void) {
+int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
-        TEST(the_job_script_finds_the_groups),     TEST(the_pipeline_agrees_with_a_chain),
-        TEST(a_new_sample_gets_its_groups_labels), TEST(communities_are_the_planted_groups),
+        TEST_ON_BOTH_DEVICES(the_job_script_finds_the_groups),
+        TEST_ON_BOTH_DEVICES(the_pipeline_agrees_with_a_chain),
+        TEST_ON_BOTH_DEVICES(a_new_sample_gets_its_groups_labels),
+        TEST_ON_BOTH_DEVICES(communities_are_the_planted_groups),
         TEST(completion_follows_the_chain),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return RUN_TESTS(tests);
 }

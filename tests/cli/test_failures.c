@@ -102,7 +102,7 @@ static void required_cuda_never_falls_back(void **state) {
     assert_refused(3, "pca absent.mtx --device cuda:99 -o r.h5", "--device cpu");
 }
 
-int main(void) {
+int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         TEST(unreadable_input_is_refused),
         TEST_ON_BOTH_DEVICES(normalize_refuses_what_are_not_counts),
@@ -114,5 +114,5 @@ int main(void) {
         TEST(any_limit_on_address_space_ends_the_run),
         TEST(required_cuda_never_falls_back),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return RUN_TESTS(tests);
 }

@@ -113,7 +113,8 @@ static void findings_move_only_when_they_are_used(void **state) {
 static void findings_leave_once_no_stage_wants_them(void **state) {
     (void)state;
     write_dense("x.h5", "X", planted_counts(1000, 2), 1000, 2);
-    run_on_device("knn x.h5 -k 999 then knn -k 999 --name again --memory-limit 20M -o r.h5");
+    run_on_device(
+        "knn x.h5 -k 999 then knn -k 999 --name again --threads 2 --memory-limit 20M -o r.h5");
     assert_int_equal(read_array("r.h5", "knn/index").shape[1], 999);
 }
 
@@ -159,7 +160,7 @@ static void edited_findings_are_refused(void **state) {
     run_on_device("leiden r.h5 -o out.h5"); /* which has no use for the search */
 }
 
-int main(void) {
+int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         TEST_ON_BOTH_DEVICES(a_chain_may_be_split_anywhere),
         TEST(only_a_self_search_of_this_matrix_counts),
@@ -168,5 +169,5 @@ int main(void) {
         TEST(findings_leave_once_no_stage_wants_them),
         TEST(edited_findings_are_refused),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return RUN_TESTS(tests);
 }

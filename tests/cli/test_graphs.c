@@ -216,7 +216,7 @@ static void two_components_are_warned_of_once(void **state) {
     assert_string_equal(strchr(warnings, '\n'), "\n");
 }
 
-int main(void) {
+int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         TEST_ON_BOTH_DEVICES(a_graph_is_a_csr_group_and_an_input),
         TEST(a_graph_as_text_has_each_edge_once),
@@ -229,5 +229,5 @@ int main(void) {
         TEST_ON_BOTH_DEVICES(an_atlas_gives_its_communities_to_new_rows),
         TEST(two_components_are_warned_of_once),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return RUN_TESTS(tests);
 }

@@ -7,7 +7,8 @@
 #include "support/cli/results.h"
 
 static outcome run_within(const char *chain, double bytes) {
-    return shell(text_of("cudaverse %s --device cpu --memory-limit %.0f -o r.h5", chain, bytes));
+    return shell(
+        text_of("cudaverse %s --device cpu --threads 2 --memory-limit %.0f -o r.h5", chain, bytes));
 }
 
 static double named_size(outcome refusal) {
@@ -72,12 +73,15 @@ static void a_later_stage_is_refused_once_its_rows_are_known(void **state) {
     const char *refusal = "tsne on x.mtx: the graph of neighbours needs at least 19.39 MB, but "
                           "--memory-limit allows 8.389 MB; raise the limit, or lower --perplexity";
     const char *rest = "then hvg --features 9 then pca then knn then leiden then tsne";
-    assert_refused_after(0, text_of("normalize x.mtx --log1p %s --memory-limit 8M", rest), refusal);
-    assert_refused_after(1, text_of("filter x.mtx --min-counts 1 %s --memory-limit 8M", rest),
-                         refusal);
-    assert_refused_after(0, "pca x.mtx then distance then arith --add 1 --memory-limit 8M",
+    assert_refused_after(
+        0, text_of("normalize x.mtx --log1p %s --threads 2 --memory-limit 8M", rest), refusal);
+    assert_refused_after(
+        1, text_of("filter x.mtx --min-counts 1 %s --threads 2 --memory-limit 8M", rest), refusal);
+    assert_refused_after(0,
+                         "pca x.mtx then distance then arith --add 1 --threads 2 --memory-limit 8M",
                          "distance on x.mtx: the table of distances needs at least 50.04 MB");
-    assert_refused_after(0, "knn x.mtx -k 300 then umap --memory-limit 8M", "or move knn after it");
+    assert_refused_after(0, "knn x.mtx -k 300 then umap --threads 2 --memory-limit 8M",
+                         "or move knn after it");
 }
 
 static void rows_that_a_filter_drops_do_not_count(void **state) {
@@ -85,8 +89,10 @@ static void rows_that_a_filter_drops_do_not_count(void **state) {
     double *counts = planted_counts(2500, 30);
     memset(counts + 200 * 30, 0, 2300 * 30 * sizeof *counts);
     write_sparse("x.mtx", counts, 2500, 30);
-    assert_refused(4, "graph x.mtx --memory-limit 1M --device cpu -o r.h5", "at least 3.15 MB");
-    run("filter x.mtx --min-counts 1 then graph --memory-limit 1M --device cpu -o r.h5");
+    assert_refused(4, "graph x.mtx --threads 2 --memory-limit 1M --device cpu -o r.h5",
+                   "at least 3.15 MB");
+    run("filter x.mtx --min-counts 1 then graph --threads 2 --memory-limit 1M --device cpu -o "
+        "r.h5");
 }
 
 static void a_carried_graph_counts_by_its_edges(void **state) {
@@ -112,18 +118,19 @@ static void impossible_options_keep_their_own_error(void **state) {
         {"kmeans x.h5 --centers 2e9", "gives 2000000000 centres"},
     };
     for (size_t at = 0; at < COUNT_OF(cases); at++)
-        assert_refused(1, text_of("%s --memory-limit 9M --device cpu -o r.h5", cases[at][0]),
-                       cases[at][1]);
+        assert_refused(
+            1, text_of("%s --threads 2 --memory-limit 9M --device cpu -o r.h5", cases[at][0]),
+            cases[at][1]);
 }
 
 static void what_cannot_stream_says_its_size(void **state) {
     require_device(state);
     write_dense("x.h5", "x", planted_counts(2500, 100), 2500, 100);
-    assert_refused(4, "transpose x.h5 --memory-limit 1M --device $DEVICE -o r.h5",
+    assert_refused(4, "transpose x.h5 --threads 2 --memory-limit 1M --device $DEVICE -o r.h5",
                    "the whole matrix needs at least 2 MB");
-    assert_refused(4, "pca x.h5 --memory-limit 20K --device $DEVICE -o r.h5",
+    assert_refused(4, "pca x.h5 --threads 2 --memory-limit 20K --device $DEVICE -o r.h5",
                    "the Gram matrix needs at least 0.7264 MB");
-    assert_refused(4, "knn x.h5 --memory-limit 60K --device $DEVICE -o r.h5", "needs");
+    assert_refused(4, "knn x.h5 --threads 2 --memory-limit 60K --device $DEVICE -o r.h5", "needs");
 }
 
 /* 12 TB, which no option has to limit. */
@@ -144,6 +151,5 @@ int main(int argc, char **argv) {
         TEST_ON_BOTH_DEVICES(what_cannot_stream_says_its_size),
         TEST(the_machine_is_a_limit_too),
     };
-    cmocka_set_test_filter(argc > 1 ? argv[1] : NULL);
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return RUN_TESTS(tests);
 }

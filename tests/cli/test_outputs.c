@@ -184,7 +184,7 @@ static void messages_never_land_in_an_output(void **state) {
     assert_string_equal(read_text("a.tsv"), neighbours);
 }
 
-int main(void) {
+int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         TEST_ON_BOTH_DEVICES(one_run_writes_every_form),
         TEST_ON_BOTH_DEVICES(the_table_is_the_last_stages_unless_chosen),
@@ -198,5 +198,5 @@ int main(void) {
         TEST(a_closed_pipe_ends_quietly_and_costs_no_file),
         TEST(messages_never_land_in_an_output),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return RUN_TESTS(tests);
 }

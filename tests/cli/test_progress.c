@@ -1,13 +1,9 @@
 /* The progress meter, made due by hand so that no test waits on a clock. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include <cmocka.h>
-
 #include "cli/progress.h"
+#include "support/runner.h"
 
 static void assert_shown(bool draws_bar, const char *expected) {
     char *text = NULL;
@@ -38,10 +34,10 @@ static void a_log_gets_plain_lines(void **state) {
     assert_shown(false, "cudaverse: knn: 25% of the rows after ");
 }
 
-int main(void) {
+int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_terminal_gets_a_bar_that_is_erased),
         cmocka_unit_test(a_log_gets_plain_lines),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return RUN_TESTS(tests);
 }

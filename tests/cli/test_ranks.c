@@ -51,9 +51,9 @@ static int count_of(const char *text, const char *part) {
 /* Only the ranks get the `flags`. On the GPU, only the job of two ranks is run. */
 static void assert_ranks_agree(void **state, const char *chain, const char *flags, int fewest,
                                int most) {
-    mpirun(0);
     if (require_device(state))
         fewest = most = 2;
+    mpirun(0);
     run(text_of("%s --device $DEVICE -o alone.h5", chain));
     for (int count = fewest; count <= most; count++) {
         const outcome result =
@@ -99,7 +99,8 @@ static void many_rows_are_identical(void **state) {
     write_sparse("cells.mtx", counts, ROWS, COUNTS_COLUMNS);
     assert_ranks_agree(state, TO_KMEANS("cells.h5ad"), "", 2, 2);
     /* A GPU's libraries take a few megabytes of their own. */
-    const char *limit = require_device(state) ? "--memory-limit 64M" : "--memory-limit 2M";
+    const char *limit =
+        require_device(state) ? "--threads 2 --memory-limit 64M" : "--threads 2 --memory-limit 2M";
     assert_ranks_agree(state, TO_KMEANS("cells.mtx"), limit, 3, 3);
 }
 
@@ -151,7 +152,6 @@ static void one_failing_rank_ends_the_job(void **state) {
 
 static void ranks_need_one_kind_of_device(void **state) {
     write_counts();
-    mpirun(0);
     require_device(state);
     const char *chain = "cudaverse pca counts.mtx --components 2 -o out.h5 --mpi";
     assert_job_fails(text_of("-n 1 %s : -n 1 env CUDA_VISIBLE_DEVICES= %s", chain, chain), 3,
@@ -174,8 +174,8 @@ static void the_slurm_example_runs(void **state) {
     write_sparse("my counts.mtx", planted_counts(60, 200), 60, 200);
     write_text("../bin/srun", text_of("#!/bin/sh\nshift 3\n%s -n 2 \"$@\"\n", mpirun(0)));
     const outcome result =
-        shell("chmod +x ../bin/srun; SLURM_CPUS_PER_TASK=1 GENES=100 '" SOURCE_ROOT
-              "/examples/nodes.sbatch' 'my counts.mtx' 'my atlas' 3");
+        shell("chmod +x ../bin/srun; SLURM_CPUS_PER_TASK=1 GENES=100 "
+              "\"$CUDAVERSE_SOURCE/examples/nodes.sbatch\" 'my counts.mtx' 'my atlas' 3");
     if (result.status != 0)
         fail_msg("exit %d\n%s", result.status, result.err);
     assert_int_equal(read_array("my atlas.h5", "kmeans/cluster").length, 60);
@@ -198,8 +198,6 @@ static void the_flag_is_refused_where_it_cannot_work(void **state) {
 }
 
 int main(int argc, char **argv) {
-    if (argc > 1)
-        cmocka_set_test_filter(argv[1]);
     const struct CMUnitTest tests[] = {
         TEST_ON_BOTH_DEVICES(sparse_chain_is_identical),
         TEST_ON_BOTH_DEVICES(many_rows_are_identical),
@@ -215,5 +213,5 @@ int main(int argc, char **argv) {
         TEST(ranks_without_the_flag_are_warned),
         TEST(the_flag_is_refused_where_it_cannot_work),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return RUN_TESTS(tests);
 }

@@ -109,12 +109,12 @@ static void dense_worm_neurons(void **state) {
     assert_like_scanpy(file, "--dataset /X");
 }
 
-int main(void) {
+int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         TEST_ON_BOTH_DEVICES(one_10x_sample_in_three_forms),
         TEST_ON_BOTH_DEVICES(starmap_loom),
         TEST_ON_BOTH_DEVICES(blood_cells_in_10x_hdf5),
         TEST_ON_BOTH_DEVICES(dense_worm_neurons),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return RUN_TESTS(tests);
 }

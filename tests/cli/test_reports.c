@@ -157,7 +157,7 @@ static void diagnostics_explain_a_missing_gpu(void **state) {
     assert_contains(required.err, text_at(machine, "next_steps/0"));
 }
 
-int main(void) {
+int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         TEST_ON_BOTH_DEVICES(provenance_describes_the_run),
         TEST_ON_BOTH_DEVICES(matrix_checksums_follow_the_values),
@@ -168,5 +168,5 @@ int main(void) {
         TEST_ON_BOTH_DEVICES(diagnostics_report_a_working_device),
         TEST(diagnostics_explain_a_missing_gpu),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return RUN_TESTS(tests);
 }

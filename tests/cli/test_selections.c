@@ -126,8 +126,8 @@ static void streamed_distances_equal_resident_ones(void **state) {
     const double *points = planted_counts(ROWS, 3);
     write_dense("x.h5", "X", points, ROWS, 3);
     run("distance x.h5 then convert" QUIETLY "-o whole.h5 -o whole.csv");
-    run("distance x.h5 --memory-limit 1M" QUIETLY "-o blocks.h5 -o copy.h5");
-    run("distance x.h5 --memory-limit 2M" QUIETLY "-o blocks.csv");
+    run("distance x.h5 --threads 2 --memory-limit 1M" QUIETLY "-o blocks.h5 -o copy.h5");
+    run("distance x.h5 --threads 2 --memory-limit 2M" QUIETLY "-o blocks.csv");
     assert_same_datasets("whole.h5", "blocks.h5");
     assert_same_datasets("whole.h5", "copy.h5");
     assert_true(strcmp(read_text("whole.csv"), read_text("blocks.csv")) == 0);
@@ -138,10 +138,10 @@ static void streamed_distances_equal_resident_ones(void **state) {
     const char *checksum = text_at(read_provenance("whole.h5"), "stages/0/checksum");
     assert_string_equal(text_at(read_provenance("blocks.h5"), "stages/0/checksum"), checksum);
     assert_string_equal(text_at(read_provenance("blocks.csv"), "stages/0/checksum"), checksum);
-    run("verify blocks.h5 --memory-limit 1500K");
+    run("verify blocks.h5 --threads 2 --memory-limit 1500K");
 
-    const outcome full =
-        shell("ulimit -f 999; cudaverse distance x.h5 --memory-limit 1M" QUIETLY "-o r.h5");
+    const outcome full = shell(
+        "ulimit -f 999; cudaverse distance x.h5 --threads 2 --memory-limit 1M" QUIETLY "-o r.h5");
     assert_int_equal(full.status, 1);
     assert_contains(full.err, "r.h5: cannot be written");
 }
@@ -208,8 +208,9 @@ static void the_memory_limit_covers_the_workspace_of_svd(void **state) {
     (void)state;
     /* All else fits in six times the matrix's 0.32 MB. */
     write_dense("x.h5", "X", planted_counts(200, 200), 200, 200);
-    assert_refused(4, "svd x.h5 --device cpu --memory-limit 2M -o r.h5", "--memory-limit");
-    run("svd x.h5 --device cpu --memory-limit 3M -o r.h5");
+    assert_refused(4, "svd x.h5 --device cpu --threads 2 --memory-limit 2M -o r.h5",
+                   "--memory-limit");
+    run("svd x.h5 --device cpu --threads 2 --memory-limit 3M -o r.h5");
 }
 
 static void an_operand_is_a_number_or_a_file(void **state) {
@@ -228,7 +229,7 @@ static void an_operand_is_a_number_or_a_file(void **state) {
         assert_refused(2, text_of("arith x.h5 --divide=%s -o s.h5", lost[i]), "a finite number");
 }
 
-int main(void) {
+int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         TEST_ON_BOTH_DEVICES(indices_point_into_the_original_input),
         TEST(ids_and_symbols_are_kept),
@@ -242,5 +243,5 @@ int main(void) {
         TEST(the_memory_limit_covers_the_workspace_of_svd),
         TEST_ON_BOTH_DEVICES(an_operand_is_a_number_or_a_file),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return RUN_TESTS(tests);
 }

@@ -19,7 +19,8 @@ static double total_over_stages(json_t *record, const char *key) {
 /* `streamed` has a digit for each stage: 1 where it must have gone over blocks. */
 static json_t *assert_streams_alike(const char *chain, int kibibytes, const char *streamed) {
     run(text_of("%s --device $DEVICE -o whole.h5", chain));
-    run(text_of("%s --device $DEVICE --memory-limit %dK -o blocks.h5", chain, kibibytes));
+    run(text_of("%s --device $DEVICE --threads 2 --memory-limit %dK -o blocks.h5", chain,
+                kibibytes));
     assert_same_datasets("whole.h5", "blocks.h5");
     json_t *whole = read_provenance("whole.h5");
     json_t *blocks = read_provenance("blocks.h5");
@@ -141,7 +142,8 @@ static void every_output_gets_a_streamed_matrix(void **state) {
     write_anndata("x.h5ad", uneven_counts(2000 * scale, 40), 2000 * scale, 40);
     const char *chain = "filter x.h5ad --min-features 5 then normalize --log1p --device $DEVICE";
     run(text_of("%s -o whole.csv -o whole.h5ad", chain));
-    run(text_of("%s --memory-limit %dK -o blocks.csv -o blocks.h5ad", chain, 150 * scale));
+    run(text_of("%s --threads 2 --memory-limit %dK -o blocks.csv -o blocks.h5ad", chain,
+                150 * scale));
     assert_int_equal(shell("cmp whole.csv blocks.csv").status, 0);
     for (int layer = 0; layer < 2; layer++) {
         const char *dataset = layer ? "layers/counts" : "X";
@@ -162,8 +164,9 @@ static void errors_name_the_same_place(void **state) {
                                     {"normalize empty.mtx", "row 3211 sums to 0"},
                                     {"knn empty.mtx --metric cosine", "row 3211 of the matrix"}};
     for (size_t at = 0; at < COUNT_OF(cases); at++)
-        assert_refused(1, text_of("%s --memory-limit 500K --device $DEVICE -o r.h5", cases[at][0]),
-                       cases[at][1]);
+        assert_refused(
+            1, text_of("%s --threads 2 --memory-limit 500K --device $DEVICE -o r.h5", cases[at][0]),
+            cases[at][1]);
 }
 
 static void a_result_file_goes_on_in_blocks(void **state) {
@@ -192,6 +195,5 @@ int main(int argc, char **argv) {
         TEST_ON_BOTH_DEVICES(errors_name_the_same_place),
         TEST(a_result_file_goes_on_in_blocks),
     };
-    cmocka_set_test_filter(argc > 1 ? argv[1] : NULL);
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return RUN_TESTS(tests);
 }

@@ -137,7 +137,7 @@ static void help_and_version_go_to_stdout(void **state) {
     assert_null(strstr(run("info --help").out, "--seed"));
 }
 
-int main(void) {
+int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         TEST(broken_grammar_is_explained),
         TEST(typos_get_a_suggestion),
@@ -146,5 +146,5 @@ int main(void) {
         TEST(outputs_cannot_replace_inputs_or_each_other),
         TEST(help_and_version_go_to_stdout),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return RUN_TESTS(tests);
 }

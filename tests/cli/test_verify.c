@@ -115,7 +115,7 @@ static void the_recorded_command_writes_nothing(void **state) {
     }
 }
 
-int main(void) {
+int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         TEST_ON_BOTH_DEVICES(a_sound_result_recomputes),
         TEST(one_altered_bit_in_any_dataset_is_named),
@@ -125,5 +125,5 @@ int main(void) {
         TEST(standard_input_is_never_read),
         TEST(the_recorded_command_writes_nothing),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return RUN_TESTS(tests);
 }

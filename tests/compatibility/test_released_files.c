@@ -11,7 +11,7 @@ enum {
 };
 
 static void copy_released_files(void) {
-    assert_int_equal(shell("cp -R '" SOURCE_ROOT "/tests/compatibility/0.1.0/.' .").status, 0);
+    assert_int_equal(shell("cp -R \"$CUDAVERSE_SOURCE/tests/compatibility/0.1.0/.\" .").status, 0);
 }
 
 static bool starts_with(const char *text, const char *start) {
@@ -180,7 +180,7 @@ static void provenance_is_read_from_every_form(void **state) {
     assert_contains(run("provenance atlas.h5").out, "margin=rows scale_factor=100 log1p=true");
 }
 
-int main(void) {
+int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         TEST_ON_BOTH_DEVICES(results_verify),
         TEST_ON_BOTH_DEVICES(every_dataset_is_carried_into_a_further_chain),
@@ -192,5 +192,5 @@ int main(void) {
         TEST(a_result_is_drawn),
         TEST(provenance_is_read_from_every_form),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return RUN_TESTS(tests);
 }

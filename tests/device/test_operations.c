@@ -301,6 +301,5 @@ int main(int argc, char **argv) {
         ON_CPU_AND_CUDA(operations_agree_repeat_and_keep_in_bounds),
         ON_CPU_AND_CUDA(large_copies_arrive_and_are_counted),
     };
-    cmocka_set_test_filter(argc > 1 ? argv[1] : NULL);
-    return cmocka_run_group_tests(tests, NULL, close_backends);
+    return RUN_TESTS(tests);
 }

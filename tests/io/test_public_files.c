@@ -1,15 +1,11 @@
 /* Text files that other programs wrote, against the answers of SciPy and pandas. They are not part
- * of the repository: CUDAVERSE_TEST_DATA names their folder, and without it the test is skipped. */
+ * of the repository: CUDAVERSE_TEST_DATA names their folder, and without it the tests skip. */
 #include "support/io/fixtures.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-enum {
-    EXIT_SKIPPED = 77
-};
 
 static const struct {
     const char *path;
@@ -53,6 +49,7 @@ static const char *const refusals[][2] = {
 
 static void files_give_the_known_answers(void **state) {
     (void)state;
+    assert_int_equal(chdir(public_data_folder()), 0);
     for (size_t i = 0; i < LENGTH(answers); i++) {
         cv_input input = must_read((cv_read_options){.path = answers[i].path, .flag_prefix = "--"});
         assert_string_equal(input.format, answers[i].format);
@@ -74,6 +71,7 @@ static void files_give_the_known_answers(void **state) {
 
 static void other_files_are_refused_by_name(void **state) {
     (void)state;
+    assert_int_equal(chdir(public_data_folder()), 0);
     for (size_t i = 0; i < LENGTH(refusals); i++)
         assert_refused((cv_read_options){.path = refusals[i][0], .flag_prefix = "--"},
                        refusals[i][1]);
@@ -82,6 +80,7 @@ static void other_files_are_refused_by_name(void **state) {
 /* Cell Ranger wrote both from one run. */
 static void folder_equals_its_hdf5_twin(void **state) {
     (void)state;
+    assert_int_equal(chdir(public_data_folder()), 0);
     cv_input folder = must_read((cv_read_options){.path = "10x/v3_chr21", .flag_prefix = "--"});
     cv_input twin = must_read((cv_read_options){.path = "10x/v3_chr21.h5", .flag_prefix = "--"});
     assert_int_equal(folder.matrix.stored, twin.matrix.stored);
@@ -101,16 +100,11 @@ static void folder_equals_its_hdf5_twin(void **state) {
     cv_input_free(&twin);
 }
 
-int main(void) {
-    const char *folder = getenv("CUDAVERSE_TEST_DATA");
-    if (!folder || chdir(folder)) {
-        puts("skipped: the folder of public files is missing");
-        return EXIT_SKIPPED;
-    }
+int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(files_give_the_known_answers),
         cmocka_unit_test(folder_equals_its_hdf5_twin),
         cmocka_unit_test(other_files_are_refused_by_name),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return RUN_TESTS(tests);
 }

@@ -10,9 +10,7 @@
 #define PUBLIC(file, ...) ((cv_read_options){.path = (file), .flag_prefix = "--", __VA_ARGS__})
 
 static void enter_folder(void) {
-    const char *folder = getenv("CUDAVERSE_TEST_DATA");
-    if (!folder || chdir(folder))
-        skip();
+    assert_int_equal(chdir(public_data_folder()), 0);
 }
 
 /* Observations, features, nonzeros, and the sum to ten digits. */
@@ -128,12 +126,12 @@ static void every_column_is_carried(void **state) {
     }
 }
 
-int main(void) {
+int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(matrices_have_the_known_sums),
         cmocka_unit_test(blocks_equal_the_whole),
         cmocka_unit_test(unusable_files_are_refused),
         cmocka_unit_test(every_column_is_carried),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return RUN_TESTS(tests);
 }

@@ -186,7 +186,7 @@ static void npy(void **state) {
     }
 }
 
-int main(void) {
+int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(small_tables),
         cmocka_unit_test(tables_of_many_blocks),
@@ -194,5 +194,5 @@ int main(void) {
         cmocka_unit_test(matrix_market),
         cmocka_unit_test(npy),
     };
-    return cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);
+    return RUN_TESTS(tests);
 }

@@ -169,7 +169,7 @@ static void address_space_limit_counts(void **state) {
     assert_non_null(strstr(error.message, "needs 16 GB of memory, but"));
 }
 
-int main(void) {
+int main(int argc, char **argv) {
     signal(SIGPIPE, SIG_IGN);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(pipes_read_like_files),
@@ -180,5 +180,5 @@ int main(void) {
         cmocka_unit_test(claims_beyond_memory_are_refused),
         cmocka_unit_test(address_space_limit_counts),
     };
-    return cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);
+    return RUN_TESTS(tests);
 }

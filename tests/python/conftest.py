@@ -1,4 +1,7 @@
-"""Runs cudaverse in each test's own folder, on generated counts."""
+"""Runs cudaverse in each test's own folder, on generated counts.
+
+It runs on the CPU, or under CUDAVERSE_REQUIRE_GPU=1 on the GPU.
+"""
 
 import os
 import shlex
@@ -16,13 +19,15 @@ import pandas as pd
 import pytest
 import scipy.sparse
 
+DEVICE = "cuda" if os.environ.get("CUDAVERSE_REQUIRE_GPU") == "1" else "cpu"
+
 
 @pytest.fixture
 def cudaverse(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
     def run(words):
-        command = [os.environ["CUDAVERSE"], *shlex.split(words), "--device", "cpu", "--quiet"]
+        command = [os.environ["CUDAVERSE"], *shlex.split(words), "--device", DEVICE, "--quiet"]
         subprocess.run(command, check=True)
 
     return run

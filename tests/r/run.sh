@@ -9,6 +9,9 @@ here=$(cd "$(dirname "$0")" && pwd)
 "$here/../../scripts/install-packages.sh" \
     r-base-core r-cran-matrix r-bioc-rhdf5 r-bioc-hdf5array r-cran-hdf5r
 
+# The wrapper takes the GPU if there is one, and else the CPU.
+[[ ${CUDAVERSE_REQUIRE_GPU:-} != 1 ]] || "$1" diagnostics --device cuda >/dev/null
+
 # The program and R's temporary files both lie on a path that needs quoting.
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT

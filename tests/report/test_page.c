@@ -141,7 +141,7 @@ static void a_failure_keeps_the_old_page(void **state) {
     assert_string_equal(read_text("r.html"), "old");
 }
 
-int main(void) {
+int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         TEST(a_split_chain_is_shown_whole),
         TEST(predicted_and_transferred_labels_keep_their_colours),
@@ -152,5 +152,5 @@ int main(void) {
         TEST(mistakes_are_refused),
         TEST(a_failure_keeps_the_old_page),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return RUN_TESTS(tests);
 }

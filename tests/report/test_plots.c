@@ -166,7 +166,7 @@ static void many_plots_stay_within_the_budget(void **state) {
     assert_contains(page, "3 earlier clusterings (<bdi>kmeans</bdi>, <bdi>kmeans1</bdi>, ");
 }
 
-int main(void) {
+int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         TEST(points_lie_where_the_axes_say_in_the_legends_colours),
         TEST(overlapping_clusters_show_in_proportion),
@@ -177,5 +177,5 @@ int main(void) {
         TEST(the_largest_of_thousands_of_clusters_are_named),
         TEST(many_plots_stay_within_the_budget),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return RUN_TESTS(tests);
 }

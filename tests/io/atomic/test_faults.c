@@ -46,8 +46,8 @@ static outcome run_with(const char *arguments, fault trouble, long at) {
     return shell(
         text_of("ulimit -c 0; exec env ASAN_OPTIONS=verify_asan_link_order=0 LD_PRELOAD='%s' "
                 "FAULT_IN=%s FAULT_AT=%ld FAULT_SIGNAL=%d FAULT_PLAIN=%d %s cudaverse %s",
-                FAULT_LIBRARY, trouble.kind, at, trouble.signal_number, trouble.is_plain,
-                at ? "" : "FAULT_LOG=../calls", arguments));
+                beside_program("support/libfaults.so"), trouble.kind, at, trouble.signal_number,
+                trouble.is_plain, at ? "" : "FAULT_LOG=../calls", arguments));
 }
 
 static int64_t size_of(const char *path) {
@@ -257,11 +257,11 @@ static void graph_stages_survive_failed_allocations(void **state) {
     assert_true(disturbed > 0);
 }
 
-int main(void) {
+int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         TEST(a_full_disk_loses_nothing),         TEST(sigkill_loses_nothing),
         TEST(sigterm_leaves_all_old_or_all_new), TEST(every_fatal_signal_clears_up),
         TEST(failed_allocations_lose_nothing),   TEST(graph_stages_survive_failed_allocations),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return RUN_TESTS(tests);
 }

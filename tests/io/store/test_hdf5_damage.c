@@ -226,7 +226,7 @@ static void a_locked_read_only_file_is_read(void **state) {
     unlink(input_path);
 }
 
-int main(void) {
+int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_crash_in_the_library_names_the_file), /* forks, so before any thread */
         cmocka_unit_test(a_matrix_in_a_newer_form_is_not_passed_over),
@@ -239,5 +239,5 @@ int main(void) {
         cmocka_unit_test(the_library_prints_nothing),
         cmocka_unit_test(a_locked_read_only_file_is_read),
     };
-    return cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);
+    return RUN_TESTS(tests);
 }

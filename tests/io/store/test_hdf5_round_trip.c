@@ -135,10 +135,10 @@ static void unwritten_chunks_hold_the_fill_value(void **state) {
     }
 }
 
-int main(void) {
+int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(matrices_and_names_read_back),
         cmocka_unit_test(unwritten_chunks_hold_the_fill_value),
     };
-    return cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);
+    return RUN_TESTS(tests);
 }

@@ -86,11 +86,11 @@ static void powers_and_their_neighbours_read_back(void **state) {
     }
 }
 
-int main(void) {
+int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(familiar_numbers_look_familiar),
         cmocka_unit_test(random_numbers_read_back_from_the_fewest_digits),
         cmocka_unit_test(powers_and_their_neighbours_read_back),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return RUN_TESTS(tests);
 }

@@ -76,12 +76,12 @@ static void only_digits_count_as_digits(void **state) {
     }
 }
 
-int main(void) {
+int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(hard_cases_round_correctly),
         cmocka_unit_test(random_numbers_round_correctly),
         cmocka_unit_test(other_spellings_and_non_numbers),
         cmocka_unit_test(only_digits_count_as_digits),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return RUN_TESTS(tests);
 }

@@ -136,6 +136,5 @@ int main(int argc, char **argv) {
         ON_CPU_AND_CUDA(bad_operands_and_results_are_named),
         ON_CPU_AND_CUDA(sums_and_means_count_implicit_zeros),
     };
-    cmocka_set_test_filter(argc > 1 ? argv[1] : NULL);
-    return cmocka_run_group_tests(tests, NULL, close_backends);
+    return RUN_TESTS(tests);
 }

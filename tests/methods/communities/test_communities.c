@@ -340,6 +340,5 @@ int main(int argc, char **argv) {
         ON_CPU_AND_CUDA(only_the_seed_changes_the_result),
         ON_CUDA(large_smooth_graphs_are_not_cut_too_coarsely),
     };
-    cmocka_set_test_filter(argc > 1 ? argv[1] : NULL);
-    return cmocka_run_group_tests(tests, NULL, close_backends);
+    return RUN_TESTS(tests);
 }

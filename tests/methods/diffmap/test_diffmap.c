@@ -216,6 +216,5 @@ int main(int argc, char **argv) {
         ON_CPU_AND_CUDA(small_components_take_little_memory),
         ON_CPU_AND_CUDA(bad_options_are_refused),
     };
-    cmocka_set_test_filter(argc > 1 ? argv[1] : NULL);
-    return cmocka_run_group_tests(tests, NULL, close_backends);
+    return RUN_TESTS(tests);
 }

@@ -177,6 +177,5 @@ int main(int argc, char **argv) {
         ON_CPU_AND_CUDA(queries_between_cells_miss_nothing),
         ON_CPU_AND_CUDA(neighbours_vote_and_the_nearer_breaks_ties),
     };
-    cmocka_set_test_filter(argc > 1 ? argv[1] : NULL);
-    return cmocka_run_group_tests(tests, NULL, close_backends);
+    return RUN_TESTS(tests);
 }

@@ -166,6 +166,5 @@ int main(int argc, char **argv) {
         ON_CPU_AND_CUDA(without_a_search_it_takes_fifteen_or_all),
         ON_CPU_AND_CUDA(long_chains_are_found_whole),
     };
-    cmocka_set_test_filter(argc > 1 ? argv[1] : NULL);
-    return cmocka_run_group_tests(tests, NULL, close_backends);
+    return RUN_TESTS(tests);
 }

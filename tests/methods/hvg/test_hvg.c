@@ -135,6 +135,5 @@ int main(int argc, char **argv) {
         ON_CPU_AND_CUDA(scores_and_choice_match_direct_loops),
         ON_CPU_AND_CUDA(unsuitable_values_are_named),
     };
-    cmocka_set_test_filter(argc > 1 ? argv[1] : NULL);
-    return cmocka_run_group_tests(tests, NULL, close_backends);
+    return RUN_TESTS(tests);
 }

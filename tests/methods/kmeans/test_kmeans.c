@@ -187,6 +187,5 @@ int main(int argc, char **argv) {
         ON_CPU_AND_CUDA(centers_are_drawn_by_squared_distance),
         ON_CPU_AND_CUDA(the_limit_and_bad_requests_are_reported),
     };
-    cmocka_set_test_filter(argc > 1 ? argv[1] : NULL);
-    return cmocka_run_group_tests(tests, NULL, close_backends);
+    return RUN_TESTS(tests);
 }

@@ -196,6 +196,5 @@ int main(int argc, char **argv) {
         ON_CPU_AND_CUDA(threads_and_memory_change_no_byte),
         ON_CPU_AND_CUDA(bad_requests_are_refused),
     };
-    cmocka_set_test_filter(argc > 1 ? argv[1] : NULL);
-    return cmocka_run_group_tests(tests, NULL, close_backends);
+    return RUN_TESTS(tests);
 }

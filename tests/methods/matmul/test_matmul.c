@@ -134,6 +134,5 @@ int main(int argc, char **argv) {
         ON_CPU_AND_CUDA(dtype_sets_the_precision),
         ON_CPU_AND_CUDA(mismatches_give_both_sides),
     };
-    cmocka_set_test_filter(argc > 1 ? argv[1] : NULL);
-    return cmocka_run_group_tests(tests, NULL, close_backends);
+    return RUN_TESTS(tests);
 }

@@ -73,6 +73,5 @@ int main(int argc, char **argv) {
         ON_CPU_AND_CUDA(flaws_are_named_by_place),
         ON_CPU_AND_CUDA(logarithms_draw_a_warning),
     };
-    cmocka_set_test_filter(argc > 1 ? argv[1] : NULL);
-    return cmocka_run_group_tests(tests, NULL, close_backends);
+    return RUN_TESTS(tests);
 }

@@ -341,6 +341,5 @@ int main(int argc, char **argv) {
         ON_CPU_AND_CUDA(many_blocks_repeat_and_equal_rows_score_equally),
         ON_CPU_AND_CUDA(constant_data_has_no_variance_and_no_scale),
     };
-    cmocka_set_test_filter(argc > 1 ? argv[1] : NULL);
-    return cmocka_run_group_tests(tests, NULL, close_backends);
+    return RUN_TESTS(tests);
 }

@@ -91,6 +91,5 @@ int main(int argc, char **argv) {
         ON_CPU_AND_CUDA(columns_match_by_name_or_else_by_place),
         ON_CPU_AND_CUDA(unfit_models_and_columns_are_named),
     };
-    cmocka_set_test_filter(argc > 1 ? argv[1] : NULL);
-    return cmocka_run_group_tests(tests, NULL, close_backends);
+    return RUN_TESTS(tests);
 }

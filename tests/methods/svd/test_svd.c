@@ -129,6 +129,5 @@ int main(int argc, char **argv) {
         ON_CPU_AND_CUDA(every_form_and_rank_decomposes),
         ON_CPU_AND_CUDA(fewer_vectors_are_the_leading_ones_with_fixed_signs),
     };
-    cmocka_set_test_filter(argc > 1 ? argv[1] : NULL);
-    return cmocka_run_group_tests(tests, NULL, close_backends);
+    return RUN_TESTS(tests);
 }

@@ -230,6 +230,5 @@ int main(int argc, char **argv) {
         ON_CUDA(both_devices_give_the_same_bits),
         cmocka_unit_test(refusals_name_the_limit),
     };
-    cmocka_set_test_filter(argc > 1 ? argv[1] : NULL);
-    return cmocka_run_group_tests(tests, NULL, close_backends);
+    return RUN_TESTS(tests);
 }

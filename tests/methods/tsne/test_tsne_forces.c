@@ -180,6 +180,5 @@ int main(int argc, char **argv) {
         ON_CPU_AND_CUDA(repulsion_matches_all_pairs),
         ON_CPU_AND_CUDA(attraction_matches_the_edges),
     };
-    cmocka_set_test_filter(argc > 1 ? argv[1] : NULL);
-    return cmocka_run_group_tests(tests, NULL, close_backends);
+    return RUN_TESTS(tests);
 }

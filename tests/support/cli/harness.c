@@ -3,6 +3,8 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <libgen.h>
+#include <limits.h>
 #include <math.h>
 #include <signal.h>
 #include <stdio.h>
@@ -53,6 +55,16 @@ json_t *parse_json(const char *text) {
     return value;
 }
 
+const char *beside_program(const char *path) {
+    char program[PATH_MAX] = "";
+    assert_true(readlink("/proc/self/exe", program, sizeof program - 1) > 0);
+    return text_of("%s/%s", dirname(program), path);
+}
+
+int run_in_harness(const struct CMUnitTest *tests, size_t count, const char *pattern) {
+    return run_selected_tests(tests, count, pattern);
+}
+
 /* The tests change folder, so the variable must hold an absolute path. */
 static void settle_path(const char *variable, const char *preset) {
     const char *given = getenv(variable);
@@ -64,8 +76,8 @@ int enter_scratch(void **state) {
     const char *parent = getenv("TMPDIR");
     first_folder = getcwd(NULL, 0);
     scratch_json = json_array();
-    settle_path("CUDAVERSE_BINARY", DEFAULT_BINARY);
-    settle_path("CUDAVERSE_DATA", DEFAULT_DATA);
+    settle_path("CUDAVERSE_BINARY", beside_program("../cudaverse"));
+    settle_path("CUDAVERSE_SOURCE", DEFAULT_SOURCE);
     setenv("DEVICE", *state, 1);
     scratch_folder = mkdtemp(text_of("%s/cudaverse-test-XXXXXX", parent ? parent : "/tmp"));
     if (!scratch_folder || chdir(scratch_folder) || mkdir("bin", 0700) || mkdir("work", 0700))
@@ -145,22 +157,25 @@ void assert_refused(int status, const char *arguments, const char *words) {
 
 bool require_device(void **state) {
     static json_int_t gpu_count = -1;
+    static char reason[512];
     if (strcmp(*state, "cuda") != 0)
         return false;
     /* A GPU that is present but does not work must fail the tests, not skip them. */
     if (gpu_count < 0) {
         json_t *machine = parse_json(run("diagnostics --json").out);
         gpu_count = json_integer_value(json_object_get(machine, "cuda_device_count"));
+        const char *error = json_string_value(json_object_get(machine, "detection_error"));
+        snprintf(reason, sizeof reason, "%s", error ? error : "there is no GPU");
     }
     if (gpu_count == 0)
-        skip();
+        skip_without_gpu(reason);
     return true;
 }
 
 const char *require_data(const char *name) {
-    const char *path = text_of("%s/%s", getenv("CUDAVERSE_DATA"), name);
+    const char *path = text_of("%s/%s", public_data_folder(), name);
     if (access(path, R_OK) != 0) {
-        print_message("%s is missing; CUDAVERSE_DATA names its folder\n", path);
+        print_message("%s is missing\n", path);
         skip();
     }
     return path;

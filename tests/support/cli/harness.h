@@ -1,18 +1,18 @@
 /* Runs the executable in a scratch folder, as a user's shell would.
  *
- * CUDAVERSE_BINARY names the executable and CUDAVERSE_DATA the folder of public files; both default
- * to where they were when the tests were built. */
+ * Each thread has scratch memory that counts against --memory-limit, so a test that gives a limit
+ * also gives --threads. Otherwise it would depend on the machine's cores.
+ *
+ * CUDAVERSE_BINARY names the executable, by default the one built with the test. CUDAVERSE_SOURCE
+ * names the checkout, by default where it was then. */
 #pragma once
 
-#include <setjmp.h>
-#include <stdarg.h>
 #include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
 #include <sys/types.h>
 
-#include <cmocka.h>
 #include <jansson.h>
+
+#include "support/runner.h"
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
@@ -31,13 +31,17 @@ void *scratch_memory(size_t bytes);
 char *text_of(const char *format, ...) __attribute__((format(printf, 1, 2)));
 json_t *parse_json(const char *text);
 
+/* A path that starts from the folder of the test program. */
+const char *beside_program(const char *path);
+
 typedef struct {
     int status; /* 128 + N after signal N */
     const char *out;
     const char *err;
 } outcome;
 
-/* A line of sh, in which `cudaverse` is the executable and $DEVICE the test's device. */
+/* A line of sh, in which `cudaverse` is the executable, $DEVICE the test's device and
+ * $CUDAVERSE_SOURCE the checkout. */
 outcome shell(const char *line);
 
 /* Starts `cudaverse ARGUMENTS` with stderr on the given descriptor. */

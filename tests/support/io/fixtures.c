@@ -10,22 +10,18 @@
 
 const char input_path[] = "input";
 
-static char scratch_folder[] = P_tmpdir "/cudaverse-test-XXXXXX";
-
-int enter_scratch_folder(void **state) {
-    (void)state;
-    omp_set_num_threads(5); /* several on any machine, and not a power of two */
-    return mkdtemp(scratch_folder) ? chdir(scratch_folder) : -1;
-}
-
 static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *walk) {
     (void)facts, (void)kind, (void)walk;
     return remove(path);
 }
 
-int leave_scratch_folder(void **state) {
-    (void)state;
-    return nftw(scratch_folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+int run_in_harness(const struct CMUnitTest *tests, size_t count, const char *pattern) {
+    omp_set_num_threads(5); /* several on any machine, and not a power of two */
+    char folder[] = P_tmpdir "/cudaverse-test-XXXXXX";
+    assert_true(mkdtemp(folder) && chdir(folder) == 0);
+    const int status = run_selected_tests(tests, count, pattern);
+    assert_int_equal(nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS), 0);
+    return status;
 }
 
 void write_file(const char *path, const void *bytes, size_t size) {
@@ -122,4 +118,13 @@ void assert_reads_as(cv_read_options options, int64_t rows, int64_t columns,
     cv_input input = must_read(options);
     assert_matrix(&input.matrix, rows, columns, expected);
     cv_input_free(&input);
+}
+
+void assert_names(const cv_names *names, const char *expected) {
+    char joined[1024] = "";
+    for (int64_t i = 0; i < names->count; i++) {
+        const size_t used = strlen(joined);
+        snprintf(joined + used, sizeof joined - used, "%s%s", i ? "|" : "", name_at(names, i));
+    }
+    assert_string_equal(joined, expected);
 }

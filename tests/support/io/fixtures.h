@@ -1,14 +1,9 @@
-/* What the I/O tests share: a scratch folder, small files, and checks on what was read. */
+/* What the I/O tests share: a scratch folder to run in, small files, and checks on what was read.
+ */
 #pragma once
 
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-
 #include "io/formats/result/result.h"
+#include "support/runner.h"
 
 #define LENGTH(array) (sizeof(array) / sizeof *(array))
 
@@ -16,10 +11,6 @@
 #define INPUT(...) ((cv_read_options){.path = input_path, .flag_prefix = "--", __VA_ARGS__})
 
 extern const char input_path[];
-
-/* Group setup and teardown: the tests run inside a new folder. */
-int enter_scratch_folder(void **state);
-int leave_scratch_folder(void **state);
 
 void write_file(const char *path, const void *bytes, size_t size);
 
@@ -40,6 +31,9 @@ double stored_value(const cv_matrix *matrix, int64_t position);
 void assert_matrix(const cv_matrix *matrix, int64_t rows, int64_t columns, const double *expected);
 void assert_reads_as(cv_read_options options, int64_t rows, int64_t columns,
                      const double *expected);
+
+/* `expected` has '|' between the names. */
+void assert_names(const cv_names *names, const char *expected);
 
 static inline const char *name_at(const cv_names *names, int64_t index) {
     return names->text + names->offsets[index];

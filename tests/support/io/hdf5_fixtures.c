@@ -170,11 +170,3 @@ hid_t put_compressed_rows(hid_t file, const char *path, hsize_t rows, hsize_t co
     free(values);
     return group;
 }
-
-void assert_names(const cv_names *names, const char *expected) {
-    char joined[1024] = "";
-    for (int64_t i = 0; i < names->count; i++)
-        snprintf(joined + strlen(joined), sizeof joined - strlen(joined), "%s%s", i ? "," : "",
-                 cv_name_at(names, i));
-    assert_string_equal(joined, expected);
-}

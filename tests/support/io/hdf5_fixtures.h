@@ -43,6 +43,3 @@ hid_t put_compressed_rows(hid_t file, const char *path, hsize_t rows, hsize_t co
 /* New types. */
 hid_t variable_string_type(void);
 hid_t boolean_type(void);
-
-/* The names, joined by commas. */
-void assert_names(const cv_names *names, const char *expected);

@@ -22,15 +22,6 @@ void write_gzip_input(const char *text, size_t member_size) {
     write_gzip_file(input_path, text, strlen(text), member_size);
 }
 
-void assert_names(const cv_names *names, const char *expected) {
-    char joined[1024] = "";
-    for (int64_t i = 0; i < names->count; i++) {
-        const size_t used = strlen(joined);
-        snprintf(joined + used, sizeof joined - used, "%s%s", i ? "|" : "", name_at(names, i));
-    }
-    assert_string_equal(joined, expected);
-}
-
 void assert_noted(const cv_input *input, const char *fragment) {
     if (fragment[0] ? !strstr(input->note, fragment) : input->note[0])
         fail_msg("expected the note \"%s\", got \"%s\"", fragment, input->note);

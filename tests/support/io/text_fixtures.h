@@ -9,6 +9,4 @@ void write_gzip_file(const char *path, const void *bytes, size_t size, size_t me
 void write_input(const char *text);
 void write_gzip_input(const char *text, size_t member_size);
 
-/* `expected` has '|' between the names. */
-void assert_names(const cv_names *names, const char *expected);
 void assert_noted(const cv_input *input, const char *fragment);

@@ -1,5 +1,6 @@
 #include "support/methods/harness.h"
 
+#include <omp.h>
 #include <stdio.h>
 
 #include "device/transfer.h"
@@ -24,16 +25,38 @@ cv_backend *backend_for(void **state) {
     if (!cuda && report.gpu_count > 0)
         fail_msg("%s", report.problem);
     if (!cuda)
-        skip();
+        skip_without_gpu(report.problem);
     return cuda;
 }
 
-int close_backends(void **state) {
+/* The next test opens a new back end in place of one that leaked, and so is judged by itself. */
+static bool close_if_leaking(cv_backend **backend) {
+    if (!*backend || !(*backend)->allocations)
+        return false;
+    print_error("The test left memory allocated on its back end\n");
+    cv_backend_close(*backend);
+    *backend = NULL;
+    return true;
+}
+
+static int check_for_leaks(void **state) {
     (void)state;
-    bool leaked = (cpu && cpu->allocations) || (cuda && cuda->allocations);
+    return -(close_if_leaking(&cpu) + close_if_leaking(&cuda));
+}
+
+int run_in_harness(const struct CMUnitTest *tests, size_t count, const char *pattern) {
+    omp_set_num_threads(2); /* each thread has scratch memory, which counts against limits */
+    struct CMUnitTest *checked = allocate((int64_t)count, sizeof *checked);
+    for (size_t index = 0; index < count; index++) {
+        checked[index] = tests[index];
+        assert_null(checked[index].teardown_func);
+        checked[index].teardown_func = check_for_leaks;
+    }
+    const int status = run_selected_tests(checked, count, pattern);
+    free(checked);
     cv_backend_close(cpu);
     cv_backend_close(cuda);
-    return leaked ? -1 : 0;
+    return status;
 }
 
 void *allocate(int64_t count, size_t size) {

@@ -1,16 +1,12 @@
-/* Seeded matrices, and stages run on either back end. */
+/* Seeded matrices, and stages run on either back end. A test fails if it leaves any of a back end's
+ * memory allocated. */
 #pragma once
 
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
 #include <stdlib.h>
-
-#include <cmocka.h>
 
 #include "device/operations.h"
 #include "methods/stage/stage.h"
+#include "support/runner.h"
 
 /* A test listed this way gets its back end from backend_for(state). */
 #define ON_CPU_AND_CUDA(test) {#test "_on_cpu", test, NULL, NULL, NULL}, ON_CUDA(test)
@@ -22,9 +18,6 @@ cv_backend *cpu_backend(void);
 
 /* Skips the test if it wants a GPU and there is none. */
 cv_backend *backend_for(void **state);
-
-/* The teardown of every group: fails if a stage left memory behind. */
-int close_backends(void **state);
 
 /* Zeroed; never NULL. */
 void *allocate(int64_t count, size_t size);

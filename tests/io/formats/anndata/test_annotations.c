@@ -81,8 +81,8 @@ static void current_encodings(void **state) {
     assert_numbers(&columns[1], "small", CV_CELLS_SIGNED, 3, 2, (int16_t[]){-1, 2, 300});
     assert_numbers(&columns[2], "real", CV_CELLS_REAL, 3, 4, (float[]){0.5F, INFINITY, -2});
     assert_numbers(&columns[3], "flag", CV_CELLS_BOOLEAN, 3, 1, (int8_t[]){1, 0, 1});
-    assert_names(&columns[4].values.texts, "x,,z");
-    assert_categorical(&columns[5], "early,late", true, (int32_t[]){1, -1, 0});
+    assert_names(&columns[4].values.texts, "x||z");
+    assert_categorical(&columns[5], "early|late", true, (int32_t[]){1, -1, 0});
     assert_numbers(&columns[6], "dose", CV_CELLS_REAL, 2, 8, (double[]){0.1, 10});
     assert_categorical(&columns[6], "", false, (int32_t[]){0, 0, 1});
     assert_numbers(&columns[7], "maybe", CV_CELLS_SIGNED, 3, 4, (int32_t[]){7, 0, 9});
@@ -107,7 +107,7 @@ static void categories_of_anndata_0_7(void **state) {
     put_group(file, "var");
     close_input(file);
     cv_input input = must_read(INPUT(.wants_annotations = true));
-    assert_categorical(input.rows.annotations, "B,NK", true, (int32_t[]){1, 0, -1});
+    assert_categorical(input.rows.annotations, "B|NK", true, (int32_t[]){1, 0, -1});
     cv_input_free(&input);
 }
 
@@ -159,18 +159,18 @@ static void records_of_anndata_0_6(void **state) {
         cv_input input = must_read(INPUT(.dataset = "raw.X", .wants_annotations = true));
         assert_string_equal(input.format, "h5ad");
         assert_matrix(&input.matrix, 3, 2, dense);
-        assert_names(&input.rows.names, "a,bb,c");
-        assert_names(&input.columns.names, "g,h");
+        assert_names(&input.rows.names, "a|bb|c");
+        assert_names(&input.columns.names, "g|h");
         assert_int_equal(input.rows.annotation_count, 2);
-        assert_categorical(&input.rows.annotations[0], "B,NK", false, (int32_t[]){1, 0, -1});
+        assert_categorical(&input.rows.annotations[0], "B|NK", false, (int32_t[]){1, 0, -1});
         assert_string_equal(input.rows.annotations[1].name, "batch/day");
-        assert_names(&input.rows.annotations[1].values.texts, "mon,,tue");
+        assert_names(&input.rows.annotations[1].values.texts, "mon||tue");
         assert_names(&input.columns.annotations[0].values.texts, "coding");
         cv_input_free(&input);
 
         input = must_read(INPUT(.dataset = "obsm/X_umap"));
         assert_matrix(&input.matrix, 3, 2, (double[]){1, 0, 2, 0, 3, 0});
-        assert_names(&input.rows.names, "a,bb,c");
+        assert_names(&input.rows.names, "a|bb|c");
         cv_input_free(&input);
     }
 }
@@ -189,10 +189,10 @@ static void indexes_ids_and_symbols(void **state) {
         put_numbers(var, "feature_name/codes", H5T_STD_I8LE, 2, 0, (double[]){0, -1}, plain);
         close_input(file);
         cv_input input = must_read(INPUT());
-        assert_names(&input.rows.names, "300,-5,300");
-        assert_names(&input.columns.names, "g,h");
-        assert_names(&input.columns.ids, repeated ? "" : "ENSG1,ENSG2");
-        assert_names(&input.columns.symbols, "MT-CO1,h");
+        assert_names(&input.rows.names, "300|-5|300");
+        assert_names(&input.columns.names, "g|h");
+        assert_names(&input.columns.ids, repeated ? "" : "ENSG1|ENSG2");
+        assert_names(&input.columns.symbols, "MT-CO1|h");
         cv_input_free(&input);
     }
 }
@@ -209,8 +209,8 @@ static void data_frames_of_numbers_are_matrices(void **state) {
     close_input(file);
     cv_input input = must_read(INPUT(.dataset = "obsm/protein"));
     assert_matrix(&input.matrix, 3, 2, (double[]){1, 0.5, 2, 0, 3, 6});
-    assert_names(&input.rows.names, "a,b,c");
-    assert_names(&input.columns.names, "CD8,CD4");
+    assert_names(&input.rows.names, "a|b|c");
+    assert_names(&input.columns.names, "CD8|CD4");
     cv_input_free(&input);
     assert_refused(INPUT(.dataset = "obsm/words"), "/obsm/words is not a matrix of numbers");
 }
@@ -225,12 +225,12 @@ static void a_modality_has_its_own_tables(void **state) {
     put_frame(file, "mod/rna/var", 2, TEXTS("g", "h"), 0, NULL);
     close_input(file);
     cv_input input = must_read(INPUT(.dataset = "mod/rna/X"));
-    assert_names(&input.rows.names, "a,b,c");
-    assert_names(&input.columns.names, "g,h");
+    assert_names(&input.rows.names, "a|b|c");
+    assert_names(&input.columns.names, "g|h");
     cv_input_free(&input);
 }
 
-int main(void) {
+int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(current_encodings),
         cmocka_unit_test(categories_of_anndata_0_7),
@@ -239,5 +239,5 @@ int main(void) {
         cmocka_unit_test(data_frames_of_numbers_are_matrices),
         cmocka_unit_test(a_modality_has_its_own_tables),
     };
-    return cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);
+    return RUN_TESTS(tests);
 }

@@ -160,7 +160,7 @@ static void many_names_span_heap_collections(void **state) {
     free(zeros);
 }
 
-int main(void) {
+int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sparse_groups_become_sorted_csr),
         cmocka_unit_test(broken_sparse_groups_are_refused),
@@ -168,5 +168,5 @@ int main(void) {
         cmocka_unit_test(without_x_nothing_is_guessed),
         cmocka_unit_test(many_names_span_heap_collections),
     };
-    return cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);
+    return RUN_TESTS(tests);
 }

@@ -169,7 +169,7 @@ static void choosing_among_datasets(void **state) {
     cv_input_free(&input);
 }
 
-int main(void) {
+int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_numeric_type),
         cmocka_unit_test(half_precision),
@@ -180,5 +180,5 @@ int main(void) {
         cmocka_unit_test(rhdf5_needs_an_orientation),
         cmocka_unit_test(choosing_among_datasets),
     };
-    return cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);
+    return RUN_TESTS(tests);
 }

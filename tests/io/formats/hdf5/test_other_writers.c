@@ -113,12 +113,12 @@ static void dimension_scales_are_names(void **state) {
                   TEXTS("rows in R", ""));
     close_input(file);
     cv_input input = must_read(INPUT(.dataset = "both", .orientation = CV_ORIENTATION_TRANSPOSED));
-    assert_names(&input.rows.names, "1999,2000,2001");
-    assert_names(&input.columns.names, "s1,s2");
+    assert_names(&input.rows.names, "1999|2000|2001");
+    assert_names(&input.columns.names, "s1|s2");
     cv_input_free(&input);
     input = must_read(INPUT(.dataset = "square"));
     assert_names(&input.rows.names, "");
-    assert_names(&input.columns.names, "a,b");
+    assert_names(&input.columns.names, "a|b");
     assert_non_null(strstr(input.note, "R stores matrices transposed"));
     cv_input_free(&input);
     input = must_read(INPUT(.dataset = "neither"));
@@ -180,8 +180,8 @@ static void a_pandas_frame_is_read_whole_or_refused(void **state) {
     write_pandas_frame("frame", 1);
     cv_input input = must_read(INPUT());
     assert_matrix(&input.matrix, 2, 3, dense);
-    assert_names(&input.rows.names, "7,9");
-    assert_names(&input.columns.names, "a,b,c");
+    assert_names(&input.rows.names, "7|9");
+    assert_names(&input.columns.names, "a|b|c");
     cv_input_free(&input);
     write_pandas_frame("frame", 2);
     assert_refused(INPUT(), "not one block of numbers");
@@ -208,7 +208,7 @@ static void netcdf_fill_values_are_missing(void **state) {
     }
 }
 
-int main(void) {
+int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(matlab_has_one_matrix_among_its_variables),
         cmocka_unit_test(matlab_sparse_matrices_lie_like_dense_ones),
@@ -219,5 +219,5 @@ int main(void) {
         cmocka_unit_test(a_pandas_frame_is_read_whole_or_refused),
         cmocka_unit_test(netcdf_fill_values_are_missing),
     };
-    return cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);
+    return RUN_TESTS(tests);
 }

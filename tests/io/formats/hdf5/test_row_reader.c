@@ -256,7 +256,7 @@ static void a_refusal_names_the_forms_that_stay(void **state) {
     assert_non_null(strstr(error.message, "read in blocks: .h5ad with a CSR or dense X"));
 }
 
-int main(void) {
+int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(blocks_equal_the_whole_in_every_layout),
         cmocka_unit_test(large_blocks_are_read_on_all_threads),
@@ -269,5 +269,5 @@ int main(void) {
         cmocka_unit_test(other_feature_types_are_dropped_from_blocks),
         cmocka_unit_test(a_refusal_names_the_forms_that_stay),
     };
-    return cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);
+    return RUN_TESTS(tests);
 }

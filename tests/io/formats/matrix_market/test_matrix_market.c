@@ -206,7 +206,7 @@ static void checksum_covers_the_bytes_on_disk(void **state) {
     free(text);
 }
 
-int main(void) {
+int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(spellings_of_one_matrix),
         cmocka_unit_test(symmetries_are_mirrored),
@@ -217,5 +217,5 @@ int main(void) {
         cmocka_unit_test(damaged_gzip_is_refused),
         cmocka_unit_test(checksum_covers_the_bytes_on_disk),
     };
-    return cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);
+    return RUN_TESTS(tests);
 }

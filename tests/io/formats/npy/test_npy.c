@@ -97,11 +97,11 @@ static void faults_are_named(void **state) {
     assert_refused(INPUT(), "version 4");
 }
 
-int main(void) {
+int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_type_is_read),
         cmocka_unit_test(order_and_orientation_combine),
         cmocka_unit_test(faults_are_named),
     };
-    return cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);
+    return RUN_TESTS(tests);
 }

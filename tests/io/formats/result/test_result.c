@@ -246,7 +246,7 @@ static void blocks_of_rows_give_the_whole_matrix(void **state) {
     free(values);
 }
 
-int main(void) {
+int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(everything_is_carried),
         cmocka_unit_test(only_the_current_matrix_carries),
@@ -258,5 +258,5 @@ int main(void) {
         cmocka_unit_test(an_index_past_its_axis_is_refused),
         cmocka_unit_test(blocks_of_rows_give_the_whole_matrix),
     };
-    return cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);
+    return RUN_TESTS(tests);
 }

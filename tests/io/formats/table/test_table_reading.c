@@ -244,7 +244,7 @@ static void columns_can_be_skipped(void **state) {
     assert_refused(INPUT(.skipped_columns = {2, {{1, 2}, {8, 9}}}), "ends at column 5");
 }
 
-int main(void) {
+int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(forms_of_one_table),
         cmocka_unit_test(plain_numbers_are_all_data),
@@ -253,5 +253,5 @@ int main(void) {
         cmocka_unit_test(faults_are_placed),
         cmocka_unit_test(names_have_a_limit),
     };
-    return cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);
+    return RUN_TESTS(tests);
 }

@@ -231,7 +231,7 @@ static void random_tables_read_back(void **state) {
     }
 }
 
-int main(void) {
+int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(rows_are_named_or_numbered_or_neither),
         cmocka_unit_test(lists_and_scalars_are_one_column),
@@ -240,5 +240,5 @@ int main(void) {
         cmocka_unit_test(every_table_gets_a_file),
         cmocka_unit_test(random_tables_read_back),
     };
-    return cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);
+    return RUN_TESTS(tests);
 }

@@ -32,9 +32,9 @@ static void version_2_has_a_group_for_each_genome(void **state) {
         cv_input input = must_read(INPUT(.dataset = genomes == 2 ? "hg19" : NULL));
         assert_string_equal(input.format, "10x-h5");
         assert_matrix(&input.matrix, 2, 3, by_cell);
-        assert_names(&input.rows.names, "AAAC-1,TTG-1");
-        assert_names(&input.columns.names, "E1,E2,E3");
-        assert_names(&input.columns.symbols, "A,B,MT-C");
+        assert_names(&input.rows.names, "AAAC-1|TTG-1");
+        assert_names(&input.columns.names, "E1|E2|E3");
+        assert_names(&input.columns.symbols, "A|B|MT-C");
         cv_input_free(&input);
     }
     assert_refused(INPUT(), "holds several genomes; pick one of /hg19, /latents/z, /mm10");
@@ -56,11 +56,11 @@ static void version_3_has_typed_features(void **state) {
 
     cv_input input = must_read(INPUT(.wants_annotations = true));
     assert_matrix(&input.matrix, 2, 2, (double[]){1, 2, 0, 4});
-    assert_names(&input.columns.names, "E1,E3");
-    assert_names(&input.columns.symbols, "A,C");
+    assert_names(&input.columns.names, "E1|E3");
+    assert_names(&input.columns.symbols, "A|C");
     assert_int_equal(input.columns.annotation_count, 2);
     assert_string_equal(input.columns.annotations[0].name, "feature_types");
-    assert_names(&input.columns.annotations[1].values.texts, "hg,mm");
+    assert_names(&input.columns.annotations[1].values.texts, "hg|mm");
     assert_non_null(strstr(input.note, "left out 1 'Antibody Capture'"));
     cv_input_free(&input);
 
@@ -111,9 +111,9 @@ static void loom_layers_and_attributes(void **state) {
     assert_string_equal(input.format, "loom");
     assert_matrix(&input.matrix, 2, 3, by_cell);
     assert_null(input.matrix.row_offsets);
-    assert_names(&input.rows.names, "12345678,2.5");
-    assert_names(&input.columns.names, "A,B,C");
-    assert_names(&input.columns.ids, "E1,E2,E3");
+    assert_names(&input.rows.names, "12345678|2.5");
+    assert_names(&input.columns.names, "A|B|C");
+    assert_names(&input.columns.ids, "E1|E2|E3");
     assert_int_equal(input.rows.annotation_count, 1);
     assert_memory_equal(input.rows.annotations->values.numbers, ((int32_t[]){7, 8}), 8);
     assert_non_null(strstr(input.note, "'PCA'"));
@@ -122,12 +122,12 @@ static void loom_layers_and_attributes(void **state) {
     input = must_read(INPUT(.dataset = "layers/spliced"));
     assert_matrix(&input.matrix, 2, 3, (double[]){0, 5, 0, 0, 0, 0});
     assert_int_equal(input.matrix.stored, 1);
-    assert_names(&input.columns.names, "A,B,C");
+    assert_names(&input.columns.names, "A|B|C");
     cv_input_free(&input);
 
     input = must_read(INPUT(.dataset = "col_attrs/PCA"));
     assert_matrix(&input.matrix, 2, 3, by_gene);
-    assert_names(&input.rows.names, "12345678,2.5");
+    assert_names(&input.rows.names, "12345678|2.5");
     cv_input_free(&input);
     assert_reads_as(INPUT(.orientation = CV_ORIENTATION_AS_STORED), 3, 2, by_gene);
 }
@@ -162,7 +162,7 @@ static void a_large_loom_is_thinned_in_bands(void **state) {
     free(counts);
 }
 
-int main(void) {
+int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(version_2_has_a_group_for_each_genome),
         cmocka_unit_test(version_3_has_typed_features),
@@ -170,5 +170,5 @@ int main(void) {
         cmocka_unit_test(loom_layers_and_attributes),
         cmocka_unit_test(a_large_loom_is_thinned_in_bands),
     };
-    return cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);
+    return RUN_TESTS(tests);
 }

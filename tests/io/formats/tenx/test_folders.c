@@ -160,7 +160,7 @@ static void checksum_covers_all_three_files(void **state) {
     }
 }
 
-int main(void) {
+int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(genes_are_kept_by_default),
         cmocka_unit_test(version_two_has_no_types),
@@ -169,5 +169,5 @@ int main(void) {
         cmocka_unit_test(peaks_are_named_by_their_place),
         cmocka_unit_test(checksum_covers_all_three_files),
     };
-    return cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);
+    return RUN_TESTS(tests);
 }

@@ -201,6 +201,5 @@ int main(int argc, char **argv) {
         ON_CPU_AND_CUDA(filter_drops_rows_before_it_counts_columns),
         ON_CPU_AND_CUDA(filter_counts_every_column_of_a_wide_matrix),
     };
-    cmocka_set_test_filter(argc > 1 ? argv[1] : NULL);
-    return cmocka_run_group_tests(tests, NULL, close_backends);
+    return RUN_TESTS(tests);
 }
