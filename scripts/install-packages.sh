@@ -11,6 +11,10 @@ for package in "$@"; do
 done
 ((${#missing[@]})) || exit 0
 
+# Steps of CI run side by side, and apt fails rather than wait for its lock.
+exec 9<"$0"
+flock 9
+
 as_root=()
 ((EUID == 0)) || as_root=(sudo)
 echo "Installing ${missing[*]}"

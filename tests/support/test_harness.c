@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "device/lazy.h"
 #include "support/methods/harness.h"
 
 static void leak(void **state) {
