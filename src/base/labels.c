@@ -10,19 +10,22 @@ void cv_names_free(cv_names *names) {
     *names = (cv_names){0};
 }
 
+void cv_annotation_free(cv_annotation *annotation) {
+    free(annotation->name);
+    free(annotation->values.numbers);
+    cv_names_free(&annotation->values.texts);
+    free(annotation->codes);
+    free(annotation->missing);
+    *annotation = (cv_annotation){0};
+}
+
 void cv_labels_free(cv_labels *labels) {
     cv_names_free(&labels->names);
     cv_names_free(&labels->ids);
     cv_names_free(&labels->symbols);
     free(labels->origins);
-    for (int i = 0; i < labels->annotation_count; i++) {
-        cv_annotation *annotation = &labels->annotations[i];
-        free(annotation->name);
-        free(annotation->values.numbers);
-        cv_names_free(&annotation->values.texts);
-        free(annotation->codes);
-        free(annotation->missing);
-    }
+    for (int i = 0; i < labels->annotation_count; i++)
+        cv_annotation_free(&labels->annotations[i]);
     free(labels->annotations);
     *labels = (cv_labels){0};
 }

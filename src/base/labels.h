@@ -58,6 +58,7 @@ typedef struct {
 
 /* These accept zeroed or half-built objects, and leave them zeroed. */
 void cv_names_free(cv_names *names);
+void cv_annotation_free(cv_annotation *annotation);
 void cv_labels_free(cv_labels *labels);
 
 cv_axis cv_file_axis(const char *word, int64_t count, const cv_labels *labels);

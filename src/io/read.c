@@ -34,8 +34,7 @@ static void read_text(cv_stream *stream, cv_input *input) {
     cv_opened_input opened = {&stream->source, .first_block = &first};
     if (!cv_refuse_unsupported(stream) && !cv_text_open(stream, &opened.text, &first))
         read_as(recognise(CV_IN_TEXT, &opened), &opened, input);
-    free(first.buffer);
-    cv_text_close(opened.text);
+    cv_text_close(opened.text, &first);
 }
 
 static void read_stream(cv_stream *stream, cv_input *input) {

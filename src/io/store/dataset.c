@@ -209,7 +209,7 @@ static hid_t field_type(const cv_hdf5_dataset *dataset, hid_t memory_type) {
     return record;
 }
 
-static bool read_rows(const cv_hdf5_dataset *dataset, hid_t memory_type, void *data) {
+bool cv_hdf5_dataset_try_reading(const cv_hdf5_dataset *dataset, hid_t memory_type, void *data) {
     hid_t type = dataset->record > 0 ? field_type(dataset, memory_type) : H5Tcopy(memory_type);
     hid_t stored = H5S_ALL;
     hid_t wanted = H5S_ALL;
@@ -229,7 +229,7 @@ static bool read_rows(const cv_hdf5_dataset *dataset, hid_t memory_type, void *d
 
 cv_status cv_hdf5_dataset_read(const cv_hdf5_dataset *dataset, hid_t memory_type, void *data) {
     cv_hdf5_register_lzf();
-    if (dataset->count == 0 || read_rows(dataset, memory_type, data))
+    if (dataset->count == 0 || cv_hdf5_dataset_try_reading(dataset, memory_type, data))
         return CV_OK;
     for (int i = 0; i < H5Pget_nfilters(dataset->creation); i++) {
         char name[32] = "";

@@ -55,8 +55,9 @@ bool cv_hdf5_enumerates(const cv_hdf5_dataset *dataset, const char *name);
 cv_status cv_hdf5_dataset_check_length(const cv_hdf5_dataset *dataset, int64_t expected,
                                        const char *reason);
 
-/* Reads the dataset through the library, on one thread. */
+/* Reads the dataset through the library, on one thread. The second reports no failure. */
 cv_status cv_hdf5_dataset_read(const cv_hdf5_dataset *dataset, hid_t memory_type, void *data);
+bool cv_hdf5_dataset_try_reading(const cv_hdf5_dataset *dataset, hid_t memory_type, void *data);
 
 /* Whether the type is that of a number or a boolean. */
 bool cv_hdf5_is_number(hid_t type);

@@ -48,3 +48,12 @@ hid_t cv_hdf5_native_type(cv_type type) {
                            [CV_INT64] = H5T_NATIVE_INT64};
     return types[type];
 }
+
+hid_t cv_hdf5_cell_type(const cv_cell_values *values) {
+    const hid_t integers[2][4] = {
+        {H5T_NATIVE_INT8, H5T_NATIVE_INT16, H5T_NATIVE_INT32, H5T_NATIVE_INT64},
+        {H5T_NATIVE_UINT8, H5T_NATIVE_UINT16, H5T_NATIVE_UINT32, H5T_NATIVE_UINT64}};
+    if (values->kind == CV_CELLS_REAL)
+        return values->size == sizeof(float) ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
+    return integers[values->kind == CV_CELLS_UNSIGNED][__builtin_ctzl(values->size)];
+}

@@ -20,4 +20,6 @@ cv_status cv_hdf5_check_opens(const cv_hdf5 *file, const char *path);
 const char *cv_hdf5_join(const char *path, const char *member, char joined[CV_HDF5_MAX_PATH]);
 bool cv_hdf5_has_member(const cv_hdf5 *file, const char *path, const char *member);
 
+/* The library's types for our numbers in memory. A boolean is a signed byte. */
 hid_t cv_hdf5_native_type(cv_type type);
+hid_t cv_hdf5_cell_type(const cv_cell_values *values);

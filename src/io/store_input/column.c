@@ -24,23 +24,20 @@ static bool is_boolean(const cv_hdf5_dataset *dataset) {
            cv_hdf5_attribute_is(dataset->file, dataset->path, "storage.mode", "logical");
 }
 
-/* The nearest type that C has: half precision widens, and extended precision narrows. */
-static hid_t describe_numbers(const cv_hdf5_dataset *dataset, cv_cell_values *values) {
+/* Picks the nearest type that C has: half precision widens, and extended precision narrows. */
+static void describe_numbers(const cv_hdf5_dataset *dataset, cv_cell_values *values) {
     const size_t size = H5Tget_size(dataset->type);
-    const hid_t integers[2][4] = {
-        {H5T_NATIVE_UINT8, H5T_NATIVE_UINT16, H5T_NATIVE_UINT32, H5T_NATIVE_UINT64},
-        {H5T_NATIVE_INT8, H5T_NATIVE_INT16, H5T_NATIVE_INT32, H5T_NATIVE_INT64}};
     if (dataset->kind == CV_HOLDS_REALS) {
         values->kind = CV_CELLS_REAL;
-        return size <= sizeof(float) ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
-    }
-    if (is_boolean(dataset)) {
+        values->size = size <= sizeof(float) ? sizeof(float) : sizeof(double);
+    } else if (is_boolean(dataset)) {
         values->kind = CV_CELLS_BOOLEAN;
-        return H5T_NATIVE_INT8;
+        values->size = 1;
+    } else {
+        values->kind =
+            H5Tget_sign(dataset->type) == H5T_SGN_2 ? CV_CELLS_SIGNED : CV_CELLS_UNSIGNED;
+        values->size = size <= 2 ? size : size <= 4 ? 4 : 8;
     }
-    const bool is_signed = H5Tget_sign(dataset->type) == H5T_SGN_2;
-    values->kind = is_signed ? CV_CELLS_SIGNED : CV_CELLS_UNSIGNED;
-    return integers[is_signed][(size > 1) + (size > 2) + (size > 4)];
 }
 
 /* Loom files also hold vectors as one column of a 2-D dataset. Close `vector` in any case. */
@@ -66,12 +63,12 @@ static bool read_cells(const cv_stored_table *table, const char *path, const cha
         values->kind = CV_CELLS_TEXT;
         cv_hdf5_dataset_read_strings(&vector, &values->texts);
     } else if (found) {
-        const hid_t type = describe_numbers(&vector, values);
-        values->size = H5Tget_size(type);
+        describe_numbers(&vector, values);
         values->numbers = cv_host_alloc(vector.count, values->size, error);
         if (values->numbers)
             cv_hdf5_dataset_read_elements(
-                &vector, &(cv_element_sink){.type = type, .copy = values->numbers});
+                &vector,
+                &(cv_element_sink){.type = cv_hdf5_cell_type(values), .copy = values->numbers});
     }
     cv_hdf5_dataset_close(&vector);
     return found && !error->status;
@@ -159,15 +156,6 @@ static void mark_missing_logicals(cv_annotation *column, cv_error *error) {
     }
 }
 
-void cv_annotation_clear(cv_annotation *column) {
-    free(column->name);
-    free(column->values.numbers);
-    cv_names_free(&column->values.texts);
-    free(column->codes);
-    free(column->missing);
-    *column = (cv_annotation){0};
-}
-
 bool cv_read_annotation(const cv_stored_table *table, const char *name, cv_annotation *column) {
     cv_error *error = table->file->source->error;
     char path[CV_HDF5_MAX_PATH];
@@ -187,6 +175,6 @@ bool cv_read_annotation(const cv_stored_table *table, const char *name, cv_annot
     if (read)
         column->name = cv_copy_text(name, error);
     if (!read || error->status)
-        cv_annotation_clear(column);
+        cv_annotation_free(column);
     return column->name != NULL;
 }

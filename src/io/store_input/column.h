@@ -19,4 +19,3 @@ cv_stored_table cv_stored_table_at(cv_hdf5 *file, const char *path, const char *
 
 /* False if the column is missing, has no such form, or failed. It is left zeroed then. */
 bool cv_read_annotation(const cv_stored_table *table, const char *name, cv_annotation *column);
-void cv_annotation_clear(cv_annotation *column);

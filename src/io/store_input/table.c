@@ -75,7 +75,7 @@ static const char *read_first(const cv_stored_table *table, const char *const *c
                             (!fallback || column.values.kind == CV_CELLS_TEXT);
         if (usable)
             column_as_names(table, &column, fallback, names);
-        cv_annotation_clear(&column);
+        cv_annotation_free(&column);
         if (usable)
             return *candidates;
     }

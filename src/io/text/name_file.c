@@ -1,7 +1,5 @@
 #include "io/text/name_file.h"
 
-#include <stdlib.h>
-
 #include "base/names.h"
 #include "io/text/text.h"
 
@@ -68,8 +66,7 @@ cv_status cv_read_name_fields(const cv_source *source, int count, cv_names *fiel
             at = cv_skip_line_end(end);
         }
     }
-    free(lines.buffer);
-    cv_text_close(text);
+    cv_text_close(text, &lines);
     cv_stream_close(&stream);
     for (int field = 0; field < count; field++)
         fields[field] = read.lists[field].names;

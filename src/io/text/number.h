@@ -14,10 +14,6 @@
  * none. Fortran's D may stand for the exponent's E. The decimal mark is a point or a comma. */
 const char *cv_parse_with_mark(const char *at, char mark, double *value);
 
-static inline const char *cv_parse_decimal(const char *at, double *value) {
-    return cv_parse_with_mark(at, '.', value);
-}
-
 /* A bit for each of the 32 bytes at `at` that is not a digit. */
 static inline uint32_t cv_non_digits(const char *at) {
     uint32_t digits = 0;
@@ -58,12 +54,12 @@ static inline int cv_parse_digits(const char *at, uint64_t *value) {
     return count;
 }
 
-/* cv_parse_decimal, quickest for a short run of digits before white space. */
+/* cv_parse_with_mark for a decimal point, quickest for a short run of digits before white space. */
 static inline const char *cv_parse_number(const char *at, double *value) {
     uint64_t digits;
     int count = cv_parse_digits(at, &digits);
     if (count == 0 || (unsigned char)at[count] > ' ')
-        return cv_parse_decimal(at, value);
+        return cv_parse_with_mark(at, '.', value);
     *value = (double)(int64_t)digits;
     return at + count;
 }

@@ -212,7 +212,8 @@ cv_status cv_text_open(cv_stream *stream, cv_text **opened, cv_lines *first) {
     return error->status;
 }
 
-void cv_text_close(cv_text *text) {
+void cv_text_close(cv_text *text, cv_lines *first) {
+    free(first->buffer);
     if (!text)
         return;
     if (text->has_filler) {

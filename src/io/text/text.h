@@ -19,9 +19,10 @@ typedef struct {
 
 typedef struct cv_text cv_text;
 
-/* Also takes the first block, less any byte-order mark. Close the text even after a failure. */
+/* Also takes the first block, less any byte-order mark. Close the text even after a failure; that
+ * frees the buffer that `first` then has. */
 cv_status cv_text_open(cv_stream *stream, cv_text **opened, cv_lines *first);
-void cv_text_close(cv_text *text);
+void cv_text_close(cv_text *text, cv_lines *first);
 
 const cv_stream *cv_stream_of_text(const cv_text *text);
 

@@ -3,25 +3,13 @@
 #include <math.h>
 #include <string.h>
 
+#include "io/store/objects.h"
 #include "io/text/table.h"
 
 static const char index_key[] = "_index";
 
 static int64_t place_of(const int32_t *places, int64_t row) {
     return places ? places[row] : row;
-}
-
-static hid_t number_type(const cv_anndata *file, const cv_cell_values *values) {
-    const hid_t signed_types[] = {H5T_NATIVE_INT8, H5T_NATIVE_INT16, H5T_NATIVE_INT32,
-                                  H5T_NATIVE_INT64};
-    const hid_t unsigned_types[] = {H5T_NATIVE_UINT8, H5T_NATIVE_UINT16, H5T_NATIVE_UINT32,
-                                    H5T_NATIVE_UINT64};
-    if (values->kind == CV_CELLS_BOOLEAN)
-        return file->boolean_type;
-    if (values->kind == CV_CELLS_REAL)
-        return values->size == sizeof(float) ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
-    const int width = __builtin_ctzl(values->size);
-    return values->kind == CV_CELLS_SIGNED ? signed_types[width] : unsigned_types[width];
 }
 
 static void put_texts(cv_anndata *file, const char *path, const cv_names *names,
@@ -50,7 +38,9 @@ static void put_numbers(cv_anndata *file, const char *path, const cv_cell_values
             memcpy(numbers + row * size, (char *)values->numbers + place_of(places, row) * size,
                    size);
     }
-    cv_anndata_array(file, path, number_type(file, values), 1, &count, numbers);
+    const bool is_boolean = values->kind == CV_CELLS_BOOLEAN;
+    cv_anndata_array(file, path, is_boolean ? file->boolean_type : cv_hdf5_cell_type(values), 1,
+                     &count, numbers);
 }
 
 /* As in anndata, a selection drops the categories that it leaves empty, at which scanpy's tests

@@ -74,20 +74,14 @@ static bool read_bands(const cv_hdf5_dataset *dataset, int64_t first_row, int64_
     const int64_t row_bytes = dataset->shape[1] * (int64_t)H5Tget_size(dataset->type);
     const int64_t height = cv_min(rows, cv_max(1, BAND_BYTES / cv_max(1, row_bytes)));
     char *band = cv_host_alloc(height, row_bytes, error);
-    hid_t stored = H5Dget_space(dataset->id);
     bool is_read = band;
     for (int64_t done = 0; is_read && done < rows; done += height) {
-        const hsize_t corner[2] = {first_row + done, 0};
-        const hsize_t extent[2] = {cv_min(height, rows - done), dataset->shape[1]};
-        hid_t part = H5Screate_simple(dataset->rank, extent, NULL);
-        is_read = (dataset->rank == 0 ||
-                   H5Sselect_hyperslab(stored, H5S_SELECT_SET, corner, NULL, extent, NULL) >= 0) &&
-                  H5Dread(dataset->id, dataset->type, part, stored, H5P_DEFAULT, band) >= 0;
-        cv_hdf5_release(part);
+        const cv_hdf5_dataset part =
+            cv_hdf5_dataset_band(dataset, first_row + done, cv_min(height, rows - done));
+        is_read = cv_hdf5_dataset_try_reading(&part, dataset->type, band);
         if (is_read)
-            use(user, band, done * row_bytes, extent[0] * row_bytes);
+            use(user, band, done * row_bytes, part.shape[0] * row_bytes);
     }
-    cv_hdf5_release(stored);
     free(band);
     return is_read;
 }

@@ -1,7 +1,6 @@
 /* 10x Genomics folders: a Matrix Market file of features x cells and two files of names. */
 #include <fnmatch.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "base/names.h"
 #include "io/formats/matrix_market/matrix_market.h"
@@ -23,8 +22,7 @@ static void read_matrix(const cv_source *source, void *result) {
     if (!cv_stream_open(source, &stream) && !cv_text_open(&stream, &text, &first))
         cv_read_matrix_market(&(cv_opened_input){source, .text = text, .first_block = &first},
                               ((sample *)result)->input);
-    free(first.buffer);
-    cv_text_close(text);
+    cv_text_close(text, &first);
     cv_stream_close(&stream);
 }
 
