@@ -96,7 +96,7 @@ static void split_chain_gives_the_unsplit_datasets(void **state) {
     assert_int_equal(read_array("c.h5", "observations").length, 90);
 }
 
-static void carried_matrix_is_written_again(void **state) {
+static void an_earlier_matrix_is_written_again(void **state) {
     require_device(state);
     write_counts();
     run_on_device("normalize counts.mtx then knn " CLUSTER " -o whole.h5");
@@ -106,7 +106,7 @@ static void carried_matrix_is_written_again(void **state) {
     assert_contains(list_datasets("b.h5"), "matrix/data");
 }
 
-static void carried_group_needs_another_name(void **state) {
+static void an_earlier_group_needs_another_name(void **state) {
     (void)state;
     write_counts();
     run_on_device("pca counts.mtx --components 4 then knn -k 3 -o a.h5");
@@ -151,8 +151,8 @@ int main(int argc, char **argv) {
         TEST_ON_BOTH_DEVICES(current_matrix_is_written_in_its_layout),
         TEST_ON_BOTH_DEVICES(named_stages_keep_their_own_options),
         TEST_ON_BOTH_DEVICES(split_chain_gives_the_unsplit_datasets),
-        TEST_ON_BOTH_DEVICES(carried_matrix_is_written_again),
-        TEST(carried_group_needs_another_name),
+        TEST_ON_BOTH_DEVICES(an_earlier_matrix_is_written_again),
+        TEST(an_earlier_group_needs_another_name),
         TEST_ON_BOTH_DEVICES(threads_do_not_change_the_bytes),
         TEST_ON_BOTH_DEVICES(seed_changes_the_start),
         TEST(quiet_leaves_only_warnings),

@@ -145,7 +145,7 @@ static void verify_recomputes_them(void **state) {
 }
 
 /* As if another device had rounded the scores: all that follows is exact on those. */
-static void findings_come_from_the_stored_matrix(void **state) {
+static void neighbours_come_from_the_stored_matrix(void **state) {
     (void)state;
     write_counts();
     const char *rest = "then knn then convert then graph --weighting gaussian --device cpu";
@@ -224,7 +224,7 @@ int main(int argc, char **argv) {
         TEST_ON_BOTH_DEVICES(no_edges_and_no_modularity_reach_every_output),
         TEST(parameters_show_what_a_stage_settled),
         TEST_ON_BOTH_DEVICES(verify_recomputes_them),
-        TEST(findings_come_from_the_stored_matrix),
+        TEST(neighbours_come_from_the_stored_matrix),
         TEST(diffusion_coordinates_may_turn_among_ties),
         TEST_ON_BOTH_DEVICES(an_atlas_gives_its_communities_to_new_rows),
         TEST(two_components_are_warned_of_once),

@@ -95,7 +95,7 @@ static void rows_that_a_filter_drops_do_not_count(void **state) {
         "r.h5");
 }
 
-static void a_carried_graph_counts_by_its_edges(void **state) {
+static void a_stored_graph_counts_by_its_edges(void **state) {
     (void)state;
     write_dense("x.h5", "x", planted_counts(900, 12), 900, 12);
     run("knn x.h5 then graph --device cpu -o graph.h5");
@@ -146,7 +146,7 @@ int main(int argc, char **argv) {
         TEST(the_named_size_is_a_close_lower_bound),
         TEST_ON_BOTH_DEVICES(a_later_stage_is_refused_once_its_rows_are_known),
         TEST(rows_that_a_filter_drops_do_not_count),
-        TEST(a_carried_graph_counts_by_its_edges),
+        TEST(a_stored_graph_counts_by_its_edges),
         TEST(impossible_options_keep_their_own_error),
         TEST_ON_BOTH_DEVICES(what_cannot_stream_says_its_size),
         TEST(the_machine_is_a_limit_too),

@@ -54,7 +54,7 @@ static void altered_structure_is_named(void **state) {
     assert_refused(1, "verify x.h5ad", "not a cudaverse result");
 }
 
-static void carried_groups_are_covered(void **state) {
+static void earlier_groups_are_covered(void **state) {
     (void)state;
     write_counts();
     run("pca counts.mtx --components 3 --device cpu -o a.h5");
@@ -120,7 +120,7 @@ int main(int argc, char **argv) {
         TEST_ON_BOTH_DEVICES(a_sound_result_recomputes),
         TEST(one_altered_bit_in_any_dataset_is_named),
         TEST(altered_structure_is_named),
-        TEST(carried_groups_are_covered),
+        TEST(earlier_groups_are_covered),
         TEST(inputs_are_found_after_a_move_and_compared),
         TEST(standard_input_is_never_read),
         TEST(the_recorded_command_writes_nothing),

@@ -104,7 +104,7 @@ static void unusable_files_are_refused(void **state) {
     assert_refused(PUBLIC("hdf5/matlab_v73.mat"), "/var1, /var2");
 }
 
-static void every_column_is_carried(void **state) {
+static void every_column_is_kept(void **state) {
     (void)state;
     enter_folder();
     const struct {
@@ -131,7 +131,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(matrices_have_the_known_sums),
         cmocka_unit_test(blocks_equal_the_whole),
         cmocka_unit_test(unusable_files_are_refused),
-        cmocka_unit_test(every_column_is_carried),
+        cmocka_unit_test(every_column_is_kept),
     };
     return RUN_TESTS(tests);
 }

@@ -21,7 +21,7 @@ enum {
 static const cv_read_options from_pipe = {.path = "pipe", .flag_prefix = "--"};
 
 /* The first byte goes alone, so that no magic arrives whole. */
-static void *feed_pipe(void *unused) {
+static void *fill_pipe(void *unused) {
     size_t size = 0;
     char *bytes = read_file(input_path, &size);
     FILE *pipe = fopen(from_pipe.path, "wb");
@@ -35,12 +35,12 @@ static void *feed_pipe(void *unused) {
 
 static cv_input read_through_pipe(cv_error *error) {
     mkfifo(from_pipe.path, 0600);
-    pthread_t feeder;
-    assert_int_equal(pthread_create(&feeder, NULL, feed_pipe, NULL), 0);
+    pthread_t writer;
+    assert_int_equal(pthread_create(&writer, NULL, fill_pipe, NULL), 0);
     cv_input input;
     *error = (cv_error){0};
     cv_read(&from_pipe, &input, error);
-    pthread_join(feeder, NULL);
+    pthread_join(writer, NULL);
     return input;
 }
 

@@ -43,11 +43,11 @@ static void prepare(void) {
 }
 
 static outcome run_with(const char *arguments, fault trouble, long at) {
-    return shell(
-        text_of("ulimit -c 0; exec env ASAN_OPTIONS=verify_asan_link_order=0 LD_PRELOAD='%s' "
-                "FAULT_IN=%s FAULT_AT=%ld FAULT_SIGNAL=%d FAULT_PLAIN=%d %s cudaverse %s",
-                beside_program("support/libfaults.so"), trouble.kind, at, trouble.signal_number,
-                trouble.is_plain, at ? "" : "FAULT_LOG=../calls", arguments));
+    return shell(text_of(
+        "ulimit -c 0; exec env ASAN_OPTIONS=$ASAN_OPTIONS:verify_asan_link_order=0 LD_PRELOAD='%s' "
+        "FAULT_IN=%s FAULT_AT=%ld FAULT_SIGNAL=%d FAULT_PLAIN=%d %s cudaverse %s",
+        beside_program("support/libfaults.so"), trouble.kind, at, trouble.signal_number,
+        trouble.is_plain, at ? "" : "FAULT_LOG=../calls", arguments));
 }
 
 static int64_t size_of(const char *path) {
@@ -225,7 +225,7 @@ static void failed_allocations_lose_nothing(void **state) {
     sweep((fault){"memory", 0, true}, samples, 0);
 }
 
-/* A failure may come anywhere in carrying, checking or using the findings, or in a later stage. */
+/* A failure may come anywhere in reading, checking or using the stored graph, or later. */
 static void graph_stages_survive_failed_allocations(void **state) {
     (void)state;
     if (!FAULTS_IN_ALLOCATION)

@@ -37,14 +37,14 @@ static void assert_table(cv_outcome outcome, const char *table, cv_text_form for
 }
 
 /* Two observations, and the arrays of a few kinds. It lasts until the next call. */
-static cv_outcome small_outcome(const cv_labels *labels, const int32_t *picks, int base) {
+static cv_outcome small_outcome(const cv_labels *labels, const int32_t *subset, int base) {
     static double scores[] = {0.1, -2, 1e-7, 4};
     static double distances[] = {0.5, 1.5};
     static int32_t neighbours[2];
     static int32_t sizes[] = {7, 9};
     static cv_array arrays[5];
     cv_axis rows = cv_file_axis("observation", 2, labels);
-    rows.subset = picks;
+    rows.subset = subset;
     const cv_axis ranks = cv_numbered_axis("rank", 1);
     neighbours[0] = 1 + base;
     neighbours[1] = base;
@@ -61,17 +61,17 @@ static cv_outcome small_outcome(const cv_labels *labels, const int32_t *picks, i
 
 static void rows_are_named_or_numbered_or_neither(void **state) {
     (void)state;
-    const int32_t picks[] = {3, 2};
+    const int32_t subset[] = {3, 2};
     assert_table(small_outcome(&nameless, NULL, 1), "pca/x", CV_CSV, "PC1,PC2\n0.1,-2\n1e-07,4\n");
-    assert_table(small_outcome(&nameless, picks, 1), "pca/x", CV_TSV,
+    assert_table(small_outcome(&nameless, subset, 1), "pca/x", CV_TSV,
                  "\tPC1\tPC2\n4\t0.1\t-2\n3\t1e-07\t4\n");
-    assert_table(small_outcome(&nameless, picks, 0), "/pca/x", CV_CSV,
+    assert_table(small_outcome(&nameless, subset, 0), "/pca/x", CV_CSV,
                  ",PC1,PC2\n3,0.1,-2\n2,1e-07,4\n");
     assert_table(small_outcome(&named, NULL, 1), "pca/x", CV_CSV,
                  ",PC1,PC2\na,0.1,-2\n'=b,1e-07,4\n");
-    assert_table(small_outcome(&named, picks, 1), "pca/x", CV_CSV,
+    assert_table(small_outcome(&named, subset, 1), "pca/x", CV_CSV,
                  ",PC1,PC2\n\"e\nf\",0.1,-2\n\"c,\"\"d\"\"\",1e-07,4\n");
-    assert_table(small_outcome(&named, picks, 1), "pca/x", CV_MATRIX_MARKET,
+    assert_table(small_outcome(&named, subset, 1), "pca/x", CV_MATRIX_MARKET,
                  "%%MatrixMarket matrix array real general\n%row e\\nf\n%row c,\"d\"\n"
                  "%column PC1\n%column PC2\n2 2\n0.1\n1e-07\n-2\n4\n");
 }
@@ -195,7 +195,7 @@ static void assert_same_files(const char *first, const char *second) {
     free(bytes[1]);
 }
 
-/* The larger shapes have several pieces, which begin inside rows. */
+/* The larger shapes have several blocks, which begin inside rows. */
 static void random_tables_read_back(void **state) {
     (void)state;
     static const int64_t shapes[][2] = {{1, 1}, {7, 3}, {301, 257}, {2, 40000}, {40000, 1}};

@@ -90,7 +90,7 @@ static void a_search_without_its_matrix_is_enough_for_a_graph(void **state) {
     assert_refused(1, "leiden a.h5 -o c.h5", "nor a search of its rows");
 }
 
-static void findings_move_only_when_they_are_used(void **state) {
+static void the_cache_moves_only_when_it_is_used(void **state) {
     const bool on_cuda = require_device(state);
     enum {
         ROWS = 600,
@@ -110,7 +110,7 @@ static void findings_move_only_when_they_are_used(void **state) {
 }
 
 /* Each search takes 12 MB, so the limit has room for only one of them. */
-static void findings_leave_once_no_stage_wants_them(void **state) {
+static void the_cache_is_freed_once_no_stage_needs_it(void **state) {
     (void)state;
     write_dense("x.h5", "X", planted_counts(1000, 2), 1000, 2);
     run_on_device(
@@ -127,7 +127,7 @@ static void assert_edit_refused(const char *stage, const char *dataset, int entr
     restore_result();
 }
 
-static void edited_findings_are_refused(void **state) {
+static void an_edited_search_or_graph_is_refused(void **state) {
     (void)state;
     write_dense("x.h5", "X", (double[]){0, 1, 3, 7}, 4, 1);
     run_on_device("convert x.h5 then knn -k 2 then graph -o r.h5 -o ../sound.h5");
@@ -165,9 +165,9 @@ int main(int argc, char **argv) {
         TEST_ON_BOTH_DEVICES(a_chain_may_be_split_anywhere),
         TEST(only_a_self_search_of_this_matrix_counts),
         TEST_ON_BOTH_DEVICES(a_search_without_its_matrix_is_enough_for_a_graph),
-        TEST_ON_BOTH_DEVICES(findings_move_only_when_they_are_used),
-        TEST(findings_leave_once_no_stage_wants_them),
-        TEST(edited_findings_are_refused),
+        TEST_ON_BOTH_DEVICES(the_cache_moves_only_when_it_is_used),
+        TEST(the_cache_is_freed_once_no_stage_needs_it),
+        TEST(an_edited_search_or_graph_is_refused),
     };
     return RUN_TESTS(tests);
 }
