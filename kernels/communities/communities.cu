@@ -88,7 +88,7 @@ struct choosing {
     template <int SIZE>
     static __device__ bool choose(const cv_moving &job, int64_t vertex, link_table table) {
         const cv_chooser chooser = cv_chooser_at(&job, vertex);
-        const cv_label_score first = cv_default_label(&job, &chooser);
+        const cv_target first = cv_default_label(&job, &chooser);
         for (unsigned at = thread_group<SIZE>::rank(); at < table.size; at += SIZE)
             table.buckets[at] = {EMPTY, 0, 0};
         thread_group<SIZE>::all(true);
@@ -110,18 +110,18 @@ struct choosing {
         if (!thread_group<SIZE>::all(fits))
             return false;
 
-        cv_label_score best = first;
+        cv_target best = first;
         for (unsigned at = thread_group<SIZE>::rank(); at < table.size; at += SIZE)
             if (const bucket found = table.buckets[at]; found.label != EMPTY)
                 best = cv_better_label(&chooser, best,
                                        cv_score_label(&job, &chooser, found.label,
                                                       int64_t{found.high} << 32 | found.low));
-        best = thread_group<SIZE>::reduce(best, first, [&](cv_label_score scored) {
+        best = thread_group<SIZE>::reduce(best, first, [&](cv_target choice) {
             for (int distance = WARP / 2; distance > 0; distance /= 2)
-                scored = cv_better_label(&chooser, scored,
-                                         {__shfl_xor_sync(ALL_LANES, scored.score, distance),
-                                          __shfl_xor_sync(ALL_LANES, scored.label, distance)});
-            return scored;
+                choice = cv_better_label(&chooser, choice,
+                                         {__shfl_xor_sync(ALL_LANES, choice.score, distance),
+                                          __shfl_xor_sync(ALL_LANES, choice.label, distance)});
+            return choice;
         });
         if (thread_group<SIZE>::rank() == 0)
             cv_propose_move(&job, &chooser, best);

@@ -20,7 +20,7 @@ __global__ void pull_kernel(int64_t segments, cv_attraction job) {
     const cv_vector own = cv_vector_at(job.positions, job.owners[segment], IS_3D);
     const auto *edges = reinterpret_cast<const int2 *>(job.edges + cv_edge_place(segment, 0));
     cv_vector sum = {};
-    for (int first = 0; first < CV_SEGMENT_EDGES; first += GAPS_IN_FLIGHT) {
+    for (int first = 0; first < CV_SLOTS; first += GAPS_IN_FLIGHT) {
         float weights[GAPS_IN_FLIGHT];
         cv_vector gaps[GAPS_IN_FLIGHT];
 #pragma unroll

@@ -1,3 +1,4 @@
+/* The CPU form of the operations behind leiden and louvain. */
 #include "methods/communities/operations.h"
 
 #include "device/cpu/items.h"
@@ -35,7 +36,7 @@ static void choose_label(const cv_moving *job, int64_t vertex, int64_t *links) {
         count += links[label] == 0;
         links[label] += level->weights[at];
     }
-    cv_label_score best = cv_default_label(job, &chooser);
+    cv_target best = cv_default_label(job, &chooser);
     while (count-- > 0) {
         const int32_t label = linked[count];
         best = cv_better_label(&chooser, best, cv_score_label(job, &chooser, label, links[label]));

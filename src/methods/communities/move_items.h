@@ -14,7 +14,7 @@ typedef struct {
     cv_level level;
     double resolution;
     /* Set while refining: singletons then merge, within these communities only. */
-    const int32_t *communities;
+    const int32_t *within;
     double randomness; /* of those merges, as a weight */
     int32_t *labels;   /* under 2 * vertices; vertex v takes label vertices + v to be alone */
     int64_t *totals;   /* the strength of each label */
@@ -56,7 +56,7 @@ CV_INLINE cv_chooser cv_chooser_at(const cv_moving *job, int64_t vertex) {
     const int64_t strength = job->level.strengths[vertex];
     cv_chooser chooser = {vertex,
                           job->labels[vertex],
-                          job->communities ? job->communities[vertex] : 0,
+                          job->within ? job->within[vertex] : 0,
                           strength,
                           job->resolution * ((double)strength / job->level.total),
                           cv_random(job->key, (uint64_t)vertex)};
@@ -66,8 +66,7 @@ CV_INLINE cv_chooser cv_chooser_at(const cv_moving *job, int64_t vertex) {
 /* The label that an entry links to; negative if the entry does not count. */
 CV_INLINE int32_t cv_linked_label(const cv_moving *job, const cv_chooser *chooser, int64_t entry) {
     const int32_t other = job->level.targets[entry];
-    if (job->level.weights[entry] == 0 ||
-        (job->communities && job->communities[other] != chooser->community))
+    if (job->level.weights[entry] == 0 || (job->within && job->within[other] != chooser->community))
         return -1;
     return job->labels[other];
 }
@@ -75,25 +74,24 @@ CV_INLINE int32_t cv_linked_label(const cv_moving *job, const cv_chooser *choose
 typedef struct {
     double score;
     int32_t label;
-} cv_label_score;
+} cv_target;
 
 /* The gain in modularity, as a weight, from joining a label to which the vertex has `links`. In
  * refinement, Gumbel noise makes the best score a draw with odds of exp(score / randomness). */
-CV_INLINE cv_label_score cv_score_label(const cv_moving *job, const cv_chooser *chooser,
-                                        int32_t label, int64_t links) {
+CV_INLINE cv_target cv_score_label(const cv_moving *job, const cv_chooser *chooser, int32_t label,
+                                   int64_t links) {
     const int64_t others = job->totals[label] - (label == chooser->label ? chooser->strength : 0);
-    cv_label_score scored = {(double)links - chooser->null_weight * (double)others, label};
-    if (job->communities && scored.score <= 0)
-        scored.score = -INFINITY;
-    else if (job->communities)
-        scored.score -=
+    cv_target choice = {(double)links - chooser->null_weight * (double)others, label};
+    if (job->within && choice.score <= 0)
+        choice.score = -INFINITY;
+    else if (job->within)
+        choice.score -=
             job->randomness * cv_log(-cv_log(cv_uniform(chooser->key, (uint64_t)label)));
-    return scored;
+    return choice;
 }
 
 /* Staying wins a tie, and a hash breaks other ties, so the order of comparisons does not matter. */
-CV_INLINE cv_label_score cv_better_label(const cv_chooser *chooser, cv_label_score a,
-                                         cv_label_score b) {
+CV_INLINE cv_target cv_better_label(const cv_chooser *chooser, cv_target a, cv_target b) {
     if (a.score != b.score)
         return a.score > b.score ? a : b;
     if (a.label == chooser->label || b.label == chooser->label)
@@ -103,19 +101,17 @@ CV_INLINE cv_label_score cv_better_label(const cv_chooser *chooser, cv_label_sco
 }
 
 /* The best choice that needs no link: to stay, or to be alone if that label is free. */
-CV_INLINE cv_label_score cv_default_label(const cv_moving *job, const cv_chooser *chooser) {
-    const cv_label_score stay = cv_score_label(job, chooser, chooser->label, 0);
-    const cv_label_score alone = {0, (int32_t)(job->level.vertices + chooser->vertex)};
-    return job->communities || job->totals[alone.label] ? stay
-                                                        : cv_better_label(chooser, stay, alone);
+CV_INLINE cv_target cv_default_label(const cv_moving *job, const cv_chooser *chooser) {
+    const cv_target stay = cv_score_label(job, chooser, chooser->label, 0);
+    const cv_target alone = {0, (int32_t)(job->level.vertices + chooser->vertex)};
+    return job->within || job->totals[alone.label] ? stay : cv_better_label(chooser, stay, alone);
 }
 
-CV_INLINE void cv_propose_move(const cv_moving *job, const cv_chooser *chooser,
-                               cv_label_score best) {
+CV_INLINE void cv_propose_move(const cv_moving *job, const cv_chooser *chooser, cv_target best) {
     const cv_move move = {job->stamp, chooser->label, best.label};
     if (move.to != move.from)
         job->moves[chooser->vertex] = move;
-    if (!job->communities)
+    if (!job->within)
         job->active[chooser->vertex] = 0;
 }
 
@@ -141,8 +137,7 @@ CV_INLINE void cv_apply_move(const cv_moving *job, int64_t vertex) {
 }
 
 /* In refinement a group's label is its first member, and only singletons are active. None joins a
- * vertex that may leave, so groups stay connected. Of two that choose each other, the lower
- * stays. */
+ * vertex that may leave, so groups stay connected. Of a mutual pair, the lower stays. */
 CV_INLINE void cv_merge_singletons(const cv_moving *job, int64_t slot) {
     const int64_t vertex = cv_vertex_in(job, slot);
     if (vertex < 0 || !cv_has_move(job, vertex))

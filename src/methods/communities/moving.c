@@ -15,27 +15,18 @@ enum {
 /* A sweep that changes modularity by less is idle. */
 #define LEAST_RISE 1e-6
 
-static int64_t totals_size(const cv_moving *job) {
-    return 2 * job->level.vertices * (int64_t)sizeof *job->totals;
-}
-
-static void count_totals(cv_backend *backend, const cv_moving *job) {
-    CV_RUN(backend, fill, job->totals, 0, totals_size(job));
-    CV_RUN_IN(backend, community, add_strengths, job->level.vertices, job);
-}
-
 static cv_moving new_moving(cv_backend *backend, const cv_level *level, double resolution,
                             int32_t *labels) {
     const int64_t vertices = level->vertices;
     cv_moving job = {*level, resolution, .rounds = FIRST_ROUNDS};
     job.labels = labels;
-    job.totals = cv_scratch(backend, 2 * vertices, sizeof *job.totals);
+    job.totals = cv_scratch_filled(backend, 2 * vertices, sizeof *job.totals, 0);
     job.earlier_totals = cv_scratch_filled(backend, 2 * vertices, sizeof *job.totals, 0);
     job.active = cv_scratch_filled(backend, vertices, sizeof *job.active, 1);
     job.moves = cv_scratch_filled(backend, vertices, sizeof *job.moves, 0);
     job.gained = cv_scratch_filled(backend, vertices, sizeof *job.gained, 0);
     job.terms = cv_scratch(backend, vertices + 1, sizeof *job.terms);
-    count_totals(backend, &job);
+    CV_RUN_IN(backend, community, add_strengths, vertices, &job);
     return job;
 }
 
@@ -45,7 +36,7 @@ static void sweep(cv_backend *backend, cv_moving *job, uint64_t key) {
     for (job->round = 0; job->round < job->rounds; job->round++) {
         job->stamp++;
         CV_RUN_IN(backend, community, choose_labels, slots, job);
-        if (job->communities)
+        if (job->within)
             CV_RUN_IN(backend, community, merge_singletons, slots, job);
         else
             CV_RUN_IN(backend, community, move_vertices, slots, job);
@@ -70,18 +61,19 @@ int64_t cv_move_locally(cv_backend *backend, const cv_level *level, double resol
     cv_moving job = new_moving(backend, level, resolution, labels);
     job.spill = CV_TABLE(backend, community)->take_spill(backend, level);
     int32_t *earlier_labels = cv_scratch(backend, vertices, sizeof *labels);
+    const size_t totals_bytes = 2 * vertices * sizeof *job.totals;
     int idle = 0;
     for (int pass = 0; pass < most_sweeps && idle < IDLE_SWEEPS && job.rounds <= MOST_ROUNDS;
          pass++) {
         CV_RUN(backend, copy, earlier_labels, labels, vertices * sizeof *labels);
-        CV_RUN(backend, copy, job.earlier_totals, job.totals, totals_size(&job));
+        CV_RUN(backend, copy, job.earlier_totals, job.totals, totals_bytes);
         CV_RUN(backend, fill, job.gained, 0, vertices * sizeof *job.gained);
         sweep(backend, &job, cv_random(key, (uint64_t)pass));
         const double rise = measure_rise(backend, &job);
         idle = fabs(rise) < LEAST_RISE ? idle + 1 : 0;
         if (rise <= -LEAST_RISE) {
             CV_RUN(backend, copy, labels, earlier_labels, vertices * sizeof *labels);
-            CV_RUN(backend, copy, job.totals, job.earlier_totals, totals_size(&job));
+            CV_RUN(backend, copy, job.totals, job.earlier_totals, totals_bytes);
             CV_RUN(backend, fill, job.active, 1, vertices);
             job.rounds *= 2;
         }
@@ -96,7 +88,7 @@ int64_t cv_refine(cv_backend *backend, const cv_level *level, double resolution,
     cv_make_singletons(backend, level->vertices, groups);
     cv_moving job = new_moving(backend, level, resolution, groups);
     job.spill = CV_TABLE(backend, community)->take_spill(backend, level);
-    job.communities = labels;
+    job.within = labels;
     job.randomness = randomness;
     for (int pass = 0; pass < REFINING_SWEEPS; pass++)
         sweep(backend, &job, cv_random(key, (uint64_t)pass));

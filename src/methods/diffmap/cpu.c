@@ -1,3 +1,4 @@
+/* The CPU form of the diffusion map's operations. */
 #include "methods/diffmap/operations.h"
 
 #include "device/cpu/items.h"

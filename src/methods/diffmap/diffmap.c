@@ -5,7 +5,6 @@
 #include "methods/shared/graph/edges.h"
 #include "methods/shared/graph/embedding.h"
 #include "methods/shared/graph/memory_needs.h"
-#include "methods/shared/graph/neighbour_lists.h"
 #include "methods/shared/spectrum/spectrum.h"
 
 enum {
@@ -58,9 +57,9 @@ static void take_leading_pairs(cv_backend *backend, const cv_components *compone
         cv_extraction job = {.width = spectrum->width, .component_of_row = components->of_row};
         map->values[pair] = -INFINITY;
         for (int32_t component = 0; component < components->count; component++) {
-            const double value = spectrum->values[component * job.width + taken[component] + 1];
-            if (taken[component] + 1 < cv_component_size(components, component) &&
-                value > map->values[pair]) {
+            const int64_t next = taken[component] + 1;
+            const double value = spectrum->values[component * job.width + next];
+            if (next < cv_component_size(components, component) && value > map->values[pair]) {
                 map->values[pair] = value;
                 job.component = component;
             }
@@ -98,10 +97,9 @@ static void solve_knn_kernel(cv_step *step, cv_diffusion *map) {
 static void describe(cv_step *step, const cv_diffusion *map) {
     cv_resolve(step, SIGMA, (cv_value){.number = map->sigma});
     cv_number_output(step, "sigma", map->sigma);
-    int32_t *components =
-        cv_host_output(step, "connected_components", (cv_array){.type = CV_INT32});
-    if (components)
-        *components = (int32_t)map->components;
+    int32_t *count = cv_host_output(step, "connected_components", (cv_array){.type = CV_INT32});
+    if (count)
+        *count = (int32_t)map->components;
     cv_add_count(step, "connected_components", (double)map->components);
     cv_add_count(step, "products", (double)map->products);
     cv_add_count(step, "residual", map->residual);

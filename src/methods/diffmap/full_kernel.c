@@ -8,8 +8,7 @@
 
 enum {
     FEWEST_TILES = 8,
-    /* Lanczos needs this many rows for each vector of its block; with fewer, its basis would be as
-     * large as the kernel. */
+    /* With fewer rows for each vector of its block, Lanczos's basis is as large as the kernel. */
     ROWS_PER_VECTOR = 12,
     FEW_ROWS = 256,
     MOST_FALLBACK_ROWS = 4096, /* for eigenvalues too crowded for Lanczos */
@@ -104,16 +103,11 @@ static void multiply(void *matrix, int64_t count, const double *vectors, double 
     double *transposed = cv_scratch(backend, kernel->rows * count, sizeof *transposed);
     for (int64_t first = 0; first < kernel->rows && cv_ok(backend); first += kernel->lines) {
         const cv_matrix tile = weigh_tile(kernel, first);
-        const cv_product product = {tile.rows,
-                                    count,
-                                    tile.columns,
-                                    tile.values,
-                                    false,
-                                    vectors,
-                                    true,
-                                    1,
-                                    0,
-                                    transposed + first * count};
+        cv_product product = {tile.rows,        count,
+                              tile.columns,     .left = tile.values,
+                              .right = vectors, .right_transposed = true,
+                              .alpha = 1};
+        product.out = transposed + first * count;
         CV_RUN(backend, multiply, &product);
     }
     cv_transpose_into(backend, cv_dense(transposed, kernel->rows, count), images);
@@ -137,12 +131,10 @@ static bool is_too_small_for_lanczos(const cv_eigen_round *round) {
 static void solve(tiled_kernel *kernel, const cv_eigen_round *round, cv_diffusion *map) {
     const cv_symmetric product = {kernel->backend, multiply, kernel};
     const bool has_fallback = kernel->rows <= MOST_FALLBACK_ROWS;
+    const int restarts = has_fallback ? RESTARTS_BEFORE_FALLBACK : MAX_RESTARTS;
     cv_lanczos_effort effort = {0};
-    bool is_whole = is_too_small_for_lanczos(round);
-    if (!is_whole)
-        is_whole = !cv_lanczos(&product, round,
-                               has_fallback ? RESTARTS_BEFORE_FALLBACK : MAX_RESTARTS, &effort) &&
-                   has_fallback;
+    const bool is_whole = is_too_small_for_lanczos(round) ||
+                          (!cv_lanczos(&product, round, restarts, &effort) && has_fallback);
     if (is_whole)
         solve_whole(*kernel, round);
     map->products = effort.products + 1;

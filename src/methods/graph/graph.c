@@ -3,7 +3,6 @@
 
 #include "methods/shared/graph/edges.h"
 #include "methods/shared/graph/memory_needs.h"
-#include "methods/shared/graph/neighbour_lists.h"
 
 enum {
     WEIGHTING,

@@ -8,7 +8,7 @@
 typedef struct {
     cv_neighbours lists;
     double perplexity;
-    double *probabilities;
+    double *weights; /* rows x k: the probabilities */
 } cv_calibration;
 
 /* Squared distances less the nearest's, in units of the first that is past the perplexity's rank
@@ -32,7 +32,7 @@ CV_INLINE void cv_relative_squares(const double *distances, int64_t k, double pe
 /* Bisects the Gaussian's precision. If ties put the perplexity out of reach, they share equally. */
 CV_INLINE void cv_match_perplexity(const cv_calibration *job, int64_t row) {
     const int64_t k = job->lists.k;
-    double *squares = job->probabilities + row * k;
+    double *squares = job->weights + row * k;
     cv_relative_squares(job->lists.distance + row * k, k, job->perplexity, squares);
     const double wanted_entropy = cv_log(job->perplexity);
     double precision = 1;

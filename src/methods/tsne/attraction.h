@@ -8,8 +8,8 @@
 /* A row's edges are cut into segments of one length, so that a row of high degree is shared among
  * threads. The segments of a slice are interleaved, which lets a warp read them together. */
 enum {
-    CV_SEGMENT_EDGES = 32,
-    CV_SLICE = 32,
+    CV_SLOTS = 32, /* edges in a segment */
+    CV_SLICE = 32, /* segments in a slice */
 };
 
 typedef struct __attribute__((aligned(8))) {
@@ -31,7 +31,7 @@ typedef struct {
 } cv_attraction;
 
 CV_INLINE int64_t cv_edge_place(int64_t segment, int64_t slot) {
-    return (segment / CV_SLICE * CV_SEGMENT_EDGES + slot) * CV_SLICE + segment % CV_SLICE;
+    return (segment / CV_SLICE * CV_SLOTS + slot) * CV_SLICE + segment % CV_SLICE;
 }
 
 CV_INLINE void cv_count_segments(const cv_attraction *job, int64_t row) {
@@ -40,7 +40,7 @@ CV_INLINE void cv_count_segments(const cv_attraction *job, int64_t row) {
     for (int64_t at = offsets[0]; at < offsets[1]; at++)
         sum += cv_value_at(&job->graph, at);
     job->degrees[row] = (float)(sum / 2);
-    job->first_segments[row + 1] = cv_divide_up(offsets[1] - offsets[0], CV_SEGMENT_EDGES);
+    job->first_segments[row + 1] = cv_divide_up(offsets[1] - offsets[0], CV_SLOTS);
 }
 
 /* Weights that could make subnormal products, which are slow on a CPU, become 0. */
@@ -50,9 +50,8 @@ CV_INLINE void cv_fill_segments(const cv_attraction *job, int64_t segment) {
         if (row + step < job->graph.rows && job->first_segments[row + step] <= segment)
             row += step;
     job->owners[segment] = (int32_t)row;
-    int64_t at =
-        job->graph.row_offsets[row] + (segment - job->first_segments[row]) * CV_SEGMENT_EDGES;
-    for (int slot = 0; slot < CV_SEGMENT_EDGES; slot++, at++) {
+    int64_t at = job->graph.row_offsets[row] + (segment - job->first_segments[row]) * CV_SLOTS;
+    for (int slot = 0; slot < CV_SLOTS; slot++, at++) {
         cv_tsne_edge edge = {(int32_t)row, 0};
         if (at < job->graph.row_offsets[row + 1] && cv_value_at(&job->graph, at) > 1e-15) {
             edge.other = job->graph.column_indices[at];
@@ -70,7 +69,7 @@ CV_INLINE cv_vector cv_add_attraction(cv_vector pull, float weight, cv_vector ga
 CV_INLINE void cv_cost_segments(const cv_attraction *job, int64_t segment) {
     const cv_vector own = cv_vector_at(job->positions, job->owners[segment], job->is_3d);
     double cost = 0;
-    for (int slot = 0; slot < CV_SEGMENT_EDGES; slot++) {
+    for (int slot = 0; slot < CV_SLOTS; slot++) {
         const cv_tsne_edge edge = job->edges[cv_edge_place(segment, slot)];
         const cv_vector gap =
             cv_gap_between(own, cv_vector_at(job->positions, edge.other, job->is_3d));

@@ -34,7 +34,7 @@ CV_VECTORISED static void pull_slice(const cv_attraction *job, int64_t first) {
     for (int lane = 0; lane < LANES; lane++)
         set_lane(&owners, lane, cv_vector_at(job->positions, job->owners[first + lane], is_3d));
     lane_vectors others = {0};
-    for (int slot = 0; slot < CV_SEGMENT_EDGES; slot++) {
+    for (int slot = 0; slot < CV_SLOTS; slot++) {
         const cv_tsne_edge *edges = job->edges + cv_edge_place(first, slot);
         if (is_3d)
             for (int lane = 0; lane < LANES; lane++)

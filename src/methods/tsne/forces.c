@@ -13,7 +13,7 @@ cv_attraction cv_new_attraction(cv_backend *backend, const cv_matrix *affinities
     CV_RUN(backend, download, &job.segments, job.first_segments + rows, sizeof job.segments);
     job.segments = cv_round_up(job.segments, CV_SLICE);
     job.owners = cv_scratch(backend, job.segments, sizeof *job.owners);
-    job.edges = cv_scratch(backend, job.segments * CV_SEGMENT_EDGES, sizeof *job.edges);
+    job.edges = cv_scratch(backend, job.segments * CV_SLOTS, sizeof *job.edges);
     job.pulls = cv_scratch(backend, job.segments * cv_vector_width(job.is_3d), sizeof *job.pulls);
     job.costs = cv_scratch(backend, job.segments, sizeof *job.costs);
     CV_RUN_IN(backend, tsne, fill_segments, job.segments, &job);

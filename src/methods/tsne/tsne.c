@@ -4,7 +4,6 @@
 #include "methods/shared/graph/edges.h"
 #include "methods/shared/graph/embedding.h"
 #include "methods/shared/graph/memory_needs.h"
-#include "methods/shared/graph/neighbour_lists.h"
 #include "methods/shared/graph/sums.h"
 #include "methods/tsne/forces.h"
 
@@ -83,11 +82,9 @@ static cv_matrix find_affinities(cv_step *step) {
     cv_span span = cv_span_begin(backend);
     cv_calibration job = {.perplexity = step->values[PERPLEXITY].number};
     job.lists = cv_neighbours_for(step, neighbours_at(job.perplexity), METRIC);
-    job.probabilities =
-        cv_scratch(backend, job.lists.rows * job.lists.k, sizeof *job.probabilities);
+    job.weights = cv_scratch(backend, job.lists.rows * job.lists.k, sizeof *job.weights);
     CV_RUN_IN(backend, tsne, match_perplexity, job.lists.rows, &job);
-    const cv_matrix affinities =
-        cv_symmetrize(backend, &job.lists, job.probabilities, CV_LINKS_SUM);
+    const cv_matrix affinities = cv_symmetrize(backend, &job.lists, job.weights, CV_LINKS_SUM);
     cv_span_end(backend, span);
     return affinities;
 }
@@ -129,7 +126,7 @@ static void descend(cv_backend *backend, cv_descent job, int64_t iterations) {
     }
 }
 
-/* The Kullback-Leibler divergence. It is reported, so it gets a finer tree than the forces did. */
+/* The divergence, sum of p log(p / q). It is reported, so its tree is finer than the forces'. */
 static double divergence(cv_backend *backend, cv_descent job) {
     const double rows = (double)job.tree.rows;
     double *sums = cv_scratch(backend, 2, sizeof *sums);

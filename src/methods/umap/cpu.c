@@ -1,3 +1,4 @@
+/* The CPU form of UMAP's operations. */
 #include "methods/umap/operations.h"
 
 #include "device/cpu/items.h"

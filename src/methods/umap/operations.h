@@ -4,6 +4,13 @@
 #include "methods/shared/graph/edge_items.h"
 #include "methods/shared/graph/fuzzy.h"
 
+enum {
+    CV_PLACED_DIMENSIONS = 3,
+    CV_NEGATIVE_SAMPLES = 5,
+    /* A row with more edges visits only some in each epoch: its last few steps decide its place. */
+    CV_EDGES_PER_EPOCH = 256,
+};
+
 typedef struct {
     cv_neighbours lists;
     double *weights;
@@ -18,9 +25,6 @@ CV_INLINE void cv_weigh_links(const cv_fuzzy_links *job, int64_t row) {
 }
 
 /* The disc that a connected component starts in. Its centre is 0 past the first few dimensions. */
-enum {
-    CV_PLACED_DIMENSIONS = 3
-};
 typedef struct {
     double center[CV_PLACED_DIMENSIONS];
     double radius;
@@ -98,12 +102,6 @@ CV_INLINE float cv_rough_power(float x, float power) {
 }
 
 #define CV_UNROLLED_INLINE CV_INLINE __attribute__((always_inline))
-
-enum {
-    CV_NEGATIVE_SAMPLES = 5,
-    /* A row with more edges visits only some in each epoch: its last few steps decide its place. */
-    CV_EDGES_PER_EPOCH = 256,
-};
 
 /* The force on a row at `own`, as a multiple of its displacement from the other row. */
 CV_UNROLLED_INLINE float cv_force_factor(const cv_umap_layout *job, int64_t dimensions,

@@ -50,11 +50,11 @@ static double *component_means(cv_step *step, const cv_components *components) {
 typedef struct {
     double score;
     int64_t component;
-} scored_component;
+} axis_score;
 
 static int by_score(const void *first, const void *second) {
-    const scored_component *a = first;
-    const scored_component *b = second;
+    const axis_score *a = first;
+    const axis_score *b = second;
     if (a->score != b->score)
         return a->score < b->score ? -1 : 1;
     return a->component < b->component ? -1 : 1;
@@ -62,11 +62,11 @@ static int by_score(const void *first, const void *second) {
 
 /* Scores the rows on their first principal axis, by power iteration, and takes that axis out. */
 static void remove_first_axis(const cv_matrix *means, uint64_t key, double *axis,
-                              scored_component *scores) {
+                              axis_score *scores) {
     const int64_t columns = means->columns;
     double *values = means->values;
     for (int64_t row = 0; row < means->rows; row++)
-        scores[row] = (scored_component){cv_uniform(key, (uint64_t)row), row};
+        scores[row] = (axis_score){cv_uniform(key, (uint64_t)row), row};
     for (int step = 0; step < POWER_STEPS; step++) {
         double square = 0x1p-1000;
         memset(axis, 0, columns * sizeof *axis);
@@ -96,7 +96,7 @@ static void place_centers(cv_step *step, const cv_components *components, int64_
     if (!means.values)
         return;
     double *axis = cv_host_scratch(backend, means.columns, sizeof *axis);
-    scored_component *scores = cv_host_scratch(backend, means.rows, sizeof *scores);
+    axis_score *scores = cv_host_scratch(backend, means.rows, sizeof *scores);
     for (int c = 0; c < cv_min(dimensions, CV_PLACED_DIMENSIONS) && cv_ok(backend); c++) {
         remove_first_axis(&means, (uint64_t)c, axis, scores);
         qsort(scores, (size_t)means.rows, sizeof *scores, by_score);
@@ -123,37 +123,36 @@ static double free_radius(const cv_disc *discs, int64_t count, int64_t component
 static const cv_disc *make_discs(cv_step *step, const cv_components *components,
                                  int64_t dimensions) {
     cv_backend *backend = step->backend;
-    cv_disc *discs = cv_host_scratch(backend, components->count, sizeof *discs);
-    if (components->count > 1)
+    const int64_t count = components->count;
+    cv_disc *discs = cv_host_scratch(backend, count, sizeof *discs);
+    if (count > 1)
         place_centers(step, components, dimensions, discs);
     if (!cv_ok(backend))
         return NULL;
-    for (int64_t component = 0; component < components->count; component++)
+    for (int64_t component = 0; component < count; component++)
         discs[component].size = (double)cv_component_size(components, component);
-#pragma omp parallel for if (components->count > MOST_COMPARED)
-    for (int64_t component = 0; component < components->count; component++)
-        discs[component].radius =
-            free_radius(discs, components->count, component, components->rows);
-    return cv_scratch_from(backend, discs, components->count, sizeof *discs);
+#pragma omp parallel for if (count > MOST_COMPARED)
+    for (int64_t component = 0; component < count; component++)
+        discs[component].radius = free_radius(discs, count, component, components->rows);
+    return cv_scratch_from(backend, discs, count, sizeof *discs);
 }
 
 void cv_spectral_start(cv_step *step, const cv_umap_layout *layout) {
     cv_backend *backend = step->backend;
     cv_span span = cv_span_begin(backend);
     const cv_components components = cv_connected_components(backend, &layout->graph);
-    const cv_disc *discs = make_discs(step, &components, layout->dimensions);
-    const cv_spectrum_options solver = {.wanted =
-                                            cv_min(layout->dimensions, MOST_SPECTRAL_DIMENSIONS),
+    cv_umap_start job = {components.of_row, .dimensions = layout->dimensions,
+                         .key = cv_random(layout->key, 1), .positions = layout->positions};
+    job.discs = make_discs(step, &components, job.dimensions);
+    const cv_spectrum_options solver = {.wanted = cv_min(job.dimensions, MOST_SPECTRAL_DIMENSIONS),
                                         .spare = 1,
                                         .tolerance = 2e-5,
                                         .gap_share = 0.02,
                                         .most_products = MOST_PRODUCTS,
                                         .key = cv_random(layout->key, 0)};
     const cv_spectrum spectrum = cv_find_spectrum(backend, &layout->graph, &components, solver);
-    const cv_umap_start job = {components.of_row,  discs,
-                               spectrum.block,     spectrum.width,
-                               layout->dimensions, cv_random(layout->key, 1),
-                               layout->positions};
+    job.block = spectrum.block;
+    job.width = spectrum.width;
     CV_RUN_IN(backend, umap, place_rows, components.rows * layout->dimensions, &job);
     cv_add_count(step, "connected_components", (double)components.count);
     cv_add_count(step, "start_products", (double)spectrum.products);

@@ -19,9 +19,9 @@ enum {
 static const double *probabilities_for(cv_backend *backend, const double *distances) {
     cv_calibration job = {.lists = {.rows = 1, .k = K}, .perplexity = PERPLEXITY};
     job.lists.distance = cv_scratch_from(backend, distances, K, sizeof *distances);
-    job.probabilities = cv_scratch(backend, K, sizeof *job.probabilities);
+    job.weights = cv_scratch(backend, K, sizeof *job.weights);
     CV_RUN_IN(backend, tsne, match_perplexity, 1, &job);
-    return fetch(backend, job.probabilities, K, sizeof *job.probabilities);
+    return fetch(backend, job.weights, K, sizeof *job.weights);
 }
 
 static void affinities_are_gaussian_with_the_perplexity(void **state) {

@@ -1,8 +1,8 @@
 #include "methods/shared/graph/components.h"
 
 cv_forest cv_new_forest(cv_backend *backend, int64_t rows) {
-    cv_forest forest = {.parents = cv_scratch(backend, rows, sizeof(int32_t)),
-                        .components.rows = rows};
+    cv_forest forest = {.components.rows = rows,
+                        .parents = cv_scratch(backend, rows, sizeof(int32_t))};
     CV_RUN_IN(backend, graph, make_roots, rows, &forest);
     return forest;
 }
@@ -17,15 +17,13 @@ cv_components cv_forest_components(cv_backend *backend, cv_forest forest) {
     CV_RUN_IN(backend, graph, mark_roots, rows, &forest);
     CV_RUN(backend, accumulate, forest.numbers, rows);
     CV_RUN_IN(backend, graph, number_rows, rows, &forest);
-    CV_RUN(backend, download, &components->count, forest.numbers + rows, sizeof components->count);
-    CV_RUN(backend, sort_pairs, forest.keys, components->order, rows,
-           cv_bits_for(components->count));
-    CV_RUN_IN(backend, graph, find_component_starts, components->count + 1, &forest);
-    components->starts =
-        cv_host_scratch(backend, components->count + 1, sizeof *components->starts);
-    CV_RUN(backend, download, components->starts, forest.numbers,
-           (components->count + 1) * sizeof *components->starts);
-    components->count = cv_ok(backend) ? components->count : 0;
+    int64_t count = 0;
+    CV_RUN(backend, download, &count, forest.numbers + rows, sizeof count);
+    CV_RUN(backend, sort_pairs, forest.keys, components->order, rows, cv_bits_for(count));
+    CV_RUN_IN(backend, graph, find_component_starts, count + 1, &forest);
+    components->starts = cv_host_scratch(backend, count + 1, sizeof(int64_t));
+    CV_RUN(backend, download, components->starts, forest.numbers, (count + 1) * sizeof(int64_t));
+    components->count = cv_ok(backend) ? count : 0;
     return *components;
 }
 

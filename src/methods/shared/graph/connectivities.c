@@ -1,5 +1,4 @@
-/* UMAP's fuzzy graph of a self-search, on the host. Rows are independent, so the threads cannot
- * change the result. */
+/* UMAP's fuzzy graph, on the host. Rows are independent, so threads cannot change the result. */
 #include "methods/shared/graph/connectivities.h"
 
 #include <stdlib.h>
@@ -9,12 +8,6 @@
 enum {
     ROWS_AT_ONCE = 512
 };
-
-static void weigh_neighbours(const double *distances, int64_t k, float *weights) {
-    const cv_fuzzy_scale scale = cv_fit_fuzzy_scale(distances, k);
-    for (int64_t j = 0; j < k; j++)
-        weights[j] = (float)cv_fuzzy_weight(scale, distances[j]);
-}
 
 /* Merges a row of the directed graph and of its transpose by a + b - ab, and returns the number of
  * entries. They are stored only if `graph` has values. */
@@ -68,8 +61,12 @@ cv_status cv_connectivities(const cv_matrix *distances, cv_matrix *graph, cv_err
         return CV_NO_MEMORY;
     const int64_t k = distances->stored / distances->rows;
 #pragma omp parallel for schedule(dynamic, ROWS_AT_ONCE)
-    for (int64_t row = 0; row < distances->rows; row++)
-        weigh_neighbours((const double *)distances->values + row * k, k, weights + row * k);
+    for (int64_t row = 0; row < distances->rows; row++) {
+        const double *list = (const double *)distances->values + row * k;
+        const cv_fuzzy_scale scale = cv_fit_fuzzy_scale(list, k);
+        for (int64_t j = 0; j < k; j++)
+            weights[row * k + j] = (float)cv_fuzzy_weight(scale, list[j]);
+    }
 
     cv_matrix directed = *distances;
     directed.type = CV_FLOAT32;

@@ -1,3 +1,4 @@
+/* The CPU form of the operations on graphs. */
 #include "methods/shared/graph/operations.h"
 
 #include "device/cpu/items.h"

@@ -1,7 +1,6 @@
 #include "methods/shared/graph/edges.h"
 
 #include "methods/shared/graph/median.h"
-#include "methods/shared/graph/neighbour_lists.h"
 #include "methods/shared/matrix/selection.h"
 
 cv_matrix cv_symmetrize(cv_backend *backend, const cv_neighbours *lists, const double *weights,

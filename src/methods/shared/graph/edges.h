@@ -1,8 +1,8 @@
 /* Builds a graph from lists of neighbours. The caller releases it with cv_matrix_release. */
 #pragma once
 
+#include "methods/shared/graph/neighbour_lists.h"
 #include "methods/shared/graph/operations.h"
-#include "methods/stage/step.h"
 
 /* `weights` has one for each entry of the lists. */
 cv_matrix cv_symmetrize(cv_backend *backend, const cv_neighbours *lists, const double *weights,

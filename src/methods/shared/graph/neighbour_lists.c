@@ -41,8 +41,7 @@ cv_neighbours cv_neighbours_for(cv_step *step, int64_t k, int metric) {
         cv_fail(
             &backend->error, CV_BAD_INPUT,
             "the matrix has 1 row, which has no neighbours; check whether it needs --transpose");
-    if (k == 0)
-        k = cv_default_k(rows, earlier.k);
+    k = k ? k : cv_default_k(rows, earlier.k);
     cv_neighbours lists = {rows, k, cv_inherit_cosine(step, metric), earlier.index,
                            earlier.distance};
     const bool suffices = earlier.k >= k && earlier.cosine == lists.cosine;

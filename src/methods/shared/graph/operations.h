@@ -18,8 +18,7 @@ CV_INLINE void cv_sum_parts(const cv_partial_sums *job, int64_t part) {
     job->sums[part] = sum;
 }
 
-/* A step of a radix selection: positive values whose bits above a digit equal `prefix` count for
- * that digit. */
+/* A pass of radix selection: counts one digit of the positive values that start with `prefix`. */
 enum {
     CV_DIGIT_BITS = 13,
     CV_DIGITS = 1 << CV_DIGIT_BITS,

@@ -37,8 +37,7 @@ CV_INLINE int32_t cv_root_of(int32_t *parents, int32_t row) {
     }
 }
 
-/* Hangs the higher root under the lower. If another thread got there first, it goes on from
- * there. */
+/* Hangs the higher root under the lower; if it had just gained a parent, merges that one too. */
 CV_INLINE void cv_merge_trees(int32_t *parents, int32_t a, int32_t b) {
     for (;;) {
         a = cv_root_of(parents, a);

@@ -1,3 +1,4 @@
+/* The CPU form of the graph eigensolver's operations. */
 #include "methods/shared/spectrum/operations.h"
 
 #include "device/cpu/items.h"

@@ -4,19 +4,17 @@
 
 #include "methods/shared/spectrum/ritz_items.h"
 
-/* A block's width is a multiple of this, so that a neighbour's entries come in one fetch. */
 enum {
-    CV_QUAD = 4
+    /* A block's width is a multiple of this, so that a neighbour's entries come in one fetch. */
+    CV_QUAD = 4,
+    /* The stored entries are cut into segments of this many. A segment that lies within one row is
+     * summed as an item of its own, so that a row of high degree is shared among threads. */
+    CV_SEGMENT = 128,
 };
+
 typedef struct __attribute__((aligned(CV_QUAD * sizeof(double)))) {
     double at[CV_QUAD];
 } cv_quad;
-
-/* The stored entries are cut into segments of this many. A segment that lies within one row is
- * summed as an item of its own, so that a row of high degree is shared among threads. */
-enum {
-    CV_SEGMENT = 128
-};
 
 typedef struct {
     cv_matrix graph;

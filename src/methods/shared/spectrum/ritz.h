@@ -1,5 +1,4 @@
-/* The Rayleigh-Ritz step for a narrow block X, on the host. It calls no LAPACK, whose bits depend
- * on the processor. */
+/* The Rayleigh-Ritz step for a narrow block X, without LAPACK, whose bits vary by processor. */
 #pragma once
 
 #include <stdbool.h>

@@ -26,8 +26,7 @@ CV_INLINE int64_t cv_component_of_run(const cv_component_sums *job, int64_t run)
     return job->components.of_row[job->components.order[job->run_starts[run]]];
 }
 
-/* A run's part of the lower triangles of X'X and X'AX, where X is the block. An item is one
- * entry. */
+/* An entry of a run's part of the lower triangles of X'X and X'AX, where X is the block. */
 CV_INLINE void cv_sum_products(const cv_component_sums *job, int64_t item) {
     const int64_t run = cv_range_holding(job->run_offsets, job->runs, item);
     const int64_t rank = job->ranks[cv_component_of_run(job, run)];

@@ -28,7 +28,7 @@ typedef struct {
     int64_t entries;  /* the sum of the components' squared ranks */
     int64_t run_entries;
     double *host_sums;
-    double *host_transforms;
+    double *transforms; /* on the host, like the next two */
     bool *is_stable;
     cv_chebyshev *filters;
 } iteration;
@@ -44,17 +44,17 @@ static double *sums_of(const iteration *state, int64_t component) {
 static void cut_runs(iteration *state) {
     cv_backend *backend = state->backend;
     const cv_components *components = state->components;
-    const int64_t most = components->count + components->rows / ROWS_PER_RUN;
+    const int64_t count = components->count;
+    const int64_t most = count + components->rows / ROWS_PER_RUN;
     int64_t *starts = cv_host_scratch(backend, most + 1, sizeof *starts);
-    int64_t *firsts = cv_host_scratch(backend, components->count + 1, sizeof *firsts);
-    int64_t *ranks = cv_host_scratch(backend, components->count, sizeof *ranks);
+    int64_t *firsts = cv_host_scratch(backend, count + 1, sizeof *firsts);
+    int64_t *ranks = cv_host_scratch(backend, count, sizeof *ranks);
     int64_t *run_offsets = cv_host_scratch(backend, most + 1, sizeof *run_offsets);
-    int64_t *offsets = state->offsets =
-        cv_host_scratch(backend, components->count + 1, sizeof *offsets);
+    int64_t *offsets = state->offsets = cv_host_scratch(backend, count + 1, sizeof *offsets);
     if (!cv_ok(backend))
         return;
     int64_t runs = 0;
-    for (int64_t component = 0; component < components->count; component++) {
+    for (int64_t component = 0; component < count; component++) {
         const int64_t rank = ranks[component] = rank_of(state, component);
         for (int64_t at = components->starts[component]; at < components->starts[component + 1];
              at += ROWS_PER_RUN) {
@@ -69,9 +69,9 @@ static void cut_runs(iteration *state) {
     sums->runs = runs;
     sums->run_starts = cv_scratch_from(backend, starts, runs + 1, sizeof *starts);
     sums->run_offsets = cv_scratch_from(backend, run_offsets, runs + 1, sizeof *run_offsets);
-    sums->first_runs = cv_scratch_from(backend, firsts, components->count + 1, sizeof *firsts);
-    sums->offsets = cv_scratch_from(backend, offsets, components->count + 1, sizeof *offsets);
-    sums->ranks = cv_scratch_from(backend, ranks, components->count, sizeof *ranks);
+    sums->first_runs = cv_scratch_from(backend, firsts, count + 1, sizeof *firsts);
+    sums->offsets = cv_scratch_from(backend, offsets, count + 1, sizeof *offsets);
+    sums->ranks = cv_scratch_from(backend, ranks, count, sizeof *ranks);
 }
 
 static int64_t width_for(cv_spectrum_options options) {
@@ -111,7 +111,7 @@ static void begin(iteration *state, const cv_matrix *graph) {
     state->sums.run_sums = cv_scratch(backend, 2 * state->run_entries, sizeof(double));
     state->sums.sums = cv_scratch(backend, 2 * state->entries, sizeof(double));
     state->host_sums = cv_host_scratch(backend, 2 * state->entries, sizeof(double));
-    state->host_transforms = cv_host_scratch(backend, state->entries, sizeof(double));
+    state->transforms = cv_host_scratch(backend, state->entries, sizeof(double));
     state->is_stable = cv_host_scratch(backend, components, sizeof(bool));
     state->filters = cv_host_scratch(backend, components, sizeof *state->filters);
 }
@@ -158,14 +158,13 @@ static void find_ritz_pairs(iteration *state) {
         const int64_t rank = rank_of(state, component);
         double *sums = sums_of(state, component);
         state->is_stable[component] = cv_solve_ritz(&(cv_ritz){
-            rank, sums, sums + rank * rank, state->host_transforms + state->offsets[component],
+            rank, sums, sums + rank * rank, state->transforms + state->offsets[component],
             found->values + width * component});
     }
 
-    cv_block_transform job = {state->components->of_row, state->sums.ranks, state->sums.offsets,
-                              width,
-                              .transforms = cv_scratch_from(backend, state->host_transforms,
-                                                            state->entries, sizeof(double))};
+    cv_block_transform job = {state->sums.components.of_row, state->sums.ranks, state->sums.offsets,
+                              .width = width};
+    job.transforms = cv_scratch_from(backend, state->transforms, state->entries, sizeof(double));
     double **blocks[] = {&found->block, &found->images};
     for (int side = 0; side < 2; side++) {
         job.block = *blocks[side];
@@ -209,15 +208,14 @@ static int64_t plan_filters(iteration *state, bool lowers_cut) {
     cv_spectrum *found = &state->found;
     int64_t highest = -1;
     found->residual = 0;
-    for (int64_t component = 0; component < state->components->count && cv_ok(state->backend);
-         component++) {
+    const int64_t count = cv_ok(state->backend) ? state->components->count : 0;
+    for (int64_t component = 0; component < count; component++) {
         const int64_t rank = rank_of(state, component);
         bool is_done = state->is_stable[component];
         for (int64_t pair = 1; pair <= options->wanted && pair < rank; pair++) {
-            const int64_t at = found->width * component + pair;
+            const double gap = 1 - found->values[found->width * component + pair];
             const double residual = sqrt(sums_of(state, component)[pair]);
-            is_done &=
-                residual <= options->tolerance + options->gap_share * (1 - found->values[at]);
+            is_done &= residual <= options->tolerance + options->gap_share * gap;
             found->residual = fmax(found->residual, residual);
         }
         const bool needs_filter = !is_done && state->is_stable[component] &&
