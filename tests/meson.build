@@ -68,6 +68,7 @@ test_sources = {
     'cli/test_streaming.c',
     'cli/test_usage.c',
     'cli/test_verify.c',
+    'compatibility/test_released_files.c',
     'io/atomic/test_faults.c',
     'report/test_page.c',
     'report/test_plots.c',
@@ -87,4 +88,3 @@ endforeach
 
 test('progress', executable('test_progress', 'cli/test_progress.c', '../src/cli/progress.c',
   dependencies: harnesses['methods']), suite: 'cli')
-subdir('compatibility')
