@@ -6,30 +6,9 @@ namespace {
 // Below this side SYRK has too few tiles to fill the GPU, while GEMM splits the inner dimension.
 constexpr int SMALLEST_SYRK = 768;
 
-template <typename T, typename Gemm>
-void call_gemm(cv_backend *backend, cublasHandle_t handle, Gemm gemm, const cv_product &product) {
-    int rows = static_cast<int>(product.rows);
-    int columns = static_cast<int>(product.columns);
-    int inner = static_cast<int>(product.inner);
-    T alpha = static_cast<T>(product.alpha);
-    T beta = static_cast<T>(product.beta);
-    library_ok(backend, gemm(handle, product.right_transposed ? CUBLAS_OP_T : CUBLAS_OP_N,
-                             product.left_transposed ? CUBLAS_OP_T : CUBLAS_OP_N, columns, rows,
-                             inner, &alpha, reinterpret_cast<const T *>(product.right),
-                             product.right_transposed ? inner : columns,
-                             reinterpret_cast<const T *>(product.left),
-                             product.left_transposed ? rows : inner, &beta,
-                             reinterpret_cast<T *>(product.out), columns));
-}
-
 void multiply(cv_backend *backend, const cv_product *product) {
     if (vendor_libraries *with = use_library(backend, CUBLAS))
         call_gemm<double>(backend, with->blas, with->cublasDgemm_v2, *product);
-}
-
-void multiply_single(cv_backend *backend, const cv_product *product) {
-    if (vendor_libraries *with = use_library(backend, CUBLAS))
-        call_gemm<float>(backend, with->blas, with->cublasSgemm_v2, *product);
 }
 
 template <typename T, typename Gemm, typename Syrk>
@@ -73,16 +52,6 @@ void gram(cv_backend *backend, const cv_matrix *block, bool of_rows, double *out
     launch(backend, widen_kernel, thread_each(backend, side * side), narrow, side * side, out);
 }
 
-__global__ void mirror_kernel(double *matrix, int64_t size) {
-    EACH_THREAD (at, size * size)
-        if (at % size > at / size)
-            matrix[at] = matrix[at % size * size + at / size];
-}
-
-void mirror(cv_backend *backend, double *matrix, int64_t size) {
-    launch(backend, mirror_kernel, thread_each(backend, size * size), matrix, size);
-}
-
 __global__ void add_kernel(double *total, const double *part, int64_t count) {
     EACH_THREAD (at, count)
         total[at] += part[at];
@@ -92,22 +61,10 @@ void add(cv_backend *backend, double *total, const double *part, int64_t count) 
     launch(backend, add_kernel, thread_each(backend, count), total, part, count);
 }
 
-__global__ void noise_kernel(double *values, int64_t count, double amplitude, uint64_t key) {
-    EACH_THREAD (at, count)
-        values[at] += amplitude * (2 * cv_uniform(key, static_cast<uint64_t>(at)) - 1);
-}
-
-void add_noise(cv_backend *backend, double *values, int64_t count, double amplitude, uint64_t key) {
-    launch(backend, noise_kernel, thread_each(backend, count), values, count, amplitude, key);
-}
-
 } // namespace
 
 void algebra_operations(cv_operations *operations) {
     operations->multiply = multiply;
     operations->gram = gram;
     operations->add = add;
-    operations->add_noise = add_noise;
-    operations->multiply_single = multiply_single;
-    operations->mirror = mirror;
 }

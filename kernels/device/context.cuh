@@ -24,9 +24,9 @@ struct gpu_backend {
     size_t most_shared_bytes;
     int64_t free_at_start;
     cudaStream_t stream;
-    cudaStream_t aside;    // for uploads during work; made on first use
-    cudaEvent_t turned[2]; // the work before the latest turn, and the uploads
-    char *staging;         // pinned
+    cudaStream_t upload_stream; // for uploads during work; made on first use
+    cudaEvent_t joined[2];      // the work before the latest turn, and the uploads
+    char *staging;              // pinned
     cudaEvent_t slot_done[STAGING_SLOTS];
     int next_slot;
     struct vendor_libraries *libraries;
@@ -47,14 +47,7 @@ void algebra_operations(cv_operations *operations);
 void factor_operations(cv_operations *operations);
 void moment_operations(cv_operations *operations);
 void selection_operations(cv_operations *operations);
-void packing_operations(cv_operations *operations);
-void grouping_operations(cv_operations *operations);
-void scan_operations(cv_operations *operations);
-void nearest_operations(cv_operations *operations);
-void list_operations(cv_operations *operations);
-void ranking_operations(cv_operations *operations);
-void cluster_operations(cv_operations *operations);
-void ordering_operations(cv_operations *operations);
+void sorting_operations(cv_operations *operations);
 
 bool open_staging(gpu_backend *gpu);
 
@@ -160,8 +153,4 @@ __device__ T warp_max(T value) {
 // CUDA's 64-bit atomics take this type, which is not uint64_t on Linux.
 __device__ inline unsigned long long *atomic_word(void *address) {
     return static_cast<unsigned long long *>(address);
-}
-
-__device__ inline void set_aside(cv_row_set set, int64_t row) {
-    set.ids[atomicAdd(set.count, 1)] = static_cast<int32_t>(row);
 }

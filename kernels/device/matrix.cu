@@ -26,20 +26,20 @@ void digest(cv_backend *backend, const void *words, int64_t first, int64_t count
 }
 
 // Threads stride over the values; a warp reports only the findings that improve on the total.
-__global__ void survey_kernel(cv_matrix matrix, cv_survey *total) {
-    cv_survey part = cv_empty_survey();
+__global__ void summary_kernel(cv_matrix matrix, cv_value_summary *total) {
+    cv_value_summary part = cv_empty_summary();
 #pragma unroll 4
     EACH_THREAD (position, matrix.stored)
-        cv_survey_value(&part, position, cv_value_at(&matrix, position));
-    for (int finding = 0; finding < CV_FINDINGS; finding++) {
-        uint64_t least = warp_min(part.found[finding]);
-        if (lane_index() == 0 && least < __ldcg(&total->found[finding]))
-            atomicMin(atomic_word(&total->found[finding]), least);
+        cv_add_to_summary(&part, position, cv_value_at(&matrix, position));
+    for (int field = 0; field < CV_SUMMARY_FIELDS; field++) {
+        uint64_t least = warp_min(part.found[field]);
+        if (lane_index() == 0 && least < __ldcg(&total->found[field]))
+            atomicMin(atomic_word(&total->found[field]), least);
     }
 }
 
-void survey(cv_backend *backend, const cv_matrix *matrix, cv_survey *total) {
-    launch(backend, survey_kernel, thread_each(backend, matrix->stored), *matrix, total);
+void summarize(cv_backend *backend, const cv_matrix *matrix, cv_value_summary *total) {
+    launch(backend, summary_kernel, thread_each(backend, matrix->stored), *matrix, total);
 }
 
 // Threads stride backwards, since the end of a fresh result is still in cache.
@@ -78,21 +78,6 @@ __global__ void row_sums_kernel(cv_matrix matrix, double *sums) {
 
 void row_sums(cv_backend *backend, const cv_matrix *matrix, double *sums) {
     launch(backend, row_sums_kernel, warp_each(backend, matrix->rows), *matrix, sums);
-}
-
-// A warp owns a row.
-__global__ void normalize_kernel(cv_matrix matrix, cv_normalization how, double *values) {
-    EACH_WARP (row, matrix.rows) {
-        int64_t start = cv_row_start(&matrix, row);
-        int64_t end = cv_row_start(&matrix, row + 1);
-        for (int64_t at = start + lane_index(); at < end; at += WARP)
-            values[at] =
-                cv_normalize(how, row, cv_column_at(&matrix, start, at), cv_value_at(&matrix, at));
-    }
-}
-
-void normalize(cv_backend *backend, const cv_matrix *matrix, cv_normalization how, double *values) {
-    launch(backend, normalize_kernel, warp_each(backend, matrix->rows), *matrix, how, values);
 }
 
 // A warp owns a row.
@@ -169,9 +154,8 @@ void expand(cv_backend *backend, const cv_matrix *matrix, int64_t first_column,
 
 void matrix_operations(cv_operations *operations) {
     operations->digest = digest;
-    operations->survey = survey;
+    operations->summarize = summarize;
     operations->row_sums = row_sums;
-    operations->normalize = normalize;
     operations->find_non_finite = find_non_finite;
     operations->operate = operate;
     operations->expand = expand;

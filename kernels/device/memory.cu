@@ -26,7 +26,7 @@ char *slot_memory(const gpu_backend *gpu, int slot) {
     return gpu->staging + slot * SLOT_BYTES;
 }
 
-size_t piece_bytes(size_t offset, size_t bytes) {
+size_t chunk_bytes(size_t offset, size_t bytes) {
     return bytes - offset < SLOT_BYTES ? bytes - offset : SLOT_BYTES;
 }
 
@@ -40,13 +40,13 @@ void upload_on(cv_backend *backend, cudaStream_t stream, void *to, const void *h
     gpu_backend *gpu = gpu_of(backend);
     for (size_t offset = 0; offset < bytes; offset += SLOT_BYTES) {
         int slot = gpu->next_slot = (gpu->next_slot + 1) % STAGING_SLOTS;
-        size_t piece = piece_bytes(offset, bytes);
+        size_t chunk = chunk_bytes(offset, bytes);
         if (!cuda_ok(backend, cudaEventSynchronize(gpu->slot_done[slot])))
             return;
-        cv_parallel_copy(slot_memory(gpu, slot), static_cast<const char *>(host) + offset, piece);
-        start_copy(backend, stream, static_cast<char *>(to) + offset, slot_memory(gpu, slot), piece,
+        cv_parallel_copy(slot_memory(gpu, slot), static_cast<const char *>(host) + offset, chunk);
+        start_copy(backend, stream, static_cast<char *>(to) + offset, slot_memory(gpu, slot), chunk,
                    slot);
-        backend->bytes_to_device += static_cast<int64_t>(piece);
+        backend->bytes_to_device += static_cast<int64_t>(chunk);
     }
 }
 
@@ -54,23 +54,23 @@ void upload(cv_backend *backend, void *to, const void *host, size_t bytes) {
     upload_on(backend, gpu_of(backend)->stream, to, host, bytes);
 }
 
-void upload_aside(cv_backend *backend, void *to, const void *host, size_t bytes) {
-    upload_on(backend, gpu_of(backend)->aside, to, host, bytes);
+void upload_overlapped(cv_backend *backend, void *to, const void *host, size_t bytes) {
+    upload_on(backend, gpu_of(backend)->upload_stream, to, host, bytes);
 }
 
 // Each stream waits for what the other has been given so far.
-void turn_aside(cv_backend *backend) {
+void join_uploads(cv_backend *backend) {
     gpu_backend *gpu = gpu_of(backend);
-    if (!gpu->aside) {
-        cuda_ok(backend, cudaStreamCreateWithFlags(&gpu->aside, cudaStreamNonBlocking));
-        for (cudaEvent_t &event : gpu->turned)
+    if (!gpu->upload_stream) {
+        cuda_ok(backend, cudaStreamCreateWithFlags(&gpu->upload_stream, cudaStreamNonBlocking));
+        for (cudaEvent_t &event : gpu->joined)
             cuda_ok(backend, cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
     }
-    const cudaStream_t streams[2] = {gpu->stream, gpu->aside};
+    const cudaStream_t streams[2] = {gpu->stream, gpu->upload_stream};
     for (int side = 0; side < 2 && cv_ok(backend); side++)
-        cuda_ok(backend, cudaEventRecord(gpu->turned[side], streams[side]));
+        cuda_ok(backend, cudaEventRecord(gpu->joined[side], streams[side]));
     for (int side = 0; side < 2 && cv_ok(backend); side++)
-        cuda_ok(backend, cudaStreamWaitEvent(streams[side], gpu->turned[1 - side]));
+        cuda_ok(backend, cudaStreamWaitEvent(streams[side], gpu->joined[1 - side]));
 }
 
 // The device fills the slots ahead while the host empties the oldest.
@@ -81,14 +81,14 @@ void download(cv_backend *backend, void *host, const void *from, size_t bytes) {
         for (; asked < bytes && asked < offset + STAGING_SLOTS * SLOT_BYTES; asked += SLOT_BYTES) {
             int slot = static_cast<int>(asked / SLOT_BYTES % STAGING_SLOTS);
             start_copy(backend, gpu->stream, slot_memory(gpu, slot),
-                       static_cast<const char *>(from) + asked, piece_bytes(asked, bytes), slot);
+                       static_cast<const char *>(from) + asked, chunk_bytes(asked, bytes), slot);
         }
         int slot = static_cast<int>(offset / SLOT_BYTES % STAGING_SLOTS);
-        size_t piece = piece_bytes(offset, bytes);
+        size_t chunk = chunk_bytes(offset, bytes);
         if (!cuda_ok(backend, cudaEventSynchronize(gpu->slot_done[slot])))
             return;
-        cv_parallel_copy(static_cast<char *>(host) + offset, slot_memory(gpu, slot), piece);
-        backend->bytes_to_host += static_cast<int64_t>(piece);
+        cv_parallel_copy(static_cast<char *>(host) + offset, slot_memory(gpu, slot), chunk);
+        backend->bytes_to_host += static_cast<int64_t>(chunk);
     }
 }
 
@@ -102,8 +102,8 @@ void fill(cv_backend *backend, void *to, int byte, size_t bytes) {
 }
 
 void finish(cv_backend *backend) {
-    if (gpu_of(backend)->aside)
-        cuda_ok(backend, cudaStreamSynchronize(gpu_of(backend)->aside));
+    if (gpu_of(backend)->upload_stream)
+        cuda_ok(backend, cudaStreamSynchronize(gpu_of(backend)->upload_stream));
     cuda_ok(backend, cudaStreamSynchronize(gpu_of(backend)->stream));
 }
 
@@ -120,8 +120,8 @@ void memory_operations(cv_operations *operations) {
     operations->release = release;
     operations->free_bytes = free_bytes;
     operations->upload = upload;
-    operations->upload_aside = upload_aside;
-    operations->turn_aside = turn_aside;
+    operations->upload_overlapped = upload_overlapped;
+    operations->join_uploads = join_uploads;
     operations->download = download;
     operations->copy = copy;
     operations->fill = fill;

@@ -3,62 +3,6 @@
 
 namespace {
 
-// A warp owns a row.
-__global__ void tally_kernel(cv_matrix matrix, cv_row_tally tally) {
-    EACH_WARP (row, matrix.rows) {
-        cv_tally own = {};
-        int64_t start = cv_row_start(&matrix, row);
-        int64_t end = cv_row_start(&matrix, row + 1);
-#pragma unroll 4
-        for (int64_t at = start + lane_index(); at < end; at += WARP)
-            cv_tally_value(&own, &matrix, tally.marked, start, at);
-        own = {warp_sum(own.sum), warp_sum(own.marked_sum), warp_sum(own.detected)};
-        if (lane_index() == 0)
-            cv_store_tally(tally, row, own);
-    }
-}
-
-void tally_rows(cv_backend *backend, const cv_matrix *matrix, cv_row_tally tally) {
-    launch(backend, tally_kernel, warp_each(backend, matrix->rows), *matrix, tally);
-}
-
-// A warp owns a row. A block counts the first `shared_columns` in shared memory, between a barrier
-// that clears them and one before they are added to the totals.
-__global__ void __launch_bounds__(1024)
-    count_detected_kernel(cv_matrix matrix, cv_selection selection, int shared_columns,
-                          int32_t *counts) {
-    extern __shared__ int32_t shared_counts[];
-    for (int column = threadIdx.x; column < shared_columns; column += blockDim.x)
-        shared_counts[column] = 0;
-    __syncthreads();
-    EACH_WARP (entry, selection.rows) {
-        int64_t row = cv_index_at(selection.row_subset, entry);
-        int64_t start = cv_row_start(&matrix, row);
-        int64_t end = cv_row_start(&matrix, row + 1);
-#pragma unroll 4
-        for (int64_t at = start + lane_index(); at < end; at += WARP) {
-            int64_t column = cv_column_at(&matrix, start, at);
-            if (cv_value_at(&matrix, at) > 0)
-                atomicAdd(column < shared_columns ? &shared_counts[column] : &counts[column], 1);
-        }
-    }
-    __syncthreads();
-    for (int column = threadIdx.x; column < shared_columns; column += blockDim.x)
-        if (shared_counts[column])
-            atomicAdd(&counts[column], shared_counts[column]);
-}
-
-void count_detected(cv_backend *backend, const cv_matrix *matrix, cv_selection selection,
-                    int32_t *counts) {
-    const gpu_backend *gpu = gpu_of(backend);
-    int64_t shared_columns =
-        cv_min(matrix->columns, static_cast<int64_t>(gpu->most_shared_bytes / sizeof *counts));
-    int64_t blocks = cv_min(cv_divide_up(selection.rows, WARP), 2 * gpu->multiprocessors);
-    launch(backend, count_detected_kernel,
-           {dim3(static_cast<unsigned>(blocks)), 1024, shared_columns * sizeof *counts}, *matrix,
-           selection, static_cast<int>(shared_columns), counts);
-}
-
 // The stored entries of a selected row.
 struct source_row {
     const cv_matrix &matrix;
@@ -205,23 +149,8 @@ void select_entries(cv_backend *backend, const cv_matrix *matrix, cv_selection s
     }
 }
 
-__global__ void unite_kernel(cv_matrix first, cv_matrix second, cv_matrix united) {
-    EACH_THREAD (row, first.rows)
-        cv_unite_row(&first, &second, row, &united);
-}
-
-void unite(cv_backend *backend, const cv_matrix *first, const cv_matrix *second,
-           const cv_matrix *united) {
-    launch(backend, unite_kernel, thread_each(backend, first->rows), *first, *second, *united);
-    if (!united->values)
-        CV_RUN(backend, accumulate, united->row_offsets, united->rows);
-}
-
 } // namespace
 
 void selection_operations(cv_operations *operations) {
-    operations->tally_rows = tally_rows;
-    operations->count_detected = count_detected;
     operations->select = select_entries;
-    operations->unite = unite;
 }

@@ -23,11 +23,11 @@ void close_backend(cv_backend *backend) {
         close_libraries(gpu->libraries);
         cudaStreamDestroy(gpu->stream);
     }
-    if (gpu->aside) {
-        cudaStreamSynchronize(gpu->aside);
-        cudaStreamDestroy(gpu->aside);
+    if (gpu->upload_stream) {
+        cudaStreamSynchronize(gpu->upload_stream);
+        cudaStreamDestroy(gpu->upload_stream);
     }
-    for (cudaEvent_t event : gpu->turned)
+    for (cudaEvent_t event : gpu->joined)
         if (event)
             cudaEventDestroy(event);
     for (cudaEvent_t event : gpu->slot_done)
@@ -122,11 +122,9 @@ bool start_gpu(gpu_backend *gpu, cv_cuda_report *report) {
 
 void fill_table(gpu_backend *gpu) {
     gpu->operations.close = close_backend;
-    for (auto fill :
-         {memory_operations, matrix_operations, projection_operations, transpose_operations,
-          algebra_operations, factor_operations, moment_operations, selection_operations,
-          packing_operations, grouping_operations, scan_operations, nearest_operations,
-          list_operations, ranking_operations, cluster_operations, ordering_operations})
+    for (auto fill : {memory_operations, matrix_operations, projection_operations,
+                      transpose_operations, algebra_operations, factor_operations,
+                      moment_operations, selection_operations, sorting_operations})
         fill(&gpu->operations);
     gpu->backend.operations = &gpu->operations;
     gpu->backend.is_cuda = true;

@@ -68,6 +68,6 @@ bool cv_axis_is_selected(const cv_axis *axis) {
 }
 
 int64_t cv_axis_origin(const cv_axis *axis, int64_t entry) {
-    int64_t pick = cv_axis_index(axis, entry);
-    return axis->labels && axis->labels->origins ? axis->labels->origins[pick] : pick;
+    int64_t index = cv_axis_index(axis, entry);
+    return axis->labels && axis->labels->origins ? axis->labels->origins[index] : index;
 }

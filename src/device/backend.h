@@ -15,7 +15,7 @@ enum {
  * check only where they are about to use a result on the host. One thread at a time. */
 typedef struct cv_backend {
     const struct cv_operations *operations;
-    bool is_cuda;       /* picks among the tables of a method: see method_table.h */
+    bool is_cuda;       /* subset among the tables of a method: see method_table.h */
     const char *device; /* "cpu" or "cuda" */
     const char *name;   /* the implementation, for the provenance */
     cv_error error;

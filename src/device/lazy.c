@@ -46,14 +46,19 @@ cv_matrix cv_lazy_from_file(cv_backend *backend, const cv_matrix *shape, cv_row_
 }
 
 cv_matrix cv_lazy_after(cv_backend *backend, const cv_matrix *matrix, const int32_t *rows,
-                        int64_t count, cv_block_step *apply) {
+                        int64_t count, cv_lazy_step step) {
     cv_lazy *parent = matrix->lazy;
     cv_matrix next = new_lazy(
-        backend, matrix,
-        (cv_lazy){.is_sparse = parent->is_sparse, .stored = -1, .parent = parent, .apply = apply});
+        backend, matrix, (cv_lazy){.is_sparse = parent->is_sparse, .stored = -1, .parent = parent});
     if (!next.lazy)
         return next;
     parent->owners++;
+    cv_share(backend, step.resident);
+    void *argument = cv_host_alloc((int64_t)step.argument_bytes, 1, &backend->error);
+    if (argument && step.argument)
+        memcpy(argument, step.argument, step.argument_bytes);
+    step.argument = argument;
+    next.lazy->step = step;
     if (!rows)
         return next;
     const int32_t *earlier = cv_source_rows(parent);
@@ -70,8 +75,8 @@ static void cv_lazy_release(cv_backend *backend, cv_lazy *lazy) {
     if (lazy->owns_held)
         cv_matrix_free(&lazy->held);
     free(lazy->source_rows);
-    free(lazy->columns);
-    cv_free(backend, (double *)lazy->normalization.sums);
+    free((void *)lazy->step.argument);
+    cv_free(backend, lazy->step.resident);
     cv_lazy_release(backend, lazy->parent);
     free(lazy);
 }

@@ -5,9 +5,15 @@
 
 #include "device/memory.h"
 
-/* Makes a lasting matrix from a resident block. */
-typedef cv_matrix cv_block_step(cv_backend *backend, const struct cv_lazy *lazy,
-                                const cv_matrix *block);
+/* Work that is deferred until a pass asks for a block. */
+typedef struct cv_lazy_step {
+    /* Makes a lasting matrix from a resident block. NULL for a step that only drops rows. */
+    cv_matrix (*apply)(cv_backend *backend, const struct cv_lazy_step *step,
+                       const cv_matrix *block);
+    const void *argument; /* host memory that only `apply` understands */
+    size_t argument_bytes;
+    void *resident; /* memory from cv_alloc that `apply` needs; may be NULL */
+} cv_lazy_step;
 
 typedef struct cv_lazy {
     int owners;
@@ -25,10 +31,7 @@ typedef struct cv_lazy {
 
     /* The rest belongs to the step, and is freed with it. */
     int32_t *source_rows; /* ascending; NULL for the parent's rows */
-    cv_block_step *apply; /* may be NULL */
-    int32_t *columns;
-    int64_t column_count;
-    cv_normalization normalization; /* with resident sums, if by column */
+    cv_lazy_step step;
 } cv_lazy;
 
 static inline bool cv_is_sparse(const cv_matrix *matrix) {
@@ -45,7 +48,7 @@ cv_matrix cv_lazy_from_file(cv_backend *backend, const cv_matrix *shape, cv_row_
 /* The matrix after one more step. `rows` are ascending, or NULL for all. The caller then sets what
  * the step needs, and the columns and the type that it gives. */
 cv_matrix cv_lazy_after(cv_backend *backend, const cv_matrix *matrix, const int32_t *rows,
-                        int64_t count, cv_block_step *apply);
+                        int64_t count, cv_lazy_step step);
 
 /* These add and remove an owner of a matrix, resident or lazy. */
 cv_matrix cv_share_matrix(cv_backend *backend, const cv_matrix *matrix);

@@ -90,7 +90,7 @@ cv_pass cv_plan_pass(cv_backend *backend, const cv_matrix *matrix, cv_pass_plan 
     if (cv_source_rows(matrix->lazy))
         give_entries(backend, &pass.gathered, entries, cv_host_scratch);
     if (cv_ok(backend))
-        backend->operations->turn_aside(backend); /* so that the buffers exist for uploads */
+        backend->operations->join_uploads(backend); /* so that the buffers exist for uploads */
     return pass;
 }
 
@@ -98,10 +98,10 @@ static cv_matrix take_steps(cv_backend *backend, const cv_lazy *lazy, const cv_m
     if (!lazy->parent)
         return cv_share_matrix(backend, arrived);
     cv_matrix block = take_steps(backend, lazy->parent, arrived);
-    if (!lazy->apply || !cv_ok(backend))
+    if (!lazy->step.apply || !cv_ok(backend))
         return block;
     cv_span span = cv_span_begin(backend);
-    const cv_matrix next = lazy->apply(backend, lazy, &block);
+    const cv_matrix next = lazy->step.apply(backend, &lazy->step, &block);
     cv_span_end(backend, span);
     cv_matrix_release(backend, &block);
     return next;

@@ -60,18 +60,18 @@ static void upload_block(const cv_pass *pass, const cv_matrix *host, cv_matrix *
     const int64_t start = cv_row_start(host, 0);
     buffer->rows = host->rows;
     buffer->stored = cv_row_start(host, host->rows) - start;
-    CV_RUN(backend, upload_aside, buffer->values, (char *)host->values + start * size,
+    CV_RUN(backend, upload_overlapped, buffer->values, (char *)host->values + start * size,
            buffer->stored * size);
     if (host->row_offsets) {
         int64_t *offsets = pass->gathered.row_offsets;
         for (int64_t row = 0; row <= host->rows; row++)
             offsets[row] = host->row_offsets[row] - start;
-        CV_RUN(backend, upload_aside, buffer->row_offsets, offsets,
+        CV_RUN(backend, upload_overlapped, buffer->row_offsets, offsets,
                (host->rows + 1) * sizeof *offsets);
-        CV_RUN(backend, upload_aside, buffer->column_indices, host->column_indices + start,
+        CV_RUN(backend, upload_overlapped, buffer->column_indices, host->column_indices + start,
                buffer->stored * sizeof(int32_t));
     }
-    backend->operations->turn_aside(backend);
+    backend->operations->join_uploads(backend);
 }
 
 cv_matrix cv_fetch_block(cv_pass *pass, int64_t count, cv_matrix buffer) {

@@ -2,6 +2,11 @@
  * The filter's operations differ by precision, so the kNN and k-means tests judge those. */
 #include "device/digest.h"
 #include "device/transfer.h"
+#include "methods/kmeans/operations.h"
+#include "methods/normalize/operations.h"
+#include "methods/shared/lanczos/operations.h"
+#include "methods/shared/lloyd/operations.h"
+#include "methods/shared/search/operations.h"
 #include "methods/shared/self_test/self_test.h"
 #include "support/methods/harness.h"
 
@@ -47,12 +52,12 @@ static int64_t report_words(const bench *at, const void *words, int64_t count) {
     return count;
 }
 
-static int64_t digest_and_survey(const bench *at) {
-    cv_survey *survey = cv_scratch_filled(at->backend, 2, sizeof *survey, 0xff);
+static int64_t digest_and_summary(const bench *at) {
+    cv_value_summary *summary = cv_scratch_filled(at->backend, 2, sizeof *summary, 0xff);
     uint64_t digest = cv_matrix_digest(at->backend, &at->matrix);
-    CV_RUN(at->backend, survey, &at->matrix, survey);
-    CV_RUN(at->backend, upload, survey + 1, &digest, sizeof digest);
-    return report_words(at, survey, 2 * CV_FINDINGS + 2);
+    CV_RUN(at->backend, summarize, &at->matrix, summary);
+    CV_RUN(at->backend, upload, summary + 1, &digest, sizeof digest);
+    return report_words(at, summary, 2 * CV_SUMMARY_FIELDS + 2);
 }
 
 static int64_t row_sums(const bench *at) {
@@ -68,7 +73,7 @@ static int64_t column_moments(const bench *at) {
 
 static int64_t normalize(const bench *at) {
     cv_normalization how = {at->noise, at->matrix.rows % 2, 3, true};
-    CV_RUN(at->backend, normalize, &at->matrix, how, at->out);
+    CV_RUN_IN(at->backend, normalize, normalize, &at->matrix, how, at->out);
     return at->matrix.stored;
 }
 
@@ -134,7 +139,7 @@ static int64_t orthonormalize(const bench *at) {
     int64_t length = at->matrix.columns;
     int64_t count = cv_min(at->matrix.rows, length / 2 + 1);
     CV_RUN(at->backend, fill, at->out, 0, count * length * sizeof(double));
-    CV_RUN(at->backend, add_noise, at->out, count * length, 2, 7);
+    CV_RUN_IN(at->backend, lanczos, add_noise, at->out, count * length, 2, 7);
     CV_RUN(at->backend, orthonormalize, at->out, count, length);
     CV_RUN(at->backend, fix_signs, at->out, count, length, NULL);
     return count * length;
@@ -142,26 +147,26 @@ static int64_t orthonormalize(const bench *at) {
 
 static int64_t unit_rows(const bench *at) {
     cv_matrix rows = expanded(at, at->matrix.type);
-    CV_RUN(at->backend, unit_rows, &rows, at->out, at->out + rows.stored);
+    CV_RUN_IN(at->backend, ranking, unit_rows, &rows, at->out, at->out + rows.stored);
     return rows.stored + rows.rows;
 }
 
-static int64_t fit_frame(const bench *at) {
+static int64_t fit_scaling(const bench *at) {
     cv_matrix rows = expanded(at, at->matrix.type);
-    cv_frame frame = {cv_scratch(at->backend, rows.columns + 1, sizeof(double)), NULL};
-    frame.exponent = (int32_t *)(frame.center + rows.columns);
-    CV_RUN(at->backend, fit_frame, &rows, frame);
-    return report_words(at, frame.center, 2 * rows.columns + 1);
+    cv_scaling scaling = {cv_scratch(at->backend, rows.columns + 1, sizeof(double)), NULL};
+    scaling.exponent = (int32_t *)(scaling.center + rows.columns);
+    CV_RUN_IN(at->backend, screen, fit_scaling, &rows, scaling);
+    return report_words(at, scaling.center, 2 * rows.columns + 1);
 }
 
-static int64_t surplus_and_groups(const bench *at) {
+static int64_t duplicates_and_groups(const bench *at) {
     int64_t rows = at->matrix.rows;
     if (!is_dense(at))
         return 0;
-    uint8_t *surplus = cv_scratch(at->backend, rows, 1);
+    uint8_t *duplicates = cv_scratch(at->backend, rows, 1);
     int32_t *order = cv_scratch(at->backend, rows + 4, sizeof *order);
-    CV_RUN(at->backend, mark_surplus, &at->matrix, 2, surplus);
-    CV_RUN(at->backend, group_rows, rows, NULL, surplus, 3, 1, order, order + rows);
+    CV_RUN_IN(at->backend, search, mark_duplicates, &at->matrix, 2, duplicates);
+    CV_RUN_IN(at->backend, search, group_rows, rows, NULL, duplicates, 3, 1, order, order + rows);
     return report_words(at, order, rows + 4);
 }
 
@@ -177,32 +182,32 @@ static int64_t cluster_step(const bench *at) {
         return 0;
     cv_search search = {at->matrix, cv_dense(at->out, CENTERS, at->matrix.columns), .k = 1};
     search.index = cv_scratch(backend, rows, sizeof(int32_t));
-    uint64_t *tickets = cv_scratch_filled(backend, CENTERS, sizeof *tickets, 0xff);
+    uint64_t *draws = cv_scratch_filled(backend, CENTERS, sizeof *draws, 0xff);
     float *log_squares = cv_scratch_filled(backend, rows, sizeof *log_squares, 0x7f);
-    CV_RUN(backend, fill, tickets, 0, sizeof *tickets);
+    CV_RUN(backend, fill, draws, 0, sizeof *draws);
     for (int center = 1; center < CENTERS; center++)
-        CV_RUN(backend, draw_center,
-               &((cv_search){at->matrix, cv_matrix_rows(&at->matrix, center % rows, 1), .k = 1}), 0,
-               center, log_squares, tickets + center);
-    CV_RUN(backend, gather_rows, &at->matrix, tickets, CENTERS, at->out);
-    CV_RUN(backend, search_directly, &search, NULL, rows);
+        CV_RUN_IN(backend, kmeans, draw_center,
+                  &((cv_search){at->matrix, cv_matrix_rows(&at->matrix, center % rows, 1), .k = 1}),
+                  0, center, log_squares, draws + center);
+    CV_RUN_IN(backend, lloyd, gather_rows, &at->matrix, draws, CENTERS, at->out);
+    CV_RUN_IN(backend, ranking, search_directly, &search, NULL, rows);
     cv_cluster_sums sums = {CENTERS, at->matrix.columns, .first_limb = 30, .limb_count = 6,
                             .copies = 2};
     sums.limbs =
         cv_scratch_filled(backend, entries * sums.limb_count * sums.copies, sizeof(int64_t), 0);
     sums.sizes = cv_scratch_filled(backend, CENTERS, sizeof(int64_t), 0);
     sums.members = cv_scratch_filled(backend, rows, sizeof(int32_t), 0xff);
-    CV_RUN(backend, move_rows, &at->matrix, search.index, &sums);
+    CV_RUN_IN(backend, lloyd, move_rows, &at->matrix, search.index, &sums);
     CV_RUN(backend, fill, at->out + entries, 0, sizeof(double));
-    CV_RUN(backend, update_clusters, &sums, true, at->out, at->out + entries);
-    CV_RUN(backend, assigned_squares, &search, at->out + entries + 1);
+    CV_RUN_IN(backend, lloyd, update_clusters, &sums, true, at->out, at->out + entries);
+    CV_RUN_IN(backend, kmeans, assigned_squares, &search, at->out + entries + 1);
     return entries + 1 + rows;
 }
 
 /* A tolerance of 0 means the same bits; 1e-13 allows another order of summation; a vector's
  * allows for the gap to its neighbour. */
 static const operation operations[] = {
-    {"digest and survey", digest_and_survey, 0},
+    {"digest and survey", digest_and_summary, 0},
     {"row_sums", row_sums, 1e-13},
     {"column_moments", column_moments, 1e-13},
     {"normalize", normalize, 1e-15},
@@ -214,8 +219,8 @@ static const operation operations[] = {
     {"single gram", single_gram, 1e-4},
     {"orthonormalize", orthonormalize, 1e-11},
     {"unit_rows", unit_rows, 0},
-    {"fit_frame", fit_frame, 0},
-    {"mark_surplus and group_rows", surplus_and_groups, 0},
+    {"fit_frame", fit_scaling, 0},
+    {"mark_surplus and group_rows", duplicates_and_groups, 0},
     {"cluster operations", cluster_step, 0},
 };
 

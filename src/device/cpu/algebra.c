@@ -5,7 +5,7 @@
 enum {
     TILE = 256,
     ENOUGH_TASKS = 64, /* with fewer tiles than this, the inner dimension is cut as well */
-    SHORTEST_PIECE = 1024,
+    SHORTEST_PART = 1024,
 };
 
 /* A cv_product in this type. A symmetric one computes its lower tiles only, into float64. */
@@ -59,7 +59,7 @@ static void combine(const tiled_product *job, int64_t position, double sum) {
     cv_store(out.values, out.type, position, product->alpha * sum + kept);
 }
 
-/* Writes to `partial` if the product is in pieces, and else to its output. */
+/* Writes to `partial` if the product is in parts, and else to its output. */
 static void store_tile(const tiled_product *job, tile_bounds at, void *tile, double *partial) {
     cv_matrix values = {.columns = at.columns, .type = job->type, .values = tile};
     for (int row = 0; row < at.rows; row++)
@@ -76,59 +76,51 @@ static void multiply_tiles(cv_backend *backend, const tiled_product *job) {
     const cv_product *product = &job->product;
     int64_t across = cv_divide_up(product->columns, TILE);
     int64_t tiles = cv_divide_up(product->rows, TILE) * across;
-    int64_t pieces = cv_max(cv_min(ENOUGH_TASKS / tiles, product->inner / SHORTEST_PIECE), 1);
+    int64_t parts = cv_max(cv_min(ENOUGH_TASKS / tiles, product->inner / SHORTEST_PART), 1);
     int64_t entries = product->rows * product->columns;
     int64_t tile_entries = cv_min(entries, (int64_t)TILE * TILE);
     cv_reserve_blas(&backend->error);
     cv_span span = cv_span_begin(backend);
     double *buffers = cv_thread_scratch(backend, tile_entries, sizeof *buffers);
-    double *partial = pieces > 1 ? cv_scratch(backend, pieces * entries, sizeof *partial) : NULL;
+    double *partial = parts > 1 ? cv_scratch(backend, parts * entries, sizeof *partial) : NULL;
     if (!cv_ok(backend))
         return;
 #pragma omp parallel for schedule(dynamic)
-    for (int64_t task = 0; task < tiles * pieces; task++) {
-        int64_t piece = task / tiles;
+    for (int64_t task = 0; task < tiles * parts; task++) {
+        int64_t part = task / tiles;
         tile_bounds at = {.row = task % tiles / across * TILE,
                           .column = task % across * TILE,
-                          .inner = product->inner * piece / pieces};
+                          .inner = product->inner * part / parts};
         at.rows = (int)cv_min(TILE, product->rows - at.row);
         at.columns = (int)cv_min(TILE, product->columns - at.column);
-        at.inners = (int)(product->inner * (piece + 1) / pieces - at.inner);
+        at.inners = (int)(product->inner * (part + 1) / parts - at.inner);
         double *tile = buffers + cv_thread_offset(tile_entries);
         multiply_tile(job, at, tile);
-        store_tile(job, at, tile, partial ? partial + piece * entries : NULL);
+        store_tile(job, at, tile, partial ? partial + part * entries : NULL);
     }
     if (partial) {
 #pragma omp parallel for
         for (int64_t position = 0; position < entries; position++) {
             double sum = 0;
-            for (int64_t piece = 0; piece < pieces; piece++)
-                sum += partial[piece * entries + position];
+            for (int64_t part = 0; part < parts; part++)
+                sum += partial[part * entries + position];
             combine(job, position, sum);
         }
     }
     cv_span_end(backend, span);
 }
 
-static void multiply(cv_backend *backend, const cv_product *product) {
-    multiply_tiles(backend, &(tiled_product){*product, CV_FLOAT64, false});
+void cv_cpu_multiply(cv_backend *backend, const cv_product *product, cv_type type) {
+    multiply_tiles(backend, &(tiled_product){*product, type, false});
 }
 
-static void multiply_single(cv_backend *backend, const cv_product *product) {
-    multiply_tiles(backend, &(tiled_product){*product, CV_FLOAT32, false});
+static void multiply(cv_backend *backend, const cv_product *product) {
+    cv_cpu_multiply(backend, product, CV_FLOAT64);
 }
 
 static void gram(cv_backend *backend, const cv_matrix *block, bool of_rows, double *out) {
     tiled_product job = {cv_gram_product(block, of_rows, out), block->type, true};
     multiply_tiles(backend, &job);
-}
-
-static void mirror(cv_backend *backend, double *matrix, int64_t size) {
-    (void)backend;
-#pragma omp parallel for schedule(dynamic, 16)
-    for (int64_t row = 0; row < size; row++)
-        for (int64_t column = row + 1; column < size; column++)
-            matrix[row * size + column] = matrix[column * size + row];
 }
 
 static void add(cv_backend *backend, double *total, const double *part, int64_t count) {
@@ -138,19 +130,8 @@ static void add(cv_backend *backend, double *total, const double *part, int64_t 
         total[position] += part[position];
 }
 
-static void add_noise(cv_backend *backend, double *values, int64_t count, double amplitude,
-                      uint64_t key) {
-    (void)backend;
-#pragma omp parallel for
-    for (int64_t position = 0; position < count; position++)
-        values[position] += amplitude * (2 * cv_uniform(key, (uint64_t)position) - 1);
-}
-
 void cv_cpu_algebra_operations(cv_operations *operations) {
     operations->multiply = multiply;
     operations->gram = gram;
     operations->add = add;
-    operations->add_noise = add_noise;
-    operations->multiply_single = multiply_single;
-    operations->mirror = mirror;
 }

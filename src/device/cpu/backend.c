@@ -52,8 +52,8 @@ cv_backend *cv_cpu_open(void) {
                                       .release = release,
                                       .free_bytes = free_bytes,
                                       .upload = copy,
-                                      .upload_aside = copy,
-                                      .turn_aside = finish,
+                                      .upload_overlapped = copy,
+                                      .join_uploads = finish,
                                       .download = copy,
                                       .copy = copy,
                                       .fill = fill,
@@ -62,11 +62,7 @@ cv_backend *cv_cpu_open(void) {
     cv_cpu_algebra_operations(&cpu->operations);
     cv_cpu_factor_operations(&cpu->operations);
     cv_cpu_selection_operations(&cpu->operations);
-    cv_cpu_packing_operations(&cpu->operations);
-    cv_cpu_scan_operations(&cpu->operations);
-    cv_cpu_ranking_operations(&cpu->operations);
-    cv_cpu_cluster_operations(&cpu->operations);
-    cv_cpu_ordering_operations(&cpu->operations);
+    cv_cpu_sorting_operations(&cpu->operations);
     cpu->backend =
         (cv_backend){.operations = &cpu->operations, .device = "cpu", .name = "openblas"};
     cpu->ceiling = (int64_t)fmin(cv_memory_ceiling().bytes, 0x1p62);

@@ -75,3 +75,11 @@ void cv_reserve_blas(cv_error *error) {
     else if (reserved < omp_get_max_threads())
         omp_set_num_threads(reserved);
 }
+
+void cv_check_lapack(cv_error *error, const char *routine, lapack_int info) {
+    if (info == LAPACK_WORK_MEMORY_ERROR)
+        cv_fail(error, CV_NO_MEMORY,
+                "out of host memory in LAPACK's %s; use a machine or a job with more", routine);
+    else if (info)
+        cv_fail(error, CV_BAD_INPUT, "LAPACK's %s failed with code %d", routine, (int)info);
+}

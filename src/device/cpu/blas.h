@@ -39,3 +39,6 @@ void cv_open_blas(cv_error *error);
  * under `ulimit -v` retries a failure for ever. This maps them first, and lowers OpenMP's thread
  * count if too few fit. */
 void cv_reserve_blas(cv_error *error);
+
+/* Records a failure unless the routine's `info` is 0. */
+void cv_check_lapack(cv_error *error, const char *routine, lapack_int info);

@@ -24,15 +24,10 @@ void cv_cpu_matrix_operations(cv_operations *operations);
 void cv_cpu_algebra_operations(cv_operations *operations);
 void cv_cpu_factor_operations(cv_operations *operations);
 void cv_cpu_selection_operations(cv_operations *operations);
-void cv_cpu_packing_operations(cv_operations *operations);
-void cv_cpu_scan_operations(cv_operations *operations);
-void cv_cpu_ranking_operations(cv_operations *operations);
-void cv_cpu_cluster_operations(cv_operations *operations);
-void cv_cpu_ordering_operations(cv_operations *operations);
+void cv_cpu_sorting_operations(cv_operations *operations);
 
-static inline void cv_cpu_set_aside(cv_row_set set, int64_t row) {
-    set.ids[__atomic_fetch_add(set.count, 1, __ATOMIC_RELAXED)] = (int32_t)row;
-}
+/* The multiply operation, on arrays that all hold values of this type. */
+void cv_cpu_multiply(cv_backend *backend, const cv_product *product, cv_type type);
 
 /* Scratch with `count` elements for each thread, and a thread's part of it. */
 static inline void *cv_thread_scratch(cv_backend *backend, int64_t count, size_t size) {

@@ -2,15 +2,6 @@
 #include "device/cpu/blas.h"
 #include "device/cpu/cpu.h"
 
-static void check_lapack(cv_backend *backend, const char *routine, lapack_int info) {
-    if (info == LAPACK_WORK_MEMORY_ERROR)
-        cv_fail(&backend->error, CV_NO_MEMORY,
-                "out of host memory in LAPACK's %s; use a machine or a job with more", routine);
-    else if (info)
-        cv_fail(&backend->error, CV_BAD_INPUT, "LAPACK's %s failed with code %d", routine,
-                (int)info);
-}
-
 static void eigen(cv_backend *backend, double *matrix, int64_t size, int64_t wanted,
                   double *host_values, double *vectors) {
     cv_reserve_blas(&backend->error);
@@ -21,10 +12,10 @@ static void eigen(cv_backend *backend, double *matrix, int64_t size, int64_t wan
     lapack_int order = (lapack_int)size;
     lapack_int found = 0;
     if (cv_ok(backend))
-        check_lapack(backend, "dsyevr",
-                     cv_blas.LAPACKE_dsyevr(LAPACK_COL_MAJOR, 'V', 'I', 'U', order, matrix, order,
-                                            0, 0, order - (lapack_int)wanted + 1, order, 0, &found,
-                                            values, ascending, order, support));
+        cv_check_lapack(&backend->error, "dsyevr",
+                        cv_blas.LAPACKE_dsyevr(LAPACK_COL_MAJOR, 'V', 'I', 'U', order, matrix,
+                                               order, 0, 0, order - (lapack_int)wanted + 1, order,
+                                               0, &found, values, ascending, order, support));
     for (int64_t pair = 0; pair < wanted && cv_ok(backend); pair++) {
         host_values[pair] = values[wanted - 1 - pair];
         memcpy(vectors + pair * size, ascending + (wanted - 1 - pair) * size,
@@ -40,13 +31,13 @@ static void orthonormalize(cv_backend *backend, double *vectors, int64_t count, 
     lapack_int rows = (lapack_int)length;
     lapack_int columns = (lapack_int)count;
     if (cv_ok(backend))
-        check_lapack(
-            backend, "dgeqrf",
+        cv_check_lapack(
+            &backend->error, "dgeqrf",
             cv_blas.LAPACKE_dgeqrf(LAPACK_COL_MAJOR, rows, columns, vectors, rows, reflectors));
     if (cv_ok(backend))
-        check_lapack(backend, "dorgqr",
-                     cv_blas.LAPACKE_dorgqr(LAPACK_COL_MAJOR, rows, columns, columns, vectors, rows,
-                                            reflectors));
+        cv_check_lapack(&backend->error, "dorgqr",
+                        cv_blas.LAPACKE_dorgqr(LAPACK_COL_MAJOR, rows, columns, columns, vectors,
+                                               rows, reflectors));
     cv_span_end(backend, span);
 }
 
@@ -66,43 +57,8 @@ static void fix_signs(cv_backend *backend, double *vectors, int64_t count, int64
     }
 }
 
-/* A `room` of -1 only puts the size of the workspace there. */
-static void divide_and_conquer(cv_backend *backend, const cv_matrix *wide, double *const results[3],
-                               double *workspace, lapack_int room, lapack_int *integers) {
-    lapack_int count = (lapack_int)wide->rows;
-    lapack_int length = (lapack_int)wide->columns;
-    if (cv_ok(backend))
-        check_lapack(backend, "dgesdd",
-                     cv_blas.LAPACKE_dgesdd_work(LAPACK_COL_MAJOR, results[1] ? 'S' : 'N', length,
-                                                 count, wide->values, length, results[0],
-                                                 results[1], length, results[2], count, workspace,
-                                                 room, integers));
-}
-
-/* The workspace is several times the square of the shorter side, so it counts to the limit. */
-static void decompose(cv_backend *backend, const cv_matrix *wide, double *host_values,
-                      double *short_vectors, double *long_vectors) {
-    int64_t count = wide->rows;
-    double *const results[] = {host_values, long_vectors, short_vectors};
-    double room = 0;
-    cv_reserve_blas(&backend->error);
-    cv_span span = cv_span_begin(backend);
-    lapack_int *integers = cv_scratch(backend, 8 * count, sizeof *integers);
-    divide_and_conquer(backend, wide, results, &room, -1, integers);
-    double *workspace = cv_scratch(backend, (int64_t)room, sizeof *workspace);
-    divide_and_conquer(backend, wide, results, workspace, (lapack_int)room, integers);
-    cv_span_end(backend, span);
-    for (int64_t row = 0; short_vectors && cv_ok(backend) && row < count; row++)
-        for (int64_t column = 0; column < row; column++) {
-            double below = short_vectors[row * count + column];
-            short_vectors[row * count + column] = short_vectors[column * count + row];
-            short_vectors[column * count + row] = below;
-        }
-}
-
 void cv_cpu_factor_operations(cv_operations *operations) {
     operations->eigen = eigen;
     operations->orthonormalize = orthonormalize;
     operations->fix_signs = fix_signs;
-    operations->decompose = decompose;
 }

@@ -24,17 +24,17 @@ static void digest(cv_backend *backend, const void *words, int64_t first, int64_
     *total += sum;
 }
 
-static void survey(cv_backend *backend, const cv_matrix *matrix, cv_survey *total) {
+static void summarize(cv_backend *backend, const cv_matrix *matrix, cv_value_summary *total) {
     (void)backend;
 #pragma omp parallel
     {
-        cv_survey part = cv_empty_survey();
+        cv_value_summary part = cv_empty_summary();
 #pragma omp for nowait
         for (int64_t position = 0; position < matrix->stored; position++)
-            cv_survey_value(&part, position, cv_value_at(matrix, position));
+            cv_add_to_summary(&part, position, cv_value_at(matrix, position));
 #pragma omp critical
-        for (int finding = 0; finding < CV_FINDINGS; finding++)
-            cv_record_finding(total, finding, true, part.found[finding]);
+        for (int field = 0; field < CV_SUMMARY_FIELDS; field++)
+            cv_lower_field(total, field, true, part.found[field]);
     }
 }
 
@@ -98,19 +98,6 @@ static void column_moments(cv_backend *backend, const cv_matrix *matrix, cv_meas
         moments[column] = own;
     }
     cv_span_end(backend, span);
-}
-
-static void normalize(cv_backend *backend, const cv_matrix *matrix, cv_normalization how,
-                      double *values) {
-    (void)backend;
-#pragma omp parallel for schedule(dynamic, 64)
-    for (int64_t row = 0; row < matrix->rows; row++) {
-        int64_t start = cv_row_start(matrix, row);
-        int64_t end = cv_row_start(matrix, row + 1);
-        for (int64_t position = start; position < end; position++)
-            values[position] = cv_normalize(how, row, cv_column_at(matrix, start, position),
-                                            cv_value_at(matrix, position));
-    }
 }
 
 static void operate(cv_backend *backend, const cv_matrix *matrix, cv_operator kind,
@@ -191,10 +178,9 @@ static void project(cv_backend *backend, const cv_matrix *matrix, cv_standardiza
 
 void cv_cpu_matrix_operations(cv_operations *operations) {
     operations->digest = digest;
-    operations->survey = survey;
+    operations->summarize = summarize;
     operations->row_sums = row_sums;
     operations->column_moments = column_moments;
-    operations->normalize = normalize;
     operations->find_non_finite = find_non_finite;
     operations->operate = operate;
     operations->expand = expand;

@@ -1,4 +1,5 @@
 /* Element-wise arithmetic with a number, or with a matrix that broadcasts. */
+#include "methods/arith/operations.h"
 #include "methods/shared/matrix/dense.h"
 #include "methods/shared/matrix/name_matching.h"
 #include "methods/shared/matrix/selection.h"
@@ -63,9 +64,9 @@ static cv_matrix unite_patterns(cv_backend *backend, const cv_matrix *matrix,
                                 const cv_matrix *operand) {
     cv_matrix united = {.rows = matrix->rows, .columns = matrix->columns, .type = CV_FLOAT64};
     united.row_offsets = cv_alloc(backend, united.rows + 1, sizeof(int64_t));
-    CV_RUN(backend, unite, matrix, operand, &united);
+    CV_RUN_IN(backend, arith, unite, matrix, operand, &united);
     cv_allocate_entries(backend, &united);
-    CV_RUN(backend, unite, matrix, operand, &united);
+    CV_RUN_IN(backend, arith, unite, matrix, operand, &united);
     return united;
 }
 

@@ -1,2 +1,3 @@
 stages += 'arith'
-sources += files('arith.c')
+sources += files('cpu.c', 'arith.c')
+kernel_sources += 'arith/arith.cu'

@@ -5,6 +5,7 @@
 #include "methods/shared/graph/edges.h"
 #include "methods/shared/graph/embedding.h"
 #include "methods/shared/graph/memory_needs.h"
+#include "methods/shared/matrix/memory_need.h"
 #include "methods/shared/spectrum/spectrum.h"
 
 enum {

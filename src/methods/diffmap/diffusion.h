@@ -2,7 +2,7 @@
 #pragma once
 
 #include "methods/diffmap/operations.h"
-#include "methods/shared/search/metric.h"
+#include "methods/shared/ranking/metric.h"
 
 typedef struct {
     int64_t dimensions; /* the caller sets the fields up to `vectors` */

@@ -30,7 +30,7 @@ static cv_matrix measure_tile(tiled_kernel *kernel, int64_t first) {
         cv_matrix_rows(&search.references, first, cv_min(kernel->lines, kernel->rows - first));
     search.distance = kernel->job.tile;
     kernel->job.first_row = first;
-    CV_RUN(kernel->backend, all_distances, &search);
+    CV_RUN_IN(kernel->backend, ranking, all_distances, &search);
     return cv_dense(search.distance, search.queries.rows, kernel->rows);
 }
 

@@ -1,6 +1,7 @@
 /* The distance between every pair of rows, with the same bits that knn reports. */
 #include "methods/shared/matrix/dense.h"
-#include "methods/shared/search/metric.h"
+#include "methods/shared/matrix/summaries.h"
+#include "methods/shared/ranking/metric.h"
 
 enum {
     WITH,
@@ -27,7 +28,7 @@ static void stream_blocks(cv_step *step, cv_search search) {
     for (int64_t first = 0; first < queries.rows && cv_ok(backend); first += lines) {
         search.queries = cv_matrix_rows(&queries, first, cv_min(lines, queries.rows - first));
         cv_matrix block = cv_dense(search.distance, search.queries.rows, columns);
-        CV_RUN(backend, all_distances, &search);
+        CV_RUN_IN(backend, ranking, all_distances, &search);
         if (cv_ok(backend))
             step->take_rows(step->taker, first, &block);
         cv_progress(backend, "the rows", (double)(first + block.rows) / (double)queries.rows);
@@ -46,7 +47,7 @@ static void run(cv_step *step) {
     step->next =
         cv_new_dense(backend, step->rows.count, step->next_columns.count, CV_FLOAT64, too_large);
     search.distance = step->next.values;
-    CV_RUN(backend, all_distances, &search);
+    CV_RUN_IN(backend, ranking, all_distances, &search);
     cv_require_finite(step, "scale the input down, or make distance the last stage");
 }
 

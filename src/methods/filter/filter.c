@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "methods/filter/operations.h"
 #include "methods/shared/matrix/name_matching.h"
 #include "methods/shared/matrix/selection.h"
 
@@ -138,7 +139,7 @@ static cv_row_tally tally_rows(cv_step *step) {
         const cv_row_tally part = {resident.marked, resident.sums + pass.first,
                                    resident.detected + pass.first,
                                    host.shares ? resident.shares + pass.first : NULL};
-        CV_RUN(backend, tally_rows, &pass.block, part);
+        CV_RUN_IN(backend, filter, tally_rows, &pass.block, part);
     }
     CV_RUN(backend, download, host.sums, resident.sums, rows * sizeof(double));
     CV_RUN(backend, download, host.detected, resident.detected, rows * sizeof(int32_t));
@@ -202,12 +203,12 @@ static void count_observations(cv_step *step, cv_choice rows, int64_t *counts) {
             cv_lower_bound(rows.places, 0, rows.count, pass.first + pass.block.rows);
         cv_selection among = {.rows = end - first};
         if (among.rows < pass.block.rows) {
-            int32_t *picks = cv_host_scratch(backend, among.rows, sizeof *picks);
-            for (int64_t at = 0; picks && at < among.rows; at++)
-                picks[at] = (int32_t)(rows.places[first + at] - pass.first);
-            among.row_subset = cv_scratch_from(backend, picks, among.rows, sizeof *picks);
+            int32_t *subset = cv_host_scratch(backend, among.rows, sizeof *subset);
+            for (int64_t at = 0; subset && at < among.rows; at++)
+                subset[at] = (int32_t)(rows.places[first + at] - pass.first);
+            among.row_subset = cv_scratch_from(backend, subset, among.rows, sizeof *subset);
         }
-        CV_RUN(backend, count_detected, &pass.block, among, resident);
+        CV_RUN_IN(backend, filter, count_detected, &pass.block, among, resident);
     }
     CV_RUN(backend, download, own, resident, columns * sizeof *own);
     for (int64_t column = 0; column < columns && cv_ok(backend); column++)

@@ -1,2 +1,3 @@
 stages += 'filter'
-sources += files('filter.c')
+sources += files('cpu.c', 'filter.c')
+kernel_sources += 'filter/filter.cu'

@@ -2,6 +2,7 @@
  * 2007). */
 #include <stdio.h>
 
+#include "methods/kmeans/operations.h"
 #include "methods/shared/lloyd/lloyd.h"
 #include "methods/shared/matrix/dense.h"
 #include "methods/shared/matrix/name_matching.h"
@@ -68,19 +69,20 @@ static int64_t cluster_count(cv_step *step) {
 }
 
 static void draw_next(cv_backend *backend, cv_lloyd *lloyd, int64_t latest, uint64_t key,
-                      float *log_squares, uint64_t *ticket) {
+                      float *log_squares, uint64_t *draw) {
     cv_pass *pass = &lloyd->pass;
     while (cv_next_block(pass)) {
         cv_search search = cv_lloyd_block(backend, lloyd);
         search.references = cv_matrix_rows(&search.references, latest, 1);
-        CV_RUN(backend, draw_center, &search, pass->first, key, log_squares + pass->first, ticket);
+        CV_RUN_IN(backend, kmeans, draw_center, &search, pass->first, key,
+                  log_squares + pass->first, draw);
     }
     if (!pass->team)
         return;
     uint64_t least = 0;
-    CV_RUN(backend, download, &least, ticket, sizeof least);
+    CV_RUN(backend, download, &least, draw, sizeof least);
     cv_least_across(pass, &least, 1);
-    CV_RUN(backend, upload, ticket, &least, sizeof least);
+    CV_RUN(backend, upload, draw, &least, sizeof least);
 }
 
 /* Among resident rows, each draw reads the one before it where it lies, so the host never waits. */
@@ -88,14 +90,14 @@ static void draw_spread_centers(cv_backend *backend, cv_lloyd *lloyd, uint64_t k
     const cv_matrix *matrix = &lloyd->search.queries;
     const cv_matrix *centers = &lloyd->search.references;
     uint64_t first = cv_random(key, 0) % (uint64_t)matrix->rows;
-    uint64_t *tickets = cv_scratch_filled(backend, centers->rows, sizeof *tickets, 0xff);
+    uint64_t *draws = cv_scratch_filled(backend, centers->rows, sizeof *draws, 0xff);
     float *log_squares = cv_scratch_filled(backend, matrix->rows, sizeof *log_squares, 0x7f);
-    CV_RUN(backend, upload, tickets, &first, sizeof first);
+    CV_RUN(backend, upload, draws, &first, sizeof first);
     for (int64_t center = 0; center < centers->rows && cv_ok(backend); center++) {
         if (center > 0)
             draw_next(backend, lloyd, center - 1, cv_random(key, (uint64_t)center), log_squares,
-                      tickets + center);
-        cv_gather_rows(backend, matrix, tickets + center, 1,
+                      draws + center);
+        cv_gather_rows(backend, matrix, draws + center, 1,
                        cv_matrix_rows(centers, center, 1).values);
     }
 }
@@ -141,15 +143,16 @@ static void keep_if_better(cv_backend *backend, cv_lloyd *lloyd, bool first,
     cv_matrix squares = cv_dense(cv_scratch(backend, rows, sizeof(double)), rows, 1);
     while (cv_next_block(&lloyd->pass)) {
         const cv_search block = cv_lloyd_block(backend, lloyd);
-        CV_RUN(backend, assigned_squares, &block, (double *)squares.values + lloyd->pass.first);
+        CV_RUN_IN(backend, kmeans, assigned_squares, &block,
+                  (double *)squares.values + lloyd->pass.first);
     }
     cv_gather_resident(&lloyd->pass, squares.values, sizeof(double));
     cv_cluster_sums sums = cv_new_cluster_sums(backend, &squares, clusters);
     double *resident = cv_scratch(backend, clusters, sizeof *resident);
     double *withinss = cv_host_scratch(backend, clusters, sizeof *withinss);
     int64_t *sizes = cv_host_scratch(backend, clusters, sizeof *sizes);
-    CV_RUN(backend, move_rows, &squares, search->index, &sums);
-    CV_RUN(backend, update_clusters, &sums, false, resident, &lloyd->news->change);
+    CV_RUN_IN(backend, lloyd, move_rows, &squares, search->index, &sums);
+    CV_RUN_IN(backend, lloyd, update_clusters, &sums, false, resident, &lloyd->counters->change);
     CV_RUN(backend, download, withinss, resident, clusters * sizeof *withinss);
     CV_RUN(backend, download, sizes, sums.sizes, clusters * sizeof *sizes);
     if (!cv_ok(backend))

@@ -1,2 +1,3 @@
 stages += 'kmeans'
-sources += files('kmeans.c')
+sources += files('cpu.c', 'kmeans.c')
+kernel_sources += 'kmeans/kmeans.cu'

@@ -1,7 +1,8 @@
 /* Exact nearest neighbours, and labels voted on by them. */
-#include "methods/knn/knn_blocks.h"
+#include "methods/knn/blocks.h"
+#include "methods/knn/operations.h"
 #include "methods/shared/matrix/name_matching.h"
-#include "methods/shared/search/metric.h"
+#include "methods/shared/ranking/metric.h"
 
 enum {
     NEIGHBOURS,
@@ -98,7 +99,7 @@ static cv_search_effort search_whole(cv_step *step, const cv_block_search *job) 
         return (cv_search_effort){0};
     const cv_search_effort effort = cv_find_neighbours(backend, &search);
     if (job->labels)
-        CV_RUN(backend, vote, &search, job->labels, job->winners, job->shares);
+        CV_RUN_IN(backend, knn, vote, &search, job->labels, job->winners, job->shares);
     if (search.skip_self && step->cache && cv_ok(backend))
         step->cache->neighbours =
             (cv_neighbours){step->rows.count, search.k, search.cosine,
@@ -132,7 +133,7 @@ static void run(cv_step *step) {
     const cv_search_effort effort =
         (step->matrix->lazy ? cv_search_in_blocks : search_whole)(step, &job);
     cv_add_count(step, "cells", (double)effort.cells);
-    cv_add_count(step, "reframed_rows", (double)effort.reframed_rows);
+    cv_add_count(step, "reframed_rows", (double)effort.recentered_rows);
     cv_add_count(step, "retried_rows", (double)effort.retried_rows);
     cv_add_count(step, "float64_rows", (double)effort.direct_rows);
 }

@@ -1,2 +1,3 @@
 stages += 'knn'
-sources += files('knn.c', 'knn_blocks.c')
+sources += files('blocks.c', 'cpu.c', 'knn.c')
+kernel_sources += 'knn/knn.cu'

@@ -1,5 +1,6 @@
 /* Matrix products. The result is dense; a large sparse operand never is. */
 #include "device/block_tree.h"
+#include "methods/matmul/operations.h"
 #include "methods/shared/matrix/dense.h"
 #include "methods/shared/matrix/name_matching.h"
 #include "methods/shared/matrix/selection.h"
@@ -64,7 +65,7 @@ static void multiply_dense(cv_backend *backend, const cv_matrix *left, bool cros
     if (out->type == CV_FLOAT64)
         CV_RUN(backend, multiply, &product);
     else
-        CV_RUN(backend, multiply_single, &product);
+        CV_RUN_IN(backend, matmul, multiply_single, &product);
 }
 
 /* X'X from dense blocks of rows, which are at least square so that adding them up costs little. */
@@ -83,7 +84,7 @@ static void cross_with_itself(cv_backend *backend, const cv_matrix *matrix, cv_t
         cv_span_end(backend, span);
     }
     CV_RUN(backend, copy, out, cv_tree_total(backend, &tree), side * side * sizeof *out);
-    CV_RUN(backend, mirror, out, side);
+    CV_RUN_IN(backend, matmul, mirror, out, side);
 }
 
 /* L R is the transpose of R'L', which puts the sparse operand on the left. */

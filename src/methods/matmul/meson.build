@@ -1,2 +1,3 @@
 stages += 'matmul'
-sources += files('matmul.c')
+sources += files('cpu.c', 'matmul.c')
+kernel_sources += 'matmul/matmul.cu'

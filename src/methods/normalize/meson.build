@@ -1,2 +1,3 @@
 stages += 'normalize'
-sources += files('normalize.c')
+sources += files('cpu.c', 'normalize.c')
+kernel_sources += 'normalize/normalize.cu'

@@ -33,7 +33,7 @@ static void refuse_negative(cv_step *step, int64_t position) {
 static void check_sums(cv_step *step, double *sums, bool by_row, const char *if_empty) {
     cv_backend *backend = step->backend;
     cv_matrix list = cv_dense(sums, by_row ? step->matrix->rows : step->matrix->columns, 1);
-    uint64_t flawed = cv_survey_matrix(backend, &list).found[CV_FIRST_ZERO_OR_INFINITE];
+    uint64_t flawed = cv_summarize_values(backend, &list).found[CV_FIRST_ZERO_OR_INFINITE];
     if (flawed == CV_NOT_FOUND)
         return;
     double sum = 0;
@@ -50,39 +50,40 @@ static void check_sums(cv_step *step, double *sums, bool by_row, const char *if_
 static cv_matrix normalize_resident(cv_backend *backend, const cv_matrix *matrix,
                                     cv_normalization how) {
     cv_matrix next = cv_new_values(backend, matrix);
-    CV_RUN(backend, normalize, matrix, how, next.values);
+    CV_RUN_IN(backend, normalize, normalize, matrix, how, next.values);
     return next;
 }
 
-static cv_matrix normalize_block(cv_backend *backend, const cv_lazy *lazy, const cv_matrix *block) {
-    cv_normalization how = lazy->normalization;
+static cv_matrix normalize_block(cv_backend *backend, const cv_lazy_step *step,
+                                 const cv_matrix *block) {
+    cv_normalization how = *(const cv_normalization *)step->argument;
     if (how.by_row)
         how.sums = cv_margin_sums(backend, block, true);
     return normalize_resident(backend, block, how);
 }
 
+/* Each block finds the sums of its own rows, but those of the columns must be kept. */
 static cv_matrix normalize_lazy(cv_backend *backend, const cv_matrix *matrix,
                                 cv_normalization how) {
-    cv_matrix next = cv_lazy_after(backend, matrix, NULL, 0, normalize_block);
-    if (!next.lazy)
-        return next;
     double *sums = how.by_row ? NULL : cv_alloc(backend, matrix->columns, sizeof *sums);
     if (sums)
         CV_RUN(backend, copy, sums, how.sums, matrix->columns * sizeof *sums);
+    how.sums = sums;
+    cv_matrix next = cv_lazy_after(backend, matrix, NULL, 0,
+                                   (cv_lazy_step){normalize_block, &how, sizeof how, sums});
+    cv_free(backend, sums);
     next.type = CV_FLOAT64;
-    next.lazy->normalization = how;
-    next.lazy->normalization.sums = sums;
     return next;
 }
 
 cv_matrix cv_normalized(cv_step *step, cv_normalization how, const char *if_empty) {
     cv_backend *backend = step->backend;
     const cv_matrix *matrix = step->matrix;
-    cv_survey survey = cv_survey_matrix(backend, matrix);
-    if (survey.found[CV_FIRST_NEGATIVE] != CV_NOT_FOUND)
-        refuse_negative(step, (int64_t)survey.found[CV_FIRST_NEGATIVE]);
-    double largest = cv_largest_magnitude(&survey);
-    if (survey.found[CV_FIRST_FRACTION] != CV_NOT_FOUND && largest < largest_logarithm)
+    cv_value_summary summary = cv_summarize_values(backend, matrix);
+    if (summary.found[CV_FIRST_NEGATIVE] != CV_NOT_FOUND)
+        refuse_negative(step, (int64_t)summary.found[CV_FIRST_NEGATIVE]);
+    double largest = cv_largest_magnitude(&summary);
+    if (summary.found[CV_FIRST_FRACTION] != CV_NOT_FOUND && largest < largest_logarithm)
         snprintf(step->warning, sizeof step->warning,
                  "the values look normalised already (fractions, none above %.3g); normalize "
                  "expects raw counts",

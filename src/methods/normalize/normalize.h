@@ -1,5 +1,6 @@
 #pragma once
 
+#include "methods/normalize/operations.h"
 #include "methods/shared/matrix/summaries.h"
 
 /* Checks the step's matrix and returns it normalised. It finds `how.sums` itself.

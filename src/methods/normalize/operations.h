@@ -1,7 +1,7 @@
-/* Normalization's arithmetic, which both back ends compile. */
+/* The operation that scales each stored value by the sum of its row or column. */
 #pragma once
 
-#include "base/matrix.h"
+#include "device/method_table.h"
 
 typedef struct {
     const double *sums;
@@ -17,3 +17,10 @@ CV_INLINE double cv_normalize(cv_normalization how, int64_t row, int64_t column,
     double scaled = value / how.sums[how.by_row ? row : column] * how.factor;
     return how.take_log1p ? log1p(scaled) : scaled;
 }
+
+typedef struct {
+    /* Writes one value for each stored one. */
+    void (*normalize)(cv_backend *backend, const cv_matrix *matrix, cv_normalization how,
+                      double *values);
+} cv_normalize_operations;
+CV_DECLARE_TABLES(normalize);

@@ -1,6 +1,7 @@
 /* A result file as a model: the steps that take new rows to its scores and clusters. */
 #pragma once
 
+#include "methods/normalize/operations.h"
 #include "methods/stage/step.h"
 
 typedef enum {

@@ -1,2 +1,3 @@
 stages += 'svd'
-sources += files('svd.c')
+sources += files('cpu.c', 'svd.c')
+kernel_sources += 'svd/svd.cu'

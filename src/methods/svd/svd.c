@@ -2,6 +2,7 @@
 #include "methods/shared/matrix/dense.h"
 #include "methods/shared/matrix/summaries.h"
 #include "methods/shared/matrix/transpose.h"
+#include "methods/svd/operations.h"
 
 enum {
     NU,
@@ -39,8 +40,8 @@ static int64_t vectors_wanted(const cv_step *step, int option, int64_t side) {
  */
 static cv_matrix wide_copy(cv_backend *backend, const cv_matrix *matrix, int *exponent) {
     cv_matrix dense = cv_new_dense(backend, matrix->rows, matrix->columns, CV_FLOAT64, use_pca);
-    cv_survey survey = cv_survey_matrix(backend, matrix);
-    double largest = cv_largest_magnitude(&survey);
+    cv_value_summary summary = cv_summarize_values(backend, matrix);
+    double largest = cv_largest_magnitude(&summary);
     *exponent = largest > 0 ? ilogb(largest) : 0;
     double divisor = ldexp(1, *exponent);
     cv_matrix operand = cv_resident_number(backend, divisor);
@@ -82,8 +83,8 @@ static void run(cv_step *step) {
     double *values = cv_host_output(step, "d", cv_list_of(cv_numbered_axis("SVD", side)));
     double *left = nu + nv ? cv_scratch(backend, side * rows, sizeof *left) : NULL;
     double *right = nu + nv ? cv_scratch(backend, side * columns, sizeof *right) : NULL;
-    CV_RUN(backend, decompose, &wide, values, rows <= columns ? left : right,
-           rows <= columns ? right : left);
+    CV_RUN_IN(backend, svd, decompose, &wide, values, rows <= columns ? left : right,
+              rows <= columns ? right : left);
     cv_matrix_release(backend, &wide);
     if (!cv_ok(backend))
         return;

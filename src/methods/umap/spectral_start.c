@@ -28,8 +28,8 @@ static double *component_means(cv_step *step, const cv_components *components) {
     const cv_matrix rows = cv_densify(backend, step->matrix);
     const cv_cluster_sums sums = cv_new_cluster_sums(backend, &rows, components->count);
     double *resident = cv_scratch_filled(backend, count + 1, sizeof *resident, 0);
-    CV_RUN(backend, move_rows, &rows, components->of_row, &sums);
-    CV_RUN(backend, update_clusters, &sums, true, resident, resident + count);
+    CV_RUN_IN(backend, lloyd, move_rows, &rows, components->of_row, &sums);
+    CV_RUN_IN(backend, lloyd, update_clusters, &sums, true, resident, resident + count);
     CV_RUN(backend, download, means, resident, count * sizeof *means);
     cv_span_end(backend, span);
     if (!cv_ok(backend))

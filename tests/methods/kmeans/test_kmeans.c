@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "device/memory.h"
+#include "methods/kmeans/operations.h"
 #include "support/methods/hard_cases.h"
 
 static int32_t nearest_center(const double *row, const cv_matrix *centers, long double *square) {
@@ -150,12 +151,13 @@ static void centers_are_drawn_by_squared_distance(void **state) {
     float *log_squares = cv_scratch_filled(backend, 4, sizeof *log_squares, 0x7f);
     uint64_t *resident = cv_scratch(backend, 2, sizeof *resident);
     for (uint64_t key = 0; key < DRAWS; key++) {
-        uint64_t tickets[2] = {0, UINT64_MAX};
-        CV_RUN(backend, upload, resident, tickets, sizeof tickets);
-        CV_RUN(backend, draw_center, &((cv_search){matrix, cv_matrix_rows(&matrix, 0, 1), .k = 1}),
-               0, key, log_squares, resident + 1);
-        CV_RUN(backend, download, tickets, resident, sizeof tickets);
-        counts[tickets[1] % 4]++;
+        uint64_t draws[2] = {0, UINT64_MAX};
+        CV_RUN(backend, upload, resident, draws, sizeof draws);
+        CV_RUN_IN(backend, kmeans, draw_center,
+                  &((cv_search){matrix, cv_matrix_rows(&matrix, 0, 1), .k = 1}), 0, key,
+                  log_squares, resident + 1);
+        CV_RUN(backend, download, draws, resident, sizeof draws);
+        counts[draws[1] % 4]++;
     }
     cv_span_end(backend, span);
     for (int row = 0; row < 4; row++) {

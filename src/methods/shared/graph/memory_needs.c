@@ -1,6 +1,7 @@
 #include "methods/shared/graph/memory_needs.h"
 
 #include "methods/shared/graph/neighbour_lists.h"
+#include "methods/shared/matrix/memory_need.h"
 
 enum {
     LISTED_LINK_BYTES = sizeof(int32_t) + sizeof(double),

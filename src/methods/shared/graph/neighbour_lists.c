@@ -1,6 +1,7 @@
 #include "methods/shared/graph/neighbour_lists.h"
 
 #include "methods/shared/graph/operations.h"
+#include "methods/shared/matrix/summaries.h"
 #include "methods/shared/search/neighbours.h"
 
 enum {

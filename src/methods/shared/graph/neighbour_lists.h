@@ -1,7 +1,7 @@
 /* The nearest neighbours that a stage builds on: those in the neighbour cache, or its own. */
 #pragma once
 
-#include "methods/shared/search/metric.h"
+#include "methods/shared/ranking/metric.h"
 
 #define CV_INHERITED_METRIC_OPTION                                                                 \
     { "--metric", CV_OPTION_CHOICE, "euclidean|cosine", NULL, "by default knn's, or euclidean" }

@@ -4,6 +4,8 @@
 
 #include <float.h>
 
+#include "methods/shared/lanczos/operations.h"
+
 enum {
     SPARE_VECTORS = 7,
     KEPT_BLOCKS = 2,
@@ -46,8 +48,8 @@ static void admit_block(krylov_space *space, double noise) {
     int64_t length = space->round->length;
     cv_matrix block = cv_dense(space->basis + space->size * length, space->width, length);
     CV_RUN(backend, orthonormalize, block.values, block.rows, length);
-    CV_RUN(backend, add_noise, block.values, block.stored, noise / sqrt((double)length),
-           space->draws++);
+    CV_RUN_IN(backend, lanczos, add_noise, block.values, block.stored, noise / sqrt((double)length),
+              space->draws++);
     /* One removal can leave more rounding inside the span than there is noise outside it. */
     for (int pass = 0; pass < 3; pass++) {
         cv_remove_span(backend, &block, space->round->vectors, space->round->found);

@@ -1,1 +1,2 @@
-sources += files('lanczos.c')
+sources += files('cpu.c', 'lanczos.c')
+kernel_sources += 'shared/lanczos/lanczos.cu'

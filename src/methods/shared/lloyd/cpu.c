@@ -1,26 +1,15 @@
 /* Drawing centres and keeping the clusters' sums. */
 #include "device/cpu/cpu.h"
 
-static void gather_rows(cv_backend *backend, const cv_matrix *matrix, const uint64_t *tickets,
+#include "methods/shared/lloyd/operations.h"
+
+static void gather_rows(cv_backend *backend, const cv_matrix *matrix, const uint64_t *draws,
                         int64_t count, double *rows) {
     (void)backend;
     for (int64_t row = 0; row < count; row++)
         for (int64_t column = 0; column < matrix->columns; column++)
             rows[row * matrix->columns + column] =
-                cv_dense_at(matrix, (uint32_t)tickets[row], column);
-}
-
-static void draw_center(cv_backend *backend, const cv_search *search, int64_t first, uint64_t key,
-                        float *log_squares, uint64_t *ticket) {
-    (void)backend;
-    uint64_t least = *ticket;
-#pragma omp parallel for reduction(min : least) if (cv_worth_threads(search->queries.stored))
-    for (int64_t row = 0; row < search->queries.rows; row++) {
-        uint64_t own =
-            cv_seeding_ticket(cv_measure_pair(search, row, 0), first + row, key, &log_squares[row]);
-        least = own < least ? own : least;
-    }
-    *ticket = least;
+                cv_dense_at(matrix, (uint32_t)draws[row], column);
 }
 
 static void add_row(const cv_matrix *matrix, int64_t row, int64_t cluster, int64_t sign,
@@ -67,17 +56,4 @@ static void update_clusters(cv_backend *backend, const cv_cluster_sums *sums, bo
     *change = largest;
 }
 
-static void assigned_squares(cv_backend *backend, const cv_search *search, double *squares) {
-    (void)backend;
-#pragma omp parallel for
-    for (int64_t row = 0; row < search->queries.rows; row++)
-        squares[row] = cv_squared_distance(cv_measure_pair(search, row, search->index[row]));
-}
-
-void cv_cpu_cluster_operations(cv_operations *operations) {
-    operations->gather_rows = gather_rows;
-    operations->draw_center = draw_center;
-    operations->move_rows = move_rows;
-    operations->update_clusters = update_clusters;
-    operations->assigned_squares = assigned_squares;
-}
+const cv_lloyd_operations cv_lloyd_cpu = {gather_rows, move_rows, update_clusters};

@@ -1,20 +1,21 @@
 #include "methods/shared/lloyd/lloyd.h"
 
 #include "methods/shared/matrix/dense.h"
+#include "methods/shared/matrix/summaries.h"
 
 enum {
     TIE_CAPACITY = 16, /* centres that may be in doubt for one row before it is searched directly */
     DOUBTFUL_BATCH = 1 << 18,
     MOST_COPIES = 8,
-    FILTER_BYTES_PER_ROW = 32,
+    SCREEN_BYTES_PER_ROW = 32,
     UNCONTENDED_SUMS = 1 << 16,
 };
 
 cv_cluster_sums cv_new_cluster_sums(cv_backend *backend, const cv_matrix *matrix,
                                     int64_t clusters) {
-    cv_survey survey = cv_survey_matrix(backend, matrix);
-    int last = cv_split(cv_largest_magnitude(&survey)).limb;
-    uint64_t smallest = survey.found[CV_SMALLEST_BITS];
+    cv_value_summary summary = cv_summarize_values(backend, matrix);
+    int last = cv_split(cv_largest_magnitude(&summary)).limb;
+    uint64_t smallest = summary.found[CV_SMALLEST_BITS];
     cv_cluster_sums sums = {.clusters = clusters, .columns = matrix->columns};
     sums.first_limb = smallest == CV_NOT_FOUND ? last : cv_split(cv_from_bits(smallest)).limb;
     sums.limb_count = last - sums.first_limb + CV_LIMBS_PER_VALUE;
@@ -27,17 +28,17 @@ cv_cluster_sums cv_new_cluster_sums(cv_backend *backend, const cv_matrix *matrix
     return sums;
 }
 
-void cv_gather_rows(cv_backend *backend, const cv_matrix *matrix, const uint64_t *tickets,
+void cv_gather_rows(cv_backend *backend, const cv_matrix *matrix, const uint64_t *draws,
                     int64_t count, double *rows) {
     if (!matrix->lazy)
-        CV_RUN(backend, gather_rows, matrix, tickets, count, rows);
+        CV_RUN_IN(backend, lloyd, gather_rows, matrix, draws, count, rows);
     for (int64_t at = 0; matrix->lazy && at < count && cv_ok(backend); at++) {
         const cv_matrix row = cv_dense(rows + at * matrix->columns, 1, matrix->columns);
-        uint64_t ticket = 0;
-        CV_RUN(backend, download, &ticket, tickets + at, sizeof ticket);
+        uint64_t draw = 0;
+        CV_RUN(backend, download, &draw, draws + at, sizeof draw);
         cv_span span = cv_span_begin(backend);
         cv_pass pass =
-            cv_plan_pass(backend, matrix, (cv_pass_plan){.first = (uint32_t)ticket, .count = 1});
+            cv_plan_pass(backend, matrix, (cv_pass_plan){.first = (uint32_t)draw, .count = 1});
         while (cv_next_block(&pass))
             CV_RUN(backend, expand, &pass.block, 0, (cv_standardization){0}, &row);
         cv_span_end(backend, span);
@@ -48,7 +49,7 @@ void cv_gather_rows(cv_backend *backend, const cv_matrix *matrix, const uint64_t
 void cv_sample_rows(cv_backend *backend, const cv_matrix *matrix, int64_t count, uint64_t key,
                     double *rows) {
     cv_span span = cv_span_begin(backend);
-    uint64_t *tickets = cv_host_scratch(backend, count, sizeof *tickets);
+    uint64_t *draws = cv_host_scratch(backend, count, sizeof *draws);
     uint8_t *taken = cv_host_scratch(backend, matrix->rows / 8 + 1, 1);
     for (int64_t draw = 0; draw < count && cv_ok(backend); draw++) {
         uint64_t last = (uint64_t)(matrix->rows - count + draw);
@@ -56,31 +57,32 @@ void cv_sample_rows(cv_backend *backend, const cv_matrix *matrix, int64_t count,
         if (taken[row / 8] >> row % 8 & 1)
             row = last;
         taken[row / 8] |= 1 << row % 8;
-        tickets[draw] = row;
+        draws[draw] = row;
     }
-    const uint64_t *resident = cv_scratch_from(backend, tickets, count, sizeof *tickets);
+    const uint64_t *resident = cv_scratch_from(backend, draws, count, sizeof *draws);
     cv_gather_rows(backend, matrix, resident, count, rows);
     cv_span_end(backend, span);
 }
 
-static bool can_filter(const cv_lloyd *lloyd) {
-    return lloyd->search.queries.columns <= CV_FILTER_COLUMNS;
+static bool can_screen(const cv_lloyd *lloyd) {
+    return lloyd->search.queries.columns <= CV_MAX_SCREEN_COLUMNS;
 }
 
-static void prepare_filter(cv_backend *backend, cv_lloyd *lloyd, const cv_matrix *matrix) {
+static void prepare_screen(cv_backend *backend, cv_lloyd *lloyd, const cv_matrix *matrix) {
     const int64_t rows = matrix->rows;
     const int64_t columns = matrix->columns;
-    if (!cv_ok(backend) || !can_filter(lloyd))
+    if (!cv_ok(backend) || !can_screen(lloyd))
         return;
-    lloyd->frame = cv_fit_frame(backend, matrix);
+    lloyd->scaling = cv_fit_scaling(backend, matrix);
     lloyd->rows = cv_query_space(backend, rows, columns);
     lloyd->centers = cv_reference_space(backend, lloyd->sums.clusters, columns);
     lloyd->scores = cv_scratch(backend, rows, sizeof *lloyd->scores);
     lloyd->doubtful =
-        (cv_row_set){&lloyd->news->doubtful, cv_scratch(backend, rows, sizeof(int32_t))};
-    lloyd->failed = (cv_row_set){&lloyd->news->failed, cv_scratch(backend, rows, sizeof(int32_t))};
+        (cv_row_set){&lloyd->counters->doubtful, cv_scratch(backend, rows, sizeof(int32_t))};
+    lloyd->failed =
+        (cv_row_set){&lloyd->counters->failed, cv_scratch(backend, rows, sizeof(int32_t))};
     lloyd->batch = cv_new_batch(backend, cv_min(rows, DOUBTFUL_BATCH), columns, TIE_CAPACITY);
-    CV_RUN(backend, pack, matrix, lloyd->frame, &lloyd->rows);
+    CV_RUN_IN(backend, screen, pack, matrix, lloyd->scaling, &lloyd->rows);
 }
 
 static int64_t limb_total(const cv_cluster_sums *sums) {
@@ -88,7 +90,6 @@ static int64_t limb_total(const cv_cluster_sums *sums) {
 }
 
 cv_lloyd cv_lloyd_prepare(cv_backend *backend, const cv_matrix *matrix, int64_t clusters) {
-    const cv_operations *operations = backend->operations;
     const int64_t columns = matrix->columns;
     cv_lloyd lloyd = {
         .search = {.queries = matrix->lazy ? *matrix : cv_densify(backend, matrix), .k = 1}};
@@ -97,9 +98,8 @@ cv_lloyd cv_lloyd_prepare(cv_backend *backend, const cv_matrix *matrix, int64_t 
         cv_dense(cv_scratch(backend, clusters * columns, sizeof(double)), clusters, columns);
     lloyd.search.index = cv_scratch(backend, matrix->rows, sizeof(int32_t));
     lloyd.totals = lloyd.sums = cv_new_cluster_sums(backend, matrix, clusters);
-    lloyd.news = cv_scratch(backend, 1, sizeof *lloyd.news);
-    const size_t row_bytes = FILTER_BYTES_PER_ROW +
-                             operations->packed_width(columns) * operations->packed_size +
+    lloyd.counters = cv_scratch(backend, 1, sizeof *lloyd.counters);
+    const size_t row_bytes = SCREEN_BYTES_PER_ROW + cv_packed_row_bytes(backend, columns) +
                              (cv_is_sparse(matrix) ? columns * cv_type_size(matrix->type) : 0);
     lloyd.pass = cv_plan_pass(backend, matrix,
                               (cv_pass_plan){.row_bytes = (int64_t)row_bytes,
@@ -110,7 +110,7 @@ cv_lloyd cv_lloyd_prepare(cv_backend *backend, const cv_matrix *matrix, int64_t 
         lloyd.totals.sizes = cv_scratch(backend, clusters, sizeof(int64_t));
     }
     if (!matrix->lazy)
-        prepare_filter(backend, &lloyd, matrix);
+        prepare_screen(backend, &lloyd, matrix);
     return lloyd;
 }
 
@@ -121,59 +121,61 @@ cv_search cv_lloyd_block(cv_backend *backend, const cv_lloyd *lloyd) {
     return search;
 }
 
-static cv_lloyd_news read_news(cv_backend *backend, const cv_lloyd *lloyd) {
-    cv_lloyd_news news = {0};
-    CV_RUN(backend, download, &news, lloyd->news, sizeof news);
-    return news;
+static cv_lloyd_counters read_counters(cv_backend *backend, const cv_lloyd *lloyd) {
+    cv_lloyd_counters counters = {0};
+    CV_RUN(backend, download, &counters, lloyd->counters, sizeof counters);
+    return counters;
 }
 
 /* The filter settles most rows. For the rest it lists the centres in doubt, for float64. */
-static void filter_rows(cv_backend *backend, cv_lloyd *lloyd, const cv_search *search) {
-    CV_RUN(backend, pack, &search->references, lloyd->frame, &lloyd->centers);
-    CV_RUN(backend, nearest, &lloyd->rows, &lloyd->centers, search->index, lloyd->scores,
-           lloyd->doubtful);
-    int64_t doubtful = read_news(backend, lloyd).doubtful;
+static void screen_rows(cv_backend *backend, cv_lloyd *lloyd, const cv_search *search) {
+    CV_RUN_IN(backend, screen, pack, &search->references, lloyd->scaling, &lloyd->centers);
+    CV_RUN_IN(backend, screen, nearest, &lloyd->rows, &lloyd->centers, search->index, lloyd->scores,
+              lloyd->doubtful);
+    int64_t doubtful = read_counters(backend, lloyd).doubtful;
     cv_batch *batch = &lloyd->batch;
     for (int64_t first = 0; first < doubtful; first += batch->size) {
-        cv_aim_batch(batch, lloyd->doubtful.ids + first, doubtful - first);
-        CV_RUN(backend, copy_queries, &lloyd->rows, &batch->queries);
-        CV_RUN(backend, open_lists, &batch->queries, &lloyd->centers, lloyd->scores, batch->lists);
-        CV_RUN(backend, scan, &batch->queries, &lloyd->centers, (cv_cells){.count = 1},
-               batch->lists);
-        CV_RUN(backend, refine, search, lloyd->frame, &batch->queries, &lloyd->centers,
-               batch->lists, lloyd->failed);
+        cv_set_batch_rows(batch, lloyd->doubtful.ids + first, doubtful - first);
+        CV_RUN_IN(backend, screen, copy_queries, &lloyd->rows, &batch->queries);
+        CV_RUN_IN(backend, screen, open_lists, &batch->queries, &lloyd->centers, lloyd->scores,
+                  batch->lists);
+        CV_RUN_IN(backend, screen, scan, &batch->queries, &lloyd->centers, (cv_cells){.count = 1},
+                  batch->lists);
+        CV_RUN_IN(backend, screen, refine, search, lloyd->scaling, &batch->queries, &lloyd->centers,
+                  batch->lists, lloyd->failed);
     }
 }
 
-static cv_lloyd_news assign_block(cv_backend *backend, cv_lloyd *lloyd, const cv_search *search) {
+static cv_lloyd_counters assign_block(cv_backend *backend, cv_lloyd *lloyd,
+                                      const cv_search *search) {
     if (lloyd->pass.matrix.lazy) {
-        CV_RUN(backend, fill, &lloyd->news->doubtful, 0, 2 * sizeof(int32_t));
-        prepare_filter(backend, lloyd, &search->queries);
+        CV_RUN(backend, fill, &lloyd->counters->doubtful, 0, 2 * sizeof(int32_t));
+        prepare_screen(backend, lloyd, &search->queries);
     }
-    if (can_filter(lloyd))
-        filter_rows(backend, lloyd, search);
-    cv_lloyd_news news = read_news(backend, lloyd);
-    int64_t direct = can_filter(lloyd) ? news.failed : search->queries.rows;
+    if (can_screen(lloyd))
+        screen_rows(backend, lloyd, search);
+    cv_lloyd_counters counters = read_counters(backend, lloyd);
+    int64_t direct = can_screen(lloyd) ? counters.failed : search->queries.rows;
     if (direct)
-        CV_RUN(backend, search_directly, search, lloyd->failed.ids, direct);
-    lloyd->refined_rows += news.doubtful - news.failed;
+        CV_RUN_IN(backend, ranking, search_directly, search, lloyd->failed.ids, direct);
+    lloyd->refined_rows += counters.doubtful - counters.failed;
     lloyd->direct_rows += direct;
-    return news;
+    return counters;
 }
 
 /* Returns how far the centres moved in the update before it. With `moves`, rows also join their
  * clusters' sums while their block is at hand. */
 static double assign(cv_backend *backend, cv_lloyd *lloyd, bool moves) {
-    cv_lloyd_news news = {0};
+    cv_lloyd_counters counters = {0};
     while (cv_next_block(&lloyd->pass)) {
         const cv_search search = cv_lloyd_block(backend, lloyd);
         cv_cluster_sums sums = lloyd->sums;
         sums.members += lloyd->pass.first;
-        news = assign_block(backend, lloyd, &search);
+        counters = assign_block(backend, lloyd, &search);
         if (moves)
-            CV_RUN(backend, move_rows, &search.queries, search.index, &sums);
+            CV_RUN_IN(backend, lloyd, move_rows, &search.queries, search.index, &sums);
     }
-    return lloyd->pass.team ? read_news(backend, lloyd).change : news.change;
+    return lloyd->pass.team ? read_counters(backend, lloyd).change : counters.change;
 }
 
 static void add_up(const cv_pass *pass, const int64_t *own, int64_t count, int64_t *total) {
@@ -190,16 +192,16 @@ void cv_lloyd_run(cv_backend *backend, cv_lloyd *lloyd, int64_t max_iterations, 
     const cv_cluster_sums *sums = &lloyd->sums;
     lloyd->iterations = 0;
     lloyd->converged = false;
-    CV_RUN(backend, fill, lloyd->news, 0, sizeof *lloyd->news);
+    CV_RUN(backend, fill, lloyd->counters, 0, sizeof *lloyd->counters);
     assign(backend, lloyd, max_iterations > 0);
     while (lloyd->iterations < max_iterations && !lloyd->converged && cv_ok(backend)) {
         if (lloyd->pass.team) {
             add_up(&lloyd->pass, sums->limbs, limb_total(sums), lloyd->totals.limbs);
             add_up(&lloyd->pass, sums->sizes, sums->clusters, lloyd->totals.sizes);
         }
-        CV_RUN(backend, fill, lloyd->news, 0, sizeof *lloyd->news);
-        CV_RUN(backend, update_clusters, &lloyd->totals, true, lloyd->search.references.values,
-               &lloyd->news->change);
+        CV_RUN(backend, fill, lloyd->counters, 0, sizeof *lloyd->counters);
+        CV_RUN_IN(backend, lloyd, update_clusters, &lloyd->totals, true,
+                  lloyd->search.references.values, &lloyd->counters->change);
         lloyd->iterations++;
         lloyd->converged = assign(backend, lloyd, lloyd->iterations < max_iterations) <= tolerance;
         cv_progress(backend, "the iterations allowed",

@@ -2,14 +2,16 @@
  * a lazy matrix; what is known of each row then stays resident all the same. */
 #pragma once
 
-#include "methods/shared/search/candidates.h"
+#include "device/pass.h"
+#include "methods/shared/lloyd/operations.h"
+#include "methods/shared/screen/workspace.h"
 
 /* What the host needs to know of an iteration, together so that one copy brings it. */
 typedef struct {
     double change;
     int32_t doubtful;
     int32_t failed;
-} cv_lloyd_news;
+} cv_lloyd_counters;
 
 typedef struct {
     cv_search search; /* rows, centres and labels */
@@ -21,14 +23,14 @@ typedef struct {
     int64_t refined_rows; /* over all runs: assignments that the filter left in doubt */
     int64_t direct_rows;  /* and those that it could not narrow down at all */
 
-    cv_frame frame; /* the filter, for all rows if they are resident and else for one block */
+    cv_scaling scaling; /* the filter, for all rows if they are resident and else for one block */
     cv_packed rows;
     cv_packed centers;
     float *scores;
     cv_row_set doubtful;
     cv_row_set failed;
     cv_batch batch;
-    cv_lloyd_news *news;
+    cv_lloyd_counters *counters;
 } cv_lloyd;
 
 /* All in scratch. The caller then fills search.references.values with the starting centres. */
@@ -43,8 +45,8 @@ void cv_lloyd_run(cv_backend *backend, cv_lloyd *lloyd, int64_t max_iterations, 
 /* Empty sums, in scratch, that can hold any rows of this matrix. */
 cv_cluster_sums cv_new_cluster_sums(cv_backend *backend, const cv_matrix *matrix, int64_t clusters);
 
-/* Copies the rows that resident tickets name. */
-void cv_gather_rows(cv_backend *backend, const cv_matrix *matrix, const uint64_t *tickets,
+/* Copies the rows that resident draws name. */
+void cv_gather_rows(cv_backend *backend, const cv_matrix *matrix, const uint64_t *draws,
                     int64_t count, double *rows);
 
 /* Copies `count` different rows, drawn uniformly, into `rows`. */

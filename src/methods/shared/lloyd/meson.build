@@ -1,2 +1,2 @@
 sources += files('cpu.c', 'lloyd.c')
-kernel_sources += ['shared/lloyd/clusters.cu']
+kernel_sources += 'shared/lloyd/lloyd.cu'

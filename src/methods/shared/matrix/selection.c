@@ -34,21 +34,21 @@ void cv_allocate_entries(cv_backend *backend, cv_matrix *sparse) {
     sparse->column_indices = cv_alloc(backend, sparse->stored, sizeof(int32_t));
 }
 
-static cv_matrix select_in_block(cv_backend *backend, const cv_lazy *lazy, const cv_matrix *block) {
-    return cv_select(backend, block, (cv_choice){0},
-                     (cv_choice){lazy->column_count, lazy->columns});
+/* The step's argument is the list of columns. */
+static cv_matrix select_in_block(cv_backend *backend, const cv_lazy_step *step,
+                                 const cv_matrix *block) {
+    const cv_choice columns = {(int64_t)(step->argument_bytes / sizeof(int32_t)),
+                               (int32_t *)step->argument};
+    return cv_select(backend, block, (cv_choice){0}, columns);
 }
 
 static cv_matrix select_in_lazy(cv_backend *backend, const cv_matrix *matrix, cv_choice rows,
                                 cv_choice columns) {
-    cv_matrix next = cv_lazy_after(backend, matrix, rows.places, rows.count,
-                                   columns.places ? select_in_block : NULL);
-    if (!next.lazy || !columns.places)
-        return next;
-    next.columns = next.lazy->column_count = columns.count;
-    next.lazy->columns = cv_host_alloc(columns.count, sizeof *columns.places, &backend->error);
-    if (next.lazy->columns)
-        memcpy(next.lazy->columns, columns.places, columns.count * sizeof *columns.places);
+    const cv_lazy_step step = {columns.places ? select_in_block : NULL, columns.places,
+                               columns.count * sizeof(int32_t), NULL};
+    cv_matrix next = cv_lazy_after(backend, matrix, rows.places, rows.count, step);
+    if (next.lazy && columns.places)
+        next.columns = columns.count;
     return next;
 }
 
@@ -89,12 +89,12 @@ cv_matrix cv_select(cv_backend *backend, const cv_matrix *matrix, cv_choice rows
 cv_axis cv_narrow_axis(cv_step *step, cv_axis axis, cv_choice choice) {
     if (!choice.places || !cv_ok(step->backend))
         return axis;
-    int32_t *picks = cv_host_alloc(choice.count, sizeof *picks, &step->backend->error);
-    if (!picks)
+    int32_t *subset = cv_host_alloc(choice.count, sizeof *subset, &step->backend->error);
+    if (!subset)
         return axis;
     for (int64_t entry = 0; entry < choice.count; entry++)
-        picks[entry] = (int32_t)cv_axis_index(&axis, choice.places[entry]);
-    axis.subset = step->picks[step->pick_count++] = picks;
+        subset[entry] = (int32_t)cv_axis_index(&axis, choice.places[entry]);
+    axis.subset = step->picks[step->pick_count++] = subset;
     axis.count = choice.count;
     return axis;
 }

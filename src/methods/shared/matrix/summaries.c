@@ -20,24 +20,24 @@ static uint64_t position_in_whole(const cv_pass *pass, uint64_t position) {
     return (uint64_t)((pass->first + entry.row) * pass->matrix.columns + entry.column);
 }
 
-cv_survey cv_survey_matrix(cv_backend *backend, const cv_matrix *matrix) {
+cv_value_summary cv_summarize_values(cv_backend *backend, const cv_matrix *matrix) {
     cv_span span = cv_span_begin(backend);
-    cv_survey survey = cv_empty_survey();
+    cv_value_summary summary = cv_empty_summary();
     cv_pass pass = shared_pass(backend, matrix);
     while (cv_next_block(&pass)) {
-        cv_survey part = cv_empty_survey();
-        cv_survey *resident = cv_scratch_filled(backend, 1, sizeof part, 0xff);
-        CV_RUN(backend, survey, &pass.block, resident);
+        cv_value_summary part = cv_empty_summary();
+        cv_value_summary *resident = cv_scratch_filled(backend, 1, sizeof part, 0xff);
+        CV_RUN(backend, summarize, &pass.block, resident);
         CV_RUN(backend, download, &part, resident, sizeof part);
-        for (int finding = 0; finding < CV_FINDINGS; finding++)
-            if (finding >= CV_SMALLEST_BITS)
-                cv_record_finding(&survey, finding, true, part.found[finding]);
-            else if (survey.found[finding] == CV_NOT_FOUND)
-                survey.found[finding] = position_in_whole(&pass, part.found[finding]);
+        for (int field = 0; field < CV_SUMMARY_FIELDS; field++)
+            if (field >= CV_SMALLEST_BITS)
+                cv_lower_field(&summary, field, true, part.found[field]);
+            else if (summary.found[field] == CV_NOT_FOUND)
+                summary.found[field] = position_in_whole(&pass, part.found[field]);
     }
-    cv_least_across(&pass, survey.found, CV_FINDINGS);
+    cv_least_across(&pass, summary.found, CV_SUMMARY_FIELDS);
     cv_span_end(backend, span);
-    return survey;
+    return summary;
 }
 
 static void merge_block(cv_moments *totals, const cv_moments *part, int64_t columns) {

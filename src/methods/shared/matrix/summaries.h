@@ -3,7 +3,7 @@
 
 #include "methods/shared/matrix/memory_need.h"
 
-cv_survey cv_survey_matrix(cv_backend *backend, const cv_matrix *matrix);
+cv_value_summary cv_summarize_values(cv_backend *backend, const cv_matrix *matrix);
 
 /* The moments of each column's stored values, as host scratch. */
 cv_moments *cv_column_moments(cv_backend *backend, const cv_matrix *matrix, cv_measure measure);

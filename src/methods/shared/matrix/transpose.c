@@ -3,17 +3,17 @@
 #include "methods/shared/matrix/selection.h"
 
 /* Transposes some neighbouring columns into their rows of `transposed`, from entry `first` on. */
-static void transpose_piece(cv_backend *backend, const cv_matrix *matrix, cv_choice columns,
-                            int64_t first, const cv_matrix *transposed) {
-    cv_matrix piece = cv_select(backend, matrix, (cv_choice){0}, columns);
+static void transpose_part(cv_backend *backend, const cv_matrix *matrix, cv_choice columns,
+                           int64_t first, const cv_matrix *transposed) {
+    cv_matrix part = cv_select(backend, matrix, (cv_choice){0}, columns);
     cv_matrix turned = {0};
     size_t size = cv_type_size(matrix->type);
-    CV_RUN(backend, transpose, &piece, &turned);
+    CV_RUN(backend, transpose, &part, &turned);
     CV_RUN(backend, copy, (char *)transposed->values + first * size, turned.values,
            turned.stored * size);
     CV_RUN(backend, copy, transposed->column_indices + first, turned.column_indices,
            turned.stored * sizeof(int32_t));
-    cv_matrix_release(backend, &piece);
+    cv_matrix_release(backend, &part);
     cv_matrix_release(backend, &turned);
 }
 
@@ -35,16 +35,16 @@ cv_matrix cv_transpose_in_parts(cv_backend *backend, const cv_matrix *matrix, in
     cv_span span = cv_span_begin(backend);
     const cv_moments *moments = cv_column_moments(backend, matrix, (cv_measure){0});
     int64_t *offsets = cv_host_scratch(backend, columns + 1, sizeof *offsets);
-    cv_choice piece = cv_new_choice(backend, columns);
-    /* Quarters, so that a piece, its transpose and the workspace fit beside both matrices. */
+    cv_choice part = cv_new_choice(backend, columns);
+    /* Quarters, so that a part, its transpose and the workspace fit beside both matrices. */
     for (int64_t column = 0; column < columns && cv_ok(backend); column++) {
         offsets[column + 1] = offsets[column] + (int64_t)moments[column].count;
-        piece.places[piece.count++] = (int32_t)column;
-        int64_t first = offsets[piece.places[0]];
+        part.places[part.count++] = (int32_t)column;
+        int64_t first = offsets[part.places[0]];
         if (column + 1 == columns ||
             offsets[column + 1] + (int64_t)moments[column + 1].count - first > most_stored / 4) {
-            transpose_piece(backend, matrix, piece, first, &transposed);
-            piece.count = 0;
+            transpose_part(backend, matrix, part, first, &transposed);
+            part.count = 0;
         }
     }
     CV_RUN(backend, upload, transposed.row_offsets, offsets, (columns + 1) * sizeof *offsets);

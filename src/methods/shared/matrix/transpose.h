@@ -3,7 +3,7 @@
 
 #include "device/backend.h"
 
-/* A lasting transpose, made in pieces of at most `most_stored` entries or one column. */
+/* A lasting transpose, made in parts of at most `most_stored` entries or one column. */
 cv_matrix cv_transpose_in_parts(cv_backend *backend, const cv_matrix *matrix, int64_t most_stored);
 
 static inline cv_matrix cv_transposed(cv_backend *backend, const cv_matrix *matrix) {

@@ -4,6 +4,7 @@
 #include "methods/shared/search/neighbours.h"
 
 #include "methods/shared/lloyd/lloyd.h"
+#include "methods/shared/search/operations.h"
 
 enum {
     FIRST_LEVEL_ROWS = 64,
@@ -22,7 +23,7 @@ typedef struct {
     const cv_search *search;
     int64_t wanted; /* in a self-search, a query is its own first neighbour at first */
     int levels;
-    cv_frame frame;
+    cv_scaling scaling;
     cv_cells cells;
     cv_packed references;
 } search_index;
@@ -43,16 +44,16 @@ static int64_t guess_rank(int64_t wanted, double share) {
 }
 
 /* Gives each row its cell, and returns the rows' least margins in scratch. */
-static uint32_t *place_rows(cv_backend *backend, const cv_matrix *matrix, cv_frame frame,
+static uint32_t *place_rows(cv_backend *backend, const cv_matrix *matrix, cv_scaling scaling,
                             const cv_packed *centers, int32_t *labels) {
     uint32_t *margins =
         cv_scratch_filled(backend, centers->rows * centers->rows, sizeof *margins, 0xff);
     cv_span span = cv_span_begin(backend);
     cv_packed rows = cv_query_space(backend, matrix->rows, matrix->columns);
     float *scores = cv_scratch(backend, matrix->rows, sizeof *scores);
-    CV_RUN(backend, pack, matrix, frame, &rows);
-    CV_RUN(backend, nearest, &rows, centers, labels, scores, (cv_row_set){0});
-    CV_RUN(backend, cell_margins, &rows, centers, labels, scores, margins);
+    CV_RUN_IN(backend, screen, pack, matrix, scaling, &rows);
+    CV_RUN_IN(backend, screen, nearest, &rows, centers, labels, scores, (cv_row_set){0});
+    CV_RUN_IN(backend, search, cell_margins, &rows, centers, labels, scores, margins);
     cv_span_end(backend, span);
     return margins;
 }
@@ -79,13 +80,13 @@ static const int32_t *find_cells(cv_backend *backend, search_index *index) {
     cv_sample_rows(backend, &sample, count, 1, lloyd.search.references.values);
     cv_lloyd_run(backend, &lloyd, CELL_ITERATIONS, 0);
 
-    CV_RUN(backend, pack, &lloyd.search.references, index->frame, &lloyd.centers);
-    const uint32_t *margins = place_rows(backend, matrix, index->frame, &lloyd.centers, labels);
+    CV_RUN_IN(backend, screen, pack, &lloyd.search.references, index->scaling, &lloyd.centers);
+    const uint32_t *margins = place_rows(backend, matrix, index->scaling, &lloyd.centers, labels);
     const uint32_t *query_margins =
         search->skip_self
             ? margins
-            : place_rows(backend, &search->queries, index->frame, &lloyd.centers, query_labels);
-    CV_RUN(backend, cell_gaps, &lloyd.centers, query_margins, margins, gaps);
+            : place_rows(backend, &search->queries, index->scaling, &lloyd.centers, query_labels);
+    CV_RUN_IN(backend, search, cell_gaps, &lloyd.centers, query_margins, margins, gaps);
     cv_span_end(backend, span);
     index->cells = (cv_cells){.count = (int32_t)count, .labels = query_labels, .gaps = gaps};
     return labels;
@@ -96,17 +97,17 @@ static search_index build_index(cv_backend *backend, const cv_search *search) {
     search_index index = {.search = search, .wanted = search->k + search->skip_self, .levels = 1};
     for (int64_t rows = matrix->rows; rows > FIRST_LEVEL_ROWS; rows /= 4)
         index.levels++;
-    index.frame = cv_fit_frame(backend, matrix);
+    index.scaling = cv_fit_scaling(backend, matrix);
     const int32_t *labels = find_cells(backend, &index);
 
     /* Ties go to the lower row, so a row with enough earlier copies is nobody's neighbour. */
-    uint8_t *surplus = cv_scratch(backend, matrix->rows, sizeof *surplus);
+    uint8_t *duplicates = cv_scratch(backend, matrix->rows, sizeof *duplicates);
     int32_t *order = cv_scratch(backend, matrix->rows, sizeof *order);
     int32_t *starts =
         cv_scratch(backend, (int64_t)index.levels * index.cells.count + 1, sizeof *starts);
-    CV_RUN(backend, mark_surplus, matrix, index.wanted, surplus);
-    CV_RUN(backend, group_rows, matrix->rows, labels, surplus, index.levels, index.cells.count,
-           order, starts);
+    CV_RUN_IN(backend, search, mark_duplicates, matrix, index.wanted, duplicates);
+    CV_RUN_IN(backend, search, group_rows, matrix->rows, labels, duplicates, index.levels,
+              index.cells.count, order, starts);
     index.cells.starts = starts;
     index.references = cv_reference_space(backend, matrix->rows, matrix->columns);
     index.references.ids = order;
@@ -121,30 +122,30 @@ typedef struct {
 } pending_rows;
 
 /* One pass of the filter. Returns how many of the pending rows it answered. */
-static int64_t filter_queries(cv_backend *backend, const search_index *index, int64_t capacity,
+static int64_t screen_queries(cv_backend *backend, const search_index *index, int64_t capacity,
                               pending_rows *pending) {
     const cv_packed *references = &index->references;
     int64_t count = pending->count;
     cv_span span = cv_span_begin(backend);
     cv_batch batch = cv_new_batch(backend, count, index->search->queries.columns,
                                   cv_min(capacity, references->rows));
-    CV_RUN(backend, pack, &index->search->references, index->frame, references);
+    CV_RUN_IN(backend, screen, pack, &index->search->references, index->scaling, references);
     CV_RUN(backend, fill, pending->failed.count, 0, sizeof(int32_t));
     for (int64_t first = 0; first < count && cv_ok(backend); first += batch.size) {
         if (first > 0)
             cv_progress(backend, "the rows", (double)first / (double)count);
-        cv_aim_batch(&batch, pending->ids + first, count - first);
-        CV_RUN(backend, pack, &index->search->queries, index->frame, &batch.queries);
-        CV_RUN(backend, open_lists, &batch.queries, references, NULL, batch.lists);
+        cv_set_batch_rows(&batch, pending->ids + first, count - first);
+        CV_RUN_IN(backend, screen, pack, &index->search->queries, index->scaling, &batch.queries);
+        CV_RUN_IN(backend, screen, open_lists, &batch.queries, references, NULL, batch.lists);
         cv_cells cells = index->cells;
         for (int level = 0; level < index->levels; level++, cells.starts += cells.count) {
             double share = ldexp(1, 2 * (level + 1 - index->levels));
-            CV_RUN(backend, scan, &batch.queries, references, cells, batch.lists);
-            CV_RUN(backend, tighten, &batch.queries, references, guess_rank(index->wanted, share),
-                   batch.lists);
+            CV_RUN_IN(backend, screen, scan, &batch.queries, references, cells, batch.lists);
+            CV_RUN_IN(backend, screen, tighten, &batch.queries, references,
+                      guess_rank(index->wanted, share), batch.lists);
         }
-        CV_RUN(backend, refine, index->search, index->frame, &batch.queries, references,
-               batch.lists, pending->failed);
+        CV_RUN_IN(backend, screen, refine, index->search, index->scaling, &batch.queries,
+                  references, batch.lists, pending->failed);
     }
     int32_t failed = 0;
     CV_RUN(backend, download, &failed, pending->failed.count, sizeof failed);
@@ -154,36 +155,36 @@ static int64_t filter_queries(cv_backend *backend, const search_index *index, in
     return count - failed;
 }
 
-/* Far from the frame's centre, a tight group rounds to a blur. This pass centres the frame on one
- * pending row and scales it by that row's k-th distance, which sharpens its whole group. */
-static int64_t filter_around_one(cv_backend *backend, search_index index, int64_t capacity,
+/* Far from the scaling's centre, a tight group rounds to a blur. This pass centres the scaling on
+ * one pending row and scales it by that row's k-th distance, which sharpens its whole group. */
+static int64_t screen_recentered(cv_backend *backend, search_index index, int64_t capacity,
                                  pending_rows *pending) {
     const cv_search *search = index.search;
     const int32_t *chosen = pending->ids + pending->count / 2;
     int32_t row = 0;
     double reach = 0;
-    CV_RUN(backend, search_directly, search, chosen, 1);
+    CV_RUN_IN(backend, ranking, search_directly, search, chosen, 1);
     CV_RUN(backend, download, &row, chosen, sizeof row);
     CV_RUN(backend, download, &reach, search->distance + (row + 1) * search->k - 1, sizeof reach);
     if (!isnormal(reach))
         return 0;
     int32_t exponent = (int32_t)cv_min(3 - ilogb(search->cosine ? sqrt(2 * reach) : reach), 1023);
-    uint64_t ticket = (uint64_t)row;
+    uint64_t draw = (uint64_t)row;
     cv_span span = cv_span_begin(backend);
-    index.frame.exponent = cv_scratch_from(backend, &exponent, 1, sizeof exponent);
-    index.frame.center = cv_scratch(backend, search->queries.columns, sizeof(double));
-    index.cells.gaps = NULL; /* they were measured in the other frame */
-    const uint64_t *resident = cv_scratch_from(backend, &ticket, 1, sizeof ticket);
-    CV_RUN(backend, gather_rows, &search->queries, resident, 1, index.frame.center);
-    int64_t answered = filter_queries(backend, &index, capacity, pending);
+    index.scaling.exponent = cv_scratch_from(backend, &exponent, 1, sizeof exponent);
+    index.scaling.center = cv_scratch(backend, search->queries.columns, sizeof(double));
+    index.cells.gaps = NULL; /* they were measured in the other scaling */
+    const uint64_t *resident = cv_scratch_from(backend, &draw, 1, sizeof draw);
+    CV_RUN_IN(backend, lloyd, gather_rows, &search->queries, resident, 1, index.scaling.center);
+    int64_t answered = screen_queries(backend, &index, capacity, pending);
     cv_span_end(backend, span);
     return answered;
 }
 
 cv_search_effort cv_find_neighbours(cv_backend *backend, const cv_search *search) {
     int64_t rows = search->queries.rows;
-    if (search->queries.columns > CV_FILTER_COLUMNS) {
-        CV_RUN(backend, search_directly, search, NULL, rows);
+    if (search->queries.columns > CV_MAX_SCREEN_COLUMNS) {
+        CV_RUN_IN(backend, ranking, search_directly, search, NULL, rows);
         return (cv_search_effort){.cells = 1, .direct_rows = rows};
     }
     cv_span span = cv_span_begin(backend);
@@ -195,21 +196,21 @@ cv_search_effort cv_find_neighbours(cv_backend *backend, const cv_search *search
     pending.failed.count = cv_scratch(backend, 1, sizeof(int32_t));
     pending.failed.ids = cv_scratch(backend, rows, sizeof(int32_t));
     int32_t *starts = cv_scratch(backend, index.cells.count + 1, sizeof *starts);
-    CV_RUN(backend, group_rows, rows, index.cells.labels, NULL, 1, index.cells.count, pending.ids,
-           starts);
+    CV_RUN_IN(backend, search, group_rows, rows, index.cells.labels, NULL, 1, index.cells.count,
+              pending.ids, starts);
 
     /* The last level brings a list to some four times the rank before it; this is twice that,
      * for rounding and for chance. */
     int64_t capacity = 8 * guess_rank(index.wanted, 0.25) + 2 * (int64_t)FIRST_LEVEL_ROWS;
-    filter_queries(backend, &index, capacity, &pending);
+    screen_queries(backend, &index, capacity, &pending);
     for (int64_t answered = pending.count; cv_min(answered, pending.count) >= MIN_PASS_ROWS;) {
-        answered = filter_around_one(backend, index, capacity, &pending);
-        effort.reframed_rows += answered;
+        answered = screen_recentered(backend, index, capacity, &pending);
+        effort.recentered_rows += answered;
     }
     if (pending.count >= MIN_PASS_ROWS)
-        effort.retried_rows = filter_queries(backend, &index, RETRY_GROWTH * capacity, &pending);
+        effort.retried_rows = screen_queries(backend, &index, RETRY_GROWTH * capacity, &pending);
     if (pending.count)
-        CV_RUN(backend, search_directly, search, pending.ids, pending.count);
+        CV_RUN_IN(backend, ranking, search_directly, search, pending.ids, pending.count);
     effort.direct_rows = pending.count;
     cv_span_end(backend, span);
     return effort;

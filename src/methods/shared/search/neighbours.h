@@ -1,13 +1,13 @@
 /* Exact nearest neighbours of dense rows: filter, refine, certify. */
 #pragma once
 
-#include "methods/shared/matrix/summaries.h"
+#include "methods/shared/ranking/operations.h"
 
 typedef struct {
     int64_t cells;
-    int64_t reframed_rows; /* answered in a frame of their own neighbourhood */
-    int64_t retried_rows;  /* answered with longer lists */
-    int64_t direct_rows;   /* searched in float64 alone */
+    int64_t recentered_rows; /* answered in a scaling of their own neighbourhood */
+    int64_t retried_rows;    /* answered with longer lists */
+    int64_t direct_rows;     /* searched in float64 alone */
 } cv_search_effort;
 
 /* With `skip_self`, the queries must be the references. `distance` must be set. */

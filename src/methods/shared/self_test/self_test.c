@@ -22,15 +22,16 @@ static double exact_in_half(int row, int column) {
 
 /* Tensor cores do not specify their rounding, so this measures it against the allowance. */
 static void test_scores(cv_backend *backend, const cv_matrix *rows, const double *host) {
-    cv_frame frame;
-    frame.center = cv_scratch_filled(backend, COLUMNS, sizeof(double), 0);
-    frame.exponent = cv_scratch_filled(backend, 1, sizeof(int32_t), 0);
+    cv_scaling scaling;
+    scaling.center = cv_scratch_filled(backend, COLUMNS, sizeof(double), 0);
+    scaling.exponent = cv_scratch_filled(backend, 1, sizeof(int32_t), 0);
     cv_packed references = cv_reference_space(backend, ROWS, COLUMNS);
     cv_batch batch = cv_new_batch(backend, ROWS, COLUMNS, ROWS);
-    CV_RUN(backend, pack, rows, frame, &references);
-    CV_RUN(backend, pack, rows, frame, &batch.queries);
-    CV_RUN(backend, open_lists, &batch.queries, &references, NULL, batch.lists);
-    CV_RUN(backend, scan, &batch.queries, &references, (cv_cells){.count = 1}, batch.lists);
+    CV_RUN_IN(backend, screen, pack, rows, scaling, &references);
+    CV_RUN_IN(backend, screen, pack, rows, scaling, &batch.queries);
+    CV_RUN_IN(backend, screen, open_lists, &batch.queries, &references, NULL, batch.lists);
+    CV_RUN_IN(backend, screen, scan, &batch.queries, &references, (cv_cells){.count = 1},
+              batch.lists);
 
     cv_candidate entries[ROWS * ROWS] = {0};
     int32_t counts[ROWS] = {0};
@@ -64,7 +65,8 @@ static void test_scores(cv_backend *backend, const cv_matrix *rows, const double
 static void test_clusters(cv_backend *backend, const cv_matrix *rows, const double *host) {
     cv_lloyd lloyd = cv_lloyd_prepare(backend, rows, 2);
     const uint64_t *first_row_twice = cv_scratch_filled(backend, 2, sizeof(uint64_t), 0);
-    CV_RUN(backend, gather_rows, rows, first_row_twice, 2, lloyd.search.references.values);
+    CV_RUN_IN(backend, lloyd, gather_rows, rows, first_row_twice, 2,
+              lloyd.search.references.values);
     cv_lloyd_run(backend, &lloyd, 1, 0);
     double center[COLUMNS] = {0};
     int32_t label = 0;

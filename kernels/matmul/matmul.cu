@@ -1,0 +1,24 @@
+// The operations of matmul on the GPU.
+#include "kernels/device/libraries.cuh"
+#include "methods/matmul/operations.h"
+
+namespace {
+
+void multiply_single(cv_backend *backend, const cv_product *product) {
+    if (vendor_libraries *with = use_library(backend, CUBLAS))
+        call_gemm<float>(backend, with->blas, with->cublasSgemm_v2, *product);
+}
+
+__global__ void mirror_kernel(double *matrix, int64_t size) {
+    EACH_THREAD (at, size * size)
+        if (at % size > at / size)
+            matrix[at] = matrix[at % size * size + at / size];
+}
+
+void mirror(cv_backend *backend, double *matrix, int64_t size) {
+    launch(backend, mirror_kernel, thread_each(backend, size * size), matrix, size);
+}
+
+} // namespace
+
+const cv_matmul_operations cv_matmul_cuda = {multiply_single, mirror};

@@ -1,0 +1,102 @@
+// Each row against a set of centres: which scores best, and how far apart their cells lie.
+#include "kernels/shared/screen/launchers.cuh"
+#include "kernels/shared/screen/score_tiles.cuh"
+
+namespace screen {
+
+struct best_two {
+    float best = INFINITY;
+    float second = INFINITY;
+    int winner = 0;
+
+    __device__ void admit(float score, int reference) {
+        winner = score < best ? reference : winner;
+        second = fminf(second, fmaxf(best, score));
+        best = fminf(best, score);
+    }
+    __device__ void merge(best_two other) {
+        admit(other.best, other.winner);
+        second = fminf(second, other.second);
+    }
+};
+
+// A thread keeps a best_two for each of its queries. At the end the four lanes that share a query
+// merge theirs, and the tiles' memory carries them to one thread per query, which applies the
+// bound; a barrier stands on either side of that use. Two more surround the one atomic
+// addition that makes room for all the block's doubtful rows.
+template <typename Tiles>
+__global__ void __launch_bounds__(Tiles::THREADS, Tiles::RESIDENT_BLOCKS)
+    nearest_kernel(cv_packed queries, cv_packed references, int32_t *labels, float *best_scores,
+                   cv_row_set doubtful) {
+    __shared__ int block_doubtful;
+    __shared__ int block_start;
+    if (threadIdx.x == 0)
+        block_doubtful = 0;
+    best_two leaders[2 * Tiles::STRIPS];
+    whole_walk walk = {static_cast<int>(references.rows)};
+    int64_t first_query = int64_t{blockIdx.x} * Tiles::QUERIES;
+    prefetch(queries.roundings + cv_min(first_query + threadIdx.x, queries.rows - 1));
+    Tiles::run(queries, references, tile_memory, walk, [&](auto scores, int first) {
+        using patch = decltype(scores);
+#pragma unroll
+        for (int reference = 0; reference < patch::REFERENCES; reference++) {
+            if (reference > 0 && reference % 2 == 0 && first + reference * 4 >= walk.end)
+                break;
+#pragma unroll
+            for (int query = patch::FIRST_QUERY; query < patch::END_QUERY; query++)
+                leaders[query].admit(scores.score(query, reference),
+                                     first + patch::reference_offset(reference));
+        }
+    });
+
+    auto *merged = reinterpret_cast<best_two(*)[Tiles::QUERIES]>(tile_memory);
+    __syncthreads();
+#pragma unroll
+    for (int query = 0; query < 2 * Tiles::STRIPS; query++) {
+        best_two &own = leaders[query];
+        for (int distance = 1; distance < 4; distance *= 2)
+            own.merge({__shfl_xor_sync(ALL_LANES, own.best, distance),
+                       __shfl_xor_sync(ALL_LANES, own.second, distance),
+                       __shfl_xor_sync(ALL_LANES, own.winner, distance)});
+        if (lane_index() % 4 == 0)
+            merged[threadIdx.x / WARP % Tiles::REFERENCE_WARPS]
+                  [Tiles::warp_first_query() + query_offset(query)] = own;
+    }
+    __syncthreads();
+    constexpr int TURNS = (Tiles::QUERIES + Tiles::THREADS - 1) / Tiles::THREADS;
+    int slots[TURNS];
+#pragma unroll
+    for (int turn = 0; turn < TURNS; turn++) {
+        int own = turn * Tiles::THREADS + threadIdx.x;
+        int64_t query = first_query + own;
+        slots[turn] = -1;
+        if (own >= Tiles::QUERIES || query >= queries.rows)
+            continue;
+        best_two result = merged[0][own];
+        for (int warp = 1; warp < Tiles::REFERENCE_WARPS; warp++)
+            result.merge(merged[warp][own]);
+        labels[query] = result.winner;
+        best_scores[query] = result.best;
+        cv_bound bound = cv_bound_for(&queries, query, &references);
+        if (doubtful.ids && !cv_clear_winner(&bound, result.best, result.second))
+            slots[turn] = atomicAdd(&block_doubtful, 1);
+    }
+    __syncthreads();
+    if (threadIdx.x == 0 && block_doubtful)
+        block_start = atomicAdd(doubtful.count, block_doubtful);
+    __syncthreads();
+#pragma unroll
+    for (int turn = 0; turn < TURNS; turn++)
+        if (slots[turn] >= 0)
+            doubtful.ids[block_start + slots[turn]] =
+                static_cast<int32_t>(first_query + turn * Tiles::THREADS + threadIdx.x);
+}
+
+void nearest(cv_backend *backend, const cv_packed *queries, const cv_packed *references,
+             int32_t *labels, float *scores, cv_row_set doubtful) {
+    launch_tiles(
+        backend, [](auto tiles) { return nearest_kernel<decltype(tiles)>; }, *queries, *references,
+        labels, scores, doubtful);
+}
+
+} // namespace screen

@@ -1,0 +1,161 @@
+// The kNN filter: every score within a query's limit goes on that query's list.
+#include "kernels/shared/screen/launchers.cuh"
+#include "kernels/shared/screen/score_tiles.cuh"
+
+namespace {
+
+constexpr int CELL_WORDS = CV_MAX_CELLS / WARP;
+constexpr int FEW_REFERENCES = 2048; // quicker to scan than to choose among
+
+// Covers the needed cells with tiles. A tile may run on into the next cell, which does no harm.
+struct cell_walk {
+    const uint32_t *needed; // one bit per cell
+    const int32_t *starts;
+    int cells;
+    int end;
+    int covered;
+    int run_end;
+    int cell;
+
+    __device__ int next(int rows) {
+        while (covered >= run_end) {
+            if (cell >= cells)
+                return -1;
+            uint32_t bits = needed[cell / WARP] >> cell % WARP;
+            if (bits == 0) {
+                cell += WARP - cell % WARP;
+                continue;
+            }
+            int skipped = __ffs(static_cast<int>(bits)) - 1;
+            int run = __ffsll(~static_cast<long long>(bits >> skipped)) - 1;
+            covered = max(covered, starts[cell + skipped]);
+            cell += skipped + run;
+            run_end = starts[cell];
+        }
+        covered += rows;
+        return covered - rows;
+    }
+};
+
+// Sets a bit for each cell within reach of the block's queries, given the longest reach from each
+// of their own cells (negative for the others).
+__device__ void mark_needed_cells(cv_cells cells, const float *reaches, uint32_t *needed) {
+    for (int first = threadIdx.x / WARP * WARP; first < cells.count; first += blockDim.x) {
+        int cell = min(first + lane_index(), cells.count - 1);
+        bool within = false;
+        for (int owns = 0; owns < cells.count; owns += WARP)
+            for (uint32_t used = __ballot_sync(ALL_LANES, reaches[owns + lane_index()] >= 0); used;
+                 used &= used - 1) {
+                int own = owns + __ffs(static_cast<int>(used)) - 1;
+                within |= cells.gaps[own * cells.count + cell] <= reaches[own];
+            }
+        uint32_t bits = __ballot_sync(ALL_LANES, within && first + lane_index() < cells.count);
+        if (lane_index() == 0)
+            needed[first / WARP] = bits;
+    }
+}
+
+// A block owns its queries' lists and keeps their counts in shared memory. Nearly every patch of
+// scores holds nothing, so a thread first tests just the least score of each query. The tiles'
+// memory first holds the limits and reaches; barriers part each use of it from the next.
+template <typename Tiles>
+__global__ void __launch_bounds__(Tiles::THREADS, Tiles::RESIDENT_BLOCKS)
+    scan_kernel(cv_packed queries, cv_packed references, cv_cells cells, cv_lists lists) {
+    __shared__ int32_t counts[Tiles::QUERIES];
+    __shared__ uint32_t needed[CELL_WORDS];
+    auto *block_limits = reinterpret_cast<float *>(tile_memory);
+    float *reaches = block_limits + Tiles::QUERIES;
+    int64_t first_query = int64_t{blockIdx.x} * Tiles::QUERIES;
+    int begin = cells.starts ? cells.starts[0] : 0;
+    int end = cells.starts ? cells.starts[cells.count] : static_cast<int>(references.rows);
+    bool skips_cells = cells.gaps && end - begin > FEW_REFERENCES;
+
+    for (int cell = threadIdx.x; skips_cells && cell < CV_MAX_CELLS; cell += Tiles::THREADS)
+        reaches[cell] = -1;
+    __syncthreads();
+    bool searching = false;
+    for (int own = threadIdx.x; own < Tiles::QUERIES; own += Tiles::THREADS) {
+        int64_t query = first_query + own;
+        block_limits[own] = NAN; // past the last query, whatever lies there passes no test
+        if (query >= queries.rows)
+            continue;
+        cv_bound bound = cv_bound_for(&queries, query, &references);
+        double radius = lists.radii[query];
+        counts[own] = lists.counts[query];
+        block_limits[own] = cv_score_limit(&bound, radius);
+        searching |= radius >= 0;
+        if (skips_cells && radius >= 0)
+            atomicMax(reinterpret_cast<int *>(&reaches[cells.labels[cv_row_id(&queries, query)]]),
+                      __float_as_int(__double2float_ru(cv_reach(&bound, radius))));
+    }
+    if (!__syncthreads_or(searching))
+        return;
+    if (skips_cells)
+        mark_needed_cells(cells, reaches, needed);
+    float limits[2 * Tiles::STRIPS];
+#pragma unroll
+    for (int query = 0; query < 2 * Tiles::STRIPS; query++)
+        limits[query] = block_limits[Tiles::warp_first_query() + query_offset(query)];
+    __syncthreads();
+
+    cell_walk walk = {needed, cells.starts, skips_cells ? cells.count : 0,
+                      end,    begin,        skips_cells ? begin : end,
+                      0};
+    cv_candidate *entries = lists.entries + first_query * lists.capacity;
+    int capacity = static_cast<int>(lists.capacity);
+    Tiles::run(queries, references, tile_memory, walk, [&](auto scores, int first) {
+        using patch = decltype(scores);
+        float least[patch::END_QUERY];
+        bool any = false;
+#pragma unroll
+        for (int query = patch::FIRST_QUERY; query < patch::END_QUERY; query++) {
+            least[query] = scores.least(query);
+            any |= least[query] <= limits[query];
+        }
+        if (!any)
+            return;
+#pragma unroll
+        for (int query = patch::FIRST_QUERY; query < patch::END_QUERY; query++) {
+            if (!(least[query] <= limits[query]))
+                continue;
+            int own = Tiles::warp_first_query() + query_offset(query);
+#pragma unroll
+            for (int reference = 0; reference < patch::REFERENCES; reference++) {
+                float score = scores.score(query, reference);
+                int position = first + patch::reference_offset(reference);
+                if (score <= limits[query] && position < end) {
+                    int slot = atomicAdd(&counts[own], 1);
+                    if (slot < capacity)
+                        reinterpret_cast<int2 *>(entries)[int64_t{own} * capacity + slot] = {
+                            __float_as_int(score), position};
+                }
+            }
+        }
+    });
+
+    __syncthreads();
+    for (int own = threadIdx.x; own < Tiles::QUERIES; own += Tiles::THREADS)
+        if (first_query + own < queries.rows)
+            lists.counts[first_query + own] = counts[own];
+}
+
+void scan(cv_backend *backend, const cv_packed *queries, const cv_packed *references,
+          cv_cells cells, cv_lists lists) {
+    launch_tiles(
+        backend, [](auto tiles) { return scan_kernel<decltype(tiles)>; }, *queries, *references,
+        cells, lists);
+}
+
+} // namespace
+
+const cv_screen_operations cv_screen_cuda = {sizeof(__half),
+                                             0x1p-11,
+                                             packed_width,
+                                             screen::fit_scaling,
+                                             screen::pack,
+                                             screen::copy_queries,
+                                             screen::nearest,
+                                             screen::open_lists,
+                                             scan,
+                                             screen::tighten,
+                                             screen::refine};

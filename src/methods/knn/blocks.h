@@ -1,0 +1,18 @@
+/* The search of a matrix that is not resident. */
+#pragma once
+
+#include "methods/shared/search/neighbours.h"
+#include "methods/stage/step.h"
+
+/* Has k, `skip_self` and `cosine` of a search; its `index` and `distance` are on the host, like the
+ * winners and shares of the vote. */
+typedef struct {
+    cv_search search;
+    const cv_value *reference;
+    const int32_t *labels; /* resident; NULL for no vote */
+    int32_t *winners;
+    double *shares;
+} cv_block_search;
+
+/* The effort is this rank's, over all pairs of blocks. */
+cv_search_effort cv_search_in_blocks(cv_step *step, const cv_block_search *job);

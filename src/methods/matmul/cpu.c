@@ -1,0 +1,17 @@
+/* The operations of matmul on the CPU. */
+#include "device/cpu/cpu.h"
+#include "methods/matmul/operations.h"
+
+static void multiply_single(cv_backend *backend, const cv_product *product) {
+    cv_cpu_multiply(backend, product, CV_FLOAT32);
+}
+
+static void mirror(cv_backend *backend, double *matrix, int64_t size) {
+    (void)backend;
+#pragma omp parallel for schedule(dynamic, 16)
+    for (int64_t row = 0; row < size; row++)
+        for (int64_t column = row + 1; column < size; column++)
+            matrix[row * size + column] = matrix[column * size + row];
+}
+
+const cv_matmul_operations cv_matmul_cpu = {multiply_single, mirror};

@@ -1,0 +1,2 @@
+sources += files('cpu.c', 'metric.c')
+kernel_sources += 'shared/ranking/ranking.cu'

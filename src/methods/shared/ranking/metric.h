@@ -1,0 +1,19 @@
+/* The rows that a distance is taken between. */
+#pragma once
+
+#include "methods/shared/ranking/operations.h"
+#include "methods/stage/step.h"
+
+#define CV_METRIC_OPTION                                                                           \
+    { "--metric", CV_OPTION_CHOICE, "euclidean|cosine", "euclidean", "the distance" }
+
+/* Sets the queries to the step's rows, and the references to those of `other`'s file or, without
+ * one, the same. Both are dense, and for the cosine of unit length. `flag` is `other`'s name. */
+cv_search cv_prepare_search(cv_step *step, const cv_value *metric, const cv_value *other,
+                            const char *flag);
+
+/* Its parts, for rows that stand from `first` on in the step's matrix or in `other`'s file. */
+void cv_check_columns(const cv_step *step, const cv_value *other, const char *flag);
+cv_matrix cv_query_rows(cv_step *step, const cv_matrix *rows, int64_t first, bool cosine);
+cv_matrix cv_reference_rows(cv_step *step, const cv_value *other, const cv_search *search,
+                            const cv_matrix *rows, int64_t first);

@@ -1,0 +1,102 @@
+/* The low-precision filter and its error bound. docs/exactness.md has the argument.
+ *
+ * Rows are centred, scaled and rounded into a scaling. There the product of a packed query x and a
+ * packed reference y is the score |y|^2 / 2 - x.y, which orders references as distance does.
+ * Every length here is in the scaling's units. */
+#pragma once
+
+#include "base/random.h"
+#include "methods/shared/screen/packing.h"
+
+/* What the bound needs to know of one query and of the references. */
+typedef struct {
+    double square;
+    double length;
+    double error;
+    double unit;
+    double underflow; /* a row's rounding error below the normal range */
+    double gamma;     /* the relative error of a sum of products */
+    double reference_length;
+    double reference_error;
+} cv_bound;
+
+#define CV_SUBNORMAL_LENGTH 0x1p-13 /* tensor cores align a subnormal as if it were this large */
+#define CV_NORM_UNDERFLOW 0x1p-16   /* the absolute error of the norm's two columns */
+
+CV_INLINE cv_bound cv_bound_for(const cv_packed *queries, int64_t query,
+                                const cv_packed *references) {
+    cv_rounding own = queries->roundings[query];
+    cv_bound bound = {own.square,
+                      sqrt(own.square),
+                      own.error,
+                      queries->unit * (1 + 0x1p-10),
+                      sqrt((double)queries->width) * 0x1p-25,
+                      (1.5 * (double)queries->width + 16) * 0x1p-23,
+                      sqrt(cv_from_bits(references->extent->square)),
+                      cv_from_bits(references->extent->error)};
+    return bound;
+}
+
+/* How far a computed score can be from the exact one, for a reference up to this length. */
+CV_INLINE double cv_score_error(const cv_bound *bound, double length) {
+    double products = (bound->length + CV_SUBNORMAL_LENGTH) * (length + CV_SUBNORMAL_LENGTH);
+    return bound->gamma * (products + length * length / 2) + CV_NORM_UNDERFLOW;
+}
+
+/* How far rounding can move the distance to a reference up to this length. */
+CV_INLINE double cv_distance_error(const cv_bound *bound, double length) {
+    return bound->error + fmin(bound->reference_error, bound->unit * length + bound->underflow);
+}
+
+/* The longest that a reference within the radius can be once rounded. */
+CV_INLINE double cv_length_within(const cv_bound *bound, double radius) {
+    double exact = bound->length + bound->error + radius;
+    return fmin(bound->reference_length, (exact + bound->underflow) * (1 + 2 * bound->unit));
+}
+
+/* The farthest that a reference within the radius can be once both rows are rounded. */
+CV_INLINE double cv_reach(const cv_bound *bound, double radius) {
+    return radius + cv_distance_error(bound, cv_length_within(bound, radius));
+}
+
+/* No reference within the radius scores above this. */
+CV_INLINE float cv_score_limit(const cv_bound *bound, double radius) {
+    if (!(radius >= 0))
+        return -INFINITY;
+    double reach = cv_reach(bound, radius);
+    double limit = (reach * reach - bound->square) / 2 +
+                   cv_score_error(bound, cv_length_within(bound, radius));
+    return (float)(limit + fabs(limit) * 0x1p-23);
+}
+
+/* The widest radius that holds no left-out row; negative if the query is one. */
+CV_INLINE double cv_widest_radius(const cv_bound *bound) {
+    return CV_NEAR_LENGTH - bound->length - bound->error;
+}
+
+/* A radius that holds any reference with this score, with room for cv_certain's margin. */
+CV_INLINE double cv_radius_of(const cv_bound *bound, float score) {
+    double linear = (1 + bound->gamma) * (bound->length + CV_SUBNORMAL_LENGTH);
+    double constant = 2 * (1 - bound->gamma) * (score + cv_score_error(bound, 0));
+    double root = (linear + sqrt(fmax(linear * linear + constant, 0.0))) / (1 - bound->gamma);
+    double length = fmin(bound->reference_length, root);
+    double square = bound->square + 2 * (score + cv_score_error(bound, length));
+    return (sqrt(fmax(square, 0.0)) + cv_distance_error(bound, length)) * (1 + 0x1p-24);
+}
+
+/* Whether every reference outside the radius ranks after this one, float64 rounding included. */
+CV_INLINE bool cv_certain(cv_neighbour last, int exponent, double radius) {
+    return last.band < 2 && cv_scaled_distance(last, exponent) * (1 + 0x1p-28) <= radius;
+}
+
+/* An opening radius: the widest, or one that just holds a reference with this score. */
+CV_INLINE double cv_opening_radius(const cv_bound *bound, const float *score) {
+    return score ? fmin(cv_widest_radius(bound), cv_radius_of(bound, *score))
+                 : cv_widest_radius(bound);
+}
+
+/* Whether the best score belongs to the nearest reference beyond doubt. */
+CV_INLINE bool cv_clear_winner(const cv_bound *bound, float best, float second) {
+    double radius = cv_radius_of(bound, best);
+    return radius <= cv_widest_radius(bound) && second > cv_score_limit(bound, radius);
+}

@@ -1,0 +1,229 @@
+/* The filter's scores, one SGEMM tile at a time, and what is kept of them. */
+#include "methods/shared/screen/cpu.h"
+
+#include "methods/shared/ranking/cpu.h"
+
+enum {
+    SCORES_PER_TEST = 32 /* compared with the limit at once, in vector registers */
+};
+
+static void set_aside(cv_row_set set, int64_t row) {
+    set.ids[__atomic_fetch_add(set.count, 1, __ATOMIC_RELAXED)] = (int32_t)row;
+}
+
+/* The first score from `first` on that is within the limit, or `count`. */
+CV_VECTORISED static int next_within(const float *scores, int first, int count, float limit) {
+    for (; first + SCORES_PER_TEST <= count; first += SCORES_PER_TEST) {
+        int within = 0;
+#pragma omp simd reduction(| : within)
+        for (int lane = 0; lane < SCORES_PER_TEST; lane++)
+            within |= scores[first + lane] <= limit;
+        if (within)
+            break;
+    }
+    while (first < count && !(scores[first] <= limit))
+        first++;
+    return first;
+}
+
+static void find_nearest(cv_score_tile *tile, int32_t *labels, float *scores, cv_row_set doubtful) {
+    float seconds[CV_TILE_QUERIES];
+    float *bests = scores + tile->first_query;
+    int32_t *winners = labels + tile->first_query;
+    for (int query = 0; query < tile->query_count; query++) {
+        bests[query] = seconds[query] = INFINITY;
+        winners[query] = 0;
+    }
+    while (cv_score_next(tile, tile->references->rows))
+        for (int query = 0; query < tile->query_count; query++) {
+            const float *row = cv_tile_scores(tile, query);
+            float best = bests[query];
+            float second = seconds[query];
+            int winner = -1;
+            for (int at = 0; at < tile->reference_count; at++) {
+                float loser = row[at] < best ? best : row[at];
+                second = loser < second ? loser : second;
+                winner = row[at] < best ? at : winner;
+                best = row[at] < best ? row[at] : best;
+            }
+            bests[query] = best;
+            seconds[query] = second;
+            if (winner >= 0)
+                winners[query] = (int32_t)(tile->first_reference + winner);
+        }
+    for (int query = 0; doubtful.ids && query < tile->query_count; query++) {
+        cv_bound bound = cv_tile_bound(tile, query);
+        if (!cv_clear_winner(&bound, bests[query], seconds[query]))
+            set_aside(doubtful, tile->first_query + query);
+    }
+}
+
+static void nearest(cv_backend *backend, const cv_packed *queries, const cv_packed *references,
+                    int32_t *labels, float *scores, cv_row_set doubtful) {
+    cv_reserve_blas(&backend->error);
+    if (!cv_ok(backend))
+        return;
+#pragma omp parallel for schedule(dynamic) if (cv_worth_threads(queries->rows * references->rows))
+    for (int64_t first = 0; first < queries->rows; first += CV_TILE_QUERIES) {
+        float buffer[CV_TILE_SCORES];
+        cv_score_tile tile = cv_tile_for(queries, references, first, buffer);
+        find_nearest(&tile, labels, scores, doubtful);
+    }
+}
+
+static void open_lists(cv_backend *backend, const cv_packed *queries, const cv_packed *references,
+                       const float *scores, cv_lists lists) {
+    (void)backend;
+#pragma omp parallel for if (cv_worth_threads(queries->rows))
+    for (int64_t query = 0; query < queries->rows; query++) {
+        cv_bound bound = cv_bound_for(queries, query, references);
+        lists.counts[query] = 0;
+        lists.radii[query] =
+            cv_opening_radius(&bound, scores ? scores + cv_row_id(queries, query) : NULL);
+    }
+}
+
+static void collect(cv_score_tile *tile, int64_t first, int64_t end, const float *limits,
+                    cv_lists lists) {
+    tile->first_reference = first;
+    tile->reference_count = 0;
+    while (cv_score_next(tile, end))
+        for (int query = 0; query < tile->query_count; query++) {
+            const float *row = cv_tile_scores(tile, query);
+            int32_t *count = &lists.counts[tile->first_query + query];
+            cv_candidate *entries = lists.entries + (tile->first_query + query) * lists.capacity;
+            for (int at = 0; *count <= lists.capacity; at++) {
+                at = next_within(row, at, tile->reference_count, limits[query]);
+                if (at == tile->reference_count)
+                    break;
+                if (*count < lists.capacity)
+                    entries[*count] = (cv_candidate){row[at], (int32_t)tile->first_reference + at};
+                ++*count;
+            }
+        }
+}
+
+static void scan_block(cv_score_tile *tile, cv_cells cells, cv_lists lists) {
+    float limits[CV_TILE_QUERIES];
+    bool needed[CV_MAX_CELLS] = {false};
+    for (int query = 0; query < tile->query_count; query++) {
+        cv_bound bound = cv_tile_bound(tile, query);
+        double radius = lists.radii[tile->first_query + query];
+        limits[query] = cv_score_limit(&bound, radius);
+        if (radius < 0)
+            continue;
+        double reach = cv_reach(&bound, radius);
+        int64_t own =
+            cells.labels ? cells.labels[cv_row_id(tile->queries, tile->first_query + query)] : 0;
+        for (int cell = 0; cell < cells.count; cell++)
+            needed[cell] |= !cells.gaps || cells.gaps[own * cells.count + cell] <= reach;
+    }
+    for (int cell = 0, end = 0; cell < cells.count; cell = end + 1) {
+        for (end = cell; end < cells.count && needed[end];)
+            end++;
+        if (end > cell)
+            collect(tile, cells.starts ? cells.starts[cell] : 0,
+                    cells.starts ? cells.starts[end] : tile->references->rows, limits, lists);
+    }
+}
+
+static void scan(cv_backend *backend, const cv_packed *queries, const cv_packed *references,
+                 cv_cells cells, cv_lists lists) {
+    cv_reserve_blas(&backend->error);
+    if (!cv_ok(backend))
+        return;
+#pragma omp parallel for schedule(dynamic) if (cv_worth_threads(queries->rows * references->rows))
+    for (int64_t first = 0; first < queries->rows; first += CV_TILE_QUERIES) {
+        float buffer[CV_TILE_SCORES];
+        cv_score_tile tile = cv_tile_for(queries, references, first, buffer);
+        scan_block(&tile, cells, lists);
+    }
+}
+
+/* Hoare's selection; `rank` counts from 0. */
+static float score_at_rank(cv_candidate *entries, int64_t count, int64_t rank) {
+    for (int64_t low = 0, high = count - 1; low < high;) {
+        float pivot = entries[rank].score;
+        int64_t left = low;
+        int64_t right = high;
+        while (left <= right) {
+            while (entries[left].score < pivot)
+                left++;
+            while (pivot < entries[right].score)
+                right--;
+            if (left <= right) {
+                cv_candidate held = entries[left];
+                entries[left++] = entries[right];
+                entries[right--] = held;
+            }
+        }
+        low = right < rank ? left : low;
+        high = rank < left ? right : high;
+    }
+    return entries[rank].score;
+}
+
+static void tighten(cv_backend *backend, const cv_packed *queries, const cv_packed *references,
+                    int64_t rank, cv_lists lists) {
+    (void)backend;
+#pragma omp parallel for schedule(dynamic, 256)
+    for (int64_t query = 0; query < queries->rows; query++) {
+        int64_t count = lists.counts[query];
+        cv_candidate *entries = lists.entries + query * lists.capacity;
+        if (count > lists.capacity) {
+            lists.radii[query] = -1;
+            lists.counts[query] = 0;
+        } else if (count >= rank) {
+            cv_bound bound = cv_bound_for(queries, query, references);
+            double guess = cv_radius_of(&bound, score_at_rank(entries, count, rank - 1));
+            lists.radii[query] = fmin(lists.radii[query], guess);
+            float limit = cv_score_limit(&bound, lists.radii[query]);
+            int32_t kept = 0;
+            for (int64_t entry = 0; entry < count; entry++)
+                if (entries[entry].score <= limit)
+                    entries[kept++] = entries[entry];
+            lists.counts[query] = kept;
+        }
+    }
+}
+
+static void refine(cv_backend *backend, const cv_search *search, cv_scaling scaling,
+                   const cv_packed *queries, const cv_packed *references, cv_lists lists,
+                   cv_row_set failed) {
+    cv_span span = cv_span_begin(backend);
+    cv_neighbour *buffers = cv_thread_scratch(backend, lists.capacity, sizeof *buffers);
+    if (!buffers)
+        return;
+#pragma omp parallel for schedule(                                                                 \
+    dynamic, 64) if (cv_worth_threads(queries->rows * search->k * queries->columns))
+    for (int64_t position = 0; position < queries->rows; position++) {
+        cv_neighbour *pairs = buffers + cv_thread_offset(lists.capacity);
+        int64_t query = cv_row_id(queries, position);
+        int64_t listed = lists.counts[position] > lists.capacity ? 0 : lists.counts[position];
+        int64_t count = 0;
+        for (int64_t entry = 0; entry < listed; entry++) {
+            int64_t row =
+                cv_row_id(references, lists.entries[position * lists.capacity + entry].position);
+            if (!search->skip_self || row != query)
+                pairs[count++] = cv_measure_pair(search, query, row);
+        }
+        cv_sort_neighbours(pairs, count);
+        if (count >= search->k &&
+            cv_certain(pairs[search->k - 1], *scaling.exponent, lists.radii[position]))
+            cv_report_neighbours(search, query, pairs);
+        else
+            set_aside(failed, query);
+    }
+    cv_span_end(backend, span);
+}
+
+static int64_t packed_width(int64_t columns) {
+    return columns + 2;
+}
+
+const cv_screen_operations cv_screen_cpu = {sizeof(float), 0x1p-24,
+                                            packed_width,  cv_cpu_fit_scaling,
+                                            cv_cpu_pack,   cv_cpu_copy_queries,
+                                            nearest,       open_lists,
+                                            scan,          tighten,
+                                            refine};

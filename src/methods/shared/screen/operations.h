@@ -1,0 +1,71 @@
+/* The screen: low-precision scores rule out most references as neighbours of a query, under the
+ * error bound in bound.h, and float64 ranks the candidates that are left. Both the neighbour search
+ * and k-means assignment are built on it. */
+#pragma once
+
+#include "methods/shared/screen/bound.h"
+
+enum {
+    CV_MAX_SCREEN_COLUMNS = 1 << 20, /* the bound needs the summation error well under 1 */
+    CV_MAX_CELLS = 1024,
+};
+
+typedef struct {
+    float score;
+    int32_t position; /* among the packed references */
+} cv_candidate;
+
+/* A query's list holds every scanned reference within its radius. Radii only shrink, and a
+ * negative one means that the filter has given the query up. */
+typedef struct {
+    int64_t capacity;
+    int32_t *counts; /* above the capacity after an overflow */
+    double *radii;
+    cv_candidate *entries;
+} cv_lists;
+
+/* Packed references in runs, one per cell, with a lower bound on the distance between cells. */
+typedef struct {
+    int32_t count;
+    const int32_t *starts; /* count + 1 positions; NULL for one run of everything */
+    const int32_t *labels; /* the cell of each query; NULL for one cell */
+    const float *gaps;     /* a query's cell x a reference's; NULL for one cell */
+} cv_cells;
+
+/* Matrix rows set aside for more work, in no particular order. */
+typedef struct {
+    int32_t *count;
+    int32_t *ids;
+} cv_row_set;
+
+typedef struct {
+    size_t packed_size; /* of one packed value, in bytes */
+    double packed_unit; /* the rounding unit of a packed value */
+    int64_t (*packed_width)(int64_t columns);
+    /* Sets the centre to the sampled medians, and the exponent. */
+    void (*fit_scaling)(cv_backend *backend, const cv_matrix *matrix, cv_scaling scaling);
+    /* Packs as queries or references, by which of `roundings` and `extent` is set. */
+    void (*pack)(cv_backend *backend, const cv_matrix *matrix, cv_scaling scaling,
+                 const cv_packed *packed);
+    /* The same as packing `chosen`, by copying from queries that hold every row in order. */
+    void (*copy_queries)(cv_backend *backend, const cv_packed *all, const cv_packed *chosen);
+    /* Each query's best score and whose it is. Queries without a clear winner join `doubtful`,
+     * if that is set. */
+    void (*nearest)(cv_backend *backend, const cv_packed *queries, const cv_packed *references,
+                    int32_t *labels, float *scores, cv_row_set doubtful);
+    /* Empties the lists. Radii are the widest, or just hold `scores`, indexed by matrix row. */
+    void (*open_lists)(cv_backend *backend, const cv_packed *queries, const cv_packed *references,
+                       const float *scores, cv_lists lists);
+    /* Appends every reference in the cells' runs that scores within the query's limit. It may
+     * skip cells beyond a query's reach. */
+    void (*scan)(cv_backend *backend, const cv_packed *queries, const cv_packed *references,
+                 cv_cells cells, cv_lists lists);
+    /* Shrinks each radius to hold the `rank` best scores and drops the entries beyond it. */
+    void (*tighten)(cv_backend *backend, const cv_packed *queries, const cv_packed *references,
+                    int64_t rank, cv_lists lists);
+    /* Ranks each list in float64 and reports it if certain; other queries join `failed`. */
+    void (*refine)(cv_backend *backend, const cv_search *search, cv_scaling scaling,
+                   const cv_packed *queries, const cv_packed *references, cv_lists lists,
+                   cv_row_set failed);
+} cv_screen_operations;
+CV_DECLARE_TABLES(screen);

@@ -1,0 +1,62 @@
+#include "methods/shared/screen/workspace.h"
+
+/* A batch this large keeps a GPU's last, partly filled wave of blocks a small share of the work.
+ * The CPU gains nothing from size. */
+static const int64_t device_batch_bytes = INT64_C(2560) << 20;
+static const int64_t host_batch_bytes = INT64_C(128) << 20;
+
+cv_scaling cv_fit_scaling(cv_backend *backend, const cv_matrix *matrix) {
+    cv_scaling scaling;
+    scaling.center = cv_scratch(backend, matrix->columns, sizeof *scaling.center);
+    scaling.exponent = cv_scratch(backend, 1, sizeof *scaling.exponent);
+    CV_RUN_IN(backend, screen, fit_scaling, matrix, scaling);
+    return scaling;
+}
+
+int64_t cv_packed_row_bytes(const cv_backend *backend, int64_t columns) {
+    const cv_screen_operations *screen = CV_TABLE(backend, screen);
+    return screen->packed_width(columns) * (int64_t)screen->packed_size;
+}
+
+static cv_packed packed_space(cv_backend *backend, int64_t rows, int64_t columns) {
+    cv_packed packed = {.rows = rows,
+                        .columns = columns,
+                        .width = CV_TABLE(backend, screen)->packed_width(columns),
+                        .unit = CV_TABLE(backend, screen)->packed_unit};
+    const int64_t padding = backend->operations->shares_host_memory ? 0 : CV_PACKED_PADDING;
+    packed.values = cv_scratch(backend, rows + padding, cv_packed_row_bytes(backend, columns));
+    return packed;
+}
+
+cv_packed cv_query_space(cv_backend *backend, int64_t rows, int64_t columns) {
+    cv_packed packed = packed_space(backend, rows, columns);
+    packed.roundings = cv_scratch(backend, rows, sizeof *packed.roundings);
+    return packed;
+}
+
+cv_packed cv_reference_space(cv_backend *backend, int64_t rows, int64_t columns) {
+    cv_packed packed = packed_space(backend, rows, columns);
+    packed.extent = cv_scratch(backend, 1, sizeof *packed.extent);
+    return packed;
+}
+
+cv_batch cv_new_batch(cv_backend *backend, int64_t most, int64_t columns, int64_t capacity) {
+    int64_t per_query = capacity * (int64_t)sizeof(cv_candidate) +
+                        cv_packed_row_bytes(backend, columns) +
+                        (int64_t)(sizeof(cv_rounding) + sizeof(double) + sizeof(int32_t));
+    int64_t wanted =
+        backend->operations->shares_host_memory ? host_batch_bytes : device_batch_bytes;
+    int64_t fitting = cv_max(cv_tile_budget(backend, wanted) / per_query, 1);
+    cv_batch batch = {.size = cv_divide_up(most, cv_divide_up(most, fitting))};
+    batch.queries = cv_query_space(backend, batch.size, columns);
+    batch.lists.capacity = capacity;
+    batch.lists.counts = cv_scratch(backend, batch.size, sizeof(int32_t));
+    batch.lists.radii = cv_scratch(backend, batch.size, sizeof(double));
+    batch.lists.entries = cv_scratch(backend, batch.size * capacity, sizeof(cv_candidate));
+    return batch;
+}
+
+void cv_set_batch_rows(cv_batch *batch, const int32_t *ids, int64_t remaining) {
+    batch->queries.ids = ids;
+    batch->queries.rows = cv_min(batch->size, remaining);
+}

@@ -1,0 +1,23 @@
+/* Memory for the filter: its scaling, its packed rows and its lists of candidates. */
+#pragma once
+
+#include "methods/shared/screen/operations.h"
+
+int64_t cv_packed_row_bytes(const cv_backend *backend, int64_t columns);
+
+/* Everything that these return is scratch. */
+cv_scaling cv_fit_scaling(cv_backend *backend, const cv_matrix *matrix);
+cv_packed cv_query_space(cv_backend *backend, int64_t rows, int64_t columns);
+cv_packed cv_reference_space(cv_backend *backend, int64_t rows, int64_t columns);
+
+/* Room for as many queries at a time as memory allows. */
+typedef struct {
+    int64_t size;
+    cv_packed queries;
+    cv_lists lists;
+} cv_batch;
+
+cv_batch cv_new_batch(cv_backend *backend, int64_t most, int64_t columns, int64_t capacity);
+
+/* Points the batch at the next of the `remaining` rows in `ids`; they are yet to be packed. */
+void cv_set_batch_rows(cv_batch *batch, const int32_t *ids, int64_t remaining);
