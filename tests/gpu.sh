@@ -34,13 +34,13 @@ pack() {
         ldd "${libraries[@]}" "$work"/{cudaverse,bin/h5dump,tests/test_*} |
             awk '$2 == "=>" { print $3 }'
     } | grep -vE "^$work/|/lib(c|m|dl|rt|pthread|resolv)\.so" | sort -u | xargs cp -L -t "$work/lib"
-    tar -czf "$archive" -C "$work" .
+    tar -caf "$archive" -C "$work" .
     du -h "$archive"
 }
 
 # The machine's own libraries come first, since its other programs see LD_LIBRARY_PATH too.
 unpack() {
-    tar -xzf "$1" -C "$work"
+    tar -xf "$1" -C "$work"
     /sbin/ldconfig -p | awk '/=>/ { print $1 }' | (cd "$work/lib" && xargs rm -f --)
     export PATH=$PATH:$work/bin LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$work/lib
     [[ ! -d $work/data ]] || export CUDAVERSE_TEST_DATA=${CUDAVERSE_TEST_DATA:-$work/data}
