@@ -8,15 +8,17 @@
 #include "support/methods/harness.h"
 
 static void leak(void **state) {
+    cv_backend *backend = backend_for(state);
     cv_matrix host = gaussian_matrix(3, 2, 1);
-    resident_copy(backend_for(state), &host);
+    resident_copy(backend, &host);
     cv_matrix_free(&host);
 }
 
 static void no_leak(void **state) {
+    cv_backend *backend = backend_for(state);
     cv_matrix host = gaussian_matrix(3, 2, 1);
-    cv_matrix resident = resident_copy(backend_for(state), &host);
-    cv_matrix_release(backend_for(state), &resident);
+    cv_matrix resident = resident_copy(backend, &host);
+    cv_matrix_release(backend, &resident);
     cv_matrix_free(&host);
 }
 
