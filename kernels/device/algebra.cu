@@ -14,7 +14,7 @@ void multiply(cv_backend *backend, const cv_product *product) {
 template <typename T, typename Gemm, typename Syrk>
 void call_gram(cv_backend *backend, cublasHandle_t handle, Gemm gemm, Syrk syrk,
                const cv_matrix *block, bool of_rows, T *out) {
-    cv_product product = cv_gram_product(block, of_rows, reinterpret_cast<double *>(out));
+    cv_product product = cv_gram_product(block, of_rows, out);
     int side = static_cast<int>(product.rows);
     const T one = 1;
     const T zero = 0;

@@ -24,21 +24,21 @@ struct gpu_backend {
     size_t most_shared_bytes;
     int64_t free_at_start;
     cudaStream_t stream;
-    cudaStream_t upload_stream; // for uploads during work; made on first use
-    cudaEvent_t joined[2];      // the work before the latest turn, and the uploads
+    cudaStream_t upload_stream; // for overlapped uploads; made on first use
+    cudaEvent_t joined[2];      // mark both streams at the latest join_uploads
     char *staging;              // pinned
     cudaEvent_t slot_done[STAGING_SLOTS];
     int next_slot;
     struct vendor_libraries *libraries;
 };
 
-// Also makes the GPU current on the calling thread.
+// The back end's CUDA state. Also makes its GPU current on the calling thread.
 gpu_backend *gpu_of(cv_backend *backend);
 
 // Records a failure in the back end; true while there is none.
 bool cuda_ok(cv_backend *backend, cudaError_t status);
 
-// Each fills its part of the table.
+// Each file of this folder fills its part of the table.
 void memory_operations(cv_operations *operations);
 void matrix_operations(cv_operations *operations);
 void projection_operations(cv_operations *operations);
@@ -92,7 +92,7 @@ void launch(cv_backend *backend, void (*kernel)(Parameters...), launch_shape sha
     if (!cv_ok(backend) || shape.blocks.x == 0)
         return;
     cudaStream_t stream = gpu_of(backend)->stream;
-    if (shape.shared_bytes > size_t{40} << 10) // 48 KB, less what kernels declare, need no asking
+    if (shape.shared_bytes > size_t{40} << 10) // beyond 48 KB, static included, one must opt in
         cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                              static_cast<int>(shape.shared_bytes));
     kernel<<<shape.blocks, shape.threads, shape.shared_bytes, stream>>>(arguments...);

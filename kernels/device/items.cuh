@@ -1,4 +1,4 @@
-// Expands an item-wise operation (core/items.h) into a kernel whose threads stride over the items.
+// Expands an item-wise operation (device/items.h) into a kernel that strides over the items.
 #pragma once
 
 #include "kernels/device/context.cuh"

@@ -19,7 +19,8 @@ const library_source sources[CV_CUDA_LIBRARIES] = {
     {"cuSPARSE", "cusparse", CUSPARSE_VER_MAJOR, "CUDAVERSE_CUSPARSE_PATH"},
 };
 
-// The variable's file if it is set; else the loader's search, then the toolkit that built this.
+// Opens the file that the environment variable names, if it is set. Otherwise it tries the loader's
+// search path, and then the toolkit that built this program.
 void *open_library(const library_source &source) {
     if (const char *chosen = getenv(source.variable))
         return dlopen(chosen, RTLD_LAZY);

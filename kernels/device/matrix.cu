@@ -1,4 +1,4 @@
-// Passes over a dense or sparse matrix.
+// The operations that read each stored value of a dense or sparse matrix once.
 #include "kernels/device/context.cuh"
 
 namespace {
@@ -25,7 +25,7 @@ void digest(cv_backend *backend, const void *words, int64_t first, int64_t count
                count, total);
 }
 
-// Threads stride over the values; a warp reports only the findings that improve on the total.
+// Threads stride over the values; a warp reports only the fields that lower the total.
 __global__ void summary_kernel(cv_matrix matrix, cv_value_summary *total) {
     cv_value_summary part = cv_empty_summary();
 #pragma unroll 4

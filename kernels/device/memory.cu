@@ -10,7 +10,7 @@ void *allocate(cv_backend *backend, size_t bytes) {
     void *memory = nullptr;
     bool done = cuda_ok(backend, cudaMallocAsync(&memory, bytes, gpu_of(backend)->stream));
     if (!done)
-        cudaGetLastError(); // forgotten, so that the stage can try again with less
+        cudaGetLastError(); // clears the error, so that the stage can try again with less
     return done ? memory : nullptr;
 }
 

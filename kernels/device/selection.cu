@@ -1,4 +1,4 @@
-// Choosing rows, columns and entries.
+// Selecting rows and columns.
 #include "kernels/device/context.cuh"
 
 namespace {

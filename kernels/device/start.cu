@@ -10,7 +10,7 @@ namespace {
 struct owned_backend {
     gpu_backend gpu;
     vendor_libraries libraries;
-    int library_count; // that this run loads up front
+    int library_count; // how many libraries this run loads at the start
 };
 
 __global__ void probe() {

@@ -1,8 +1,9 @@
+// Transposing: a dense matrix by tiles, and a sparse one with cuSPARSE.
 #include "kernels/device/libraries.cuh"
 
 namespace {
 
-// A block turns one 32 x 32 tile in shared memory, so that reads and writes both run along rows.
+// A block transposes one 32 x 32 tile in shared memory, so that reads and writes run along rows.
 __global__ void transpose_dense_kernel(cv_matrix matrix, cv_matrix transposed) {
     __shared__ double tile[WARP][WARP + 1];
     int64_t across = cv_divide_up(matrix.columns, WARP);

@@ -1,4 +1,4 @@
-// The operations of svd on the GPU.
+// The SVD by cuSOLVER, which is column-major and so sees the transpose.
 #include "kernels/device/libraries.cuh"
 #include "methods/svd/operations.h"
 
@@ -77,11 +77,11 @@ void iterated_svd(const svd_job &job, double *matrix) {
                 "cuSOLVER's gesvd failed with code %d; try --device cpu", failure);
     if (!job.short_vectors)
         return;
-    cv_matrix turned = cv_dense(job.short_vectors, job.count, job.count);
-    cv_matrix upright = {};
-    CV_RUN(backend, transpose, &turned, &upright);
-    CV_RUN(backend, copy, job.short_vectors, upright.values, turned.stored * sizeof(double));
-    cv_matrix_release(backend, &upright);
+    cv_matrix by_columns = cv_dense(job.short_vectors, job.count, job.count);
+    cv_matrix by_rows = {};
+    CV_RUN(backend, transpose, &by_columns, &by_rows);
+    CV_RUN(backend, copy, job.short_vectors, by_rows.values, by_columns.stored * sizeof(double));
+    cv_matrix_release(backend, &by_rows);
 }
 
 void decompose(cv_backend *backend, const cv_matrix *wide, double *host_values,

@@ -1,4 +1,5 @@
-/* What is known about the rows or the columns of a matrix, and how that follows a selection. */
+/* The names and annotations of the rows or the columns of a matrix, and the axis that selects among
+ * them. */
 #pragma once
 
 #include <stdbool.h>
@@ -38,7 +39,7 @@ typedef struct {
     uint8_t *missing;      /* 1 for each entry without a value; NULL unless nullable */
 } cv_annotation;
 
-/* One side of a matrix in a file. Every member may be empty. */
+/* What a file says about its rows, or about its columns. Every member may be empty. */
 typedef struct {
     cv_names names;
     cv_names ids;     /* stable identifiers, where the names are something else */
@@ -48,7 +49,7 @@ typedef struct {
     int annotation_count;
 } cv_labels;
 
-/* One side of a matrix or an array in a chain. It owns nothing. */
+/* The rows or the columns of a matrix or an array during a chain. It owns nothing. */
 typedef struct {
     char word[24]; /* what an entry is: "observation", "feature", "PC", "cluster", ... */
     int64_t count;
@@ -78,6 +79,7 @@ const char *cv_axis_name(const cv_axis *axis, int64_t entry);
 const char *cv_axis_id(const cv_axis *axis, int64_t entry);
 const char *cv_axis_symbol(const cv_axis *axis, int64_t entry);
 
-/* Whether this run or an earlier one chose among the entries, and where each then came from. */
+/* Whether this run or an earlier one selected among the entries, and an entry's place in the
+ * original input. */
 bool cv_axis_is_selected(const cv_axis *axis);
 int64_t cv_axis_origin(const cv_axis *axis, int64_t entry);

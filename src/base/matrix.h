@@ -30,11 +30,11 @@ typedef struct {
     struct cv_lazy *lazy;
 } cv_matrix;
 
-/* A matrix that stays in its file. */
+/* Reads rows on demand from a matrix that stays in its file. */
 typedef struct cv_row_reader {
     /* Sparse: rows + 1 offsets, whose differences no row's entries exceed. Dense: NULL. */
     const int64_t *row_offsets;
-    int64_t bytes_read; /* so far, of the file as it lies on disk */
+    int64_t bytes_read; /* so far, counted as stored on disk */
     /* Makes a new host matrix of these rows, just as if the whole had been read. */
     cv_status (*read)(struct cv_row_reader *reader, int64_t first, int64_t count, cv_matrix *block,
                       cv_error *error);
@@ -50,7 +50,7 @@ typedef struct {
     bool is_index; /* holds indices or labels, which move with the index base */
     void *data;
     cv_axis axes[2];   /* what lies along each of its dimensions */
-    cv_axis refers_to; /* what the indices count; a count of 0 for mere labels */
+    cv_axis refers_to; /* the axis that the indices point into; a count of 0 for labels */
     int64_t stored;    /* these three are as in a sparse cv_matrix, with `data` as its values */
     int64_t *row_offsets;
     int32_t *column_indices;
@@ -58,7 +58,7 @@ typedef struct {
 
 size_t cv_type_size(cv_type type);
 
-/* Of its `data`. */
+/* The number of values in the array's `data`. */
 int64_t cv_array_length(const cv_array *array);
 
 /* A view of a sparse array. */

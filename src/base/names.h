@@ -1,4 +1,4 @@
-/* Builds a cv_names one name at a time. */
+/* Building a cv_names one name at a time, and growing an array. */
 #pragma once
 
 #include "base/matrix.h"

@@ -17,14 +17,23 @@ typedef struct {
     double *out;
 } cv_product;
 
+/* out = left * right. As in BLAS, `form` has an N for each plain operand and a T for each
+ * transposed one. */
+static inline cv_product cv_product_of(const char *form, int64_t rows, int64_t columns,
+                                       int64_t inner, const void *left, const void *right,
+                                       void *out) {
+    cv_product product = {
+        rows,           columns, inner, (const double *)left, form[0] == 'T', (const double *)right,
+        form[1] == 'T', 1,       0,     (double *)out};
+    return product;
+}
+
 /* The product behind a Gram matrix; its operands have the block's type. */
-static inline cv_product cv_gram_product(const cv_matrix *block, bool of_rows, double *gram) {
+static inline cv_product cv_gram_product(const cv_matrix *block, bool of_rows, void *gram) {
     int64_t side = of_rows ? block->rows : block->columns;
     int64_t inner = of_rows ? block->columns : block->rows;
-    const double *values = (const double *)block->values;
-    cv_product product = {side, side, inner, values, !of_rows, values, of_rows, 1, 0, NULL};
-    product.out = gram;
-    return product;
+    return cv_product_of(of_rows ? "NT" : "TN", side, side, inner, block->values, block->values,
+                         gram);
 }
 
 /* The first entry of a loading within this fraction of its largest magnitude is positive. */

@@ -11,7 +11,7 @@ typedef enum {
     CV_POWER,
 } cv_operator;
 
-/* A side of length 1 repeats. */
+/* An operand with one row, or one column, repeats along that side. */
 CV_INLINE double cv_broadcast_at(const cv_matrix *operand, int64_t row, int64_t column) {
     row = operand->rows == 1 ? 0 : row;
     column = operand->columns == 1 ? 0 : column;

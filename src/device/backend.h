@@ -1,4 +1,4 @@
-/* Opening a back end, and moving data to and from it. */
+/* A back end: the CPU or one GPU, with its table of operations and its counters. */
 #pragma once
 
 #include "base/matrix.h"
@@ -15,7 +15,7 @@ enum {
  * check only where they are about to use a result on the host. One thread at a time. */
 typedef struct cv_backend {
     const struct cv_operations *operations;
-    bool is_cuda;       /* subset among the tables of a method: see method_table.h */
+    bool is_cuda;       /* chooses among a method's tables: see method_table.h */
     const char *device; /* "cpu" or "cuda" */
     const char *name;   /* the implementation, for the provenance */
     cv_error error;
@@ -26,7 +26,7 @@ typedef struct cv_backend {
     int64_t bytes_to_host;
     int64_t passes; /* over matrices that are not resident */
     cv_team *team;  /* NULL unless several ranks share those passes */
-    /* If set, hears now and then what share of the named work is done. */
+    /* If set, it is called now and then with the share of the named work that is done. */
     void (*listen)(void *listener, const char *work, double share);
     void *listener;
     struct cv_allocation *allocations;
@@ -40,5 +40,5 @@ static inline bool cv_ok(const cv_backend *backend) {
     return backend->error.status == CV_OK;
 }
 
-/* Tells the listener, if any, once the work so far is done. */
+/* Waits for the work so far, and then reports progress to the listener, if there is one. */
 void cv_progress(cv_backend *backend, const char *work, double share);

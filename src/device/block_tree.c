@@ -6,7 +6,7 @@ enum {
     FEWEST_BLOCKS = 16,
 };
 
-/* From a start other than 0, subtrees first grow and then shrink, which takes twice the depth. */
+/* If `first` is not 0, the subtrees first grow and then shrink, which takes twice the depth. */
 cv_block_tree cv_new_block_tree(cv_backend *backend, int64_t length, int64_t most_blocks,
                                 int64_t first) {
     cv_block_tree tree = {.length = length, .first = first, .blocks = first};
@@ -82,7 +82,7 @@ int64_t cv_small_share(int64_t lines, int64_t fewest) {
     return cv_min(lines, cv_round_up(share, LINE_UNIT));
 }
 
-/* With under twice as many lines as their length, a block would be smaller than what it adds to. */
+/* A block has at least twice as many lines as their length, to outweigh its Gram matrix. */
 int64_t cv_block_lines(int64_t lines, int64_t length) {
     return cv_min(cv_small_share(lines, 2 * length),
                   cv_max(BLOCK_ENTRIES / length / LINE_UNIT, 1) * LINE_UNIT);

@@ -21,21 +21,22 @@ typedef struct {
 cv_block_tree cv_new_block_tree(cv_backend *backend, int64_t length, int64_t most_blocks,
                                 int64_t first);
 
-/* The tree over the blocks of a pass with a fixed step. */
+/* The tree for a pass whose plan fixed the rows in a block. */
 cv_block_tree cv_tree_of_pass(const cv_pass *pass, int64_t length);
 
 /* Write the next block's array to the leaf, then push it. */
 double *cv_tree_leaf(const cv_block_tree *tree);
 void cv_tree_push(cv_backend *backend, cv_block_tree *tree);
 
-/* Takes in the subtrees of all ranks that share the pass. */
+/* Merges the subtrees of all the ranks that share the pass, so that each has the whole tree. */
 void cv_tree_join(const cv_pass *pass, cv_block_tree *tree);
 
 /* The total, which stays valid until the next leaf is written; the tree starts again. */
 double *cv_tree_total(cv_backend *backend, cv_block_tree *tree);
 
-/* How many lines of this length make a block. It follows from the shape alone. */
+/* How many lines (rows or columns) of this length make a block. It follows from the shape alone. */
 int64_t cv_block_lines(int64_t lines, int64_t length);
 
-/* A share of the lines that leaves several ranks some, and a small memory room for one block. */
+/* A block size of about a sixteenth of the lines, and at least `fewest`: small enough that several
+ * ranks get blocks and that one fits in a small memory. */
 int64_t cv_small_share(int64_t lines, int64_t fewest);

@@ -39,9 +39,9 @@ typedef struct {
 /* The number of visible GPUs, without starting one; 0 if there is no driver. */
 int cv_cuda_count(void);
 
-/* cv_cuda_open without the self-test; the report must start zeroed. */
+/* Starts GPU `ordinal` and loads the libraries that `needs` names. The report must start zeroed. */
 cv_backend *cv_cuda_start(int ordinal, unsigned needs, cv_cuda_report *report);
 
-/* Puts a cause in the report and returns NULL. */
+/* Records in the report why CUDA is not usable, and returns NULL. */
 cv_backend *cv_cuda_refuse(cv_cuda_report *report, const char *reason, const char *remedy,
                            const char *problem_format, ...) __attribute__((format(printf, 4, 5)));

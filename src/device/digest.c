@@ -2,7 +2,7 @@
 
 #include "device/pass.h"
 
-/* The place of the rank's first stored value. */
+/* The position in the whole matrix of this rank's first stored value. */
 static int64_t first_position(cv_pass *pass) {
     const cv_team *team = pass->team;
     if (!team || !pass->matrix.lazy->is_sparse)

@@ -7,5 +7,5 @@
 /* Computed where the matrix lies. All ranks take part if it is lazy. */
 uint64_t cv_matrix_digest(cv_backend *backend, const cv_matrix *matrix);
 
-/* That digest, from the sums of the terms of the values, the row offsets and the columns. */
+/* The same, from the sums of cv_digest_term over the values, the row offsets and the columns. */
 uint64_t cv_fold_digest(int64_t rows, int64_t columns, const uint64_t parts[3]);

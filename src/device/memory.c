@@ -9,7 +9,7 @@ typedef enum {
     HOST_SCRATCH,
 } lifetime;
 
-/* Newest first. */
+/* An entry of the ledger, which is a list with the newest first. */
 struct cv_allocation {
     struct cv_allocation *next;
     void *memory;
@@ -86,22 +86,15 @@ void *cv_share(cv_backend *backend, void *memory) {
     return memory;
 }
 
-static void record_matrix(cv_backend *backend, const cv_matrix *matrix, lifetime kind) {
+void cv_adopt_matrix(cv_backend *backend, const cv_matrix *matrix, bool owns) {
+    const lifetime kind = owns ? LASTING : BORROWED;
     record(backend, matrix->values, matrix->stored * (int64_t)cv_type_size(matrix->type), kind);
     record(backend, matrix->row_offsets, (matrix->rows + 1) * (int64_t)sizeof(int64_t), kind);
     record(backend, matrix->column_indices, matrix->stored * (int64_t)sizeof(int32_t), kind);
     within_limit(backend, 0);
 }
 
-void cv_adopt_matrix(cv_backend *backend, const cv_matrix *matrix) {
-    record_matrix(backend, matrix, LASTING);
-}
-
-void cv_borrow_matrix(cv_backend *backend, const cv_matrix *matrix) {
-    record_matrix(backend, matrix, BORROWED);
-}
-
-/* The newest scratch marks the place, since lasting memory may be freed meanwhile. */
+/* A span is marked by the newest scratch entry, since lasting memory may be freed within it. */
 cv_span cv_span_begin(const cv_backend *backend) {
     struct cv_allocation *entry = backend->allocations;
     while (entry && entry->kind < SCRATCH)

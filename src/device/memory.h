@@ -1,10 +1,10 @@
 /* A back end's memory. A ledger records every allocation, so that the limit holds, the peak is
- * known and scratch frees itself. All of these return NULL once the back end has failed. */
+ * known and scratch frees itself. Allocations are NULL once the back end has failed. */
 #pragma once
 
 #include "device/operations.h"
 
-/* Back-end memory, uninitialised; NULL once the back end has failed. */
+/* Lasting memory, uninitialised: it stays until cv_free. */
 void *cv_alloc(cv_backend *backend, int64_t count, size_t size);
 void cv_free(cv_backend *backend, void *memory);
 
@@ -24,10 +24,9 @@ void *cv_scratch_from(cv_backend *backend, const void *host, int64_t count, size
 /* Host memory, zeroed. */
 void *cv_host_scratch(cv_backend *backend, int64_t count, size_t size);
 
-/* Takes over memory from cv_host_alloc, on a back end that shares the host's. */
-void cv_adopt_matrix(cv_backend *backend, const cv_matrix *matrix);
-/* Counts such memory likewise, but never frees it. */
-void cv_borrow_matrix(cv_backend *backend, const cv_matrix *matrix);
+/* Enters a host matrix in the ledger of a back end that shares the host's memory. Only with `owns`
+ * does the ledger free it. */
+void cv_adopt_matrix(cv_backend *backend, const cv_matrix *matrix, bool owns);
 
 /* The bytes that a tile may take: `wanted`, or less when memory is short. */
 int64_t cv_tile_budget(cv_backend *backend, int64_t wanted);

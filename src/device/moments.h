@@ -1,4 +1,4 @@
-/* Per-value and per-column summaries, and the map from stored values to what PCA sees. */
+/* Column moments, and the standardization that operations apply to values as they read them. */
 #pragma once
 
 #include "base/scalars.h"
@@ -17,7 +17,7 @@ CV_INLINE double cv_standardize(cv_standardization how, int64_t row, int64_t col
     return how.weight ? value * how.weight[index] : value;
 }
 
-/* What moments are taken of. */
+/* The transformation of each value before its moments are taken. */
 typedef struct {
     cv_standardization how;
     bool undo_log1p;
@@ -27,7 +27,7 @@ CV_INLINE double cv_measured(cv_measure measure, int64_t row, int64_t column, do
     return cv_standardize(measure.how, row, column, measure.undo_log1p ? expm1(value) : value);
 }
 
-/* Of a column's stored values. */
+/* The moments of a column's stored values. */
 typedef struct {
     double count;
     double sum;

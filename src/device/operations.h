@@ -1,8 +1,9 @@
-/* The table of whole-array operations that the CPU and CUDA both fill.
+/* The whole-array operations that several methods share; the CPU and CUDA both fill this table. An
+ * operation that one method needs goes in that method's table (method_table.h).
  *
  * Pointers are back-end memory unless named `host`. Arrays are row-major and contiguous, and
- * float64 unless a type comes with them. Operations may return before they are done; `download`
- * and `finish` wait. For given arguments, an operation gives the same bits every time. */
+ * float64 unless a type comes with them. Operations may return before they are done; `download` and
+ * `finish` wait. For given arguments, an operation gives the same bits every time. */
 #pragma once
 
 #include "base/random.h"
@@ -20,9 +21,8 @@ typedef struct cv_operations {
     void (*release)(cv_backend *backend, void *memory);
     int64_t (*free_bytes)(cv_backend *backend);
     void (*upload)(cv_backend *backend, void *to, const void *host, size_t bytes);
-    /* An upload that need not wait for the work since the previous call of `join_uploads`. Work
-     * after the next call waits for it. So blocks that take turns in two buffers arrive during
-     * work. */
+    /* An upload that may run alongside the work queued since the last `join_uploads`. Work queued
+     * after the next one waits for it. This allows double buffering. */
     void (*upload_overlapped)(cv_backend *backend, void *to, const void *host, size_t bytes);
     void (*join_uploads)(cv_backend *backend);
     void (*download)(cv_backend *backend, void *host, const void *from, size_t bytes);
@@ -40,7 +40,7 @@ typedef struct cv_operations {
     /* Lowers *position to that of the first stored value that is NaN or infinite. */
     void (*find_non_finite)(cv_backend *backend, const cv_matrix *matrix, uint64_t *position);
     void (*row_sums)(cv_backend *backend, const cv_matrix *matrix, double *sums);
-    /* With `merges`, they are merged into those that are there. */
+    /* The moments of each column's stored values; with `merges`, merged into `moments`. */
     void (*column_moments)(cv_backend *backend, const cv_matrix *matrix, cv_measure measure,
                            bool merges, cv_moments *moments);
     /* Fills dense `block` from the columns that start at `first_column`, standardizing the
@@ -53,14 +53,11 @@ typedef struct cv_operations {
      * and `offset`, if any, is one row. Equal rows give equal bits wherever they stand. */
     void (*project)(cv_backend *backend, const cv_matrix *matrix, cv_standardization how,
                     const double *basis, int64_t width, const double *offset, double *out);
-
-    /* Writes one value for each stored one. */
+    /* Combines each stored value with the operand, and writes one value for each. */
     void (*operate)(cv_backend *backend, const cv_matrix *matrix, cv_operator kind,
                     const cv_matrix *operand, double *values);
-
-    /* Choosing entries. A sparse result takes two calls: without `values`, the operation sets its
-     * row offsets; with them and the column indices, it fills those. */
-
+    /* Copies the selected rows and columns. A sparse result takes two calls: without `values`, it
+     * sets the row offsets; with them and the column indices, it fills those. */
     void (*select)(cv_backend *backend, const cv_matrix *matrix, cv_selection selection,
                    const cv_matrix *selected);
 
@@ -76,7 +73,7 @@ typedef struct cv_operations {
                   double *host_values, double *vectors);
     /* Householder QR: orthonormal even where the vectors were dependent. */
     void (*orthonormalize)(cv_backend *backend, double *vectors, int64_t count, int64_t length);
-    /* `signs`, if set, gets the factor that each vector was multiplied by. */
+    /* Applies CV_SIGN_FRACTION to each vector. `signs`, if set, gets the factors, 1 or -1. */
     void (*fix_signs)(cv_backend *backend, double *vectors, int64_t count, int64_t length,
                       double *signs);
 
@@ -85,9 +82,20 @@ typedef struct cv_operations {
     /* A stable sort in place, by keys that are all under 2^bits. */
     void (*sort_pairs)(cv_backend *backend, uint64_t *keys, uint64_t *values, int64_t count,
                        int bits);
-    /* Turns `count` sizes, each of which stands after its offset, into count + 1 offsets. */
+    /* A prefix sum: turns the sizes in offsets[1..count] into count + 1 offsets from 0. */
     void (*accumulate)(cv_backend *backend, int64_t *offsets, int64_t count);
 } cv_operations;
 
 #define CV_RUN(backend, operation, ...)                                                            \
     (cv_ok(backend) ? (backend)->operations->operation(backend, __VA_ARGS__) : (void)0)
+
+static inline void cv_multiply(cv_backend *backend, cv_product product) {
+    CV_RUN(backend, multiply, &product);
+}
+
+/* Subtracts the product from its `out`. */
+static inline void cv_subtract_product(cv_backend *backend, cv_product product) {
+    product.alpha = -1;
+    product.beta = 1;
+    cv_multiply(backend, product);
+}

@@ -1,7 +1,7 @@
 #include "device/pass.h"
 
 enum {
-    FEWEST_SEARCHED_ROWS = 64, /* with fewer, a search would crawl where it had better fail */
+    FEWEST_SEARCHED_ROWS = 64, /* with fewer, a search is so slow that failing is better */
     QUICK_BLOCK_BYTES = 128 << 20,
     ROOM_SHARE = 3,  /* a pass takes a third of the room, so that two can nest and leave some */
     STEP_COPIES = 4, /* a step's input and its result, each up to twice the source's size */
@@ -20,11 +20,11 @@ static int64_t largest_block(const cv_pass *pass) {
     return largest;
 }
 
-static bool takes_turns(const cv_pass *pass) {
+static bool is_double_buffered(const cv_pass *pass) {
     return pass->end - pass->begin > pass->step && !pass->backend->operations->shares_host_memory;
 }
 
-static void suit_memory(cv_pass *pass, cv_pass_plan plan) {
+static void fit_step_to_memory(cv_pass *pass, cv_pass_plan plan) {
     const cv_lazy *lazy = pass->matrix.lazy;
     const double entry_bytes =
         (double)cv_type_size(cv_lazy_source(lazy)->shape.type) + 4 * lazy->is_sparse;
@@ -34,7 +34,7 @@ static void suit_memory(cv_pass *pass, cv_pass_plan plan) {
     for (int64_t blocks = 1; pass->step != least;) {
         pass->step = cv_max(cv_divide_up(rows, blocks), least);
         const double bytes = (double)largest_block(pass) * entry_bytes + 8 * (double)pass->step;
-        const int copies = 1 + takes_turns(pass) + (lazy->parent ? STEP_COPIES : 0);
+        const int copies = 1 + is_double_buffered(pass) + (lazy->parent ? STEP_COPIES : 0);
         const double excess =
             fmax((bytes * copies + (double)pass->step * (double)plan.row_bytes) / fmax(budget, 1),
                  plan.wants_few_blocks ? 0 : bytes / QUICK_BLOCK_BYTES);
@@ -46,7 +46,8 @@ static void suit_memory(cv_pass *pass, cv_pass_plan plan) {
 
 typedef void *allocator(cv_backend *backend, int64_t count, size_t size);
 
-static void give_entries(cv_backend *backend, cv_matrix *block, int64_t entries, allocator *take) {
+static void allocate_entries(cv_backend *backend, cv_matrix *block, int64_t entries,
+                             allocator *take) {
     block->values = take(backend, entries, cv_type_size(block->type));
     if (block->row_offsets)
         block->column_indices = take(backend, entries, sizeof(int32_t));
@@ -80,24 +81,24 @@ cv_pass cv_plan_pass(cv_backend *backend, const cv_matrix *matrix, cv_pass_plan 
         return pass;
     }
     if (!plan.step)
-        suit_memory(&pass, plan);
+        fit_step_to_memory(&pass, plan);
     const int64_t entries = largest_block(&pass);
-    for (int turn = 0; turn <= takes_turns(&pass); turn++) {
+    for (int turn = 0; turn <= is_double_buffered(&pass); turn++) {
         pass.buffers[turn] = new_block(&pass, cv_scratch);
-        give_entries(backend, &pass.buffers[turn], entries, cv_scratch);
+        allocate_entries(backend, &pass.buffers[turn], entries, cv_scratch);
     }
     pass.gathered = new_block(&pass, cv_host_scratch);
     if (cv_source_rows(matrix->lazy))
-        give_entries(backend, &pass.gathered, entries, cv_host_scratch);
+        allocate_entries(backend, &pass.gathered, entries, cv_host_scratch);
     if (cv_ok(backend))
         backend->operations->join_uploads(backend); /* so that the buffers exist for uploads */
     return pass;
 }
 
-static cv_matrix take_steps(cv_backend *backend, const cv_lazy *lazy, const cv_matrix *arrived) {
+static cv_matrix apply_steps(cv_backend *backend, const cv_lazy *lazy, const cv_matrix *arrived) {
     if (!lazy->parent)
         return cv_share_matrix(backend, arrived);
-    cv_matrix block = take_steps(backend, lazy->parent, arrived);
+    cv_matrix block = apply_steps(backend, lazy->parent, arrived);
     if (!lazy->step.apply || !cv_ok(backend))
         return block;
     cv_span span = cv_span_begin(backend);
@@ -107,7 +108,7 @@ static cv_matrix take_steps(cv_backend *backend, const cv_lazy *lazy, const cv_m
     return next;
 }
 
-/* A lone block stays in its buffer from one run of the loop to the next. */
+/* If there is only one block, it stays in its buffer from one run of the loop to the next. */
 static cv_matrix make_block(cv_pass *pass, int64_t count) {
     if (!pass->matrix.lazy)
         return count == pass->matrix.rows ? pass->matrix
@@ -117,7 +118,7 @@ static cv_matrix make_block(cv_pass *pass, int64_t count) {
         pass->buffers[pass->turn] = cv_fetch_block(pass, count, pass->buffers[pass->turn]);
         pass->arrived = pass->first;
     }
-    return take_steps(pass->backend, pass->matrix.lazy, &pass->buffers[pass->turn]);
+    return apply_steps(pass->backend, pass->matrix.lazy, &pass->buffers[pass->turn]);
 }
 
 static void drop_block(cv_pass *pass) {

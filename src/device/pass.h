@@ -12,12 +12,13 @@
 #include "device/lazy.h"
 
 typedef struct {
-    /* Rows in a block, where the bits depend on it. With 0, a resident matrix is one block, and a
-     * lazy's blocks suit the memory, given that the work takes `row_bytes` for each row. */
+    /* Rows in a block, for work whose bits depend on it. With 0, a resident matrix is one block,
+     * and a lazy one is cut to fit the memory, given that the work takes `row_bytes` for each
+     * row. */
     int64_t step;
     int64_t row_bytes;
     bool wants_few_blocks; /* as large as fits, rather than large enough to copy quickly */
-    /* Of a lazy matrix, each rank gets a run of whole blocks. The results must then be combined. */
+    /* Each rank gets a run of whole blocks of a lazy matrix. The results must then be combined. */
     bool is_shared;
     int64_t first; /* with `count`, only these rows */
     int64_t count;
@@ -30,17 +31,17 @@ typedef struct {
     cv_backend *backend;
     cv_matrix matrix;
     cv_team *team; /* NULL unless ranks share it */
-    bool is_whole; /* counts in the provenance */
-    int64_t unit;  /* the shares' bounds are multiples of this */
+    bool is_whole; /* covers a whole lazy matrix, so the provenance counts it */
+    int64_t unit;  /* the bounds of the ranks' shares are multiples of this */
     int64_t step;
     int64_t begin; /* this rank's rows */
     int64_t end;
     bool is_under_way;
     cv_span span;
-    cv_matrix buffers[2]; /* the second is empty unless blocks take turns */
+    cv_matrix buffers[2]; /* the second is only for double buffering */
     int turn;
     int64_t arrived;    /* the first row of the latest upload */
-    cv_matrix gathered; /* on the host; it has values only if rows were dropped */
+    cv_matrix gathered; /* host staging; it has values only if a step dropped rows */
 } cv_pass;
 
 cv_pass cv_plan_pass(cv_backend *backend, const cv_matrix *matrix, cv_pass_plan plan);
@@ -55,7 +56,7 @@ int64_t cv_count_stored(cv_pass *pass);
 /* Downloads the sparse block's row offsets, plus `start`. */
 void cv_fetch_offsets(const cv_pass *pass, int64_t start, int64_t *offsets);
 
-/* pass_fetch.c: fills the buffer with the source's form of these rows, and returns that block. */
+/* pass_fetch.c: uploads the next `count` rows, before any step, and returns the filled buffer. */
 cv_matrix cv_fetch_block(cv_pass *pass, int64_t count, cv_matrix buffer);
 
 /* pass_ranks.c: these combine what the ranks found in a pass, so that all have the same. They do

@@ -5,7 +5,7 @@ enum {
     ENTRIES_WORTH_THREADS = 1 << 16
 };
 
-/* A view of rows that are held, or else of `read`, which the caller frees. */
+/* Rows of the source: a view if they are in host memory, else `read`, which the caller frees. */
 static cv_matrix source_rows(cv_backend *backend, const cv_lazy *source, int64_t first,
                              int64_t count, cv_matrix *read) {
     const int64_t place = first - source->first_held;
@@ -37,7 +37,7 @@ static void append_rows(const cv_matrix *from, int64_t base, const int32_t *rows
     to->rows += count;
 }
 
-/* The source is taken in ranges of a block's length, however few of its rows were kept. */
+/* Collects the rows that steps kept. It reads at most a block's length of the source at a time. */
 static cv_matrix gather_rows(const cv_pass *pass, const int32_t *rows, int64_t count) {
     cv_matrix gathered = pass->gathered;
     while (gathered.rows < count && cv_ok(pass->backend)) {

@@ -1,4 +1,4 @@
-/* Combines what the ranks found in a pass. Every rank speaks in turn, in the order of its rows. */
+/* Combines what the ranks found in a pass. Each broadcasts in turn, in the order of its rows. */
 #include "device/pass.h"
 
 void cv_broadcast(const cv_pass *pass, void *host, size_t bytes, int root) {

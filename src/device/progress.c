@@ -1,3 +1,4 @@
+/* Reports of progress. */
 #include "device/operations.h"
 
 void cv_progress(cv_backend *backend, const char *work, double share) {

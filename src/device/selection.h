@@ -1,4 +1,4 @@
-/* Choosing rows and columns, and the counts that the choice may rest on. */
+/* The argument of the select operation, and its work on one dense entry. */
 #pragma once
 
 #include "base/matrix.h"

@@ -2,53 +2,6 @@
 
 #include "device/pass.h"
 
-typedef void *mover(cv_backend *backend, const void *from, int64_t count, size_t size);
-
-static void *to_backend(cv_backend *backend, const void *host, int64_t count, size_t size) {
-    void *memory = cv_alloc(backend, count, size);
-    CV_RUN(backend, upload, memory, host, count * size);
-    return memory;
-}
-
-static void *to_host(cv_backend *backend, const void *memory, int64_t count, size_t size) {
-    void *host = cv_host_alloc(count, size, &backend->error);
-    CV_RUN(backend, download, host, memory, count * size);
-    return host;
-}
-
-static cv_matrix move_matrix(cv_backend *backend, const cv_matrix *from, mover *move) {
-    cv_matrix to = *from;
-    to.values = move(backend, from->values, from->stored, cv_type_size(from->type));
-    if (from->row_offsets) {
-        to.row_offsets = move(backend, from->row_offsets, from->rows + 1, sizeof(int64_t));
-        to.column_indices = move(backend, from->column_indices, from->stored, sizeof(int32_t));
-    }
-    return to;
-}
-
-cv_status cv_matrix_copy_in(cv_backend *backend, const cv_matrix *host, cv_matrix *resident) {
-    if (backend->operations->shares_host_memory) {
-        cv_borrow_matrix(backend, host);
-        *resident = *host;
-    } else {
-        *resident = move_matrix(backend, host, to_backend);
-        backend->operations->finish(backend);
-    }
-    return backend->error.status;
-}
-
-cv_status cv_matrix_upload(cv_backend *backend, cv_matrix *host, cv_matrix *resident) {
-    if (backend->operations->shares_host_memory) {
-        cv_adopt_matrix(backend, host);
-        *resident = *host;
-        *host = (cv_matrix){0};
-    } else {
-        cv_matrix_copy_in(backend, host, resident);
-        cv_matrix_free(host);
-    }
-    return backend->error.status;
-}
-
 static void *take_memory(cv_backend *backend, bool on_host, int64_t count, size_t size) {
     if (!on_host)
         return cv_alloc(backend, count, size);
@@ -62,6 +15,51 @@ static void move(cv_backend *backend, bool to_host, void *to, const void *from, 
         CV_RUN(backend, copy, to, from, bytes);
 }
 
+static void *copy_across(cv_backend *backend, bool to_host, const void *from, int64_t count,
+                         size_t size) {
+    void *to = take_memory(backend, to_host, count, size);
+    if (cv_ok(backend))
+        (to_host ? backend->operations->download : backend->operations->upload)(backend, to, from,
+                                                                                count * size);
+    return to;
+}
+
+static cv_matrix copy_matrix(cv_backend *backend, const cv_matrix *from, bool to_host) {
+    cv_matrix to = *from;
+    to.values = copy_across(backend, to_host, from->values, from->stored, cv_type_size(from->type));
+    if (from->row_offsets) {
+        to.row_offsets =
+            copy_across(backend, to_host, from->row_offsets, from->rows + 1, sizeof(int64_t));
+        to.column_indices =
+            copy_across(backend, to_host, from->column_indices, from->stored, sizeof(int32_t));
+    }
+    return to;
+}
+
+cv_status cv_matrix_copy_in(cv_backend *backend, const cv_matrix *host, cv_matrix *resident) {
+    if (backend->operations->shares_host_memory) {
+        cv_adopt_matrix(backend, host, false);
+        *resident = *host;
+    } else {
+        *resident = copy_matrix(backend, host, false);
+        backend->operations->finish(backend);
+    }
+    return backend->error.status;
+}
+
+cv_status cv_matrix_upload(cv_backend *backend, cv_matrix *host, cv_matrix *resident) {
+    if (backend->operations->shares_host_memory) {
+        cv_adopt_matrix(backend, host, true);
+        *resident = *host;
+        *host = (cv_matrix){0};
+    } else {
+        cv_matrix_copy_in(backend, host, resident);
+        cv_matrix_free(host);
+    }
+    return backend->error.status;
+}
+
+/* Runs a lazy matrix's steps and joins the blocks, on the host or on the back end. */
 static cv_matrix collect(cv_backend *backend, const cv_matrix *matrix, bool on_host) {
     const size_t size = cv_type_size(matrix->type);
     cv_lazy *lazy = matrix->lazy;
@@ -101,7 +99,7 @@ static cv_matrix collect(cv_backend *backend, const cv_matrix *matrix, bool on_h
 
 cv_status cv_matrix_download(cv_backend *backend, const cv_matrix *resident, cv_matrix *host) {
     *host =
-        resident->lazy ? collect(backend, resident, true) : move_matrix(backend, resident, to_host);
+        resident->lazy ? collect(backend, resident, true) : copy_matrix(backend, resident, true);
     if (!cv_ok(backend))
         cv_matrix_free(host);
     return backend->error.status;

@@ -6,11 +6,11 @@
 /* Moves a host matrix to the back end and leaves `host` zeroed, also on failure. */
 cv_status cv_matrix_upload(cv_backend *backend, cv_matrix *host, cv_matrix *resident);
 
-/* The same for a host matrix that stays the caller's. The CPU works on it in place, so there it
+/* The same for a host matrix that stays the caller's. The CPU uses it without a copy, so there it
  * must outlast the resident matrix and those that stages make from it. */
 cv_status cv_matrix_copy_in(cv_backend *backend, const cv_matrix *host, cv_matrix *resident);
 
-/* Copies a resident matrix into new host memory. */
+/* Copies a matrix, resident or lazy, into new host memory. */
 cv_status cv_matrix_download(cv_backend *backend, const cv_matrix *resident, cv_matrix *host);
 
 /* These change the form of a matrix in place, unless it has that form already. */

@@ -3,7 +3,8 @@
 
 #include "base/matrix.h"
 
-/* Each field is a minimum, so surveys merge in any order; CV_NOT_FOUND where nothing counts. */
+/* Each field is a minimum, so summaries merge in any order; CV_NOT_FOUND where no value counts. The
+ * first three are positions among the stored values. */
 enum {
     CV_FIRST_NEGATIVE,
     CV_FIRST_ZERO_OR_INFINITE,

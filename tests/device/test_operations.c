@@ -6,6 +6,7 @@
 #include "methods/normalize/operations.h"
 #include "methods/shared/lanczos/operations.h"
 #include "methods/shared/lloyd/operations.h"
+#include "methods/shared/screen/operations.h"
 #include "methods/shared/search/operations.h"
 #include "methods/shared/self_test/self_test.h"
 #include "support/methods/harness.h"

@@ -1,19 +1,18 @@
-// Drawing centres and keeping the clusters' sums.
+// Gathering rows and keeping the clusters' sums, on the GPU.
 #include "kernels/device/context.cuh"
 #include "methods/shared/lloyd/operations.h"
 
 namespace {
 
-__global__ void gather_kernel(cv_matrix matrix, const uint64_t *draws, int64_t count,
-                              double *rows) {
+__global__ void gather_kernel(cv_matrix matrix, const uint64_t *ids, int64_t count, double *rows) {
     EACH_THREAD (at, count * matrix.columns)
-        rows[at] = cv_dense_at(&matrix, static_cast<uint32_t>(draws[at / matrix.columns]),
+        rows[at] = cv_dense_at(&matrix, static_cast<uint32_t>(ids[at / matrix.columns]),
                                at % matrix.columns);
 }
 
-void gather_rows(cv_backend *backend, const cv_matrix *matrix, const uint64_t *draws, int64_t count,
+void gather_rows(cv_backend *backend, const cv_matrix *matrix, const uint64_t *ids, int64_t count,
                  double *rows) {
-    launch(backend, gather_kernel, thread_each(backend, count * matrix->columns), *matrix, draws,
+    launch(backend, gather_kernel, thread_each(backend, count * matrix->columns), *matrix, ids,
            count, rows);
 }
 

@@ -1,4 +1,4 @@
-// Float64 distances of up to 32 pairs of rows at once, in the CPU's order of summation.
+// Ranking pairs of rows in float64: 32 sums at once in the CPU's order, and a block-wide sort.
 #pragma once
 
 #include "kernels/device/context.cuh"
@@ -6,8 +6,8 @@
 
 using pair_tile = double[WARP][WARP + 1];
 
-// Lanes are first columns, so that rows are read in whole lines, and then pairs, so that each sum
-// runs in column order. The squares change hands in `tile`, between two warp barriers.
+// A lane first owns a column, so that rows are read in whole cache lines, and then a pair, so that
+// each sum runs in column order. The squares pass through `tile`, between two warp barriers.
 template <typename Query, typename Reference>
 __device__ double typed_pair_sums(const cv_search &search, int query, int row, int pairs,
                                   pair_tile &tile) {

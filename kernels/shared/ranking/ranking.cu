@@ -1,4 +1,4 @@
-// Ranking in float64: of the filter's candidates, or of every row.
+// Float64 distances and direct searches on the GPU.
 #include "kernels/device/ordered_tile.cuh"
 #include "kernels/shared/ranking/pairs.cuh"
 
@@ -36,7 +36,7 @@ __global__ void __launch_bounds__(BLOCK) direct_sums_kernel(direct_batch batch) 
     });
 }
 
-// Out of line, or each of a thread's 16 entries would carry its own copy of the rare rescaling.
+// Not inlined, or each of a thread's 16 entries would have its own copy of the rare rescaling.
 __device__ __noinline__ double distance_of(const cv_search &search, int64_t query, int64_t row,
                                            double sum) {
     return cv_reported_distance(&search, cv_rank_pair(&search, query, row, sum));

@@ -13,11 +13,11 @@ constexpr bool HAS_WARPGROUPS = false;
 constexpr int PANEL = 64;                // columns
 constexpr unsigned SWIZZLE_BYTES = 1024; // a tile starts at a multiple of this
 
-// Panels of ROWS x 64 halves, in which each row's parts are permuted by the row's low bits.
+// Panels of ROWS x 64 halves, in which each row's 16-byte chunks are permuted by its low bits.
 template <int ROWS>
 struct swizzled_layout {
-    static __device__ unsigned place(unsigned row, unsigned part) {
-        return (part / 8 * ROWS + row) * PANEL + (part ^ row) % 8 * 8;
+    static __device__ unsigned place(unsigned row, unsigned chunk) {
+        return (chunk / 8 * ROWS + row) * PANEL + (chunk ^ row) % 8 * 8;
     }
 };
 

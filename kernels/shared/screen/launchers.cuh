@@ -6,18 +6,16 @@
 
 namespace screen {
 
-void fit_scaling(cv_backend *backend, const cv_matrix *matrix, cv_scaling scaling);
-void pack(cv_backend *backend, const cv_matrix *matrix, cv_scaling scaling,
-          const cv_packed *packed);
-void copy_queries(cv_backend *backend, const cv_packed *all, const cv_packed *chosen);
-void nearest(cv_backend *backend, const cv_packed *queries, const cv_packed *references,
-             int32_t *labels, float *scores, cv_row_set doubtful);
-void open_lists(cv_backend *backend, const cv_packed *queries, const cv_packed *references,
-                const float *scores, cv_lists lists);
-void tighten(cv_backend *backend, const cv_packed *queries, const cv_packed *references,
-             int64_t rank, cv_lists lists);
-void refine(cv_backend *backend, const cv_search *search, cv_scaling scaling,
-            const cv_packed *queries, const cv_packed *references, cv_lists lists,
-            cv_row_set failed);
+// Declares a function with the type that the table gives it.
+#define LAUNCHER(name) __typeof__(*cv_screen_cuda.name) name
+LAUNCHER(fit_scaling);
+LAUNCHER(pack);
+LAUNCHER(copy_queries);
+LAUNCHER(nearest);
+LAUNCHER(cell_margins);
+LAUNCHER(cell_gaps);
+LAUNCHER(open_lists);
+LAUNCHER(tighten);
+LAUNCHER(refine);
 
 } // namespace screen

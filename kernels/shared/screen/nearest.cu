@@ -20,9 +20,9 @@ struct best_two {
     }
 };
 
-// A thread keeps a best_two for each of its queries. At the end the four lanes that share a query
-// merge theirs, and the tiles' memory carries them to one thread per query, which applies the
-// bound; a barrier stands on either side of that use. Two more surround the one atomic
+// A thread keeps the best two scores of each of its queries. At the end the four lanes that share a
+// query merge theirs, and pass them through the tiles' memory to one thread per query, which
+// applies the bound; a barrier stands on either side of that use. Two more surround the one atomic
 // addition that makes room for all the block's doubtful rows.
 template <typename Tiles>
 __global__ void __launch_bounds__(Tiles::THREADS, Tiles::RESIDENT_BLOCKS)
@@ -97,6 +97,81 @@ void nearest(cv_backend *backend, const cv_packed *queries, const cv_packed *ref
     launch_tiles(
         backend, [](auto tiles) { return nearest_kernel<decltype(tiles)>; }, *queries, *references,
         labels, scores, doubtful);
+}
+
+// Lowers each pair of cells' least margin. After the first few blocks a margin is seldom a new
+// least, so a plain read saves most of the atomics.
+template <typename Tiles>
+__global__ void __launch_bounds__(Tiles::THREADS, Tiles::RESIDENT_BLOCKS)
+    margins_kernel(cv_packed rows, cv_packed centers, const int32_t *labels,
+                   const float *own_scores, uint32_t *margins) {
+    int cells = static_cast<int>(centers.rows);
+    float bases[2 * Tiles::STRIPS];
+    int lines[2 * Tiles::STRIPS];
+#pragma unroll
+    for (int query = 0; query < 2 * Tiles::STRIPS; query++) {
+        int64_t row = cv_min(int64_t{blockIdx.x} * Tiles::QUERIES + Tiles::warp_first_query() +
+                                 query_offset(query),
+                             rows.rows);
+        bases[query] = INFINITY;
+        lines[query] = 0;
+        if (row < rows.rows) {
+            cv_bound bound = cv_bound_for(&rows, row, &centers);
+            bases[query] = cv_margin_base(&bound, own_scores[row]);
+            lines[query] = labels[row] * cells;
+        }
+    }
+    whole_walk walk = {cells};
+    Tiles::run(rows, centers, tile_memory, walk, [&](auto scores, int first) {
+        using patch = decltype(scores);
+#pragma unroll
+        for (int reference = 0; reference < patch::REFERENCES; reference++) {
+            int cell = first + patch::reference_offset(reference);
+            uint32_t least[patch::END_QUERY];
+#pragma unroll
+            for (int query = patch::FIRST_QUERY; query < patch::END_QUERY; query++)
+                least[query] = cell < cells ? __ldcg(&margins[lines[query] + cell]) : 0;
+#pragma unroll
+            for (int query = patch::FIRST_QUERY; query < patch::END_QUERY; query++) {
+                uint32_t margin = cv_sortable(scores.score(query, reference) - bases[query]);
+                if (isfinite(bases[query]) && margin < least[query])
+                    atomicMin(&margins[lines[query] + cell], margin);
+            }
+        }
+    });
+}
+
+void cell_margins(cv_backend *backend, const cv_packed *rows, const cv_packed *centers,
+                  const int32_t *labels, const float *scores, uint32_t *margins) {
+    launch_tiles(
+        backend, [](auto tiles) { return margins_kernel<decltype(tiles)>; }, *rows, *centers,
+        labels, scores, margins);
+}
+
+// A warp owns a pair of cells.
+__global__ void gaps_kernel(cv_packed centers, const uint32_t *query_margins,
+                            const uint32_t *reference_margins, float *gaps) {
+    int64_t cells = centers.rows;
+    const auto *values = static_cast<const __half *>(centers.values);
+    EACH_WARP (pair, cells * cells) {
+        int64_t from = pair / cells;
+        int64_t to = pair % cells;
+        double square = 0;
+        for (int64_t column = lane_index(); column < centers.columns; column += WARP)
+            square += cv_squared_difference(__half2float(values[from * centers.width + column]),
+                                            __half2float(values[to * centers.width + column]));
+        square = warp_sum(square);
+        if (lane_index() == 0)
+            gaps[pair] = from == to ? 0
+                                    : cv_cell_gap(query_margins[pair],
+                                                  reference_margins[to * cells + from], square);
+    }
+}
+
+void cell_gaps(cv_backend *backend, const cv_packed *centers, const uint32_t *query_margins,
+               const uint32_t *reference_margins, float *gaps) {
+    launch(backend, gaps_kernel, warp_each(backend, centers->rows * centers->rows), *centers,
+           query_margins, reference_margins, gaps);
 }
 
 } // namespace screen

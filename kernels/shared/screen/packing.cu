@@ -1,4 +1,4 @@
-// Preparing rows for the filter, which works in float16 here.
+// Packing rows for the screen, which works in float16 on the GPU.
 #include "kernels/shared/screen/launchers.cuh"
 #include "kernels/shared/screen/score_tiles.cuh"
 
@@ -118,13 +118,13 @@ void pack(cv_backend *backend, const cv_matrix *matrix, cv_scaling scaling,
 
 // A thread owns 16 bytes of a row.
 __global__ void copy_queries_kernel(cv_packed all, cv_packed chosen) {
-    int64_t parts = all.width * sizeof(__half) / sizeof(uint4);
-    EACH_THREAD (at, chosen.rows * parts) {
-        int64_t row = chosen.ids[at / parts];
+    int64_t chunks = all.width * sizeof(__half) / sizeof(uint4);
+    EACH_THREAD (at, chosen.rows * chunks) {
+        int64_t row = chosen.ids[at / chunks];
         static_cast<uint4 *>(chosen.values)[at] =
-            static_cast<const uint4 *>(all.values)[row * parts + at % parts];
-        if (at % parts == 0)
-            chosen.roundings[at / parts] = all.roundings[row];
+            static_cast<const uint4 *>(all.values)[row * chunks + at % chunks];
+        if (at % chunks == 0)
+            chosen.roundings[at / chunks] = all.roundings[row];
     }
 }
 

@@ -8,8 +8,8 @@ template <int COLUMNS>
 struct skewed_layout {
     static constexpr int PITCH = COLUMNS + 8;
 
-    static __device__ unsigned place(unsigned row, unsigned part) {
-        return row * PITCH + part * 8;
+    static __device__ unsigned place(unsigned row, unsigned chunk) {
+        return row * PITCH + chunk * 8;
     }
     // Where a lane points load_fragments in 16 rows of references, or of queries.
     static __device__ unsigned reference_fragment() {

@@ -1,11 +1,11 @@
-// The kNN filter: every score within a query's limit goes on that query's list.
+// The screen's scan: every score within a query's limit goes on that query's list.
 #include "kernels/shared/screen/launchers.cuh"
 #include "kernels/shared/screen/score_tiles.cuh"
 
-namespace {
+namespace screen {
 
 constexpr int CELL_WORDS = CV_MAX_CELLS / WARP;
-constexpr int FEW_REFERENCES = 2048; // quicker to scan than to choose among
+constexpr int FEW_REFERENCES = 2048; // so few are quicker to scan than to skip cells among
 
 // Covers the needed cells with tiles. A tile may run on into the next cell, which does no harm.
 struct cell_walk {
@@ -146,16 +146,9 @@ void scan(cv_backend *backend, const cv_packed *queries, const cv_packed *refere
         cells, lists);
 }
 
-} // namespace
+} // namespace screen
 
-const cv_screen_operations cv_screen_cuda = {sizeof(__half),
-                                             0x1p-11,
-                                             packed_width,
-                                             screen::fit_scaling,
-                                             screen::pack,
-                                             screen::copy_queries,
-                                             screen::nearest,
-                                             screen::open_lists,
-                                             scan,
-                                             screen::tighten,
-                                             screen::refine};
+using namespace screen;
+const cv_screen_operations cv_screen_cuda = {
+    sizeof(__half), 0x1p-11,   packed_width, fit_scaling, pack,    copy_queries, nearest,
+    cell_margins,   cell_gaps, open_lists,   scan,        tighten, refine};

@@ -68,15 +68,15 @@ __device__ void load_queries(uint32_t (&own)[STEPS][STRIPS][4], const cv_packed 
 // Starts copying a tile to shared memory; Layout::place says where eight halves of a row go.
 template <typename Layout, int ROWS, int COLUMNS, int THREADS>
 __device__ void copy_tile(__half *shared, const __half *global, int width) {
-    constexpr unsigned PARTS = COLUMNS / 8;
-    constexpr unsigned TOGETHER = THREADS / PARTS / 8 * 8; // rows; each layout repeats after 8
-    unsigned row = threadIdx.x / PARTS;
-    unsigned part = threadIdx.x % PARTS;
-    __half *to = shared + Layout::place(row, part);
-    const __half *from = global + row * width + part * 8;
+    constexpr unsigned CHUNKS = COLUMNS / 8;
+    constexpr unsigned TOGETHER = THREADS / CHUNKS / 8 * 8; // rows; each layout repeats after 8
+    unsigned row = threadIdx.x / CHUNKS;
+    unsigned chunk = threadIdx.x % CHUNKS;
+    __half *to = shared + Layout::place(row, chunk);
+    const __half *from = global + row * width + chunk * 8;
 #pragma unroll
     for (int first = 0; first < ROWS; first += TOGETHER)
-        if ((TOGETHER * PARTS == THREADS || row < TOGETHER) &&
+        if ((TOGETHER * CHUNKS == THREADS || row < TOGETHER) &&
             (first + TOGETHER <= ROWS || first + row < ROWS))
             start_copy(to + Layout::place(first, 0), from + first * width);
 }
@@ -99,7 +99,7 @@ __device__ void stream_tiles(const cv_packed &queries, const cv_packed &referenc
     copy(first, 0);
     uint32_t own[Tiles::STEPS][Tiles::STRIPS][4];
     load_queries(own, queries, int64_t{blockIdx.x} * Tiles::QUERIES + Tiles::warp_first_query());
-    // With few references, waiting for queries is much of a block's life; spare a later block that.
+    // With few references, a block mostly waits for its queries, so prefetch a later block's.
     constexpr int BLOCKS_AHEAD = 256;
     int64_t later = (int64_t{blockIdx.x} + BLOCKS_AHEAD) * Tiles::QUERIES;
     for (int line = threadIdx.x * 64;
@@ -116,8 +116,8 @@ __device__ void stream_tiles(const cv_packed &queries, const cv_packed &referenc
     }
 }
 
-// Feeds slices of columns, of the queries and then the references, to loops that hold neither.
-// It runs ahead into the next tile but never two, since a row has more slices than that.
+// Loads slices of columns, of the queries and then the references, for loops that keep neither in
+// registers. It runs ahead into the next tile but never two, since a row has more slices than that.
 template <typename Tiles, typename Walk>
 struct slice_loader {
     const __half *queries;

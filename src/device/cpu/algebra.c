@@ -59,7 +59,8 @@ static void combine(const tiled_product *job, int64_t position, double sum) {
     cv_store(out.values, out.type, position, product->alpha * sum + kept);
 }
 
-/* Writes to `partial` if the product is in parts, and else to its output. */
+/* Writes to `partial` if the inner dimension is cut into parts, and else to the product's
+ * output. */
 static void store_tile(const tiled_product *job, tile_bounds at, void *tile, double *partial) {
     cv_matrix values = {.columns = at.columns, .type = job->type, .values = tile};
     for (int row = 0; row < at.rows; row++)

@@ -14,7 +14,7 @@ enum {
 
 cv_blas_functions cv_blas;
 
-/* The environment is safe to change only before there are threads. */
+/* Runs before main, since the environment is safe to change only before there are threads. */
 __attribute__((constructor)) static void prevent_thread_pool(void) {
     setenv("OPENBLAS_NUM_THREADS", "1", 1);
 }
@@ -47,7 +47,7 @@ static bool can_map(size_t bytes) {
     return memory != MAP_FAILED && munmap(memory, bytes) == 0;
 }
 
-/* A buffer past the first is taken only while as much room as all of them is left for the data. */
+/* Maps a further buffer only if that leaves the data as much address space as all the buffers. */
 static int map_buffers(int wanted) {
     void *buffers[MOST_BUFFERS];
     int count = 0;

@@ -19,7 +19,7 @@ static inline bool cv_worth_threads(int64_t values) {
     return values > 1 << 15;
 }
 
-/* Each fills its part of the table. */
+/* Each file of this folder fills its part of the table. */
 void cv_cpu_matrix_operations(cv_operations *operations);
 void cv_cpu_algebra_operations(cv_operations *operations);
 void cv_cpu_factor_operations(cv_operations *operations);

@@ -1,4 +1,4 @@
-/* Expands an item-wise operation (core/items.h) into a parallel loop. */
+/* Expands an item-wise operation (device/items.h) into a parallel loop. */
 #pragma once
 
 #include "device/cpu/cpu.h"

@@ -1,4 +1,4 @@
-/* Passes over a dense or sparse matrix. */
+/* The operations that read each stored value of a dense or sparse matrix once. */
 #include "device/cpu/cpu.h"
 
 enum {
@@ -140,7 +140,7 @@ static void expand(cv_backend *backend, const cv_matrix *matrix, int64_t first_c
 
 static void transpose(cv_backend *backend, const cv_matrix *matrix, cv_matrix *transposed) {
     if (cv_matrix_transpose(matrix, transposed, &backend->error) == CV_OK)
-        cv_adopt_matrix(backend, transposed);
+        cv_adopt_matrix(backend, transposed, true);
 }
 
 /* Four entries at a time, so that `out` is loaded and stored a quarter as often. */

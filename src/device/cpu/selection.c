@@ -1,4 +1,4 @@
-/* Choosing rows, columns and entries. */
+/* Selecting rows and columns. */
 #include <stdlib.h>
 
 #include "device/cpu/cpu.h"

@@ -59,6 +59,6 @@ void check_mpi(int code, cv_error *error);
 /* Whether the request is complete. `status` may be MPI_STATUS_IGNORE. */
 bool has_completed(MPI_Request *request, MPI_Status *status, cv_error *error);
 
-/* Until the request is complete, a call fails or cv_seconds() passes the deadline. MPI's own waits
- * spin; this one sleeps for a small share of the time that it has waited. */
+/* Waits until the request is complete, a call fails or cv_seconds() passes the deadline. MPI's own
+ * waits spin; this one sleeps for a small share of the time that it has waited. */
 void wait_idly(MPI_Request *request, double deadline, cv_error *error);

@@ -1,3 +1,4 @@
+/* Changes nothing, so that the matrix is written in another format. */
 #include "methods/stage/step.h"
 
 static const cv_option options[] = {{0}};

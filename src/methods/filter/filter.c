@@ -188,7 +188,7 @@ static cv_choice choose_rows(cv_step *step, cv_row_tally tally) {
     return kept;
 }
 
-/* Of each column, among the chosen rows. */
+/* Counts the values above 0 in each column, among the chosen rows. */
 static void count_observations(cv_step *step, cv_choice rows, int64_t *counts) {
     cv_backend *backend = step->backend;
     const int64_t columns = step->columns.count;

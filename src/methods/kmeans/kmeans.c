@@ -85,7 +85,7 @@ static void draw_next(cv_backend *backend, cv_lloyd *lloyd, int64_t latest, uint
     CV_RUN(backend, upload, draw, &least, sizeof least);
 }
 
-/* Among resident rows, each draw reads the one before it where it lies, so the host never waits. */
+/* k-means++. With resident rows, the draws stay on the back end, so the host never waits. */
 static void draw_spread_centers(cv_backend *backend, cv_lloyd *lloyd, uint64_t key) {
     const cv_matrix *matrix = &lloyd->search.queries;
     const cv_matrix *centers = &lloyd->search.references;
@@ -199,7 +199,7 @@ static void run(cv_step *step) {
                  values[MAX_ITER].count);
 }
 
-/* A row has its best, present and summed cluster, and its squared distance with a cluster again. */
+/* Each row needs its squared distance and four labels: best, current, and one for each sum. */
 static cv_memory_need estimate_memory(const cv_value *values, cv_forecast *forecast) {
     const cv_input *file = values[CENTERS_FILE].file;
     const int64_t clusters = file ? file->matrix.rows : values[CENTERS].count;

@@ -3,9 +3,9 @@
 
 #include "methods/shared/ranking/operations.h"
 
-/* k-means++ as a race: the row whose exponential draw over its squared distance is least wins
- * with probability proportional to that squared distance. Updates the row's log squared distance
- * to the nearest centre, and returns its draw, with the row in the low half. */
+/* k-means++ by a minimum: the row with the least exponential variate over its squared distance is
+ * chosen with probability proportional to that squared distance. Updates the row's log squared
+ * distance to the nearest centre, and returns that quotient's order above the row's 32 bits. */
 CV_INLINE uint64_t cv_seeding_draw(cv_neighbour pair, int64_t row, uint64_t key,
                                    float *log_square) {
     float latest = (float)(log2(pair.sum) + 2 * pair.band * CV_BAND_EXPONENT);

@@ -4,8 +4,8 @@
 #include "methods/shared/search/neighbours.h"
 #include "methods/stage/step.h"
 
-/* Has k, `skip_self` and `cosine` of a search; its `index` and `distance` are on the host, like the
- * winners and shares of the vote. */
+/* `search` gives k, `skip_self` and `cosine`. For a lazy matrix its `index` and `distance` are on
+ * the host, like the winners and shares of the vote. */
 typedef struct {
     cv_search search;
     const cv_value *reference;

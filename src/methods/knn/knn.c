@@ -138,7 +138,7 @@ static void run(cv_step *step) {
     cv_add_count(step, "float64_rows", (double)effort.direct_rows);
 }
 
-/* Its blocks shrink to suit the memory. */
+/* No least amount of memory: the blocks shrink to fit. */
 static cv_memory_need estimate_memory(const cv_value *values, cv_forecast *forecast) {
     if (!values[REFERENCE].given) {
         forecast->k = values[NEIGHBOURS].count;

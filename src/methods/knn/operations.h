@@ -3,14 +3,15 @@
 
 #include "methods/shared/ranking/operations.h"
 
-/* Each query's nearest so far, when the references come in blocks. */
+/* Each query's nearest neighbours so far, when the references come in blocks. */
 typedef struct {
     int64_t k;
     int64_t first_reference; /* of the latest block */
-    int64_t first_query;     /* as a reference, which it must skip; negative if it is none */
+    int64_t
+        first_query; /* the first query's row among the references, for skipping self; else -1 */
     const cv_neighbour *old; /* NULL before the first block */
     cv_neighbour *pairs;
-    int32_t *index; /* the same, as a search reports them */
+    int32_t *index; /* `pairs` again, in the form that a search reports */
     double *distance;
 } cv_best_so_far;
 

@@ -3,7 +3,7 @@
 #include "methods/matmul/operations.h"
 #include "methods/shared/matrix/dense.h"
 #include "methods/shared/matrix/name_matching.h"
-#include "methods/shared/matrix/selection.h"
+#include "methods/shared/matrix/summaries.h"
 #include "methods/shared/matrix/transpose.h"
 
 enum {
@@ -57,11 +57,10 @@ static void check_inner(const cv_step *step) {
 
 static void multiply_dense(cv_backend *backend, const cv_matrix *left, bool crossed,
                            const cv_matrix *right, const cv_matrix *out) {
-    cv_product product = {out->rows,   out->columns,
-                          right->rows, cv_as_dense(backend, left, out->type, too_large).values,
-                          crossed,     cv_as_dense(backend, right, out->type, too_large).values,
-                          false,       1,
-                          0,           out->values};
+    const void *first = cv_as_dense(backend, left, out->type, too_large).values;
+    const void *second = cv_as_dense(backend, right, out->type, too_large).values;
+    cv_product product = cv_product_of(crossed ? "TN" : "NN", out->rows, out->columns, right->rows,
+                                       first, second, out->values);
     if (out->type == CV_FLOAT64)
         CV_RUN(backend, multiply, &product);
     else
@@ -90,7 +89,7 @@ static void cross_with_itself(cv_backend *backend, const cv_matrix *matrix, cv_t
 /* L R is the transpose of R'L', which puts the sparse operand on the left. */
 static void multiply_by_sparse(cv_backend *backend, const cv_matrix *left, const cv_matrix *right,
                                double *out) {
-    cv_matrix turned = cv_transposed(backend, right);
+    cv_matrix flipped = cv_transposed(backend, right);
     int64_t lines = cv_block_lines(left->rows, cv_max(right->rows, right->columns));
     double *basis = cv_scratch(backend, right->rows * lines, sizeof *basis);
     double *part = cv_scratch(backend, right->columns * lines, sizeof *part);
@@ -98,12 +97,12 @@ static void multiply_by_sparse(cv_backend *backend, const cv_matrix *left, const
         cv_span span = cv_span_begin(backend);
         cv_matrix rows = cv_matrix_rows(left, first, cv_min(lines, left->rows - first));
         cv_transpose_into(backend, cv_as_dense(backend, &rows, CV_FLOAT64, too_large), basis);
-        CV_RUN(backend, project, &turned, (cv_standardization){0}, basis, rows.rows, NULL, part);
+        CV_RUN(backend, project, &flipped, (cv_standardization){0}, basis, rows.rows, NULL, part);
         cv_transpose_into(backend, cv_dense(part, right->columns, rows.rows),
                           out + first * right->columns);
         cv_span_end(backend, span);
     }
-    cv_matrix_release(backend, &turned);
+    cv_matrix_release(backend, &flipped);
 }
 
 static void multiply_sparse(cv_backend *backend, const cv_matrix *matrix, bool crossed,

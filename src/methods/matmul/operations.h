@@ -4,7 +4,7 @@
 #include "device/method_table.h"
 
 typedef struct {
-    /* The same where all three arrays really hold float32. */
+    /* The multiply operation, where all three arrays really hold float32. */
     void (*multiply_single)(cv_backend *backend, const cv_product *product);
     /* Copies the lower triangle over the upper. */
     void (*mirror)(cv_backend *backend, double *matrix, int64_t size);

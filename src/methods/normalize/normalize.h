@@ -1,3 +1,4 @@
+/* Normalization for callers other than the stage's own run. */
 #pragma once
 
 #include "methods/normalize/operations.h"

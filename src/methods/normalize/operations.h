@@ -19,7 +19,7 @@ CV_INLINE double cv_normalize(cv_normalization how, int64_t row, int64_t column,
 }
 
 typedef struct {
-    /* Writes one value for each stored one. */
+    /* Writes cv_normalize of each stored value. */
     void (*normalize)(cv_backend *backend, const cv_matrix *matrix, cv_normalization how,
                       double *values);
 } cv_normalize_operations;

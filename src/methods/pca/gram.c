@@ -8,7 +8,7 @@ enum {
     BLOCKS_PER_REPORT = 8
 };
 
-/* Blocks cut the longer side. */
+/* Dense blocks of Z: runs of rows, or of columns if it is wide. */
 typedef struct {
     bool wide;
     int64_t lines;
@@ -46,10 +46,8 @@ static void expand_rows(const cv_standardized *z, block_walk *walk, const cv_mat
 /* The products of a wide block's columns with vectors over the rows: block columns x count. */
 static void measure_columns(cv_backend *backend, const cv_matrix *block, const double *vectors,
                             int64_t count, double *parts) {
-    cv_product product = {block->columns, count, block->rows, block->values, true, vectors,
-                          true,           1,     0,           NULL};
-    product.out = parts;
-    CV_RUN(backend, multiply, &product);
+    cv_multiply(backend, cv_product_of("TT", block->columns, count, block->rows, block->values,
+                                       vectors, parts));
 }
 
 static void deflate_block(cv_backend *backend, const block_walk *walk,
@@ -62,10 +60,8 @@ static void deflate_block(cv_backend *backend, const block_walk *walk,
     cv_span span = cv_span_begin(backend);
     double *parts = cv_scratch(backend, block->columns * round->found, sizeof *parts);
     measure_columns(backend, block, round->vectors, round->found, parts);
-    cv_product subtract = {block->rows, block->columns, round->found, round->vectors,
-                           true,        parts,          true,         -1,
-                           1,           block->values};
-    CV_RUN(backend, multiply, &subtract);
+    cv_subtract_product(backend, cv_product_of("TT", block->rows, block->columns, round->found,
+                                               round->vectors, parts, block->values));
     cv_span_end(backend, span);
 }
 

@@ -15,7 +15,7 @@ typedef struct {
     cv_matrix *transposes; /* of each block, if sparse and resident */
     double *expanded;      /* room for one block, if dense */
     double *ones;
-    double *upright; /* the vectors as columns */
+    double *operand; /* the vectors as columns */
     double *scores;
     double *offset;
     cv_pass pass;
@@ -32,7 +32,7 @@ static gram_operator open_operator(const cv_standardized *z, int64_t width) {
                                    : cv_block_lines(matrix->rows, matrix->columns);
     op.pass = cv_plan_pass(backend, matrix, (cv_pass_plan){op.step, .is_shared = true});
     int64_t blocks = cv_divide_up(matrix->rows, op.step);
-    op.upright = cv_scratch(backend, matrix->columns * width, sizeof(double));
+    op.operand = cv_scratch(backend, matrix->columns * width, sizeof(double));
     op.scores = cv_scratch(backend, op.step * width, sizeof(double));
     op.tree = cv_tree_of_pass(&op.pass, matrix->columns * width);
     if (!cv_is_sparse(matrix)) {
@@ -62,15 +62,11 @@ static void close_operator(const gram_operator *op) {
 static void apply_dense_block(const gram_operator *op, const cv_matrix *rows, double *out) {
     cv_backend *backend = op->z->backend;
     cv_matrix block = cv_dense(op->expanded, rows->rows, rows->columns);
-    cv_product forward = {rows->rows, op->width,   rows->columns, op->expanded,
-                          false,      op->upright, false,         1,
-                          0,          op->scores};
-    cv_product back = {rows->columns, op->width, rows->rows, op->expanded, true, op->scores,
-                       false,         1,         0,          NULL};
-    back.out = out;
     CV_RUN(backend, expand, rows, 0, op->z->whole, &block);
-    CV_RUN(backend, multiply, &forward);
-    CV_RUN(backend, multiply, &back);
+    cv_multiply(backend, cv_product_of("NN", rows->rows, op->width, rows->columns, op->expanded,
+                                       op->operand, op->scores));
+    cv_multiply(backend, cv_product_of("TN", rows->columns, op->width, rows->rows, op->expanded,
+                                       op->scores, out));
 }
 
 static void apply_sparse_block(const gram_operator *op, const cv_matrix *rows,
@@ -78,24 +74,22 @@ static void apply_sparse_block(const gram_operator *op, const cv_matrix *rows,
     const cv_standardized *z = op->z;
     cv_standardization across = {z->stored.center, z->stored.weight, true};
     double *totals = op->offset + op->width;
-    cv_product total = {1, op->width, rows->rows, op->ones, false, op->scores, false, 1, 0, totals};
-    cv_product recenter = {rows->columns, op->width, 1, z->remainder, false, totals,
-                           false,         -1,        1, out};
-    CV_RUN(z->backend, project, rows, z->stored, op->upright, op->width, op->offset, op->scores);
+    CV_RUN(z->backend, project, rows, z->stored, op->operand, op->width, op->offset, op->scores);
     CV_RUN(z->backend, project, transposed, across, op->scores, op->width, NULL, out);
-    CV_RUN(z->backend, multiply, &total);
-    CV_RUN(z->backend, multiply, &recenter);
+    cv_multiply(z->backend,
+                cv_product_of("NN", 1, op->width, rows->rows, op->ones, op->scores, totals));
+    cv_subtract_product(
+        z->backend, cv_product_of("NN", rows->columns, op->width, 1, z->remainder, totals, out));
 }
 
 static void apply(void *context, int64_t count, const double *vectors, double *images) {
     gram_operator *op = context;
     cv_backend *backend = op->z->backend;
     const cv_matrix *matrix = op->z->matrix;
-    cv_transpose_into(backend, cv_dense((double *)vectors, count, matrix->columns), op->upright);
-    cv_product offset = {1, op->width, matrix->columns, op->z->remainder, false, op->upright, false,
-                         1, 0,         op->offset};
+    cv_transpose_into(backend, cv_dense((double *)vectors, count, matrix->columns), op->operand);
     if (op->offset)
-        CV_RUN(backend, multiply, &offset);
+        cv_multiply(backend, cv_product_of("NN", 1, op->width, matrix->columns, op->z->remainder,
+                                           op->operand, op->offset));
     while (cv_next_block(&op->pass)) {
         const cv_matrix *rows = &op->pass.block;
         cv_matrix fresh = {0};

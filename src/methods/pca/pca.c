@@ -184,7 +184,7 @@ static cv_memory_need solver_need(const cv_forecast *input, int64_t components, 
     const cv_eigen_round round = {input->columns, .wanted = components + 1};
     if (!suits_gram(input->rows, input->columns, components))
         return (cv_memory_need){rotation + cv_lanczos_bytes(&round), "the Lanczos basis", remedy};
-    /* Those of a wide matrix are found in rows, and turned twice. */
+    /* A wide matrix's loadings are transposed twice on their way to the output. */
     const cv_memory_need loadings = {input->columns > input->rows ? 4 * rotation : 0,
                                      "finding the loadings", remedy};
     return cv_greater_need(

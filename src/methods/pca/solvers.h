@@ -16,7 +16,7 @@ typedef struct {
     const double *remainder;
 } cv_standardized;
 
-/* By the Gram matrix of the shorter side, formed in this precision. */
+/* Solves the round from the Gram matrix of the shorter side, formed in this precision. */
 void cv_gram_round(const cv_standardized *z, cv_type precision, const cv_eigen_round *round);
 
 /* The least memory that cv_gram_round holds at once. */
@@ -26,6 +26,6 @@ double cv_gram_bytes(const cv_forecast *forecast, cv_type precision);
 void cv_gram_to_columns(const cv_standardized *z, const double *over_rows, int64_t count,
                         double *over_columns);
 
-/* The same on Z'Z. */
+/* Solves the round by cv_lanczos on Z'Z. */
 bool cv_lanczos_round(const cv_standardized *z, const cv_eigen_round *round, int max_restarts,
                       cv_lanczos_effort *effort);

@@ -35,7 +35,7 @@ static void locate_columns(cv_step *step, cv_column_plan *plan) {
     plan->exponent = plan->scaled ? 0 : order_of(largest);
 }
 
-/* A second pass, around the rough centres, corrects them and measures the spread. */
+/* Corrects the rough centres and measures the spread, by a second pass around those centres. */
 static void measure_columns(cv_step *step, cv_column_plan *plan) {
     cv_backend *backend = step->backend;
     int64_t columns = step->matrix->columns;
@@ -101,7 +101,7 @@ cv_standardized cv_apply_plan(cv_backend *backend, const cv_matrix *matrix,
                              resident + 3 * columns};
 }
 
-/* The output goes to the writer, so the lazy matrix has a copy of its own. */
+/* The writer takes the scores' output away, so the lazy matrix needs a copy of its own. */
 static cv_matrix lazy_of_scores(cv_backend *backend, const cv_matrix *scores) {
     cv_matrix copy = *scores;
     copy.values =
@@ -119,17 +119,15 @@ cv_matrix cv_project_rows(cv_backend *backend, const cv_matrix *matrix, cv_colum
     const size_t row_bytes = components * sizeof *scores;
     plan.exponent = 0;
     cv_standardized z = cv_apply_plan(backend, matrix, &plan);
-    cv_product offset = {1, components, matrix->columns, z.remainder, false, rotation, false, 1,
-                         0, NULL};
-    if (cv_is_sparse(matrix)) {
-        offset.out = cv_scratch(backend, components, sizeof(double));
-        CV_RUN(backend, multiply, &offset);
-    }
+    double *offset = cv_is_sparse(matrix) ? cv_scratch(backend, components, sizeof *offset) : NULL;
+    if (offset)
+        cv_multiply(backend, cv_product_of("NN", 1, components, matrix->columns, z.remainder,
+                                           rotation, offset));
     cv_pass pass = cv_plan_pass(backend, matrix,
                                 (cv_pass_plan){.row_bytes = (int64_t)row_bytes, .is_shared = true});
     while (cv_next_block(&pass)) {
         double *part = matrix->lazy ? cv_scratch(backend, pass.block.rows, row_bytes) : scores;
-        CV_RUN(backend, project, &pass.block, z.stored, rotation, components, offset.out, part);
+        CV_RUN(backend, project, &pass.block, z.stored, rotation, components, offset, part);
         if (matrix->lazy)
             CV_RUN(backend, download, scores + pass.first * components, part,
                    pass.block.rows * row_bytes);

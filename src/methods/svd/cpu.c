@@ -1,8 +1,8 @@
-/* The operations of svd on the CPU. */
+/* The SVD by LAPACK, which is column-major and so sees the transpose. */
 #include "device/cpu/blas.h"
 #include "methods/svd/operations.h"
 
-/* A `room` of -1 only puts the size of the workspace there. */
+/* With a `room` of -1, it only writes the workspace's size to `workspace`. */
 static void divide_and_conquer(cv_backend *backend, const cv_matrix *wide, double *const results[3],
                                double *workspace, lapack_int room, lapack_int *integers) {
     lapack_int count = (lapack_int)wide->rows;

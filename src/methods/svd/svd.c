@@ -36,8 +36,7 @@ static int64_t vectors_wanted(const cv_step *step, int option, int64_t side) {
     return value->given ? value->count : side;
 }
 
-/* A lasting float64 copy with the shorter side in rows, over 2^exponent so that squares are safe.
- */
+/* A lasting float64 copy with the shorter side in rows, over 2^exponent to keep squares finite. */
 static cv_matrix wide_copy(cv_backend *backend, const cv_matrix *matrix, int *exponent) {
     cv_matrix dense = cv_new_dense(backend, matrix->rows, matrix->columns, CV_FLOAT64, use_pca);
     cv_value_summary summary = cv_summarize_values(backend, matrix);

@@ -1,5 +1,7 @@
+/* Swaps the rows and the columns. */
 #include "methods/shared/matrix/transpose.h"
-#include "methods/shared/matrix/selection.h"
+
+#include "methods/stage/step.h"
 
 static const cv_option options[] = {{0}};
 

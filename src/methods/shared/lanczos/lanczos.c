@@ -32,12 +32,10 @@ void cv_remove_span(cv_backend *backend, const cv_matrix *rows, const double *ve
         return;
     cv_span span = cv_span_begin(backend);
     double *parts = cv_scratch(backend, rows->rows * count, sizeof *parts);
-    cv_product measure = {rows->rows, count, rows->columns, rows->values, false, vectors, true,
-                          1,          0,     parts};
-    cv_product subtract = {rows->rows, rows->columns, count, parts, false,
-                           vectors,    false,         -1,    1,     rows->values};
-    CV_RUN(backend, multiply, &measure);
-    CV_RUN(backend, multiply, &subtract);
+    cv_multiply(backend, cv_product_of("NT", rows->rows, count, rows->columns, rows->values,
+                                       vectors, parts));
+    cv_subtract_product(backend, cv_product_of("NN", rows->rows, rows->columns, count, parts,
+                                               vectors, rows->values));
     cv_span_end(backend, span);
 }
 
@@ -69,14 +67,12 @@ static void restart(krylov_space *space) {
     double *projected = cv_scratch(backend, size * size, sizeof *projected);
     double *mixes = cv_scratch(backend, kept * size, sizeof *mixes);
     double *mixed = cv_scratch(backend, kept * length, sizeof *mixed);
-    cv_product project = {size, size, length, space->basis, false, space->images,
-                          true, 1,    0,      projected};
-    CV_RUN(backend, multiply, &project);
+    cv_multiply(backend,
+                cv_product_of("NT", size, size, length, space->basis, space->images, projected));
     CV_RUN(backend, eigen, projected, size, kept, space->values, mixes);
     double *sets[] = {space->basis, space->images};
     for (int set = 0; set < 2; set++) {
-        cv_product mix = {kept, length, size, mixes, false, sets[set], false, 1, 0, mixed};
-        CV_RUN(backend, multiply, &mix);
+        cv_multiply(backend, cv_product_of("NN", kept, length, size, mixes, sets[set], mixed));
         CV_RUN(backend, copy, sets[set], mixed, kept * length * sizeof *mixed);
     }
     CV_RUN(backend, copy, space->basis + kept * length, space->basis + size * length,
@@ -94,15 +90,11 @@ static bool has_converged(const krylov_space *space, double *largest_residual) {
     const double *values = space->values;
     cv_span span = cv_span_begin(backend);
     double *parts = cv_host_scratch(backend, count * space->width, sizeof *parts);
-    cv_product measure = {count,  space->width,
-                          length, space->images,
-                          false,  space->basis + space->size * length,
-                          true,   1,
-                          0,      NULL};
-    measure.out = cv_scratch(backend, count * space->width, sizeof *parts);
-    CV_RUN(backend, multiply, &measure);
-    CV_RUN(backend, download, parts, measure.out, count * space->width * sizeof *parts);
-    /* Rounding in Z's products may be relative to its largest singular value, found or not. That
+    double *resident = cv_scratch(backend, count * space->width, sizeof *parts);
+    cv_multiply(backend, cv_product_of("NT", count, space->width, length, space->images,
+                                       space->basis + space->size * length, resident));
+    CV_RUN(backend, download, parts, resident, count * space->width * sizeof *parts);
+    /* Rounding in the products may be relative to the largest singular value, found or not. That
      * looser limit counts only once the residuals have stopped falling. */
     double top = cv_ok(backend) ? fabs(values[0]) : 0;
     double overall = fmax(top, space->round->values[0]);

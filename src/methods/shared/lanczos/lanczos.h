@@ -1,4 +1,4 @@
-/* The leading singular vectors of a standardized matrix Z, which is never formed whole. */
+/* The largest eigenpairs of a symmetric matrix that is known only by its products. */
 #pragma once
 
 #include "device/memory.h"
@@ -6,7 +6,7 @@
 /* An eigenvalue under this share of the first is rounding noise. */
 #define CV_NULL_EIGENVALUE 1e-28
 
-/* One round: the top eigenpairs of Z'Z (or ZZ') outside the span of the vectors already found. */
+/* One round of a solver: the top eigenpairs outside the span of the vectors already found. */
 typedef struct {
     int64_t length;  /* of a vector */
     int64_t found;   /* vectors that are final */
@@ -15,7 +15,7 @@ typedef struct {
     double *values;  /* on the host */
 } cv_eigen_round;
 
-/* What a round holds at once, at the least. */
+/* The least memory that cv_lanczos holds at once. */
 double cv_lanczos_bytes(const cv_eigen_round *round);
 
 typedef struct {
@@ -30,8 +30,8 @@ typedef struct {
     void *context;
 } cv_symmetric;
 
-/* By block Lanczos; false if it has not converged after this many restarts. The last wanted
- * pair only bounds the gap and need not converge. */
+/* Solves the round by block Lanczos; false if it has not converged after this many restarts. The
+ * last wanted pair only bounds the gap and need not converge. */
 bool cv_lanczos(const cv_symmetric *matrix, const cv_eigen_round *round, int max_restarts,
                 cv_lanczos_effort *effort);
 int64_t cv_lanczos_width(const cv_eigen_round *round);

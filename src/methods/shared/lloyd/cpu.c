@@ -1,15 +1,14 @@
-/* Drawing centres and keeping the clusters' sums. */
+/* Gathering rows and keeping the clusters' sums, on the CPU. */
 #include "device/cpu/cpu.h"
 
 #include "methods/shared/lloyd/operations.h"
 
-static void gather_rows(cv_backend *backend, const cv_matrix *matrix, const uint64_t *draws,
+static void gather_rows(cv_backend *backend, const cv_matrix *matrix, const uint64_t *ids,
                         int64_t count, double *rows) {
     (void)backend;
     for (int64_t row = 0; row < count; row++)
         for (int64_t column = 0; column < matrix->columns; column++)
-            rows[row * matrix->columns + column] =
-                cv_dense_at(matrix, (uint32_t)draws[row], column);
+            rows[row * matrix->columns + column] = cv_dense_at(matrix, (uint32_t)ids[row], column);
 }
 
 static void add_row(const cv_matrix *matrix, int64_t row, int64_t cluster, int64_t sign,

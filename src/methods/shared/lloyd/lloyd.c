@@ -28,17 +28,17 @@ cv_cluster_sums cv_new_cluster_sums(cv_backend *backend, const cv_matrix *matrix
     return sums;
 }
 
-void cv_gather_rows(cv_backend *backend, const cv_matrix *matrix, const uint64_t *draws,
+void cv_gather_rows(cv_backend *backend, const cv_matrix *matrix, const uint64_t *ids,
                     int64_t count, double *rows) {
     if (!matrix->lazy)
-        CV_RUN_IN(backend, lloyd, gather_rows, matrix, draws, count, rows);
+        CV_RUN_IN(backend, lloyd, gather_rows, matrix, ids, count, rows);
     for (int64_t at = 0; matrix->lazy && at < count && cv_ok(backend); at++) {
         const cv_matrix row = cv_dense(rows + at * matrix->columns, 1, matrix->columns);
-        uint64_t draw = 0;
-        CV_RUN(backend, download, &draw, draws + at, sizeof draw);
+        uint64_t id = 0;
+        CV_RUN(backend, download, &id, ids + at, sizeof id);
         cv_span span = cv_span_begin(backend);
         cv_pass pass =
-            cv_plan_pass(backend, matrix, (cv_pass_plan){.first = (uint32_t)draw, .count = 1});
+            cv_plan_pass(backend, matrix, (cv_pass_plan){.first = (uint32_t)id, .count = 1});
         while (cv_next_block(&pass))
             CV_RUN(backend, expand, &pass.block, 0, (cv_standardization){0}, &row);
         cv_span_end(backend, span);
@@ -49,7 +49,7 @@ void cv_gather_rows(cv_backend *backend, const cv_matrix *matrix, const uint64_t
 void cv_sample_rows(cv_backend *backend, const cv_matrix *matrix, int64_t count, uint64_t key,
                     double *rows) {
     cv_span span = cv_span_begin(backend);
-    uint64_t *draws = cv_host_scratch(backend, count, sizeof *draws);
+    uint64_t *ids = cv_host_scratch(backend, count, sizeof *ids);
     uint8_t *taken = cv_host_scratch(backend, matrix->rows / 8 + 1, 1);
     for (int64_t draw = 0; draw < count && cv_ok(backend); draw++) {
         uint64_t last = (uint64_t)(matrix->rows - count + draw);
@@ -57,9 +57,9 @@ void cv_sample_rows(cv_backend *backend, const cv_matrix *matrix, int64_t count,
         if (taken[row / 8] >> row % 8 & 1)
             row = last;
         taken[row / 8] |= 1 << row % 8;
-        draws[draw] = row;
+        ids[draw] = row;
     }
-    const uint64_t *resident = cv_scratch_from(backend, draws, count, sizeof *draws);
+    const uint64_t *resident = cv_scratch_from(backend, ids, count, sizeof *ids);
     cv_gather_rows(backend, matrix, resident, count, rows);
     cv_span_end(backend, span);
 }
@@ -127,7 +127,7 @@ static cv_lloyd_counters read_counters(cv_backend *backend, const cv_lloyd *lloy
     return counters;
 }
 
-/* The filter settles most rows. For the rest it lists the centres in doubt, for float64. */
+/* The screen settles most rows. For the rest it lists the centres in doubt, for float64. */
 static void screen_rows(cv_backend *backend, cv_lloyd *lloyd, const cv_search *search) {
     CV_RUN_IN(backend, screen, pack, &search->references, lloyd->scaling, &lloyd->centers);
     CV_RUN_IN(backend, screen, nearest, &lloyd->rows, &lloyd->centers, search->index, lloyd->scores,
@@ -163,8 +163,8 @@ static cv_lloyd_counters assign_block(cv_backend *backend, cv_lloyd *lloyd,
     return counters;
 }
 
-/* Returns how far the centres moved in the update before it. With `moves`, rows also join their
- * clusters' sums while their block is at hand. */
+/* Assigns every row, and returns how far the centres moved in the latest update. With `moves`, rows
+ * also join their clusters' sums while their block is resident. */
 static double assign(cv_backend *backend, cv_lloyd *lloyd, bool moves) {
     cv_lloyd_counters counters = {0};
     while (cv_next_block(&lloyd->pass)) {

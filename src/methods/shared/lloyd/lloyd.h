@@ -1,12 +1,12 @@
-/* Lloyd's k-means iteration (Lloyd, 1982) with exact assignments and exact sums. The rows may be
- * a lazy matrix; what is known of each row then stays resident all the same. */
+/* Lloyd's k-means iteration (Lloyd, 1982) with exact assignments and exact sums. The rows may be a
+ * lazy matrix, but their labels are always resident. */
 #pragma once
 
 #include "device/pass.h"
 #include "methods/shared/lloyd/operations.h"
 #include "methods/shared/screen/workspace.h"
 
-/* What the host needs to know of an iteration, together so that one copy brings it. */
+/* An iteration's largest move of a centre, and its counts of rows, so that one copy brings all. */
 typedef struct {
     double change;
     int32_t doubtful;
@@ -20,10 +20,10 @@ typedef struct {
     cv_cluster_sums totals; /* of all; the same memory without other ranks */
     int64_t iterations;     /* of the latest run */
     bool converged;
-    int64_t refined_rows; /* over all runs: assignments that the filter left in doubt */
+    int64_t refined_rows; /* over all runs: assignments that the screen left in doubt */
     int64_t direct_rows;  /* and those that it could not narrow down at all */
 
-    cv_scaling scaling; /* the filter, for all rows if they are resident and else for one block */
+    cv_scaling scaling; /* the screen: of all rows if they are resident, else of one block */
     cv_packed rows;
     cv_packed centers;
     float *scores;
@@ -36,7 +36,7 @@ typedef struct {
 /* All in scratch. The caller then fills search.references.values with the starting centres. */
 cv_lloyd cv_lloyd_prepare(cv_backend *backend, const cv_matrix *matrix, int64_t clusters);
 
-/* The search of the pass's present block. */
+/* The search among the centres for the rows of the pass's current block. */
 cv_search cv_lloyd_block(cv_backend *backend, const cv_lloyd *lloyd);
 
 /* Ends with every row assigned to its nearest centre. */
@@ -45,8 +45,8 @@ void cv_lloyd_run(cv_backend *backend, cv_lloyd *lloyd, int64_t max_iterations, 
 /* Empty sums, in scratch, that can hold any rows of this matrix. */
 cv_cluster_sums cv_new_cluster_sums(cv_backend *backend, const cv_matrix *matrix, int64_t clusters);
 
-/* Copies the rows that resident draws name. */
-void cv_gather_rows(cv_backend *backend, const cv_matrix *matrix, const uint64_t *draws,
+/* Copies the rows that the low 32 bits of the resident `ids` name. */
+void cv_gather_rows(cv_backend *backend, const cv_matrix *matrix, const uint64_t *ids,
                     int64_t count, double *rows);
 
 /* Copies `count` different rows, drawn uniformly, into `rows`. */

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-cv_matrix cv_plan_dense(cv_backend *backend, int64_t rows, int64_t columns, cv_type type,
-                        const char *remedy) {
+static cv_matrix plan_dense(cv_backend *backend, int64_t rows, int64_t columns, cv_type type,
+                            const char *remedy) {
     cv_matrix dense = cv_dense(NULL, rows, columns);
     dense.type = type;
     const double bytes = cv_matrix_bytes(&dense);
@@ -18,7 +18,7 @@ cv_matrix cv_plan_dense(cv_backend *backend, int64_t rows, int64_t columns, cv_t
 
 cv_matrix cv_new_dense(cv_backend *backend, int64_t rows, int64_t columns, cv_type type,
                        const char *remedy) {
-    cv_matrix dense = cv_plan_dense(backend, rows, columns, type, remedy);
+    cv_matrix dense = plan_dense(backend, rows, columns, type, remedy);
     dense.values = cv_alloc(backend, dense.stored, cv_type_size(type));
     return dense;
 }
@@ -38,7 +38,7 @@ cv_matrix cv_as_dense(cv_backend *backend, const cv_matrix *matrix, cv_type type
                       const char *remedy) {
     if (!matrix->lazy && !matrix->row_offsets && matrix->type == type)
         return *matrix;
-    cv_matrix dense = cv_plan_dense(backend, matrix->rows, matrix->columns, type, remedy);
+    cv_matrix dense = plan_dense(backend, matrix->rows, matrix->columns, type, remedy);
     dense.values = cv_scratch(backend, dense.stored, cv_type_size(type));
     cv_expand(backend, matrix, 0, (cv_standardization){0}, &dense);
     return dense;

@@ -3,11 +3,7 @@
 
 #include "device/pass.h"
 
-/* A dense matrix without memory yet. Fails with `remedy` if there is no room for it. */
-cv_matrix cv_plan_dense(cv_backend *backend, int64_t rows, int64_t columns, cv_type type,
-                        const char *remedy);
-
-/* The same with lasting memory. */
+/* An uninitialised dense matrix in lasting memory. Fails with `remedy` if there is no room. */
 cv_matrix cv_new_dense(cv_backend *backend, int64_t rows, int64_t columns, cv_type type,
                        const char *remedy);
 
@@ -19,7 +15,7 @@ void cv_expand(cv_backend *backend, const cv_matrix *matrix, int64_t first_colum
 cv_matrix cv_as_dense(cv_backend *backend, const cv_matrix *matrix, cv_type type,
                       const char *remedy);
 
-/* As a search needs it: dense, in its own type. */
+/* cv_as_dense in the matrix's own type, with the remedy that suits a search. */
 cv_matrix cv_densify(cv_backend *backend, const cv_matrix *matrix);
 
 /* A number as an operand: a 1 x 1 matrix in scratch. */

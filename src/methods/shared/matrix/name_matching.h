@@ -3,7 +3,7 @@
 
 #include "methods/stage/step.h"
 
-/* An axis as messages name it: a `word` such as "column", of `owner`. */
+/* An axis with the words that messages use for it: a "column" of "the matrix". */
 typedef struct {
     const cv_axis *axis;
     const char *word;

@@ -1,4 +1,4 @@
-/* Rearranging a matrix: some of its rows and columns, or its transpose. */
+/* Selecting some rows and columns of a matrix, along with its axes. */
 #pragma once
 
 #include "methods/shared/matrix/summaries.h"
@@ -20,11 +20,11 @@ cv_matrix cv_select(cv_backend *backend, const cv_matrix *matrix, cv_choice rows
 /* The axis of the chosen entries, whose subset the step then owns. */
 cv_axis cv_narrow_axis(cv_step *step, cv_axis axis, cv_choice choice);
 
-/* Both of those, for the step's next matrix. */
+/* Sets the step's next matrix and its axes to the chosen part of its input. */
 void cv_select_next(cv_step *step, cv_choice rows, cv_choice columns);
 
 /* Outputs where each entry of the axis stood in the original input. */
 void cv_output_origins(cv_step *step, const char *name, cv_axis axis);
 
-/* Between an operation's two calls: gives a sparse matrix room for what its offsets count. */
+/* Allocates a sparse matrix's values and columns, once an operation has set its row offsets. */
 void cv_allocate_entries(cv_backend *backend, cv_matrix *sparse);

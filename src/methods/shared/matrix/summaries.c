@@ -12,7 +12,8 @@ static cv_pass shared_pass(cv_backend *backend, const cv_matrix *matrix) {
     return cv_plan_pass(backend, matrix, (cv_pass_plan){.is_shared = true});
 }
 
-/* A lazy matrix's entries are not numbered, so its positions are those of a dense matrix. */
+/* Turns a position in the block into one in the matrix. A lazy matrix's stored values have no
+ * numbering, so its positions are row * columns + column. */
 static uint64_t position_in_whole(const cv_pass *pass, uint64_t position) {
     if (!pass->matrix.lazy || position == CV_NOT_FOUND)
         return position;
@@ -60,7 +61,7 @@ cv_memory_need cv_moments_need(const cv_forecast *forecast) {
         "a block of rows", "save fewer columns to a file first, as filter --min-observations does"};
 }
 
-/* Blocks merge in order, so a later rank keeps its blocks' moments until its turn. */
+/* Blocks must merge in order, so a later rank keeps each block's moments until its turn. */
 cv_moments *cv_column_moments(cv_backend *backend, const cv_matrix *matrix, cv_measure measure) {
     const int64_t columns = matrix->columns;
     const size_t bytes = columns * sizeof(cv_moments);

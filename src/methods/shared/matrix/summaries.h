@@ -1,4 +1,4 @@
-/* Small passes that several stages share. A matrix that they read may be a lazy matrix. */
+/* Summaries of a matrix, resident or lazy: its range, moments, sums and single entries. */
 #pragma once
 
 #include "methods/shared/matrix/memory_need.h"
@@ -8,7 +8,7 @@ cv_value_summary cv_summarize_values(cv_backend *backend, const cv_matrix *matri
 /* The moments of each column's stored values, as host scratch. */
 cv_moments *cv_column_moments(cv_backend *backend, const cv_matrix *matrix, cv_measure measure);
 
-/* What cv_column_moments holds at the least. */
+/* The least memory that cv_column_moments needs. */
 cv_memory_need cv_moments_need(const cv_forecast *forecast);
 
 /* The sum of each row or of each column, in scratch. */
@@ -20,10 +20,10 @@ typedef struct {
     double value;
 } cv_entry;
 
-/* Fetches a stored value with its place. */
+/* Fetches the stored value at a position, with its row and column. */
 cv_entry cv_entry_at(cv_backend *backend, const cv_matrix *matrix, int64_t position);
 
-/* Its position among the stored values, or CV_NOT_FOUND. */
+/* The position of the first NaN or infinity among the stored values, or CV_NOT_FOUND. */
 uint64_t cv_first_non_finite(cv_backend *backend, const cv_matrix *matrix);
 
 /* Fails at the first NaN or infinity in step->next, so that no later stage meets one. */

@@ -6,15 +6,15 @@
 static void transpose_part(cv_backend *backend, const cv_matrix *matrix, cv_choice columns,
                            int64_t first, const cv_matrix *transposed) {
     cv_matrix part = cv_select(backend, matrix, (cv_choice){0}, columns);
-    cv_matrix turned = {0};
+    cv_matrix flipped = {0};
     size_t size = cv_type_size(matrix->type);
-    CV_RUN(backend, transpose, &part, &turned);
-    CV_RUN(backend, copy, (char *)transposed->values + first * size, turned.values,
-           turned.stored * size);
-    CV_RUN(backend, copy, transposed->column_indices + first, turned.column_indices,
-           turned.stored * sizeof(int32_t));
+    CV_RUN(backend, transpose, &part, &flipped);
+    CV_RUN(backend, copy, (char *)transposed->values + first * size, flipped.values,
+           flipped.stored * size);
+    CV_RUN(backend, copy, transposed->column_indices + first, flipped.column_indices,
+           flipped.stored * sizeof(int32_t));
     cv_matrix_release(backend, &part);
-    cv_matrix_release(backend, &turned);
+    cv_matrix_release(backend, &flipped);
 }
 
 cv_matrix cv_transpose_in_parts(cv_backend *backend, const cv_matrix *matrix, int64_t most_stored) {

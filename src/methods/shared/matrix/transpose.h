@@ -3,7 +3,8 @@
 
 #include "device/backend.h"
 
-/* A lasting transpose, made in parts of at most `most_stored` entries or one column. */
+/* A lasting transpose, made in parts of at most `most_stored` entries or one column, since the
+ * transpose operation counts entries in 32 bits. */
 cv_matrix cv_transpose_in_parts(cv_backend *backend, const cv_matrix *matrix, int64_t most_stored);
 
 static inline cv_matrix cv_transposed(cv_backend *backend, const cv_matrix *matrix) {

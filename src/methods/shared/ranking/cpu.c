@@ -1,4 +1,4 @@
-/* Ranking in float64: of the filter's candidates, or of every row. */
+/* Float64 distances and direct searches on the CPU. */
 #include "methods/shared/ranking/cpu.h"
 
 #include <stdlib.h>

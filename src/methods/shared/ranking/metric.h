@@ -1,4 +1,4 @@
-/* The rows that a distance is taken between. */
+/* The --metric option, and the dense rows that a search or a table of distances works on. */
 #pragma once
 
 #include "methods/shared/ranking/operations.h"
@@ -12,7 +12,8 @@
 cv_search cv_prepare_search(cv_step *step, const cv_value *metric, const cv_value *other,
                             const char *flag);
 
-/* Its parts, for rows that stand from `first` on in the step's matrix or in `other`'s file. */
+/* The steps of cv_prepare_search, for a block of `rows` that starts at row `first` of its
+ * matrix. */
 void cv_check_columns(const cv_step *step, const cv_value *other, const char *flag);
 cv_matrix cv_query_rows(cv_step *step, const cv_matrix *rows, int64_t first, bool cosine);
 cv_matrix cv_reference_rows(cv_step *step, const cv_value *other, const cv_search *search,

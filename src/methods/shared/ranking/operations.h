@@ -1,4 +1,5 @@
-/* The float64 order that decides every neighbour and every cluster label. */
+/* The float64 order of distances that decides every neighbour and every cluster label, and the
+ * operations that apply it to all pairs of rows. */
 #pragma once
 
 #include "base/random.h"
@@ -36,7 +37,8 @@ CV_INLINE double cv_squared_difference(double a, double b) {
 #endif
 }
 
-/* Completes a pair whose plain sum of squared differences, in column order, is known. */
+/* Ranks a pair from its plain sum of squared differences, in column order. A sum that overflowed or
+ * underflowed is taken again in another band. */
 CV_INLINE cv_neighbour cv_rank_pair(const cv_search *search, int64_t query, int64_t row,
                                     double sum) {
     cv_neighbour pair = {sum, 0, (int32_t)row};
@@ -112,7 +114,8 @@ CV_INLINE double cv_row_length(const cv_matrix *matrix, int64_t row, const doubl
     return sqrt(sum);
 }
 
-/* Writes the row at unit length and returns its length's fraction, which is 0 for a zero row. */
+/* Writes the row at unit length, and returns cv_row_length's fraction, which is 0 for a zero
+ * row. */
 CV_INLINE double cv_unit_row(const cv_matrix *matrix, int64_t row, double *unit) {
     int exponent;
     double fraction = cv_row_length(matrix, row, NULL, &exponent);
@@ -123,7 +126,7 @@ CV_INLINE double cv_unit_row(const cv_matrix *matrix, int64_t row, double *unit)
 }
 
 typedef struct {
-    /* `fractions` is 0 for a zero row. */
+    /* cv_unit_row on every row; `fractions` gets what it returns. */
     void (*unit_rows)(cv_backend *backend, const cv_matrix *matrix, double *unit,
                       double *fractions);
     /* Answers queries in float64 alone: those in `ids`, or the first `count` if that is NULL. */

@@ -1,8 +1,7 @@
-/* The low-precision filter and its error bound. docs/exactness.md has the argument.
+/* The screen's error bound. docs/exactness.md has the proof.
  *
- * Rows are centred, scaled and rounded into a scaling. There the product of a packed query x and a
- * packed reference y is the score |y|^2 / 2 - x.y, which orders references as distance does.
- * Every length here is in the scaling's units. */
+ * The product of a packed query x and a packed reference y is the score |y|^2 / 2 - x.y, which
+ * orders references as distance does. Every length here is in the units of packing.h. */
 #pragma once
 
 #include "base/random.h"
@@ -89,7 +88,7 @@ CV_INLINE bool cv_certain(cv_neighbour last, int exponent, double radius) {
     return last.band < 2 && cv_scaled_distance(last, exponent) * (1 + 0x1p-28) <= radius;
 }
 
-/* An opening radius: the widest, or one that just holds a reference with this score. */
+/* A query's first radius: the widest, or one that just holds a reference with this score. */
 CV_INLINE double cv_opening_radius(const cv_bound *bound, const float *score) {
     return score ? fmin(cv_widest_radius(bound), cv_radius_of(bound, *score))
                  : cv_widest_radius(bound);
@@ -99,4 +98,19 @@ CV_INLINE double cv_opening_radius(const cv_bound *bound, const float *score) {
 CV_INLINE bool cv_clear_winner(const cv_bound *bound, float best, float second) {
     double radius = cv_radius_of(bound, best);
     return radius <= cv_widest_radius(bound) && second > cv_score_limit(bound, radius);
+}
+
+/* A row's margin is a lower bound on how much its score for another cell's centre exceeds that for
+ * its own. It is that score minus this base, whose third error term covers the subtraction. */
+CV_INLINE float cv_margin_base(const cv_bound *bound, float own_score) {
+    return (float)(own_score + 3 * cv_score_error(bound, bound->reference_length));
+}
+
+/* A lower bound on the distance between rows of two cells, from their least margins (UINT32_MAX for
+ * a cell without rows) and the squared distance between their rounded centres. */
+CV_INLINE float cv_cell_gap(uint32_t margin, uint32_t opposite, double center_square) {
+    if (margin == UINT32_MAX || opposite == UINT32_MAX)
+        return INFINITY;
+    double total = (double)cv_from_sortable(margin) + cv_from_sortable(opposite);
+    return total > 0 ? (float)(total / sqrt(center_square) * (1 - 0x1p-20)) : 0;
 }

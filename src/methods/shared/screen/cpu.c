@@ -1,11 +1,56 @@
-/* The filter's scores, one SGEMM tile at a time, and what is kept of them. */
-#include "methods/shared/screen/cpu.h"
-
+/* The screen on the CPU, where scores come from SGEMM one tile at a time. */
 #include "methods/shared/ranking/cpu.h"
+#include "device/cpu/blas.h"
+#include "methods/shared/screen/cpu_packing.h"
 
+/* A tile of scores lies on its thread's stack, and stays in the core's second-level cache. */
 enum {
-    SCORES_PER_TEST = 32 /* compared with the limit at once, in vector registers */
+    TILE_QUERIES = 128,
+    TILE_REFERENCES = 384,
+    TILE_SCORES = TILE_QUERIES * TILE_REFERENCES,
+    SCORES_PER_TEST = 32, /* compared with the limit at once, in vector registers */
 };
+
+typedef struct {
+    const cv_packed *queries;
+    const cv_packed *references;
+    int64_t first_query;
+    int query_count;
+    int64_t first_reference;
+    int reference_count;
+    float *scores; /* rows are TILE_REFERENCES apart */
+} score_tile;
+
+static score_tile tile_for(const cv_packed *queries, const cv_packed *references,
+                           int64_t first_query, float *buffer) {
+    score_tile tile = {.queries = queries, .references = references, .first_query = first_query};
+    tile.query_count = (int)cv_min(TILE_QUERIES, queries->rows - first_query);
+    tile.scores = buffer;
+    return tile;
+}
+
+/* Scores the next references before `end`; false when there are none. */
+static bool advance(score_tile *tile, int64_t end) {
+    int width = (int)tile->queries->width;
+    tile->first_reference += tile->reference_count;
+    tile->reference_count = (int)cv_min(TILE_REFERENCES, end - tile->first_reference);
+    if (tile->reference_count == 0)
+        return false;
+    cv_blas.cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, tile->query_count,
+                        tile->reference_count, width, 1,
+                        (const float *)tile->queries->values + tile->first_query * width, width,
+                        (const float *)tile->references->values + tile->first_reference * width,
+                        width, 0, tile->scores, TILE_REFERENCES);
+    return true;
+}
+
+static const float *scores_of(const score_tile *tile, int64_t query) {
+    return tile->scores + query * TILE_REFERENCES;
+}
+
+static cv_bound bound_of(const score_tile *tile, int query) {
+    return cv_bound_for(tile->queries, tile->first_query + query, tile->references);
+}
 
 static void set_aside(cv_row_set set, int64_t row) {
     set.ids[__atomic_fetch_add(set.count, 1, __ATOMIC_RELAXED)] = (int32_t)row;
@@ -26,17 +71,17 @@ CV_VECTORISED static int next_within(const float *scores, int first, int count, 
     return first;
 }
 
-static void find_nearest(cv_score_tile *tile, int32_t *labels, float *scores, cv_row_set doubtful) {
-    float seconds[CV_TILE_QUERIES];
+static void find_nearest(score_tile *tile, int32_t *labels, float *scores, cv_row_set doubtful) {
+    float seconds[TILE_QUERIES];
     float *bests = scores + tile->first_query;
     int32_t *winners = labels + tile->first_query;
     for (int query = 0; query < tile->query_count; query++) {
         bests[query] = seconds[query] = INFINITY;
         winners[query] = 0;
     }
-    while (cv_score_next(tile, tile->references->rows))
+    while (advance(tile, tile->references->rows))
         for (int query = 0; query < tile->query_count; query++) {
-            const float *row = cv_tile_scores(tile, query);
+            const float *row = scores_of(tile, query);
             float best = bests[query];
             float second = seconds[query];
             int winner = -1;
@@ -52,7 +97,7 @@ static void find_nearest(cv_score_tile *tile, int32_t *labels, float *scores, cv
                 winners[query] = (int32_t)(tile->first_reference + winner);
         }
     for (int query = 0; doubtful.ids && query < tile->query_count; query++) {
-        cv_bound bound = cv_tile_bound(tile, query);
+        cv_bound bound = bound_of(tile, query);
         if (!cv_clear_winner(&bound, bests[query], seconds[query]))
             set_aside(doubtful, tile->first_query + query);
     }
@@ -64,10 +109,62 @@ static void nearest(cv_backend *backend, const cv_packed *queries, const cv_pack
     if (!cv_ok(backend))
         return;
 #pragma omp parallel for schedule(dynamic) if (cv_worth_threads(queries->rows * references->rows))
-    for (int64_t first = 0; first < queries->rows; first += CV_TILE_QUERIES) {
-        float buffer[CV_TILE_SCORES];
-        cv_score_tile tile = cv_tile_for(queries, references, first, buffer);
+    for (int64_t first = 0; first < queries->rows; first += TILE_QUERIES) {
+        float buffer[TILE_SCORES];
+        score_tile tile = tile_for(queries, references, first, buffer);
         find_nearest(&tile, labels, scores, doubtful);
+    }
+}
+
+static void lower_margins(score_tile *tile, const int32_t *labels, const float *scores,
+                          uint32_t *margins) {
+    int64_t cells = tile->references->rows;
+    while (advance(tile, cells))
+        for (int query = 0; query < tile->query_count; query++) {
+            cv_bound bound = bound_of(tile, query);
+            float base = cv_margin_base(&bound, scores[tile->first_query + query]);
+            uint32_t *least =
+                margins + labels[tile->first_query + query] * cells + tile->first_reference;
+            for (int at = 0; isfinite(base) && at < tile->reference_count; at++) {
+                uint32_t margin = cv_sortable(scores_of(tile, query)[at] - base);
+                uint32_t seen = __atomic_load_n(&least[at], __ATOMIC_RELAXED);
+                while (margin < seen &&
+                       !__atomic_compare_exchange_n(&least[at], &seen, margin, true,
+                                                    __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+                }
+            }
+        }
+}
+
+static void cell_margins(cv_backend *backend, const cv_packed *rows, const cv_packed *centers,
+                         const int32_t *labels, const float *scores, uint32_t *margins) {
+    cv_reserve_blas(&backend->error);
+    if (!cv_ok(backend))
+        return;
+#pragma omp parallel for schedule(dynamic)
+    for (int64_t first = 0; first < rows->rows; first += TILE_QUERIES) {
+        float buffer[TILE_SCORES];
+        score_tile tile = tile_for(rows, centers, first, buffer);
+        lower_margins(&tile, labels, scores, margins);
+    }
+}
+
+static void cell_gaps(cv_backend *backend, const cv_packed *centers, const uint32_t *query_margins,
+                      const uint32_t *reference_margins, float *gaps) {
+    (void)backend;
+    int64_t cells = centers->rows;
+    const float *values = centers->values;
+#pragma omp parallel for
+    for (int64_t pair = 0; pair < cells * cells; pair++) {
+        int64_t from = pair / cells;
+        int64_t to = pair % cells;
+        double square = 0;
+        for (int64_t column = 0; column < centers->columns; column++)
+            square += cv_squared_difference(values[from * centers->width + column],
+                                            values[to * centers->width + column]);
+        gaps[pair] = from == to ? 0
+                                : cv_cell_gap(query_margins[pair],
+                                              reference_margins[to * cells + from], square);
     }
 }
 
@@ -83,13 +180,13 @@ static void open_lists(cv_backend *backend, const cv_packed *queries, const cv_p
     }
 }
 
-static void collect(cv_score_tile *tile, int64_t first, int64_t end, const float *limits,
+static void collect(score_tile *tile, int64_t first, int64_t end, const float *limits,
                     cv_lists lists) {
     tile->first_reference = first;
     tile->reference_count = 0;
-    while (cv_score_next(tile, end))
+    while (advance(tile, end))
         for (int query = 0; query < tile->query_count; query++) {
-            const float *row = cv_tile_scores(tile, query);
+            const float *row = scores_of(tile, query);
             int32_t *count = &lists.counts[tile->first_query + query];
             cv_candidate *entries = lists.entries + (tile->first_query + query) * lists.capacity;
             for (int at = 0; *count <= lists.capacity; at++) {
@@ -103,11 +200,11 @@ static void collect(cv_score_tile *tile, int64_t first, int64_t end, const float
         }
 }
 
-static void scan_block(cv_score_tile *tile, cv_cells cells, cv_lists lists) {
-    float limits[CV_TILE_QUERIES];
+static void scan_block(score_tile *tile, cv_cells cells, cv_lists lists) {
+    float limits[TILE_QUERIES];
     bool needed[CV_MAX_CELLS] = {false};
     for (int query = 0; query < tile->query_count; query++) {
-        cv_bound bound = cv_tile_bound(tile, query);
+        cv_bound bound = bound_of(tile, query);
         double radius = lists.radii[tile->first_query + query];
         limits[query] = cv_score_limit(&bound, radius);
         if (radius < 0)
@@ -133,9 +230,9 @@ static void scan(cv_backend *backend, const cv_packed *queries, const cv_packed 
     if (!cv_ok(backend))
         return;
 #pragma omp parallel for schedule(dynamic) if (cv_worth_threads(queries->rows * references->rows))
-    for (int64_t first = 0; first < queries->rows; first += CV_TILE_QUERIES) {
-        float buffer[CV_TILE_SCORES];
-        cv_score_tile tile = cv_tile_for(queries, references, first, buffer);
+    for (int64_t first = 0; first < queries->rows; first += TILE_QUERIES) {
+        float buffer[TILE_SCORES];
+        score_tile tile = tile_for(queries, references, first, buffer);
         scan_block(&tile, cells, lists);
     }
 }
@@ -221,9 +318,7 @@ static int64_t packed_width(int64_t columns) {
     return columns + 2;
 }
 
-const cv_screen_operations cv_screen_cpu = {sizeof(float), 0x1p-24,
-                                            packed_width,  cv_cpu_fit_scaling,
-                                            cv_cpu_pack,   cv_cpu_copy_queries,
-                                            nearest,       open_lists,
-                                            scan,          tighten,
-                                            refine};
+const cv_screen_operations cv_screen_cpu = {
+    sizeof(float), 0x1p-24,      packed_width, cv_cpu_fit_scaling, cv_cpu_pack, cv_cpu_copy_queries,
+    nearest,       cell_margins, cell_gaps,    open_lists,         scan,        tighten,
+    refine};

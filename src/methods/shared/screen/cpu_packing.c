@@ -1,7 +1,6 @@
-/* Preparing rows for the filter, which works in float32 here. */
-#include <stdlib.h>
+#include "methods/shared/screen/cpu_packing.h"
 
-#include "methods/shared/screen/cpu.h"
+#include <stdlib.h>
 
 static int compare_doubles(const void *left, const void *right) {
     double a = *(const double *)left;

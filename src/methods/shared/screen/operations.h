@@ -15,8 +15,8 @@ typedef struct {
     int32_t position; /* among the packed references */
 } cv_candidate;
 
-/* A query's list holds every scanned reference within its radius. Radii only shrink, and a
- * negative one means that the filter has given the query up. */
+/* A query's list holds every scanned reference within its radius. Radii only shrink, and a negative
+ * one means that the screen has given up on the query. */
 typedef struct {
     int64_t capacity;
     int32_t *counts; /* above the capacity after an overflow */
@@ -24,7 +24,8 @@ typedef struct {
     cv_candidate *entries;
 } cv_lists;
 
-/* Packed references in runs, one per cell, with a lower bound on the distance between cells. */
+/* Packed references in runs, one for each cell of a coarse k-means, with lower bounds on the
+ * distances between cells. */
 typedef struct {
     int32_t count;
     const int32_t *starts; /* count + 1 positions; NULL for one run of everything */
@@ -53,6 +54,12 @@ typedef struct {
      * if that is set. */
     void (*nearest)(cv_backend *backend, const cv_packed *queries, const cv_packed *references,
                     int32_t *labels, float *scores, cv_row_set doubtful);
+    /* Lowers each pair of cells' least margin, from what `nearest` gave for the rows. */
+    void (*cell_margins)(cv_backend *backend, const cv_packed *rows, const cv_packed *centers,
+                         const int32_t *labels, const float *scores, uint32_t *margins);
+    /* cv_cell_gap from each cell's queries to each cell's references. */
+    void (*cell_gaps)(cv_backend *backend, const cv_packed *centers, const uint32_t *query_margins,
+                      const uint32_t *reference_margins, float *gaps);
     /* Empties the lists. Radii are the widest, or just hold `scores`, indexed by matrix row. */
     void (*open_lists)(cv_backend *backend, const cv_packed *queries, const cv_packed *references,
                        const float *scores, cv_lists lists);

@@ -9,7 +9,7 @@ enum {
     CV_SCALING_QUANTILE = 247, /* the rank of the sampled length that is scaled to 32..64 */
     CV_FAR_LENGTH = 4096,      /* longer rows would overflow float16 and are left out */
     CV_NEAR_LENGTH = 4000,     /* so every row left out is truly longer than this */
-    CV_NORM_FACTOR = 256,      /* |y|^2 / 2 rides in two spare columns, divided by this */
+    CV_NORM_FACTOR = 256,      /* |y|^2 / 2 is kept in two spare columns, divided by this */
     CV_PACKED_PADDING = 256,   /* spare rows that let a tile run past the end */
 };
 
@@ -23,7 +23,7 @@ typedef struct {
     double error;  /* at least the distance between the row and its rounded form */
 } cv_rounding;
 
-/* Bit patterns, which order as the non-negative doubles do. */
+/* The largest cv_rounding among rows, as bit patterns, which order as non-negative doubles do. */
 typedef struct {
     uint64_t square;
     uint64_t error;
@@ -55,20 +55,20 @@ CV_INLINE int32_t cv_sample_order(const cv_matrix *matrix, int sample, const dou
     return fraction > 0 ? exponent + (int32_t)(cv_bits(fraction) >> 52) - 1023 : INT32_MIN;
 }
 
-/* From the orders of the quantile and of the longest sample. */
+/* The scaling's exponent, from cv_sample_order of the quantile and of the longest sample. */
 CV_INLINE int32_t cv_scaling_exponent(int32_t quantile, int32_t longest) {
     int32_t order = quantile != INT32_MIN ? quantile : longest;
     return order == INT32_MIN ? 0 : (int32_t)cv_min(cv_max(5 - order, -1022), 1023);
 }
 
-/* A value in the scaling. The offset alone may overflow where the scaled one is small. */
+/* A value, centred and scaled. The offset alone may overflow where the scaled one is small. */
 CV_INLINE double cv_scaled_value(double value, double center, double scale) {
     double offset = value - center;
     return isinf(offset) ? value * scale - center * scale : offset * scale;
 }
 
-/* From the sums of the rounded values' squares and of the rounding errors' squares. The added
- * terms cover float64's own rounding and underflow. */
+/* A row's rounding, from the sums of the squares of its rounded values and of their errors. The
+ * added terms cover float64's own rounding and underflow. */
 CV_INLINE cv_rounding cv_rounding_of(double square, double error_square) {
     cv_rounding far_row = {INFINITY, 0};
     cv_rounding rounding = {square,

@@ -1,4 +1,4 @@
-/* Memory for the filter: its scaling, its packed rows and its lists of candidates. */
+/* Memory for the screen: its scaling, its packed rows and its lists of candidates. */
 #pragma once
 
 #include "methods/shared/screen/operations.h"

@@ -1,58 +1,6 @@
-/* Building the search's index on the CPU. */
-#include "methods/shared/screen/cpu.h"
+/* Putting rows in order of a key, on the CPU. */
+#include "device/cpu/cpu.h"
 #include "methods/shared/search/operations.h"
-
-static void lower_margins(cv_score_tile *tile, const int32_t *labels, const float *scores,
-                          uint32_t *margins) {
-    int64_t cells = tile->references->rows;
-    while (cv_score_next(tile, cells))
-        for (int query = 0; query < tile->query_count; query++) {
-            cv_bound bound = cv_tile_bound(tile, query);
-            float base = cv_margin_base(&bound, scores[tile->first_query + query]);
-            uint32_t *least =
-                margins + labels[tile->first_query + query] * cells + tile->first_reference;
-            for (int at = 0; isfinite(base) && at < tile->reference_count; at++) {
-                uint32_t margin = cv_sortable(cv_tile_scores(tile, query)[at] - base);
-                uint32_t seen = __atomic_load_n(&least[at], __ATOMIC_RELAXED);
-                while (margin < seen &&
-                       !__atomic_compare_exchange_n(&least[at], &seen, margin, true,
-                                                    __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
-                }
-            }
-        }
-}
-
-static void cell_margins(cv_backend *backend, const cv_packed *rows, const cv_packed *centers,
-                         const int32_t *labels, const float *scores, uint32_t *margins) {
-    cv_reserve_blas(&backend->error);
-    if (!cv_ok(backend))
-        return;
-#pragma omp parallel for schedule(dynamic)
-    for (int64_t first = 0; first < rows->rows; first += CV_TILE_QUERIES) {
-        float buffer[CV_TILE_SCORES];
-        cv_score_tile tile = cv_tile_for(rows, centers, first, buffer);
-        lower_margins(&tile, labels, scores, margins);
-    }
-}
-
-static void cell_gaps(cv_backend *backend, const cv_packed *centers, const uint32_t *query_margins,
-                      const uint32_t *reference_margins, float *gaps) {
-    (void)backend;
-    int64_t cells = centers->rows;
-    const float *values = centers->values;
-#pragma omp parallel for
-    for (int64_t pair = 0; pair < cells * cells; pair++) {
-        int64_t from = pair / cells;
-        int64_t to = pair % cells;
-        double square = 0;
-        for (int64_t column = 0; column < centers->columns; column++)
-            square += cv_squared_difference(values[from * centers->width + column],
-                                            values[to * centers->width + column]);
-        gaps[pair] = from == to ? 0
-                                : cv_cell_gap(query_margins[pair],
-                                              reference_margins[to * cells + from], square);
-    }
-}
 
 /* A stable sort of the rows by their keys' bits; `keys` ends up sorted too. */
 static void sort_rows(cv_backend *backend, int32_t *keys, int64_t rows, int32_t *order) {
@@ -108,4 +56,4 @@ static void group_rows(cv_backend *backend, int64_t rows, const int32_t *labels,
     cv_span_end(backend, span);
 }
 
-const cv_search_operations cv_search_cpu = {cell_margins, cell_gaps, mark_duplicates, group_rows};
+const cv_search_operations cv_search_cpu = {mark_duplicates, group_rows};

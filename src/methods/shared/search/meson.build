@@ -1,2 +1,2 @@
 sources += files('cpu.c', 'neighbours.c')
-kernel_sources += 'shared/search/index.cu'
+kernel_sources += 'shared/search/search.cu'

@@ -13,7 +13,7 @@ enum {
     SAMPLES_PER_CELL = 32,
     CELL_ITERATIONS = 4,
     RETRY_GROWTH = 16,
-    MIN_PASS_ROWS = 1024, /* fewer are quicker in float64 than as a few blocks of another scan */
+    MIN_PASS_ROWS = 1024, /* fewer rows are quicker in float64 than by another scan */
 };
 
 /* The chance, per query and level, that a guess is too tight. */
@@ -21,7 +21,7 @@ static const double guess_risk = 1e-6;
 
 typedef struct {
     const cv_search *search;
-    int64_t wanted; /* in a self-search, a query is its own first neighbour at first */
+    int64_t wanted; /* k, plus the query itself in a self-search */
     int levels;
     cv_scaling scaling;
     cv_cells cells;
@@ -53,7 +53,7 @@ static uint32_t *place_rows(cv_backend *backend, const cv_matrix *matrix, cv_sca
     float *scores = cv_scratch(backend, matrix->rows, sizeof *scores);
     CV_RUN_IN(backend, screen, pack, matrix, scaling, &rows);
     CV_RUN_IN(backend, screen, nearest, &rows, centers, labels, scores, (cv_row_set){0});
-    CV_RUN_IN(backend, search, cell_margins, &rows, centers, labels, scores, margins);
+    CV_RUN_IN(backend, screen, cell_margins, &rows, centers, labels, scores, margins);
     cv_span_end(backend, span);
     return margins;
 }
@@ -86,7 +86,7 @@ static const int32_t *find_cells(cv_backend *backend, search_index *index) {
         search->skip_self
             ? margins
             : place_rows(backend, &search->queries, index->scaling, &lloyd.centers, query_labels);
-    CV_RUN_IN(backend, search, cell_gaps, &lloyd.centers, query_margins, margins, gaps);
+    CV_RUN_IN(backend, screen, cell_gaps, &lloyd.centers, query_margins, margins, gaps);
     cv_span_end(backend, span);
     index->cells = (cv_cells){.count = (int32_t)count, .labels = query_labels, .gaps = gaps};
     return labels;
@@ -118,10 +118,10 @@ static search_index build_index(cv_backend *backend, const cv_search *search) {
 typedef struct {
     int64_t count;
     int32_t *ids;
-    cv_row_set failed; /* takes them in during a pass */
+    cv_row_set failed; /* collects those that a pass fails to answer */
 } pending_rows;
 
-/* One pass of the filter. Returns how many of the pending rows it answered. */
+/* One pass of the screen. Returns how many of the pending rows it answered. */
 static int64_t screen_queries(cv_backend *backend, const search_index *index, int64_t capacity,
                               pending_rows *pending) {
     const cv_packed *references = &index->references;
@@ -155,8 +155,8 @@ static int64_t screen_queries(cv_backend *backend, const search_index *index, in
     return count - failed;
 }
 
-/* Far from the scaling's centre, a tight group rounds to a blur. This pass centres the scaling on
- * one pending row and scales it by that row's k-th distance, which sharpens its whole group. */
+/* Far from the scaling's centre, rounding hides the distances within a tight group. This pass
+ * centres on one pending row and scales by its k-th distance, which resolves its whole group. */
 static int64_t screen_recentered(cv_backend *backend, search_index index, int64_t capacity,
                                  pending_rows *pending) {
     const cv_search *search = index.search;
@@ -169,12 +169,12 @@ static int64_t screen_recentered(cv_backend *backend, search_index index, int64_
     if (!isnormal(reach))
         return 0;
     int32_t exponent = (int32_t)cv_min(3 - ilogb(search->cosine ? sqrt(2 * reach) : reach), 1023);
-    uint64_t draw = (uint64_t)row;
+    uint64_t id = (uint64_t)row;
     cv_span span = cv_span_begin(backend);
     index.scaling.exponent = cv_scratch_from(backend, &exponent, 1, sizeof exponent);
     index.scaling.center = cv_scratch(backend, search->queries.columns, sizeof(double));
     index.cells.gaps = NULL; /* they were measured in the other scaling */
-    const uint64_t *resident = cv_scratch_from(backend, &draw, 1, sizeof draw);
+    const uint64_t *resident = cv_scratch_from(backend, &id, 1, sizeof id);
     CV_RUN_IN(backend, lloyd, gather_rows, &search->queries, resident, 1, index.scaling.center);
     int64_t answered = screen_queries(backend, &index, capacity, pending);
     cv_span_end(backend, span);

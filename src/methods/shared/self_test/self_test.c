@@ -1,4 +1,4 @@
-/* A quick check that a back end computes what the promises rest on. */
+/* A quick check of the arithmetic that exact results depend on. */
 #include "methods/shared/self_test/self_test.h"
 
 #include "methods/shared/lloyd/lloyd.h"
