@@ -1,34 +1,13 @@
-/* Each CUDA operation against the CPU's, on awkward shapes, into poisoned and guarded memory.
- * The filter's operations differ by precision, so the kNN and k-means tests judge those. */
+/* The operations of the device and of the shared algorithms, each against the CPU's. The screen's
+ * scores differ by precision, so the kNN and k-means tests judge those. */
 #include "device/digest.h"
 #include "device/transfer.h"
-#include "methods/kmeans/operations.h"
-#include "methods/normalize/operations.h"
 #include "methods/shared/lanczos/operations.h"
 #include "methods/shared/lloyd/operations.h"
 #include "methods/shared/screen/operations.h"
 #include "methods/shared/search/operations.h"
 #include "methods/shared/self_test/self_test.h"
-#include "support/methods/harness.h"
-
-enum {
-    GUARD = 64, /* doubles on either side of an output */
-    WIDTH = 67, /* of the basis that rows are projected on */
-};
-
-typedef struct {
-    cv_backend *backend;
-    cv_matrix matrix;
-    cv_standardization how;
-    double *noise; /* enough for any other operand */
-    double *out;
-} bench;
-
-typedef struct {
-    const char *name;
-    int64_t (*run)(const bench *at); /* returns how many doubles it wrote; 0 if it does not apply */
-    double tolerance;                /* relative to the largest output */
-} operation;
+#include "support/methods/agreement.h"
 
 static bool is_dense(const bench *at) {
     return !at->matrix.row_offsets;
@@ -70,12 +49,6 @@ static int64_t column_moments(const bench *at) {
     CV_RUN(at->backend, column_moments, &at->matrix, (cv_measure){.how = at->how}, false,
            (cv_moments *)at->out);
     return 5 * at->matrix.columns;
-}
-
-static int64_t normalize(const bench *at) {
-    cv_normalization how = {at->noise, at->matrix.rows % 2, 3, true};
-    CV_RUN_IN(at->backend, normalize, normalize, &at->matrix, how, at->out);
-    return at->matrix.stored;
 }
 
 static int64_t expand_window(const bench *at) {
@@ -171,7 +144,7 @@ static int64_t duplicates_and_groups(const bench *at) {
     return report_words(at, order, rows + 4);
 }
 
-/* Labels from a direct search among drawn centres, then the clusters' means and distances. */
+/* Labels from a direct search among three of the rows, then the clusters' means. */
 static int64_t cluster_step(const bench *at) {
     enum {
         CENTERS = 3
@@ -183,14 +156,9 @@ static int64_t cluster_step(const bench *at) {
         return 0;
     cv_search search = {at->matrix, cv_dense(at->out, CENTERS, at->matrix.columns), .k = 1};
     search.index = cv_scratch(backend, rows, sizeof(int32_t));
-    uint64_t *draws = cv_scratch_filled(backend, CENTERS, sizeof *draws, 0xff);
-    float *log_squares = cv_scratch_filled(backend, rows, sizeof *log_squares, 0x7f);
-    CV_RUN(backend, fill, draws, 0, sizeof *draws);
-    for (int center = 1; center < CENTERS; center++)
-        CV_RUN_IN(backend, kmeans, draw_center,
-                  &((cv_search){at->matrix, cv_matrix_rows(&at->matrix, center % rows, 1), .k = 1}),
-                  0, center, log_squares, draws + center);
-    CV_RUN_IN(backend, lloyd, gather_rows, &at->matrix, draws, CENTERS, at->out);
+    const uint64_t ids[CENTERS] = {0, (uint64_t)rows / 2, (uint64_t)rows - 1};
+    CV_RUN_IN(backend, lloyd, gather_rows, &at->matrix,
+              cv_scratch_from(backend, ids, CENTERS, sizeof *ids), CENTERS, at->out);
     CV_RUN_IN(backend, ranking, search_directly, &search, NULL, rows);
     cv_cluster_sums sums = {CENTERS, at->matrix.columns, .first_limb = 30, .limb_count = 6,
                             .copies = 2};
@@ -201,17 +169,15 @@ static int64_t cluster_step(const bench *at) {
     CV_RUN_IN(backend, lloyd, move_rows, &at->matrix, search.index, &sums);
     CV_RUN(backend, fill, at->out + entries, 0, sizeof(double));
     CV_RUN_IN(backend, lloyd, update_clusters, &sums, true, at->out, at->out + entries);
-    CV_RUN_IN(backend, kmeans, assigned_squares, &search, at->out + entries + 1);
-    return entries + 1 + rows;
+    return entries + 1;
 }
 
 /* A tolerance of 0 means the same bits; 1e-13 allows another order of summation; a vector's
  * allows for the gap to its neighbour. */
 static const operation operations[] = {
-    {"digest and survey", digest_and_summary, 0},
+    {"digest and summary", digest_and_summary, 0},
     {"row_sums", row_sums, 1e-13},
     {"column_moments", column_moments, 1e-13},
-    {"normalize", normalize, 1e-15},
     {"expand", expand_window, 0},
     {"transpose", transpose, 0},
     {"project", project, 1e-13},
@@ -220,70 +186,13 @@ static const operation operations[] = {
     {"single gram", single_gram, 1e-4},
     {"orthonormalize", orthonormalize, 1e-11},
     {"unit_rows", unit_rows, 0},
-    {"fit_frame", fit_scaling, 0},
-    {"mark_surplus and group_rows", duplicates_and_groups, 0},
+    {"fit_scaling", fit_scaling, 0},
+    {"mark_duplicates and group_rows", duplicates_and_groups, 0},
     {"cluster operations", cluster_step, 0},
 };
 
-/* Returns the output with its guards, and its length in `written`. */
-static double *run_guarded(cv_backend *backend, const operation *tested, const cv_matrix *matrix,
-                           int64_t *written) {
-    int64_t room = (matrix->rows + WIDTH) * (matrix->columns + WIDTH) + 2 * (int64_t)GUARD;
-    double *host = allocate(room, sizeof *host);
-    for (int64_t at = 0; at < room; at++)
-        host[at] = 0.5 + cv_uniform(3, (uint64_t)at);
-    cv_span span = cv_span_begin(backend);
-    bench at = {.backend = backend, .matrix = resident_copy(backend, matrix)};
-    at.noise = cv_scratch_from(backend, host, room, sizeof *host);
-    at.how = (cv_standardization){at.noise, at.noise + 5, false};
-    double *guarded = cv_scratch_filled(backend, room, sizeof *guarded, 0xff);
-    at.out = guarded + GUARD;
-    *written = tested->run(&at);
-    CV_RUN(backend, download, host, guarded, room * sizeof *host);
-    cv_matrix_release(backend, &at.matrix);
-    cv_span_end(backend, span);
-    if (!cv_ok(backend))
-        fail_msg("%s: %s", tested->name, backend->error.message);
-    for (int64_t position = 0; position < room; position++)
-        if ((position < GUARD || position >= GUARD + *written) !=
-            (cv_bits(host[position]) == UINT64_MAX))
-            fail_msg("%s on %s wrote wrongly at %d", tested->name, backend->device,
-                     (int)position - GUARD);
-    return host;
-}
-
-static void compare(cv_backend *backend, const operation *tested, const cv_matrix *matrix) {
-    int64_t count = 0;
-    double *expected = run_guarded(cpu_backend(), tested, matrix, &count);
-    double *got = run_guarded(backend, tested, matrix, &count);
-    double *again = run_guarded(backend, tested, matrix, &count);
-    double largest = 0;
-    for (int64_t at = GUARD; at < GUARD + count; at++)
-        largest = isinf(expected[at]) ? largest : fmax(largest, fabs(expected[at]));
-    for (int64_t at = GUARD; at < GUARD + count; at++)
-        assert_near(got[at], expected[at], tested->tolerance * largest, tested->name);
-    assert_memory_equal(got + GUARD, again + GUARD, count * sizeof *got);
-    free(expected);
-    free(got);
-    free(again);
-}
-
 static void operations_agree_repeat_and_keep_in_bounds(void **state) {
-    cv_backend *backend = backend_for(state);
-    const int shapes[][2] = {{1, 1}, {1, 33}, {31, 1}, {33, 31}, {64, 65}, {2100, 3}, {5, 1100}};
-    for (int shape = 0; shape < COUNT_OF(shapes); shape++) {
-        cv_matrix counts = count_matrix(shapes[shape][0], shapes[shape][1], 0.4);
-        if (counts.rows > 2)
-            memset(entry(&counts, 2, 0), 0, counts.columns * sizeof(double));
-        *entry(&counts, counts.rows - 1, 0) = -0.125;
-        for (int form = 0; form < 4; form++) {
-            cv_matrix matrix = in_form(&counts, form);
-            for (int index = 0; index < COUNT_OF(operations); index++)
-                compare(backend, &operations[index], &matrix);
-            cv_matrix_free(&matrix);
-        }
-        cv_matrix_free(&counts);
-    }
+    check_operations(backend_for(state), operations, COUNT_OF(operations));
 }
 
 static void large_copies_arrive_and_are_counted(void **state) {

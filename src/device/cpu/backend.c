@@ -1,7 +1,6 @@
 /* Opening the CPU back end, and its memory. */
 #include <stdlib.h>
 
-#include "base/host_memory.h"
 #include "device/cpu/blas.h"
 #include "device/cpu/cpu.h"
 

@@ -4,7 +4,6 @@
 #include <omp.h>
 
 #include "device/memory.h"
-#include "device/operations.h"
 
 /* Inner loops are compiled for wide vectors too, and picked when the program loads. */
 #if defined(__x86_64__) && !defined(__clang__)

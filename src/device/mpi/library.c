@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/matrix.h"
 
 static const double seconds_awake = 5e-4;
 static const double share_asleep = 1.0 / 32;

@@ -1,5 +1,4 @@
 /* The operations of arith on the CPU. */
-#include "device/cpu/cpu.h"
 #include "methods/arith/operations.h"
 
 static void unite(cv_backend *backend, const cv_matrix *first, const cv_matrix *second,

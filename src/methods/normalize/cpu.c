@@ -1,5 +1,4 @@
 /* The operations of normalize on the CPU. */
-#include "device/cpu/cpu.h"
 #include "methods/normalize/operations.h"
 
 static void normalize(cv_backend *backend, const cv_matrix *matrix, cv_normalization how,

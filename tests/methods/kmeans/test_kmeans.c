@@ -3,6 +3,8 @@
 
 #include "device/memory.h"
 #include "methods/kmeans/operations.h"
+#include "methods/shared/lloyd/operations.h"
+#include "support/methods/agreement.h"
 #include "support/methods/hard_cases.h"
 
 static int32_t nearest_center(const double *row, const cv_matrix *centers, long double *square) {
@@ -180,6 +182,32 @@ static void the_limit_and_bad_requests_are_reported(void **state) {
     cv_matrix_free(&matrix);
 }
 
+/* Three drawn centres, then each row's squared distance to the nearest. */
+static int64_t draw_and_measure(const bench *at) {
+    cv_backend *backend = at->backend;
+    const cv_matrix *matrix = &at->matrix;
+    if (matrix->row_offsets)
+        return 0;
+    cv_search search = {*matrix, cv_dense(at->out, 3, matrix->columns), .k = 1};
+    search.index = cv_scratch(backend, matrix->rows, sizeof(int32_t));
+    uint64_t *draws = cv_scratch_filled(backend, 3, sizeof *draws, 0xff);
+    float *log_squares = cv_scratch_filled(backend, matrix->rows, sizeof *log_squares, 0x7f);
+    CV_RUN(backend, fill, draws, 0, sizeof *draws);
+    for (int center = 1; center < 3; center++) {
+        const cv_search one = {*matrix, cv_matrix_rows(matrix, center % matrix->rows, 1), .k = 1};
+        CV_RUN_IN(backend, kmeans, draw_center, &one, 0, center, log_squares, draws + center);
+    }
+    CV_RUN_IN(backend, lloyd, gather_rows, matrix, draws, 3, at->out);
+    CV_RUN_IN(backend, ranking, search_directly, &search, NULL, matrix->rows);
+    CV_RUN_IN(backend, kmeans, assigned_squares, &search, at->out + search.references.stored);
+    return search.references.stored + matrix->rows;
+}
+
+static void the_operations_agree_with_the_cpu(void **state) {
+    check_operations(backend_for(state), &(operation){"seeding and squares", draw_and_measure, 0},
+                     1);
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         ON_CPU_AND_CUDA(follows_lloyd_from_given_centers),
@@ -188,6 +216,7 @@ int main(int argc, char **argv) {
         ON_CPU_AND_CUDA(restarts_recover_planted_groups_from_any_storage),
         ON_CPU_AND_CUDA(centers_are_drawn_by_squared_distance),
         ON_CPU_AND_CUDA(the_limit_and_bad_requests_are_reported),
+        ON_CPU_AND_CUDA(the_operations_agree_with_the_cpu),
     };
     return RUN_TESTS(tests);
 }

@@ -1,5 +1,6 @@
 /* normalize against direct loops. */
-#include "support/methods/harness.h"
+#include "methods/normalize/operations.h"
+#include "support/methods/agreement.h"
 
 static void check_margin(cv_backend *backend, const cv_matrix *counts, const cv_matrix *input,
                          bool by_row) {
@@ -67,11 +68,22 @@ static void logarithms_draw_a_warning(void **state) {
     free_outcome(&result);
 }
 
+static int64_t scale_values(const bench *at) {
+    cv_normalization how = {at->noise, at->matrix.rows % 2, 3, true};
+    CV_RUN_IN(at->backend, normalize, normalize, &at->matrix, how, at->out);
+    return at->matrix.stored;
+}
+
+static void the_operation_agrees_with_the_cpu(void **state) {
+    check_operations(backend_for(state), &(operation){"normalize", scale_values, 1e-15}, 1);
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         ON_CPU_AND_CUDA(both_margins_match_direct_loops),
         ON_CPU_AND_CUDA(flaws_are_named_by_place),
         ON_CPU_AND_CUDA(logarithms_draw_a_warning),
+        ON_CPU_AND_CUDA(the_operation_agrees_with_the_cpu),
     };
     return RUN_TESTS(tests);
 }

@@ -1,5 +1,4 @@
 /* The operations of Lanczos on the CPU. */
-#include "device/cpu/cpu.h"
 #include "methods/shared/lanczos/operations.h"
 
 static void add_noise(cv_backend *backend, double *values, int64_t count, double amplitude,

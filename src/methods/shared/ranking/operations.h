@@ -2,7 +2,6 @@
  * operations that apply it to all pairs of rows. */
 #pragma once
 
-#include "base/random.h"
 #include "device/method_table.h"
 
 /* Where the plain sum of squares would overflow or underflow, the differences are divided by

@@ -4,7 +4,6 @@
  * orders references as distance does. Every length here is in the units of packing.h. */
 #pragma once
 
-#include "base/random.h"
 #include "methods/shared/screen/packing.h"
 
 /* What the bound needs to know of one query and of the references. */

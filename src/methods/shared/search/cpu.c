@@ -1,5 +1,4 @@
 /* Putting rows in order of a key, on the CPU. */
-#include "device/cpu/cpu.h"
 #include "methods/shared/search/operations.h"
 
 /* A stable sort of the rows by their keys' bits; `keys` ends up sorted too. */
