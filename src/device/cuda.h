@@ -1,4 +1,5 @@
-/* Finding and starting a GPU. This is all that src/device calls in kernels/ by name. */
+/* Finding and starting a GPU, or saying why there is none. kernels/device/start.cu does the
+ * work. */
 #pragma once
 
 #include "device/backend.h"

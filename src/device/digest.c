@@ -55,23 +55,22 @@ static uint64_t digest_lazy(cv_backend *backend, const cv_matrix *matrix) {
     return cv_fold_digest(matrix->rows, matrix->columns, totals);
 }
 
-uint64_t cv_matrix_digest(cv_backend *backend, const cv_matrix *resident) {
-    if (resident->lazy)
-        return digest_lazy(backend, resident);
+uint64_t cv_matrix_digest(cv_backend *backend, const cv_matrix *matrix) {
+    if (matrix->lazy)
+        return digest_lazy(backend, matrix);
     cv_span span = cv_span_begin(backend);
     uint64_t parts[3] = {0};
     uint64_t *sums = cv_scratch_filled(backend, 3, sizeof *sums, 0);
-    CV_RUN(backend, digest, resident->values, 0, resident->stored, cv_type_size(resident->type),
-           sums);
-    if (resident->row_offsets) {
-        CV_RUN(backend, digest, resident->row_offsets, 0, resident->rows + 1, sizeof(int64_t),
+    CV_RUN(backend, digest, matrix->values, 0, matrix->stored, cv_type_size(matrix->type), sums);
+    if (matrix->row_offsets) {
+        CV_RUN(backend, digest, matrix->row_offsets, 0, matrix->rows + 1, sizeof(int64_t),
                sums + 1);
-        CV_RUN(backend, digest, resident->column_indices, 0, resident->stored, sizeof(int32_t),
+        CV_RUN(backend, digest, matrix->column_indices, 0, matrix->stored, sizeof(int32_t),
                sums + 2);
     }
     CV_RUN(backend, download, parts, sums, sizeof parts);
     cv_span_end(backend, span);
-    return cv_fold_digest(resident->rows, resident->columns, parts);
+    return cv_fold_digest(matrix->rows, matrix->columns, parts);
 }
 
 uint64_t cv_fold_digest(int64_t rows, int64_t columns, const uint64_t parts[3]) {

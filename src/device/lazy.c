@@ -119,10 +119,10 @@ cv_matrix cv_share_matrix(cv_backend *backend, const cv_matrix *matrix) {
     return *matrix;
 }
 
-void cv_matrix_release(cv_backend *backend, cv_matrix *resident) {
-    cv_lazy_release(backend, resident->lazy);
-    cv_free(backend, resident->values);
-    cv_free(backend, resident->row_offsets);
-    cv_free(backend, resident->column_indices);
-    *resident = (cv_matrix){0};
+void cv_matrix_release(cv_backend *backend, cv_matrix *matrix) {
+    cv_lazy_release(backend, matrix->lazy);
+    cv_free(backend, matrix->values);
+    cv_free(backend, matrix->row_offsets);
+    cv_free(backend, matrix->column_indices);
+    *matrix = (cv_matrix){0};
 }
