@@ -22,6 +22,7 @@ subdir('src/base')
 subdir('src/device')
 subdir('src/methods')
 subdir('src/io')
+subdir('src/engine')
 subdir('kernels')
 engine_library = static_library('cudaverse', sources, include_directories: includes,
   c_args: library_args, dependencies: libraries)
@@ -31,7 +32,7 @@ engine_dep = declare_dependency(link_with: engine_library, include_directories: 
 subdir('src/report')
 subdir('src/cli')
 
-cudaverse = executable('cudaverse', cli_sources, c_args: cli_args, dependencies: cli_deps,
+cudaverse = executable('cudaverse', cli_main, link_with: cli_library, dependencies: cli_dep,
   install: true)
 install_man('man/cudaverse.1')
 subdir('completions')

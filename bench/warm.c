@@ -9,12 +9,13 @@
 #include <xxhash.h>
 
 #include "base/clock.h"
-#include "cli/chain.h"
+#include "cli/parser.h"
 #include "cli/process.h"
-#include "cli/selection.h"
+#include "cli/signals.h"
 #include "device/digest.h"
 #include "device/operations.h"
 #include "device/transfer.h"
+#include "engine/chain/inputs.h"
 
 enum {
     RUNS = 16 /* one cold, 5 warm-ups, 10 timed */
@@ -24,7 +25,8 @@ enum {
 static uint64_t checksum_outputs(const cv_step *step, const cv_matrix *made) {
     XXH3_state_t *state = require_memory(XXH3_createState());
     XXH3_64bits_reset(state);
-    for (const cv_array *array = step->outputs; array < step->outputs + step->output_count; array++)
+    const cv_arrays *outputs = &step->outputs;
+    for (const cv_array *array = outputs->items; array < outputs->items + outputs->count; array++)
         XXH3_64bits_update(state, array->data, cv_array_length(array) * cv_type_size(array->type));
     if (made) {
         const uint64_t digest = cv_matrix_digest(step->backend, made);
@@ -37,20 +39,21 @@ static uint64_t checksum_outputs(const cv_step *step, const cv_matrix *made) {
 
 /* Runs every stage on `matrix`, which becomes the last one's, and leaves that stage in `step`.
  * With `operands` resident, nothing is copied. */
-static void run_stages(const cli_request *request, const cv_matrix *operands, cv_matrix *matrix,
+static void run_stages(const cv_request *request, const cv_matrix *operands, cv_matrix *matrix,
                        cv_step *step) {
     cv_backend *backend = step->backend;
     for (int i = 0; i < request->call_count && cv_ok(backend); i++) {
-        const stage_call *call = &request->calls[i];
-        cv_step_free(step);
-        cv_step_free_picks(step);
-        *step = (cv_step){.backend = backend,
+        const cv_call *call = &request->calls[i];
+        cv_step_free_outputs(step);
+        cv_arena_free(&step->arena);
+        *step = (cv_step){.stage = call->stage,
+                          .backend = backend,
                           .values = call->values,
                           .matrix = matrix,
                           .seed = (uint64_t)request->seed};
         if (operands)
             step->operand = cv_share_matrix(backend, &operands[i]);
-        cv_step_run(call->stage, step);
+        cv_step_run(step);
         if (!operands)
             cv_step_fetch(step, request->index_base);
         if (step->next.values) {
@@ -61,20 +64,22 @@ static void run_stages(const cli_request *request, const cv_matrix *operands, cv
 }
 
 static void end_run(cv_matrix *matrix, cv_step *step) {
-    cv_step_free(step);
-    cv_step_free_picks(step);
+    cv_step_free_outputs(step);
+    cv_arena_free(&step->arena);
     cv_matrix_release(step->backend, matrix);
 }
 
 /* The runs follow each other directly, as a peer's do on its resident tensors. */
-static void time_resident(const cli_request *request, cv_backend *backend, const cv_matrix *input,
+static void time_resident(const cv_request *request, cv_backend *backend, const cv_matrix *input,
                           double seconds[RUNS]) {
     cv_matrix resident = {0};
-    cv_matrix *operands = allocate_zeroed(request->call_count * sizeof *operands);
+    cv_matrix *operands = require_memory(calloc(request->call_count, sizeof *operands));
     cv_matrix_copy_in(backend, input, &resident);
     for (int i = 0; i < request->call_count; i++) {
-        cv_step step = {.backend = backend, .values = request->calls[i].values};
-        cv_step_prepare(request->calls[i].stage, &step);
+        cv_step step = {.stage = request->calls[i].stage,
+                        .backend = backend,
+                        .values = request->calls[i].values};
+        cv_step_prepare(&step);
         operands[i] = step.operand;
     }
     for (int run = 0; run < RUNS; run++) {
@@ -91,13 +96,14 @@ static void time_resident(const cli_request *request, cv_backend *backend, const
     free(operands);
 }
 
-static void time_with_transfers(const cli_request *request, cv_backend *backend,
+static void time_with_transfers(const cv_request *request, cv_backend *backend,
                                 const cv_matrix *input, double resident_seconds) {
     cv_matrix matrix = {0};
     cv_matrix fetched = {0};
     cv_step step = {.backend = backend};
     const cv_stage *last = request->calls[request->call_count - 1].stage;
-    const cv_matrix *made = last->replaces_matrix && !last->matrix_output ? &matrix : NULL;
+    const cv_matrix *made =
+        last->effect != CV_KEEPS_MATRIX && last->effect != CV_MAKES_SCORES ? &matrix : NULL;
     double start = cv_seconds();
     cv_matrix_copy_in(backend, input, &matrix);
     run_stages(request, NULL, &matrix, &step);
@@ -111,25 +117,27 @@ static void time_with_transfers(const cli_request *request, cv_backend *backend,
     end_run(&matrix, &step);
 }
 
-static void repeat_chain(const cli_request *request, const cv_matrix *input, cv_error *error) {
-    device_selection selection;
-    begin_selection(request, &selection);
-    allow_early_exit(&selection);
-    finish_selection(&selection);
+static void repeat_chain(const cv_request *request, const cv_matrix *input, cv_error *error) {
+    cv_startup startup;
+    cv_begin_startup(request, &startup, error);
+    cv_allow_failing_event(&startup);
+    cv_backend *backend = cv_finish_startup(&startup, error);
+    if (!backend)
+        return;
     double resident_seconds[RUNS];
-    time_resident(request, selection.backend, input, resident_seconds);
+    time_resident(request, backend, input, resident_seconds);
     for (int run = 0; run < RUNS; run++)
-        time_with_transfers(request, selection.backend, input, resident_seconds[run]);
-    *error = selection.backend->error;
-    cv_backend_close(selection.backend);
+        time_with_transfers(request, backend, input, resident_seconds[run]);
+    *error = backend->error;
+    cv_backend_close(backend);
 }
 
 /* INPUT comes first. */
-static void read_and_repeat(cli_request *request, cv_error *error) {
-    cv_input *inputs = allocate_zeroed(request->file_count * sizeof *inputs);
+static void read_and_repeat(cv_request *request, cv_error *error) {
+    cv_input *inputs = require_memory(calloc(request->file_count, sizeof *inputs));
     for (int i = 0; i < request->file_count && error->status == CV_OK; i++) {
-        const named_file *file = &request->files[i];
-        if (read_named_file(file, &inputs[i], error) == CV_OK && file->call >= 0)
+        const cv_named_file *file = &request->files[i];
+        if (cv_read_named_file(file, &inputs[i], error) == CV_OK && file->call >= 0)
             request->calls[file->call].values[file->option].file = &inputs[i];
     }
     if (error->status == CV_OK)
@@ -140,15 +148,17 @@ static void read_and_repeat(cli_request *request, cv_error *error) {
 }
 
 int main(int argc, char **argv) {
-    cli_request request;
+    (void)argc;
+    cv_request request;
     cv_error error = {0};
-    if (parse_request(argc, argv, &request, &error) == CV_OK) {
+    if (!cv_request_init(&request, &error) &&
+        !parse_command_line(argv, &(command_line){.request = &request}, &error)) {
         omp_set_num_threads(request.threads);
-        if (request.help || request.version || request.command)
-            cv_fail(&error, CV_USAGE, "the warm timer takes only a chain of stages");
-        else
+        if (request.is_planned)
             read_and_repeat(&request, &error);
+        else
+            cv_fail(&error, CV_USAGE, "the warm timer takes only a chain of stages");
     }
-    free_request(&request);
+    cv_request_free(&request);
     return report_outcome(&error);
 }

@@ -94,3 +94,29 @@ cv_amount_text cv_amount(double bytes) {
     snprintf(amount.text, sizeof amount.text, "%.4g %cB", bytes / pow(1e3, unit + 2), "MGT"[unit]);
     return amount;
 }
+
+cv_amount_text cv_binary_amount(int64_t bytes) {
+    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+    double amount = (double)bytes;
+    int unit = 0;
+    for (; amount >= 999.5; unit++)
+        amount /= 1024;
+    cv_amount_text size;
+    snprintf(size.text, sizeof size.text, "%.3g %s", amount, units[unit]);
+    return size;
+}
+
+int64_t cv_peak_host_bytes(void) {
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    int64_t kibibytes = usage.ru_maxrss;
+    /* ru_maxrss survives exec, so under R or Python it is the caller's peak; VmHWM is ours. */
+    FILE *status = fopen("/proc/self/status", "r");
+    if (status) {
+        for (char line[256]; fgets(line, sizeof line, status);)
+            if (strncmp(line, "VmHWM:", 6) == 0)
+                kibibytes = strtoll(line + 6, NULL, 10);
+        fclose(status);
+    }
+    return kibibytes * 1024;
+}

@@ -28,3 +28,9 @@ typedef struct {
 
 /* A number of bytes for a message, such as "1.25 GB". */
 cv_amount_text cv_amount(double bytes);
+
+/* The same in binary units, such as "1.21 GiB". */
+cv_amount_text cv_binary_amount(int64_t bytes);
+
+/* The most that this process has had in memory. */
+int64_t cv_peak_host_bytes(void);

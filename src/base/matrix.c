@@ -6,33 +6,11 @@ size_t cv_type_size(cv_type type) {
     return type == CV_FLOAT64 || type == CV_INT64 ? 8 : 4;
 }
 
-int64_t cv_array_length(const cv_array *array) {
-    if (array->row_offsets)
-        return array->stored;
-    int64_t length = 1;
-    for (int axis = 0; axis < array->rank; axis++)
-        length *= array->shape[axis];
-    return length;
-}
-
-cv_matrix cv_array_matrix(const cv_array *array) {
-    return (cv_matrix){array->shape[0], array->shape[1],    array->stored,         array->type,
-                       array->data,     array->row_offsets, array->column_indices, NULL};
-}
-
 void cv_matrix_free(cv_matrix *matrix) {
     free(matrix->values);
     free(matrix->row_offsets);
     free(matrix->column_indices);
     *matrix = (cv_matrix){0};
-}
-
-void cv_array_free(cv_array *array) {
-    free(array->path);
-    free(array->data);
-    free(array->row_offsets);
-    free(array->column_indices);
-    *array = (cv_array){0};
 }
 
 cv_matrix cv_matrix_rows(const cv_matrix *matrix, int64_t first, int64_t count) {

@@ -1,4 +1,4 @@
-/* Matrices and result arrays: the data that readers, stages and writers pass along. */
+/* Matrices: the data that readers, stages and writers pass along. */
 #pragma once
 
 #include "base/host_memory.h"
@@ -41,32 +41,10 @@ typedef struct cv_row_reader {
     void (*close)(struct cv_row_reader *reader);
 } cv_row_reader;
 
-/* One named result: row-major, or CSR where `row_offsets` is set. */
-typedef struct {
-    char *path; /* such as "pca/x" */
-    cv_type type;
-    int rank; /* 0 for a scalar, 1 or 2 */
-    int64_t shape[2];
-    bool is_index; /* holds indices or labels, which move with the index base */
-    void *data;
-    cv_axis axes[2];   /* what lies along each of its dimensions */
-    cv_axis refers_to; /* the axis that the indices point into; a count of 0 for labels */
-    int64_t stored;    /* these three are as in a sparse cv_matrix, with `data` as its values */
-    int64_t *row_offsets;
-    int32_t *column_indices;
-} cv_array;
-
 size_t cv_type_size(cv_type type);
 
-/* The number of values in the array's `data`. */
-int64_t cv_array_length(const cv_array *array);
-
-/* A view of a sparse array. */
-cv_matrix cv_array_matrix(const cv_array *array);
-
-/* These free host objects, accept zeroed or half-built ones, and leave them zeroed. */
+/* Frees a host matrix, accepts a half-built one, and leaves it zeroed. */
 void cv_matrix_free(cv_matrix *matrix);
-void cv_array_free(cv_array *array);
 
 /* A view of `count` rows that shares the matrix's memory. A sparse view keeps the parent's
  * `values` and `stored`, so its first offset need not be 0. */

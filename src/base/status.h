@@ -18,3 +18,8 @@ typedef struct {
 /* Records the failure unless an earlier one stands, and returns the status that stands. */
 cv_status cv_fail(cv_error *error, cv_status status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
+
+/* For a small allocation that failed. */
+static inline cv_status cv_fail_allocating(cv_error *error) {
+    return cv_fail(error, CV_NO_MEMORY, "out of host memory; use a machine or a job with more");
+}

@@ -1,7 +1,12 @@
-/* The flags that a run or a stage accepts, each bound to the field that it sets. */
+/* A flag of the command line, bound to what it sets, and lists of flags. */
 #pragma once
 
-#include "cli/request.h"
+#include "cli/command_line.h"
+
+enum {
+    MAX_FLAG_LENGTH = 48,
+    MAX_FLAGS = 128, /* in one list; a matrix option brings every reading flag */
+};
 
 typedef struct cli_flag cli_flag;
 
@@ -11,7 +16,7 @@ typedef cv_status flag_setter(const cli_flag *flag, const char *text, cv_error *
 struct cli_flag {
     char name[MAX_FLAG_LENGTH];
     const char *argument; /* NULL when it takes no value */
-    const char *preset;
+    const char *preset;   /* the default, as help shows it */
     const char *help;
     flag_setter *set;
     void *target;
@@ -22,18 +27,16 @@ struct cli_flag {
     const char *text;        /* as typed; NULL until then */
 };
 
-enum {
-    MAX_FLAGS = 128 /* a matrix option brings every reading flag */
-};
-
 typedef struct {
     cli_flag flags[MAX_FLAGS];
     int count;
 } flag_list;
 
-/* These also store each flag's default. */
-void list_run_flags(cli_request *request, flag_list *list);
-void list_stage_flags(stage_call *call, flag_list *list);
-
-void add_prefixed(flag_list *list, const char *prefix, const char *name, cli_flag flag);
+/* Adds the flag under the name PREFIX + NAME. */
+void add_flag(flag_list *list, const char *prefix, const char *name, cli_flag flag);
 cli_flag *find_flag(flag_list *list, const char *name);
+
+/* The text as an option of this kind would take it. */
+cv_value parse_as(cv_option_kind kind, const cli_flag *flag, const char *text, cv_error *error);
+
+flag_setter set_text; /* of a const char * */

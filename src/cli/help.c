@@ -1,9 +1,9 @@
-/* Help, written from the same tables that the parser reads. */
-#include <stdio.h>
-#include <string.h>
+#include "cli/help.h"
 
-#include "cli/commands.h"
-#include "cli/flags.h"
+#include <stdio.h>
+
+#include "cli/run_flags.h"
+#include "cli/stage_flags.h"
 
 enum {
     HELP_COLUMN = 28
@@ -35,7 +35,7 @@ static void print_flags(const char *heading, const flag_list *list, unsigned sco
 
 static void print_run_flags(const char *heading, unsigned scope) {
     flag_list flags;
-    list_run_flags(&(cli_request){0}, &flags);
+    list_run_flags(&(command_line){.request = &(cv_request){.input.flag_prefix = "--"}}, &flags);
     print_flags(heading, &flags, scope);
 }
 
@@ -49,26 +49,27 @@ static void print_program_help(void) {
          "      then pca --components 50 then knn -k 15 then kmeans --centers 12 -o out.h5\n"
          "\n"
          "Stages:");
-    for (int i = 0; all_stages[i]; i++)
-        printf("  %-13s%s\n", all_stages[i]->name, all_stages[i]->summary);
+    for (int i = 0; cv_stages[i]; i++)
+        printf("  %-13s%s\n", cv_stages[i]->name, cv_stages[i]->summary);
     puts("\nCommands:");
     for (int i = 0; all_commands[i]; i++)
         printf("  %-13s%s\n", all_commands[i]->name, all_commands[i]->summary);
 }
 
-static void print_stage_help(const cv_stage *stage) {
+static void print_stage_help(cv_request *request, cv_error *error) {
+    const cv_stage *stage = request->calls[request->call_count - 1].stage;
     printf("Usage: cudaverse %s INPUT [options] [then STAGE [options]]... -o OUTPUT\n"
            "       cudaverse ... then %s [options] ...\n\n%s\n",
            stage->name, stage->name, stage->description);
-    if (stage->outputs)
-        printf("\nWrites in /%s: %s\n", stage->name, stage->outputs);
     flag_list flags;
-    list_stage_flags(&(stage_call){.stage = stage}, &flags);
+    add_stage_with_flags(request, stage, &flags, error);
+    if (stage->outputs)
+        printf("\nWrites in /%s: %s\n", stage->name, cv_output_names(stage, &request->arena));
     print_flags("Options", &flags, FOR_CHAIN);
 }
 
-void print_help(const cli_request *request) {
-    const cli_command *command = request->command;
+void print_help(const command_line *line, cv_error *error) {
+    const cli_command *command = line->command;
     if (command) {
         printf("Usage: cudaverse %s%s%s [options]\n\n%s\n", command->name,
                command->operand ? " " : "", command->operand ? command->operand : "",
@@ -76,8 +77,8 @@ void print_help(const cli_request *request) {
         print_run_flags("Options", command->scope);
         return;
     }
-    if (request->call_count > 0)
-        print_stage_help(request->calls[request->call_count - 1].stage);
+    if (line->request->call_count > 0)
+        print_stage_help(line->request, error);
     else
         print_program_help();
     print_run_flags("Options for the whole run, anywhere on the line", FOR_CHAIN);

@@ -1,38 +1,43 @@
-#include <jansson.h>
+/* The cudaverse executable: turns argv into a request, and the engine's events into messages. */
 #include <omp.h>
 #include <stdio.h>
-#include <stdlib.h>
 
-#include "cli/commands.h"
+#include "cli/help.h"
+#include "cli/log.h"
 #include "cli/messages.h"
-#include "cli/mpi/team.h"
+#include "cli/mpi/job.h"
+#include "cli/mpi/launch.h"
+#include "cli/parser.h"
 #include "cli/process.h"
-#include "cli/ranks.h"
+#include "cli/signals.h"
 
-static void carry_out(const cli_request *request, cv_error *error) {
-    silence_notes(request->quiet);
-    omp_set_num_threads(request->threads);
-    if (request->version)
+static void carry_out(const command_line *line, cv_error *error) {
+    silence_notes(line->quiet);
+    line->request->events = log_events(line->quiet);
+    omp_set_num_threads(line->request->threads);
+    if (line->version)
         puts("cudaverse " CV_VERSION);
-    else if (request->help)
-        print_help(request);
-    else if (request->command)
-        request->command->run(request, error);
+    else if (line->help)
+        print_help(line, error);
+    else if (line->command)
+        line->command->run(line, error);
     else
-        run_chain(request, error);
+        run_chain(line, error);
 }
 
 int main(int argc, char **argv) {
+    (void)argc;
     prepare_process();
-    json_set_alloc_funcs(allocate_zeroed, free);
-    cli_request request;
+    cv_request request;
+    command_line line = {.request = &request};
     cv_error error = {0};
-    parse_request(argc, argv, &request, &error);
-    if (join_ranks(&request, &error) == CV_OK)
-        carry_out(&request, &error);
-    free_request(&request);
+    if (cv_request_init(&request, &error) == CV_OK)
+        parse_command_line(argv, &line, &error);
+    if (join_ranks(argv, &line, &error) == CV_OK)
+        carry_out(&line, &error);
+    cv_request_free(&request);
     if (!CV_FULL_TEARDOWN)
         end_process(&error);
-    leave_team(&error);
+    leave_job(&error);
     return report_outcome(&error);
 }

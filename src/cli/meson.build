@@ -1,22 +1,16 @@
-cli_sources = files('calls.c', 'carry.c', 'chain.c', 'commands.c', 'delivery.c', 'diagnostics.c',
-  'finding_checks.c', 'findings.c',
-  'flags.c', 'harvest.c', 'help.c', 'info.c', 'inputs.c', 'json.c', 'main.c', 'messages.c',
-  'outlook.c', 'outputs.c', 'paths.c', 'process.c', 'progress.c', 'provenance.c', 'publication.c',
-  'reading_flags.c', 'record.c', 'request.c', 'residence.c', 'selection.c', 'kept_columns.c', 'slips.c',
-  'spelling.c', 'stage_table.c', 'stream.c', 'table_choice.c', 'values.c', 'writer.c',
-  'verify/command.c', 'verify/find_inputs.c', 'verify/recompute.c', 'verify/ties.c')
-
-cli_sources += files('report.c') + report_sources
-
-cli_deps = [engine_dep, png_dep]
-
-cli_sources += files('ranks.c')
-if mpi_dep.found()
-  cli_sources += files('mpi/team.c', 'mpi/watch.c')
-else
-  cli_sources += files('mpi/absent.c')
-endif
+# Everything but main.c, so that the benchmark's warm timer can take the same command line.
+cli_sources = files('crash.c', 'flags.c', 'help.c', 'log.c', 'messages.c', 'mpi/launch.c',
+  'output.c', 'parser.c', 'process.c', 'progress.c', 'reading_flags.c', 'run_flags.c', 'signals.c',
+  'spelling.c', 'stage_flags.c')
+cli_sources += files('commands/chain.c', 'commands/diagnostics.c', 'commands/info.c',
+  'commands/list.c', 'commands/provenance.c', 'commands/report.c', 'commands/verify.c')
+cli_sources += mpi_dep.found() ? files('mpi/job.c', 'mpi/watch.c') : files('mpi/absent.c')
 
 # Leak checks and coverage need an orderly exit; everywhere else it only costs time.
 full_teardown = get_option('b_sanitize') != 'none' or get_option('b_coverage')
-cli_args = ['-DCV_FULL_TEARDOWN=@0@'.format(full_teardown.to_int())]
+cli_deps = [engine_dep, png_dep]
+cli_dep = declare_dependency(dependencies: cli_deps,
+  compile_args: '-DCV_FULL_TEARDOWN=@0@'.format(full_teardown.to_int()))
+cli_library = static_library('cli', cli_sources, report_sources, dependencies: cli_dep)
+
+cli_main = files('main.c')

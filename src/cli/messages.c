@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <stdarg.h>
 
+#include "cli/progress.h"
+
 static bool notes_are_silent;
 static bool warnings_are_silent;
 
@@ -12,6 +14,7 @@ static void print_clean(FILE *stream, const char *prefix, const char *format, va
     for (char *c = line; *c; c++)
         if (iscntrl((unsigned char)*c))
             *c = '?';
+    erase_bar();
     fprintf(stream, "%s%s\n", prefix, line);
 }
 
@@ -46,15 +49,4 @@ void print_warning(const char *format, ...) {
     va_start(arguments, format);
     print_clean(stderr, "cudaverse: warning: ", format, arguments);
     va_end(arguments);
-}
-
-size_text format_size(int64_t bytes) {
-    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
-    double amount = (double)bytes;
-    int unit = 0;
-    for (; amount >= 999.5; unit++)
-        amount /= 1024;
-    size_text size;
-    snprintf(size.text, sizeof size.text, "%.3g %s", amount, units[unit]);
-    return size;
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <stdbool.h>
-#include <stdint.h>
 #include <stdio.h>
 
 /* One line, with control characters replaced: a name in a file must not steer the terminal. */
@@ -12,10 +11,3 @@ void silence_notes(bool silent);
 void silence_warnings(void);
 void print_note(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void print_warning(const char *format, ...) __attribute__((format(printf, 1, 2)));
-
-typedef struct {
-    char text[24];
-} size_text;
-
-/* Such as "1.21 GiB". */
-size_text format_size(int64_t bytes);

@@ -13,14 +13,16 @@ enum {
 static const double seconds_between_bars = 0.1;
 static const char erase_line[] = "\r\033[K";
 
-static void show_progress(void *listener, const char *work, double share) {
-    progress_meter *meter = listener;
+static FILE *stream_with_bar;
+
+void show_progress(void *context, const char *work, double share) {
+    progress_meter *meter = context;
     double now = cv_seconds();
     if (now < meter->due)
         return;
     meter->due = now + (meter->draws_bar ? seconds_between_bars : SECONDS_BETWEEN_LINES);
-    meter->bar_is_shown = meter->draws_bar;
     if (meter->draws_bar) {
+        stream_with_bar = meter->stream;
         int filled = (int)(share * BAR_WIDTH);
         fprintf(meter->stream, "%s%s [%.*s%*s] %.0f%% of %s", erase_line, meter->stage, filled,
                 "####################", BAR_WIDTH - filled, "", 100 * share, work);
@@ -30,19 +32,17 @@ static void show_progress(void *listener, const char *work, double share) {
     }
 }
 
-void start_meter(progress_meter *meter, cv_backend *backend, const char *stage) {
+void start_meter(void *context, const char *stage) {
+    progress_meter *meter = context;
     *meter = (progress_meter){.stage = stage,
                               .stream = stderr,
                               .draws_bar = isatty(STDERR_FILENO),
                               .start = cv_seconds()};
     meter->due = meter->start + (meter->draws_bar ? SECONDS_BEFORE_BAR : SECONDS_BETWEEN_LINES);
-    backend->listen = show_progress;
-    backend->listener = meter;
 }
 
-void stop_meter(const progress_meter *meter, cv_backend *backend) {
-    if (meter->bar_is_shown)
-        fputs(erase_line, meter->stream);
-    backend->listen = NULL;
-    backend->listener = NULL;
+void erase_bar(void) {
+    if (stream_with_bar)
+        fputs(erase_line, stream_with_bar);
+    stream_with_bar = NULL;
 }

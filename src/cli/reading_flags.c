@@ -4,9 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/commands.h"
-#include "cli/values.h"
-
 static cv_status set_orientation(const cli_flag *flag, cv_orientation wanted, cv_error *error) {
     cv_orientation *orientation = flag->target;
     if (*orientation != CV_ORIENTATION_UNSTATED && *orientation != wanted)
@@ -26,11 +23,7 @@ static cv_status set_as_stored(const cli_flag *flag, const char *text, cv_error 
 }
 
 static bool is_first_choice(const cli_flag *flag, const char *text, cv_error *error) {
-    int choice = 0;
-    cli_flag as_choice = *flag;
-    as_choice.target = &choice;
-    set_choice(&as_choice, text, error);
-    return choice == 0;
+    return parse_as(CV_OPTION_CHOICE, flag, text, error).choice == 0;
 }
 
 static cv_status set_decimal(const cli_flag *flag, const char *text, cv_error *error) {
@@ -46,7 +39,7 @@ static cv_status set_header(const cli_flag *flag, const char *text, cv_error *er
 static cv_status set_id_column(const cli_flag *flag, const char *text, cv_error *error) {
     if (strcmp(text, "none") == 0)
         *(int64_t *)flag->target = CV_ID_COLUMN_NONE;
-    else if (set_count(flag, text, &(cv_error){0}))
+    else if (cv_parse_whole(flag->name, text, 1, CV_MAX_DIMENSION, flag->target, &(cv_error){0}))
         cv_fail(error, CV_USAGE, "%s is '%s'; use a column's number, counted from 1, or none",
                 flag->name, text);
     return error->status;
@@ -105,12 +98,5 @@ void add_reading_flags(flag_list *list, cv_read_options *file) {
          &file->feature_type, .scope = scope},
     };
     for (size_t i = 0; i < sizeof flags / sizeof *flags; i++)
-        add_prefixed(list, file->flag_prefix, flags[i].name, flags[i]);
-}
-
-bool has_reading_flags(const cv_read_options *file) {
-    return file->dataset || file->orientation != CV_ORIENTATION_UNSTATED ||
-           file->header != CV_HEADER_UNSTATED || file->id_column != CV_ID_COLUMN_UNSTATED ||
-           file->skipped_columns.count || file->decimal_mark || file->row_names ||
-           file->column_names || file->feature_type;
+        add_flag(list, file->flag_prefix, flags[i].name, flags[i]);
 }

@@ -4,5 +4,3 @@
 #include "cli/flags.h"
 
 void add_reading_flags(flag_list *list, cv_read_options *file);
-
-bool has_reading_flags(const cv_read_options *file);

@@ -15,6 +15,6 @@ mpi_dep = dependency('ompi-c', version: '>=4', required: get_option('mpi'))
 libraries += [dependency('openblas').partial_dependency(compile_args: true),
   lapacke_dep.partial_dependency(compile_args: true), cc.find_library('dl')]
 if mpi_dep.found()
-  sources += files('mpi/library.c')
+  sources += files('mpi/library.c', 'mpi/team.c')
   libraries += mpi_dep.partial_dependency(compile_args: true).as_system()
 endif

@@ -5,7 +5,7 @@
 #include "io/formats/result/result.h"
 #include "io/source/checksum.h"
 #include "io/source/unsupported.h"
-#include "io/store/crash.h"
+#include "io/store/reading_mark.h"
 #include "io/text/name_file.h"
 
 /* The first format in this container that recognises the input; else the one that takes the rest,
@@ -50,7 +50,7 @@ static void read_store(const cv_source *source, cv_input *input) {
     if (cv_check_flags(source, "an HDF5 file", CV_FLAG_DATASET | CV_FLAG_FEATURE_TYPE))
         return;
     cv_hdf5 file;
-    cv_blame_crashes_on(source->options->path);
+    cv_mark_reading(source->options->path);
     if (!cv_hdf5_open(source, &file)) {
         const cv_format *format =
             recognise(CV_IN_STORE, &(cv_opened_input){source, .store = &file});
@@ -66,7 +66,7 @@ static void read_store(const cv_source *source, cv_input *input) {
         cv_check_flags(source, "not 10x output", format->flags);
     }
     cv_hdf5_close(&file);
-    cv_stop_blaming_crashes();
+    cv_mark_reading(NULL);
 }
 
 static void read_file(const cv_source *source, void *input) {
@@ -152,16 +152,4 @@ bool cv_reads_file(const cv_read_options *options, const char *path) {
     for (const cv_format *const *format = cv_formats; *format && !found; format++)
         found = (*format)->reads_file && (*format)->reads_file(options, &wanted);
     return found;
-}
-
-void cv_input_free(cv_input *input) {
-    if (input->reader)
-        input->reader->close(input->reader);
-    cv_carried_free(input->carried);
-    free(input->dataset);
-    cv_matrix_free(&input->matrix);
-    cv_labels_free(&input->rows);
-    cv_labels_free(&input->columns);
-    cv_names_free(&input->other_datasets);
-    *input = (cv_input){0};
 }

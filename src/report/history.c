@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/json.h"
-#include "cli/messages.h"
+#include "base/host_memory.h"
+#include "base/json.h"
 #include "cli/process.h"
 #include "report/html.h"
 
@@ -31,8 +31,8 @@ static double seconds_of(const json_t *record) {
     return json_number_value(json_object_get(record, "seconds"));
 }
 
-static size_text recorded_size(const json_t *record, const char *key) {
-    return format_size(json_integer_value(json_object_get(record, key)));
+static cv_amount_text recorded_size(const json_t *record, const char *key) {
+    return cv_binary_amount(json_integer_value(json_object_get(record, key)));
 }
 
 static const json_t *main_input(const json_t *run) {
@@ -125,7 +125,7 @@ static void write_parameters(FILE *page, json_t *parameters) {
         if (!json_is_null(value) && !json_is_false(value))
             json_object_set(set, key, value);
     }
-    char *text = plain_text(set);
+    char *text = cv_json_plain(set);
     put_text(page, text, MAX_REMARK);
     free(text);
     json_decref(set);

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/json.h"
+#include "base/json.h"
 #include "cli/process.h"
 
 enum {
@@ -17,7 +17,7 @@ void put_text(FILE *page, const char *text, size_t limit) {
     for (int i = 0; i < 3 && length > 0 && (text[length] & 0xc0) == 0x80; i++)
         length--; /* to the start of a character */
     char *kept = format_text("%.*s", (int)length, text);
-    json_t *valid = text_value(kept);
+    json_t *valid = cv_json_text(kept);
     for (const unsigned char *c = (const unsigned char *)json_string_value(valid); *c; c++) {
         if (strchr("<>&\"'", *c))
             fprintf(page, "&#%d;", *c);

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/host_memory.h"
 #include "cli/messages.h"
 #include "cli/process.h"
 #include "report/charts.h"
@@ -88,7 +89,7 @@ static void write_summary(const report *made, const history_summary *history) {
     fputs("<p class=\"note\">Read as ", page);
     put_name(page, recorded_text(history->input, "format"));
     fprintf(page, ", %s</p>\n<dl>",
-            format_size(json_integer_value(json_object_get(history->input, "bytes"))).text);
+            cv_binary_amount(json_integer_value(json_object_get(history->input, "bytes"))).text);
     write_side(page, "observation", made->contents.rows, json_array_get(shape, 0));
     write_side(page, "feature", made->contents.features, json_array_get(shape, 1));
     if (made->clusterings.count) {

@@ -8,19 +8,17 @@
 static void assert_shown(bool draws_bar, const char *expected) {
     char *text = NULL;
     size_t length = 0;
-    cv_backend backend = {0};
     progress_meter meter;
-    start_meter(&meter, &backend, "knn");
+    start_meter(&meter, "knn");
     meter.stream = open_memstream(&text, &length);
     meter.draws_bar = draws_bar;
     meter.due += 1e6;
-    backend.listen(backend.listener, "the rows", 0.1);
+    show_progress(&meter, "the rows", 0.1);
     meter.due = 0;
-    backend.listen(backend.listener, "the rows", 0.25);
-    stop_meter(&meter, &backend);
+    show_progress(&meter, "the rows", 0.25);
+    erase_bar();
     fclose(meter.stream);
     assert_memory_equal(text, expected, strlen(expected));
-    assert_null(backend.listen);
     free(text);
 }
 

@@ -6,7 +6,8 @@
 
 #include "base/clock.h"
 #include "base/matrix.h"
-#include "cli/process.h"
+#include "base/threads.h"
+#include "cli/signals.h"
 #include "device/mpi/library.h"
 #include "io/atomic/temporaries.h"
 
@@ -106,10 +107,10 @@ static void *keep_watch(void *unused) {
     return unused;
 }
 
-void start_watch(const cv_team *team) {
+cv_status start_watch(const cv_team *team, cv_error *error) {
     watch.team = team;
     expect_message();
-    watch.thread = start_thread(keep_watch, NULL);
+    return cv_start_thread(&watch.thread, keep_watch, NULL, error);
 }
 
 void stop_watch(void) {

@@ -2,10 +2,10 @@
  * removes its temporary files, prints one of them, and then tells every rank to exit. */
 #pragma once
 
-#include "cli/mpi/team.h"
+#include "device/team.h"
 
 /* Starts the thread that listens for those messages. */
-void start_watch(const cv_team *team);
+cv_status start_watch(const cv_team *team, cv_error *error);
 void stop_watch(void);
 
 /* Any thread may call it. */

@@ -22,35 +22,10 @@ const char *cv_entry_label(const cv_axis *axis, int64_t entry, int index_base, b
     return spare->text;
 }
 
-const char *cv_leaf_name(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 const char *cv_column_heading(const cv_table *table, int64_t column, cv_label_room *spare) {
     return table->axes[1].count
                ? cv_entry_label(&table->axes[1], column, table->index_base, true, spare)
                : table->headings[column];
-}
-
-const cv_array *cv_sibling(const cv_outcome *outcome, const cv_array *array, const char *leaf) {
-    const size_t group = cv_leaf_name(array->path) - array->path;
-    for (int i = 0; group && i < outcome->array_count; i++) {
-        const char *path = outcome->arrays[i].path;
-        if (strncmp(path, array->path, group) == 0 && strcmp(path + group, leaf) == 0)
-            return &outcome->arrays[i];
-    }
-    return NULL;
-}
-
-const cv_array *cv_distances_of(const cv_outcome *outcome, const cv_array *index) {
-    if (index->rank != 2 || index->type != CV_INT32 ||
-        strcmp(cv_leaf_name(index->path), "index") != 0)
-        return NULL;
-    const cv_array *distance = cv_sibling(outcome, index, "distance");
-    bool matches = distance && distance->rank == 2 && distance->type == CV_FLOAT64 &&
-                   distance->shape[0] == index->shape[0] && distance->shape[1] == index->shape[1];
-    return matches ? distance : NULL;
 }
 
 void cv_put_cell(const cv_table *table, int64_t row, int64_t column, cv_text_piece *piece) {

@@ -1,4 +1,4 @@
-/* The tables of an outcome, as the text forms see them. */
+/* The tables of a dataset, as the text forms see them. */
 #pragma once
 
 #include "io/text/text_stream.h"
@@ -49,14 +49,7 @@ typedef struct {
 const char *cv_entry_label(const cv_axis *axis, int64_t entry, int index_base, bool heading,
                            cv_label_room *spare);
 
-const char *cv_leaf_name(const char *path);
 const char *cv_column_heading(const cv_table *table, int64_t column, cv_label_room *spare);
-
-/* The array named `leaf` in the same group as `array`, or NULL. */
-const cv_array *cv_sibling(const cv_outcome *outcome, const cv_array *array, const char *leaf);
-
-/* The distances that go with an array of neighbours' indices; NULL for any other array. */
-const cv_array *cv_distances_of(const cv_outcome *outcome, const cv_array *index);
 
 /* Appends a cell of a table that is not sparse as a number; entries have only their index. */
 void cv_put_cell(const cv_table *table, int64_t row, int64_t column, cv_text_piece *piece);

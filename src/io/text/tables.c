@@ -1,4 +1,4 @@
-/* Which tables an outcome has, and writing one or all of them. */
+/* Which tables a dataset has, and writing one or all of them. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -64,21 +64,21 @@ static void add_entries(table_list *list, const char *name, const cv_axis *axis)
                          .headings = {"index", "id", "symbol"}});
 }
 
-static table_list list_tables(const cv_outcome *outcome, cv_error *error) {
-    table_list list = {.index_base = outcome->index_base};
-    list.tables = cv_host_alloc(2 * outcome->array_count + 4, sizeof *list.tables, error);
+static table_list list_tables(const cv_dataset *dataset, cv_error *error) {
+    table_list list = {.index_base = dataset->index_base};
+    list.tables = cv_host_alloc(2 * dataset->results.count + 4, sizeof *list.tables, error);
     if (!list.tables)
         return list;
-    add_matrix(&list, "matrix", &outcome->matrix);
-    add_matrix(&list, "pre_pca", &outcome->pre_pca);
-    for (int i = 0; i < outcome->array_count; i++) {
-        const cv_array *distance = cv_distances_of(outcome, &outcome->arrays[i]);
+    add_matrix(&list, "matrix", &dataset->current);
+    add_matrix(&list, "pre_pca", &dataset->layers[CV_PRE_PCA]);
+    for (int i = 0; i < dataset->results.count; i++) {
+        const cv_array *distance = cv_distances_of(&dataset->results, &dataset->results.items[i]);
         if (distance)
-            add_neighbours(&list, &outcome->arrays[i], distance);
-        add_array(&list, &outcome->arrays[i]);
+            add_neighbours(&list, &dataset->results.items[i], distance);
+        add_array(&list, &dataset->results.items[i]);
     }
-    add_entries(&list, "observations", &outcome->observations);
-    add_entries(&list, "features", &outcome->features);
+    add_entries(&list, "observations", &dataset->current.axes[0]);
+    add_entries(&list, "features", &dataset->features);
     return list;
 }
 
@@ -97,11 +97,11 @@ static const cv_table *find_table(const table_list *list, const char *wanted, co
     return NULL;
 }
 
-cv_status cv_write_table(const cv_outcome *outcome, cv_text_form form, bool gzip,
+cv_status cv_write_table(const cv_dataset *dataset, const char *name, cv_text_form form, bool gzip,
                          cv_destination destination, cv_error *error) {
     const cv_text_stream stream = {destination, gzip, error};
-    const table_list list = list_tables(outcome, error);
-    const cv_table *table = find_table(&list, outcome->table, destination.name, error);
+    const table_list list = list_tables(dataset, error);
+    const cv_table *table = find_table(&list, name, destination.name, error);
     if (table && form == CV_MATRIX_MARKET)
         cv_write_market(table, &stream);
     else if (table)
@@ -110,9 +110,9 @@ cv_status cv_write_table(const cv_outcome *outcome, cv_text_form form, bool gzip
     return error->status;
 }
 
-cv_status cv_write_all_tables(const cv_outcome *outcome, cv_file_opener *open_file, void *folder,
+cv_status cv_write_all_tables(const cv_dataset *dataset, cv_file_opener *open_file, void *folder,
                               cv_error *error) {
-    const table_list list = list_tables(outcome, error);
+    const table_list list = list_tables(dataset, error);
     for (int i = 0; i < list.count && !error->status; i++) {
         char name[CV_MAX_TABLE_NAME + sizeof ".tsv"];
         snprintf(name, sizeof name, "%s.tsv", list.tables[i].name);

@@ -113,7 +113,7 @@ const cv_stage cv_arith_stage = {
         "row or one column. A sparse matrix stays sparse if its zeros stay zeros, or if a\n"
         "sparse one is added or subtracted. A result that is not finite is an error.",
     .options = options,
-    .replaces_matrix = true,
+    .effect = CV_MAKES_VALUES,
     .check = check,
     .run = run,
 };

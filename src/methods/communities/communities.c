@@ -183,14 +183,22 @@ static cv_memory_need estimate_memory(const cv_value *values, cv_forecast *forec
     return cv_graph_need(forecast, 0, forecast->cosine, 0, CV_FEWER_NEIGHBOURS);
 }
 
+static const cv_output outputs[] = {
+    {.name = "membership", .kind = CV_LABELS, .anndata_key = "*"},
+    {.name = "modularity"},
+    {.name = "communities"},
+    {.name = "size"},
+    {0},
+};
+
 #define COMMUNITY_STAGE(method)                                                                    \
     .summary = "communities of the graph, by the " method " method",                               \
     .description = "Divides the latest graph into connected communities of high modularity, or "   \
                    "else\nthe graph that graph makes by default. Labels go by falling size. The "  \
                    "order in\nwhich the " method " method visits the rows is drawn by --seed.",    \
-    .outputs = "membership, modularity, communities, size", .main_output = "membership",           \
-    .describes_rows = true, .needs = CV_NEEDS_SEARCH, .uses = CV_USES_NEIGHBOURS | CV_USES_GRAPH,  \
-    .estimate_memory = estimate_memory
+    .outputs = outputs, .skips_matrix = true, .has_uns_params = true, .has_portable_bits = true,   \
+    .main_output = "membership", .describes_rows = true, .needs = CV_NEEDS_SEARCH,                 \
+    .uses = CV_CACHED_NEIGHBOURS | CV_CACHED_GRAPH, .estimate_memory = estimate_memory
 
 const cv_stage cv_leiden_stage = {
     .name = "leiden",

@@ -13,7 +13,7 @@ const cv_stage cv_convert_stage = {
     .description = "Leaves the current matrix as it is and has it written as /matrix: dense if it\n"
                    "is dense, and as a CSR group if it is sparse.",
     .options = options,
-    .replaces_matrix = true,
     .streams = true,
+    .effect = CV_WRITES_MATRIX,
     .run = run,
 };

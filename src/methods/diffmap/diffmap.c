@@ -2,11 +2,13 @@
 #include <stdio.h>
 
 #include "methods/diffmap/diffusion.h"
+#include "methods/diffmap/ties.h"
 #include "methods/shared/graph/edges.h"
 #include "methods/shared/graph/embedding.h"
 #include "methods/shared/graph/memory_needs.h"
 #include "methods/shared/matrix/memory_need.h"
 #include "methods/shared/spectrum/spectrum.h"
+#include "methods/stage/uns.h"
 
 enum {
     COMPONENTS,
@@ -126,7 +128,7 @@ static void run(cv_step *step) {
     cv_diffusion map = {job.dimensions,
                         is_full(values) ? "raise --sigma" : "raise --sigma, or knn's -k",
                         .sigma = values[SIGMA].given ? values[SIGMA].number : 0};
-    map.values = cv_host_output(step, "eigenvalues", cv_list_of(step->outputs[0].axes[1]));
+    map.values = cv_host_output(step, "eigenvalues", cv_list_of(step->outputs.items[0].axes[1]));
     map.vectors = cv_scratch(backend, job.dimensions * job.rows, sizeof(double));
     if (is_full(values)) {
         const cv_value metric = {.choice = cv_inherit_cosine(step, METRIC)};
@@ -163,6 +165,25 @@ static cv_memory_need estimate_memory(const cv_value *values, cv_forecast *forec
                            cv_graph_need(forecast, 0, cosine, 2 * vectors, CV_FEWER_NEIGHBOURS));
 }
 
+/* scanpy's own diffusion map starts with the trivial component, yet pl.diffmap draws the first two
+ * columns, and tl.dpt needs only that values and columns pair up. So none is put in front. */
+static void add_eigenvalues(cv_uns *uns, const cv_array *values) {
+    if (values->type == CV_FLOAT64 && values->rank == 1)
+        uns->put_numbers(uns, "*_evals", values->data, values->shape[0]);
+}
+
+static const cv_output outputs[] = {
+    {.name = "coordinates",
+     .kind = CV_LAYOUT,
+     .anndata_key = "X_*",
+     .title = "Diffusion map",
+     .axis_title = "Diffusion component"},
+    {.name = "eigenvalues", .add_to_uns = add_eigenvalues},
+    {.name = "sigma"},
+    {.name = "connected_components"},
+    {0},
+};
+
 const cv_stage cv_diffmap_stage = {
     .name = "diffmap",
     .summary = "a diffusion map of the rows",
@@ -171,12 +192,14 @@ const cv_stage cv_diffmap_stage = {
         "joins every pair of rows, so its time grows with their square. For over 100,000\n"
         "rows use --kernel knn, which joins the neighbours of the latest knn, or else 15.",
     .options = options,
-    .outputs = "coordinates, eigenvalues, sigma, connected_components",
+    .needs = CV_NEEDS_SEARCH | CV_NEEDS_ALGEBRA,
+    .uses = CV_CACHED_NEIGHBOURS,
+    .outputs = outputs,
     .main_output = "coordinates",
     .describes_rows = true,
-    .needs = CV_NEEDS_SEARCH | CV_NEEDS_ALGEBRA,
-    .uses = CV_USES_NEIGHBOURS,
+    .has_uns_params = true,
     .check = check,
     .estimate_memory = estimate_memory,
     .run = run,
+    .is_equivalent = cv_diffmap_is_equivalent,
 };

@@ -1,3 +1,3 @@
 stages += 'diffmap'
-sources += files('cpu.c', 'diffmap.c', 'full_kernel.c')
+sources += files('ties.c', 'cpu.c', 'diffmap.c', 'full_kernel.c')
 kernel_sources += ['diffmap/diffmap.cu']

@@ -68,7 +68,7 @@ const cv_stage cv_distance_stage = {
         "or to those of another file. As the last stage it is written in blocks, so the\n"
         "result may exceed the GPU's memory.",
     .options = options,
-    .replaces_matrix = true,
+    .effect = CV_MAKES_VALUES,
     .estimate_memory = estimate_memory,
     .run = run,
 };

@@ -5,6 +5,7 @@
 #include "methods/filter/operations.h"
 #include "methods/shared/matrix/name_matching.h"
 #include "methods/shared/matrix/selection.h"
+#include "methods/stage/model.h"
 
 enum {
     MIN_FEATURES,
@@ -249,6 +250,15 @@ static void run(cv_step *step) {
     cv_add_count(step, "kept_features", (double)columns.count);
 }
 
+static const cv_output outputs[] = {
+    {.name = "observations"},
+    {.name = "features", .kind = CV_KEPT_COLUMNS},
+    {.name = "counts", .anndata_key = "total_counts"},
+    {.name = "detected", .anndata_key = "n_genes_by_counts"},
+    {.name = "share"},
+    {0},
+};
+
 const cv_stage cv_filter_stage = {
     .name = "filter",
     .summary = "drop poor rows and rarely seen columns",
@@ -257,10 +267,11 @@ const cv_stage cv_filter_stage = {
         "remaining rows have. A value at a limit passes. --max-share MT-=0.2 drops cells\n"
         "with over 20% of their counts in genes whose symbol starts with MT-.",
     .options = options,
-    .outputs = "observations, features, counts, detected, share",
-    .replaces_matrix = true,
-    .check = check,
-    .changes_rows = changes_rows,
     .streams = true,
+    .outputs = outputs,
+    .effect = CV_DROPS_ENTRIES,
+    .changes_rows = changes_rows,
+    .check = check,
     .run = run,
+    .replay = cv_replay_selection,
 };

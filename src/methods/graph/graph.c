@@ -35,7 +35,7 @@ static void run(cv_step *step) {
     *edges = graph.stored / 2;
     cv_add_count(step, "edges", (double)*edges);
     if (step->cache) {
-        cv_trim_cache(backend, step->cache, CV_USES_NEIGHBOURS);
+        cv_trim_cache(backend, step->cache, CV_CACHED_NEIGHBOURS);
         step->cache->graph = cv_share_matrix(backend, &graph);
     }
     if (weighting == CV_WEIGHT_GAUSSIAN) {
@@ -55,6 +55,18 @@ static cv_memory_need estimate_memory(const cv_value *values, cv_forecast *forec
     return cv_graph_need(forecast, k, forecast->cosine, 0, CV_FEWER_NEIGHBOURS);
 }
 
+static unsigned fills_cache(const cv_value *values) {
+    (void)values;
+    return CV_CACHED_GRAPH;
+}
+
+static const cv_output outputs[] = {
+    {.name = "", .kind = CV_GRAPH},
+    {.name = "edges"},
+    {.name = "sigma"},
+    {0},
+};
+
 const cv_stage cv_graph_stage = {
     .name = "graph",
     .summary = "the undirected graph of nearest neighbours",
@@ -63,11 +75,15 @@ const cv_stage cv_graph_stage = {
         "them from the latest knn of this matrix, or else finds 15 by Euclidean distance.\n"
         "leiden and louvain cluster the graph, which is written as a sparse matrix.",
     .options = options,
-    .outputs = "edges, sigma",
+    .needs = CV_NEEDS_SEARCH,
+    .uses = CV_CACHED_NEIGHBOURS,
+    .skips_matrix = true,
+    .outputs = outputs,
     .main_output = "",
     .describes_rows = true,
-    .needs = CV_NEEDS_SEARCH,
-    .uses = CV_USES_NEIGHBOURS,
+    .fills_cache = fills_cache,
+    .has_uns_params = true,
     .estimate_memory = estimate_memory,
     .run = run,
+    .has_portable_bits = true,
 };

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 
 #include "methods/shared/matrix/selection.h"
+#include "methods/stage/model.h"
+#include "methods/stage/uns.h"
 
 enum {
     FEATURES
@@ -158,6 +160,22 @@ static cv_memory_need estimate_memory(const cv_value *values, cv_forecast *forec
     return need;
 }
 
+static void add_flavor(cv_uns *uns, const cv_array *features) {
+    (void)features;
+    uns->put_text(uns, "hvg/flavor", "seurat");
+}
+
+static const cv_output outputs[] = {
+    {.name = "features",
+     .kind = CV_KEPT_COLUMNS,
+     .anndata_key = "highly_variable",
+     .add_to_uns = add_flavor},
+    {.name = "mean", .anndata_key = "means"},
+    {.name = "dispersion", .anndata_key = "dispersions_norm"},
+    {.name = "log_dispersion", .anndata_key = "dispersions"},
+    {0},
+};
+
 const cv_stage cv_hvg_stage = {
     .name = "hvg",
     .summary = "keep the highly variable columns",
@@ -165,9 +183,11 @@ const cv_stage cv_hvg_stage = {
         "Keeps the columns whose dispersion is highest for their mean, in their order, as\n"
         "scanpy's seurat flavour does. It expects the result of normalize --log1p.",
     .options = options,
-    .outputs = "features, mean, dispersion, log_dispersion",
-    .replaces_matrix = true,
     .streams = true,
+    .outputs = outputs,
+    .effect = CV_DROPS_ENTRIES,
+    .saves_input = 1 << CV_EXPRESSION,
     .estimate_memory = estimate_memory,
     .run = run,
+    .replay = cv_replay_selection,
 };

@@ -6,6 +6,7 @@
 #include "methods/shared/lloyd/lloyd.h"
 #include "methods/shared/matrix/dense.h"
 #include "methods/shared/matrix/name_matching.h"
+#include "methods/stage/model.h"
 
 enum {
     CENTERS,
@@ -212,6 +213,35 @@ static cv_memory_need estimate_memory(const cv_value *values, cv_forecast *forec
                             "the clustering", "use fewer centres or rows"};
 }
 
+static void assign_new_rows(cv_step *step, const void *state) {
+    const cv_array *fitted = state;
+    cv_backend *backend = step->backend;
+    int32_t *labels = cv_resident_output(step, "cluster", cv_as_indices(cv_list_of(step->rows)));
+    cv_lloyd lloyd = cv_lloyd_prepare(backend, step->matrix, fitted->shape[0]);
+    const cv_matrix *centers = &lloyd.search.references;
+    CV_RUN(backend, upload, centers->values, fitted->data, centers->stored * sizeof(double));
+    cv_lloyd_run(backend, &lloyd, 0, 0);
+    CV_RUN(backend, copy, labels, lloyd.search.index, step->matrix->rows * sizeof *labels);
+}
+
+static void replay(cv_model *model, const cv_call *call) {
+    const cv_array *centers = cv_model_array(model, call, "centers", 2, 1);
+    cv_array *fitted = cv_model_add(model, call, assign_new_rows, sizeof *fitted);
+    if (fitted)
+        *fitted = *centers;
+}
+
+static const cv_output outputs[] = {
+    {.name = "cluster", .kind = CV_LABELS, .anndata_key = "*"},
+    {.name = "centers"},
+    {.name = "withinss"},
+    {.name = "size"},
+    {.name = "tot_withinss"},
+    {.name = "iter"},
+    {.name = "converged"},
+    {0},
+};
+
 const cv_stage cv_kmeans_stage = {
     .name = "kmeans",
     .summary = "k-means clusters",
@@ -220,12 +250,13 @@ const cv_stage cv_kmeans_stage = {
         "and moves the centres to their members' means, until they settle. An empty\n"
         "cluster keeps its centre. Starting centres are drawn by --seed.",
     .options = options,
-    .outputs = "cluster, centers, withinss, size, tot_withinss, iter, converged",
+    .needs = CV_NEEDS_SEARCH,
+    .streams = true,
+    .outputs = outputs,
     .main_output = "cluster",
     .describes_rows = true,
-    .needs = CV_NEEDS_SEARCH,
     .check = check,
-    .streams = true,
     .estimate_memory = estimate_memory,
     .run = run,
+    .replay = replay,
 };

@@ -1,6 +1,7 @@
 /* Exact nearest neighbours, and labels voted on by them. */
 #include "methods/knn/blocks.h"
 #include "methods/knn/operations.h"
+#include "methods/knn/ties.h"
 #include "methods/shared/matrix/name_matching.h"
 #include "methods/shared/ranking/metric.h"
 
@@ -43,26 +44,22 @@ static void check_count(const cv_step *step) {
 }
 
 static bool holds_labels(const cv_array *array, int64_t rows) {
-    const char *name = strrchr(array->path, '/');
-    return name &&
-           (strcmp(name, "/cluster") == 0 || strcmp(name, "/membership") == 0 ||
-            strcmp(name, "/label") == 0) &&
-           array->type == CV_INT32 && array->rank == 1 && array->shape[0] == rows;
+    return cv_is_kind(array, CV_LABELS) && array->type == CV_INT32 && array->rank == 1 &&
+           array->shape[0] == rows;
 }
 
 static const cv_array *find_labels(const cv_step *step) {
     const cv_value *reference = &step->values[REFERENCE];
-    const cv_carried *carried = reference->file->carried;
+    const cv_dataset *stored = reference->file->stored;
     const char *group = step->values[TRANSFER].text;
     char groups[512] = "";
-    for (int i = 0; carried && i < carried->array_count; i++) {
-        const cv_array *array = &carried->arrays[i];
+    for (int i = 0; stored && i < stored->results.count; i++) {
+        const cv_array *array = &stored->results.items[i];
         if (!holds_labels(array, reference->file->matrix.rows))
             continue;
-        int length = (int)(strrchr(array->path, '/') - array->path);
-        if (strncmp(array->path, group, length) == 0 && !group[length])
+        if (cv_find_kind(&stored->results, group, CV_LABELS) == array)
             return array;
-        cv_extend_list(groups, sizeof groups, array->path, length);
+        cv_extend_list(groups, sizeof groups, array->path, cv_group_length(array->path));
     }
     if (*groups)
         cv_fail(&step->backend->error, CV_BAD_INPUT,
@@ -78,7 +75,7 @@ static const cv_array *find_labels(const cv_step *step) {
 static void prepare_vote(cv_step *step, const cv_array *given, cv_block_search *job) {
     cv_backend *backend = step->backend;
     int64_t count = given->shape[0];
-    uint32_t base = (uint32_t)step->values[REFERENCE].file->carried->index_base;
+    uint32_t base = (uint32_t)step->values[REFERENCE].file->stored->index_base;
     uint32_t *labels = cv_host_scratch(backend, count, sizeof *labels);
     for (int64_t row = 0; labels && row < count; row++)
         labels[row] = ((const uint32_t *)given->data)[row] - base;
@@ -148,6 +145,30 @@ static cv_memory_need estimate_memory(const cv_value *values, cv_forecast *forec
     return (cv_memory_need){0};
 }
 
+static unsigned fills_cache(const cv_value *values) {
+    return values[REFERENCE].given ? 0 : CV_CACHED_NEIGHBOURS;
+}
+
+/* Only a stage with a group of its own fits new components; without one, it reuses a model's. */
+static const char *advise(const cv_call *chain, int position, int length, cv_arena *arena) {
+    (void)length;
+    for (int i = 0; i < position && chain[position].values[REFERENCE].given; i++)
+        if (chain[i].stage->effect == CV_MAKES_SCORES && chain[i].group)
+            return cv_arena_format(arena,
+                                   "knn compares scores from a new %s with the reference, whose "
+                                   "components are others; use predict --model in place of %s",
+                                   chain[i].stage->name, chain[i].stage->name);
+    return NULL;
+}
+
+static const cv_output outputs[] = {
+    {.name = "index", .kind = CV_NEIGHBOURS, .anndata_key = "neighbors"},
+    {.name = "distance", .kind = CV_DISTANCES},
+    {.name = "label", .kind = CV_LABELS},
+    {.name = "vote"},
+    {0},
+};
+
 const cv_stage cv_knn_stage = {
     .name = "knn",
     .summary = "exact nearest neighbours of every row",
@@ -157,12 +178,15 @@ const cv_stage cv_knn_stage = {
         "searches that file's rows instead, and --transfer then gives each row the\n"
         "commonest label of its neighbours and that label's share of the vote.",
     .options = options,
-    .outputs = "index, distance, label, vote",
+    .needs = CV_NEEDS_SEARCH,
+    .streams = true,
+    .outputs = outputs,
     .main_output = "",
     .describes_rows = true,
-    .needs = CV_NEEDS_SEARCH,
+    .fills_cache = fills_cache,
     .check = check,
-    .streams = true,
+    .advise = advise,
     .estimate_memory = estimate_memory,
     .run = run,
+    .is_equivalent = cv_knn_is_equivalent,
 };

@@ -139,6 +139,7 @@ static void run(cv_step *step) {
     }
     const cv_type type = product_type(values, left->type, right->type);
     const bool single = type == CV_FLOAT32;
+    step->tolerance = single ? 1e-5 : 0;
     cv_matrix *out = &step->next;
     *out = cv_new_dense(backend, step->next_rows.count, right->columns, type, too_large);
     if (!cv_ok(backend))
@@ -187,10 +188,10 @@ const cv_stage cv_matmul_stage = {
         "may be sparse, and the result is dense. Where both name the inner side, the names\n"
         "must agree.",
     .options = options,
-    .replaces_matrix = true,
     .needs = CV_NEEDS_ALGEBRA,
-    .check = check,
+    .effect = CV_MAKES_VALUES,
     .changes_rows = changes_rows,
+    .check = check,
     .estimate_memory = estimate_memory,
     .run = run,
 };

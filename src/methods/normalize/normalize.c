@@ -1,9 +1,10 @@
 /* Scales each row or column to a common sum. */
-#include "methods/normalize/normalize.h"
-
 #include <stdio.h>
 
+#include "methods/normalize/operations.h"
 #include "methods/shared/matrix/dense.h"
+#include "methods/shared/matrix/summaries.h"
+#include "methods/stage/model.h"
 
 enum {
     MARGIN,
@@ -76,7 +77,8 @@ static cv_matrix normalize_lazy(cv_backend *backend, const cv_matrix *matrix,
     return next;
 }
 
-cv_matrix cv_normalized(cv_step *step, cv_normalization how, const char *if_empty) {
+/* Checks the step's matrix and returns it normalised. `if_empty` is the remedy for a sum of 0. */
+static cv_matrix normalize(cv_step *step, cv_normalization how, const char *if_empty) {
     cv_backend *backend = step->backend;
     const cv_matrix *matrix = step->matrix;
     cv_value_summary summary = cv_summarize_values(backend, matrix);
@@ -95,17 +97,20 @@ cv_matrix cv_normalized(cv_step *step, cv_normalization how, const char *if_empt
     return (matrix->lazy ? normalize_lazy : normalize_resident)(backend, matrix, how);
 }
 
+static cv_normalization normalization_of(const cv_value *values) {
+    return (cv_normalization){.by_row = values[MARGIN].choice == 0,
+                              .factor = values[SCALE_FACTOR].number,
+                              .take_log1p = values[LOG1P].given};
+}
+
 static void run(cv_step *step) {
-    const cv_value *values = step->values;
-    cv_normalization how = {.by_row = values[MARGIN].choice == 0,
-                            .factor = values[SCALE_FACTOR].number,
-                            .take_log1p = values[LOG1P].given};
+    const cv_normalization how = normalization_of(step->values);
     char if_empty[128];
     snprintf(if_empty, sizeof if_empty,
              "drop the empty ones first with 'filter %s 1', or check whether the input needs "
              "--transpose",
              how.by_row ? "--min-features" : "--min-observations");
-    step->next = cv_normalized(step, how, if_empty);
+    step->next = normalize(step, how, if_empty);
 }
 
 static cv_memory_need estimate_memory(const cv_value *values, cv_forecast *forecast) {
@@ -118,6 +123,28 @@ static cv_memory_need estimate_memory(const cv_value *values, cv_forecast *forec
     return need;
 }
 
+static bool takes_log(const cv_value *values) {
+    return values[LOG1P].given;
+}
+
+static void normalize_new_rows(cv_step *step, const void *how) {
+    step->next = normalize(step, *(const cv_normalization *)how,
+                           "it has no counts in the columns that the model keeps, so drop it first "
+                           "with filter or subset");
+}
+
+static void replay(cv_model *model, const cv_call *call) {
+    const cv_normalization asked = normalization_of(call->values);
+    if (!asked.by_row || asked.factor <= 0)
+        cv_fail(&model->backend->error, CV_BAD_INPUT,
+                "%s normalised its columns, whose sums say nothing of new rows; make a model with "
+                "normalize --margin rows",
+                model->path);
+    cv_normalization *how = cv_model_add(model, call, normalize_new_rows, sizeof *how);
+    if (how)
+        *how = asked;
+}
+
 const cv_stage cv_normalize_stage = {
     .name = "normalize",
     .summary = "scale each row to a common sum",
@@ -126,8 +153,11 @@ const cv_stage cv_normalize_stage = {
         "factor and, if asked, takes log(1 + value). A sparse matrix stays sparse.\n"
         "Negative values and sums of zero are errors.",
     .options = options,
-    .replaces_matrix = true,
     .streams = true,
+    .effect = CV_MAKES_VALUES,
+    .saves_input = 1 << CV_COUNTS,
+    .takes_log = takes_log,
     .estimate_memory = estimate_memory,
     .run = run,
+    .replay = replay,
 };

@@ -1,2 +1,2 @@
 stages += 'pca'
-sources += files('gram.c', 'gram_operator.c', 'pca.c', 'standardize.c')
+sources += files('replay.c', 'gram.c', 'gram_operator.c', 'pca.c', 'standardize.c')

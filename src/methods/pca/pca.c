@@ -6,8 +6,11 @@
  * round. */
 #include <float.h>
 
+#include "methods/pca/replay.h"
 #include "methods/pca/standardize.h"
 #include "methods/shared/matrix/transpose.h"
+#include "methods/shared/ties/ties.h"
+#include "methods/stage/uns.h"
 
 enum {
     COMPONENTS,
@@ -160,6 +163,7 @@ static void run(cv_step *step) {
     double *values = cv_host_scratch(backend, components + 1, sizeof *values);
 
     const bool by_gram = suits_gram(rows, columns, components);
+    step->tolerance = step->values[PRECISION].choice == 1 ? 1e-3 : 0;
     cv_plan_columns(step, &plan);
     cv_standardized z = cv_apply_plan(backend, step->matrix, &plan);
     double *loadings = by_gram ? NULL : find_loadings(step, &z, false, values);
@@ -205,6 +209,51 @@ static cv_memory_need estimate_memory(const cv_value *values, cv_forecast *forec
         cv_moments_need(&input));
 }
 
+/* The default suits a plot, but not a search or a clustering. */
+static const char *advise(const cv_call *chain, int position, int length, cv_arena *arena) {
+    for (int i = position + 1; i < length && !chain[position].values[COMPONENTS].given; i++) {
+        const cv_stage *later = chain[i].stage;
+        if (later == chain[position].stage)
+            break;
+        if (later->needs & CV_NEEDS_SEARCH && later->effect == CV_KEEPS_MATRIX)
+            return cv_arena_format(arena,
+                                   "%s runs on pca's default of 2 components; give pca "
+                                   "--components, commonly 20 to 50",
+                                   later->name);
+    }
+    return NULL;
+}
+
+static bool is_equivalent(const cv_rerun *rerun, const cv_array *fresh) {
+    const cv_factors factors = {cv_find_pair(rerun, "sdev"), cv_find_pair(rerun, "rotation"),
+                                cv_find_pair(rerun, "x"), true};
+    return fresh->rank == 2 && cv_turns_among_ties(rerun, factors);
+}
+
+static void add_variances(cv_uns *uns, const cv_array *sdev) {
+    if (sdev->type != CV_FLOAT64 || sdev->rank != 1)
+        return;
+    const double *deviations = sdev->data;
+    double *variances = cv_arena_alloc(uns->arena, sdev->shape[0], sizeof *variances);
+    for (int64_t i = 0; variances && i < sdev->shape[0]; i++)
+        variances[i] = deviations[i] * deviations[i];
+    uns->put_numbers(uns, "*/variance", variances, sdev->shape[0]);
+}
+
+static const cv_output outputs[] = {
+    {.name = "x",
+     .kind = CV_SCORES,
+     .anndata_key = "X_*",
+     .title = "Principal components",
+     .axis_title = "PC"},
+    {.name = "rotation", .anndata_key = "PCs"},
+    {.name = "sdev", .add_to_uns = add_variances},
+    {.name = "center"},
+    {.name = "scale"},
+    {.name = "variance_ratio"},
+    {0},
+};
+
 const cv_stage cv_pca_stage = {
     .name = "pca",
     .summary = "principal components; the scores become the matrix",
@@ -213,12 +262,15 @@ const cv_stage cv_pca_stage = {
         "of a float64 SVD. Sparse input stays sparse. In each loading, the entry of\n"
         "largest magnitude is positive.",
     .options = options,
-    .outputs = "x, rotation, sdev, center, scale, variance_ratio",
-    .describes_rows = true,
-    .replaces_matrix = true,
-    .matrix_output = "x",
     .needs = CV_NEEDS_ALGEBRA,
     .streams = true,
+    .outputs = outputs,
+    .describes_rows = true,
+    .effect = CV_MAKES_SCORES,
+    .saves_input = 1 << CV_EXPRESSION | 1 << CV_PRE_PCA,
+    .advise = advise,
     .estimate_memory = estimate_memory,
     .run = run,
+    .replay = cv_replay_pca,
+    .is_equivalent = is_equivalent,
 };

@@ -1,11 +1,7 @@
-/* New rows through the steps of an earlier result. */
-#include <stdio.h>
-
-#include "methods/normalize/normalize.h"
-#include "methods/pca/standardize.h"
-#include "methods/shared/lloyd/lloyd.h"
+/* New rows through the steps of an earlier result. Each of its stages says how it is replayed. */
 #include "methods/shared/matrix/name_matching.h"
 #include "methods/shared/matrix/selection.h"
+#include "methods/stage/history.h"
 #include "methods/stage/model.h"
 
 enum {
@@ -23,114 +19,127 @@ static cv_status check(const cv_value *values, cv_error *error) {
     return CV_OK;
 }
 
-/* Each step works on step->next, and this replaces that. */
-static void advance(cv_step *step, cv_matrix matrix) {
-    cv_matrix_release(step->backend, &step->next);
-    step->next = matrix;
+static bool is_replayed(const cv_stage *stage) {
+    return stage->replay;
 }
 
-static void select_columns(cv_step *step, cv_choice columns) {
-    if (!cv_ok(step->backend))
-        return;
-    advance(step, cv_select(step->backend, &step->next, (cv_choice){0}, columns));
-    step->next_columns = cv_narrow_axis(step, step->next_columns, columns);
+static bool predicts(const cv_stage *stage) {
+    return stage->replay && stage->describes_rows;
+}
+
+static void load_steps(cv_model *model, const cv_history *history, cv_arena *arena) {
+    const char *names = "";
+    bool has_results = false;
+    for (int i = 0; i < history->count && cv_ok(model->backend); i++) {
+        const cv_past_call *past = &history->calls[i];
+        const cv_stage *stage = past->call.stage;
+        names = cv_arena_format(arena, "%s%s%.40s", names, i ? ", " : "", past->name);
+        has_results = has_results || (stage && predicts(stage));
+        if (stage && stage->replay)
+            stage->replay(model, &past->call);
+        else if (!stage || cv_alters_matrix(stage))
+            cv_fail(arena->error, CV_BAD_INPUT,
+                    "%s was made with %.40s, but predict replays only %s; make the model with "
+                    "those, and take the new rows through the rest first",
+                    model->path, past->name, cv_stage_names(is_replayed, "and", arena));
+    }
+    if (!has_results)
+        cv_fail(arena->error, CV_BAD_INPUT,
+                "predict needs a model with %s, but %s has only %.500s; add one of them to the "
+                "chain that made it",
+                cv_stage_names(predicts, "or", arena), model->path, names);
+}
+
+/* The columns of the model's input. Their names, if they had any, go to `labels`. */
+static cv_axis find_input_columns(const cv_model *model, cv_labels *labels) {
+    const cv_dataset *stored = model->stored;
+    const cv_labels *features = stored->features.labels;
+    cv_axis columns = cv_file_axis("feature", stored->input_features.count, labels);
+    labels->names = stored->input_features;
+    if (!columns.count && features) {
+        labels->names = features->ids.count ? features->ids : features->names;
+        columns.count = labels->names.count ? stored->features.count : 0;
+        columns.subset = stored->features.subset;
+    }
+    if (model->columns < 1 || model->columns > CV_MAX_DIMENSION ||
+        (columns.count && columns.count != model->columns))
+        cv_fail(&model->backend->error, CV_BAD_INPUT,
+                "%s has %" PRId64 " feature names, but its provenance gives its input %" PRId64
+                " columns; check it with 'cudaverse verify'",
+                model->path, columns.count, model->columns);
+    columns.count = model->columns;
+    return columns;
 }
 
 /* Where the matrix has the `needed` ones among the columns of the model's input. */
-static cv_choice find_columns(cv_step *step, const cv_model *model, cv_choice needed) {
+static cv_choice match_columns(cv_step *step, const cv_axis *input, cv_choice needed) {
     const char *path = step->values[MODEL].path;
-    if (!model->labels.names.count) {
-        if (model->columns != step->columns.count)
-            cv_fail(&step->backend->error, CV_BAD_INPUT,
-                    "the matrix has %" PRId64 " columns but %s was made from %" PRId64
-                    ", and has no names to match them by; give the same columns in the same order",
-                    step->columns.count, path, model->columns);
-        return needed;
-    }
-    cv_axis named = cv_file_axis("feature", model->columns, &model->labels);
-    needed.places = cv_match_names(
-        step->backend, (cv_side){&named, "column", path}, needed.places, needed.count,
-        (cv_side){&step->columns, "column", "the matrix"},
-        "use data with those columns, or make the model from the shared ones with subset");
+    if (input->labels->names.count)
+        needed.places = cv_match_names(
+            step->backend, (cv_side){input, "column", path}, needed.places, needed.count,
+            (cv_side){&step->columns, "column", "the matrix"},
+            "use data with those columns, or make the model from the shared ones with subset");
+    else if (input->count != step->columns.count)
+        cv_fail(&step->backend->error, CV_BAD_INPUT,
+                "the matrix has %" PRId64 " columns but %s was made from %" PRId64
+                ", and has no names to match them by; give the same columns in the same order",
+                step->columns.count, path, input->count);
     return needed;
 }
 
-static void normalize_rows(cv_step *step, const cv_replay *replay) {
-    cv_step inner = {.backend = step->backend,
-                     .matrix = &step->next,
-                     .rows = step->rows,
-                     .columns = step->next_columns};
-    advance(step, cv_normalized(&inner, replay->how,
-                                "it has no counts in the columns that the model keeps, so drop it "
-                                "first with filter or subset"));
-    if (!*step->warning)
-        memcpy(step->warning, inner.warning, sizeof step->warning);
-}
-
-/* Scores are resident only if the matrix is. */
-static void *add_output(cv_step *step, const cv_replay *replay, const char *name, cv_array layout) {
-    char path[sizeof replay->group + 16];
-    snprintf(path, sizeof path, "%s/%s", replay->group, name);
-    return layout.rank == 2 ? cv_output_beside(step, &step->next, path, layout)
-                            : cv_resident_output(step, path, layout);
-}
-
-static void project_rows(cv_step *step, const cv_replay *replay) {
-    cv_backend *backend = step->backend;
-    const cv_matrix *matrix = &step->next;
-    cv_column_plan plan = {.center = replay->center, .scale = replay->scale};
-    const cv_moments *moments =
-        cv_is_sparse(matrix) ? cv_column_moments(backend, matrix, (cv_measure){0}) : NULL;
-    plan.full = cv_host_scratch(backend, matrix->columns, sizeof *plan.full);
-    for (int64_t column = 0; column < matrix->columns && cv_ok(backend); column++)
-        plan.full[column] = !moments || moments[column].count == (double)matrix->rows;
-
-    step->next_columns = cv_numbered_axis("PC", replay->count);
-    double *scores = add_output(step, replay, "x", cv_table_of(step->rows, step->next_columns));
-    const double *rotation =
-        cv_scratch_from(backend, replay->table, matrix->columns * replay->count, sizeof *rotation);
-    advance(step, cv_project_rows(backend, matrix, plan, rotation, replay->count, scores));
-    cv_require_finite(step,
-                      "the new rows are far off the scale of the model's, so check their units");
-}
-
-static void assign_rows(cv_step *step, const cv_replay *replay) {
-    cv_backend *backend = step->backend;
-    int32_t *labels = add_output(step, replay, "cluster", cv_as_indices(cv_list_of(step->rows)));
-    cv_lloyd lloyd = cv_lloyd_prepare(backend, &step->next, replay->count);
-    const cv_matrix *centers = &lloyd.search.references;
-    CV_RUN(backend, upload, centers->values, replay->table, centers->stored * sizeof(double));
-    cv_lloyd_run(backend, &lloyd, 0, 0);
-    CV_RUN(backend, copy, labels, lloyd.search.index, step->next.rows * sizeof *labels);
+/* Runs a replay as if it were its own stage, on the matrix that the steps before it left in
+ * step->next. The first warning stays. */
+static void apply_replay(cv_step *step, const cv_replay *replay) {
+    const cv_step outer = *step;
+    cv_matrix matrix = step->next;
+    cv_span span = cv_span_begin(step->backend);
+    step->matrix = &matrix;
+    step->columns = step->next_columns;
+    step->next = (cv_matrix){0};
+    if (replay->apply) {
+        step->stage = replay->call->stage;
+        step->group = replay->call->group;
+        replay->apply(step, replay->state);
+    } else {
+        cv_select_next(step, (cv_choice){0}, (cv_choice){replay->kept_count, replay->kept});
+    }
+    if (replay->apply && !cv_alters_matrix(step->stage))
+        step->next = matrix;
+    else
+        cv_matrix_release(step->backend, &matrix);
+    cv_span_end(step->backend, span);
+    step->stage = outer.stage;
+    step->group = outer.group;
+    step->matrix = outer.matrix;
+    step->columns = outer.columns;
+    if (*outer.warning)
+        memcpy(step->warning, outer.warning, sizeof step->warning);
 }
 
 static void run(cv_step *step) {
-    cv_backend *backend = step->backend;
-    cv_model model;
-    cv_load_model(backend, &step->values[MODEL], &model);
-    if (!cv_ok(backend))
+    const cv_dataset *stored = step->values[MODEL].file->stored;
+    const cv_history history = cv_read_history(stored->provenance, &step->arena);
+    cv_model model = {step->backend, step->values[MODEL].path, .stored = stored};
+    cv_model_set_columns(&model, json_integer_value(json_array_get(
+                                     json_object_get(history.first_input, "shape"), 1)));
+    cv_labels labels = {0};
+    const cv_axis input = find_input_columns(&model, &labels);
+    load_steps(&model, &history, &step->arena);
+    if (!cv_ok(step->backend))
         return;
-    const cv_replay *replay = model.steps;
-    cv_choice needed = {.count = model.columns};
-    if (replay->kind == CV_REPLAY_SELECTION) {
-        needed = (cv_choice){replay->count, replay->kept};
-        replay++;
+
+    /* A selection at the start becomes part of the matching, so its dropped columns may be absent.
+     */
+    const cv_replay *replay = model.first;
+    cv_choice needed = {.count = input.count};
+    if (!replay->apply) {
+        needed = (cv_choice){replay->kept_count, replay->kept};
+        replay = replay->next;
     }
-    step->next = cv_share_matrix(backend, step->matrix);
-    select_columns(step, find_columns(step, &model, needed));
+    cv_select_next(step, (cv_choice){0}, match_columns(step, &input, needed));
     cv_add_count(step, "dropped_features", (double)(step->columns.count - needed.count));
-    for (; replay < model.steps + model.count && cv_ok(backend); replay++) {
-        cv_span span = cv_span_begin(backend);
-        if (replay->kind == CV_REPLAY_SELECTION)
-            select_columns(step, (cv_choice){replay->count, replay->kept});
-        else if (replay->kind == CV_REPLAY_NORMALIZE)
-            normalize_rows(step, replay);
-        else if (replay->kind == CV_REPLAY_PCA)
-            project_rows(step, replay);
-        else
-            assign_rows(step, replay);
-        cv_span_end(backend, span);
-    }
+    for (; replay && cv_ok(step->backend); replay = replay->next)
+        apply_replay(step, replay);
 }
 
 const cv_stage cv_predict_stage = {
@@ -141,10 +150,11 @@ const cv_stage cv_predict_stage = {
         "normalize, pca and kmeans in order. Extra columns are dropped; no row is. It\n"
         "writes /pca/x and /kmeans/cluster, and the scores become the matrix.",
     .options = options,
-    .describes_rows = true,
-    .replaces_matrix = true,
     .needs = CV_NEEDS_SEARCH | CV_NEEDS_ALGEBRA,
-    .check = check,
     .streams = true,
+    .describes_rows = true,
+    .effect = CV_MAKES_SCORES,
+    .saves_input = 1 << CV_EXPRESSION,
+    .check = check,
     .run = run,
 };

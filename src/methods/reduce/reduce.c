@@ -60,7 +60,7 @@ const cv_stage cv_reduce_stage = {
     .description = "Leaves one column with a value for each row, one row with a value for each\n"
                    "column, or a single value. The zeros of a sparse matrix count in a mean.",
     .options = options,
-    .replaces_matrix = true,
+    .effect = CV_MAKES_VALUES,
     .changes_rows = changes_rows,
     .run = run,
 };

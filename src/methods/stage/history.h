@@ -1,21 +1,37 @@
-/* Reading a provenance, which holds those of the runs that made its input. */
+/* The stages behind a dataset, read from its provenance. A run's provenance holds those of the
+ * results that it read, so the history goes back through every earlier command. */
 #pragma once
 
-#include <jansson.h>
+#include "methods/stage/stage.h"
 
-/* Empty unless the key holds text. */
-static inline const char *cv_text_at(const json_t *object, const char *key) {
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
+typedef struct {
+    cv_call call; /* its stage is NULL if this version has none of that name */
+    const char *name;
+    json_t *parameters;
+    const json_t *seed;
+} cv_past_call;
+
+typedef struct {
+    json_t *provenance;
+    cv_past_call *calls; /* in the order that they ran */
+    int count;
+    const json_t *first_input; /* the entry of the first command's INPUT */
+} cv_history;
+
+/* It lasts as long as the arena. Without a readable provenance, it is empty. */
+cv_history cv_read_history(const char *provenance, cv_arena *arena);
+
+/* Whether a past call changed the matrix and has no group of results to show for it. */
+static inline bool cv_only_alters_matrix(const cv_call *call) {
+    return !call->group && (!call->stage || cv_alters_matrix(call->stage));
 }
 
-/* Appends the stages of every run, in the order that they ran, and returns the first run's input.
- */
-static inline const json_t *cv_gather_stages(const json_t *run, json_t *stages) {
-    const json_t *input = json_array_get(json_object_get(run, "inputs"), 0);
-    const json_t *earlier = json_object_get(input, "provenance");
-    if (json_is_object(earlier))
-        input = cv_gather_stages(earlier, stages);
-    json_array_extend(stages, json_object_get(run, "stages"));
-    return input;
-}
+/* The latest call that wrote this group, or NULL. */
+const cv_past_call *cv_find_writer(const cv_history *history, const char *group);
+
+/* The stage whose results a group holds, or NULL: its writer, else the stage of a model that
+ * predict replayed into it, else the stage of that name. */
+const cv_stage *cv_stage_of_group(const cv_history *history, const char *group);
+
+/* Sets the `output` of each of the dataset's results, from its provenance. */
+void cv_describe_results(cv_dataset *dataset);

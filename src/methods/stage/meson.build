@@ -1,1 +1,2 @@
-sources += files('model.c', 'neighbour_cache.c', 'step.c')
+sources += files('history.c', 'model.c', 'neighbour_cache.c', 'options.c', 'rerun.c', 'stage.c',
+  'step.c')

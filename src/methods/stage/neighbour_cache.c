@@ -3,9 +3,9 @@
 #include "device/lazy.h"
 
 void cv_trim_cache(cv_backend *backend, cv_neighbour_cache *cache, unsigned kept) {
-    if (!(kept & CV_USES_GRAPH))
+    if (!(kept & CV_CACHED_GRAPH))
         cv_matrix_release(backend, &cache->graph);
-    if (kept & CV_USES_NEIGHBOURS)
+    if (kept & CV_CACHED_NEIGHBOURS)
         return;
     cv_free(backend, cache->neighbours.index);
     cv_free(backend, cache->neighbours.distance);

@@ -1,4 +1,5 @@
-/* What stages find out about the rows, and later ones build on. */
+/* The latest search and graph of the rows, which stay resident for the stages that build on them.
+ */
 #pragma once
 
 #include "device/backend.h"
@@ -12,16 +13,16 @@ typedef struct {
     double *distance;
 } cv_neighbours;
 
-/* Resident, with a share in its memory. Either part may be absent. */
+/* It has a share in the memory of both parts, either of which may be absent. */
 typedef struct {
     cv_neighbours neighbours; /* the latest self-search of the current matrix */
     cv_matrix graph;          /* the latest graph made since then */
 } cv_neighbour_cache;
 
 enum {
-    CV_USES_NEIGHBOURS = 1,
-    CV_USES_GRAPH = 2,
+    CV_CACHED_NEIGHBOURS = 1,
+    CV_CACHED_GRAPH = 2,
 };
 
 /* Releases all but the parts in `kept`, a sum of the flags above. */
-void cv_trim_cache(cv_backend *backend, cv_neighbour_cache *findings, unsigned kept);
+void cv_trim_cache(cv_backend *backend, cv_neighbour_cache *cache, unsigned kept);

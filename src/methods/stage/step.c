@@ -5,11 +5,10 @@
 
 #include "device/transfer.h"
 
-cv_status cv_step_prepare(const cv_stage *stage, cv_step *step) {
-    for (int i = 0; stage->options[i].name && !step->operand.rows; i++) {
+cv_status cv_step_prepare(cv_step *step) {
+    for (int i = 0; step->stage->options[i].name && !step->operand.rows; i++) {
         const cv_input *file = step->values[i].file;
-        cv_option_kind kind = stage->options[i].kind;
-        if (!file || (kind != CV_OPTION_MATRIX && kind != CV_OPTION_OPERAND))
+        if (!file || !cv_takes_matrix(&step->stage->options[i]))
             continue;
         cv_matrix host = file->matrix;
         if (step->matrix->lazy)
@@ -20,46 +19,41 @@ cv_status cv_step_prepare(const cv_stage *stage, cv_step *step) {
     return step->backend->error.status;
 }
 
-cv_status cv_step_run(const cv_stage *stage, cv_step *step) {
+cv_status cv_step_run(cv_step *step) {
     cv_backend *backend = step->backend;
     cv_span span = cv_span_begin(backend);
+    step->arena.error = &backend->error;
     step->rows.count = step->matrix->rows;
     step->columns.count = step->matrix->columns;
     step->next_rows = step->rows;
     step->next_columns = step->columns;
-    if (cv_step_prepare(stage, step) == CV_OK)
-        stage->run(step);
+    if (cv_step_prepare(step) == CV_OK)
+        step->stage->run(step);
     cv_span_end(backend, span);
     cv_matrix_release(backend, &step->operand);
     backend->operations->finish(backend);
     return backend->error.status;
 }
 
-static void point_at(cv_array *array, const cv_matrix *memory) {
-    array->data = memory->values;
-    array->row_offsets = memory->row_offsets;
-    array->column_indices = memory->column_indices;
-}
-
-static void release_output(cv_step *step, int output) {
-    cv_matrix memory = cv_array_matrix(&step->outputs[output]);
-    cv_matrix_release(step->backend, &memory);
-    point_at(&step->outputs[output], &memory);
-    step->resident[output] = false;
+static void release_resident(cv_backend *backend, cv_array *array) {
+    cv_matrix memory = cv_array_matrix(array);
+    cv_matrix_release(backend, &memory);
+    cv_array_point_at(array, &memory);
+    array->is_resident = false;
 }
 
 cv_status cv_step_fetch(cv_step *step, int index_base) {
     cv_backend *backend = step->backend;
-    for (int output = 0; output < step->output_count && cv_ok(backend); output++) {
-        cv_array *array = &step->outputs[output];
+    for (int output = 0; output < step->outputs.count && cv_ok(backend); output++) {
+        cv_array *array = &step->outputs.items[output];
         int64_t length = cv_array_length(array);
-        if (step->resident[output]) {
+        if (array->is_resident) {
             cv_matrix resident = cv_array_matrix(array);
             cv_matrix host = {0};
             resident.stored = length;
             cv_matrix_download(backend, &resident, &host);
-            release_output(step, output);
-            point_at(array, &host);
+            release_resident(backend, array);
+            cv_array_point_at(array, &host);
         }
         if (array->is_index && index_base && cv_ok(backend)) {
             int32_t *indices = array->data;
@@ -71,49 +65,47 @@ cv_status cv_step_fetch(cv_step *step, int index_base) {
     return backend->error.status;
 }
 
-void cv_step_free(cv_step *step) {
-    for (int output = 0; output < step->output_count; output++) {
-        if (step->resident[output])
-            release_output(step, output);
-        cv_array_free(&step->outputs[output]);
+void cv_step_free_outputs(cv_step *step) {
+    for (int output = 0; output < step->outputs.count; output++)
+        if (step->outputs.items[output].is_resident)
+            release_resident(step->backend, &step->outputs.items[output]);
+    cv_arrays_free(&step->outputs);
+}
+
+/* Takes over the memory that `array` points at. Returns the values, or NULL after a failure. */
+static void *add_output(cv_step *step, const char *name, cv_array array) {
+    cv_error *error = &step->backend->error;
+    const char *group = step->group ? step->group : "";
+    array.output = cv_find_output(step->stage, name);
+    if (asprintf(&array.path, "%s%s%s", group, *group && *name ? "/" : "", name) < 0) {
+        array.path = NULL;
+        cv_fail_allocating(error);
     }
-    step->output_count = 0;
-}
-
-void cv_step_free_picks(cv_step *step) {
-    while (step->pick_count > 0)
-        free(step->picks[--step->pick_count]);
-}
-
-static cv_array *add_output(cv_step *step, const char *name, cv_array layout, bool resident) {
-    layout.path = strdup(name);
-    if (!layout.path)
-        cv_fail(&step->backend->error, CV_NO_MEMORY, "out of host memory; use a job with more");
-    step->resident[step->output_count] = resident;
-    step->outputs[step->output_count] = layout;
-    return &step->outputs[step->output_count++];
-}
-
-static void *add_dense_output(cv_step *step, const char *name, cv_array layout, bool resident) {
-    cv_backend *backend = step->backend;
-    int64_t length = cv_array_length(&layout);
-    size_t size = cv_type_size(layout.type);
-    cv_array *array = add_output(step, name, layout, resident);
-    array->data =
-        resident ? cv_alloc(backend, length, size) : cv_host_alloc(length, size, &backend->error);
-    return cv_ok(backend) ? array->data : NULL;
+    cv_array *listed = cv_arrays_add(&step->outputs, error);
+    if (listed) {
+        *listed = array;
+    } else {
+        if (array.is_resident)
+            release_resident(step->backend, &array);
+        cv_array_free(&array);
+    }
+    return error->status ? NULL : array.data;
 }
 
 void *cv_resident_output(cv_step *step, const char *name, cv_array layout) {
-    return add_dense_output(step, name, layout, true);
+    layout.data = cv_alloc(step->backend, cv_array_length(&layout), cv_type_size(layout.type));
+    layout.is_resident = true;
+    return add_output(step, name, layout);
 }
 
 void *cv_host_output(cv_step *step, const char *name, cv_array layout) {
-    return add_dense_output(step, name, layout, false);
+    layout.data =
+        cv_host_alloc(cv_array_length(&layout), cv_type_size(layout.type), &step->backend->error);
+    return add_output(step, name, layout);
 }
 
 void *cv_output_beside(cv_step *step, const cv_matrix *matrix, const char *name, cv_array layout) {
-    return add_dense_output(step, name, layout, !matrix->lazy);
+    return (matrix->lazy ? cv_host_output : cv_resident_output)(step, name, layout);
 }
 
 void cv_number_output(cv_step *step, const char *name, double number) {
@@ -124,11 +116,12 @@ void cv_number_output(cv_step *step, const char *name, double number) {
 
 void cv_sparse_output(cv_step *step, const char *name, const cv_matrix *matrix, cv_axis rows,
                       cv_axis columns) {
-    cv_array layout = cv_table_of(rows, columns);
-    layout.type = matrix->type;
-    layout.stored = matrix->stored;
-    point_at(&layout, matrix);
-    add_output(step, name, layout, true);
+    cv_array array = cv_table_of(rows, columns);
+    array.type = matrix->type;
+    array.stored = matrix->stored;
+    array.is_resident = true;
+    cv_array_point_at(&array, matrix);
+    add_output(step, name, array);
 }
 
 void cv_resolve(cv_step *step, int option, cv_value value) {
@@ -136,17 +129,23 @@ void cv_resolve(cv_step *step, int option, cv_value value) {
     step->resolved[option].given = true;
 }
 
-bool cv_always(const cv_value *values) {
-    (void)values;
-    return true;
+/* There are only a few, so each new one copies the list. */
+static void add_detail(cv_step *step, cv_detail detail) {
+    cv_detail *details = cv_arena_alloc(&step->arena, step->detail_count + 1, sizeof *details);
+    if (!details)
+        return;
+    for (int i = 0; i < step->detail_count; i++)
+        details[i] = step->details[i];
+    details[step->detail_count++] = detail;
+    step->details = details;
 }
 
 void cv_add_count(cv_step *step, const char *key, double number) {
-    step->details[step->detail_count++] = (cv_detail){key, NULL, number};
+    add_detail(step, (cv_detail){key, NULL, number});
 }
 
 void cv_add_text(cv_step *step, const char *key, const char *text) {
-    step->details[step->detail_count++] = (cv_detail){key, text, 0};
+    add_detail(step, (cv_detail){key, text, 0});
 }
 
 cv_place cv_place_on(const char *side, const cv_axis *axis, int64_t entry) {

@@ -1,4 +1,4 @@
-/* What stages use to describe their results. */
+/* One run of a stage: what the stage is given, and how it hands over its results. */
 #pragma once
 
 #include <inttypes.h>
@@ -6,8 +6,60 @@
 #include "device/pass.h"
 #include "methods/stage/stage.h"
 
-/* Each returns memory for a new output, or NULL once the back end has failed. `layout` gives the
- * type, rank, shape and is_index. */
+/* A fact about how a stage went, for the provenance. */
+typedef struct {
+    const char *key;
+    const char *text; /* NULL when the fact is `number` */
+    double number;
+} cv_detail;
+
+/* The caller zeroes it and fills the first group. */
+typedef struct cv_step {
+    const cv_stage *stage;
+    const char *group; /* of its outputs; if NULL, their paths are their bare names */
+    cv_backend *backend;
+    const cv_value *values;  /* one for each of the stage's options, in order */
+    const cv_matrix *matrix; /* resident or lazy; stays the caller's */
+    cv_axis rows;
+    cv_axis columns;
+    uint64_t seed;
+    cv_neighbour_cache *cache; /* stays the caller's, and may be NULL */
+    /* If set, no later stage needs the next matrix. A stage may then hand it over in dense
+     * resident blocks, in order and with the next axes set, and leave `next` empty. */
+    void (*take_rows)(void *taker, int64_t first_row, const cv_matrix *block);
+    void *taker;
+
+    cv_matrix operand; /* resident while it runs: the matrix of the file that an option names */
+    cv_matrix next;    /* the next current matrix, if the stage sets it; the caller takes it over */
+    cv_axis next_rows; /* the same as before unless the stage changed them */
+    cv_axis next_columns;
+    cv_arrays outputs;                 /* a resident one may be the very memory of `next` */
+    cv_value resolved[CV_MAX_OPTIONS]; /* `given` where the stage settled an option's default */
+    cv_detail *details;
+    int detail_count;
+    double tolerance;  /* for verify, if the stage worked in less than float64; else 0 */
+    char warning[512]; /* empty unless the stage saw a likely mistake */
+    /* Holds the details, and the subsets that the axes above point at. The caller frees it once
+     * nothing uses those axes. */
+    cv_arena arena;
+} cv_step;
+
+/* Uploads the operand, if there is one. cv_step_run does this itself unless it was done before. */
+cv_status cv_step_prepare(cv_step *step);
+
+/* Runs the stage and waits for the device. The message of a failure is in backend->error. */
+cv_status cv_step_run(cv_step *step);
+
+/* Brings every output to the host, with indices counted from `index_base`. The caller may then
+ * take an array over by copying the struct and zeroing the original. */
+cv_status cv_step_fetch(cv_step *step, int index_base);
+
+/* Frees the outputs that remain. */
+void cv_step_free_outputs(cv_step *step);
+
+/* The rest is for stages. Each of the next three returns memory for an output that the stage's
+ * description lists, or NULL once the back end has failed. `layout` gives the type, rank, shape,
+ * axes and is_index. */
 void *cv_resident_output(cv_step *step, const char *name, cv_array layout);
 void *cv_host_output(cv_step *step, const char *name, cv_array layout);
 
@@ -62,9 +114,7 @@ static inline cv_axis cv_in_role(cv_axis axis, const char *word) {
     return turned;
 }
 
-/* For a stage that changes the rows whatever its options. */
-bool cv_always(const cv_value *values);
-
+/* Details for the provenance. The key and the text must last as long as the step. */
 void cv_add_count(cv_step *step, const char *key, double number);
 void cv_add_text(cv_step *step, const char *key, const char *text);
 

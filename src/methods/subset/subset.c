@@ -4,6 +4,7 @@
 
 #include "methods/shared/matrix/name_matching.h"
 #include "methods/shared/matrix/selection.h"
+#include "methods/stage/model.h"
 
 enum {
     ROWS,
@@ -116,6 +117,12 @@ static void run(cv_step *step) {
     cv_select_next(step, rows, columns);
 }
 
+/* New rows are never dropped, so only a choice of columns is replayed. */
+static void replay(cv_model *model, const cv_call *call) {
+    if (call->values[COLUMNS].given)
+        cv_replay_selection(model, call);
+}
+
 const cv_stage cv_subset_stage = {
     .name = "subset",
     .summary = "keep some rows and columns, by number or by name",
@@ -123,8 +130,9 @@ const cv_stage cv_subset_stage = {
         "Keeps the listed rows and columns, in the order of the list. Ranges count from 1.\n"
         "A file has one name on each line; genes may go by id or by symbol.",
     .options = options,
-    .replaces_matrix = true,
-    .check = check,
+    .effect = CV_DROPS_ENTRIES,
     .changes_rows = changes_rows,
+    .check = check,
     .run = run,
+    .replay = replay,
 };

@@ -2,6 +2,7 @@
 #include "methods/shared/matrix/dense.h"
 #include "methods/shared/matrix/summaries.h"
 #include "methods/shared/matrix/transpose.h"
+#include "methods/shared/ties/ties.h"
 #include "methods/svd/operations.h"
 
 enum {
@@ -115,6 +116,21 @@ static cv_memory_need estimate_memory(const cv_value *values, cv_forecast *forec
                             "find the leading vectors with 'pca --no-center'"};
 }
 
+static bool is_equivalent(const cv_rerun *rerun, const cv_array *fresh) {
+    const cv_array_pair u = cv_find_pair(rerun, "u");
+    const cv_array_pair v = cv_find_pair(rerun, "v");
+    const bool by_u = !v.fresh || (u.fresh && u.fresh->shape[1] > v.fresh->shape[1]);
+    const cv_factors factors = {cv_find_pair(rerun, "d"), by_u ? u : v, by_u ? v : u, false};
+    return fresh->rank == 2 && cv_turns_among_ties(rerun, factors);
+}
+
+static const cv_output outputs[] = {
+    {.name = "d"},
+    {.name = "u", .title = "Left singular vectors", .axis_title = "Singular vector"},
+    {.name = "v"},
+    {0},
+};
+
 const cv_stage cv_svd_stage = {
     .name = "svd",
     .summary = "singular values and vectors",
@@ -123,10 +139,11 @@ const cv_stage cv_svd_stage = {
         "It finds every singular value, on a dense copy. In each column of V, the entry of\n"
         "largest magnitude is positive.",
     .options = options,
-    .outputs = "d, u, v",
+    .needs = CV_NEEDS_ALGEBRA,
+    .outputs = outputs,
     .main_output = "d",
     .describes_rows = true,
-    .needs = CV_NEEDS_ALGEBRA,
     .estimate_memory = estimate_memory,
     .run = run,
+    .is_equivalent = is_equivalent,
 };

@@ -17,7 +17,7 @@ const cv_stage cv_transpose_stage = {
     .description =
         "Swaps the rows and the columns, with their names. A sparse matrix stays sparse.",
     .options = options,
-    .replaces_matrix = true,
+    .effect = CV_MAKES_VALUES,
     .changes_rows = cv_always,
     .run = run,
 };

@@ -163,6 +163,16 @@ static cv_memory_need estimate_memory(const cv_value *values, cv_forecast *forec
                          "lower --perplexity");
 }
 
+static const cv_output outputs[] = {
+    {.name = "coordinates",
+     .kind = CV_LAYOUT,
+     .anndata_key = "X_*",
+     .title = "t-SNE",
+     .axis_title = "t-SNE"},
+    {.name = "kl_divergence"},
+    {0},
+};
+
 const cv_stage cv_tsne_stage = {
     .name = "tsne",
     .summary = "a t-SNE layout of the rows",
@@ -171,12 +181,14 @@ const cv_stage cv_tsne_stage = {
         "It needs 3 x perplexity neighbours of each row, and finds them itself unless the\n"
         "latest knn of this matrix has enough. Run pca first on a wide matrix.",
     .options = options,
-    .outputs = "coordinates, kl_divergence",
+    .needs = CV_NEEDS_SEARCH,
+    .uses = CV_CACHED_NEIGHBOURS,
+    .outputs = outputs,
     .main_output = "coordinates",
     .describes_rows = true,
-    .needs = CV_NEEDS_SEARCH,
-    .uses = CV_USES_NEIGHBOURS,
+    .has_uns_params = true,
     .check = check,
     .estimate_memory = estimate_memory,
     .run = run,
+    .has_portable_bits = true,
 };

@@ -143,6 +143,15 @@ static cv_memory_need estimate_memory(const cv_value *values, cv_forecast *forec
         cv_coordinates_bytes(forecast, values[COMPONENTS].count), "lower --neighbors");
 }
 
+static const cv_output outputs[] = {
+    {.name = "coordinates",
+     .kind = CV_LAYOUT,
+     .anndata_key = "X_*",
+     .title = "UMAP",
+     .axis_title = "UMAP"},
+    {0},
+};
+
 const cv_stage cv_umap_stage = {
     .name = "umap",
     .summary = "a UMAP layout of the rows",
@@ -151,12 +160,14 @@ const cv_stage cv_umap_stage = {
         "them from the latest knn of this matrix if that found enough, and else searches\n"
         "itself. A --seed gives the same layout on the CPU and on a GPU.",
     .options = options,
-    .outputs = "coordinates",
+    .needs = CV_NEEDS_SEARCH,
+    .uses = CV_CACHED_NEIGHBOURS,
+    .outputs = outputs,
     .main_output = "coordinates",
     .describes_rows = true,
-    .needs = CV_NEEDS_SEARCH,
-    .uses = CV_USES_NEIGHBOURS,
+    .has_uns_params = true,
     .check = check,
     .estimate_memory = estimate_memory,
     .run = run,
+    .has_portable_bits = true,
 };

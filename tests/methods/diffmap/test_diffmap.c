@@ -59,8 +59,8 @@ static void check_modes(const cv_matrix *kernel, const double *degrees, const cv
 /* Frees the first two. */
 static void check_map(outcome result, cv_matrix kernel, int components, double time) {
     const int64_t count = kernel.rows;
-    const cv_matrix map =
-        cv_dense((double *)output(&result, "coordinates"), count, result.step.outputs[0].shape[1]);
+    const cv_matrix map = cv_dense((double *)output(&result, "coordinates"), count,
+                                   result.step.outputs.items[0].shape[1]);
     const double *values = output(&result, "eigenvalues");
     double *degrees = allocate(count, sizeof *degrees);
     for (int64_t at = 0; at < kernel.stored; at++)

@@ -155,8 +155,9 @@ static void neighbours_vote_and_the_nearer_breaks_ties(void **state) {
     cv_backend *backend = backend_for(state);
     cv_array labels = {
         "fine/cluster", CV_INT32, 1, {6}, true, .data = (int32_t[]){3, 1, 1, 3, 2, 2}};
-    cv_carried carried = {.index_base = 1, .arrays = &labels, .array_count = 1};
-    cv_input atlas = {.matrix = cv_dense((double[]){0, 1, 2, 3, 4, 5}, 6, 1), .carried = &carried};
+    labels.output = cv_find_output(&cv_kmeans_stage, "cluster");
+    cv_dataset stored = {.index_base = 1, .results = {&labels, .count = 1}};
+    cv_input atlas = {.matrix = cv_dense((double[]){0, 1, 2, 3, 4, 5}, 6, 1), .stored = &stored};
     cv_input sample = {.matrix = cv_dense((double[]){0.1, 1.1, 3.1}, 3, 1)};
     outcome result = succeeded(try_on_files(backend, &cv_knn_stage, &sample,
                                             "-k 4 --reference FILE --transfer fine", &atlas));

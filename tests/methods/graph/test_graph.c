@@ -86,7 +86,7 @@ static void check_graph(cv_backend *backend, const cv_matrix *rows, int64_t k, b
         int64_t edges = 0;
         cv_matrix expected = direct_graph(&search, (cv_weighting)cv_min(weighting, 2),
                                           weighting == 3 ? 0.01 : 0, is_mutual, &edges);
-        const cv_matrix graph = cv_array_matrix(&result.step.outputs[0]);
+        const cv_matrix graph = cv_array_matrix(&result.step.outputs.items[0]);
         assert_int_equal(*(const int64_t *)output(&result, "edges"), edges);
         assert_int_equal(graph.stored, 2 * edges);
         assert_matrix(&graph, &expected, 1e-14);
@@ -118,7 +118,7 @@ static void without_a_search_it_takes_fifteen_or_all(void **state) {
         outcome search = run_stage(backend, &cv_knn_stage, &rows, count > 15 ? "" : "-k 4");
         outcome result = run_stage(backend, &cv_graph_stage, &rows, "--sigma 2");
         cv_matrix expected = direct_graph(&search, CV_WEIGHT_BINARY, 0, false, &(int64_t){0});
-        const cv_matrix graph = cv_array_matrix(&result.step.outputs[0]);
+        const cv_matrix graph = cv_array_matrix(&result.step.outputs.items[0]);
         assert_matrix(&graph, &expected, 0);
         assert_non_null(strstr(result.step.warning, "--sigma does nothing"));
         cv_matrix_free(&expected);

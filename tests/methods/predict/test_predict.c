@@ -24,15 +24,13 @@ static outcome try_model(cv_backend *backend, const cv_input *input, const char 
     snprintf(provenance, sizeof provenance, "{'inputs':[{'shape':[9,4]}],'stages':[%s]}", stages);
     for (char *quote = provenance; (quote = strchr(quote, '\''));)
         *quote = '"';
-    cv_carried carried = {.index_base = 1,
-                          .arrays = arrays,
-                          .array_count = COUNT_OF(arrays),
-                          .provenance = provenance};
+    cv_dataset stored = {
+        .index_base = 1, .results = {arrays, .count = COUNT_OF(arrays)}, .provenance = provenance};
     if (named)
-        carried.input_features = names_from("a b c d");
+        stored.input_features = names_from("a b c d");
     outcome result = try_on_files(backend, &cv_predict_stage, input, "--model FILE",
-                                  &(cv_input){.carried = &carried});
-    cv_names_free(&carried.input_features);
+                                  &(cv_input){.stored = &stored});
+    cv_names_free(&stored.input_features);
     return result;
 }
 

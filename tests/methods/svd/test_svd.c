@@ -33,7 +33,7 @@ static void check_svd(cv_backend *backend, const cv_matrix *dense, const cv_matr
     const double *u = output(&result, "u");
     const double *v = output(&result, "v");
     assert_same_outputs(&result, &again);
-    assert_int_equal(bare.step.output_count, 1);
+    assert_int_equal(bare.step.outputs.count, 1);
     for (int64_t at = 0; at < side; at++) {
         assert_near(d[at], expected[at], 1e-13 * expected[0], "a singular value");
         assert_near(((const double *)output(&bare, "d"))[at], expected[at], 1e-13 * expected[0],

@@ -6,7 +6,7 @@
 #include "support/methods/direct_graph.h"
 
 static cv_matrix layout_of(const outcome *result) {
-    const cv_array *array = &result->step.outputs[0];
+    const cv_array *array = &result->step.outputs.items[0];
     const cv_matrix layout = cv_dense(array->data, array->shape[0], array->shape[1]);
     for (int64_t at = 0; at < layout.stored; at++)
         assert_near(cv_value_at(&layout, at), 0, 300, "coordinate");

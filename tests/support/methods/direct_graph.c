@@ -19,8 +19,8 @@ double direct_median(const double *values, int64_t count) {
 
 cv_matrix direct_graph(const outcome *search, cv_weighting weighting, double sigma, bool is_mutual,
                        int64_t *edges) {
-    const int64_t rows = search->step.outputs[0].shape[0];
-    const int64_t k = search->step.outputs[0].shape[1];
+    const int64_t rows = search->step.outputs.items[0].shape[0];
+    const int64_t k = search->step.outputs.items[0].shape[1];
     const int32_t *index = output(search, "index");
     const double *distances = output(search, "distance");
     cv_matrix graph = cv_dense(allocate(rows * rows, sizeof(double)), rows, rows);

@@ -194,7 +194,8 @@ static outcome try_step(cv_backend *backend, const cv_stage *stage, const cv_inp
         return result;
     const char *seed = strstr(words, "--seed ");
     cv_matrix resident = resident_copy(backend, &input->matrix);
-    result.step = (cv_step){.backend = backend,
+    result.step = (cv_step){.stage = stage,
+                            .backend = backend,
                             .values = values,
                             .matrix = &resident,
                             .rows = cv_file_axis("observation", resident.rows, &input->rows),
@@ -203,7 +204,7 @@ static outcome try_step(cv_backend *backend, const cv_stage *stage, const cv_inp
                             .taker = &result,
                             .cache = found};
     result.step.seed = seed ? strtoull(seed + strlen("--seed "), NULL, 10) : 0;
-    if (cv_step_run(stage, &result.step) == CV_OK && cv_step_fetch(&result.step, 0) == CV_OK &&
+    if (cv_step_run(&result.step) == CV_OK && cv_step_fetch(&result.step, 0) == CV_OK &&
         result.step.next.values)
         cv_matrix_download(backend, &result.step.next, &result.next);
     cv_matrix_release(backend, &result.step.next);
@@ -262,19 +263,19 @@ void assert_refused(cv_backend *backend, const cv_stage *stage, const cv_matrix 
 }
 
 void assert_same_outputs(const outcome *first, const outcome *second) {
-    assert_int_equal(first->step.output_count, second->step.output_count);
-    for (int index = 0; index < first->step.output_count; index++) {
-        const cv_array *array = &first->step.outputs[index];
-        if (memcmp(array->data, second->step.outputs[index].data,
+    assert_int_equal(first->step.outputs.count, second->step.outputs.count);
+    for (int index = 0; index < first->step.outputs.count; index++) {
+        const cv_array *array = &first->step.outputs.items[index];
+        if (memcmp(array->data, second->step.outputs.items[index].data,
                    cv_array_length(array) * cv_type_size(array->type)) != 0)
             fail_msg("%s differs", array->path);
     }
 }
 
 const void *output(const outcome *result, const char *name) {
-    for (int index = 0; index < result->step.output_count; index++)
-        if (strcmp(result->step.outputs[index].path, name) == 0)
-            return result->step.outputs[index].data;
+    for (int index = 0; index < result->step.outputs.count; index++)
+        if (strcmp(result->step.outputs.items[index].path, name) == 0)
+            return result->step.outputs.items[index].data;
     fail_msg("no output %s (%s)", name, result->error.message);
     abort();
 }
@@ -288,8 +289,8 @@ const cv_detail *detail(const outcome *result, const char *key) {
 }
 
 void free_outcome(outcome *result) {
-    cv_step_free(&result->step);
-    cv_step_free_picks(&result->step);
+    cv_step_free_outputs(&result->step);
+    cv_arena_free(&result->step.arena);
     cv_matrix_free(&result->next);
 }
 

@@ -5,8 +5,13 @@
 #include <stdlib.h>
 
 #include "device/operations.h"
-#include "methods/stage/stage.h"
+#include "device/transfer.h"
+#include "methods/stage/step.h"
+#include "methods/stage_list.h"
 #include "support/runner.h"
+
+#define DECLARE_STAGE(name) extern const cv_stage cv_##name##_stage;
+CV_EACH_STAGE(DECLARE_STAGE)
 
 /* A test listed this way gets its back end from backend_for(state). */
 #define ON_CPU_AND_CUDA(test) {#test "_on_cpu", test, NULL, NULL, NULL}, ON_CUDA(test)

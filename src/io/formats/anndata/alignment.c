@@ -10,8 +10,9 @@ cv_alignment cv_align(cv_anndata *file, const cv_axis *source, const cv_axis *wa
     int64_t span = 0;
     for (int64_t i = 0; i < source->count; i++)
         span = cv_max(span, cv_axis_index(source, i) + 1);
-    int32_t *holders = cv_anndata_scratch(file, span, sizeof *holders); /* 1 more than the place */
-    int32_t *places = cv_anndata_scratch(file, wanted->count, sizeof *places);
+    int32_t *holders =
+        cv_arena_alloc(&file->arena, span, sizeof *holders); /* 1 more than the place */
+    int32_t *places = cv_arena_alloc(&file->arena, wanted->count, sizeof *places);
     if (!holders || !places)
         return (cv_alignment){0};
     for (int64_t i = source->count; i > 0; i--)

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <jansson.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,17 +9,12 @@
 
 #include "io/store/objects.h"
 
-struct cv_anndata_block {
-    struct cv_anndata_block *next;
-    max_align_t bytes[];
-};
-
 void cv_anndata_check(cv_anndata *file, bool succeeded, const char *path) {
     cv_store_check(&file->store, succeeded, path, file->error);
 }
 
 void cv_anndata_start(cv_destination destination, cv_error *error, cv_anndata *file) {
-    *file = (cv_anndata){.store.one_index_type = true, .error = error};
+    *file = (cv_anndata){.store.one_index_type = true, .error = error, .arena.error = error};
     bool started = cv_store_start(destination.descriptor, destination.name, &file->store);
     file->boolean_type = H5Tenum_create(H5T_NATIVE_INT8);
     started = started && H5Tenum_insert(file->boolean_type, "FALSE", &(int8_t){0}) >= 0 &&
@@ -32,43 +26,8 @@ void cv_anndata_start(cv_destination destination, cv_error *error, cv_anndata *f
 cv_status cv_anndata_finish(cv_anndata *file) {
     cv_hdf5_release(file->boolean_type);
     cv_anndata_check(file, cv_store_close(&file->store), "its last part");
-    while (file->blocks) {
-        struct cv_anndata_block *block = file->blocks;
-        file->blocks = block->next;
-        free(block);
-    }
+    cv_arena_free(&file->arena);
     return file->error->status;
-}
-
-void *cv_anndata_scratch(cv_anndata *file, int64_t count, size_t size) {
-    const int64_t bytes = (int64_t)sizeof *file->blocks + count * (int64_t)size;
-    struct cv_anndata_block *block =
-        cv_anndata_ok(file) ? cv_host_alloc(bytes, 1, file->error) : NULL;
-    if (!block)
-        return NULL;
-    memset(block, 0, bytes);
-    block->next = file->blocks;
-    file->blocks = block;
-    return block->bytes;
-}
-
-const char *cv_anndata_format(cv_anndata *file, const char *format, ...) {
-    char *made = NULL;
-    va_list arguments;
-    va_start(arguments, format);
-    const int length = vasprintf(&made, format, arguments);
-    va_end(arguments);
-    if (length < 0) {
-        cv_fail(file->error, CV_NO_MEMORY,
-                "%s: no host memory is left for its names; use a machine or a job with more",
-                file->store.hdf5.name);
-        return "";
-    }
-    char *text = cv_anndata_scratch(file, length + 1, 1);
-    if (text)
-        memcpy(text, made, length + 1);
-    free(made);
-    return text ? text : "";
 }
 
 static bool is_utf8(const char *text) {
@@ -85,7 +44,7 @@ static bool is_utf8(const char *text) {
 const char *cv_anndata_readable(cv_anndata *file, const char *text) {
     if (is_utf8(text))
         return text;
-    char *spelled = cv_anndata_scratch(file, (int64_t)strlen(text) + 1, 4);
+    char *spelled = cv_arena_alloc(&file->arena, (int64_t)strlen(text) + 1, 4);
     for (char *end = spelled; end && *text; text++)
         end += snprintf(end, 5, (unsigned char)*text < 128 ? "%c" : "\\x%X", (unsigned char)*text);
     return spelled ? spelled : "";
@@ -106,8 +65,8 @@ static text_slot *find_slot(text_slot *slots, int64_t slot_count, const char **t
 
 bool cv_anndata_make_unique(cv_anndata *file, const char **texts, int64_t count) {
     const int64_t slot_count = 2 * count + 1;
-    text_slot *slots = cv_anndata_scratch(file, slot_count, sizeof *slots);
-    bool *repeats = cv_anndata_scratch(file, count, sizeof *repeats);
+    text_slot *slots = cv_arena_alloc(&file->arena, slot_count, sizeof *slots);
+    bool *repeats = cv_arena_alloc(&file->arena, count, sizeof *repeats);
     if (!slots || !repeats)
         return false;
     for (int64_t i = 0; i < count; i++) {
@@ -125,7 +84,7 @@ bool cv_anndata_make_unique(cv_anndata *file, const char **texts, int64_t count)
         text_slot *first = find_slot(slots, slot_count, texts, text);
         text_slot *slot = first;
         while (slot->holder && cv_anndata_ok(file)) {
-            texts[i] = cv_anndata_format(file, "%s-%" PRIu32, text, ++first->suffix);
+            texts[i] = cv_arena_format(&file->arena, "%s-%" PRIu32, text, ++first->suffix);
             slot = find_slot(slots, slot_count, texts, texts[i]);
         }
         slot->holder = i + 1;
@@ -172,11 +131,11 @@ void cv_anndata_matrix(cv_anndata *file, const char *path, const cv_matrix *matr
 
 void cv_anndata_text(cv_anndata *file, const char *group, const char *name, const char *text) {
     text = cv_anndata_readable(file, text);
-    cv_anndata_array(file, cv_anndata_format(file, "%s/%s", group, name), file->store.text_type, 0,
-                     NULL, (const void *)&text);
+    cv_anndata_array(file, cv_arena_format(&file->arena, "%s/%s", group, name),
+                     file->store.text_type, 0, NULL, (const void *)&text);
 }
 
 void cv_anndata_integer(cv_anndata *file, const char *group, const char *name, int64_t value) {
-    cv_anndata_array(file, cv_anndata_format(file, "%s/%s", group, name), H5T_NATIVE_INT64, 0, NULL,
-                     &value);
+    cv_anndata_array(file, cv_arena_format(&file->arena, "%s/%s", group, name), H5T_NATIVE_INT64, 0,
+                     NULL, &value);
 }

@@ -9,7 +9,7 @@ typedef struct {
     cv_hdf5_store store;
     hid_t boolean_type; /* from a byte that is 0 or 1 */
     cv_error *error;
-    struct cv_anndata_block *blocks;
+    cv_arena arena; /* lasts until the file is finished */
 } cv_anndata;
 
 void cv_anndata_start(cv_destination destination, cv_error *error, cv_anndata *file);
@@ -18,11 +18,6 @@ cv_status cv_anndata_finish(cv_anndata *file);
 static inline bool cv_anndata_ok(const cv_anndata *file) {
     return file->error->status == CV_OK;
 }
-
-/* Zeroed memory and formatted text that last until the file is finished. */
-void *cv_anndata_scratch(cv_anndata *file, int64_t count, size_t size);
-const char *cv_anndata_format(cv_anndata *file, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
 
 /* Python reads only UTF-8, so in any other text the bytes above 127 are spelled as \xE9. */
 const char *cv_anndata_readable(cv_anndata *file, const char *text);

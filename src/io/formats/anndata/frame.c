@@ -14,7 +14,7 @@ static int64_t place_of(const int32_t *places, int64_t row) {
 
 static void put_texts(cv_anndata *file, const char *path, const cv_names *names,
                       const int32_t *places, int64_t count, bool unique) {
-    const char **texts = (const char **)cv_anndata_scratch(file, count, sizeof *texts);
+    const char **texts = (const char **)cv_arena_alloc(&file->arena, count, sizeof *texts);
     if (!texts)
         return;
     for (int64_t row = 0; row < count; row++) {
@@ -30,7 +30,7 @@ static void put_texts(cv_anndata *file, const char *path, const cv_names *names,
 static void put_numbers(cv_anndata *file, const char *path, const cv_cell_values *values,
                         const int32_t *places, int64_t count, const uint8_t *missing) {
     const size_t size = values->size;
-    char *numbers = cv_anndata_scratch(file, count, size);
+    char *numbers = cv_arena_alloc(&file->arena, count, size);
     for (int64_t row = 0; numbers && row < count; row++) {
         if (missing && missing[row] && values->kind == CV_CELLS_REAL)
             cv_store(numbers, size == sizeof(float) ? CV_FLOAT32 : CV_FLOAT64, row, NAN);
@@ -49,9 +49,9 @@ static void put_categorical(const cv_frame *frame, const char *path, const cv_an
                             const int32_t *places) {
     cv_anndata *file = frame->file;
     const int64_t rows = frame->axis.count;
-    int32_t *codes = cv_anndata_scratch(file, rows, sizeof *codes);
-    int32_t *new_codes = cv_anndata_scratch(file, column->values.count, sizeof *new_codes);
-    int32_t *kept = cv_anndata_scratch(file, column->values.count, sizeof *kept);
+    int32_t *codes = cv_arena_alloc(&file->arena, rows, sizeof *codes);
+    int32_t *new_codes = cv_arena_alloc(&file->arena, column->values.count, sizeof *new_codes);
+    int32_t *kept = cv_arena_alloc(&file->arena, column->values.count, sizeof *kept);
     if (!codes || !new_codes || !kept)
         return;
     for (int64_t row = 0; row < rows; row++) {
@@ -73,9 +73,9 @@ static void put_categorical(const cv_frame *frame, const char *path, const cv_an
                      cv_store_attribute(&file->store, path, "ordered", file->boolean_type, NULL,
                                         &column->ordered),
                      path);
-    cv_anndata_array(file, cv_anndata_format(file, "%s/codes", path), H5T_NATIVE_INT32, 1, &rows,
-                     codes);
-    const char *categories = cv_anndata_format(file, "%s/categories", path);
+    cv_anndata_array(file, cv_arena_format(&file->arena, "%s/codes", path), H5T_NATIVE_INT32, 1,
+                     &rows, codes);
+    const char *categories = cv_arena_format(&file->arena, "%s/categories", path);
     if (column->values.kind == CV_CELLS_TEXT)
         put_texts(file, categories, &column->values.texts, kept, count, true);
     else
@@ -90,13 +90,13 @@ static void put_column(const cv_frame *frame, const char *name, const cv_annotat
                                             [CV_CELLS_UNSIGNED] = "nullable-integer",
                                             [CV_CELLS_REAL] = NULL};
     cv_anndata *file = frame->file;
-    const char *path = cv_anndata_format(file, "%s/%s", frame->path, name);
+    const char *path = cv_arena_format(&file->arena, "%s/%s", frame->path, name);
     if (column->codes) {
         put_categorical(frame, path, column, places);
         return;
     }
     const int64_t rows = frame->axis.count;
-    uint8_t *mask = cv_anndata_scratch(file, rows, sizeof *mask);
+    uint8_t *mask = cv_arena_alloc(&file->arena, rows, sizeof *mask);
     /* pandas 3 stores all text with a mask, and reads text without one as its plain kind. */
     bool nullable = column->missing && column->values.kind != CV_CELLS_TEXT;
     for (int64_t row = 0; mask && row < rows; row++) {
@@ -106,9 +106,9 @@ static void put_column(const cv_frame *frame, const char *name, const cv_annotat
     }
     if (nullable && encodings[column->values.kind]) {
         cv_anndata_group(file, path, encodings[column->values.kind]);
-        cv_anndata_array(file, cv_anndata_format(file, "%s/mask", path), file->boolean_type, 1,
-                         &rows, mask);
-        path = cv_anndata_format(file, "%s/values", path);
+        cv_anndata_array(file, cv_arena_format(&file->arena, "%s/mask", path), file->boolean_type,
+                         1, &rows, mask);
+        path = cv_arena_format(&file->arena, "%s/values", path);
     }
     if (column->values.kind == CV_CELLS_TEXT)
         put_texts(file, path, &column->values.texts, places, rows, false);
@@ -123,8 +123,8 @@ void cv_frame_begin(cv_anndata *file, const char *path, const cv_axis *axis, int
     };
     const int inputs = axis->labels ? axis->labels->annotation_count : 0;
     *frame = (cv_frame){file, path, *axis, .column_count = inputs, .input_count = inputs};
-    frame->columns = (const char **)cv_anndata_scratch(file, inputs + most_columns + NAME_COLUMNS,
-                                                       sizeof *frame->columns);
+    frame->columns = (const char **)cv_arena_alloc(
+        &file->arena, inputs + most_columns + NAME_COLUMNS, sizeof *frame->columns);
     cv_anndata_group(file, path, "dataframe");
 }
 
@@ -147,10 +147,10 @@ static const char *free_name(const cv_frame *frame, const char *wanted, const ch
     cv_anndata *file = frame->file;
     const char *name = cv_anndata_readable(file, wanted);
     for (const char *slash; (slash = strchr(name, '/'));)
-        name = cv_anndata_format(file, "%.*s_%s", (int)(slash - name), name, slash + 1);
+        name = cv_arena_format(&file->arena, "%.*s_%s", (int)(slash - name), name, slash + 1);
     while (cv_anndata_ok(file) &&
            (is_taken(frame, name) || (name != wanted && input_has(frame, name))))
-        name = cv_anndata_format(file, "%s%s", name, suffix);
+        name = cv_arena_format(&file->arena, "%s%s", name, suffix);
     return name;
 }
 
@@ -173,9 +173,9 @@ static void add_names(cv_frame *frame, const char *name, const cv_names *names) 
 static void put_index(cv_frame *frame, const cv_names *names, int index_base) {
     cv_anndata *file = frame->file;
     const cv_axis *axis = &frame->axis;
-    const char **texts = (const char **)cv_anndata_scratch(file, axis->count, sizeof *texts);
-    char *made = cv_anndata_scratch(file, names->count ? 0 : axis->count,
-                                    strlen(axis->word) + sizeof "2147483647");
+    const char **texts = (const char **)cv_arena_alloc(&file->arena, axis->count, sizeof *texts);
+    char *made = cv_arena_alloc(&file->arena, names->count ? 0 : axis->count,
+                                strlen(axis->word) + sizeof "2147483647");
     if (!texts || !made)
         return;
     for (int64_t row = 0; row < axis->count; row++) {
@@ -186,7 +186,7 @@ static void put_index(cv_frame *frame, const cv_names *names, int index_base) {
     }
     if (cv_anndata_make_unique(file, texts, axis->count))
         add_names(frame, "original_name", names);
-    cv_anndata_array(file, cv_anndata_format(file, "%s/%s", frame->path, index_key),
+    cv_anndata_array(file, cv_arena_format(&file->arena, "%s/%s", frame->path, index_key),
                      file->store.text_type, 1, &axis->count, (const void *)texts);
 }
 

@@ -1,3 +1,3 @@
 formats += 'h5ad'
-sources += files('alignment.c', 'anndata.c', 'frame.c', 'graphs.c', 'history.c', 'read.c',
+sources += files('alignment.c', 'anndata.c', 'frame.c', 'keys.c', 'neighbours.c', 'uns.c', 'read.c',
   'write.c')

@@ -1,56 +1,11 @@
-/* Where each result goes in an AnnData file: under scanpy's key if it has one, and else by its
+/* Where each result goes in an AnnData file: under the key in its description, and else by its
  * axes. docs/outputs.md has the map as a table. */
 #include <stdio.h>
 
 #include "io/formats/anndata/alignment.h"
-#include "io/formats/anndata/h5ad.h"
-#include "io/formats/result/result.h"
+#include "io/formats/anndata/neighbours.h"
+#include "io/formats/anndata/uns.h"
 #include "io/store/objects.h"
-
-static const struct {
-    const char *path;
-    const char *key;
-} scanpy_keys[] = {
-    {"pca/rotation", "PCs"},
-    {"hvg/mean", "means"},
-    {"hvg/dispersion", "dispersions_norm"},
-    {"hvg/log_dispersion", "dispersions"},
-    {"filter/counts", "total_counts"},
-    {"filter/detected", "n_genes_by_counts"},
-};
-
-static bool is_embedding(const cv_array *array) {
-    return array->rank == 2 && (cv_has_leaf(array, "x") || cv_has_leaf(array, "coordinates"));
-}
-
-const char *cv_h5ad_group(cv_h5ad *out, const cv_array *array) {
-    return cv_anndata_format(&out->file, "%.*s", (int)strcspn(array->path, "/"), array->path);
-}
-
-const char *cv_h5ad_key(cv_h5ad *out, const cv_array *array) {
-    for (size_t i = 0; i < sizeof scanpy_keys / sizeof *scanpy_keys; i++)
-        if (strcmp(array->path, scanpy_keys[i].path) == 0)
-            return scanpy_keys[i].key;
-    const char *group = cv_h5ad_group(out, array);
-    if (is_embedding(array))
-        return cv_anndata_format(&out->file, "X_%s", group);
-    if (cv_has_leaf(array, "cluster") || cv_has_leaf(array, "membership"))
-        return group;
-    return cv_anndata_format(&out->file, "%s_%s", group, cv_leaf_name(array->path));
-}
-
-const char *cv_h5ad_free_path(cv_h5ad *out, const char *parent, const char *key) {
-    const char *path = cv_anndata_format(&out->file, "%s/%s", parent, key);
-    while (cv_anndata_has(&out->file, path))
-        path = cv_anndata_format(&out->file, "%s_", path);
-    return path;
-}
-
-const char *cv_h5ad_uns(cv_h5ad *out, const char *name) {
-    const char *path = cv_anndata_format(&out->file, "uns/%s", name);
-    cv_anndata_group(&out->file, path, "dict");
-    return path;
-}
 
 /* Labels become categories "1", "2", ..., as scanpy's clusterings are. False if they cannot. */
 static bool as_categories(cv_h5ad *out, const cv_array *labels, cv_annotation *column) {
@@ -63,8 +18,8 @@ static bool as_categories(cv_h5ad *out, const cv_array *labels, cv_annotation *c
         highest = (int32_t)cv_max(highest, values[i]);
     if (highest > labels->shape[0] + UINT16_MAX)
         return false;
-    cv_names names = {highest + 1, cv_anndata_scratch(&out->file, highest + 1, sizeof(int64_t)),
-                      cv_anndata_scratch(&out->file, highest + 1, WIDTH)};
+    cv_names names = {highest + 1, cv_arena_alloc(&out->file.arena, highest + 1, sizeof(int64_t)),
+                      cv_arena_alloc(&out->file.arena, highest + 1, WIDTH)};
     for (int32_t label = 0; names.offsets && names.text && label <= highest; label++) {
         names.offsets[label] = (int64_t)label * WIDTH;
         snprintf(names.text + names.offsets[label], WIDTH, "%u", (unsigned)label);
@@ -82,7 +37,7 @@ static void put_column(cv_h5ad *out, cv_frame *frame, const cv_array *array,
     if (array->is_index && !array->refers_to.count && array->type == CV_INT32 &&
         as_categories(out, array, &column) && !places) {
         /* Given places, the frame drops the labels that no row has. */
-        int32_t *all = cv_anndata_scratch(&out->file, array->shape[0], sizeof *all);
+        int32_t *all = cv_arena_alloc(&out->file.arena, array->shape[0], sizeof *all);
         for (int32_t row = 0; all && row < array->shape[0]; row++)
             all[row] = row;
         places = all;
@@ -90,15 +45,22 @@ static void put_column(cv_h5ad *out, cv_frame *frame, const cv_array *array,
     cv_frame_add(frame, cv_h5ad_key(out, array), &column, places);
 }
 
-static void put_variable_features(cv_h5ad *out, const cv_array *chosen) {
+/* Kept columns with a key of their own become a boolean column of var. */
+static bool is_column_mask(cv_h5ad *out, const cv_array *array) {
+    return cv_is_kind(array, CV_KEPT_COLUMNS) && cv_h5ad_own_key(out, array) &&
+           array->type == CV_INT32 && array->rank == 1 &&
+           array->axes[0].labels == out->frames[VAR].axis.labels;
+}
+
+static void put_column_mask(cv_h5ad *out, const cv_array *chosen) {
     const cv_axis *axis = &out->frames[VAR].axis;
     const int32_t *origins = chosen->data;
-    const int base = out->outcome->index_base;
+    const int base = out->dataset->index_base;
     int64_t span = 0;
     for (int64_t i = 0; i < axis->count; i++)
         span = cv_max(span, cv_axis_origin(axis, i) + 1);
-    uint8_t *by_origin = cv_anndata_scratch(&out->file, span, 1);
-    int32_t *places = cv_anndata_scratch(&out->file, axis->count, sizeof *places);
+    uint8_t *by_origin = cv_arena_alloc(&out->file.arena, span, 1);
+    int32_t *places = cv_arena_alloc(&out->file.arena, axis->count, sizeof *places);
     if (!by_origin || !places)
         return;
     for (int64_t i = 0; i < chosen->shape[0]; i++)
@@ -106,19 +68,9 @@ static void put_variable_features(cv_h5ad *out, const cv_array *chosen) {
             by_origin[origins[i] - base] = 1;
     for (int64_t i = 0; i < axis->count; i++)
         places[i] = (int32_t)cv_axis_origin(axis, i);
-    cv_frame_add(&out->frames[VAR], "highly_variable",
+    cv_frame_add(&out->frames[VAR], cv_h5ad_key(out, chosen),
                  &(cv_annotation){.values = {CV_CELLS_BOOLEAN, span, 1, .numbers = by_origin}},
                  places);
-    cv_anndata_text(&out->file, cv_h5ad_uns(out, "hvg"), "flavor", "seurat");
-}
-
-static void put_variances(cv_h5ad *out, const cv_array *sdev) {
-    double *variances = cv_anndata_scratch(&out->file, sdev->shape[0], sizeof *variances);
-    for (int64_t i = 0; variances && i < sdev->shape[0]; i++)
-        variances[i] = ((const double *)sdev->data)[i] * ((const double *)sdev->data)[i];
-    cv_anndata_array(&out->file,
-                     cv_h5ad_free_path(out, cv_h5ad_uns(out, cv_h5ad_group(out, sdev)), "variance"),
-                     H5T_NATIVE_DOUBLE, 1, sdev->shape, variances);
 }
 
 static void put_by_axes(cv_h5ad *out, const cv_array *array) {
@@ -144,23 +96,56 @@ static void put_by_axes(cv_h5ad *out, const cv_array *array) {
 }
 
 static void put_array(cv_h5ad *out, const cv_array *array) {
-    if (strcmp(cv_h5ad_group(out, array), CV_FEATURE_SELECTIONS) == 0)
-        return; /* a model's bookkeeping, which var's index tells already */
+    const char *group = cv_h5ad_group(out, array);
+    if (array->row_offsets || strcmp(group, CV_FEATURE_SELECTIONS) == 0)
+        return; /* graphs come later, and var's index tells the selections already */
     if (cv_h5ad_is_self_search(out, array))
         cv_h5ad_put_search(out, array);
-    else if (strcmp(array->path, "hvg/features") == 0 && array->type == CV_INT32 &&
-             array->rank == 1 && array->axes[0].labels == out->frames[VAR].axis.labels)
-        put_variable_features(out, array);
-    else if (!cv_has_leaf(array, "distance") ||
-             !cv_h5ad_is_self_search(out, cv_sibling(out->outcome, array, "index")))
+    else if (is_column_mask(out, array))
+        put_column_mask(out, array);
+    else if (!cv_is_kind(array, CV_DISTANCES) ||
+             !cv_h5ad_is_self_search(out,
+                                     cv_find_kind(&out->dataset->results, group, CV_NEIGHBOURS)))
         put_by_axes(out, array);
-    if (cv_has_leaf(array, "sdev") && array->type == CV_FLOAT64 && array->rank == 1)
-        put_variances(out, array);
+}
+
+/* What has keys that give way to those of put_array. */
+static void put_extras(cv_h5ad *out, const cv_array *array) {
+    const cv_matrix graph = cv_array_matrix(array);
+    if (array->row_offsets)
+        cv_anndata_matrix(&out->file, cv_h5ad_free_path(out, "obsp", array->path), &graph);
+    if (!cv_is_kind(array, CV_KEPT_COLUMNS) || is_column_mask(out, array))
+        cv_h5ad_put_additions(out, array);
+}
+
+/* Whether the expression is on a log1p scale. */
+static bool took_log(const cv_history *history) {
+    for (int i = 0; i < history->count; i++) {
+        const cv_call *call = &history->calls[i].call;
+        if (call->stage && cv_saves_layer(call->stage, CV_EXPRESSION))
+            break;
+        if (call->stage && call->stage->takes_log && call->stage->takes_log(call->values))
+            return true;
+    }
+    return false;
+}
+
+/* Whether the current matrix is the expression less some columns, which var marks already. */
+static bool ends_with_selection(const cv_history *history) {
+    bool is_selected = false;
+    for (int i = 0; i < history->count; i++) {
+        const cv_call *call = &history->calls[i].call;
+        if (is_selected && cv_only_alters_matrix(call))
+            return false;
+        is_selected |= call->stage && call->stage->effect == CV_DROPS_ENTRIES &&
+                       cv_saves_layer(call->stage, CV_EXPRESSION);
+    }
+    return is_selected;
 }
 
 static bool has_all_rows(cv_h5ad *out, const cv_labelled_matrix *matrix) {
     return matrix->matrix.rows &&
-           cv_align(&out->file, &matrix->axes[0], &out->outcome->observations).complete;
+           cv_align(&out->file, &matrix->axes[0], &out->dataset->current.axes[0]).complete;
 }
 
 /* With `as_layer`, only if it also has all the columns of X. */
@@ -178,42 +163,43 @@ static void put_matrix(cv_h5ad *out, const char *path, const cv_labelled_matrix 
 }
 
 static void put_matrices(cv_h5ad *out, const cv_labelled_matrix *x) {
-    const cv_outcome *outcome = out->outcome;
+    const cv_dataset *dataset = out->dataset;
     put_matrix(out, "X", x, true);
-    put_matrix(out, "layers/counts", &outcome->counts, true);
-    put_matrix(out, "obsm/pre_pca", &outcome->pre_pca, false);
-    if (outcome->matrix.matrix.values != x->matrix.values &&
-        !cv_history_ends_with_hvg(&out->history))
-        put_matrix(out, "obsm/matrix", &outcome->matrix, false);
-    if (x->matrix.rows && x->axes[1].labels && cv_history_took_log(&out->history))
+    put_matrix(out, "layers/counts", &dataset->layers[CV_COUNTS], true);
+    put_matrix(out, "obsm/pre_pca", &dataset->layers[CV_PRE_PCA], false);
+    if (dataset->current.matrix.values != x->matrix.values && !ends_with_selection(&out->history))
+        put_matrix(out, "obsm/matrix", &dataset->current, false);
+    if (x->matrix.rows && x->axes[1].labels && took_log(&out->history))
         cv_h5ad_uns(out, "log1p");
 }
 
-cv_status cv_write_h5ad(const cv_outcome *outcome, cv_destination destination, cv_error *error) {
+cv_status cv_write_h5ad(const cv_dataset *dataset, cv_destination destination, cv_error *error) {
     static const char *const mappings[] = {"layers", "obsm", "obsp", "uns", "varm", "varp"};
-    cv_h5ad out = {.outcome = outcome, .history = cv_history_read(outcome->provenance)};
+    cv_h5ad out = {.dataset = dataset};
     cv_anndata *file = &out.file;
     cv_anndata_start(destination, error, file);
+    out.history = cv_read_history(dataset->provenance, &file->arena);
     for (size_t i = 0; i < sizeof mappings / sizeof *mappings; i++)
         cv_anndata_group(file, mappings[i], "dict");
-    if (outcome->provenance)
-        cv_anndata_text(file, cv_h5ad_uns(&out, "cudaverse"), "provenance", outcome->provenance);
+    if (dataset->provenance)
+        cv_anndata_text(file, cv_h5ad_uns(&out, "cudaverse"), "provenance", dataset->provenance);
 
-    const cv_labelled_matrix *x =
-        has_all_rows(&out, &outcome->expression) ? &outcome->expression : &outcome->matrix;
-    cv_frame_begin(file, "obs", &outcome->observations, outcome->array_count, &out.frames[OBS]);
-    cv_frame_begin(file, "var", x->matrix.rows ? &x->axes[1] : &outcome->features,
-                   outcome->array_count, &out.frames[VAR]);
+    const cv_labelled_matrix *x = has_all_rows(&out, &dataset->layers[CV_EXPRESSION])
+                                      ? &dataset->layers[CV_EXPRESSION]
+                                      : &dataset->current;
+    cv_frame_begin(file, "obs", &dataset->current.axes[0], dataset->results.count,
+                   &out.frames[OBS]);
+    cv_frame_begin(file, "var", x->matrix.rows ? &x->axes[1] : &dataset->features,
+                   dataset->results.count, &out.frames[VAR]);
     put_matrices(&out, x);
-    for (int i = 0; i < outcome->array_count && cv_anndata_ok(file); i++)
-        if (!outcome->arrays[i].row_offsets)
-            put_array(&out, &outcome->arrays[i]);
-    for (int i = 0; i < outcome->array_count && cv_anndata_ok(file); i++)
-        cv_h5ad_put_extras(&out, &outcome->arrays[i]);
+    for (int i = 0; i < dataset->results.count && cv_anndata_ok(file); i++)
+        put_array(&out, &dataset->results.items[i]);
+    for (int i = 0; i < dataset->results.count && cv_anndata_ok(file); i++)
+        put_extras(&out, &dataset->results.items[i]);
+    cv_h5ad_put_parameters(&out);
     /* An .h5ad keeps its index; scanpy names the genes of other files by their symbols. */
-    const bool by_symbol = strcmp(out.history.format, "h5ad") != 0;
-    cv_frame_finish(&out.frames[OBS], by_symbol, outcome->index_base);
-    cv_frame_finish(&out.frames[VAR], by_symbol, outcome->index_base);
-    cv_history_free(&out.history);
+    const bool by_symbol = strcmp(cv_text_at(out.history.first_input, "format"), "h5ad") != 0;
+    cv_frame_finish(&out.frames[OBS], by_symbol, dataset->index_base);
+    cv_frame_finish(&out.frames[VAR], by_symbol, dataset->index_base);
     return cv_anndata_finish(file);
 }

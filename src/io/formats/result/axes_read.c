@@ -128,32 +128,31 @@ static int next_to_settle(const cv_axis_table *table) {
     return next;
 }
 
-cv_status cv_read_axis_table(cv_hdf5 *file, int index_base, cv_axis_table **table) {
-    cv_error *error = file->source->error;
-    int count = 0;
-    while (cv_hdf5_is_group(file, cv_axis_path(count + 1).text))
-        count++;
-    if (count < CV_FEATURE_AXIS)
-        return refuse_axis(file, count + 1);
-    const size_t size = sizeof **table + count * sizeof(stored_axis);
-    cv_axis_table *made = *table = cv_host_alloc(1, size, error);
-    if (!made)
-        return CV_NO_MEMORY;
-    memset(made, 0, size);
-    made->count = count;
-    for (int i = 0; i < count && !error->status; i++)
-        read_axis(file, i + 1, index_base, &made->axes[i]);
-    for (int next = 0; !error->status && (next = next_to_settle(made)) >= 0;)
-        settle(file, made, next);
-    return error->status;
-}
-
-void cv_axis_table_free(cv_axis_table *table) {
-    for (int i = 0; table && i < table->count; i++) {
+static void free_table(void *object) {
+    cv_axis_table *table = object;
+    for (int i = 0; i < table->count; i++) {
         free(table->axes[i].index);
         cv_labels_free(&table->axes[i].labels);
     }
-    free(table);
+}
+
+const cv_axis_table *cv_read_axis_table(cv_hdf5 *file, int index_base, cv_arena *arena) {
+    const cv_error *error = file->source->error;
+    int count = 0;
+    while (cv_hdf5_kind(file, cv_axis_path(count + 1).text) == H5I_GROUP)
+        count++;
+    if (count < CV_FEATURE_AXIS)
+        refuse_axis(file, count + 1);
+    cv_axis_table *table =
+        cv_arena_object(arena, sizeof *table + count * sizeof(stored_axis), free_table);
+    if (!table)
+        return NULL;
+    table->count = count;
+    for (int i = 0; i < count && !error->status; i++)
+        read_axis(file, i + 1, index_base, &table->axes[i]);
+    for (int next = 0; !error->status && (next = next_to_settle(table)) >= 0;)
+        settle(file, table, next);
+    return error->status ? NULL : table;
 }
 
 cv_axis cv_axis_at(const cv_axis_table *table, int64_t axis) {

@@ -5,9 +5,8 @@
 
 typedef struct cv_axis_table cv_axis_table;
 
-/* Free the table even after a failure. */
-cv_status cv_read_axis_table(cv_hdf5 *file, int index_base, cv_axis_table **table);
-void cv_axis_table_free(cv_axis_table *table);
+/* The table lasts as long as the arena. NULL after a failure. */
+const cv_axis_table *cv_read_axis_table(cv_hdf5 *file, int index_base, cv_arena *arena);
 
 /* One with a count of 0 if there is no such axis. */
 cv_axis cv_axis_at(const cv_axis_table *table, int64_t axis);

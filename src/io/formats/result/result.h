@@ -5,30 +5,7 @@
 #include "io/read.h"
 #include "io/write.h"
 
-/* The group whose arrays 1, 2, ... hold the columns that each subset kept. */
-#define CV_FEATURE_SELECTIONS "feature_selections"
-
-/* What an earlier result file hands on to the next one. Axes that were one, or picked from one
- * another, are so again. */
-typedef struct cv_carried {
-    int index_base;
-    char *matrix_path; /* where its current matrix lies: "matrix", or an array such as "pca/x" */
-    cv_axis matrix_axes[2];
-    cv_array *arrays; /* every array of every result group, in the order that they were made */
-    int array_count;
-    cv_matrix pre_pca; /* empty unless it was kept */
-    cv_axis pre_pca_axes[2];
-    cv_labels features;      /* its /features, which name the matrix's columns only until pca */
-    cv_axis feature_axis;    /* the same entries */
-    cv_names input_features; /* the ids of the first input's columns, once some were dropped */
-    char *provenance;        /* JSON text */
-    struct cv_axis_table *axis_table; /* owns what the axes point at */
-} cv_carried;
-
-/* Accepts NULL. */
-void cv_carried_free(cv_carried *carried);
-
-/* Fills `carried`, the size and the checksum from a result file, and reads no matrix. */
+/* Fills `stored`, the size and the checksum from a result file, and reads no matrix. */
 cv_status cv_read_model(const char *path, cv_input *input, cv_error *error);
 
 /* Whether this regular file is a result whose chain left the input's matrix unwritten. Only

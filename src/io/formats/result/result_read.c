@@ -1,4 +1,4 @@
-/* A result file as an input: its current matrix, and what it hands on to the next result. */
+/* A result file as an input: its current matrix, and the dataset that it stores. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -6,6 +6,7 @@
 
 #include "io/formats/result/axes_read.h"
 #include "io/source/checksum.h"
+#include "methods/stage/history.h"
 
 static bool find_current(const cv_hdf5 *file, char path[CV_HDF5_MAX_PATH]) {
     char name[CV_HDF5_MAX_PATH];
@@ -30,25 +31,24 @@ static cv_status refuse_misfit(const cv_hdf5 *file, const char *path) {
 }
 
 /* `refers_to` may be NULL. */
-static cv_status find_axes(const cv_hdf5 *file, const cv_carried *carried, const char *path,
+static cv_status find_axes(const cv_hdf5 *file, const cv_axis_table *table, const char *path,
                            int rank, const int64_t *shape, cv_axis *axes, cv_axis *refers_to) {
     int64_t numbers[CV_AXES_PER_ARRAY];
     cv_read_axis_numbers(file, path, numbers);
     for (int i = 0; i < rank; i++) {
-        axes[i] = numbers[i] ? cv_axis_at(carried->axis_table, numbers[i])
+        axes[i] = numbers[i] ? cv_axis_at(table, numbers[i])
                              : cv_numbered_axis(i ? "column" : "row", shape[i]);
         if (axes[i].count != shape[i])
             return refuse_misfit(file, path);
     }
     if (refers_to)
-        *refers_to = cv_axis_at(carried->axis_table, numbers[2]);
+        *refers_to = cv_axis_at(table, numbers[2]);
     return CV_OK;
 }
 
-static cv_status find_matrix_axes(const cv_hdf5 *file, const cv_carried *carried, const char *path,
+static cv_status find_matrix_axes(const cv_hdf5 *file, const cv_axis_table *table, const char *path,
                                   const cv_matrix *matrix, cv_axis axes[2]) {
-    return find_axes(file, carried, path, 2, (int64_t[]){matrix->rows, matrix->columns}, axes,
-                     NULL);
+    return find_axes(file, table, path, 2, (int64_t[]){matrix->rows, matrix->columns}, axes, NULL);
 }
 
 static bool is_result_array(const cv_hdf5 *file, const char *path) {
@@ -82,7 +82,7 @@ static void read_values(const cv_hdf5_dataset *dataset, int index_base, cv_array
         refuse_misfit(dataset->file, dataset->path);
 }
 
-static cv_status read_sparse_array(cv_hdf5 *file, const cv_carried *carried, const char *path,
+static cv_status read_sparse_array(cv_hdf5 *file, const cv_axis_table *table, const char *path,
                                    cv_array *array) {
     cv_matrix matrix = {0};
     const cv_status status = cv_hdf5_read_sparse(file, path, false, &matrix);
@@ -94,22 +94,22 @@ static cv_status read_sparse_array(cv_hdf5 *file, const cv_carried *carried, con
                         .stored = matrix.stored,
                         .row_offsets = matrix.row_offsets,
                         .column_indices = matrix.column_indices};
-    return status ? status : find_matrix_axes(file, carried, path, &matrix, array->axes);
+    return status ? status : find_matrix_axes(file, table, path, &matrix, array->axes);
 }
 
-static cv_status read_array(cv_hdf5 *file, const cv_carried *carried, const char *path,
-                            cv_array *array) {
+static cv_status read_array(cv_hdf5 *file, const cv_axis_table *table, int index_base,
+                            const char *path, cv_array *array) {
     if (cv_hdf5_kind(file, path) == H5I_GROUP)
-        return read_sparse_array(file, carried, path, array);
+        return read_sparse_array(file, table, path, array);
     cv_hdf5_dataset dataset;
     if (!cv_hdf5_dataset_open(file, path, NULL, &dataset) &&
-        !find_axes(file, carried, path, dataset.rank, dataset.shape, array->axes,
+        !find_axes(file, table, path, dataset.rank, dataset.shape, array->axes,
                    &array->refers_to)) {
         array->path = cv_copy_text(path + 1, file->source->error);
         array->rank = dataset.rank;
         memcpy(array->shape, dataset.shape, dataset.rank * sizeof *array->shape);
         array->is_index = cv_hdf5_has_attribute(file, path, CV_RESULT_IS_INDEX);
-        read_values(&dataset, carried->index_base, array);
+        read_values(&dataset, index_base, array);
     }
     cv_hdf5_dataset_close(&dataset);
     return file->source->error->status;
@@ -128,12 +128,11 @@ static int compare_places(const void *left, const void *right) {
     return a->position < b->position ? -1 : 1;
 }
 
-static cv_status read_arrays(cv_hdf5 *file, cv_carried *carried) {
+static cv_status read_arrays(cv_hdf5 *file, const cv_axis_table *table, cv_dataset *stored) {
     cv_error *error = file->source->error;
     cv_names paths = {0};
     cv_hdf5_list(file, is_result_array, &paths);
     placed_path *order = cv_host_alloc(paths.count, sizeof *order, error);
-    carried->arrays = cv_host_alloc(paths.count, sizeof *carried->arrays, error);
     for (int64_t i = 0; !error->status && i < paths.count; i++) {
         order[i] = (placed_path){INT64_MAX, cv_name_at(&paths, i)};
         cv_hdf5_integer_attribute(file, order[i].path, CV_ARRAY_POSITION, 1, &order[i].position);
@@ -141,51 +140,60 @@ static cv_status read_arrays(cv_hdf5 *file, cv_carried *carried) {
     if (!error->status)
         qsort(order, paths.count, sizeof *order, compare_places);
     for (int64_t i = 0; !error->status && i < paths.count; i++) {
-        cv_array *array = &carried->arrays[carried->array_count++];
-        *array = (cv_array){0};
-        read_array(file, carried, order[i].path, array);
+        cv_array *array = cv_arrays_add(&stored->results, error);
+        if (array)
+            read_array(file, table, stored->index_base, order[i].path, array);
     }
     free(order);
     cv_names_free(&paths);
     return error->status;
 }
 
-static cv_status read_carried(cv_hdf5 *file, cv_input *input) {
+/* Fills input->stored with all but the matrices. Returns the file's axes, or NULL on failure. */
+static const cv_axis_table *read_dataset(cv_hdf5 *file, cv_input *input) {
     cv_error *error = file->source->error;
     int64_t index_base = -1;
     cv_hdf5_integer_attribute(file, "/", "index_base", 1, &index_base);
-    if (index_base != 0 && index_base != 1)
-        return cv_refuse(file->source, "its index_base is neither 0 nor 1; write the result again");
-    cv_carried *carried = input->carried = cv_host_alloc(1, sizeof *carried, error);
-    if (!carried)
-        return CV_NO_MEMORY;
-    *carried = (cv_carried){.index_base = (int)index_base};
-    if (cv_read_text_dataset(file, "/provenance", &carried->provenance) ||
-        cv_read_axis_table(file, carried->index_base, &carried->axis_table) ||
-        read_arrays(file, carried) ||
-        cv_hdf5_read_names(file, "/input_features", -1, &carried->input_features))
-        return error->status;
-    carried->feature_axis = cv_axis_at(carried->axis_table, CV_FEATURE_AXIS);
-    carried->matrix_axes[0] = cv_axis_at(carried->axis_table, CV_OBSERVATION_AXIS);
-    carried->matrix_axes[1] = carried->feature_axis; /* unless a matrix tells otherwise */
-    cv_read_axis_names(file, CV_FEATURE_AXIS, carried->feature_axis.count, &carried->features);
-    return cv_copy_origins(&carried->feature_axis, &carried->features, error);
+    if (index_base != 0 && index_base != 1) {
+        cv_refuse(file->source, "its index_base is neither 0 nor 1; write the result again");
+        return NULL;
+    }
+    cv_dataset *stored = input->stored = cv_host_alloc(1, sizeof *stored, error);
+    if (!stored)
+        return NULL;
+    *stored = (cv_dataset){.index_base = (int)index_base, .arena.error = error};
+    char *provenance = NULL;
+    if (!cv_read_text_dataset(file, "/provenance", &provenance))
+        stored->provenance = cv_arena_format(&stored->arena, "%s", provenance);
+    free(provenance);
+    const cv_axis_table *table = cv_read_axis_table(file, stored->index_base, &stored->arena);
+    if (!table || read_arrays(file, table, stored) ||
+        cv_hdf5_read_names(file, "/input_features", -1, &stored->input_features))
+        return NULL;
+    cv_describe_results(stored);
+    stored->features = cv_axis_at(table, CV_FEATURE_AXIS);
+    stored->current.axes[0] = cv_axis_at(table, CV_OBSERVATION_AXIS);
+    stored->current.axes[1] = stored->features; /* unless a matrix tells otherwise */
+    return error->status ? NULL : table;
 }
 
-static cv_status carry_matrices(cv_hdf5 *file, cv_input *input) {
+static cv_status read_dataset_with_matrices(cv_hdf5 *file, cv_input *input) {
     cv_error *error = file->source->error;
-    cv_carried *carried = input->carried;
-    carried->matrix_path = cv_copy_text(input->dataset + 1, error);
-    if (find_matrix_axes(file, carried, input->dataset, &input->matrix, carried->matrix_axes) ||
-        cv_copy_origins(&carried->matrix_axes[0], &input->rows, error) ||
-        cv_copy_origins(&carried->matrix_axes[1], &input->columns, error) ||
-        !cv_hdf5_is_matrix(file, "/pre_pca") ||
-        cv_hdf5_read_matrix(file, "/pre_pca", false, &carried->pre_pca))
+    const cv_axis_table *table = read_dataset(file, input);
+    if (!table)
         return error->status;
-    return find_matrix_axes(file, carried, "/pre_pca", &carried->pre_pca, carried->pre_pca_axes);
+    cv_axis *axes = input->stored->current.axes;
+    cv_labelled_matrix *pre_pca = &input->stored->layers[CV_PRE_PCA];
+    input->stored->current_path = input->dataset + 1;
+    if (find_matrix_axes(file, table, input->dataset, &input->matrix, axes) ||
+        cv_copy_origins(&axes[0], &input->rows, error) ||
+        cv_copy_origins(&axes[1], &input->columns, error) || !cv_hdf5_is_matrix(file, "/pre_pca") ||
+        cv_hdf5_read_matrix(file, "/pre_pca", false, &pre_pca->matrix))
+        return error->status;
+    return find_matrix_axes(file, table, "/pre_pca", &pre_pca->matrix, pre_pca->axes);
 }
 
-static cv_status add_names_and_carried(cv_hdf5 *file, const int64_t stored_shape[2],
+static cv_status add_names_and_results(cv_hdf5 *file, const int64_t stored_shape[2],
                                        cv_input *input) {
     int64_t axes[CV_AXES_PER_ARRAY];
     cv_read_axis_numbers(file, input->dataset, axes);
@@ -196,14 +204,13 @@ static cv_status add_names_and_carried(cv_hdf5 *file, const int64_t stored_shape
     /* The stored results describe rows, so they do not survive a transpose. */
     char current[CV_HDF5_MAX_PATH];
     if (find_current(file, current) && strcmp(current, input->dataset) == 0 &&
-        file->source->options->orientation != CV_ORIENTATION_TRANSPOSED &&
-        !read_carried(file, input))
-        carry_matrices(file, input);
+        file->source->options->orientation != CV_ORIENTATION_TRANSPOSED)
+        read_dataset_with_matrices(file, input);
     return file->source->error->status;
 }
 
 const cv_hdf5_format cv_result_format = {
-    .name = CV_RESULT_FORMAT, .choose = choose_current, .complete = add_names_and_carried};
+    .name = CV_RESULT_FORMAT, .choose = choose_current, .complete = add_names_and_results};
 
 cv_status cv_read_model(const char *path, cv_input *input, cv_error *error) {
     const cv_read_options options = {.path = path, .flag_prefix = "--"};
@@ -213,7 +220,7 @@ cv_status cv_read_model(const char *path, cv_input *input, cv_error *error) {
     if (!cv_source_open(&options, &source, error) && !cv_result_open(&source, &file)) {
         cv_checksum checksum;
         cv_checksum_start(&checksum, &source);
-        read_carried(&file, input);
+        read_dataset(&file, input);
         input->bytes = source.bytes;
         input->checksum = cv_checksum_finish(&checksum, error);
     }
@@ -238,19 +245,4 @@ bool cv_result_lacks_matrix(const char *path, cv_error *error) {
     if (refusal.status == CV_NO_MEMORY)
         *error = refusal;
     return lacks;
-}
-
-void cv_carried_free(cv_carried *carried) {
-    if (!carried)
-        return;
-    for (int i = 0; i < carried->array_count; i++)
-        cv_array_free(&carried->arrays[i]);
-    free(carried->arrays);
-    free(carried->matrix_path);
-    free(carried->provenance);
-    cv_matrix_free(&carried->pre_pca);
-    cv_labels_free(&carried->features);
-    cv_names_free(&carried->input_features);
-    cv_axis_table_free(carried->axis_table);
-    free(carried);
 }

@@ -89,12 +89,12 @@ cv_matrix cv_select(cv_backend *backend, const cv_matrix *matrix, cv_choice rows
 cv_axis cv_narrow_axis(cv_step *step, cv_axis axis, cv_choice choice) {
     if (!choice.places || !cv_ok(step->backend))
         return axis;
-    int32_t *subset = cv_host_alloc(choice.count, sizeof *subset, &step->backend->error);
+    int32_t *subset = cv_arena_alloc(&step->arena, choice.count, sizeof *subset);
     if (!subset)
         return axis;
     for (int64_t entry = 0; entry < choice.count; entry++)
         subset[entry] = (int32_t)cv_axis_index(&axis, choice.places[entry]);
-    axis.subset = step->picks[step->pick_count++] = subset;
+    axis.subset = subset;
     axis.count = choice.count;
     return axis;
 }

@@ -17,7 +17,7 @@ cv_choice cv_new_choice(cv_backend *backend, int64_t most);
 cv_matrix cv_select(cv_backend *backend, const cv_matrix *matrix, cv_choice rows,
                     cv_choice columns);
 
-/* The axis of the chosen entries, whose subset the step then owns. */
+/* The axis of the chosen entries, whose subset lies in the step's arena. */
 cv_axis cv_narrow_axis(cv_step *step, cv_axis axis, cv_choice choice);
 
 /* Sets the step's next matrix and its axes to the chosen part of its input. */

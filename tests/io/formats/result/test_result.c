@@ -91,7 +91,7 @@ static void assert_same_entries(const cv_axis *actual, const cv_axis *expected) 
     }
 }
 
-static void everything_is_carried(void **state) {
+static void everything_is_read_back(void **state) {
     (void)state;
     write_result("pre_pca", "pca/x", LENGTH(arrays));
     cv_input input = must_read(INPUT());
@@ -102,16 +102,16 @@ static void everything_is_carried(void **state) {
     assert_memory_equal(input.rows.origins, kept, sizeof kept);
     assert_int_equal(input.columns.names.count, 0);
 
-    const cv_carried *carried = input.carried;
-    assert_int_equal(carried->index_base, 0);
-    assert_string_equal(carried->matrix_path, "pca/x");
-    assert_string_equal(carried->provenance, "{\"run\": 1}");
-    assert_string_equal(name_at(&carried->features.ids, 1), "E2");
-    assert_int_equal(carried->pre_pca.type, CV_FLOAT32);
-    assert_matrix(&carried->pre_pca, 2, 2, sparse_values);
-    assert_int_equal(carried->array_count, LENGTH(arrays));
+    const cv_dataset *stored = input.stored;
+    assert_int_equal(stored->index_base, 0);
+    assert_string_equal(stored->current_path, "pca/x");
+    assert_string_equal(stored->provenance, "{\"run\": 1}");
+    assert_string_equal(cv_axis_id(&stored->features, 1), "E2");
+    assert_int_equal(stored->layers[CV_PRE_PCA].matrix.type, CV_FLOAT32);
+    assert_matrix(&stored->layers[CV_PRE_PCA].matrix, 2, 2, sparse_values);
+    assert_int_equal(stored->results.count, LENGTH(arrays));
     for (size_t i = 0; i < LENGTH(arrays); i++) {
-        const cv_array *array = &carried->arrays[i];
+        const cv_array *array = &stored->results.items[i];
         assert_string_equal(array->path, arrays[i].path);
         assert_int_equal(array->type, arrays[i].type);
         assert_int_equal(array->rank, arrays[i].rank);
@@ -123,8 +123,8 @@ static void everything_is_carried(void **state) {
         assert_same_entries(&array->axes[1], &arrays[i].axes[1]);
         assert_same_entries(&array->refers_to, &arrays[i].refers_to);
     }
-    assert_true(cv_same_axis(&carried->arrays[1].refers_to, &carried->matrix_axes[0]));
-    assert_ptr_equal(carried->arrays[2].axes[0].labels, carried->matrix_axes[0].labels);
+    assert_true(cv_same_axis(&stored->results.items[1].refers_to, &stored->current.axes[0]));
+    assert_ptr_equal(stored->results.items[2].axes[0].labels, stored->current.axes[0].labels);
     cv_input_free(&input);
 }
 
@@ -133,8 +133,8 @@ static void a_model_needs_no_matrix(void **state) {
     write_result("pre_pca", NULL, LENGTH(arrays));
     cv_input model;
     assert_int_equal(cv_read_model(input_path, &model, &(cv_error){0}), CV_OK);
-    assert_int_equal(model.carried->array_count, LENGTH(arrays));
-    assert_int_equal(model.carried->pre_pca.rows, 0);
+    assert_int_equal(model.stored->results.count, LENGTH(arrays));
+    assert_int_equal(model.stored->layers[CV_PRE_PCA].matrix.rows, 0);
     cv_input whole = must_read(INPUT(.dataset = "pca/x"));
     assert_true(model.bytes == whole.bytes && model.checksum == whole.checksum);
     cv_input_free(&whole);
@@ -156,7 +156,7 @@ static void only_the_current_matrix_carries(void **state) {
                                     INPUT(.orientation = CV_ORIENTATION_TRANSPOSED)};
     for (size_t i = 0; i < LENGTH(ways); i++) {
         cv_input input = must_read(ways[i]);
-        assert_int_equal(input.carried != NULL, i == 0);
+        assert_int_equal(input.stored != NULL, i == 0);
         cv_input_free(&input);
     }
 }
@@ -248,7 +248,7 @@ static void blocks_of_rows_give_the_whole_matrix(void **state) {
 
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(everything_is_carried),
+        cmocka_unit_test(everything_is_read_back),
         cmocka_unit_test(only_the_current_matrix_carries),
         cmocka_unit_test(any_dataset_is_read_with_its_own_names),
         cmocka_unit_test(a_result_without_a_matrix_names_both_remedies),

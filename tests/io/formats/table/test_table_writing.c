@@ -14,10 +14,11 @@ static int64_t name_offsets[] = {0, 2, 5, 11};
 static const cv_labels named = {.names = {4, name_offsets, name_text}};
 static const cv_labels nameless;
 
-static void write_to(const char *path, const cv_outcome *outcome, cv_text_form form, bool gzip) {
+static void write_to(const char *path, const cv_dataset *dataset, const char *table,
+                     cv_text_form form, bool gzip) {
     cv_error error = {0};
     const int descriptor = creat(path, 0600);
-    if (cv_write_table(outcome, form, gzip, (cv_destination){descriptor, path}, &error))
+    if (cv_write_table(dataset, table, form, gzip, (cv_destination){descriptor, path}, &error))
         fail_msg("%s", error.message);
     close(descriptor);
 }
@@ -29,15 +30,14 @@ static void assert_file(const char *path, const char *expected) {
     free(text);
 }
 
-static void assert_table(cv_outcome outcome, const char *table, cv_text_form form,
+static void assert_table(cv_dataset dataset, const char *table, cv_text_form form,
                          const char *expected) {
-    outcome.table = table;
-    write_to("table", &outcome, form, false);
+    write_to("table", &dataset, table, form, false);
     assert_file("table", expected);
 }
 
 /* Two observations, and the arrays of a few kinds. It lasts until the next call. */
-static cv_outcome small_outcome(const cv_labels *labels, const int32_t *subset, int base) {
+static cv_dataset small_dataset(const cv_labels *labels, const int32_t *subset, int base) {
     static double scores[] = {0.1, -2, 1e-7, 4};
     static double distances[] = {0.5, 1.5};
     static int32_t neighbours[2];
@@ -56,44 +56,49 @@ static cv_outcome small_outcome(const cv_labels *labels, const int32_t *subset, 
         {"kmeans/iter", CV_INT32, 0, .data = sizes},
     };
     memcpy(arrays, made, sizeof arrays);
-    return (cv_outcome){base, rows, .arrays = arrays, .array_count = LENGTH(arrays)};
+    static const cv_output search[] = {{"index", .kind = CV_NEIGHBOURS},
+                                       {"distance", .kind = CV_DISTANCES}};
+    arrays[1].output = &search[0];
+    arrays[2].output = &search[1];
+    return (cv_dataset){
+        .current.axes = {rows}, .results = {arrays, .count = LENGTH(arrays)}, .index_base = base};
 }
 
 static void rows_are_named_or_numbered_or_neither(void **state) {
     (void)state;
     const int32_t subset[] = {3, 2};
-    assert_table(small_outcome(&nameless, NULL, 1), "pca/x", CV_CSV, "PC1,PC2\n0.1,-2\n1e-07,4\n");
-    assert_table(small_outcome(&nameless, subset, 1), "pca/x", CV_TSV,
+    assert_table(small_dataset(&nameless, NULL, 1), "pca/x", CV_CSV, "PC1,PC2\n0.1,-2\n1e-07,4\n");
+    assert_table(small_dataset(&nameless, subset, 1), "pca/x", CV_TSV,
                  "\tPC1\tPC2\n4\t0.1\t-2\n3\t1e-07\t4\n");
-    assert_table(small_outcome(&nameless, subset, 0), "/pca/x", CV_CSV,
+    assert_table(small_dataset(&nameless, subset, 0), "/pca/x", CV_CSV,
                  ",PC1,PC2\n3,0.1,-2\n2,1e-07,4\n");
-    assert_table(small_outcome(&named, NULL, 1), "pca/x", CV_CSV,
+    assert_table(small_dataset(&named, NULL, 1), "pca/x", CV_CSV,
                  ",PC1,PC2\na,0.1,-2\n'=b,1e-07,4\n");
-    assert_table(small_outcome(&named, subset, 1), "pca/x", CV_CSV,
+    assert_table(small_dataset(&named, subset, 1), "pca/x", CV_CSV,
                  ",PC1,PC2\n\"e\nf\",0.1,-2\n\"c,\"\"d\"\"\",1e-07,4\n");
-    assert_table(small_outcome(&named, subset, 1), "pca/x", CV_MATRIX_MARKET,
+    assert_table(small_dataset(&named, subset, 1), "pca/x", CV_MATRIX_MARKET,
                  "%%MatrixMarket matrix array real general\n%row e\\nf\n%row c,\"d\"\n"
                  "%column PC1\n%column PC2\n2 2\n0.1\n1e-07\n-2\n4\n");
 }
 
 static void lists_and_scalars_are_one_column(void **state) {
     (void)state;
-    assert_table(small_outcome(&named, NULL, 0), "kmeans/size", CV_CSV,
+    assert_table(small_dataset(&named, NULL, 0), "kmeans/size", CV_CSV,
                  ",size\ncluster0,7\ncluster1,9\n");
-    assert_table(small_outcome(&named, NULL, 1), "kmeans/iter", CV_CSV, "iter\n7\n");
-    assert_table(small_outcome(&named, NULL, 1), "kmeans/iter", CV_MATRIX_MARKET,
+    assert_table(small_dataset(&named, NULL, 1), "kmeans/iter", CV_CSV, "iter\n7\n");
+    assert_table(small_dataset(&named, NULL, 1), "kmeans/iter", CV_MATRIX_MARKET,
                  "%%MatrixMarket matrix array integer general\n%column iter\n1 1\n7\n");
 }
 
 static void neighbours_take_the_long_form(void **state) {
     (void)state;
-    assert_table(small_outcome(&named, NULL, 0), "knn", CV_CSV,
+    assert_table(small_dataset(&named, NULL, 0), "knn", CV_CSV,
                  "query,rank,neighbour,distance\na,1,'=b,0.5\n'=b,1,a,1.5\n");
-    assert_table(small_outcome(&nameless, NULL, 0), "knn", CV_CSV,
+    assert_table(small_dataset(&nameless, NULL, 0), "knn", CV_CSV,
                  "query,rank,neighbour,distance\n0,1,1,0.5\n1,1,0,1.5\n");
-    assert_table(small_outcome(&nameless, (const int32_t[]){4, 8}, 1), "knn", CV_CSV,
+    assert_table(small_dataset(&nameless, (const int32_t[]){4, 8}, 1), "knn", CV_CSV,
                  "query,rank,neighbour,distance\n5,1,9,0.5\n9,1,5,1.5\n");
-    assert_table(small_outcome(&named, NULL, 1), "knn", CV_MATRIX_MARKET,
+    assert_table(small_dataset(&named, NULL, 1), "knn", CV_MATRIX_MARKET,
                  "%%MatrixMarket matrix array real general\n%column query\n%column rank\n"
                  "%column neighbour\n%column distance\n%query a\n%query =b\n%neighbour a\n"
                  "%neighbour =b\n2 4\n1\n2\n1\n1\n2\n1\n0.5\n1.5\n");
@@ -101,15 +106,13 @@ static void neighbours_take_the_long_form(void **state) {
 
 static void failures_name_their_cause(void **state) {
     (void)state;
-    cv_outcome outcome = small_outcome(&named, NULL, 1);
+    cv_dataset dataset = small_dataset(&named, NULL, 1);
     const cv_destination full = {open("/dev/full", O_WRONLY), "out.csv"};
     cv_error error = {0};
-    outcome.table = "pca";
-    assert_int_equal(cv_write_table(&outcome, CV_CSV, false, full, &error), CV_USAGE);
+    assert_int_equal(cv_write_table(&dataset, "pca", CV_CSV, false, full, &error), CV_USAGE);
     assert_non_null(strstr(error.message, "'pca'; give --table one of pca/x, knn, knn/index,"));
     error = (cv_error){0};
-    outcome.table = "pca/x";
-    cv_write_table(&outcome, CV_CSV, true, full, &error);
+    cv_write_table(&dataset, "pca/x", CV_CSV, true, full, &error);
     assert_failed(&error, "out.csv: cannot be written (No space left on device)");
     close(full.descriptor);
 }
@@ -130,11 +133,11 @@ static void every_table_gets_a_file(void **state) {
     const cv_labels genes = {.names = named.names,
                              .symbols = {4, (int64_t[]){0, 2, 4, 7}, symbol_text},
                              .origins = (int32_t[]){10, 20, 30, 40}};
-    cv_outcome outcome = small_outcome(&named, NULL, 1);
-    outcome.features = cv_file_axis("feature", 2, &genes);
-    outcome.features.subset = (const int32_t[]){0, 2};
+    cv_dataset dataset = small_dataset(&named, NULL, 1);
+    dataset.features = cv_file_axis("feature", 2, &genes);
+    dataset.features.subset = (const int32_t[]){0, 2};
     int descriptor = -1;
-    assert_int_equal(cv_write_all_tables(&outcome, open_in_turn, &descriptor, &(cv_error){0}), 0);
+    assert_int_equal(cv_write_all_tables(&dataset, open_in_turn, &descriptor, &(cv_error){0}), 0);
     close(descriptor);
     assert_file("features.tsv", "\tindex\tid\tsymbol\na\t11\ta\tw\n"
                                 "\"c,\"\"d\"\"\"\t31\t\"c,\"\"d\"\"\"\t'-y\n");
@@ -205,18 +208,17 @@ static void random_tables_read_back(void **state) {
         double *dense = calloc(rows * columns, sizeof *dense);
         cv_labels labels[] = {{.names = random_names(4 * seed, rows)},
                               {.names = random_names(4 * seed + 2, columns)}};
-        cv_outcome outcome = {
-            .table = "matrix",
-            .matrix = {random_matrix(seed, rows, columns, dense),
-                       {cv_file_axis("observation", rows, &labels[0]),
-                        cv_file_axis("feature", columns, &labels[1])}},
+        cv_dataset dataset = {
+            .current = {random_matrix(seed, rows, columns, dense),
+                        {cv_file_axis("observation", rows, &labels[0]),
+                         cv_file_axis("feature", columns, &labels[1])}},
         };
         const cv_text_form form = (cv_text_form)(seed / 2 % 3);
         const bool gzip = cv_random(0, seed) % 2;
         omp_set_num_threads(1);
-        write_to("alone", &outcome, form, gzip);
+        write_to("alone", &dataset, "matrix", form, gzip);
         omp_set_num_threads(3);
-        write_to(input_path, &outcome, form, gzip);
+        write_to(input_path, &dataset, "matrix", form, gzip);
         assert_same_files("alone", input_path);
 
         cv_input input = must_read(INPUT());
@@ -224,7 +226,7 @@ static void random_tables_read_back(void **state) {
         assert_same_names(&input.rows.names, &labels[0].names);
         assert_same_names(&input.columns.names, &labels[1].names);
         cv_input_free(&input);
-        cv_matrix_free(&outcome.matrix.matrix);
+        cv_matrix_free(&dataset.current.matrix);
         cv_labels_free(&labels[0]);
         cv_labels_free(&labels[1]);
         free(dense);

@@ -1,0 +1,55 @@
+#include "base/arena.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/matrix.h"
+
+typedef struct cv_arena_block {
+    struct cv_arena_block *next;
+    void (*release)(void *object);
+    max_align_t bytes[];
+} arena_block;
+
+void *cv_arena_alloc(cv_arena *arena, int64_t count, size_t size) {
+    const int64_t bytes = (int64_t)sizeof(arena_block) + count * (int64_t)size;
+    arena_block *block = arena->error->status ? NULL : cv_host_alloc(bytes, 1, arena->error);
+    if (!block)
+        return NULL;
+    memset(block, 0, bytes);
+    block->next = arena->blocks;
+    arena->blocks = block;
+    return block->bytes;
+}
+
+void *cv_arena_object(cv_arena *arena, size_t size, void (*release)(void *object)) {
+    void *object = cv_arena_alloc(arena, 1, size);
+    if (object)
+        arena->blocks->release = release;
+    return object;
+}
+
+const char *cv_arena_format(cv_arena *arena, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    const int size = vsnprintf(NULL, 0, format, arguments) + 1;
+    va_end(arguments);
+    char *text = cv_arena_alloc(arena, size, 1);
+    if (!text)
+        return "";
+    va_start(arguments, format);
+    vsnprintf(text, size, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+void cv_arena_free(cv_arena *arena) {
+    for (arena_block *block = NULL; (block = arena->blocks);) {
+        arena->blocks = block->next;
+        if (block->release)
+            block->release(block->bytes);
+        free(block);
+    }
+}

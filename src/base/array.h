@@ -1,0 +1,92 @@
+/* The named arrays that stages make, and tables of them. */
+#pragma once
+
+#include "base/matrix.h"
+
+/* What an array means. Writers, the report and other stages go by this, never by its name. */
+typedef enum {
+    CV_PLAIN_VALUES,
+    CV_LABELS,       /* the cluster or class of each row */
+    CV_LAYOUT,       /* coordinates of the rows, made to be drawn */
+    CV_SCORES,       /* coordinates of the rows that become the current matrix */
+    CV_NEIGHBOURS,   /* for each row, the indices of its nearest rows */
+    CV_DISTANCES,    /* to those neighbours */
+    CV_GRAPH,        /* sparse and symmetric, between the rows */
+    CV_KEPT_COLUMNS, /* where each column that was kept stood in the original input */
+} cv_output_kind;
+
+struct cv_array;
+struct cv_uns;
+
+/* One output in a stage's description. */
+typedef struct {
+    const char *name; /* "" for an array that is the stage's group itself; NULL ends a table */
+    cv_output_kind kind;
+    /* Its key in AnnData, in which a '*' stands for the stage's group. A key without one is
+     * scanpy's, and holds unless --name renamed the group. The default is GROUP_NAME. */
+    const char *anndata_key;
+    /* Adds what scanpy keeps in uns beside this output; see methods/stage/uns.h. May be NULL. */
+    void (*add_to_uns)(struct cv_uns *uns, const struct cv_array *array);
+    const char *title;      /* of a plot of its first two columns; NULL if there is none */
+    const char *axis_title; /* of that plot's axes, before their number */
+} cv_output;
+
+/* Row-major, or CSR where `row_offsets` is set. */
+typedef struct cv_array {
+    char *path; /* GROUP/NAME, such as "pca/x" */
+    cv_type type;
+    int rank; /* 0 for a scalar, 1 or 2 */
+    int64_t shape[2];
+    bool is_index; /* holds indices or labels, which move with the index base */
+    void *data;
+    cv_axis axes[2];   /* what lies along each of its dimensions */
+    cv_axis refers_to; /* the axis that the indices point into; a count of 0 for labels */
+    int64_t stored;    /* these three are as in a sparse cv_matrix, with `data` as its values */
+    int64_t *row_offsets;
+    int32_t *column_indices;
+    const cv_output *output; /* what its stage says of it; NULL if that is not known */
+    bool is_resident;        /* its values are in a back end's memory */
+} cv_array;
+
+/* In the order in which they were made. Start it zeroed. */
+typedef struct {
+    cv_array *items;
+    int count;
+    int64_t room;
+} cv_arrays;
+
+static inline bool cv_is_kind(const cv_array *array, cv_output_kind kind) {
+    return array->output && array->output->kind == kind;
+}
+
+/* The number of values in its `data`. */
+int64_t cv_array_length(const cv_array *array);
+
+/* A view of a sparse array. */
+cv_matrix cv_array_matrix(const cv_array *array);
+
+/* Makes its values those of the matrix. */
+void cv_array_point_at(cv_array *array, const cv_matrix *values);
+
+/* The length of the GROUP in a path, and the NAME that follows it. */
+int cv_group_length(const char *path);
+const char *cv_leaf_name(const char *path);
+
+/* Whether the path is `group` itself or lies below it. */
+bool cv_is_in_group(const char *path, const char *group);
+
+/* Appends a zeroed array, and may move the others. NULL when memory has run out. */
+cv_array *cv_arrays_add(cv_arrays *arrays, cv_error *error);
+
+bool cv_has_group(const cv_arrays *arrays, const char *group);
+
+/* These return NULL if there is none. An empty `name` means the array that is the group itself. */
+const cv_array *cv_find_array(const cv_arrays *arrays, const char *group, const char *name);
+const cv_array *cv_find_kind(const cv_arrays *arrays, const char *group, cv_output_kind kind);
+
+/* The distances that go with an array of neighbours; NULL for any other array. */
+const cv_array *cv_distances_of(const cv_arrays *arrays, const cv_array *neighbours);
+
+/* These free host arrays, accept half-built ones, and leave them zeroed. */
+void cv_array_free(cv_array *array);
+void cv_arrays_free(cv_arrays *arrays);

@@ -1,0 +1,61 @@
+/* The report command: a result as one page of plots. */
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "cli/command_line.h"
+#include "cli/messages.h"
+#include "cli/process.h"
+#include "io/atomic/staged_file.h"
+#include "report/page.h"
+
+static cv_status check_page_path(const command_line *line, cv_error *error) {
+    const char *path = line->page_path;
+    if (!path)
+        return cv_fail(error, CV_USAGE, "the report has nowhere to go; add -o report.html");
+    if (cv_reads_file(&line->request->input, path))
+        return cv_fail(error, CV_USAGE, "%s is both an input and an output; write to another file",
+                       path);
+    const char *ending = strrchr(path, '.');
+    if (!ending || strcasecmp(ending, ".html") != 0)
+        return cv_fail(error, CV_USAGE, "-o is '%s'; use a name that ends in .html", path);
+    return CV_OK;
+}
+
+static void fill_and_publish(const char *result_path, cv_staged_file *file, cv_error *error) {
+    char *text = NULL;
+    size_t size = 0;
+    FILE *page = require_memory(open_memstream(&text, &size));
+    write_report(result_path, page, error);
+    const bool is_whole = !ferror(page);
+    fclose(page);
+    require_memory(is_whole ? text : NULL);
+    const int cause = error->status ? 0 : cv_write_at(file->descriptor, 0, (int64_t)size, text);
+    free(text);
+    if (cause)
+        cv_fail_writing(file->path, cause, error);
+    if (!error->status && !cv_staged_sync(file, error) && !cv_staged_finish(file, error) &&
+        !cv_staged_publish(file, error))
+        print_note("wrote %s, %s", file->path, cv_binary_amount((int64_t)size).text);
+}
+
+static cv_status run_report(const command_line *line, cv_error *error) {
+    cv_staged_file file = {0};
+    if (!check_page_path(line, error) && !cv_staged_create(line->page_path, &file, error))
+        fill_and_publish(line->request->input.path, &file, error);
+    cv_staged_discard(&file);
+    return error->status;
+}
+
+const cli_command report_command = {
+    .name = "report",
+    .operand = "RESULT",
+    .summary = "draw a result as one page of HTML",
+    .description =
+        "Draws RESULT, a .h5 file, as one page that needs no network and no other file:\n"
+        "each embedding, or else the first two components, coloured by each clustering;\n"
+        "the clusters' sizes; the variance per component; and the stages with their time,\n"
+        "device and transfers. The page stays under 5 MB. It needs -o, and no GPU.",
+    .scope = FOR_REPORT,
+    .run = run_report,
+};

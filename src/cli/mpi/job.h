@@ -1,0 +1,11 @@
+/* This process as a rank of an MPI job. */
+#pragma once
+
+#include "device/team.h"
+
+/* NULL on failure. Call it before there are threads. */
+cv_team *join_job(cv_error *error);
+
+/* Returns once every rank has succeeded, or at once if this process is in no job. A failure on any
+ * rank ends all of them instead, with one message; any thread may bring one. */
+void leave_job(cv_error *error);

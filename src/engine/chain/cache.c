@@ -1,0 +1,115 @@
+#include "engine/chain/cache.h"
+
+#include <stdlib.h>
+
+#include "device/transfer.h"
+#include "engine/chain/cache_checks.h"
+
+enum {
+    BOTH_PARTS = CV_CACHED_NEIGHBOURS | CV_CACHED_GRAPH
+};
+
+/* The parts that a call replaces or puts an end to. A stage that is not known might do either. */
+static unsigned outdated_by(const cv_call *call) {
+    if (!call->stage || cv_alters_matrix(call->stage) ||
+        cv_fills_cache(call) == CV_CACHED_NEIGHBOURS)
+        return BOTH_PARTS;
+    return cv_fills_cache(call);
+}
+
+/* A stage that wants a graph makes its own from the neighbours, but only for lack of one. */
+static unsigned used_by(const cv_stage *stage, bool has_graph) {
+    if (stage->uses & CV_CACHED_GRAPH)
+        return has_graph ? CV_CACHED_GRAPH : CV_CACHED_NEIGHBOURS;
+    return stage->uses;
+}
+
+/* Those of the present parts that the stages from `first` on will use. */
+static unsigned still_wanted(const cv_request *request, int first, bool has_graph) {
+    unsigned wanted = 0;
+    unsigned current = BOTH_PARTS;
+    for (int i = first; i < request->call_count; i++) {
+        const cv_call *call = &request->calls[i];
+        wanted |= current & used_by(call->stage, has_graph);
+        current &= ~outdated_by(call);
+        has_graph = has_graph || cv_fills_cache(call) == CV_CACHED_GRAPH;
+    }
+    return wanted;
+}
+
+/* The past call that made this part, or NULL if there is none or it is outdated. */
+static const cv_call *find_maker(const cv_history *history, unsigned part) {
+    for (int i = history->count - 1; i >= 0; i--) {
+        const cv_call *call = &history->calls[i].call;
+        if (outdated_by(call) & part)
+            return call->stage && cv_fills_cache(call) == part ? call : NULL;
+    }
+    return NULL;
+}
+
+cv_status cv_load_cache(cv_chain *chain, const cv_history *history, cv_error *error) {
+    const cv_input *input = &chain->inputs[0].contents;
+    const char *path = cv_input_name(chain->request->input.path);
+    const cv_call *search = find_maker(history, CV_CACHED_NEIGHBOURS);
+    const cv_call *graph = find_maker(history, CV_CACHED_GRAPH);
+    const unsigned wanted = still_wanted(chain->request, 0, graph);
+    if (!search && (wanted & CV_CACHED_NEIGHBOURS) && cv_lacks_matrix(input))
+        return cv_fail(error, CV_BAD_INPUT,
+                       "%s: is a result that holds no current matrix, nor a search of its rows "
+                       "among themselves; add 'convert' to the chain that wrote it",
+                       path);
+    if (search && (wanted & CV_CACHED_NEIGHBOURS))
+        cv_copy_stored_search(path, input, search, &chain->host_cache.neighbours, error);
+    if (graph && (wanted & CV_CACHED_GRAPH) && !error->status)
+        cv_copy_stored_graph(path, input, graph, &chain->host_cache.graph, error);
+    return error->status;
+}
+
+static void *upload_lists(cv_backend *backend, const cv_neighbours *lists, cv_type type,
+                          void *values) {
+    cv_matrix host = {lists->rows, lists->k, lists->rows * lists->k, type, .values = values};
+    cv_matrix resident = {0};
+    cv_matrix_upload(backend, &host, &resident);
+    return resident.values;
+}
+
+static bool holds_graph(const cv_chain *chain) {
+    return chain->cache.graph.rows > 0 || chain->host_cache.graph.rows > 0;
+}
+
+void cv_supply_cache(cv_chain *chain, int position) {
+    const unsigned used = used_by(chain->request->calls[position].stage, holds_graph(chain));
+    cv_neighbour_cache *waiting = &chain->host_cache;
+    if ((used & CV_CACHED_GRAPH) && waiting->graph.rows > 0)
+        cv_matrix_upload(chain->backend, &waiting->graph, &chain->cache.graph);
+    if (!(used & CV_CACHED_NEIGHBOURS) || waiting->neighbours.k == 0)
+        return;
+    cv_neighbours *lists = &chain->cache.neighbours;
+    *lists = waiting->neighbours;
+    waiting->neighbours = (cv_neighbours){0};
+    lists->index = upload_lists(chain->backend, lists, CV_INT32, lists->index);
+    lists->distance = upload_lists(chain->backend, lists, CV_FLOAT64, lists->distance);
+}
+
+void cv_retire_cache(cv_chain *chain, int position) {
+    const cv_stage_record *record = &chain->stages[position];
+    const unsigned wanted = still_wanted(chain->request, position + 1, holds_graph(chain));
+    cv_trim_cache(chain->backend, &chain->cache, wanted);
+    if (!(wanted & cv_fills_cache(&record->call) & CV_CACHED_NEIGHBOURS))
+        return;
+    /* A search of a lazy matrix leaves its lists on the host, where they wait like stored ones. */
+    const cv_arrays *outputs = &record->step.outputs;
+    const cv_array *index = cv_find_kind(outputs, record->call.group, CV_NEIGHBOURS);
+    if (index->is_resident)
+        return;
+    cv_free_host_cache(chain);
+    chain->host_cache.neighbours = cv_copy_search(
+        &record->call, index, cv_distances_of(outputs, index), &chain->backend->error);
+}
+
+void cv_free_host_cache(cv_chain *chain) {
+    free(chain->host_cache.neighbours.index);
+    free(chain->host_cache.neighbours.distance);
+    chain->host_cache.neighbours = (cv_neighbours){0};
+    cv_matrix_free(&chain->host_cache.graph);
+}

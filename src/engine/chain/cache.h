@@ -1,0 +1,18 @@
+/* Decides which search and graph each stage finds in the neighbour cache, and how long they stay
+ * resident. The rules go by the stages' descriptions and options alone, so a history tells what an
+ * earlier command would have held, and a split chain works on the same cache as the whole. */
+#pragma once
+
+#include "engine/chain/state.h"
+#include "methods/stage/history.h"
+
+/* Checks and copies the search and the graph of a result as INPUT, if a stage will use them. */
+cv_status cv_load_cache(cv_chain *chain, const cv_history *history, cv_error *error);
+
+/* Before a stage: uploads what it is the first to use. */
+void cv_supply_cache(cv_chain *chain, int position);
+
+/* After a stage: releases what no later one will use. */
+void cv_retire_cache(cv_chain *chain, int position);
+
+void cv_free_host_cache(cv_chain *chain);

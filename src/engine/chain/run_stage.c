@@ -1,0 +1,193 @@
+#include "engine/chain/run_stage.h"
+
+#include "base/clock.h"
+#include "device/digest.h"
+#include "engine/chain/cache.h"
+#include "engine/chain/kept_columns.h"
+#include "engine/chain/memory_check.h"
+#include "engine/chain/ranks.h"
+#include "engine/chain/residence.h"
+#include "engine/chain/results.h"
+#include "engine/chain/row_sink.h"
+
+/* Planning has checked the groups, except those of a stage that names them only when it runs. */
+static void check_free_groups(cv_chain *chain, const cv_arrays *outputs) {
+    const cv_request *request = chain->request;
+    for (int output = 0; output < outputs->count; output++) {
+        const char *path = outputs->items[output].path;
+        const char *group =
+            cv_arena_format(&chain->dataset.arena, "%.*s", cv_group_length(path), path);
+        bool is_taken = cv_has_group(&chain->dataset.results, group);
+        for (int i = 0; i < request->call_count; i++)
+            is_taken |= request->calls[i].group && strcmp(request->calls[i].group, group) == 0;
+        if (is_taken)
+            cv_fail(&chain->backend->error, CV_USAGE,
+                    "it writes /%s, as another stage does; give that one its own --name GROUP",
+                    group);
+    }
+}
+
+/* Returns the path of the output that is also the next matrix, if there is one. */
+static const char *save_outputs(cv_chain *chain, cv_stage_record *record) {
+    cv_step *step = &record->step;
+    const void *next_values = step->next.lazy ? step->next.lazy->copy_of : step->next.values;
+    const char *matrix_path = NULL;
+    if (!step->group)
+        check_free_groups(chain, &step->outputs);
+    for (int i = 0; i < step->outputs.count; i++)
+        if (next_values && step->outputs.items[i].data == next_values)
+            matrix_path = cv_arena_format(&chain->dataset.arena, "%s", step->outputs.items[i].path);
+    record->first_array = chain->dataset.results.count;
+    if (cv_step_fetch(step, chain->dataset.index_base) == CV_OK)
+        for (int i = 0; i < step->outputs.count; i++)
+            cv_save_array(chain, &step->outputs.items[i], record->checksum);
+    cv_save_kept_columns(chain, step);
+    record->end_array = chain->dataset.results.count;
+    return matrix_path;
+}
+
+static void advance_matrix(cv_chain *chain, cv_stage_record *record, const char *array_path,
+                           bool used_sink) {
+    const cv_step *step = &record->step;
+    cv_dataset *dataset = &chain->dataset;
+    cv_axis *axes = dataset->current.axes;
+    const bool is_new = used_sink || step->next.values || step->next.row_offsets || step->next.lazy;
+    if (is_new) {
+        cv_matrix_release(chain->backend, &chain->matrix);
+        chain->matrix = step->next;
+    }
+    if (is_new && !used_sink)
+        chain->host_copy = NULL;
+    /* An array that held the matrix no longer does once its entries go by other labels. */
+    if (is_new || !dataset->current_path || !cv_same_axis(&axes[0], &step->next_rows) ||
+        !cv_same_axis(&axes[1], &step->next_columns))
+        dataset->current_path = array_path ? array_path : "matrix";
+    axes[0] = step->next_rows;
+    axes[1] = step->next_columns;
+    if (step->next_columns.labels)
+        dataset->features = step->next_columns;
+    record->has_digest = !array_path;
+    if (record->has_digest && !used_sink)
+        record->digest = cv_matrix_digest(chain->backend, &chain->matrix);
+}
+
+static void substitute_matrix(cv_chain *chain) {
+    const cv_matrix *own = &chain->matrix;
+    cv_matrix *other = &chain->substitute;
+    if (other->rows != own->rows || other->columns != own->columns || other->type != own->type ||
+        cv_is_sparse(other) != cv_is_sparse(own))
+        return;
+    cv_matrix_release(chain->backend, &chain->matrix);
+    cv_place_matrix(chain, other, true);
+    chain->has_substituted = true;
+}
+
+/* Returns whether the stage handed its matrix to the row sink. */
+static bool time_step(cv_chain *chain, int position) {
+    cv_stage_record *record = &chain->stages[position];
+    const bool has_sink =
+        position == chain->request->call_count - 1 && record->call.stage->effect == CV_MAKES_VALUES;
+    cv_row_sink sink = {0};
+    if (has_sink)
+        cv_open_sink(&sink, chain, &record->step);
+    const double start = cv_seconds();
+    cv_step_run(&record->step);
+    record->seconds += cv_seconds() - start - sink.seconds;
+    if (has_sink)
+        cv_close_sink(&sink, &record->digest);
+    return sink.rows > 0;
+}
+
+static void run_and_save(cv_chain *chain, int position) {
+    cv_backend *backend = chain->backend;
+    cv_stage_record *record = &chain->stages[position];
+    const cv_stage *stage = record->call.stage;
+    const cv_step fresh = record->step;
+    if (cv_ok(backend))
+        cv_prepare_matrix(chain, stage);
+    if (cv_ok(backend))
+        cv_save_layers(chain, stage);
+    if (cv_ok(backend))
+        cv_supply_cache(chain, position);
+    if (!cv_ok(backend))
+        return;
+    bool used_sink = false;
+    do {
+        used_sink = !cv_step_prepare(&record->step) && time_step(chain, position);
+    } while (cv_fall_back_to_lazy(chain, &record->step, &fresh));
+    if (!cv_ok(backend)) {
+        cv_matrix_release(backend, &record->step.next);
+        return;
+    }
+    record->ranks = stage->streams && backend->team ? backend->team->size : 1;
+    cv_retire_cache(chain, position);
+    const char *array_path = save_outputs(chain, record);
+    if (stage->effect != CV_KEEPS_MATRIX)
+        advance_matrix(chain, record, array_path, used_sink);
+    if (position != chain->last_change || !cv_ok(backend))
+        return;
+    cv_save_last_matrix(chain);
+    if (chain->substitute.rows > 0)
+        substitute_matrix(chain);
+}
+
+/* What has moved since the run began, less `earlier`. */
+static cv_traffic traffic_since(const cv_chain *chain, cv_traffic earlier) {
+    const cv_backend *backend = chain->backend;
+    const cv_row_reader *reader = chain->inputs[0].contents.reader;
+    return (cv_traffic){backend->bytes_to_device - earlier.to_device,
+                        backend->bytes_to_host - earlier.to_host,
+                        (reader ? reader->bytes_read : 0) - earlier.from_disk,
+                        (backend->team ? backend->team->bytes_sent : 0) - earlier.to_ranks,
+                        backend->passes - earlier.passes};
+}
+
+static void announce(cv_chain *chain, const cv_stage_record *record) {
+    const cv_events *events = &chain->request->events;
+    const cv_backend *backend = chain->backend;
+    const char *name = record->call.stage->name;
+    if (*record->step.warning)
+        CV_NOTIFY(events, warning,
+                  cv_arena_format(&chain->dataset.arena, "%s: %s", name, record->step.warning));
+    const cv_stage_summary summary = {name,
+                                      backend->device,
+                                      record->seconds,
+                                      record->traffic.passes,
+                                      record->ranks,
+                                      backend->team ? backend->team->size : 0};
+    CV_NOTIFY(events, stage_finished, &summary);
+}
+
+cv_status cv_run_stage(cv_chain *chain, int position, cv_error *error) {
+    const cv_request *request = chain->request;
+    cv_backend *backend = chain->backend;
+    cv_stage_record *record = &chain->stages[position];
+    const cv_stage *stage = record->call.stage;
+    record->step = (cv_step){.stage = stage,
+                             .group = record->call.group,
+                             .backend = backend,
+                             .values = record->call.values,
+                             .matrix = &chain->matrix,
+                             .rows = chain->dataset.current.axes[0],
+                             .columns = chain->dataset.current.axes[1],
+                             .seed = (uint64_t)request->seed,
+                             .cache = &chain->cache};
+    CV_NOTIFY(&request->events, stage_started, stage->name);
+    const cv_traffic earlier = traffic_since(chain, (cv_traffic){0});
+    const double start = cv_seconds();
+    if (position == 0)
+        cv_place_input(chain);
+    if (cv_ok(backend) && cv_check_memory(chain, position, error))
+        return error->status;
+    if (cv_runs_here(request, stage))
+        run_and_save(chain, position);
+    cv_step_free_outputs(&record->step);
+    record->transfer_seconds = cv_seconds() - start - record->seconds;
+    record->traffic = traffic_since(chain, earlier);
+    if (cv_ok(backend))
+        announce(chain, record);
+    if (!cv_ok(backend))
+        cv_fail(error, backend->error.status, "%s on %s: %s", stage->name,
+                cv_input_name(request->input.path), backend->error.message);
+    return error->status;
+}

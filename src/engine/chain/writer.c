@@ -1,0 +1,133 @@
+#include "engine/chain/writer.h"
+
+#include <omp.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/queue.h>
+
+#include "base/clock.h"
+#include "base/threads.h"
+
+typedef struct queued_job {
+    STAILQ_ENTRY(queued_job) link;
+    cv_write_job job;
+} queued_job;
+
+struct cv_writer {
+    cv_result_file *const *files;
+    int file_count;
+    int threads;
+    pthread_t thread;
+    pthread_mutex_t lock; /* of the next three */
+    pthread_cond_t has_news;
+    STAILQ_HEAD(, queued_job) jobs;
+    bool is_stopping;
+    atomic_bool failed;
+    cv_error error; /* the thread's until it is joined, like `seconds` */
+    double seconds;
+};
+
+static void end_job(cv_write_job *job) {
+    if (job->frees_values) {
+        cv_matrix values = cv_array_matrix(&job->array);
+        cv_matrix_free(&values);
+        cv_matrix_free(&job->matrix.matrix);
+    }
+    if (job->done)
+        sem_post(job->done);
+}
+
+void cv_queue_job(cv_writer *writer, cv_write_job job) {
+    queued_job *queued = calloc(1, sizeof *queued);
+    if (!queued) {
+        writer->failed = true;
+        end_job(&job);
+        return;
+    }
+    queued->job = job;
+    pthread_mutex_lock(&writer->lock);
+    STAILQ_INSERT_TAIL(&writer->jobs, queued, link);
+    pthread_cond_signal(&writer->has_news);
+    pthread_mutex_unlock(&writer->lock);
+}
+
+/* NULL once the writer is to stop and no job is left. */
+static queued_job *take_job(cv_writer *writer) {
+    pthread_mutex_lock(&writer->lock);
+    while (STAILQ_EMPTY(&writer->jobs) && !writer->is_stopping)
+        pthread_cond_wait(&writer->has_news, &writer->lock);
+    queued_job *queued = STAILQ_FIRST(&writer->jobs);
+    if (queued)
+        STAILQ_REMOVE_HEAD(&writer->jobs, link);
+    pthread_mutex_unlock(&writer->lock);
+    return queued;
+}
+
+static cv_status write_to(cv_result_file *file, const cv_write_job *job, cv_error *error) {
+    if (job->kind == CV_WRITE_ARRAY)
+        return cv_result_add_array(file, &job->array, error);
+    if (job->kind == CV_WRITE_MATRIX)
+        return cv_result_add_matrix(file, job->path, job->first_row, &job->matrix, error);
+    if (job->kind == CV_WRITE_NAMES)
+        return cv_result_add_names(file, job->path, job->names, error);
+    return cv_result_add_sides(file, job->matrix.axes, error);
+}
+
+static void add_to_checksum(XXH3_state_t *checksum, const cv_array *array) {
+    XXH3_64bits_update(checksum, array->data, cv_array_length(array) * cv_type_size(array->type));
+    if (!array->row_offsets)
+        return;
+    XXH3_64bits_update(checksum, array->column_indices, array->stored * sizeof(int32_t));
+    XXH3_64bits_update(checksum, array->row_offsets, (array->shape[0] + 1) * sizeof(int64_t));
+}
+
+static void *do_jobs(void *argument) {
+    cv_writer *writer = argument;
+    omp_set_num_threads(writer->threads);
+    for (queued_job *queued = NULL; (queued = take_job(writer)); free(queued)) {
+        const double start = cv_seconds();
+        for (int i = 0; i < writer->file_count && !writer->failed; i++)
+            if (write_to(writer->files[i], &queued->job, &writer->error))
+                writer->failed = true;
+        if (queued->job.checksum)
+            add_to_checksum(queued->job.checksum, &queued->job.array);
+        end_job(&queued->job);
+        writer->seconds += cv_seconds() - start;
+    }
+    return NULL;
+}
+
+cv_writer *cv_start_writer(cv_result_file *const *files, int file_count, int threads,
+                           cv_error *error) {
+    cv_writer *writer = cv_host_alloc(1, sizeof *writer, error);
+    if (!writer)
+        return NULL;
+    *writer = (cv_writer){files, file_count, threads, .lock = PTHREAD_MUTEX_INITIALIZER,
+                          .has_news = PTHREAD_COND_INITIALIZER};
+    STAILQ_INIT(&writer->jobs);
+    if (!cv_start_thread(&writer->thread, do_jobs, writer, error))
+        return writer;
+    free(writer);
+    return NULL;
+}
+
+bool cv_writer_has_failed(const cv_writer *writer) {
+    return writer->failed;
+}
+
+cv_status cv_stop_writer(cv_writer *writer, double *seconds, cv_error *error) {
+    if (!writer)
+        return error->status;
+    pthread_mutex_lock(&writer->lock);
+    writer->is_stopping = true;
+    pthread_cond_signal(&writer->has_news);
+    pthread_mutex_unlock(&writer->lock);
+    pthread_join(writer->thread, NULL);
+    if (writer->failed) {
+        cv_fail_allocating(&writer->error); /* the cause, if no file recorded one */
+        *error = writer->error;
+    }
+    *seconds += writer->seconds;
+    free(writer);
+    return error->status;
+}

@@ -1,0 +1,23 @@
+/* Writes a chain's dataset in every form that the request asks for. */
+#pragma once
+
+#include "engine/chain/state.h"
+#include "engine/output/publication.h"
+
+typedef struct {
+    cv_chain *chain;
+    cv_publication staged;
+    json_t *contents; /* what the provenance says that the outputs hold */
+    const char *table;
+    char *provenance;
+} cv_outputs;
+
+/* Creates them under temporary names, and tells the chain what they need. Call it before the chain
+ * is computed, and close them even after a failure. */
+void cv_open_outputs(cv_outputs *outputs, cv_chain *chain, cv_error *error);
+
+/* Writes what the chain has not written already, adds the provenance, and publishes everything. */
+cv_status cv_finish_outputs(cv_outputs *outputs, cv_error *error);
+
+/* Removes what was not published. Accepts zeroed ones. */
+void cv_close_outputs(cv_outputs *outputs);

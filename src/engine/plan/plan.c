@@ -1,0 +1,134 @@
+#include "engine/plan/plan.h"
+
+#include <string.h>
+
+/* Takes the paths from the values of the call's options. */
+static cv_status name_files(cv_request *request, int position, cv_error *error) {
+    const cv_call *call = &request->calls[position];
+    for (cv_named_file *file = request->files; file < request->files + request->file_count; file++)
+        if (file->call == position && !(file->options->path = call->values[file->option].path) &&
+            cv_has_reading_flags(file->options))
+            return cv_fail(error, CV_USAGE, "%s is told how to read a file it lacks; add %s FILE",
+                           call->stage->name, file->role);
+    return CV_OK;
+}
+
+static void drop_unnamed_files(cv_request *request) {
+    int kept = 1;
+    for (int i = 1; i < request->file_count; i++)
+        if (request->files[i].options->path)
+            request->files[kept++] = request->files[i];
+    request->file_count = kept;
+}
+
+static cv_status check_order(const cv_request *request, const cv_call *call, cv_error *error) {
+    const char *name = call->stage->name;
+    for (const cv_call *earlier = request->calls; earlier < call; earlier++) {
+        if (call->group && earlier->group && strcmp(call->group, earlier->group) == 0)
+            return cv_fail(error, CV_USAGE,
+                           "two stages would write /%s; give the later %s its own --name GROUP",
+                           call->group, name);
+        if (earlier->stage->describes_rows && cv_changes_rows(call))
+            return cv_fail(error, CV_USAGE,
+                           "%s changes the rows that the results of %s describe; put %s first",
+                           name, earlier->stage->name, name);
+    }
+    return CV_OK;
+}
+
+static cv_status check_stdin(const cv_request *request, cv_error *error) {
+    int readers = 0;
+    for (int i = 0; i < request->file_count; i++) {
+        const cv_read_options *file = request->files[i].options;
+        readers += cv_names_stdin(file->path) + cv_names_stdin(file->row_names) +
+                   cv_names_stdin(file->column_names);
+    }
+    if (readers > 0 && request->wants_ranks)
+        return cv_fail(error, CV_USAGE,
+                       "with --mpi every rank reads the input, so it cannot be standard input; "
+                       "save it to a file");
+    if (readers > 1)
+        return cv_fail(error, CV_USAGE,
+                       "standard input is named %d times but can be read once; save the others to "
+                       "files",
+                       readers);
+    return CV_OK;
+}
+
+/* A folder holds its own provenance, and standard output has no place for one. */
+static void place_provenance(cv_request *request) {
+    int first = 0;
+    while (first < request->output_count && request->outputs[first].form == CV_FORM_STDOUT)
+        first++;
+    if (first < request->output_count && request->outputs[first].form != CV_FORM_FOLDER)
+        request->provenance_path =
+            cv_provenance_beside(request->outputs[first].path, &request->arena);
+}
+
+static cv_status plan_outputs(cv_request *request, cv_error *error) {
+    if (request->output_count == 0 && !request->returns_dataset)
+        return cv_fail(error, CV_USAGE, "the results have nowhere to go; add -o NAME.h5");
+    /* Open MPI 5's mpirun can move the start of a line from standard output to standard error. */
+    if (request->wants_ranks && cv_has_output(request, CV_FORM_STDOUT))
+        return cv_fail(error, CV_USAGE,
+                       "with --mpi the launcher relays standard output and can damage a table; "
+                       "replace -o - with -o NAME.tsv");
+    if (request->table && !cv_has_text_output(request))
+        return cv_fail(error, CV_USAGE,
+                       "--table chooses what a text output holds, and there is none; add -o "
+                       "NAME.tsv or drop it");
+    if (request->table)
+        request->table += strspn(request->table, "/");
+    if (!request->provenance_path)
+        place_provenance(request);
+    else if (strcmp(request->provenance_path, "-") == 0)
+        return cv_fail(error, CV_USAGE,
+                       "--provenance is '-'; name a file, which 'cudaverse provenance' can print");
+    request->input.wants_annotations = cv_has_output(request, CV_FORM_ANNDATA);
+    return error->status;
+}
+
+cv_status cv_plan(cv_request *request, cv_error *error) {
+    if (request->is_planned || error->status)
+        return error->status;
+    request->arena.error = error;
+    if (request->input_in_memory)
+        request->input.path = "the matrix in memory";
+    if (request->call_count == 0 || !request->input.path)
+        return cv_fail(error, CV_USAGE, "a run needs an input and at least one stage");
+    bool skips_matrix = !cv_has_reading_flags(&request->input);
+    for (int i = 0; i < request->call_count; i++) {
+        const cv_call *call = &request->calls[i];
+        if (name_files(request, i, error) ||
+            (call->stage->check && call->stage->check(call->values, error)) ||
+            check_order(request, call, error))
+            return error->status;
+        skips_matrix = skips_matrix && call->stage->skips_matrix;
+    }
+    request->files[0].may_lack_matrix = skips_matrix;
+    drop_unnamed_files(request);
+    request->is_planned = !check_stdin(request, error) && !plan_outputs(request, error);
+    return error->status;
+}
+
+bool cv_chain_saves(const cv_request *request, cv_layer layer) {
+    for (int i = 0; i < request->call_count; i++)
+        if (cv_saves_layer(request->calls[i].stage, layer))
+            return true;
+    return false;
+}
+
+void cv_warn_of_mistakes(const cv_request *request) {
+    cv_arena arena = {.error = &(cv_error){0}};
+    for (int i = 0; i < request->call_count; i++) {
+        const cv_stage *stage = request->calls[i].stage;
+        const char *advice =
+            stage->advise ? stage->advise(request->calls, i, request->call_count, &arena) : NULL;
+        if (advice && *advice)
+            CV_NOTIFY(&request->events, warning, advice);
+    }
+    if (request->keep_matrix && !cv_chain_saves(request, CV_PRE_PCA))
+        CV_NOTIFY(&request->events, warning,
+                  "--keep-matrix keeps nothing new, since this chain has no pca");
+    cv_arena_free(&arena);
+}

@@ -1,0 +1,20 @@
+/* Runs a request: the engine's main entry. */
+#pragma once
+
+#include "engine/plan/request.h"
+
+typedef struct cv_run cv_run;
+
+/* Plans the request, reads its inputs, runs its stages and publishes its outputs. Free the run even
+ * after a failure, which also removes unfinished outputs. The request and the error must outlast
+ * it. One run at a time, since HDF5 is not thread-safe. */
+cv_status cv_run_request(cv_request *request, cv_run **run, cv_error *error);
+
+/* The results have their values only if the request asked with `returns_dataset`. */
+const cv_dataset *cv_run_dataset(const cv_run *run);
+
+/* The most memory that the run had on the GPU; negative if it ran on the CPU. */
+int64_t cv_run_peak_gpu_bytes(const cv_run *run);
+
+/* Accepts NULL. */
+void cv_run_free(cv_run *run);

@@ -1,0 +1,23 @@
+/* A verification in progress. Each of its checks adds its answer to the report. */
+#pragma once
+
+#include "engine/plan/request.h"
+#include "io/formats/result/stored_result.h"
+
+typedef struct {
+    const cv_request *settings;
+    cv_stored_result *result;
+    json_t *provenance;
+    cv_request request; /* the recorded one */
+    json_t *report;
+    cv_arena arena;
+} cv_verification;
+
+/* A clause for the final error line. */
+static inline void cv_add_problem(cv_verification *check, const char *clause) {
+    json_array_append_new(json_object_get(check->report, "problems"), cv_json_text(clause));
+}
+
+static inline bool cv_is_intact(const cv_verification *check) {
+    return json_is_true(json_object_get(check->report, "intact"));
+}

@@ -1,0 +1,42 @@
+#include "io/formats/anndata/keys.h"
+
+#include <string.h>
+
+const char *cv_h5ad_group(cv_h5ad *out, const cv_array *array) {
+    return cv_arena_format(&out->file.arena, "%.*s", cv_group_length(array->path), array->path);
+}
+
+const char *cv_h5ad_expand(cv_h5ad *out, const cv_array *array, const char *key) {
+    const char *group = cv_h5ad_group(out, array);
+    const char *star = key ? strchr(key, '*') : NULL;
+    if (star)
+        return cv_arena_format(&out->file.arena, "%.*s%s%s", (int)(star - key), key, group,
+                               star + 1);
+    const cv_stage *stage = cv_stage_of_group(&out->history, group);
+    return stage && strcmp(stage->name, group) == 0 ? key : NULL;
+}
+
+const char *cv_h5ad_own_key(cv_h5ad *out, const cv_array *array) {
+    return array->output ? cv_h5ad_expand(out, array, array->output->anndata_key) : NULL;
+}
+
+const char *cv_h5ad_key(cv_h5ad *out, const cv_array *array) {
+    /* The key of neighbours is that of a self-search in uns, not that of the array. */
+    const char *key = cv_is_kind(array, CV_NEIGHBOURS) ? NULL : cv_h5ad_own_key(out, array);
+    return key ? key
+               : cv_arena_format(&out->file.arena, "%s_%s", cv_h5ad_group(out, array),
+                                 cv_leaf_name(array->path));
+}
+
+const char *cv_h5ad_free_path(cv_h5ad *out, const char *parent, const char *key) {
+    const char *path = cv_arena_format(&out->file.arena, "%s/%s", parent, key);
+    while (cv_anndata_has(&out->file, path))
+        path = cv_arena_format(&out->file.arena, "%s_", path);
+    return path;
+}
+
+const char *cv_h5ad_uns(cv_h5ad *out, const char *name) {
+    const char *path = cv_arena_format(&out->file.arena, "uns/%s", name);
+    cv_anndata_group(&out->file, path, "dict");
+    return path;
+}

@@ -1,0 +1,33 @@
+/* An AnnData file that is being filled from a dataset, and the keys that its results get there. */
+#pragma once
+
+#include "io/formats/anndata/frame.h"
+#include "methods/stage/history.h"
+
+enum {
+    OBS,
+    VAR
+};
+
+typedef struct {
+    cv_anndata file;
+    const cv_dataset *dataset;
+    cv_history history;
+    cv_frame frames[2];
+} cv_h5ad;
+
+const char *cv_h5ad_group(cv_h5ad *out, const cv_array *array);
+
+/* A key from the description of the array's stage, with the group in place of any '*'. NULL if
+ * `key` is, or if it is scanpy's and the group was renamed. */
+const char *cv_h5ad_expand(cv_h5ad *out, const cv_array *array, const char *key);
+
+/* The array's key by its description, or NULL; and that or else GROUP_NAME. */
+const char *cv_h5ad_own_key(cv_h5ad *out, const cv_array *array);
+const char *cv_h5ad_key(cv_h5ad *out, const cv_array *array);
+
+/* Any name can be given to a group, so its key may be taken; underscores then follow it. */
+const char *cv_h5ad_free_path(cv_h5ad *out, const char *parent, const char *key);
+
+/* Makes uns/NAME if need be, and returns its path. */
+const char *cv_h5ad_uns(cv_h5ad *out, const char *name);

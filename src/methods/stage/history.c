@@ -1,0 +1,89 @@
+#include "methods/stage/history.h"
+
+#include <string.h>
+
+/* The provenance of the result that a run read as its input number `position`, or NULL. */
+static const json_t *run_behind(const json_t *run, size_t position) {
+    const json_t *input = json_array_get(json_object_get(run, "inputs"), position);
+    return json_object_get(input, "provenance");
+}
+
+static void add_calls(cv_history *history, const json_t *run) {
+    if (json_is_object(run_behind(run, 0)))
+        add_calls(history, run_behind(run, 0));
+    else
+        history->first_input = json_array_get(json_object_get(run, "inputs"), 0);
+    const json_t *entries = json_object_get(run, "stages");
+    for (size_t i = 0; i < json_array_size(entries); i++) {
+        const json_t *entry = json_array_get(entries, i);
+        const char *name = cv_text_at(entry, "stage");
+        const char *group = cv_text_at(entry, "group");
+        const cv_stage *stage = cv_find_stage(name);
+        cv_past_call *past = &history->calls[history->count++];
+        *past = (cv_past_call){{stage, .group = *group || (stage && stage->outputs) ? group : NULL},
+                               name,
+                               json_object_get(entry, "parameters"),
+                               json_object_get(run, "seed")};
+        if (stage)
+            cv_values_from_json(stage->options, past->parameters, past->call.values);
+    }
+}
+
+static void release_json(void *owner) {
+    json_decref(*(json_t **)owner);
+}
+
+cv_history cv_read_history(const char *provenance, cv_arena *arena) {
+    json_t **owner = cv_arena_object(arena, sizeof(json_t *), release_json);
+    if (!owner)
+        return (cv_history){0};
+    cv_history history = {.provenance = *owner = json_loads(provenance, 0, NULL)};
+    int64_t count = 0;
+    for (const json_t *run = history.provenance; run; run = run_behind(run, 0))
+        count += (int64_t)json_array_size(json_object_get(run, "stages"));
+    history.calls = cv_arena_alloc(arena, count, sizeof *history.calls);
+    if (history.calls)
+        add_calls(&history, history.provenance);
+    return history;
+}
+
+const cv_past_call *cv_find_writer(const cv_history *history, const char *group) {
+    for (int i = history->count - 1; i >= 0; i--)
+        if (history->calls[i].call.group && strcmp(history->calls[i].call.group, group) == 0)
+            return &history->calls[i];
+    return NULL;
+}
+
+/* Among the stages behind the models that this run and the runs before it read. */
+static const cv_stage *find_in_models(const json_t *run, const char *group, bool is_model) {
+    const json_t *entries = json_object_get(run, "stages");
+    for (size_t i = 0; is_model && i < json_array_size(entries); i++)
+        if (strcmp(cv_text_at(json_array_get(entries, i), "group"), group) == 0)
+            return cv_find_stage(cv_text_at(json_array_get(entries, i), "stage"));
+    const cv_stage *stage = NULL;
+    for (size_t i = 0;
+         !(stage && stage->replay) && i < json_array_size(json_object_get(run, "inputs")); i++)
+        stage = find_in_models(run_behind(run, i), group, is_model || i > 0);
+    return stage && stage->replay ? stage : NULL;
+}
+
+const cv_stage *cv_stage_of_group(const cv_history *history, const char *group) {
+    const cv_past_call *writer = cv_find_writer(history, group);
+    const cv_stage *stage =
+        writer ? writer->call.stage : find_in_models(history->provenance, group, false);
+    return stage || writer ? stage : cv_find_stage(group);
+}
+
+void cv_describe_results(cv_dataset *dataset) {
+    cv_arena arena = {.error = dataset->arena.error};
+    const cv_history history = cv_read_history(dataset->provenance, &arena);
+    for (int i = 0; i < dataset->results.count; i++) {
+        cv_array *array = &dataset->results.items[i];
+        const int length = cv_group_length(array->path);
+        const cv_stage *stage =
+            cv_stage_of_group(&history, cv_arena_format(&arena, "%.*s", length, array->path));
+        if (stage)
+            array->output = cv_find_output(stage, array->path + length + !!array->path[length]);
+    }
+    cv_arena_free(&arena);
+}

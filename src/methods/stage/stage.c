@@ -1,0 +1,61 @@
+#include "methods/stage/stage.h"
+
+#include <string.h>
+
+#include "methods/stage_list.h" /* made by src/methods/meson.build */
+
+#define DECLARE(name) extern const cv_stage cv_##name##_stage;
+#define ADDRESS(name) &cv_##name##_stage,
+CV_EACH_STAGE(DECLARE)
+const cv_stage *const cv_stages[] = {CV_EACH_STAGE(ADDRESS) NULL};
+
+const cv_stage *cv_find_stage(const char *name) {
+    const cv_stage *const *stage = cv_stages;
+    while (*stage && strcmp((*stage)->name, name) != 0)
+        stage++;
+    return *stage;
+}
+
+const cv_output *cv_find_output(const cv_stage *stage, const char *name) {
+    for (const cv_output *output = stage->outputs; output && output->name; output++)
+        if (strcmp(output->name, name) == 0)
+            return output;
+    return NULL;
+}
+
+int cv_find_option(const cv_stage *stage, const char *name) {
+    for (int i = 0; stage->options[i].name; i++)
+        if (strcmp(stage->options[i].name, name) == 0)
+            return i;
+    return -1;
+}
+
+const char *cv_output_names(const cv_stage *stage, cv_arena *arena) {
+    const char *list = "";
+    for (const cv_output *output = stage->outputs; output->name; output++)
+        list = cv_arena_format(arena, "%s%s%s", list, *list ? ", " : "", output->name);
+    return list;
+}
+
+const char *cv_stage_names(bool (*test)(const cv_stage *), const char *last_word, cv_arena *arena) {
+    const char *list = "";
+    const char *last = "";
+    for (const cv_stage *const *stage = cv_stages; *stage; stage++) {
+        if (!test(*stage))
+            continue;
+        list = cv_arena_format(arena, "%s%s%s", list, *list ? ", " : "", last);
+        last = (*stage)->name;
+    }
+    return *list ? cv_arena_format(arena, "%s %s %s", list, last_word, last) : last;
+}
+
+bool cv_always(const cv_value *values) {
+    (void)values;
+    return true;
+}
+
+bool cv_searches_by_cosine(const cv_call *call) {
+    const int metric = cv_find_option(call->stage, "--metric");
+    return metric >= 0 &&
+           cv_is_choice(&call->stage->options[metric], &call->values[metric], "cosine");
+}
