@@ -1,23 +1,24 @@
-/* Finds the provenance in whichever of our outputs it is given. */
+#include "io/provenance.h"
+
 #include <stdio.h>
 #include <sys/stat.h>
 
 #include "io/atomic/staged_folder.h"
+#include "io/formats/anndata/write.h"
 #include "io/formats/result/layout.h"
 
 enum {
     MAX_PROVENANCE = 64 << 20
 };
 
-static const char anndata_place[] = "/uns/cudaverse/provenance";
 static const char remedy[] = "name a .h5 or .h5ad file, a folder or a provenance file that "
                              "cudaverse wrote";
 
 static void read_from_hdf5(const cv_source *source, char **json) {
     cv_hdf5 file = {0};
     if (cv_hdf5_open(source, &file) == CV_OK) {
-        if (cv_hdf5_is_dataset(&file, anndata_place))
-            cv_read_text_dataset(&file, anndata_place, json);
+        if (cv_hdf5_is_dataset(&file, CV_H5AD_PROVENANCE))
+            cv_read_text_dataset(&file, CV_H5AD_PROVENANCE, json);
         else if (!cv_hdf5_attribute_is(&file, "/", "format", CV_RESULT_FORMAT))
             cv_refuse(source, "is not a cudaverse result; %s", remedy);
         else if (!cv_result_check_version(&file))

@@ -1,11 +1,10 @@
 /* Recognises an input by its content and hands it to the reader of its format. */
-#include <stdlib.h>
+#include "io/read.h"
 
 #include "io/format_list.h"
 #include "io/formats/result/result.h"
 #include "io/source/checksum.h"
 #include "io/source/unsupported.h"
-#include "io/store/reading_mark.h"
 #include "io/text/name_file.h"
 
 /* The first format in this container that recognises the input; else the one that takes the rest,
@@ -50,7 +49,6 @@ static void read_store(const cv_source *source, cv_input *input) {
     if (cv_check_flags(source, "an HDF5 file", CV_FLAG_DATASET | CV_FLAG_FEATURE_TYPE))
         return;
     cv_hdf5 file;
-    cv_mark_reading(source->options->path);
     if (!cv_hdf5_open(source, &file)) {
         const cv_format *format =
             recognise(CV_IN_STORE, &(cv_opened_input){source, .store = &file});
@@ -66,7 +64,6 @@ static void read_store(const cv_source *source, cv_input *input) {
         cv_check_flags(source, "not 10x output", format->flags);
     }
     cv_hdf5_close(&file);
-    cv_mark_reading(NULL);
 }
 
 static void read_file(const cv_source *source, void *input) {

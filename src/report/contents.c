@@ -4,7 +4,6 @@
 
 #include "cli/process.h"
 #include "io/formats/result/axes_read.h"
-#include "io/store/reading_mark.h"
 
 enum {
     BAND_VALUES = 1 << 17,
@@ -131,7 +130,6 @@ static void find_embeddings(result_contents *contents) {
 
 cv_status open_contents(const char *path, result_contents *contents, cv_error *error) {
     *contents = (result_contents){.options = {.path = path, .flag_prefix = "--"}, .error = error};
-    cv_mark_reading(path);
     if (cv_source_open(&contents->options, &contents->source, error) || open_result(contents) ||
         read_outline(contents) || cv_hdf5_list(&contents->file, is_group_array, &contents->paths))
         return error->status;
@@ -155,7 +153,6 @@ void close_contents(result_contents *contents) {
     json_decref(contents->provenance);
     cv_hdf5_close(&contents->file);
     cv_source_close(&contents->source);
-    cv_mark_reading(NULL);
 }
 
 static cv_status open_array(result_contents *contents, const char *group, const char *name,

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "engine/chain/chain.h"
+#include "io/atomic/staged_folder.h"
 
 static json_t *describe_seconds(double seconds) {
     return json_real(round(seconds * 1e6) / 1e6);

@@ -6,11 +6,11 @@
 #include <unistd.h>
 
 static bool is_folder(const cv_staged_output *output) {
-    return output->named->form == CV_FORM_FOLDER;
+    return output->named->holds == CV_ALL_TABLES;
 }
 
 static bool is_file(const cv_staged_output *output) {
-    return !is_folder(output) && output->named->form != CV_FORM_STDOUT;
+    return !is_folder(output) && !output->named->is_stdout;
 }
 
 cv_status cv_stage_outputs(const cv_request *request, cv_publication *staged, cv_error *error) {

@@ -52,9 +52,9 @@ static void check_file(const cv_request *request, const char *path, const char *
 static void check_against_inputs(const cv_request *request, const cv_named_output *output,
                                  cv_arena *arena) {
     struct stat facts;
-    if (output->form == CV_FORM_FOLDER) {
+    if (output->holds == CV_ALL_TABLES) {
         check_folder(request, output->path, arena);
-    } else if (output->form != CV_FORM_STDOUT) {
+    } else if (!output->is_stdout) {
         /* An earlier provenance beside it is removed, wherever the new one goes. */
         const char *beside = cv_provenance_beside(output->path, arena);
         check_file(request, output->path, output->path, arena->error);

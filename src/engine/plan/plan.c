@@ -58,9 +58,9 @@ static cv_status check_stdin(const cv_request *request, cv_error *error) {
 /* A folder holds its own provenance, and standard output has no place for one. */
 static void place_provenance(cv_request *request) {
     int first = 0;
-    while (first < request->output_count && request->outputs[first].form == CV_FORM_STDOUT)
+    while (first < request->output_count && request->outputs[first].is_stdout)
         first++;
-    if (first < request->output_count && request->outputs[first].form != CV_FORM_FOLDER)
+    if (first < request->output_count && request->outputs[first].holds != CV_ALL_TABLES)
         request->provenance_path =
             cv_provenance_beside(request->outputs[first].path, &request->arena);
 }
@@ -69,11 +69,11 @@ static cv_status plan_outputs(cv_request *request, cv_error *error) {
     if (request->output_count == 0 && !request->returns_dataset)
         return cv_fail(error, CV_USAGE, "the results have nowhere to go; add -o NAME.h5");
     /* Open MPI 5's mpirun can move the start of a line from standard output to standard error. */
-    if (request->wants_ranks && cv_has_output(request, CV_FORM_STDOUT))
+    if (request->wants_ranks && cv_prints_table(request))
         return cv_fail(error, CV_USAGE,
                        "with --mpi the launcher relays standard output and can damage a table; "
                        "replace -o - with -o NAME.tsv");
-    if (request->table && !cv_has_text_output(request))
+    if (request->table && !cv_has_output(request, CV_ONE_TABLE))
         return cv_fail(error, CV_USAGE,
                        "--table chooses what a text output holds, and there is none; add -o "
                        "NAME.tsv or drop it");
@@ -84,7 +84,7 @@ static cv_status plan_outputs(cv_request *request, cv_error *error) {
     else if (strcmp(request->provenance_path, "-") == 0)
         return cv_fail(error, CV_USAGE,
                        "--provenance is '-'; name a file, which 'cudaverse provenance' can print");
-    request->input.wants_annotations = cv_has_output(request, CV_FORM_ANNDATA);
+    request->input.wants_annotations = cv_has_output(request, CV_WHOLE_DATASET);
     return error->status;
 }
 

@@ -94,53 +94,31 @@ cv_read_options *cv_reading_options(const cv_request *request, int option) {
     return file->options;
 }
 
-static const cv_named_output endings[] = {
-    {".h5", .form = CV_FORM_RESULT},
-    {".h5ad", .form = CV_FORM_ANNDATA},
-    {".tsv", CV_FORM_TEXT, CV_TSV, false},
-    {".tsv.gz", CV_FORM_TEXT, CV_TSV, true},
-    {".csv", CV_FORM_TEXT, CV_CSV, false},
-    {".csv.gz", CV_FORM_TEXT, CV_CSV, true},
-    {".mtx", CV_FORM_TEXT, CV_MATRIX_MARKET, false},
-    {".mtx.gz", CV_FORM_TEXT, CV_MATRIX_MARKET, true},
-    {"/", .form = CV_FORM_FOLDER},
-};
-
-static const cv_named_output *find_form(const char *path) {
-    static const cv_named_output standard_output = {"-", CV_FORM_STDOUT, CV_TSV, false};
-    const size_t length = strlen(path);
-    for (size_t i = 0; i < sizeof endings / sizeof *endings; i++) {
-        const size_t ending = strlen(endings[i].path);
-        if (length >= ending && strcasecmp(path + length - ending, endings[i].path) == 0)
-            return &endings[i];
-    }
-    return strcmp(path, "-") == 0 ? &standard_output : NULL;
-}
-
 cv_status cv_add_output(cv_request *request, const char *path, cv_error *error) {
-    const cv_named_output *form = find_form(path);
     const char *ending = strrchr(path, '.');
     if (ending && strcasecmp(ending, ".html") == 0)
         return cv_fail(error, CV_USAGE,
                        "-o is '%s', but a page is made from a result; write -o NAME.h5, and then "
                        "run 'cudaverse report NAME.h5 -o FILE.html'",
                        path);
-    if (!form)
-        return cv_fail(error, CV_USAGE,
-                       "-o is '%s'; use a name that ends in .h5, .h5ad, .csv, .tsv or .mtx (the "
-                       "last three also with .gz), in / for a folder, or - for standard output",
-                       path);
-    if (cv_grow(&request->outputs, &request->output_room, request->output_count + 1, sizeof *form,
-                error))
-        return error->status;
-    request->outputs[request->output_count] = *form;
-    request->outputs[request->output_count++].path = path;
-    return CV_OK;
+    cv_named_output output;
+    if (!cv_name_output(path, &output, error) &&
+        !cv_grow(&request->outputs, &request->output_room, request->output_count + 1, sizeof output,
+                 error))
+        request->outputs[request->output_count++] = output;
+    return error->status;
 }
 
-bool cv_has_output(const cv_request *request, cv_output_form form) {
+bool cv_has_output(const cv_request *request, cv_output_content holds) {
     for (int i = 0; i < request->output_count; i++)
-        if (request->outputs[i].form == form)
+        if (request->outputs[i].holds == holds)
+            return true;
+    return false;
+}
+
+bool cv_prints_table(const cv_request *request) {
+    for (int i = 0; i < request->output_count; i++)
+        if (request->outputs[i].is_stdout)
             return true;
     return false;
 }

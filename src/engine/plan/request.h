@@ -30,21 +30,6 @@ typedef struct {
     bool may_lack_matrix; /* every stage can do with a result's search or graph alone */
 } cv_named_file;
 
-typedef enum {
-    CV_FORM_RESULT,
-    CV_FORM_ANNDATA,
-    CV_FORM_TEXT,
-    CV_FORM_STDOUT,
-    CV_FORM_FOLDER,
-} cv_output_form;
-
-typedef struct {
-    const char *path;
-    cv_output_form form;
-    cv_text_form text;
-    bool gzip;
-} cv_named_output;
-
 /* Must stay at one address. Set the first group directly, and the rest through the functions. */
 typedef struct {
     cv_read_options input;
@@ -93,14 +78,11 @@ cv_status cv_set_group(cv_request *request, const char *group, cv_error *error);
 /* How the file that the option at this position names is to be read. */
 cv_read_options *cv_reading_options(const cv_request *request, int option);
 
-/* The form follows from the path's ending; "-" is a table on `stream_descriptor`. */
+/* The format follows from the path's ending; "-" is a table on `stream_descriptor`. */
 cv_status cv_add_output(cv_request *request, const char *path, cv_error *error);
 
-bool cv_has_output(const cv_request *request, cv_output_form form);
-
-static inline bool cv_has_text_output(const cv_request *request) {
-    return cv_has_output(request, CV_FORM_TEXT) || cv_has_output(request, CV_FORM_STDOUT);
-}
+bool cv_has_output(const cv_request *request, cv_output_content holds);
+bool cv_prints_table(const cv_request *request);
 
 /* In a job, rank 0 alone does. */
 static inline bool cv_writes_outputs(const cv_request *request) {

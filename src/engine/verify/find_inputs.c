@@ -33,7 +33,7 @@ static const char *parent_of(cv_verification *check, const char *path) {
 static const char *climb_from_output(cv_verification *check, const char *folder) {
     const cv_named_output *output = check->request.outputs;
     while (output + 1 < check->request.outputs + check->request.output_count &&
-           output->form != CV_FORM_RESULT)
+           output->holds != CV_RESULT_FILE)
         output++;
     for (const char *part = output->path, *slash = NULL;
          *output->path != '/' && (slash = strchr(part, '/')); part = slash + 1)

@@ -2,7 +2,9 @@
  * `const cv_format cv_NAME_format`, and its meson.build adds each NAME to `formats`. */
 #pragma once
 
+#include "io/formats/content.h"
 #include "io/store_input/read.h"
+#include "io/tables/table.h"
 #include "io/text/text.h"
 
 /* What a format's data lies in. An input is tried as each of these in turn. */
@@ -23,9 +25,10 @@ typedef struct {
     cv_lines *first_block;
 } cv_opened_input;
 
-typedef struct {
+typedef struct cv_format {
     const char *name; /* as the provenance and `info` give it, unless the reader sets another */
 
+    /* Reading. */
     cv_container container;
     /* NULL for a format that takes what no other format in its container recognises. */
     bool (*recognises)(const cv_opened_input *opened);
@@ -33,7 +36,17 @@ typedef struct {
     const char *kind; /* "a table", in the refusal of the other options; NULL in a store */
     /* Fills the matrix and its labels. A failure goes to the source's error. */
     cv_status (*read)(const cv_opened_input *opened, cv_input *input);
-    const cv_hdf5_format *steps; /* CV_IN_STORE: in place of `read`, for cv_read_from_store */
+    const cv_store_steps *steps; /* CV_IN_STORE: in place of `read`, for cv_read_from_store */
     /* CV_IN_FOLDER: whether reading the folder would open this file. */
     bool (*reads_file)(const cv_read_options *options, const struct stat *file);
+
+    /* Writing. */
+    const char *ending; /* of the names that -o gives this format; NULL if it is only read */
+    bool may_gzip;      /* ".gz" may follow the ending, and `write_table` then compresses */
+    cv_output_content holds;
+    /* One of these, by what it holds; a folder's tables are written in `table_format`. */
+    void (*write_table)(const cv_output_table *table, const cv_text_writer *writer);
+    cv_status (*write_dataset)(const cv_dataset *dataset, cv_destination destination,
+                               cv_error *error);
+    const struct cv_format *table_format;
 } cv_format;

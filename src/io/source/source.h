@@ -4,7 +4,8 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
-#include "io/read.h"
+#include "base/dataset.h"
+#include "io/source/options.h"
 
 /* A thread that reads in parallel works on a copy with its own `error`. */
 typedef struct {

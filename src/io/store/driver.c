@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "io/atomic/destination.h"
+#include "io/store/reading_mark.h"
 
 enum {
     DRIVER_NUMBER = 511, /* from the range that HDF5 leaves to private drivers */
@@ -185,6 +186,7 @@ cv_status cv_hdf5_open(const cv_source *source, cv_hdf5 *file) {
                       .base = cv_hdf5_base(source)};
     if (file->base < 0)
         return cv_refuse(source, "is not an HDF5 file; name a .h5 file that cudaverse wrote");
+    cv_mark_reading(file->name);
     hid_t access = access_list(file);
     H5Eset_auto2(H5E_DEFAULT, inspect_failure, file);
     file->id = H5Fopen(file->name, H5F_ACC_RDONLY, access);
@@ -217,6 +219,8 @@ bool cv_hdf5_close(cv_hdf5 *file) {
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
     bool closed = file->id <= 0 || H5Fclose(file->id) >= 0;
     file->id = H5I_INVALID_HID;
+    if (file->source)
+        cv_mark_reading(NULL);
     return closed;
 }
 

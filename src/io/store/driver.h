@@ -34,6 +34,7 @@ typedef struct {
 /* The size of the user block, or -1 if the source is not HDF5. */
 int64_t cv_hdf5_base(const cv_source *source);
 
+/* Sets the calling thread's reading mark until cv_hdf5_close. Close it even after a failure. */
 cv_status cv_hdf5_open(const cv_source *source, cv_hdf5 *file);
 bool cv_hdf5_create(int descriptor, const char *name, cv_hdf5 *file);
 

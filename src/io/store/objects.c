@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-H5I_type_t cv_hdf5_kind(const cv_hdf5 *file, const char *path) {
+static H5I_type_t kind_at(const cv_hdf5 *file, const char *path) {
     hid_t object = H5Oopen(file->id, path, H5P_DEFAULT);
     H5I_type_t kind = object < 0 ? H5I_BADID : H5Iget_type(object);
     cv_hdf5_release(object);
@@ -10,15 +10,15 @@ H5I_type_t cv_hdf5_kind(const cv_hdf5 *file, const char *path) {
 }
 
 bool cv_hdf5_exists(const cv_hdf5 *file, const char *path) {
-    return cv_hdf5_kind(file, path) != H5I_BADID;
+    return kind_at(file, path) != H5I_BADID;
 }
 
 bool cv_hdf5_is_group(const cv_hdf5 *file, const char *path) {
-    return cv_hdf5_kind(file, path) == H5I_GROUP;
+    return kind_at(file, path) == H5I_GROUP;
 }
 
 bool cv_hdf5_is_dataset(const cv_hdf5 *file, const char *path) {
-    return cv_hdf5_kind(file, path) == H5I_DATASET;
+    return kind_at(file, path) == H5I_DATASET;
 }
 
 cv_status cv_hdf5_check_opens(const cv_hdf5 *file, const char *path) {

@@ -11,7 +11,6 @@ enum {
 bool cv_hdf5_exists(const cv_hdf5 *file, const char *path);
 bool cv_hdf5_is_group(const cv_hdf5 *file, const char *path);
 bool cv_hdf5_is_dataset(const cv_hdf5 *file, const char *path);
-H5I_type_t cv_hdf5_kind(const cv_hdf5 *file, const char *path);
 
 /* Refuses an object that is in the file, but that the library cannot open. */
 cv_status cv_hdf5_check_opens(const cv_hdf5 *file, const char *path);

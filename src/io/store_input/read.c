@@ -86,17 +86,17 @@ static void remove_name(cv_names *names, const char *name) {
     names->count = kept;
 }
 
-static void read_chosen(cv_hdf5 *file, const cv_hdf5_format *format, cv_input *input) {
+static void read_chosen(cv_hdf5 *file, const cv_store_steps *steps, cv_input *input) {
     const cv_error *error = file->source->error;
     const cv_orientation stated = file->source->options->orientation;
     remove_name(&input->other_datasets, input->dataset);
     input->transposed = stated == CV_ORIENTATION_TRANSPOSED;
-    if (stated == CV_ORIENTATION_UNSTATED && format->orient && format->orient(file, input))
+    if (stated == CV_ORIENTATION_UNSTATED && steps->orient && steps->orient(file, input))
         return;
     const bool transposed = input->transposed;
-    cv_matrix_reader *reader = format->read ? format->read : cv_hdf5_read_matrix;
+    cv_matrix_reader *reader = steps->read ? steps->read : cv_hdf5_read_matrix;
     /* A row reader can drop columns but not rows, so features in rows rule streaming out. */
-    file->reader = transposed || !format->select_features ? &input->reader : NULL;
+    file->reader = transposed || !steps->select_features ? &input->reader : NULL;
     reader(file, input->dataset, transposed, &input->matrix);
     file->reader = NULL;
     if (error->status)
@@ -104,22 +104,22 @@ static void read_chosen(cv_hdf5 *file, const cv_hdf5_format *format, cv_input *i
     int64_t stored_shape[2];
     stored_shape[transposed] = input->matrix.rows;
     stored_shape[!transposed] = input->matrix.columns;
-    format->complete(file, stored_shape, input);
+    steps->complete(file, stored_shape, input);
     if (transposed)
         cv_swap_labels(input);
-    if (!error->status && format->select_features)
-        format->select_features(file, input);
+    if (!error->status && steps->select_features)
+        steps->select_features(file, input);
 }
 
-cv_status cv_read_from_store(cv_hdf5 *file, const cv_hdf5_format *format, cv_input *input) {
+cv_status cv_read_from_store(cv_hdf5 *file, const cv_store_steps *steps, cv_input *input) {
     const cv_source *source = file->source;
     char path[CV_HDF5_MAX_PATH];
     if (cv_hdf5_list(file, is_listed, &input->other_datasets) ||
         (source->options->dataset ? choose_named(file, &input->other_datasets, path)
-                                  : format->choose(file, &input->other_datasets, path)))
+                                  : steps->choose(file, &input->other_datasets, path)))
         return source->error->status;
     input->dataset = cv_copy_text(path, source->error);
     if (input->dataset)
-        read_chosen(file, format, input);
+        read_chosen(file, steps, input);
     return source->error->status;
 }

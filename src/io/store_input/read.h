@@ -7,7 +7,6 @@
 
 /* What differs between the formats, in the order of the calls. */
 typedef struct {
-    const char *name;
     /* Picks the matrix among `matrices` when --dataset names none, or fails. */
     cv_status (*choose)(cv_hdf5 *file, const cv_names *matrices, char path[CV_HDF5_MAX_PATH]);
     /* Sets input->transposed when no flag did. NULL if the rows are the observations. */
@@ -17,9 +16,9 @@ typedef struct {
     cv_status (*complete)(cv_hdf5 *file, const int64_t stored_shape[2], cv_input *input);
     /* Drops features from the input, which by now has its final orientation. May be NULL. */
     cv_status (*select_features)(cv_hdf5 *file, cv_input *input);
-} cv_hdf5_format;
+} cv_store_steps;
 
-cv_status cv_read_from_store(cv_hdf5 *file, const cv_hdf5_format *format, cv_input *input);
+cv_status cv_read_from_store(cv_hdf5 *file, const cv_store_steps *steps, cv_input *input);
 
 /* Fails with `problem` and its remedies: `remedy` unless that is NULL, and picking a matrix. */
 cv_status cv_refuse_with_choices(const cv_hdf5 *file, const char *problem, const char *remedy,

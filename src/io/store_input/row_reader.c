@@ -8,6 +8,7 @@
 
 #include "io/source/assemble.h"
 #include "io/store/chunk_map.h"
+#include "io/store/reading_mark.h"
 
 enum {
     MODEST_KEPT_BYTES = 1 << 27,
@@ -54,9 +55,11 @@ static cv_status read_block(cv_row_reader *reader, int64_t first, int64_t count,
     cv_error failure = {0};
     self->source.error = &failure;
     *block = (cv_matrix){.rows = count, .columns = self->columns};
+    cv_mark_reading(self->options.path);
     if (!(reader->row_offsets ? read_sparse : read_dense)(self, first, count, block) &&
         self->places)
         cv_keep_columns(block, self->places, self->kept_columns, &failure);
+    cv_mark_reading(NULL);
     reader->bytes_read = self->values.bytes_read + self->indices.bytes_read;
     /* The check for a changed file follows the read, so that it covers it. Its error takes
      * precedence, since a change explains any other. */

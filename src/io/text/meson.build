@@ -1,2 +1,1 @@
-sources += files('blocks.c', 'digits.c', 'name_file.c', 'number.c', 'table.c', 'tables.c', 'text.c',
-  'text_stream.c')
+sources += files('blocks.c', 'digits.c', 'name_file.c', 'number.c', 'text.c', 'writer.c')

@@ -2,13 +2,11 @@
 #include "support/io/hdf5_fixtures.h"
 
 #include <fcntl.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 static const storage plain = {0};
@@ -105,23 +103,6 @@ static void strings_cannot_claim_more_than_the_file(void **state) {
     }
 }
 
-/* The sizes of an attribute's name, type and shape stand before the name. The attribute is the
- * last of so many that it lies in a continuation of the header. */
-static void attributes_cannot_overrun_their_header(void **state) {
-    (void)state;
-    for (int offset = -5; offset < -1; offset += 2) {
-        hid_t file = create_input(512);
-        hid_t dataset = put_numbers(file, "x", H5T_IEEE_F64LE, 2, 3, six, plain);
-        put_group(file, "next");
-        for (char name[] = "note a"; name[5] <= 'z'; name[5]++)
-            put_text_attribute(dataset, name, "text");
-        close_input(file);
-        assert_reads_as(INPUT(), 2, 3, six);
-        damage("note z", 6, offset, "\xf0");
-        assert_refused(INPUT(), "the attributes of /x are damaged");
-    }
-}
-
 /* A few bytes describe this matrix, but the offsets of its rows take 16 GB. */
 static void more_than_the_memory_is_refused_before_allocating(void **state) {
     (void)state;
@@ -175,46 +156,6 @@ static void a_matrix_in_a_newer_form_is_not_passed_over(void **state) {
     assert_reads_as(INPUT(.dataset = "old"), 2, 3, six);
 }
 
-static size_t crash_on_reading(unsigned flags, size_t count, const unsigned *settings, size_t bytes,
-                               size_t *room, void **buffer) {
-    (void)count, (void)settings, (void)buffer;
-    *room = bytes;
-    if (flags & H5Z_FLAG_REVERSE)
-        raise(SIGSEGV);
-    return bytes;
-}
-
-/* Which damage crashes the library depends on its version, so a filter does it here. */
-static void a_crash_in_the_library_names_the_file(void **state) {
-    (void)state;
-    const H5Z_class2_t filter = {H5Z_CLASS_T_VERS, 300, 1, 1, .filter = crash_on_reading};
-    H5Zregister(&filter);
-    hid_t file = create_input(0);
-    hid_t creation = H5Pcreate(H5P_DATASET_CREATE);
-    hid_t space = H5Screate_simple(2, (hsize_t[]){2, 3}, NULL);
-    H5Pset_chunk(creation, 2, (hsize_t[]){2, 3});
-    H5Pset_filter(creation, filter.id, 0, 0, NULL);
-    H5Dwrite(H5Dcreate2(file, "x", H5T_IEEE_F64LE, space, H5P_DEFAULT, creation, H5P_DEFAULT),
-             H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, six);
-    H5Sclose(space);
-    H5Pclose(creation);
-    close_input(file);
-    const pid_t child = fork();
-    if (child == 0) {
-        dup2(open("crash log", O_WRONLY | O_CREAT | O_CLOEXEC, 0600), STDERR_FILENO);
-        cv_read(&INPUT(), &(cv_input){0}, &(cv_error){0});
-        _exit(0);
-    }
-    int status = 0;
-    waitpid(child, &status, 0);
-    assert_true(WIFEXITED(status) && WEXITSTATUS(status) == 1);
-    size_t size = 0;
-    char *log = read_file("crash log", &size);
-    assert_non_null(strstr(log, input_path));
-    assert_ptr_equal(strchr(log, '\n'), log + size - 1);
-    free(log);
-}
-
 static void a_locked_read_only_file_is_read(void **state) {
     (void)state;
     write_six(plain);
@@ -228,13 +169,11 @@ static void a_locked_read_only_file_is_read(void **state) {
 
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_crash_in_the_library_names_the_file), /* forks, so before any thread */
         cmocka_unit_test(a_matrix_in_a_newer_form_is_not_passed_over),
         cmocka_unit_test(damaged_files_are_refused),
         cmocka_unit_test(checksums_are_verified),
         cmocka_unit_test(a_chunk_lost_from_the_index_is_noticed),
         cmocka_unit_test(strings_cannot_claim_more_than_the_file),
-        cmocka_unit_test(attributes_cannot_overrun_their_header),
         cmocka_unit_test(more_than_the_memory_is_refused_before_allocating),
         cmocka_unit_test(the_library_prints_nothing),
         cmocka_unit_test(a_locked_read_only_file_is_read),

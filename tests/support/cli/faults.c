@@ -1,7 +1,7 @@
 /* Preloaded into the program, this makes one call to the system go wrong.
  *
  * - FAULT_IN: "disk" (writes, syncs, links, renames), "memory" (any allocation), "own_memory" (the
- *   program's own) or "thread".
+ *   program's own) "thread", or "hdf5" (opening a dataset).
  * - FAULT_AT: which of those calls, counted from 1.
  * - FAULT_SIGNAL: the signal to send just before it; 0 to have it fail instead.
  * - FAULT_PLAIN: 1 for a file system like NFS, without unnamed files or the exchange of two names.
@@ -60,7 +60,9 @@ static bool fails(const char *kind_of_call, int cause) {
         next_write(log_descriptor, ".", 1);
     if (++calls != target)
         return false;
-    if (signal_number)
+    if (signal_number && !cause)
+        raise(signal_number);
+    else if (signal_number)
         kill(getpid(), signal_number);
     errno = cause;
     return !signal_number;
@@ -128,6 +130,11 @@ long syscall(long number, ...) {
         return -1;
     return (next_syscall ? next_syscall : NEXT(syscall))(number, words[0], words[1], words[2],
                                                          words[3], words[4], words[5]);
+}
+
+/* The signal goes to the calling thread, as a crash inside the library would. */
+int64_t H5Dopen2(int64_t place, const char *path, int64_t access) {
+    return fails("hdf5", 0) ? -1 : NEXT(H5Dopen2)(place, path, access);
 }
 
 #if FAULTS_IN_ALLOCATION

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "io/formats/result/result.h"
+#include "io/read.h"
 #include "support/runner.h"
 
 #define LENGTH(array) (sizeof(array) / sizeof *(array))

@@ -5,7 +5,7 @@
 
 typedef struct {
     bool related;          /* both axes choose from the same entries */
-    bool complete;         /* and the source has every wanted one */
+    bool complete;         /* related, and the source has every wanted entry */
     const int32_t *places; /* of each wanted entry in the source, or -1; NULL if they are equal */
 } cv_alignment;
 

@@ -1,9 +1,10 @@
 /* The elements of AnnData's on-disk format. The first failure stays in `error`, after which these
- * functions do nothing, and those that return memory return NULL or an empty text. */
+ * functions do nothing. */
 #pragma once
 
+#include "base/dataset.h"
+#include "io/atomic/destination.h"
 #include "io/store/writer.h"
-#include "io/write.h"
 
 typedef struct {
     cv_hdf5_store store;

@@ -1,7 +1,7 @@
 /* An AnnData file that is being filled from a dataset, and the keys that its results get there. */
 #pragma once
 
-#include "io/formats/anndata/frame.h"
+#include "io/formats/anndata/data_frame.h"
 #include "methods/stage/history.h"
 
 enum {
@@ -13,7 +13,7 @@ typedef struct {
     cv_anndata file;
     const cv_dataset *dataset;
     cv_history history;
-    cv_frame frames[2];
+    cv_data_frame frames[2];
 } cv_h5ad;
 
 const char *cv_h5ad_group(cv_h5ad *out, const cv_array *array);

@@ -1,3 +1,3 @@
 formats += 'h5ad'
-sources += files('alignment.c', 'anndata.c', 'frame.c', 'keys.c', 'neighbours.c', 'uns.c', 'read.c',
-  'write.c')
+sources += files('alignment.c', 'anndata.c', 'data_frame.c', 'keys.c', 'neighbours.c', 'read.c',
+  'uns.c', 'write.c')

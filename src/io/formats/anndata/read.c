@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 #include <stdio.h>
 
+#include "io/formats/anndata/write.h"
 #include "io/formats/format.h"
 #include "io/store_input/table.h"
 
@@ -92,7 +93,7 @@ static cv_status add_labels(cv_hdf5 *file, const int64_t stored_shape[2], cv_inp
     return file->source->error->status;
 }
 
-static const cv_hdf5_format steps = {.choose = choose_x, .complete = add_labels};
+static const cv_store_steps steps = {.choose = choose_x, .complete = add_labels};
 
 const cv_format cv_h5ad_format = {
     .name = "h5ad",
@@ -100,4 +101,7 @@ const cv_format cv_h5ad_format = {
     .recognises = is_h5ad,
     .flags = CV_FLAG_DATASET,
     .steps = &steps,
+    .ending = ".h5ad",
+    .holds = CV_WHOLE_DATASET,
+    .write_dataset = cv_write_h5ad,
 };

@@ -1,5 +1,7 @@
 /* Where each result goes in an AnnData file: under the key in its description, and else by its
  * axes. docs/outputs.md has the map as a table. */
+#include "io/formats/anndata/write.h"
+
 #include <stdio.h>
 
 #include "io/formats/anndata/alignment.h"
@@ -29,7 +31,7 @@ static bool as_categories(cv_h5ad *out, const cv_array *labels, cv_annotation *c
     return true;
 }
 
-static void put_column(cv_h5ad *out, cv_frame *frame, const cv_array *array,
+static void put_column(cv_h5ad *out, cv_data_frame *frame, const cv_array *array,
                        const int32_t *places) {
     const bool real = array->type == CV_FLOAT64 || array->type == CV_FLOAT32;
     cv_annotation column = {.values = {real ? CV_CELLS_REAL : CV_CELLS_SIGNED, array->shape[0],
@@ -42,7 +44,7 @@ static void put_column(cv_h5ad *out, cv_frame *frame, const cv_array *array,
             all[row] = row;
         places = all;
     }
-    cv_frame_add(frame, cv_h5ad_key(out, array), &column, places);
+    cv_data_frame_add(frame, cv_h5ad_key(out, array), &column, places);
 }
 
 /* Kept columns with a key of their own become a boolean column of var. */
@@ -68,15 +70,15 @@ static void put_column_mask(cv_h5ad *out, const cv_array *chosen) {
             by_origin[origins[i] - base] = 1;
     for (int64_t i = 0; i < axis->count; i++)
         places[i] = (int32_t)cv_axis_origin(axis, i);
-    cv_frame_add(&out->frames[VAR], cv_h5ad_key(out, chosen),
-                 &(cv_annotation){.values = {CV_CELLS_BOOLEAN, span, 1, .numbers = by_origin}},
-                 places);
+    cv_data_frame_add(&out->frames[VAR], cv_h5ad_key(out, chosen),
+                      &(cv_annotation){.values = {CV_CELLS_BOOLEAN, span, 1, .numbers = by_origin}},
+                      places);
 }
 
 static void put_by_axes(cv_h5ad *out, const cv_array *array) {
     static const char *const tables[] = {[OBS] = "obsm", [VAR] = "varm"};
     for (int side = OBS; side <= VAR && array->rank > 0; side++) {
-        cv_frame *frame = &out->frames[side];
+        cv_data_frame *frame = &out->frames[side];
         const cv_alignment rows = cv_align(&out->file, &array->axes[0], &frame->axis);
         if (!rows.related)
             continue;
@@ -187,10 +189,10 @@ cv_status cv_write_h5ad(const cv_dataset *dataset, cv_destination destination, c
     const cv_labelled_matrix *x = has_all_rows(&out, &dataset->layers[CV_EXPRESSION])
                                       ? &dataset->layers[CV_EXPRESSION]
                                       : &dataset->current;
-    cv_frame_begin(file, "obs", &dataset->current.axes[0], dataset->results.count,
-                   &out.frames[OBS]);
-    cv_frame_begin(file, "var", x->matrix.rows ? &x->axes[1] : &dataset->features,
-                   dataset->results.count, &out.frames[VAR]);
+    cv_data_frame_begin(file, "obs", &dataset->current.axes[0], dataset->results.count,
+                        &out.frames[OBS]);
+    cv_data_frame_begin(file, "var", x->matrix.rows ? &x->axes[1] : &dataset->features,
+                        dataset->results.count, &out.frames[VAR]);
     put_matrices(&out, x);
     for (int i = 0; i < dataset->results.count && cv_anndata_ok(file); i++)
         put_array(&out, &dataset->results.items[i]);
@@ -199,7 +201,7 @@ cv_status cv_write_h5ad(const cv_dataset *dataset, cv_destination destination, c
     cv_h5ad_put_parameters(&out);
     /* An .h5ad keeps its index; scanpy names the genes of other files by their symbols. */
     const bool by_symbol = strcmp(cv_text_at(out.history.first_input, "format"), "h5ad") != 0;
-    cv_frame_finish(&out.frames[OBS], by_symbol, dataset->index_base);
-    cv_frame_finish(&out.frames[VAR], by_symbol, dataset->index_base);
+    cv_data_frame_finish(&out.frames[OBS], by_symbol, dataset->index_base);
+    cv_data_frame_finish(&out.frames[VAR], by_symbol, dataset->index_base);
     return cv_anndata_finish(file);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "io/formats/csv/fields.h"
+#include "io/formats/format.h"
 
 /* Columns are numbered as in the file, from 0. */
 typedef struct {
@@ -63,3 +64,5 @@ void cv_csv_parse_block(const cv_csv_layout *layout, const cv_lines *lines, cv_c
 
 /* Drops a last row that adds up the others, and notes other summaries. The input is as stored. */
 cv_status cv_csv_handle_totals(cv_input *input, cv_error *error);
+
+void cv_write_csv(const cv_output_table *table, const cv_text_writer *writer);

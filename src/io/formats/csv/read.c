@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "io/formats/csv/csv.h"
-#include "io/formats/format.h"
 #include "io/source/assemble.h"
 #include "io/text/blocks.h"
 
@@ -263,4 +262,8 @@ const cv_format cv_csv_format = {
     .flags = CV_FLAGS_OF_TABLES,
     .kind = "a table",
     .read = read_table,
+    .ending = ".csv",
+    .may_gzip = true,
+    .holds = CV_ONE_TABLE,
+    .write_table = cv_write_csv,
 };

@@ -122,7 +122,7 @@ static cv_status add_names(cv_hdf5 *file, const int64_t stored_shape[2], cv_inpu
     return file->source->error->status;
 }
 
-const cv_hdf5_format cv_plain_hdf5_steps = {
+const cv_store_steps cv_plain_hdf5_steps = {
     .choose = choose_only, .orient = check_writer, .complete = add_names};
 
 const cv_format cv_plain_hdf5_format = {

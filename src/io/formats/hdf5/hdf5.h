@@ -4,4 +4,4 @@
 #include "io/store_input/read.h"
 
 /* Also for the matrices that other tools add to a file of another format. */
-extern const cv_hdf5_format cv_plain_hdf5_steps;
+extern const cv_store_steps cv_plain_hdf5_steps;

@@ -59,7 +59,7 @@ static cv_status add_labels(cv_hdf5 *file, const int64_t stored_shape[2], cv_inp
     return file->source->error->status;
 }
 
-static const cv_hdf5_format steps = {.choose = choose_main,
+static const cv_store_steps steps = {.choose = choose_main,
                                      .orient = put_cells_in_rows,
                                      .read = read_matrix,
                                      .complete = add_labels};

@@ -32,6 +32,7 @@ typedef struct {
 
 bool cv_is_matrix_market(const cv_opened_input *opened);
 cv_status cv_read_matrix_market(const cv_opened_input *opened, cv_input *input);
+void cv_write_matrix_market(const cv_output_table *table, const cv_text_writer *writer);
 
 /* Leaves in `lines` the rest of the block that held the size line. */
 cv_status cv_mtx_parse_header(cv_text *text, cv_lines *lines, cv_mtx_header *header,

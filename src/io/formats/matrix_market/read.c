@@ -176,4 +176,8 @@ const cv_format cv_matrix_market_format = {
     .recognises = cv_is_matrix_market,
     .kind = "Matrix Market text",
     .read = cv_read_matrix_market,
+    .ending = ".mtx",
+    .may_gzip = true,
+    .holds = CV_ONE_TABLE,
+    .write_table = cv_write_matrix_market,
 };

@@ -61,7 +61,7 @@ static cv_status add_names(cv_hdf5 *file, const int64_t stored_shape[2], cv_inpu
     return file->source->error->status;
 }
 
-static const cv_hdf5_format steps = {.choose = choose_block, .complete = add_names};
+static const cv_store_steps steps = {.choose = choose_block, .complete = add_names};
 
 const cv_format cv_pandas_format = {
     .name = "hdf5",

@@ -6,9 +6,9 @@
 typedef struct {
     cv_axis axis;
     int64_t source;
-    int32_t *index;   /* as stored but from 0, until it becomes `labels.origins` or the picks */
-    cv_labels labels; /* empty unless this axis is a base, which others may pick from */
-    bool is_settled;
+    int32_t *index;   /* as stored but from 0, until it becomes `labels.origins` or the subset */
+    cv_labels labels; /* empty unless this axis is a base, which others may select from */
+    bool is_linked;
 } stored_axis;
 
 struct cv_axis_table {
@@ -64,7 +64,7 @@ static cv_status read_axis(cv_hdf5 *file, int axis, int index_base, stored_axis 
 }
 
 /* Turns the origins of `stored` into places in `base`, if that has them all. */
-static bool pick_from(const stored_axis *base, stored_axis *stored, cv_error *error) {
+static bool select_from(const stored_axis *base, stored_axis *stored, cv_error *error) {
     const int64_t count = stored->axis.count;
     int64_t end = 0;
     for (int64_t i = 0; i < count; i++)
@@ -91,9 +91,11 @@ static bool is_whole_of(const stored_axis *base, const stored_axis *stored) {
            (!origins || memcmp(origins, stored->index, base->axis.count * sizeof *origins) == 0);
 }
 
-static cv_status settle(cv_hdf5 *file, cv_axis_table *table, int position) {
+/* Makes the axis a selection from a base with the same source, or else a base with its own labels.
+ */
+static cv_status link_to_base(cv_hdf5 *file, cv_axis_table *table, int position) {
     stored_axis *stored = &table->axes[position];
-    stored->is_settled = true;
+    stored->is_linked = true;
     stored->axis.subset = stored->index;
     if (!stored->source)
         return CV_OK;
@@ -101,7 +103,7 @@ static cv_status settle(cv_hdf5 *file, cv_axis_table *table, int position) {
         if (base->source != stored->source || base->axis.labels != &base->labels)
             continue;
         const bool is_whole = is_whole_of(base, stored);
-        if (is_whole || (stored->index && pick_from(base, stored, file->source->error))) {
+        if (is_whole || (stored->index && select_from(base, stored, file->source->error))) {
             stored->axis.subset = is_whole ? NULL : stored->index;
             stored->axis.labels = &base->labels;
             return CV_OK;
@@ -113,14 +115,15 @@ static cv_status settle(cv_hdf5 *file, cv_axis_table *table, int position) {
     return cv_read_axis_names(file, position + 1, stored->axis.count, &stored->labels);
 }
 
-/* Whole sides come first and then the longer selections, since later ones pick from those. */
-static int next_to_settle(const cv_axis_table *table) {
+/* Whole sides come first and then the longer selections, since the shorter ones select from those.
+ */
+static int next_to_link(const cv_axis_table *table) {
     int next = -1;
     int64_t longest = 0;
     for (int i = 0; i < table->count; i++) {
         const stored_axis *stored = &table->axes[i];
         const int64_t length = stored->index ? stored->axis.count : INT64_MAX;
-        if (!stored->is_settled && length > longest) {
+        if (!stored->is_linked && length > longest) {
             next = i;
             longest = length;
         }
@@ -139,7 +142,7 @@ static void free_table(void *object) {
 const cv_axis_table *cv_read_axis_table(cv_hdf5 *file, int index_base, cv_arena *arena) {
     const cv_error *error = file->source->error;
     int count = 0;
-    while (cv_hdf5_kind(file, cv_axis_path(count + 1).text) == H5I_GROUP)
+    while (cv_hdf5_is_group(file, cv_axis_path(count + 1).text))
         count++;
     if (count < CV_FEATURE_AXIS)
         refuse_axis(file, count + 1);
@@ -150,8 +153,8 @@ const cv_axis_table *cv_read_axis_table(cv_hdf5 *file, int index_base, cv_arena 
     table->count = count;
     for (int i = 0; i < count && !error->status; i++)
         read_axis(file, i + 1, index_base, &table->axes[i]);
-    for (int next = 0; !error->status && (next = next_to_settle(table)) >= 0;)
-        settle(file, table, next);
+    for (int next = 0; !error->status && (next = next_to_link(table)) >= 0;)
+        link_to_base(file, table, next);
     return error->status ? NULL : table;
 }
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "io/formats/result/result_file.h"
+#include "io/formats/result/writer.h"
 
 enum {
     MIN_PARALLEL_NAMES = 1 << 16

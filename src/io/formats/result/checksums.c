@@ -25,31 +25,31 @@ cv_status cv_put_checksum(json_t *checksums, const char *path, uint64_t checksum
     return CV_OK;
 }
 
-static void absorb(layout_walk *walk, const void *bytes, size_t size) {
+static void hash_bytes(layout_walk *walk, const void *bytes, size_t size) {
     walk->checksum = XXH3_64bits_withSeed(bytes, size, walk->checksum);
 }
 
-/* Ours are one text or a few integers; any other kind counts by its name. */
-static herr_t absorb_attribute(hid_t object, const char *name, const H5A_info_t *facts,
-                               void *argument) {
+/* Our attributes are one text or a few integers; any other kind counts by its name. */
+static herr_t hash_attribute(hid_t object, const char *name, const H5A_info_t *facts,
+                             void *argument) {
     (void)object, (void)facts;
     layout_walk *walk = argument;
     char text[CV_HDF5_MAX_PATH];
     int64_t numbers[CV_AXES_PER_ARRAY];
     if (strcmp(name, CV_PROVENANCE_CHECKSUM) == 0)
         return 0;
-    absorb(walk, name, strlen(name));
+    hash_bytes(walk, name, strlen(name));
     if (cv_hdf5_text_attribute(walk->file, walk->path, name, text)) {
-        absorb(walk, text, strlen(text));
+        hash_bytes(walk, text, strlen(text));
         return 0;
     }
     for (int count = 1; count <= CV_AXES_PER_ARRAY; count++)
         if (cv_hdf5_integer_attribute(walk->file, walk->path, name, count, numbers))
-            absorb(walk, numbers, count * sizeof *numbers);
+            hash_bytes(walk, numbers, count * sizeof *numbers);
     return 0;
 }
 
-static void absorb_dataset(layout_walk *walk, hid_t dataset) {
+static void hash_dataset(layout_walk *walk, hid_t dataset) {
     hid_t type = H5Dget_type(dataset);
     hid_t space = H5Dget_space(dataset);
     hsize_t shape[H5S_MAX_RANK] = {0};
@@ -57,8 +57,8 @@ static void absorb_dataset(layout_walk *walk, hid_t dataset) {
     const H5T_class_t class = H5Tget_class(type);
     const int64_t facts[] = {class, (int64_t)H5Tget_size(type), H5Tget_order(type),
                              class == H5T_INTEGER ? H5Tget_sign(type) : 0};
-    absorb(walk, facts, sizeof facts);
-    absorb(walk, shape, cv_max(rank, 0) * sizeof *shape);
+    hash_bytes(walk, facts, sizeof facts);
+    hash_bytes(walk, shape, cv_max(rank, 0) * sizeof *shape);
     cv_hdf5_release(space);
     cv_hdf5_release(type);
 }
@@ -72,8 +72,8 @@ static herr_t visit(hid_t root, const char *path, const H5L_info_t *link, void *
     if (link->type == H5L_TYPE_HARD) {
         hid_t object = H5Oopen(root, path, H5P_DEFAULT);
         if (H5Iget_type(object) == H5I_DATASET)
-            absorb_dataset(walk, object);
-        if (H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_INC, NULL, absorb_attribute, walk) < 0)
+            hash_dataset(walk, object);
+        if (H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_INC, NULL, hash_attribute, walk) < 0)
             walk->checksum = 0;
         cv_hdf5_release(object);
     }

@@ -1,3 +1,3 @@
-formats += 'result_file'
-sources += files('axes_read.c', 'axes_write.c', 'checksums.c', 'format.c', 'layout.c',
-  'result_read.c', 'result_write.c', 'stored_result.c')
+formats += 'result'
+sources += files('axes_read.c', 'axes_write.c', 'checksums.c', 'layout.c', 'read.c',
+  'stored_result.c', 'write.c')

@@ -1,9 +1,8 @@
 /* Reading and writing result files. HDF5 is not thread-safe: one of these calls at a time. */
 #pragma once
 
-#include "io/atomic/staged_folder.h"
-#include "io/read.h"
-#include "io/write.h"
+#include "base/dataset.h"
+#include "io/atomic/destination.h"
 
 /* Fills `stored`, the size and the checksum from a result file, and reads no matrix. */
 cv_status cv_read_model(const char *path, cv_input *input, cv_error *error);
@@ -12,14 +11,10 @@ cv_status cv_read_model(const char *path, cv_input *input, cv_error *error);
  * want of memory is a failure, which then replaces any in `error`. */
 bool cv_result_lacks_matrix(const char *path, cv_error *error);
 
-/* The JSON text in any of our outputs that holds it, or in a provenance file; the caller frees it.
- */
-cv_status cv_read_provenance(const char *path, char **json, cv_error *error);
-
 /* Whether the file keeps this name at its top level for itself. */
 bool cv_result_reserves(const char *name);
 
-/* A result file in the making. What its axes point at must last until cv_result_seal. */
+/* A result file that is being written. What its axes point at must last until cv_result_seal. */
 typedef struct cv_result_file cv_result_file;
 
 /* Close the file even after a failure. */

@@ -5,12 +5,15 @@
 #include <string.h>
 
 #include "base/names.h"
-#include "io/formats/result/result_file.h"
+#include "io/formats/result/writer.h"
+#include "io/store/reading_mark.h"
 
 enum {
     BAND_BYTES = 16 << 20
 };
 
+/* The file stays open while the chain is recomputed, so only the functions that read it set the
+ * reading mark: a crash in between is not the file's doing. */
 struct cv_stored_result {
     cv_read_options options;
     cv_source source;
@@ -29,12 +32,14 @@ cv_status cv_stored_result_open(const char *path, cv_stored_result **result, cv_
     if (!cv_source_open(&opened->options, &opened->source, error) &&
         !cv_result_open(&opened->source, &opened->file))
         cv_read_text_dataset(&opened->file, "/provenance", &opened->provenance);
+    cv_mark_reading(NULL);
     return error->status;
 }
 
 void cv_stored_result_close(cv_stored_result *result) {
     if (!result)
         return;
+    cv_mark_reading(result->options.path);
     cv_hdf5_close(&result->file);
     cv_source_close(&result->source);
     for (int64_t i = 0; i < result->count; i++)
@@ -46,8 +51,10 @@ void cv_stored_result_close(cv_stored_result *result) {
 
 const char *cv_stored_result_provenance(const cv_stored_result *result, bool *is_intact) {
     const uint64_t checksum = XXH3_64bits(result->provenance, strlen(result->provenance));
+    cv_mark_reading(result->options.path);
     *is_intact = cv_hdf5_attribute_is(&result->file, "/", CV_PROVENANCE_CHECKSUM,
                                       cv_spell_checksum(checksum).text);
+    cv_mark_reading(NULL);
     return result->provenance;
 }
 
@@ -55,22 +62,29 @@ bool cv_stored_result_has_header(const cv_stored_result *result, int index_base,
                                  const char *matrix_path) {
     const cv_hdf5 *file = &result->file;
     int64_t stored_base = -1;
+    cv_mark_reading(result->options.path);
     cv_hdf5_integer_attribute(file, "/", "index_base", 1, &stored_base);
-    return stored_base == index_base &&
-           (matrix_path ? cv_hdf5_attribute_is(file, "/", CV_RESULT_CURRENT_MATRIX, matrix_path)
-                        : !cv_hdf5_has_attribute(file, "/", CV_RESULT_CURRENT_MATRIX));
+    const bool matches =
+        stored_base == index_base &&
+        (matrix_path ? cv_hdf5_attribute_is(file, "/", CV_RESULT_CURRENT_MATRIX, matrix_path)
+                     : !cv_hdf5_has_attribute(file, "/", CV_RESULT_CURRENT_MATRIX));
+    cv_mark_reading(NULL);
+    return matches;
 }
 
 bool cv_stored_result_is_group(const cv_stored_result *result, const char *path) {
-    return cv_hdf5_is_group(&result->file, path);
+    cv_mark_reading(result->options.path);
+    const bool is_group = cv_hdf5_is_group(&result->file, path);
+    cv_mark_reading(NULL);
+    return is_group;
 }
 
 /* `offset` counts bytes from the first row that was asked for. */
-typedef void band_user(void *user, const char *values, size_t offset, size_t bytes);
+typedef void band_visitor(void *user, const char *values, size_t offset, size_t bytes);
 
 /* Reads rows as they are stored, a band at a time. False if that fails. */
 static bool read_bands(const cv_hdf5_dataset *dataset, int64_t first_row, int64_t rows,
-                       band_user *use, void *user, cv_error *error) {
+                       band_visitor *use, void *user, cv_error *error) {
     const int64_t row_bytes = dataset->shape[1] * (int64_t)H5Tget_size(dataset->type);
     const int64_t height = cv_min(rows, cv_max(1, BAND_BYTES / cv_max(1, row_bytes)));
     char *band = cv_host_alloc(height, row_bytes, error);
@@ -86,7 +100,8 @@ static bool read_bands(const cv_hdf5_dataset *dataset, int64_t first_row, int64_
     return is_read;
 }
 
-/* A dataset that cannot be opened is a finding, not a failure. */
+/* Opens a dataset of numbers or fixed-length strings. If it cannot, that is a difference for
+ * verify to report, and no failure. */
 static bool open_plain(cv_stored_result *result, const char *path, cv_hdf5_dataset *dataset) {
     cv_error *error = result->source.error;
     cv_error ignored = {0};
@@ -95,9 +110,8 @@ static bool open_plain(cv_stored_result *result, const char *path, cv_hdf5_datas
     result->source.error = error;
     if (ignored.status)
         return false;
-    const H5T_class_t class = H5Tget_class(dataset->type);
-    return class == H5T_INTEGER || class == H5T_FLOAT ||
-           (class == H5T_STRING && H5Tis_variable_str(dataset->type) == 0);
+    return dataset->kind == CV_HOLDS_INTEGERS || dataset->kind == CV_HOLDS_REALS ||
+           (dataset->kind == CV_HOLDS_TEXT && H5Tis_variable_str(dataset->type) == 0);
 }
 
 static void hash_band(void *state, const char *values, size_t offset, size_t bytes) {
@@ -112,6 +126,7 @@ json_t *cv_stored_result_checksums(cv_stored_result *result, const json_t *recor
     XXH3_state_t *state = XXH3_createState();
     if (!state)
         cv_fail(error, CV_NO_MEMORY, "out of host memory; use a job with more");
+    cv_mark_reading(result->options.path);
     cv_put_layout_checksums(&result->file, layouts, error);
     const char *path = NULL;
     const json_t *layout = NULL;
@@ -127,6 +142,7 @@ json_t *cv_stored_result_checksums(cv_stored_result *result, const json_t *recor
                             error);
         cv_hdf5_dataset_close(&dataset);
     }
+    cv_mark_reading(NULL);
     XXH3_freeState(state);
     return found;
 }
@@ -180,11 +196,13 @@ static void compare_slab(void *observer, const cv_slab *slab, cv_error *error) {
     cv_comparison *comparison = &result->comparisons[result->count - 1];
     band_comparison pair = {slab->data, H5Tget_size(slab->type), comparison};
     cv_hdf5_dataset dataset;
+    cv_mark_reading(result->options.path);
     if (!open_plain(result, slab->path, &dataset) || !has_layout_of(&dataset, slab) ||
         !read_bands(&dataset, slab->first_row, slab->rows ? slab->rows : dataset.shape[0],
                     compare_band, &pair, error))
         *comparison = (cv_comparison){.path = comparison->path};
     cv_hdf5_dataset_close(&dataset);
+    cv_mark_reading(NULL);
 }
 
 cv_status cv_result_create_comparing(cv_stored_result *result, int index_base,

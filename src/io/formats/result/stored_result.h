@@ -1,4 +1,5 @@
-/* A stored result under examination: what it holds now, and how a recomputation compares. */
+/* A result file opened for verify: its checksums as they are now, and how the values of a
+ * recomputation compare with its own. */
 #pragma once
 
 #include <jansson.h>

@@ -85,7 +85,7 @@ static cv_status keep_feature_type(cv_hdf5 *file, cv_input *input) {
     return file->source->error->status;
 }
 
-static const cv_hdf5_format steps = {.choose = choose_genome,
+static const cv_store_steps steps = {.choose = choose_genome,
                                      .orient = put_cells_in_rows,
                                      .complete = add_labels,
                                      .select_features = keep_feature_type};

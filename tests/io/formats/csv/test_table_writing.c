@@ -14,11 +14,18 @@ static int64_t name_offsets[] = {0, 2, 5, 11};
 static const cv_labels named = {.names = {4, name_offsets, name_text}};
 static const cv_labels nameless;
 
+static const cv_named_output *output_named(const char *path) {
+    static cv_named_output output;
+    assert_int_equal(cv_name_output(path, &output, &(cv_error){0}), CV_OK);
+    return &output;
+}
+
 static void write_to(const char *path, const cv_dataset *dataset, const char *table,
-                     cv_text_form form, bool gzip) {
+                     const char *ending) {
     cv_error error = {0};
     const int descriptor = creat(path, 0600);
-    if (cv_write_table(dataset, table, form, gzip, (cv_destination){descriptor, path}, &error))
+    if (cv_write_output(output_named(ending), dataset, table, (cv_destination){descriptor, path},
+                        &error))
         fail_msg("%s", error.message);
     close(descriptor);
 }
@@ -30,9 +37,9 @@ static void assert_file(const char *path, const char *expected) {
     free(text);
 }
 
-static void assert_table(cv_dataset dataset, const char *table, cv_text_form form,
+static void assert_table(cv_dataset dataset, const char *table, const char *ending,
                          const char *expected) {
-    write_to("table", &dataset, table, form, false);
+    write_to("table", &dataset, table, ending);
     assert_file("table", expected);
 }
 
@@ -67,38 +74,38 @@ static cv_dataset small_dataset(const cv_labels *labels, const int32_t *subset, 
 static void rows_are_named_or_numbered_or_neither(void **state) {
     (void)state;
     const int32_t subset[] = {3, 2};
-    assert_table(small_dataset(&nameless, NULL, 1), "pca/x", CV_CSV, "PC1,PC2\n0.1,-2\n1e-07,4\n");
-    assert_table(small_dataset(&nameless, subset, 1), "pca/x", CV_TSV,
+    assert_table(small_dataset(&nameless, NULL, 1), "pca/x", ".csv", "PC1,PC2\n0.1,-2\n1e-07,4\n");
+    assert_table(small_dataset(&nameless, subset, 1), "pca/x", ".tsv",
                  "\tPC1\tPC2\n4\t0.1\t-2\n3\t1e-07\t4\n");
-    assert_table(small_dataset(&nameless, subset, 0), "/pca/x", CV_CSV,
+    assert_table(small_dataset(&nameless, subset, 0), "/pca/x", ".csv",
                  ",PC1,PC2\n3,0.1,-2\n2,1e-07,4\n");
-    assert_table(small_dataset(&named, NULL, 1), "pca/x", CV_CSV,
+    assert_table(small_dataset(&named, NULL, 1), "pca/x", ".csv",
                  ",PC1,PC2\na,0.1,-2\n'=b,1e-07,4\n");
-    assert_table(small_dataset(&named, subset, 1), "pca/x", CV_CSV,
+    assert_table(small_dataset(&named, subset, 1), "pca/x", ".csv",
                  ",PC1,PC2\n\"e\nf\",0.1,-2\n\"c,\"\"d\"\"\",1e-07,4\n");
-    assert_table(small_dataset(&named, subset, 1), "pca/x", CV_MATRIX_MARKET,
+    assert_table(small_dataset(&named, subset, 1), "pca/x", ".mtx",
                  "%%MatrixMarket matrix array real general\n%row e\\nf\n%row c,\"d\"\n"
                  "%column PC1\n%column PC2\n2 2\n0.1\n1e-07\n-2\n4\n");
 }
 
 static void lists_and_scalars_are_one_column(void **state) {
     (void)state;
-    assert_table(small_dataset(&named, NULL, 0), "kmeans/size", CV_CSV,
+    assert_table(small_dataset(&named, NULL, 0), "kmeans/size", ".csv",
                  ",size\ncluster0,7\ncluster1,9\n");
-    assert_table(small_dataset(&named, NULL, 1), "kmeans/iter", CV_CSV, "iter\n7\n");
-    assert_table(small_dataset(&named, NULL, 1), "kmeans/iter", CV_MATRIX_MARKET,
+    assert_table(small_dataset(&named, NULL, 1), "kmeans/iter", ".csv", "iter\n7\n");
+    assert_table(small_dataset(&named, NULL, 1), "kmeans/iter", ".mtx",
                  "%%MatrixMarket matrix array integer general\n%column iter\n1 1\n7\n");
 }
 
 static void neighbours_take_the_long_form(void **state) {
     (void)state;
-    assert_table(small_dataset(&named, NULL, 0), "knn", CV_CSV,
+    assert_table(small_dataset(&named, NULL, 0), "knn", ".csv",
                  "query,rank,neighbour,distance\na,1,'=b,0.5\n'=b,1,a,1.5\n");
-    assert_table(small_dataset(&nameless, NULL, 0), "knn", CV_CSV,
+    assert_table(small_dataset(&nameless, NULL, 0), "knn", ".csv",
                  "query,rank,neighbour,distance\n0,1,1,0.5\n1,1,0,1.5\n");
-    assert_table(small_dataset(&nameless, (const int32_t[]){4, 8}, 1), "knn", CV_CSV,
+    assert_table(small_dataset(&nameless, (const int32_t[]){4, 8}, 1), "knn", ".csv",
                  "query,rank,neighbour,distance\n5,1,9,0.5\n9,1,5,1.5\n");
-    assert_table(small_dataset(&named, NULL, 1), "knn", CV_MATRIX_MARKET,
+    assert_table(small_dataset(&named, NULL, 1), "knn", ".mtx",
                  "%%MatrixMarket matrix array real general\n%column query\n%column rank\n"
                  "%column neighbour\n%column distance\n%query a\n%query =b\n%neighbour a\n"
                  "%neighbour =b\n2 4\n1\n2\n1\n1\n2\n1\n0.5\n1.5\n");
@@ -109,10 +116,11 @@ static void failures_name_their_cause(void **state) {
     cv_dataset dataset = small_dataset(&named, NULL, 1);
     const cv_destination full = {open("/dev/full", O_WRONLY), "out.csv"};
     cv_error error = {0};
-    assert_int_equal(cv_write_table(&dataset, "pca", CV_CSV, false, full, &error), CV_USAGE);
+    assert_int_equal(cv_write_output(output_named(".csv"), &dataset, "pca", full, &error),
+                     CV_USAGE);
     assert_non_null(strstr(error.message, "'pca'; give --table one of pca/x, knn, knn/index,"));
     error = (cv_error){0};
-    cv_write_table(&dataset, "pca/x", CV_CSV, true, full, &error);
+    cv_write_output(output_named(".csv.gz"), &dataset, "pca/x", full, &error);
     assert_failed(&error, "out.csv: cannot be written (No space left on device)");
     close(full.descriptor);
 }
@@ -137,7 +145,9 @@ static void every_table_gets_a_file(void **state) {
     dataset.features = cv_file_axis("feature", 2, &genes);
     dataset.features.subset = (const int32_t[]){0, 2};
     int descriptor = -1;
-    assert_int_equal(cv_write_all_tables(&dataset, open_in_turn, &descriptor, &(cv_error){0}), 0);
+    assert_int_equal(
+        cv_write_all_tables(output_named("/"), &dataset, open_in_turn, &descriptor, &(cv_error){0}),
+        0);
     close(descriptor);
     assert_file("features.tsv", "\tindex\tid\tsymbol\na\t11\ta\tw\n"
                                 "\"c,\"\"d\"\"\"\t31\t\"c,\"\"d\"\"\"\t'-y\n");
@@ -213,12 +223,13 @@ static void random_tables_read_back(void **state) {
                         {cv_file_axis("observation", rows, &labels[0]),
                          cv_file_axis("feature", columns, &labels[1])}},
         };
-        const cv_text_form form = (cv_text_form)(seed / 2 % 3);
-        const bool gzip = cv_random(0, seed) % 2;
+        static const char *const endings[][2] = {
+            {".tsv", ".tsv.gz"}, {".csv", ".csv.gz"}, {".mtx", ".mtx.gz"}};
+        const char *ending = endings[seed / 2 % 3][cv_random(0, seed) % 2];
         omp_set_num_threads(1);
-        write_to("alone", &dataset, "matrix", form, gzip);
+        write_to("alone", &dataset, "matrix", ending);
         omp_set_num_threads(3);
-        write_to(input_path, &dataset, "matrix", form, gzip);
+        write_to(input_path, &dataset, "matrix", ending);
         assert_same_files("alone", input_path);
 
         cv_input input = must_read(INPUT());

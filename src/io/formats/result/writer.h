@@ -1,4 +1,4 @@
-/* The inside of a result file in the making, which its writers share. */
+/* A result file that is being written: what write.c and axes_write.c share. */
 #pragma once
 
 #include "io/formats/result/checksums.h"
@@ -47,7 +47,7 @@ cv_status cv_result_put(cv_result_file *file, const cv_slab *slab, cv_error *err
 cv_status cv_result_put_integer(cv_result_file *file, const char *path, const char *name,
                                 int32_t value, cv_error *error);
 
-/* Indices, already counted from the file's base. */
+/* Like cv_result_put, for indices that are already counted from the file's base. */
 cv_status cv_result_put_index(cv_result_file *file, const cv_slab *slab, cv_error *error);
 
 cv_status cv_result_store_axes(cv_result_file *file, cv_error *error);

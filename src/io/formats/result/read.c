@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "io/formats/format.h"
 #include "io/formats/result/axes_read.h"
 #include "io/source/checksum.h"
 #include "methods/stage/history.h"
@@ -72,7 +73,7 @@ static void read_values(const cv_hdf5_dataset *dataset, int index_base, cv_array
     const bool is_wide = H5Tget_size(dataset->type) > 4;
     if (array->is_index)
         array->type = CV_INT32;
-    else if (H5Tget_class(dataset->type) == H5T_FLOAT)
+    else if (dataset->kind == CV_HOLDS_REALS)
         array->type = is_wide ? CV_FLOAT64 : CV_FLOAT32;
     else
         array->type = is_wide ? CV_INT64 : CV_INT32;
@@ -99,7 +100,7 @@ static cv_status read_sparse_array(cv_hdf5 *file, const cv_axis_table *table, co
 
 static cv_status read_array(cv_hdf5 *file, const cv_axis_table *table, int index_base,
                             const char *path, cv_array *array) {
-    if (cv_hdf5_kind(file, path) == H5I_GROUP)
+    if (cv_hdf5_is_group(file, path))
         return read_sparse_array(file, table, path, array);
     cv_hdf5_dataset dataset;
     if (!cv_hdf5_dataset_open(file, path, NULL, &dataset) &&
@@ -209,24 +210,33 @@ static cv_status add_names_and_results(cv_hdf5 *file, const int64_t stored_shape
     return file->source->error->status;
 }
 
-const cv_hdf5_format cv_result_format = {
-    .name = CV_RESULT_FORMAT, .choose = choose_current, .complete = add_names_and_results};
+static bool is_result(const cv_opened_input *opened) {
+    return cv_hdf5_attribute_is(opened->store, "/", "format", CV_RESULT_FORMAT);
+}
+
+static const cv_store_steps steps = {.choose = choose_current, .complete = add_names_and_results};
+
+const cv_format cv_result_format = {
+    .name = CV_RESULT_FORMAT,
+    .container = CV_IN_STORE,
+    .recognises = is_result,
+    .flags = CV_FLAG_DATASET,
+    .steps = &steps,
+    .ending = ".h5",
+    .holds = CV_RESULT_FILE,
+};
+
+static void read_without_matrix(const cv_source *source, void *input) {
+    cv_hdf5 file = {0};
+    if (!cv_result_open(source, &file))
+        read_dataset(&file, input);
+    cv_hdf5_close(&file);
+}
 
 cv_status cv_read_model(const char *path, cv_input *input, cv_error *error) {
     const cv_read_options options = {.path = path, .flag_prefix = "--"};
-    cv_source source;
-    cv_hdf5 file = {0};
     *input = (cv_input){.format = CV_RESULT_FORMAT};
-    if (!cv_source_open(&options, &source, error) && !cv_result_open(&source, &file)) {
-        cv_checksum checksum;
-        cv_checksum_start(&checksum, &source);
-        read_dataset(&file, input);
-        input->bytes = source.bytes;
-        input->checksum = cv_checksum_finish(&checksum, error);
-    }
-    cv_hdf5_close(&file);
-    cv_source_close(&source);
-    return error->status;
+    return cv_read_with_checksum(&options, NULL, read_without_matrix, input, input, error);
 }
 
 bool cv_result_lacks_matrix(const char *path, cv_error *error) {

@@ -1,10 +1,10 @@
-#include "io/formats/anndata/frame.h"
+#include "io/formats/anndata/data_frame.h"
 
 #include <math.h>
 #include <string.h>
 
 #include "io/store/objects.h"
-#include "io/text/table.h"
+#include "io/tables/table.h"
 
 static const char index_key[] = "_index";
 
@@ -45,8 +45,8 @@ static void put_numbers(cv_anndata *file, const char *path, const cv_cell_values
 
 /* As in anndata, a selection drops the categories that it leaves empty, at which scanpy's tests
  * between groups would stop. */
-static void put_categorical(const cv_frame *frame, const char *path, const cv_annotation *column,
-                            const int32_t *places) {
+static void put_categorical(const cv_data_frame *frame, const char *path,
+                            const cv_annotation *column, const int32_t *places) {
     cv_anndata *file = frame->file;
     const int64_t rows = frame->axis.count;
     int32_t *codes = cv_arena_alloc(&file->arena, rows, sizeof *codes);
@@ -82,7 +82,7 @@ static void put_categorical(const cv_frame *frame, const char *path, const cv_an
         put_numbers(file, categories, &column->values, kept, count, NULL);
 }
 
-static void put_column(const cv_frame *frame, const char *name, const cv_annotation *column,
+static void put_column(const cv_data_frame *frame, const char *name, const cv_annotation *column,
                        const int32_t *places) {
     static const char *const encodings[] = {[CV_CELLS_TEXT] = "nullable-string-array",
                                             [CV_CELLS_BOOLEAN] = "nullable-boolean",
@@ -116,26 +116,26 @@ static void put_column(const cv_frame *frame, const char *name, const cv_annotat
         put_numbers(file, path, &column->values, places, rows, mask);
 }
 
-void cv_frame_begin(cv_anndata *file, const char *path, const cv_axis *axis, int most_columns,
-                    cv_frame *frame) {
+void cv_data_frame_begin(cv_anndata *file, const char *path, const cv_axis *axis, int most_columns,
+                         cv_data_frame *frame) {
     enum {
-        NAME_COLUMNS = 3 /* that cv_frame_finish may add */
+        NAME_COLUMNS = 3 /* that cv_data_frame_finish may add */
     };
     const int inputs = axis->labels ? axis->labels->annotation_count : 0;
-    *frame = (cv_frame){file, path, *axis, .column_count = inputs, .input_count = inputs};
+    *frame = (cv_data_frame){file, path, *axis, .column_count = inputs, .input_count = inputs};
     frame->columns = (const char **)cv_arena_alloc(
         &file->arena, inputs + most_columns + NAME_COLUMNS, sizeof *frame->columns);
     cv_anndata_group(file, path, "dataframe");
 }
 
-static bool is_taken(const cv_frame *frame, const char *name) {
+static bool is_taken(const cv_data_frame *frame, const char *name) {
     for (int i = 0; i < frame->column_count; i++)
         if (frame->columns[i] && strcmp(frame->columns[i], name) == 0)
             return true;
     return !*name || strcmp(name, ".") == 0 || strcmp(name, index_key) == 0;
 }
 
-static bool input_has(const cv_frame *frame, const char *name) {
+static bool input_has(const cv_data_frame *frame, const char *name) {
     for (int i = 0; i < frame->input_count; i++)
         if (strcmp(frame->axis.labels->annotations[i].name, name) == 0)
             return true;
@@ -143,7 +143,7 @@ static bool input_has(const cv_frame *frame, const char *name) {
 }
 
 /* A name that HDF5 takes and no column has yet. A changed one also avoids the input's. */
-static const char *free_name(const cv_frame *frame, const char *wanted, const char *suffix) {
+static const char *free_name(const cv_data_frame *frame, const char *wanted, const char *suffix) {
     cv_anndata *file = frame->file;
     const char *name = cv_anndata_readable(file, wanted);
     for (const char *slash; (slash = strchr(name, '/'));)
@@ -154,8 +154,8 @@ static const char *free_name(const cv_frame *frame, const char *wanted, const ch
     return name;
 }
 
-void cv_frame_add(cv_frame *frame, const char *name, const cv_annotation *column,
-                  const int32_t *places) {
+void cv_data_frame_add(cv_data_frame *frame, const char *name, const cv_annotation *column,
+                       const int32_t *places) {
     if (!cv_anndata_ok(frame->file))
         return;
     name = free_name(frame, name, "_");
@@ -163,14 +163,14 @@ void cv_frame_add(cv_frame *frame, const char *name, const cv_annotation *column
     put_column(frame, name, column, places);
 }
 
-/* Unless the input has such a column already. */
-static void add_names(cv_frame *frame, const char *name, const cv_names *names) {
+/* Adds names as a column of text, unless the input has a column called that. */
+static void add_names(cv_data_frame *frame, const char *name, const cv_names *names) {
     if (names->count && !input_has(frame, name))
-        cv_frame_add(frame, name, &(cv_annotation){.values = {CV_CELLS_TEXT, .texts = *names}},
-                     frame->axis.subset);
+        cv_data_frame_add(frame, name, &(cv_annotation){.values = {CV_CELLS_TEXT, .texts = *names}},
+                          frame->axis.subset);
 }
 
-static void put_index(cv_frame *frame, const cv_names *names, int index_base) {
+static void put_index(cv_data_frame *frame, const cv_names *names, int index_base) {
     cv_anndata *file = frame->file;
     const cv_axis *axis = &frame->axis;
     const char **texts = (const char **)cv_arena_alloc(&file->arena, axis->count, sizeof *texts);
@@ -179,7 +179,7 @@ static void put_index(cv_frame *frame, const cv_names *names, int index_base) {
     if (!texts || !made)
         return;
     for (int64_t row = 0; row < axis->count; row++) {
-        cv_label_room spare;
+        cv_label_buffer spare;
         texts[row] = names->count ? cv_name_at(names, cv_axis_index(axis, row)) : made;
         if (!names->count)
             made = stpcpy(made, cv_entry_label(axis, row, index_base, false, &spare)) + 1;
@@ -190,7 +190,7 @@ static void put_index(cv_frame *frame, const cv_names *names, int index_base) {
                      file->store.text_type, 1, &axis->count, (const void *)texts);
 }
 
-void cv_frame_finish(cv_frame *frame, bool by_symbol, int index_base) {
+void cv_data_frame_finish(cv_data_frame *frame, bool by_symbol, int index_base) {
     cv_anndata *file = frame->file;
     const cv_labels *labels = frame->axis.labels ? frame->axis.labels : &(cv_labels){0};
     const bool has_symbols = labels->symbols.count;

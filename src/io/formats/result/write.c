@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/names.h"
-#include "io/formats/result/result_file.h"
+#include "io/formats/result/writer.h"
 
 /* A thread-safe HDF5 keeps this setting for each thread, and any thread may write. */
 static void silence_library(void) {
@@ -51,7 +51,7 @@ static bool is_last(const cv_slab *slab) {
     return !slab->rows || slab->first_row + slab->rows == slab->shape[0];
 }
 
-static cv_status account_for(cv_result_file *file, const cv_slab *slab, cv_error *error) {
+static cv_status hash_or_observe(cv_result_file *file, const cv_slab *slab, cv_error *error) {
     if (file->observe) {
         file->observe(file->observer, slab, error);
         return error->status;
@@ -94,7 +94,7 @@ cv_status cv_result_put(cv_result_file *file, const cv_slab *slab, cv_error *err
                                                         slab->rank, slab->shape, slab->data));
     if (cv_store_check(&file->store, written, slab->path, error))
         return error->status;
-    return account_for(file, slab, error);
+    return hash_or_observe(file, slab, error);
 }
 
 cv_status cv_result_put_index(cv_result_file *file, const cv_slab *slab, cv_error *error) {
@@ -103,8 +103,8 @@ cv_status cv_result_put_index(cv_result_file *file, const cv_slab *slab, cv_erro
     return cv_result_put_integer(file, slab->path, CV_RESULT_IS_INDEX, 1, error);
 }
 
-static cv_status remember(cv_result_file *file, const char *path, cv_stored_object object,
-                          cv_error *error) {
+static cv_status list_for_axes(cv_result_file *file, const char *path, cv_stored_object object,
+                               cv_error *error) {
     if (cv_grow((void *)&file->objects, &file->object_room, file->object_count + 1, sizeof object,
                 error))
         return error->status;
@@ -128,7 +128,7 @@ static cv_status put_sparse(cv_result_file *file, const char *path, const cv_mat
         snprintf(member_path, sizeof member_path, "%s/%s", path, members[i].path);
         cv_slab member = members[i];
         member.path = member_path;
-        account_for(file, &member, error);
+        hash_or_observe(file, &member, error);
     }
     return error->status;
 }
@@ -144,9 +144,9 @@ cv_status cv_result_add_array(cv_result_file *file, const cv_array *array, cv_er
             ? put_sparse(file, array->path, &sparse, error)
             : (array->is_index ? cv_result_put_index : cv_result_put)(file, &slab, error))
         return error->status;
-    return remember(file, array->path,
-                    (cv_stored_object){.axes = {array->axes[0], array->axes[1], array->refers_to}},
-                    error);
+    return list_for_axes(
+        file, array->path,
+        (cv_stored_object){.axes = {array->axes[0], array->axes[1], array->refers_to}}, error);
 }
 
 cv_status cv_result_add_matrix(cv_result_file *file, const char *path, int64_t first_row,
@@ -165,9 +165,9 @@ cv_status cv_result_add_matrix(cv_result_file *file, const char *path, int64_t f
         cv_result_put(file, &slab, error);
     if (error->status || first_row > 0)
         return error->status;
-    return remember(file, path,
-                    (cv_stored_object){.axes = {block->axes[0], block->axes[1]}, .is_matrix = true},
-                    error);
+    return list_for_axes(
+        file, path, (cv_stored_object){.axes = {block->axes[0], block->axes[1]}, .is_matrix = true},
+        error);
 }
 
 cv_status cv_result_seal(cv_result_file *file, const char *matrix_path, json_t **checksums,

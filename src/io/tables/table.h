@@ -1,7 +1,8 @@
-/* The tables of a dataset, as the text forms see them. */
+/* The tables of a dataset, as the formats that hold one table see them. */
 #pragma once
 
-#include "io/text/text_stream.h"
+#include "base/dataset.h"
+#include "io/text/writer.h"
 
 enum {
     CV_MAX_TABLE_NAME = 1024
@@ -14,7 +15,7 @@ typedef enum {
     CV_TABLE_ENTRIES,    /* what is known about the observations or the features */
 } cv_table_kind;
 
-/* The columns of neighbours, and of entries. */
+/* The columns of a CV_TABLE_NEIGHBOURS, and of a CV_TABLE_ENTRIES. */
 enum {
     CV_COLUMN_QUERY,
     CV_COLUMN_RANK,
@@ -36,23 +37,21 @@ typedef struct {
     cv_axis axes[2];         /* a count of 0 where nothing lies along the side */
     const char *headings[4]; /* of the columns, if they have no axis */
     const cv_array *index;   /* of the neighbours, whose distances are `values` */
-} cv_table;
+} cv_output_table;
 
-/* Whether anything but its position tells an entry from the others. */
+/* Whether the axis's entries have more than a position: names, or numbers from a selection. */
 bool cv_has_labels(const cv_axis *axis);
+
+typedef struct {
+    char text[64];
+} cv_label_buffer;
 
 /* The entry's name, or else a number or a numbered word, which is then made in `spare`. Headings
  * need the word, since a bare number would be taken for data. */
-typedef struct {
-    char text[64];
-} cv_label_room;
 const char *cv_entry_label(const cv_axis *axis, int64_t entry, int index_base, bool heading,
-                           cv_label_room *spare);
+                           cv_label_buffer *spare);
 
-const char *cv_column_heading(const cv_table *table, int64_t column, cv_label_room *spare);
+const char *cv_column_heading(const cv_output_table *table, int64_t column, cv_label_buffer *spare);
 
 /* Appends a cell of a table that is not sparse as a number; entries have only their index. */
-void cv_put_cell(const cv_table *table, int64_t row, int64_t column, cv_text_piece *piece);
-
-void cv_write_delimited(const cv_table *table, char separator, const cv_text_stream *stream);
-void cv_write_market(const cv_table *table, const cv_text_stream *stream);
+void cv_put_cell(const cv_output_table *table, int64_t row, int64_t column, cv_text_buffer *buffer);

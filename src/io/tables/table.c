@@ -1,5 +1,5 @@
 /* The labels and cells of a table. */
-#include "io/text/table.h"
+#include "io/tables/table.h"
 
 #include <string.h>
 
@@ -10,7 +10,7 @@ bool cv_has_labels(const cv_axis *axis) {
 }
 
 const char *cv_entry_label(const cv_axis *axis, int64_t entry, int index_base, bool heading,
-                           cv_label_room *spare) {
+                           cv_label_buffer *spare) {
     const char *name = cv_axis_name(axis, entry);
     if (name)
         return name;
@@ -22,24 +22,26 @@ const char *cv_entry_label(const cv_axis *axis, int64_t entry, int index_base, b
     return spare->text;
 }
 
-const char *cv_column_heading(const cv_table *table, int64_t column, cv_label_room *spare) {
+const char *cv_column_heading(const cv_output_table *table, int64_t column,
+                              cv_label_buffer *spare) {
     return table->axes[1].count
                ? cv_entry_label(&table->axes[1], column, table->index_base, true, spare)
                : table->headings[column];
 }
 
-void cv_put_cell(const cv_table *table, int64_t row, int64_t column, cv_text_piece *piece) {
+void cv_put_cell(const cv_output_table *table, int64_t row, int64_t column,
+                 cv_text_buffer *buffer) {
     const cv_matrix *values = &table->values;
     if (table->kind == CV_TABLE_VALUES)
-        cv_put_element(piece, values->type, values->values, row * values->columns + column);
+        cv_put_element(buffer, values->type, values->values, row * values->columns + column);
     else if (table->kind == CV_TABLE_ENTRIES)
-        cv_put_integer(piece, cv_axis_origin(&table->axes[0], row) + table->index_base);
+        cv_put_integer(buffer, cv_axis_origin(&table->axes[0], row) + table->index_base);
     else if (column == CV_COLUMN_QUERY)
-        cv_put_integer(piece, row / table->index->shape[1] + table->index_base);
+        cv_put_integer(buffer, row / table->index->shape[1] + table->index_base);
     else if (column == CV_COLUMN_RANK)
-        cv_put_integer(piece, row % table->index->shape[1] + 1);
+        cv_put_integer(buffer, row % table->index->shape[1] + 1);
     else if (column == CV_COLUMN_NEIGHBOUR)
-        cv_put_element(piece, table->index->type, table->index->data, row);
+        cv_put_element(buffer, table->index->type, table->index->data, row);
     else
-        cv_put_element(piece, values->type, values->values, row);
+        cv_put_element(buffer, values->type, values->values, row);
 }
