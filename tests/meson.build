@@ -4,6 +4,7 @@ subdir('support')
 test_sources = {
   'methods': [
     'device/test_operations.c',
+    'engine/test_library.c',
     'methods/arith/test_arith.c',
     'methods/communities/test_communities.c',
     'methods/diffmap/test_diffmap.c',

@@ -181,18 +181,19 @@ static void a_result_without_a_matrix_is_a_model(void **state) {
         read_text("labels.tsv"));
 }
 
-static void a_model_may_hold_many_clusterings(void **state) {
+static void a_model_may_hold_any_number_of_steps(void **state) {
     require_device(state);
     write_cells();
-    const char *chain = "subset x.h5ad --columns 2-12 then normalize then pca --components 3";
-    for (int k = 2; k <= 12; k++)
-        chain = text_of("%s then kmeans --centers %d --name k%d", chain, k, k);
+    const char *chain = "subset x.h5ad --columns 2-12";
+    for (int i = 0; i < 15; i++) /* each swaps two columns, and normalize keeps them from merging */
+        chain = text_of("%s then normalize then subset --columns 2,1,3-11", chain);
+    chain = text_of("%s then pca --components 3", chain);
+    for (int i = 0; i < 30; i++)
+        chain = text_of("%s then kmeans --centers %d --name k%d", chain, 2 + i % 10, i);
     run(text_of("%s" QUIETLY "-o model.h5", chain));
     run("predict x.h5ad --model model.h5" QUIETLY "-o r.h5");
-    assert_memory_equal(read_array("r.h5", "k12/cluster").values,
-                        read_array("model.h5", "k12/cluster").values, 30 * sizeof(double));
-    run("kmeans model.h5 --centers 2" QUIETLY "-o more.h5");
-    assert_refused(1, "predict x.h5ad --model more.h5 -o s.h5", "at most 12 of pca and kmeans");
+    assert_memory_equal(read_array("r.h5", "k29/cluster").values,
+                        read_array("model.h5", "k29/cluster").values, 30 * sizeof(double));
     write_anndata("y.h5ad", (double[12]){5}, 1, 12);
     assert_refused(1, "predict y.h5ad --model model.h5 -o s.h5", "columns that the model keeps");
 }
@@ -238,7 +239,7 @@ int main(int argc, char **argv) {
         TEST_ON_BOTH_DEVICES(streamed_distances_equal_resident_ones),
         TEST_ON_BOTH_DEVICES(a_sample_is_mapped_onto_an_atlas),
         TEST_ON_BOTH_DEVICES(a_result_without_a_matrix_is_a_model),
-        TEST_ON_BOTH_DEVICES(a_model_may_hold_many_clusterings),
+        TEST_ON_BOTH_DEVICES(a_model_may_hold_any_number_of_steps),
         TEST(overlapping_ranges_and_overflowing_sums_are_refused),
         TEST(the_memory_limit_covers_the_workspace_of_svd),
         TEST_ON_BOTH_DEVICES(an_operand_is_a_number_or_a_file),
