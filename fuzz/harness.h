@@ -1,5 +1,5 @@
 /* What the libFuzzer targets share. Each reads its bytes as the program would, and aborts if what
- * comes back breaks a promise of io.h or matrix.h. */
+ * comes back breaks a promise of io/read.h or base/matrix.h. */
 #pragma once
 
 #include "io/read.h"
