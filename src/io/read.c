@@ -2,7 +2,6 @@
 #include "io/read.h"
 
 #include "io/format_list.h"
-#include "io/formats/result/result.h"
 #include "io/source/checksum.h"
 #include "io/source/unsupported.h"
 #include "io/text/name_file.h"

@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <omp.h>
 #include <poll.h>
+#include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -27,8 +29,16 @@ typedef struct cv_pipe {
     bool ended;
 } cv_pipe;
 
+typedef struct {
+    cv_source source;
+    cv_error error;
+    int readers;
+    atomic_bool abandoned;
+    uint64_t value;
+} file_hash;
+
 static void *hash_file(void *argument) {
-    cv_checksum *checksum = argument;
+    file_hash *checksum = argument;
     const int64_t bytes = checksum->source.bytes;
     XXH3_state_t state;
     XXH3_64bits_reset(&state);
@@ -52,25 +62,6 @@ static void *hash_file(void *argument) {
     }
     checksum->value = XXH3_64bits_digest(&state);
     return NULL;
-}
-
-void cv_checksum_start(cv_checksum *checksum, const cv_source *source) {
-    int64_t readers =
-        cv_min(omp_get_max_threads() / THREADS_PER_READER, source->bytes / BLOCK / 16);
-    *checksum =
-        (cv_checksum){.source = *source, .readers = (int)cv_min(cv_max(readers, 1), MAX_READERS)};
-    checksum->started =
-        source->bytes > BLOCK && pthread_create(&checksum->thread, NULL, hash_file, checksum) == 0;
-}
-
-uint64_t cv_checksum_finish(cv_checksum *checksum, cv_error *error) {
-    checksum->abandoned = error->status != CV_OK;
-    if (checksum->started)
-        pthread_join(checksum->thread, NULL);
-    else
-        hash_file(checksum);
-    cv_merge_error(error, &checksum->error);
-    return checksum->value;
 }
 
 int64_t cv_checksum_read_pipe(const cv_source *source, void *buffer, int64_t size) {
@@ -111,6 +102,26 @@ static void read_pipe(cv_source source, cv_file_reader *reader, void *result, cv
     cv_add_checksum(totals, pipe.bytes, XXH3_64bits_digest(&pipe.state));
 }
 
+/* A large file is hashed on other threads while the reader runs. */
+static void read_file(const cv_source *source, cv_file_reader *reader, void *result,
+                      cv_input *totals) {
+    const int64_t readers =
+        cv_min(omp_get_max_threads() / THREADS_PER_READER, source->bytes / BLOCK / 16);
+    file_hash checksum = {.source = *source,
+                          .readers = (int)cv_min(cv_max(readers, 1), MAX_READERS)};
+    pthread_t thread;
+    const bool started =
+        source->bytes > BLOCK && pthread_create(&thread, NULL, hash_file, &checksum) == 0;
+    reader(source, result);
+    checksum.abandoned = source->error->status != CV_OK;
+    if (started)
+        pthread_join(thread, NULL);
+    else
+        hash_file(&checksum);
+    cv_merge_error(source->error, &checksum.error);
+    cv_add_checksum(totals, source->bytes, checksum.value);
+}
+
 cv_status cv_read_with_checksum(const cv_read_options *options, cv_names *given_row_names,
                                 cv_file_reader *reader, void *result, cv_input *totals,
                                 cv_error *error) {
@@ -123,10 +134,7 @@ cv_status cv_read_with_checksum(const cv_read_options *options, cv_names *given_
         reader(&source, result);
         totals->bytes += source.bytes;
     } else if (!status) {
-        cv_checksum checksum;
-        cv_checksum_start(&checksum, &source);
-        reader(&source, result);
-        cv_add_checksum(totals, source.bytes, cv_checksum_finish(&checksum, error));
+        read_file(&source, reader, result, totals);
     }
     cv_source_close(&source);
     return error->status;

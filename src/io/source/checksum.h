@@ -1,26 +1,7 @@
 /* The XXH3-64 of an input: in the background while a file is read, or as a pipe's bytes pass. */
 #pragma once
 
-#include <pthread.h>
-#include <stdatomic.h>
-
 #include "io/source/source.h"
-
-typedef struct {
-    cv_source source;
-    cv_error error;
-    int readers;
-    pthread_t thread;
-    bool started;
-    atomic_bool abandoned;
-    uint64_t value;
-} cv_checksum;
-
-/* Starts to hash a file, on a thread of its own if it is large. The source must not be a pipe. */
-void cv_checksum_start(cv_checksum *checksum, const cv_source *source);
-
-/* Waits for the value, or gives it up if `error` already holds a failure. */
-uint64_t cv_checksum_finish(cv_checksum *checksum, cv_error *error);
 
 typedef void cv_file_reader(const cv_source *source, void *result);
 

@@ -41,7 +41,7 @@ cv_status cv_source_open(const cv_read_options *options, cv_source *source, cv_e
     return CV_OK;
 }
 
-const char *cv_source_name(const cv_source *source) {
+static const char *name_of(const cv_source *source) {
     return strcmp(source->options->path, "-") == 0 ? "standard input" : source->options->path;
 }
 
@@ -90,7 +90,7 @@ cv_status cv_refuse(const cv_source *source, const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(sentence, sizeof sentence, format, arguments);
     va_end(arguments);
-    return cv_fail(source->error, CV_BAD_INPUT, "%s: %s", cv_source_name(source), sentence);
+    return cv_fail(source->error, CV_BAD_INPUT, "%s: %s", name_of(source), sentence);
 }
 
 cv_status cv_check_flags(const cv_source *source, const char *kind, unsigned taken) {
@@ -152,7 +152,7 @@ cv_status cv_check_room(const cv_source *source, const char *what, double bytes)
     return cv_fail(source->error, CV_NO_MEMORY,
                    "%s: %s needs %.3g GB of memory, but %s %.3g GB; check the file, or use a "
                    "machine or a job with more%s",
-                   cv_source_name(source), what, bytes / 1e9, lowest.origin, lowest.bytes / 1e9,
+                   name_of(source), what, bytes / 1e9, lowest.origin, lowest.bytes / 1e9,
                    other_forms);
 }
 

@@ -22,9 +22,6 @@ typedef struct {
 cv_status cv_source_open(const cv_read_options *options, cv_source *source, cv_error *error);
 void cv_source_close(cv_source *source);
 
-/* The input as messages name it. */
-const char *cv_source_name(const cv_source *source);
-
 /* Whether `path`, which may be NULL or "-", leads to the file that `wanted` describes. */
 bool cv_is_same_file(const char *path, const struct stat *wanted);
 

@@ -5,7 +5,8 @@
 #include "io/store/listing.h"
 #include "io/store_input/matrix.h"
 
-/* What differs between the formats, in the order of the calls. */
+/* What differs between the formats, in the order of the calls. A failure goes to the error of
+ * the file's source. */
 typedef struct {
     /* Picks the matrix among `matrices` when --dataset names none, or fails. */
     cv_status (*choose)(cv_hdf5 *file, const cv_names *matrices, char path[CV_HDF5_MAX_PATH]);
@@ -13,9 +14,9 @@ typedef struct {
     cv_status (*orient)(cv_hdf5 *file, cv_input *input);
     cv_matrix_reader *read; /* NULL for cv_hdf5_read_matrix */
     /* Adds what goes with the matrix that was read: names for the axes as stored, and more. */
-    cv_status (*complete)(cv_hdf5 *file, const int64_t stored_shape[2], cv_input *input);
+    void (*complete)(cv_hdf5 *file, const int64_t stored_shape[2], cv_input *input);
     /* Drops features from the input, which by now has its final orientation. May be NULL. */
-    cv_status (*select_features)(cv_hdf5 *file, cv_input *input);
+    void (*select_features)(cv_hdf5 *file, cv_input *input);
 } cv_store_steps;
 
 cv_status cv_read_from_store(cv_hdf5 *file, const cv_store_steps *steps, cv_input *input);

@@ -115,7 +115,7 @@ static void drop_if_equal(cv_names *second, const cv_names *names) {
         cv_names_free(second);
 }
 
-cv_status cv_read_gene_labels(const cv_stored_table *table, cv_labels *labels) {
+void cv_read_gene_labels(const cv_stored_table *table, cv_labels *labels) {
     cv_error *error = table->file->source->error;
     const cv_names names = labels->names;
     read_first(table, id_columns, &names, &labels->ids);
@@ -125,7 +125,6 @@ cv_status cv_read_gene_labels(const cv_stored_table *table, cv_labels *labels) {
     /* Transcripts and peaks share the id of their gene, which then identifies none of them. */
     if (has_repeats(&labels->ids, error))
         cv_names_free(&labels->ids);
-    return error->status;
 }
 
 static bool is_among(const char *name, const char *const *list) {
@@ -155,13 +154,12 @@ static void annotate(const cv_stored_table *table, const cv_names *columns,
                 left_out > 1 ? "s" : "", table->path, noted, left_out > MAX_NOTED ? ", ..." : "");
 }
 
-cv_status cv_read_annotations(const cv_stored_table *table, const cv_names *columns,
-                              const char *const *skipped, cv_labels *labels, cv_input *input) {
+void cv_read_annotations(const cv_stored_table *table, const cv_names *columns,
+                         const char *const *skipped, cv_labels *labels, cv_input *input) {
     const cv_source *source = table->file->source;
     cv_names members = {0};
     if (source->options->wants_annotations && !source->error->status &&
         (columns || !cv_hdf5_members(table->file, table->path, &members)))
         annotate(table, columns ? columns : &members, skipped, labels, input);
     cv_names_free(&members);
-    return source->error->status;
 }

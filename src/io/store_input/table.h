@@ -9,9 +9,9 @@ const char *cv_read_name_column(const cv_stored_table *table, const char *const 
                                 cv_names *names);
 
 /* Reads gene ids and symbols from the columns that hold them by custom. */
-cv_status cv_read_gene_labels(const cv_stored_table *table, cv_labels *labels);
+void cv_read_gene_labels(const cv_stored_table *table, cv_labels *labels);
 
 /* If the options ask for annotations, adds the `columns` (NULL for every member) to `labels`, and
  * notes those that cannot be represented. `skipped` ends in NULL. */
-cv_status cv_read_annotations(const cv_stored_table *table, const cv_names *columns,
-                              const char *const *skipped, cv_labels *labels, cv_input *input);
+void cv_read_annotations(const cv_stored_table *table, const cv_names *columns,
+                         const char *const *skipped, cv_labels *labels, cv_input *input);

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "io/source/assemble.h"
+
 cv_alignment cv_align(cv_anndata *file, const cv_axis *source, const cv_axis *wanted) {
     if (cv_same_axis(source, wanted))
         return (cv_alignment){.related = true, .complete = true};
@@ -67,42 +69,31 @@ static void gather_rows(const cv_matrix *matrix, const int32_t *places, int64_t 
     }
 }
 
-typedef struct {
-    cv_matrix matrix;
-    bool owned;
-} working_copy;
-
-static void replace(working_copy *copy, cv_matrix next) {
-    if (copy->owned)
-        cv_matrix_free(&copy->matrix);
-    *copy = (working_copy){next, true};
-}
-
-static void take_rows(working_copy *copy, const int32_t *places, int64_t count, cv_error *error) {
-    cv_matrix next = {0};
+/* Columns are taken as rows of the transpose, which leaves them sorted whatever their order. */
+static void gather_columns(cv_matrix *transposed, const int32_t *places, int64_t columns,
+                           cv_matrix *gathered, cv_error *error) {
+    gather_rows(transposed, places, columns, gathered, error);
+    cv_matrix_free(transposed);
     if (!error->status)
-        gather_rows(&copy->matrix, places, count, &next, error);
-    replace(copy, next);
-}
-
-static void turn(working_copy *copy, cv_error *error) {
-    cv_matrix next = {0};
-    if (!error->status)
-        cv_matrix_transpose(&copy->matrix, &next, error);
-    replace(copy, next);
+        cv_transpose_in_place(gathered, error);
 }
 
 void cv_anndata_aligned(cv_anndata *file, const char *path, const cv_matrix *matrix,
                         const int32_t *row_places, int64_t rows, const int32_t *column_places,
                         int64_t columns) {
-    working_copy copy = {*matrix, false};
-    if (row_places)
-        take_rows(&copy, row_places, rows, file->error);
-    if (column_places) { /* as rows of the transpose, which leaves them sorted in any order */
-        turn(&copy, file->error);
-        take_rows(&copy, column_places, columns, file->error);
-        turn(&copy, file->error);
+    cv_matrix copy = {0};
+    cv_matrix transposed = {0};
+    if (row_places && cv_anndata_ok(file)) {
+        gather_rows(matrix, row_places, rows, &copy, file->error);
+        matrix = &copy;
     }
-    cv_anndata_matrix(file, path, &copy.matrix);
-    replace(&copy, (cv_matrix){0});
+    if (column_places && cv_anndata_ok(file) &&
+        !cv_matrix_transpose(matrix, &transposed, file->error)) {
+        cv_matrix_free(&copy);
+        gather_columns(&transposed, column_places, columns, &copy, file->error);
+        matrix = &copy;
+    }
+    cv_anndata_matrix(file, path, matrix);
+    cv_matrix_free(&transposed);
+    cv_matrix_free(&copy);
 }

@@ -75,7 +75,7 @@ static int root_length(const char *path) {
     return end ? (int)(end - path) : 0;
 }
 
-static cv_status add_labels(cv_hdf5 *file, const int64_t stored_shape[2], cv_input *input) {
+static void add_labels(cv_hdf5 *file, const int64_t stored_shape[2], cv_input *input) {
     const char *path = input->dataset;
     char root[CV_HDF5_MAX_PATH];
     const int length = snprintf(root, sizeof root, "%.*s", root_length(path), path);
@@ -90,7 +90,6 @@ static cv_status add_labels(cv_hdf5 *file, const int64_t stored_shape[2], cv_inp
         }
     if (!input->columns.names.count && cv_hdf5_is_data_frame(file, path))
         cv_hdf5_texts_attribute(file, path, "column-order", &input->columns.names);
-    return file->source->error->status;
 }
 
 static const cv_store_steps steps = {.choose = choose_x, .complete = add_labels};

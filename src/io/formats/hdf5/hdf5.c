@@ -108,7 +108,7 @@ static void read_scale(cv_hdf5 *file, const char *path, int64_t count, cv_names 
 }
 
 /* HDF5Array attaches its scales in R's order of axes, which is the reverse of the file's. */
-static cv_status add_names(cv_hdf5 *file, const int64_t stored_shape[2], cv_input *input) {
+static void add_names(cv_hdf5 *file, const int64_t stored_shape[2], cv_input *input) {
     if (cv_hdf5_has_attribute(file, input->dataset, "scale_factor") ||
         cv_hdf5_has_attribute(file, input->dataset, "add_offset"))
         cv_note(input, "the values are read as stored, without their scale_factor and add_offset");
@@ -119,7 +119,6 @@ static cv_status add_names(cv_hdf5 *file, const int64_t stored_shape[2], cv_inpu
             read_scale(file, scale, stored_shape[axis],
                        axis ? &input->columns.names : &input->rows.names);
         }
-    return file->source->error->status;
 }
 
 const cv_store_steps cv_plain_hdf5_steps = {

@@ -48,7 +48,7 @@ static void read_attributes(cv_hdf5 *file, bool of_genes, int64_t count, cv_labe
 }
 
 /* An attribute with several columns, such as an embedding, has its cells or genes in rows. */
-static cv_status add_labels(cv_hdf5 *file, const int64_t stored_shape[2], cv_input *input) {
+static void add_labels(cv_hdf5 *file, const int64_t stored_shape[2], cv_input *input) {
     const char *path = input->dataset;
     if (is_layer(path) || fnmatch("/row_attrs/*", path, FNM_PATHNAME) == 0)
         read_attributes(file, true, stored_shape[0], &input->rows, input);
@@ -56,7 +56,6 @@ static cv_status add_labels(cv_hdf5 *file, const int64_t stored_shape[2], cv_inp
         read_attributes(file, false, stored_shape[1], &input->columns, input);
     if (fnmatch("/col_attrs/*", path, FNM_PATHNAME) == 0)
         read_attributes(file, false, stored_shape[0], &input->rows, input);
-    return file->source->error->status;
 }
 
 static const cv_store_steps steps = {.choose = choose_main,

@@ -1,7 +1,5 @@
 #include "io/formats/loom/sparsify.h"
 
-#include <stdlib.h>
-
 #include "base/names.h"
 #include "io/source/assemble.h"
 

@@ -155,19 +155,15 @@ cv_status cv_read_matrix_market(const cv_opened_input *opened, cv_input *input) 
     const cv_stream *stream = cv_stream_of_text(text);
     const bool transposed = stream->source.options->orientation == CV_ORIENTATION_TRANSPOSED;
     reading read = {.source = &stream->source};
-    cv_status status =
-        cv_mtx_parse_header(text, lines, &read.header, &input->rows.names, &input->columns.names);
-    if (!status)
-        status = make_room(&read, stream, transposed);
-    if (!status)
-        status = read_entries(&read, text, lines);
-    if (!status)
-        status = read.header.is_array ? assemble_array(&read, transposed, &input->matrix)
-                                      : assemble_coordinates(&read, transposed, &input->matrix);
+    if (!cv_mtx_parse_header(text, lines, &read.header, &input->rows.names,
+                             &input->columns.names) &&
+        !make_room(&read, stream, transposed) && !read_entries(&read, text, lines))
+        (read.header.is_array ? assemble_array : assemble_coordinates)(&read, transposed,
+                                                                       &input->matrix);
     if (transposed)
         cv_swap_labels(input);
     cv_triplets_free(&read.triplets);
-    return status;
+    return read.source->error->status;
 }
 
 const cv_format cv_matrix_market_format = {

@@ -45,20 +45,19 @@ static cv_status choose_block(cv_hdf5 *file, const cv_names *matrices,
     return file->source->error->status;
 }
 
-static cv_status add_names(cv_hdf5 *file, const int64_t stored_shape[2], cv_input *input) {
+static void add_names(cv_hdf5 *file, const int64_t stored_shape[2], cv_input *input) {
     const char *path = input->dataset;
     const char *block = strrchr(path, '/') + 1;
     char frame[CV_HDF5_MAX_PATH];
     snprintf(frame, sizeof frame, "%.*s", (int)(block - 1 - path), path);
     if (fnmatch("block*_values", block, 0) != 0 || !is_fixed_frame(file, frame))
-        return file->source->error->status;
+        return;
     char items[CV_HDF5_MAX_PATH];
     snprintf(items, sizeof items, "%.*s_items", (int)(strrchr(block, '_') - block), block);
     const cv_stored_table rows = cv_stored_table_at(file, frame, NULL, stored_shape[0]);
     const cv_stored_table columns = cv_stored_table_at(file, frame, NULL, stored_shape[1]);
     cv_read_name_column(&rows, (const char *[]){"axis1", NULL}, &input->rows.names);
     cv_read_name_column(&columns, (const char *[]){items, NULL}, &input->columns.names);
-    return file->source->error->status;
 }
 
 static const cv_store_steps steps = {.choose = choose_block, .complete = add_names};

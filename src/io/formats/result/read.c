@@ -194,20 +194,18 @@ static cv_status read_dataset_with_matrices(cv_hdf5 *file, cv_input *input) {
     return find_matrix_axes(file, table, "/pre_pca", &pre_pca->matrix, pre_pca->axes);
 }
 
-static cv_status add_names_and_results(cv_hdf5 *file, const int64_t stored_shape[2],
-                                       cv_input *input) {
+static void add_names_and_results(cv_hdf5 *file, const int64_t stored_shape[2], cv_input *input) {
     int64_t axes[CV_AXES_PER_ARRAY];
     cv_read_axis_numbers(file, input->dataset, axes);
     if (cv_result_check_version(file) ||
         cv_read_axis_names(file, axes[0], stored_shape[0], &input->rows) ||
         cv_read_axis_names(file, axes[1], stored_shape[1], &input->columns))
-        return file->source->error->status;
+        return;
     /* The stored results describe rows, so they do not survive a transpose. */
     char current[CV_HDF5_MAX_PATH];
     if (find_current(file, current) && strcmp(current, input->dataset) == 0 &&
         file->source->options->orientation != CV_ORIENTATION_TRANSPOSED)
         read_dataset_with_matrices(file, input);
-    return file->source->error->status;
 }
 
 static bool is_result(const cv_opened_input *opened) {

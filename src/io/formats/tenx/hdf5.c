@@ -59,10 +59,12 @@ static void annotate_features(const cv_stored_table *table, cv_labels *labels, c
     }
 }
 
-static cv_status add_labels(cv_hdf5 *file, const int64_t stored_shape[2], cv_input *input) {
+static void add_labels(cv_hdf5 *file, const int64_t stored_shape[2], cv_input *input) {
     const char *path = input->dataset;
-    if (!cv_hdf5_is_10x_matrix(file, path))
-        return cv_plain_hdf5_steps.complete(file, stored_shape, input);
+    if (!cv_hdf5_is_10x_matrix(file, path)) {
+        cv_plain_hdf5_steps.complete(file, stored_shape, input);
+        return;
+    }
     const cv_stored_table cells = cv_stored_table_at(file, path, NULL, stored_shape[1]);
     cv_read_name_column(&cells, (const char *[]){"barcodes", NULL}, &input->columns.names);
     const bool is_v3 = cv_hdf5_has_member(file, path, "features");
@@ -71,10 +73,9 @@ static cv_status add_labels(cv_hdf5 *file, const int64_t stored_shape[2], cv_inp
     read_genes(&features, is_v3 ? "id" : "genes", is_v3 ? "name" : "gene_names", &input->rows);
     if (is_v3)
         annotate_features(&features, &input->rows, input);
-    return file->source->error->status;
 }
 
-static cv_status keep_feature_type(cv_hdf5 *file, cv_input *input) {
+static void keep_feature_type(cv_hdf5 *file, cv_input *input) {
     const int64_t count = input->transposed ? input->matrix.columns : input->matrix.rows;
     const cv_stored_table features = cv_stored_table_at(file, input->dataset, "features", count);
     cv_names types = {0};
@@ -82,7 +83,6 @@ static cv_status keep_feature_type(cv_hdf5 *file, cv_input *input) {
     if (!file->source->error->status)
         cv_keep_feature_type(file->source, &types, input);
     cv_names_free(&types);
-    return file->source->error->status;
 }
 
 static const cv_store_steps steps = {.choose = choose_genome,
