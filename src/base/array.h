@@ -6,13 +6,17 @@
 /* What an array means. Writers, the report and other stages go by this, never by its name. */
 typedef enum {
     CV_PLAIN_VALUES,
-    CV_LABELS,       /* the cluster or class of each row */
-    CV_LAYOUT,       /* coordinates of the rows, made to be drawn */
-    CV_SCORES,       /* coordinates of the rows that become the current matrix */
-    CV_NEIGHBOURS,   /* for each row, the indices of its nearest rows */
-    CV_DISTANCES,    /* to those neighbours */
-    CV_GRAPH,        /* sparse and symmetric, between the rows */
-    CV_KEPT_COLUMNS, /* where each column that was kept stood in the original input */
+    CV_LABELS,          /* the cluster or class of each row */
+    CV_LAYOUT,          /* coordinates of the rows, made to be drawn */
+    CV_SCORES,          /* coordinates of the rows that become the current matrix */
+    CV_NEIGHBOURS,      /* for each row, the indices of its nearest rows */
+    CV_DISTANCES,       /* to those neighbours */
+    CV_GRAPH,           /* sparse and symmetric, between the rows */
+    CV_KEPT_COLUMNS,    /* where each column that was kept stood in the original input */
+    CV_VARIANCE_SHARES, /* the share of the total variance in each principal component */
+    CV_CLUSTER_SQUARES, /* each cluster's sum of squared distances from its centre */
+    CV_TOTAL_SQUARES,   /* the sum of those over the clusters */
+    CV_QUALITY,         /* one figure of how good a clustering is */
 } cv_output_kind;
 
 struct cv_array;
@@ -27,8 +31,11 @@ typedef struct {
     const char *anndata_key;
     /* Adds what scanpy keeps in uns beside this output; see methods/stage/uns.h. May be NULL. */
     void (*add_to_uns)(struct cv_uns *uns, const struct cv_array *array);
-    const char *title;      /* of a plot of its first two columns; NULL if there is none */
-    const char *axis_title; /* of that plot's axes, before their number */
+    /* What the report calls it, or NULL. For a table, the heading of a plot of its first two
+     * columns; for CV_LABELS, the noun for one class ("cluster" if NULL); for CV_QUALITY, its name.
+     */
+    const char *title;
+    const char *axis_title; /* of the plot's axes, before their number */
 } cv_output;
 
 /* Row-major, or CSR where `row_offsets` is set. */

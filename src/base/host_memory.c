@@ -78,6 +78,13 @@ void *cv_host_alloc(int64_t count, size_t size, cv_error *error) {
     return memory;
 }
 
+void *cv_host_zeroed(int64_t count, size_t size, cv_error *error) {
+    void *memory = calloc(count ? count : 1, size);
+    if (!memory)
+        cv_fail_allocating(error);
+    return memory;
+}
+
 void cv_parallel_copy(void *to, const void *from, size_t bytes) {
     int64_t chunks = cv_divide_up((int64_t)bytes, COPY_CHUNK);
 #pragma omp parallel for schedule(static) if (chunks > 4)

@@ -19,6 +19,9 @@ cv_ceiling cv_memory_ceiling(void);
  * Returns NULL with CV_NO_MEMORY in `error`, also when the size overflows. */
 void *cv_host_alloc(int64_t count, size_t size, cv_error *error);
 
+/* calloc, whose pages cost nothing until they are written. Returns NULL with CV_NO_MEMORY. */
+void *cv_host_zeroed(int64_t count, size_t size, cv_error *error);
+
 /* memcpy on all threads, which also spreads the page faults of fresh memory. */
 void cv_parallel_copy(void *to, const void *from, size_t bytes);
 

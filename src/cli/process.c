@@ -26,17 +26,8 @@ static void fill_standard_descriptors(void) {
     close(descriptor);
 }
 
-void *allocate_zeroed(size_t bytes) {
+static void *allocate_zeroed(size_t bytes) {
     return require_memory(calloc(1, bytes));
-}
-
-char *format_text(const char *format, ...) {
-    char *text = NULL;
-    va_list arguments;
-    va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
-    va_end(arguments);
-    return require_memory(length < 0 ? NULL : text);
 }
 
 void prepare_process(void) {

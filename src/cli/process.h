@@ -1,8 +1,6 @@
 /* Sets the process up, and ends it. */
 #pragma once
 
-#include <stddef.h>
-
 #include "base/status.h"
 
 void prepare_process(void);
@@ -12,5 +10,3 @@ _Noreturn void end_process(cv_error *error);
 
 /* For small allocations: ends the process if `memory` is NULL, and else returns it. */
 void *require_memory(void *memory);
-void *allocate_zeroed(size_t bytes);
-char *format_text(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -1,29 +1,27 @@
-/* Points as discs on a square of pixels. They are stacked in an order that a hash of the row
- * decides, so where clusters overlap, each shows in proportion to its rows. */
+/* Draws points as discs on a square of pixels, and encodes that as PNG. A hash of the row decides
+ * which disc is on top, so where clusters overlap, each shows in proportion to its rows. */
 #pragma once
 
-#include <stddef.h>
-
-#include "base/status.h"
-#include "report/frame.h"
+#include "report/viewport.h"
 
 typedef struct {
-    uint64_t top;   /* the uppermost disc's height, row, and whether this is its rim; 0 for none */
+    uint64_t top;   /* of the uppermost disc: hash << 32 | row << 1 | is_rim; 0 without a disc */
     uint32_t depth; /* how many discs lie here */
-} canvas_pixel;
+} cv_pixel;
 
 typedef struct {
     int side;
-    canvas_pixel *pixels; /* the caller frees them */
-} canvas;
+    cv_pixel *pixels; /* the caller frees them; NULL when memory has run out */
+} cv_canvas;
 
 typedef struct {
     unsigned char *bytes; /* the caller frees them */
     size_t size;
-} png_file;
+} cv_png;
 
-canvas stack_points(const spot *spots, int64_t rows, int side);
+cv_canvas cv_stack_points(const cv_plot_point *points, int64_t rows, int side, cv_error *error);
 
-/* In each row's colour or, if `colours` is NULL, in shades for the density. */
-cv_status paint_canvas(const canvas *stacked, const uint8_t *colours, png_file *png,
-                       cv_error *error);
+/* Replaces `png` by a picture in each row's colour or, if `colours` is NULL, in shades of density.
+ */
+cv_status cv_paint_canvas(const cv_canvas *stacked, const uint8_t *colours, cv_png *png,
+                          cv_error *error);

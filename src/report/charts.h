@@ -1,4 +1,4 @@
-/* Axes, and the charts made of bars. */
+/* The axes of any chart, the bar chart of variance, and the table of cluster sizes. */
 #pragma once
 
 #include <stdio.h>
@@ -6,14 +6,13 @@
 #include "report/clustering.h"
 
 typedef enum {
-    BOTTOM,
-    LEFT,
-} chart_side;
+    CV_BOTTOM,
+    CV_LEFT,
+} cv_chart_side;
 
-/* These go inside an <svg>, and their texts are HTML. `along` runs from 0 to 1, rightwards or up.
- */
-void write_tick(FILE *page, chart_side side, double along, const char *label, bool is_long);
-void write_axis_title(FILE *page, chart_side side, const char *title);
+/* These go inside an <svg>, and take HTML. `along` runs from 0 to 1, rightwards or upwards. */
+void cv_write_tick(FILE *page, cv_chart_side side, double along, const char *label, bool is_long);
+void cv_write_axis_title(FILE *page, cv_chart_side side, const char *title);
 
-void write_variance(FILE *page, result_contents *contents, const found_array *array);
-void write_sizes(FILE *page, const result_contents *contents, const clustering *clusters);
+void cv_write_variance(FILE *page, cv_contents *contents, const cv_found_array *array);
+void cv_write_sizes(FILE *page, cv_contents *contents, const cv_clustering *clusters);

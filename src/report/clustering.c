@@ -2,77 +2,70 @@
 
 #include <stdlib.h>
 
-#include "cli/process.h"
-
-/* Keeps `named` in order of falling size; of equals, the earlier stays. */
-static void offer_cluster(clustering *made, named_cluster cluster) {
+/* Counts the cluster, and keeps the largest so far in order of falling size. Ties go to the
+ * earlier. */
+static void add_cluster(cv_clustering *made, cv_listed_cluster cluster) {
     made->count++;
-    if (made->named_count < HUES)
-        made->named_count++;
-    else if (cluster.size <= made->named[HUES - 1].size)
+    if (made->listed_count < CV_HUES)
+        made->listed_count++;
+    else if (cluster.size <= made->listed[CV_HUES - 1].size)
         return;
-    int place = made->named_count - 1;
-    for (; place > 0 && made->named[place - 1].size < cluster.size; place--)
-        made->named[place] = made->named[place - 1];
-    made->named[place] = cluster;
+    int place = made->listed_count - 1;
+    for (; place > 0 && made->listed[place - 1].size < cluster.size; place--)
+        made->listed[place] = made->listed[place - 1];
+    made->listed[place] = cluster;
 }
 
 static int compare_labels(const void *left, const void *right) {
-    return ((const named_cluster *)left)->label - ((const named_cluster *)right)->label;
+    return ((const cv_listed_cluster *)left)->label - ((const cv_listed_cluster *)right)->label;
 }
 
-static void name_largest(const int32_t *labels, int64_t rows, int32_t last, clustering *made) {
-    int32_t *sizes = allocate_zeroed((last + 1) * sizeof *sizes);
-    for (int64_t row = 0; row < rows; row++)
+static void list_largest(const cv_contents *contents, const int32_t *labels, int32_t last,
+                         cv_clustering *made) {
+    int32_t *sizes = cv_host_zeroed(last + 1, sizeof *sizes, contents->error);
+    if (!sizes)
+        return;
+    for (int64_t row = 0; row < contents->rows; row++)
         sizes[labels[row]]++;
     for (int32_t label = 0; label <= last; label++)
         if (sizes[label])
-            offer_cluster(made, (named_cluster){.label = label, .size = sizes[label]});
+            add_cluster(made, (cv_listed_cluster){.label = label, .size = sizes[label]});
     free(sizes);
-    qsort(made->named, made->named_count, sizeof *made->named, compare_labels);
+    qsort(made->listed, made->listed_count, sizeof *made->listed, compare_labels);
 }
 
 /* Where it can, a hue follows from the label alone, so that a cluster has the same one in the
  * reports of a model and of a sample that lacks some of its clusters. */
-static void colour_rows(const result_contents *contents, const int32_t *labels, int32_t last,
-                        clustering *made) {
+static void colour_rows(cv_contents *contents, const int32_t *labels, int32_t last,
+                        cv_clustering *made) {
     const int base = contents->index_base;
-    uint8_t *by_label = allocate_zeroed(last + 1);
+    made->colours = cv_arena_alloc(&contents->arena, contents->rows, 1);
+    uint8_t *by_label = made->colours ? cv_host_zeroed(last + 1, 1, contents->error) : NULL;
+    if (!by_label)
+        return;
     for (int32_t label = base; label <= last; label++)
-        by_label[label] = FIRST_TINT + (label - base) % HUES;
-    for (int i = 0; i < made->named_count; i++) {
-        named_cluster *cluster = &made->named[i];
-        cluster->colour = FIRST_HUE + (last - base < HUES ? cluster->label - base : i);
+        by_label[label] = CV_FIRST_TINT + (label - base) % CV_HUES;
+    for (int i = 0; i < made->listed_count; i++) {
+        cv_listed_cluster *cluster = &made->listed[i];
+        cluster->colour = CV_FIRST_HUE + (last - base < CV_HUES ? cluster->label - base : i);
         by_label[cluster->label] = cluster->colour;
     }
-    made->colours = allocate_zeroed(contents->rows);
     for (int64_t row = 0; row < contents->rows; row++)
         made->colours[row] = by_label[labels[row]];
     free(by_label);
 }
 
-cv_status read_clustering(result_contents *contents, const found_array *array, clustering *made) {
-    *made = (clustering){.array = array, .unnamed_rows = contents->rows};
-    int32_t *labels = read_labels(contents, array);
+cv_status cv_read_clustering(cv_contents *contents, const cv_found_array *array,
+                             cv_clustering *made) {
+    *made = (cv_clustering){.array = array};
+    int32_t *labels = cv_contents_labels(contents, array);
     if (!labels)
         return contents->error->status;
     int32_t last = 0;
     for (int64_t row = 0; row < contents->rows; row++)
         last = labels[row] > last ? labels[row] : last;
-    name_largest(labels, contents->rows, last, made);
+    list_largest(contents, labels, last, made);
     colour_rows(contents, labels, last, made);
     free(labels);
-
-    int64_t count = 0;
-    double *squares = read_reals(contents, array->group, "withinss", &count);
-    for (named_cluster *cluster = made->named; cluster < made->named + made->named_count;
-         cluster++) {
-        const int64_t place = cluster->label - contents->index_base;
-        cluster->within_squares = place < count ? squares[place] : NAN;
-        made->unnamed_rows -= cluster->size;
-    }
-    free(squares);
-    made->modularity = read_scalar(contents, array->group, "modularity");
-    made->within_squares = read_scalar(contents, array->group, "tot_withinss");
     return contents->error->status;
 }

@@ -1,5 +1,5 @@
-/* A clustering as the page shows it. The largest clusters are named and get a hue each; the others
- * share the tints. */
+/* A clustering as the page shows it. The largest clusters are listed by number and get a hue each;
+ * the others share the tints. */
 #pragma once
 
 #include "report/contents.h"
@@ -9,18 +9,15 @@ typedef struct {
     int32_t label;
     int colour;
     int64_t size;
-    double within_squares; /* NaN where the stage gives none, as are the clustering's reals */
-} named_cluster;
+} cv_listed_cluster;
 
 typedef struct {
-    const found_array *array;
-    uint8_t *colours;          /* of each row; the caller frees them */
-    int64_t count;             /* of clusters that have rows */
-    named_cluster named[HUES]; /* by label */
-    int named_count;
-    int64_t unnamed_rows;
-    double modularity;
-    double within_squares;
-} clustering;
+    const cv_found_array *array;
+    uint8_t *colours;                  /* of each row, in the arena of the contents */
+    int64_t count;                     /* of clusters that have rows */
+    cv_listed_cluster listed[CV_HUES]; /* in order of label */
+    int listed_count;
+} cv_clustering;
 
-cv_status read_clustering(result_contents *contents, const found_array *array, clustering *made);
+cv_status cv_read_clustering(cv_contents *contents, const cv_found_array *array,
+                             cv_clustering *made);

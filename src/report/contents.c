@@ -2,22 +2,21 @@
 
 #include <stdlib.h>
 
-#include "cli/process.h"
 #include "io/formats/result/axes_read.h"
 
 enum {
     BAND_VALUES = 1 << 17,
-    MAX_LABEL = 1 << 26, /* or the rows, if more; a transferred label counts another file's */
+    MAX_LABEL = 1 << 26, /* or the rows, if more; transferred labels can exceed the rows */
 };
 
 static const double largest_coordinate = 1e300; /* so that differences are finite */
 
-static cv_status refuse_misfit(const result_contents *contents, const char *path) {
+static cv_status refuse_invalid(const cv_contents *contents, const char *path) {
     return cv_refuse(&contents->source,
                      "%s holds what no stage writes; check the file with 'cudaverse verify'", path);
 }
 
-static cv_status open_result(result_contents *contents) {
+static cv_status open_result(cv_contents *contents) {
     const cv_source *source = &contents->source;
     if (!source->is_pipe && cv_hdf5_base(source) < 0)
         return cv_refuse(source, "is not a cudaverse result; name a .h5 file that cudaverse wrote");
@@ -33,136 +32,120 @@ static cv_status open_result(result_contents *contents) {
     return cv_fail(contents->error, refusal.status, "%s", refusal.message);
 }
 
-static int64_t integer_at(const result_contents *contents, const char *path, const char *name) {
+static int64_t integer_at(const cv_contents *contents, const char *path, const char *name) {
     int64_t value = -1;
     cv_hdf5_integer_attribute(&contents->file, path, name, 1, &value);
     return value;
 }
 
-static cv_status read_outline(result_contents *contents) {
+static cv_status read_header(cv_contents *contents) {
     const int64_t index_base = integer_at(contents, "/", "index_base");
     contents->index_base = (int)index_base;
     contents->rows = integer_at(contents, cv_axis_path(CV_OBSERVATION_AXIS).text, CV_AXIS_COUNT);
     contents->features = integer_at(contents, cv_axis_path(CV_FEATURE_AXIS).text, CV_AXIS_COUNT);
     if (index_base != 0 && index_base != 1)
-        return refuse_misfit(contents, "its index_base");
+        return refuse_invalid(contents, "its index_base");
     if (contents->rows < 1 || contents->rows > CV_MAX_DIMENSION || contents->features < 1)
-        return refuse_misfit(contents, "/" CV_AXES);
+        return refuse_invalid(contents, "/" CV_AXES);
     char *text = NULL;
     if (cv_read_text_dataset(&contents->file, "/provenance", &text))
         return contents->error->status;
-    contents->provenance = json_loads(text, 0, NULL);
+    contents->history = cv_read_history(text, &contents->arena);
     free(text);
-    if (!json_is_array(json_object_get(contents->provenance, "stages")))
-        return refuse_misfit(contents, "/provenance");
+    if (!json_is_array(json_object_get(contents->history.provenance, "stages")))
+        return refuse_invalid(contents, "/provenance");
     return CV_OK;
 }
 
-static bool is_group_array(const cv_hdf5 *file, const char *path) {
-    return strchr(path + 1, '/') && cv_hdf5_has_attribute(file, path, CV_ARRAY_POSITION);
+static bool has_position(const cv_hdf5 *file, const char *path) {
+    return cv_hdf5_has_attribute(file, path, CV_ARRAY_POSITION);
 }
 
-static void describe_array(result_contents *contents, const char *path, int rank,
-                           array_list *list) {
-    const char *name = strrchr(path, '/') + 1;
+/* Its `output` is NULL unless the history leads to a stage that describes the array. */
+static cv_found_array describe_array(cv_contents *contents, const char *path) {
+    const int length = cv_group_length(path + 1);
+    const char *rest = path + 1 + length;
+    cv_found_array array = {.path = path,
+                            .group = cv_arena_format(&contents->arena, "%.*s", length, path + 1)};
+    array.stage = cv_stage_of_group(&contents->history, array.group);
+    array.output = array.stage ? cv_find_output(array.stage, *rest ? rest + 1 : rest) : NULL;
+    return array;
+}
+
+/* Passes over labels and coordinates that belong to other rows than the final observations. */
+static void add_array(cv_contents *contents, cv_found_array array, int rank,
+                      cv_found_arrays *list) {
     int64_t axes[CV_AXES_PER_ARRAY];
-    cv_read_axis_numbers(&contents->file, path, axes);
-    const bool is_by_row = list != &contents->variances;
+    cv_read_axis_numbers(&contents->file, array.path, axes);
+    const bool is_by_row = array.output->kind != CV_VARIANCE_SHARES;
     if (is_by_row && axes[0] != CV_OBSERVATION_AXIS)
         return;
     cv_hdf5_dataset dataset;
-    if (!cv_hdf5_dataset_open(&contents->file, path, NULL, &dataset) &&
+    if (!cv_hdf5_dataset_open(&contents->file, array.path, NULL, &dataset) &&
         (dataset.rank != rank || dataset.count < 1 ||
          (is_by_row && dataset.shape[0] != contents->rows)))
-        refuse_misfit(contents, path);
-    found_array *array = &list->items[list->count++];
-    *array = (found_array){.group = format_text("%.*s", (int)(name - path - 2), path + 1),
-                           .name = name,
-                           .position = integer_at(contents, path, CV_ARRAY_POSITION),
-                           .columns = dataset.shape[1]};
+        refuse_invalid(contents, array.path);
+    array.position = integer_at(contents, array.path, CV_ARRAY_POSITION);
+    array.columns = dataset.shape[1];
+    list->items[list->count++] = array;
     cv_hdf5_dataset_close(&dataset);
-    char word[CV_HDF5_MAX_PATH];
-    if (cv_hdf5_text_attribute(&contents->file, cv_axis_path((int)axes[1]).text, CV_AXIS_WORD,
-                               word))
-        memcpy(array->word, word, strnlen(word, sizeof array->word - 1));
 }
 
 static int compare_positions(const void *left, const void *right) {
-    const found_array *a = left;
-    const found_array *b = right;
+    const cv_found_array *a = left;
+    const cv_found_array *b = right;
     if (a->position == b->position)
         return strcmp(a->group, b->group);
     return a->position < b->position ? -1 : 1;
 }
 
-static void free_list(array_list *list) {
-    for (int i = 0; i < list->count; i++)
-        free(list->items[i].group);
-    free(list->items);
-    *list = (array_list){0};
+/* Asking for CV_SCORES finds every table with a title for its plot, except the layouts. */
+static bool is_of_kind(const cv_output *output, cv_output_kind kind) {
+    if (kind == CV_SCORES)
+        return output->title && (output->kind == CV_SCORES || output->kind == CV_PLAIN_VALUES);
+    return output->kind == kind;
 }
 
-/* `names` ends with NULL. */
-static void find_arrays(result_contents *contents, const char *const *names, int rank,
-                        array_list *list) {
-    free_list(list);
-    list->items = allocate_zeroed((contents->paths.count + 1) * sizeof *list->items);
+static cv_found_arrays find_arrays(cv_contents *contents, cv_output_kind kind, int rank) {
+    cv_found_arrays list = {
+        .items = cv_arena_alloc(&contents->arena, contents->paths.count, sizeof *list.items)};
     for (int64_t i = 0; i < contents->paths.count && !contents->error->status; i++) {
-        const char *path = cv_name_at(&contents->paths, i);
-        for (const char *const *name = names; *name; name++)
-            if (strcmp(strrchr(path, '/') + 1, *name) == 0)
-                describe_array(contents, path, rank, list);
+        const cv_found_array array = describe_array(contents, cv_name_at(&contents->paths, i));
+        if (array.output && is_of_kind(array.output, kind))
+            add_array(contents, array, rank, &list);
     }
-    qsort(list->items, list->count, sizeof *list->items, compare_positions);
+    if (list.items)
+        qsort(list.items, list.count, sizeof *list.items, compare_positions);
+    return list;
 }
 
-static void find_embeddings(result_contents *contents) {
-    array_list *list = &contents->embeddings;
-    find_arrays(contents, (const char *[]){"coordinates", NULL}, 2, list);
-    if (list->count > 0)
-        return;
-    find_arrays(contents, (const char *[]){"x", "u", NULL}, 2, list);
-    while (list->count > 1) {
-        free(list->items[0].group);
-        memmove(list->items, list->items + 1, --list->count * sizeof *list->items);
-    }
-}
-
-cv_status open_contents(const char *path, result_contents *contents, cv_error *error) {
-    *contents = (result_contents){.options = {.path = path, .flag_prefix = "--"}, .error = error};
+cv_status cv_contents_open(const char *path, cv_contents *contents, cv_error *error) {
+    *contents = (cv_contents){
+        .options = {.path = path, .flag_prefix = "--"}, .error = error, .arena = {.error = error}};
     if (cv_source_open(&contents->options, &contents->source, error) || open_result(contents) ||
-        read_outline(contents) || cv_hdf5_list(&contents->file, is_group_array, &contents->paths))
+        read_header(contents) || cv_hdf5_list(&contents->file, has_position, &contents->paths))
         return error->status;
-    find_embeddings(contents);
-    find_arrays(contents, (const char *[]){"membership", "cluster", "label", NULL}, 1,
-                &contents->clusterings);
-    find_arrays(contents, (const char *[]){"variance_ratio", NULL}, 1, &contents->variances);
+    contents->embeddings = find_arrays(contents, CV_LAYOUT, 2);
+    if (!contents->embeddings.count)
+        contents->embeddings = cv_latest_arrays(find_arrays(contents, CV_SCORES, 2), 1);
+    contents->clusterings = find_arrays(contents, CV_LABELS, 1);
+    contents->variances = find_arrays(contents, CV_VARIANCE_SHARES, 1);
     return error->status;
 }
 
-void close_contents(result_contents *contents) {
-    /* A query that failed for this reason looked like an absent array. */
+void cv_contents_close(cv_contents *contents) {
+    /* When HDF5 lacks memory, an array can seem absent, and the page would leave it out. */
     if (contents->file.lacked_memory)
         cv_fail(contents->error, CV_NO_MEMORY,
                 "%s: the HDF5 library ran out of memory; use a machine or a job with more",
                 contents->options.path);
-    free_list(&contents->embeddings);
-    free_list(&contents->clusterings);
-    free_list(&contents->variances);
     cv_names_free(&contents->paths);
-    json_decref(contents->provenance);
+    cv_arena_free(&contents->arena);
     cv_hdf5_close(&contents->file);
     cv_source_close(&contents->source);
 }
 
-static cv_status open_array(result_contents *contents, const char *group, const char *name,
-                            cv_hdf5_dataset *dataset) {
-    char *path = format_text("/%s", group);
-    cv_hdf5_dataset_open(&contents->file, path, name, dataset);
-    free(path);
-    return contents->error->status;
-}
-
+/* Returns the values, or frees them after a failure. */
 static void *close_array(cv_hdf5_dataset *dataset, void *values, const cv_error *error) {
     cv_hdf5_dataset_close(dataset);
     if (!error->status)
@@ -171,13 +154,13 @@ static void *close_array(cv_hdf5_dataset *dataset, void *values, const cv_error 
     return NULL;
 }
 
-double *read_plane(result_contents *contents, const found_array *table) {
+double *cv_contents_plane(cv_contents *contents, const cv_found_array *table) {
     cv_error *error = contents->error;
     const int64_t band_rows = cv_divide_up(BAND_VALUES, table->columns);
     double *plane = cv_host_alloc(2 * contents->rows, sizeof *plane, error);
     double *values = cv_host_alloc(band_rows * table->columns, sizeof *values, error);
     cv_hdf5_dataset dataset;
-    open_array(contents, table->group, table->name, &dataset);
+    cv_hdf5_dataset_open(&contents->file, table->path, NULL, &dataset);
     for (int64_t first = 0; first < contents->rows && !error->status; first += band_rows) {
         const int64_t count = cv_min(band_rows, contents->rows - first);
         const cv_hdf5_dataset band = cv_hdf5_dataset_band(&dataset, first, count);
@@ -187,39 +170,43 @@ double *read_plane(result_contents *contents, const found_array *table) {
             point[0] = values[row * table->columns];
             point[1] = table->columns > 1 ? values[row * table->columns + 1] : 0;
             if (!(fabs(point[0]) + fabs(point[1]) < largest_coordinate))
-                refuse_misfit(contents, dataset.path);
+                refuse_invalid(contents, dataset.path);
         }
     }
     free(values);
     return close_array(&dataset, plane, error);
 }
 
-int32_t *read_labels(result_contents *contents, const found_array *labels) {
+int32_t *cv_contents_labels(cv_contents *contents, const cv_found_array *labels) {
     cv_bounds bounds = {contents->index_base, (double)cv_max(contents->rows, MAX_LABEL),
                         .position = -1};
     void *values = NULL;
     cv_hdf5_dataset dataset;
-    if (!open_array(contents, labels->group, labels->name, &dataset) &&
+    if (!cv_hdf5_dataset_open(&contents->file, labels->path, NULL, &dataset) &&
         !cv_hdf5_dataset_read_numbers(&dataset, CV_INT32, &bounds, &values) && bounds.position >= 0)
-        refuse_misfit(contents, dataset.path);
+        refuse_invalid(contents, dataset.path);
     return close_array(&dataset, values, contents->error);
 }
 
-double *read_reals(result_contents *contents, const char *group, const char *name, int64_t *count) {
+double *cv_contents_reals(cv_contents *contents, const cv_found_array *array, cv_output_kind kind,
+                          int64_t *count) {
     *count = 0;
-    if (contents->error->status || !cv_hdf5_has_member(&contents->file, group, name))
+    const cv_output *output = cv_output_of_kind(array->stage, kind);
+    const char *group = cv_arena_format(&contents->arena, "/%s", array->group);
+    if (contents->error->status || !output ||
+        !cv_hdf5_has_member(&contents->file, group, output->name))
         return NULL;
     void *values = NULL;
     cv_hdf5_dataset dataset;
-    if (!open_array(contents, group, name, &dataset) &&
+    if (!cv_hdf5_dataset_open(&contents->file, group, output->name, &dataset) &&
         !cv_hdf5_dataset_read_numbers(&dataset, CV_FLOAT64, NULL, &values))
         *count = dataset.count;
     return close_array(&dataset, values, contents->error);
 }
 
-double read_scalar(result_contents *contents, const char *group, const char *name) {
+double cv_contents_scalar(cv_contents *contents, const cv_found_array *array, cv_output_kind kind) {
     int64_t count = 0;
-    double *values = read_reals(contents, group, name, &count);
+    double *values = cv_contents_reals(contents, array, kind, &count);
     const double value = count == 1 ? values[0] : NAN;
     free(values);
     return value;

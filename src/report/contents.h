@@ -1,23 +1,24 @@
-/* What a report needs of a result file. Arrays are read only when asked for. */
+/* The result file that a report draws. Its arrays are found by what their stages say of them, and
+ * read only when asked for. */
 #pragma once
 
-#include <jansson.h>
-
 #include "io/formats/result/layout.h"
+#include "methods/stage/history.h"
 
 typedef struct {
-    char *group;
-    const char *name;
-    int64_t position; /* in the order of making */
+    const char *path;
+    const char *group;
+    const cv_stage *stage;
+    const cv_output *output;
+    int64_t position; /* in the order in which the stages made their arrays */
     int64_t columns;
-    char word[24]; /* of a table's columns */
-} found_array;
+} cv_found_array;
 
-/* In the order of making. */
+/* By position. */
 typedef struct {
-    found_array *items;
+    cv_found_array *items;
     int count;
-} array_list;
+} cv_found_arrays;
 
 /* Must stay at one address while it is open. */
 typedef struct {
@@ -25,30 +26,37 @@ typedef struct {
     cv_source source;
     cv_hdf5 file;
     cv_error *error;
+    cv_arena arena; /* freed when the file is closed */
     int index_base;
     int64_t rows;
     int64_t features;
-    json_t *provenance;
+    cv_history history;
     cv_names paths;
-    array_list embeddings; /* without any: the latest scores */
-    array_list clusterings;
-    array_list variances;
-} result_contents;
+    cv_found_arrays embeddings; /* the layouts or, without any, the latest table that has a title */
+    cv_found_arrays clusterings;
+    cv_found_arrays variances;
+} cv_contents;
+
+static inline cv_found_arrays cv_latest_arrays(cv_found_arrays all, int64_t most) {
+    return all.count > most ? (cv_found_arrays){all.items + all.count - most, (int)most} : all;
+}
 
 /* Close it even after a failure. */
-cv_status open_contents(const char *path, result_contents *contents, cv_error *error);
-void close_contents(result_contents *contents);
+cv_status cv_contents_open(const char *path, cv_contents *contents, cv_error *error);
+void cv_contents_close(cv_contents *contents);
 
-/* The caller frees what these three return. They return NULL after a failure. */
+/* The caller frees what the next three return. They return NULL after a failure. */
 
-/* Two values for each row: its first two columns, or its only one and 0. */
-double *read_plane(result_contents *contents, const found_array *table);
+/* Two values for each row of the table: its first two columns, or its only one and 0. */
+double *cv_contents_plane(cv_contents *contents, const cv_found_array *table);
 
 /* As stored, so counted from the index base. */
-int32_t *read_labels(result_contents *contents, const found_array *labels);
+int32_t *cv_contents_labels(cv_contents *contents, const cv_found_array *labels);
 
-/* Also NULL, with a count of 0, if the group has no such array. */
-double *read_reals(result_contents *contents, const char *group, const char *name, int64_t *count);
+/* The output of this kind in the same group as `array`. NULL, with a count of 0, if there is none.
+ */
+double *cv_contents_reals(cv_contents *contents, const cv_found_array *array, cv_output_kind kind,
+                          int64_t *count);
 
-/* NaN if the group has no such scalar. */
-double read_scalar(result_contents *contents, const char *group, const char *name);
+/* Likewise for a scalar; NaN if there is none. */
+double cv_contents_scalar(cv_contents *contents, const cv_found_array *array, cv_output_kind kind);

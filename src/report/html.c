@@ -2,23 +2,18 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
-
-#include "base/json.h"
-#include "cli/process.h"
 
 enum {
     MAX_NAME = 200
 };
 
-void put_text(FILE *page, const char *text, size_t limit) {
+void cv_html_text(FILE *page, const char *text, size_t limit) {
     size_t length = strnlen(text, limit);
-    for (int i = 0; i < 3 && length > 0 && (text[length] & 0xc0) == 0x80; i++)
+    while (length > 0 && (text[length] & 0xc0) == 0x80)
         length--; /* to the start of a character */
-    char *kept = format_text("%.*s", (int)length, text);
-    json_t *valid = cv_json_text(kept);
-    for (const unsigned char *c = (const unsigned char *)json_string_value(valid); *c; c++) {
+    const unsigned char *bytes = (const unsigned char *)text;
+    for (const unsigned char *c = bytes; c < bytes + length; c++) {
         if (strchr("<>&\"'", *c))
             fprintf(page, "&#%d;", *c);
         else if (*c < ' ' || *c == 0x7f)
@@ -27,17 +22,15 @@ void put_text(FILE *page, const char *text, size_t limit) {
             fputc(*c, page);
     }
     fputs(text[length] ? "…" : "", page);
-    json_decref(valid);
-    free(kept);
 }
 
-void put_name(FILE *page, const char *name) {
+void cv_html_name(FILE *page, const char *name) {
     fputs("<bdi>", page);
-    put_text(page, name, MAX_NAME);
+    cv_html_text(page, name, MAX_NAME);
     fputs("</bdi>", page);
 }
 
-void put_base64(FILE *page, const unsigned char *bytes, size_t size) {
+void cv_html_base64(FILE *page, const unsigned char *bytes, size_t size) {
     static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
     for (size_t at = 0; at < size; at += 3) {
         uint32_t bits = 0;
@@ -48,10 +41,10 @@ void put_base64(FILE *page, const unsigned char *bytes, size_t size) {
     }
 }
 
-short_text format_count(int64_t count) {
+cv_html_number cv_html_count(int64_t count) {
     char digits[24];
     const int length = snprintf(digits, sizeof digits, "%" PRId64, count);
-    short_text grouped = {""};
+    cv_html_number grouped = {""};
     char *end = grouped.text;
     for (int i = 0; i < length; i++) {
         if (i > 0 && (length - i) % 3 == 0)
@@ -61,23 +54,23 @@ short_text format_count(int64_t count) {
     return grouped;
 }
 
-short_text format_real(double value) {
+cv_html_number cv_html_real(double value) {
     if (value >= 1e3 && value < 1e10)
-        return format_count(llround(value));
-    short_text real;
+        return cv_html_count(llround(value));
+    cv_html_number real;
     snprintf(real.text, sizeof real.text, "%.4g", value);
     return real;
 }
 
-short_text format_percent(double share) {
-    short_text percent = {"&lt;0.1%"};
+cv_html_number cv_html_percent(double share) {
+    cv_html_number percent = {"&lt;0.1%"};
     if (!(share > 0 && share < 0.0005))
         snprintf(percent.text, sizeof percent.text, "%.1f%%", 100 * share);
     return percent;
 }
 
-short_text format_duration(double seconds) {
-    short_text duration;
+cv_html_number cv_html_duration(double seconds) {
+    cv_html_number duration;
     if (seconds < 0.9995)
         snprintf(duration.text, sizeof duration.text, "%.3g ms", seconds * 1e3);
     else

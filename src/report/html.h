@@ -1,30 +1,31 @@
-/* Text and numbers for a page. Whatever comes from a file goes through put_text or put_name. */
+/* Text and numbers for a page. Whatever comes from a file goes through cv_html_text or
+ * cv_html_name. */
 #pragma once
 
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
 
-/* Safe in an element or a quoted attribute. Control characters and bytes that are not UTF-8 become
- * U+FFFD, and an ellipsis stands for whatever follows `limit` bytes. */
-void put_text(FILE *page, const char *text, size_t limit);
+/* Escapes UTF-8 for an element or a quoted attribute; Jansson has checked all that a provenance
+ * holds. Control characters become U+FFFD, and an ellipsis replaces what follows `limit` bytes. */
+void cv_html_text(FILE *page, const char *text, size_t limit);
 
-/* Likewise, as an element, so that its direction of writing leaves the text around it alone. */
-void put_name(FILE *page, const char *name);
+/* Likewise inside <bdi>, so that a right-to-left name does not reorder the text around it. */
+void cv_html_name(FILE *page, const char *name);
 
-void put_base64(FILE *page, const unsigned char *bytes, size_t size);
+void cv_html_base64(FILE *page, const unsigned char *bytes, size_t size);
 
 typedef struct {
     char text[40];
-} short_text;
+} cv_html_number;
 
-short_text format_count(int64_t count);     /* 1,234,567 */
-short_text format_real(double value);       /* 1,235, 1.235 or 1.235e+20 */
-short_text format_percent(double share);    /* 12.3% */
-short_text format_duration(double seconds); /* 12.3 ms */
+cv_html_number cv_html_count(int64_t count);     /* 1,234,567 */
+cv_html_number cv_html_real(double value);       /* 1,235, 1.235 or 1.235e+20 */
+cv_html_number cv_html_percent(double share);    /* 12.3% */
+cv_html_number cv_html_duration(double seconds); /* 12.3 ms */
 
-static inline const char *plural(int64_t count) {
+static inline const char *cv_plural(int64_t count) {
     return count == 1 ? "" : "s";
 }
 
-extern const char page_style[];
+extern const char cv_page_style[];

@@ -1,4 +1,4 @@
-report_sources = files('canvas.c', 'charts.c', 'clustering.c', 'contents.c', 'frame.c',
-  'history.c', 'html.c', 'marks.c', 'page.c', 'palette.c', 'scatter.c', 'style.c')
+report_sources = files('canvas.c', 'charts.c', 'cluster_numbers.c', 'clustering.c', 'contents.c',
+  'html.c', 'page.c', 'palette.c', 'runs.c', 'scatter.c', 'style.c', 'viewport.c')
 
 png_dep = dependency('libpng', version: '>=1.6.22')

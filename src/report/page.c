@@ -3,14 +3,12 @@
 #include <stdlib.h>
 
 #include "base/host_memory.h"
-#include "cli/messages.h"
-#include "cli/process.h"
 #include "report/charts.h"
-#include "report/history.h"
 #include "report/html.h"
+#include "report/runs.h"
 #include "report/scatter.h"
 
-/* With the budgets for the pictures and the history, these keep any page under 5 MB. */
+/* With the budgets for the pictures and the runs, these keep any page under 5 MB. */
 enum {
     MAX_EMBEDDINGS = 6,
     MAX_CLUSTERINGS = 12,
@@ -20,36 +18,32 @@ enum {
 
 typedef struct {
     FILE *page;
-    result_contents contents;
-    array_list embeddings; /* these two are views of the latest in `contents` */
-    array_list clusterings;
-    clustering clusters[MAX_CLUSTERINGS];
-    int colourings;                /* one for each clustering, or just density */
-    scatter_plot plots[MAX_PLOTS]; /* by embedding, then by colouring */
+    cv_contents contents;
+    cv_report_warning *warn;
+    cv_found_arrays embeddings;  /* the latest of those in `contents`, which the page shows */
+    cv_found_arrays clusterings; /* likewise */
+    cv_clustering clusters[MAX_CLUSTERINGS];
+    int colourings;                      /* one for each clustering, or just density */
+    cv_scatter_plot plots[CV_MAX_PLOTS]; /* by embedding, then by colouring */
 } report;
 
-static array_list latest(array_list all, int64_t most) {
-    const int count = (int)cv_min(all.count, most);
-    return (array_list){all.items + all.count - count, count};
-}
-
 static cv_status draw_everything(report *made) {
-    result_contents *contents = &made->contents;
-    made->embeddings = latest(contents->embeddings, MAX_EMBEDDINGS);
+    cv_contents *contents = &made->contents;
+    made->embeddings = cv_latest_arrays(contents->embeddings, MAX_EMBEDDINGS);
     const int embeddings = made->embeddings.count;
-    made->clusterings =
-        latest(contents->clusterings, cv_min(MAX_CLUSTERINGS, MAX_PLOTS / cv_max(embeddings, 1)));
+    made->clusterings = cv_latest_arrays(
+        contents->clusterings, cv_min(MAX_CLUSTERINGS, CV_MAX_PLOTS / cv_max(embeddings, 1)));
     made->colourings = (int)cv_max(made->clusterings.count, 1);
     for (int i = 0; i < made->clusterings.count && !contents->error->status; i++)
-        read_clustering(contents, &made->clusterings.items[i], &made->clusters[i]);
+        cv_read_clustering(contents, &made->clusterings.items[i], &made->clusters[i]);
     for (int i = 0; i < embeddings && !contents->error->status; i++) {
-        scatter_plot *plots = made->plots + i * made->colourings;
+        cv_scatter_plot *plots = made->plots + i * made->colourings;
         for (int k = 0; k < made->colourings; k++) {
             plots[k].embedding = &made->embeddings.items[i];
             plots[k].clusters = made->clusterings.count ? &made->clusters[k] : NULL;
         }
-        draw_plots(contents, plots, made->colourings,
-                   PICTURE_BUDGET / (embeddings * made->colourings));
+        cv_draw_plots(contents, plots, made->colourings,
+                      CV_PICTURE_BUDGET / (embeddings * made->colourings));
     }
     return contents->error->status;
 }
@@ -69,122 +63,127 @@ static void write_head(FILE *page, const char *name) {
           "<meta http-equiv=\"Content-Security-Policy\" "
           "content=\"default-src 'none'; img-src data:; style-src 'unsafe-inline'\">\n<title>",
           page);
-    put_text(page, name, 100);
+    cv_html_text(page, name, 100);
     fprintf(page, " · cudaverse report</title>\n<style>\n%s</style></head><body>\n<h1>",
-            page_style);
-    put_name(page, name);
+            cv_page_style);
+    cv_html_name(page, name);
     fputs("</h1>\n", page);
 }
 
-static void write_side(FILE *page, const char *noun, int64_t count, const json_t *in_input) {
-    fprintf(page, "<div><dt>%s%s", noun, plural(count));
+static void write_dimension(FILE *page, const char *noun, int64_t count, const json_t *in_input) {
+    fprintf(page, "<div><dt>%s%s", noun, cv_plural(count));
     if (json_integer_value(in_input) > count)
-        fprintf(page, ", of %s read", format_count(json_integer_value(in_input)).text);
-    fprintf(page, "</dt><dd>%s</dd></div>\n", format_count(count).text);
+        fprintf(page, ", of %s read", cv_html_count(json_integer_value(in_input)).text);
+    fprintf(page, "</dt><dd>%s</dd></div>\n", cv_html_count(count).text);
 }
 
-static void write_summary(const report *made, const history_summary *history) {
+static void write_summary(const report *made, const cv_history *history) {
     FILE *page = made->page;
-    const json_t *shape = json_object_get(history->input, "shape");
+    const cv_run_totals totals = cv_total_runs(history->provenance);
+    const json_t *shape = json_object_get(history->first_input, "shape");
     fputs("<p class=\"note\">Read as ", page);
-    put_name(page, recorded_text(history->input, "format"));
-    fprintf(page, ", %s</p>\n<dl>",
-            cv_binary_amount(json_integer_value(json_object_get(history->input, "bytes"))).text);
-    write_side(page, "observation", made->contents.rows, json_array_get(shape, 0));
-    write_side(page, "feature", made->contents.features, json_array_get(shape, 1));
+    cv_html_name(page, cv_recorded_text(history->first_input, "format"));
+    fprintf(
+        page, ", %s</p>\n<dl>",
+        cv_binary_amount(json_integer_value(json_object_get(history->first_input, "bytes"))).text);
+    write_dimension(page, "observation", made->contents.rows, json_array_get(shape, 0));
+    write_dimension(page, "feature", made->contents.features, json_array_get(shape, 1));
     if (made->clusterings.count) {
-        const clustering *last = &made->clusters[made->clusterings.count - 1];
-        fprintf(page, "<div><dt>cluster%s in ", plural(last->count));
-        put_name(page, last->array->group);
-        fprintf(page, "</dt><dd>%s</dd></div>\n", format_count(last->count).text);
+        const cv_clustering *last = &made->clusters[made->clusterings.count - 1];
+        fprintf(page, "<div><dt>cluster%s in ", cv_plural(last->count));
+        cv_html_name(page, last->array->group);
+        fprintf(page, "</dt><dd>%s</dd></div>\n", cv_html_count(last->count).text);
     }
-    fprintf(page, "<div><dt>in %s stage%s, on %s", format_count(history->stages).text,
-            plural(history->stages), history->gpu && history->used_cpu ? "the CPU and " : "");
-    put_name(page, history->gpu ? history->gpu : "the CPU");
-    fprintf(page, "</dt><dd>%s</dd></div></dl>\n", format_duration(history->stage_seconds).text);
-    if (history->warnings)
+    fprintf(page, "<div><dt>in %s stage%s, on %s", cv_html_count(history->count).text,
+            cv_plural(history->count), totals.gpu && totals.used_cpu ? "the CPU and " : "");
+    cv_html_name(page, totals.gpu ? totals.gpu : "the CPU");
+    fprintf(page, "</dt><dd>%s</dd></div></dl>\n", cv_html_duration(totals.stage_seconds).text);
+    if (totals.warnings)
         fprintf(page, "<p class=\"warning\">See %s warning%s under Stages.</p>\n",
-                format_count(history->warnings).text, plural(history->warnings));
+                cv_html_count(totals.warnings).text, cv_plural(totals.warnings));
 }
 
-static void write_omissions(FILE *page, const char *noun, array_list all, array_list shown) {
+static void write_omissions(const report *made, const char *noun, cv_found_arrays all,
+                            cv_found_arrays shown) {
+    FILE *page = made->page;
     const int count = all.count - shown.count;
     if (count == 0)
         return;
-    print_warning("the page leaves out the first %d of %d %ss, to stay under 5 MB", count,
-                  all.count, noun);
+    made->warn("the page leaves out the first %d of %d %ss, to stay under 5 MB", count, all.count,
+               noun);
     fprintf(page, "<p class=\"warning\">Left out to keep the page small: %s earlier %s%s (",
-            format_count(count).text, noun, plural(count));
+            cv_html_count(count).text, noun, cv_plural(count));
     for (int i = 0; i < cv_min(count, MAX_NAMED_OMISSIONS); i++) {
         fputs(i ? ", " : "", page);
-        put_name(page, all.items[i].group);
+        cv_html_name(page, all.items[i].group);
     }
     fprintf(page, "%s).</p>\n", count > MAX_NAMED_OMISSIONS ? ", …" : "");
 }
 
-static void write_colouring(const report *made, int colouring) {
+static void write_colouring(report *made, int colouring) {
     FILE *page = made->page;
     if (made->colourings > 1) {
         fprintf(page,
                 "<input type=\"radio\" name=\"clustering\" id=\"tab%d\"%s><label for=\"tab%d\">",
                 colouring, colouring == made->colourings - 1 ? " checked" : "", colouring);
-        put_name(page, made->clusterings.items[colouring].group);
+        cv_html_name(page, made->clusterings.items[colouring].group);
         fputs("</label>", page);
     }
     fputs("<div class=\"cards\">\n", page);
     for (int i = 0; i < made->embeddings.count; i++)
-        write_plot(page, &made->plots[i * made->colourings + colouring]);
+        cv_write_plot(page, &made->plots[i * made->colourings + colouring]);
     if (made->clusterings.count)
-        write_sizes(page, &made->contents, &made->clusters[colouring]);
+        cv_write_sizes(page, &made->contents, &made->clusters[colouring]);
     fputs("</div>\n", page);
 }
 
-static void write_clusters(const report *made) {
+static bool makes_coordinates(const cv_stage *stage) {
+    return cv_output_of_kind(stage, CV_LAYOUT) || cv_output_of_kind(stage, CV_SCORES);
+}
+
+static void write_clusters(report *made) {
     FILE *page = made->page;
     fprintf(page, "<h2>%s</h2>\n", made->clusterings.count ? "Clusters" : "Observations");
-    write_omissions(page, "embedding", made->contents.embeddings, made->embeddings);
-    write_omissions(page, "clustering", made->contents.clusterings, made->clusterings);
+    write_omissions(made, "embedding", made->contents.embeddings, made->embeddings);
+    write_omissions(made, "clustering", made->contents.clusterings, made->clusterings);
     fprintf(page, "<div%s>\n", made->colourings > 1 ? " class=\"tabs\"" : "");
     for (int i = 0; i < made->colourings; i++)
         write_colouring(made, i);
     fputs("</div>\n", page);
     if (!made->embeddings.count)
-        fputs("<p class=\"note\">This result has no coordinates to plot; add pca, umap, tsne or "
-              "diffmap to the chain.</p>\n",
-              page);
+        fprintf(
+            page,
+            "<p class=\"note\">This result has no coordinates to plot; add %s to the chain.</p>\n",
+            cv_stage_names(makes_coordinates, "or", &made->contents.arena));
 }
 
 static void write_page(report *made) {
     FILE *page = made->page;
-    result_contents *contents = &made->contents;
-    const history_summary history = summarize_history(contents->provenance);
-    write_head(page, short_name(recorded_text(history.input, "path")));
-    write_summary(made, &history);
+    cv_contents *contents = &made->contents;
+    write_head(page, short_name(cv_recorded_text(contents->history.first_input, "path")));
+    write_summary(made, &contents->history);
     write_clusters(made);
-    const array_list variances = latest(contents->variances, MAX_VARIANCES);
+    const cv_found_arrays variances = cv_latest_arrays(contents->variances, MAX_VARIANCES);
     if (variances.count) {
         fputs("<h2>Variance per component</h2>\n", page);
-        write_omissions(page, "PCA", contents->variances, variances);
+        write_omissions(made, "PCA", contents->variances, variances);
         fputs("<div class=\"cards\">\n", page);
         for (int i = 0; i < variances.count; i++)
-            write_variance(page, contents, &variances.items[i]);
+            cv_write_variance(page, contents, &variances.items[i]);
         fputs("</div>\n", page);
     }
     fputs("<h2>Stages</h2>\n", page);
-    write_history(page, contents->provenance);
+    cv_write_runs(page, contents->history.provenance, contents->error);
     fputs("<footer>Made by cudaverse report " CV_VERSION "</footer>\n</body></html>\n", page);
 }
 
-cv_status write_report(const char *result_path, FILE *page, cv_error *error) {
-    report *made = allocate_zeroed(sizeof *made);
-    made->page = page;
-    if (!open_contents(result_path, &made->contents, error) && !draw_everything(made))
-        write_page(made);
-    for (int i = 0; i < MAX_PLOTS; i++)
-        free(made->plots[i].picture.bytes);
-    for (int i = 0; i < MAX_CLUSTERINGS; i++)
-        free(made->clusters[i].colours);
-    close_contents(&made->contents);
-    free(made);
+cv_status cv_write_report(const char *result_path, FILE *page, cv_report_warning *warn,
+                          cv_error *error) {
+    report made = {.page = page, .warn = warn};
+    if (!cv_contents_open(result_path, &made.contents, error) && !draw_everything(&made))
+        write_page(&made);
+    for (int i = 0; i < CV_MAX_PLOTS; i++)
+        free(made.plots[i].picture.bytes);
+    cv_contents_close(&made.contents);
     return error->status;
 }

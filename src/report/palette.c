@@ -4,7 +4,7 @@
 
 /* After the first twelve, each is the colour farthest from those before it in CIELAB, among colours
  * that stand out on white. */
-static const uint32_t hues[HUES] = {
+static const uint32_t hues[CV_HUES] = {
     0x2b74b8, 0xf28e2b, 0x2f9e62, 0xd43d4f, 0x8e63c7, 0x35bfd4, 0xe9c62f, 0xee82c0,
     0x8c5a3c, 0x9bc53d, 0x27357e, 0x7d8a96, 0x185040, 0xe0b8a8, 0x881060, 0xb8b8f8,
     0x586810, 0xa8c8a0, 0x284860, 0x906078, 0xa89858, 0x10d8b8, 0x881010, 0x18b0f8,
@@ -25,10 +25,10 @@ static uint32_t blend(uint32_t from, uint32_t to, double share) {
     return blended;
 }
 
-uint32_t colour_value(int colour) {
-    if (colour >= FIRST_SHADE)
-        return blend(sparse, dense, (colour - FIRST_SHADE) / (SHADES - 1.0));
-    if (colour >= FIRST_TINT)
-        return blend(hues[colour - FIRST_TINT], white, 0.55);
-    return colour == BACKGROUND ? white : hues[colour - FIRST_HUE];
+uint32_t cv_colour_rgb(int colour) {
+    if (colour >= CV_FIRST_SHADE)
+        return blend(sparse, dense, (colour - CV_FIRST_SHADE) / (CV_SHADES - 1.0));
+    if (colour >= CV_FIRST_TINT)
+        return blend(hues[colour - CV_FIRST_TINT], white, 0.55);
+    return colour == CV_BACKGROUND ? white : hues[colour - CV_FIRST_HUE];
 }

@@ -4,15 +4,15 @@
 #include <stdint.h>
 
 enum {
-    HUES = 40,
-    SHADES = 16,
+    CV_HUES = 40,
+    CV_SHADES = 16,
 
-    BACKGROUND = 0,
-    FIRST_HUE = 1,
-    FIRST_TINT = FIRST_HUE + HUES,   /* the same hues, paler */
-    FIRST_SHADE = FIRST_TINT + HUES, /* one hue, from sparse to dense */
-    COLOURS = FIRST_SHADE + SHADES,
+    CV_BACKGROUND = 0,
+    CV_FIRST_HUE = 1,
+    CV_FIRST_TINT = CV_FIRST_HUE + CV_HUES,   /* the same hues, paler */
+    CV_FIRST_SHADE = CV_FIRST_TINT + CV_HUES, /* one hue, from sparse to dense */
+    CV_COLOURS = CV_FIRST_SHADE + CV_SHADES,
 };
 
 /* 0xRRGGBB. */
-uint32_t colour_value(int colour);
+uint32_t cv_colour_rgb(int colour);

@@ -1,8 +1,8 @@
-/* Charts place their text in percentages and have no viewBox, so it keeps its size on any screen.
- * Radio buttons switch between the clusterings, without a script; print shows them all. */
+/* The page's CSS. Charts have no viewBox and place text in percentages, so it keeps its size on
+ * any screen. Radio buttons switch between clusterings without a script; print shows them all. */
 #include "report/html.h"
 
-const char page_style[] =
+const char cv_page_style[] =
     "*{box-sizing:border-box;print-color-adjust:exact;-webkit-print-color-adjust:exact}\n"
     "body{margin:0 auto;max-width:1180px;padding:32px 24px;background:#f5f6f8;color:#1c2430;"
     "font:15px/1.45 system-ui,'Segoe UI',Roboto,Helvetica,Arial,sans-serif;"

@@ -58,10 +58,21 @@ static void one_component_or_none_is_explained(void **state) {
     assert_contains(page, "There is one component");
     assert_null(strstr(page, "PC 2"));
     page = page_of("kmeans counts.mtx --centers 3");
-    assert_contains(page, "no coordinates to plot");
+    assert_contains(page, "no coordinates to plot; add pca, umap, tsne or diffmap to the chain");
     assert_contains(page, "Cluster sizes");
     assert_null(strstr(page, "<img"));
     assert_contains(page_of("transpose counts.mtx"), "<b><bdi>transpose</bdi>");
+}
+
+static void plots_take_their_titles_from_the_stages(void **state) {
+    (void)state;
+    write_counts();
+    const char *page = page_of("svd counts.mtx --nu 2");
+    assert_contains(page, "<h3>Left singular vectors <span>by <bdi>density");
+    assert_contains(page, ">Singular vector 2<");
+    page = page_of("pca counts.mtx --components 3 then umap --name map");
+    assert_contains(page, "<h3>UMAP <span><bdi>map</bdi>, by ");
+    assert_int_equal(count_of(page, "<img "), 1);
 }
 
 static void names_stay_text(void **state) {
@@ -71,9 +82,13 @@ static void names_stay_text(void **state) {
     run("pca ./*.mtx --components 3 then kmeans --centers 2 then kmeans --centers 3 --name other "
         "--device cpu -o r.h5");
     const hid_t file = open_result();
-    H5Lmove(file, "other", file, "\"><script>\xc3", H5P_DEFAULT, H5P_DEFAULT);
-    H5Lmove(file, "pca", file, text_of("<script>%0191dé%0999d", 0, 0), H5P_DEFAULT, H5P_DEFAULT);
+    const char *quoted = "\"><script>\x1b";
+    const char *lengthy = text_of("<script>%0191dé%0999d", 0, 0);
+    H5Lmove(file, "other", file, quoted, H5P_DEFAULT, H5P_DEFAULT);
+    H5Lmove(file, "pca", file, lengthy, H5P_DEFAULT, H5P_DEFAULT);
     H5Fclose(file);
+    record_group("kmeans", quoted);
+    record_group("pca", lengthy);
     const char *page = make_page();
     assert_null(strstr(page, "<script"));
     assert_contains(page, "<title>&#60;script&#62;&#39;&#34;&#38;\uFFFD\uFFFDé.mtx ");
@@ -146,6 +161,7 @@ int main(int argc, char **argv) {
         TEST(a_split_chain_is_shown_whole),
         TEST(predicted_and_transferred_labels_keep_their_colours),
         TEST(one_component_or_none_is_explained),
+        TEST(plots_take_their_titles_from_the_stages),
         TEST(names_stay_text),
         TEST(the_page_stands_alone_and_repeats),
         TEST(a_long_history_is_cut),

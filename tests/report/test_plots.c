@@ -157,6 +157,11 @@ static void many_plots_stay_within_the_budget(void **state) {
         H5Ocopy(file, "kmeans", file, text_of("kmeans%d", i), H5P_DEFAULT, H5P_DEFAULT);
     }
     H5Fclose(file);
+    record_group("umap", "pca");
+    for (int i = 1; i <= 6; i++) {
+        record_group("umap", text_of("pca%d", i));
+        record_group("kmeans", text_of("kmeans%d", i));
+    }
     assert_contains(run("report r.h5 -o r.html").err, "leaves out the first 3 of 7 clusterings");
     const char *page = read_text("r.html");
     assert_true(strlen(page) < 5000000);

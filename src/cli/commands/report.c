@@ -26,7 +26,7 @@ static void fill_and_publish(const char *result_path, cv_staged_file *file, cv_e
     char *text = NULL;
     size_t size = 0;
     FILE *page = require_memory(open_memstream(&text, &size));
-    write_report(result_path, page, error);
+    cv_write_report(result_path, page, print_warning, error);
     const bool is_whole = !ferror(page);
     fclose(page);
     require_memory(is_whole ? text : NULL);

@@ -185,7 +185,7 @@ static cv_memory_need estimate_memory(const cv_value *values, cv_forecast *forec
 
 static const cv_output outputs[] = {
     {.name = "membership", .kind = CV_LABELS, .anndata_key = "*"},
-    {.name = "modularity"},
+    {.name = "modularity", .kind = CV_QUALITY},
     {.name = "communities"},
     {.name = "size"},
     {0},

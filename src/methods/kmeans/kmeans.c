@@ -234,9 +234,9 @@ static void replay(cv_model *model, const cv_call *call) {
 static const cv_output outputs[] = {
     {.name = "cluster", .kind = CV_LABELS, .anndata_key = "*"},
     {.name = "centers"},
-    {.name = "withinss"},
+    {.name = "withinss", .kind = CV_CLUSTER_SQUARES},
     {.name = "size"},
-    {.name = "tot_withinss"},
+    {.name = "tot_withinss", .kind = CV_TOTAL_SQUARES},
     {.name = "iter"},
     {.name = "converged"},
     {0},

@@ -164,7 +164,7 @@ static const char *advise(const cv_call *chain, int position, int length, cv_are
 static const cv_output outputs[] = {
     {.name = "index", .kind = CV_NEIGHBOURS, .anndata_key = "neighbors"},
     {.name = "distance", .kind = CV_DISTANCES},
-    {.name = "label", .kind = CV_LABELS},
+    {.name = "label", .kind = CV_LABELS, .title = "transferred label"},
     {.name = "vote"},
     {0},
 };

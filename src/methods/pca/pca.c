@@ -250,7 +250,7 @@ static const cv_output outputs[] = {
     {.name = "sdev", .add_to_uns = add_variances},
     {.name = "center"},
     {.name = "scale"},
-    {.name = "variance_ratio"},
+    {.name = "variance_ratio", .kind = CV_VARIANCE_SHARES},
     {0},
 };
 

@@ -23,6 +23,13 @@ const cv_output *cv_find_output(const cv_stage *stage, const char *name) {
     return NULL;
 }
 
+const cv_output *cv_output_of_kind(const cv_stage *stage, cv_output_kind kind) {
+    for (const cv_output *output = stage->outputs; output && output->name; output++)
+        if (output->kind == kind)
+            return output;
+    return NULL;
+}
+
 int cv_find_option(const cv_stage *stage, const char *name) {
     for (int i = 0; stage->options[i].name; i++)
         if (strcmp(stage->options[i].name, name) == 0)

@@ -81,6 +81,9 @@ const cv_stage *cv_find_stage(const char *name);
 const cv_output *cv_find_output(const cv_stage *stage, const char *name);
 int cv_find_option(const cv_stage *stage, const char *name);
 
+/* The stage's first output of this kind, or NULL. */
+const cv_output *cv_output_of_kind(const cv_stage *stage, cv_output_kind kind);
+
 /* The names of its outputs, joined by commas. */
 const char *cv_output_names(const cv_stage *stage, cv_arena *arena);
 

@@ -16,6 +16,13 @@ void plant_result(const double *points, const double *labels, int rows) {
         overwrite("kmeans/cluster", H5T_NATIVE_DOUBLE, labels);
 }
 
+void record_group(const char *stage, const char *group) {
+    json_t *provenance = stored_provenance();
+    json_array_append_new(json_object_get(provenance, "stages"),
+                          json_pack("{ssss}", "stage", stage, "group", group));
+    store_provenance(provenance);
+}
+
 const char *make_page(void) {
     run("report r.h5 --threads 1 -o r.html");
     return read_text("r.html");

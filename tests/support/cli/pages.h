@@ -10,6 +10,9 @@ enum {
 /* The points, two values each, become pca/x. The labels, unless NULL, become kmeans/cluster. */
 void plant_result(const double *points, const double *labels, int rows);
 
+/* Adds to the provenance of r.h5 that the stage wrote the group. */
+void record_group(const char *stage, const char *group);
+
 /* Runs the command on r.h5, and returns the page. */
 const char *make_page(void);
 

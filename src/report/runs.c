@@ -1,4 +1,4 @@
-#include "report/history.h"
+#include "report/runs.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -6,23 +6,22 @@
 
 #include "base/host_memory.h"
 #include "base/json.h"
-#include "cli/process.h"
 #include "report/html.h"
 
-/* Bytes of HTML, and of each text before it is escaped. */
 enum {
-    HISTORY_BUDGET = 300000,
-    MAX_COMMAND = 8000,
-    MAX_REMARK = 1000,
+    RUNS_BUDGET = 300000, /* bytes of HTML for all the runs */
+    MAX_COMMAND = 8000,   /* bytes of a command line, before it is escaped */
+    MAX_REMARK = 1000,    /* likewise of a warning, or of a stage's parameters */
 };
 
 typedef struct {
     FILE *page;
-    long end; /* nothing new begins past this place */
-    int64_t left_out;
-} history_writer;
+    long end;         /* the position in the page past which nothing new begins */
+    int64_t left_out; /* stages */
+    cv_error *error;
+} runs_writer;
 
-const char *recorded_text(const json_t *record, const char *key) {
+const char *cv_recorded_text(const json_t *record, const char *key) {
     const json_t *text = json_object_get(record, key);
     return json_is_string(text) ? json_string_value(text) : "?";
 }
@@ -35,27 +34,22 @@ static cv_amount_text recorded_size(const json_t *record, const char *key) {
     return cv_binary_amount(json_integer_value(json_object_get(record, key)));
 }
 
-static const json_t *main_input(const json_t *run) {
-    return json_array_get(json_object_get(run, "inputs"), 0);
-}
-
 static const json_t *earlier_run(const json_t *run) {
-    const json_t *earlier = json_object_get(main_input(run), "provenance");
+    const json_t *input = json_array_get(json_object_get(run, "inputs"), 0);
+    const json_t *earlier = json_object_get(input, "provenance");
     return json_is_object(earlier) ? earlier : NULL;
 }
 
-history_summary summarize_history(const json_t *run) {
-    history_summary summary = {0};
+cv_run_totals cv_total_runs(const json_t *run) {
+    cv_run_totals summary = {0};
     for (; run; run = earlier_run(run)) {
         const json_t *gpu = json_object_get(run, "gpu");
-        summary.input = main_input(run);
         summary.used_cpu |= !json_is_object(gpu);
         if (json_is_object(gpu) && !summary.gpu)
-            summary.gpu = recorded_text(gpu, "name");
+            summary.gpu = cv_recorded_text(gpu, "name");
         const json_t *stages = json_object_get(run, "stages");
         for (size_t i = 0; i < json_array_size(stages); i++) {
             const json_t *stage = json_array_get(stages, i);
-            summary.stages++;
             summary.stage_seconds += seconds_of(stage);
             summary.warnings += json_is_string(json_object_get(stage, "warning"));
         }
@@ -63,15 +57,16 @@ history_summary summarize_history(const json_t *run) {
     return summary;
 }
 
-const json_t *find_stage_record(const json_t *run, const char *group) {
-    const json_t *stages = json_object_get(run, "stages");
-    for (size_t i = 0; i < json_array_size(stages); i++)
-        if (strcmp(recorded_text(json_array_get(stages, i), "group"), group) == 0)
-            return json_array_get(stages, i);
-    return run ? find_stage_record(earlier_run(run), group) : NULL;
+/* `text` is NULL if memory ran out while it was made. */
+static void put_and_free(FILE *page, char *text, size_t limit, cv_error *error) {
+    if (text)
+        cv_html_text(page, text, limit);
+    else
+        cv_fail_allocating(error);
+    free(text);
 }
 
-/* So that a shell reads it back as one word. */
+/* Quotes the word if a shell would not read it back as it is. */
 static void quote_word(FILE *line, const char *word) {
     static const char plain[] =
         "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-+=.,:/@%";
@@ -85,10 +80,14 @@ static void quote_word(FILE *line, const char *word) {
     fputs(quote, line);
 }
 
-static void write_command(FILE *page, const json_t *words) {
+static void write_command(FILE *page, const json_t *words, cv_error *error) {
     char *text = NULL;
     size_t length = 0;
-    FILE *line = require_memory(open_memstream(&text, &length));
+    FILE *line = open_memstream(&text, &length);
+    if (!line) {
+        cv_fail_allocating(error);
+        return;
+    }
     fputs("cudaverse", line);
     for (size_t i = 1; i < json_array_size(words); i++) {
         const char *word = json_string_value(json_array_get(words, i));
@@ -97,27 +96,26 @@ static void write_command(FILE *page, const json_t *words) {
     }
     fclose(line);
     fputs("<pre>", page);
-    put_text(page, require_memory(text), MAX_COMMAND);
+    put_and_free(page, text, MAX_COMMAND, error);
     fputs("</pre>\n", page);
-    free(text);
 }
 
 static void write_input(FILE *page, const json_t *input) {
     const json_t *shape = json_object_get(input, "shape");
     fputs("<p class=\"note\">", page);
-    put_name(page, recorded_text(input, "role"));
+    cv_html_name(page, cv_recorded_text(input, "role"));
     fputc(' ', page);
-    put_name(page, recorded_text(input, "path"));
+    cv_html_name(page, cv_recorded_text(input, "path"));
     fputs(": ", page);
-    put_name(page, recorded_text(input, "format"));
+    cv_html_name(page, cv_recorded_text(input, "format"));
     if (json_is_array(shape))
-        fprintf(page, ", %s × %s", format_count(json_integer_value(json_array_get(shape, 0))).text,
-                format_count(json_integer_value(json_array_get(shape, 1))).text);
+        fprintf(page, ", %s × %s", cv_html_count(json_integer_value(json_array_get(shape, 0))).text,
+                cv_html_count(json_integer_value(json_array_get(shape, 1))).text);
     fprintf(page, ", %s</p>\n", recorded_size(input, "bytes").text);
 }
 
-/* Those that are set. */
-static void write_parameters(FILE *page, json_t *parameters) {
+/* Leaves out the parameters that are null or false. */
+static void write_parameters(FILE *page, json_t *parameters, cv_error *error) {
     json_t *set = json_object();
     const char *key = NULL;
     json_t *value = NULL;
@@ -125,29 +123,27 @@ static void write_parameters(FILE *page, json_t *parameters) {
         if (!json_is_null(value) && !json_is_false(value))
             json_object_set(set, key, value);
     }
-    char *text = cv_json_plain(set);
-    put_text(page, text, MAX_REMARK);
-    free(text);
+    put_and_free(page, cv_json_plain(set), MAX_REMARK, error);
     json_decref(set);
 }
 
-static void write_stage(FILE *page, const json_t *stage, double longest) {
-    const char *name = recorded_text(stage, "stage");
+static void write_stage(FILE *page, const json_t *stage, double longest, cv_error *error) {
+    const char *name = cv_recorded_text(stage, "stage");
     const char *group = json_string_value(json_object_get(stage, "group"));
     fputs("<tr><td><b>", page);
-    put_name(page, name);
+    cv_html_name(page, name);
     fputs("</b> ", page);
     if (group && strcmp(group, name) != 0)
-        put_name(page, group);
+        cv_html_name(page, group);
     fputs("</td><td>", page);
-    put_name(page, recorded_text(stage, "device"));
+    cv_html_name(page, cv_recorded_text(stage, "device"));
     fprintf(page,
             "</td><td>%s</td><td class=\"bar\"><i style=\"width:%.1f%%\"></i></td><td>%s</td>"
             "<td>%s</td><td class=\"words\">",
-            format_duration(seconds_of(stage)).text, 100 * fmax(seconds_of(stage), 0) / longest,
+            cv_html_duration(seconds_of(stage)).text, 100 * fmax(seconds_of(stage), 0) / longest,
             recorded_size(stage, "bytes_to_device").text,
             recorded_size(stage, "bytes_to_host").text);
-    write_parameters(page, json_object_get(stage, "parameters"));
+    write_parameters(page, json_object_get(stage, "parameters"), error);
     fputs("</td></tr>\n", page);
 }
 
@@ -156,21 +152,21 @@ static void write_warning(FILE *page, const json_t *stage) {
     if (!warning)
         return;
     fputs("<p class=\"warning\">Warning from ", page);
-    put_name(page, recorded_text(stage, "stage"));
+    cv_html_name(page, cv_recorded_text(stage, "stage"));
     fputs(": ", page);
-    put_text(page, warning, MAX_REMARK);
+    cv_html_text(page, warning, MAX_REMARK);
     fputs("</p>\n", page);
 }
 
-static void write_setting(FILE *page, const json_t *run) {
+static void write_run_heading(FILE *page, const json_t *run) {
     const json_t *gpu = json_object_get(run, "gpu");
     const json_t *first = json_array_get(json_object_get(run, "stages"), 0);
-    fprintf(page, "<h3>%s on ", format_duration(seconds_of(run)).text);
-    put_name(page, json_is_object(gpu) ? recorded_text(gpu, "name") : "the CPU");
+    fprintf(page, "<h3>%s on ", cv_html_duration(seconds_of(run)).text);
+    cv_html_name(page, json_is_object(gpu) ? cv_recorded_text(gpu, "name") : "the CPU");
     fputs(" <span>", page);
-    put_name(page, recorded_text(run, "started"));
+    cv_html_name(page, cv_recorded_text(run, "started"));
     fputs("</span></h3>\n<p class=\"note\">cudaverse ", page);
-    put_name(page, recorded_text(run, "version"));
+    cv_html_name(page, cv_recorded_text(run, "version"));
     fprintf(page, " · seed %" JSON_INTEGER_FORMAT " · peak memory %s on the host",
             json_integer_value(json_object_get(run, "seed")),
             recorded_size(run, "peak_host_bytes").text);
@@ -178,16 +174,16 @@ static void write_setting(FILE *page, const json_t *run) {
         fprintf(page, " and %s on the GPU", recorded_size(run, "peak_device_bytes").text);
     if (json_is_true(json_object_get(first, "fallback"))) {
         fputs(" · no GPU was usable: ", page);
-        put_name(page, recorded_text(first, "selection_reason"));
+        cv_html_name(page, cv_recorded_text(first, "selection_reason"));
     }
     fputs("</p>\n", page);
 }
 
-static bool has_room(const history_writer *writer) {
+static bool has_room(const runs_writer *writer) {
     return ftell(writer->page) < writer->end;
 }
 
-static void write_run(history_writer *writer, const json_t *run) {
+static void write_run(runs_writer *writer, const json_t *run) {
     FILE *page = writer->page;
     if (earlier_run(run))
         write_run(writer, earlier_run(run));
@@ -198,8 +194,8 @@ static void write_run(history_writer *writer, const json_t *run) {
     if (!has_room(writer))
         return;
     fputs("<div class=\"card run\">", page);
-    write_setting(page, run);
-    write_command(page, json_object_get(run, "command"));
+    write_run_heading(page, run);
+    write_command(page, json_object_get(run, "command"), writer->error);
     for (size_t i = 0; i < json_array_size(inputs) && has_room(writer); i++)
         write_input(page, json_array_get(inputs, i));
     double longest = 1e-6;
@@ -212,16 +208,16 @@ static void write_run(history_writer *writer, const json_t *run) {
           "<th class=\"words\">Parameters</th></tr>\n",
           page);
     for (size_t i = 0; i < count && has_room(writer); i++, writer->left_out--)
-        write_stage(page, json_array_get(stages, i), longest);
+        write_stage(page, json_array_get(stages, i), longest, writer->error);
     fputs("</table></div></div>\n", page);
 }
 
-void write_history(FILE *page, const json_t *run) {
-    history_writer writer = {.page = page, .end = ftell(page) + HISTORY_BUDGET};
+void cv_write_runs(FILE *page, const json_t *run, cv_error *error) {
+    runs_writer writer = {.page = page, .end = ftell(page) + RUNS_BUDGET, .error = error};
     write_run(&writer, run);
     if (writer.left_out)
         fprintf(page,
                 "<p class=\"warning\">Left out to keep the page small: the last %s stage%s, which "
                 "'cudaverse provenance' shows.</p>\n",
-                format_count(writer.left_out).text, plural(writer.left_out));
+                cv_html_count(writer.left_out).text, cv_plural(writer.left_out));
 }
