@@ -6,9 +6,29 @@ namespace {
 // Below this side SYRK has too few tiles to fill the GPU, while GEMM splits the inner dimension.
 constexpr int SMALLEST_SYRK = 768;
 
+// A cv_product on values of type T. cuBLAS is column-major, so the operands change places.
+template <typename T, typename Gemm>
+void call_gemm(cv_backend *backend, cublasHandle_t handle, Gemm gemm, const cv_product &product) {
+    int rows = static_cast<int>(product.rows);
+    int columns = static_cast<int>(product.columns);
+    int inner = static_cast<int>(product.inner);
+    T alpha = static_cast<T>(product.alpha);
+    T beta = static_cast<T>(product.beta);
+    library_ok(backend, gemm(handle, product.right_transposed ? CUBLAS_OP_T : CUBLAS_OP_N,
+                             product.left_transposed ? CUBLAS_OP_T : CUBLAS_OP_N, columns, rows,
+                             inner, &alpha, reinterpret_cast<const T *>(product.right),
+                             product.right_transposed ? inner : columns,
+                             reinterpret_cast<const T *>(product.left),
+                             product.left_transposed ? rows : inner, &beta,
+                             reinterpret_cast<T *>(product.out), columns));
+}
+
 void multiply(cv_backend *backend, const cv_product *product) {
-    if (vendor_libraries *with = use_library(backend, CUBLAS))
+    vendor_libraries *with = use_library(backend, CUBLAS);
+    if (with && product->type == CV_FLOAT64)
         call_gemm<double>(backend, with->blas, with->cublasDgemm_v2, *product);
+    else if (with)
+        call_gemm<float>(backend, with->blas, with->cublasSgemm_v2, *product);
 }
 
 template <typename T, typename Gemm, typename Syrk>

@@ -66,20 +66,3 @@ void close_libraries(vendor_libraries *libraries);
 bool library_ok(cv_backend *backend, cublasStatus_t status);
 bool library_ok(cv_backend *backend, cusolverStatus_t status);
 bool library_ok(cv_backend *backend, cusparseStatus_t status);
-
-// A cv_product on values of type T. cuBLAS is column-major, so the operands change places.
-template <typename T, typename Gemm>
-void call_gemm(cv_backend *backend, cublasHandle_t handle, Gemm gemm, const cv_product &product) {
-    int rows = static_cast<int>(product.rows);
-    int columns = static_cast<int>(product.columns);
-    int inner = static_cast<int>(product.inner);
-    T alpha = static_cast<T>(product.alpha);
-    T beta = static_cast<T>(product.beta);
-    library_ok(backend, gemm(handle, product.right_transposed ? CUBLAS_OP_T : CUBLAS_OP_N,
-                             product.left_transposed ? CUBLAS_OP_T : CUBLAS_OP_N, columns, rows,
-                             inner, &alpha, reinterpret_cast<const T *>(product.right),
-                             product.right_transposed ? inner : columns,
-                             reinterpret_cast<const T *>(product.left),
-                             product.left_transposed ? rows : inner, &beta,
-                             reinterpret_cast<T *>(product.out), columns));
-}

@@ -1,13 +1,8 @@
-// The operations of matmul on the GPU.
-#include "kernels/device/libraries.cuh"
+// The operation of matmul on the GPU.
+#include "kernels/device/context.cuh"
 #include "methods/matmul/operations.h"
 
 namespace {
-
-void multiply_single(cv_backend *backend, const cv_product *product) {
-    if (vendor_libraries *with = use_library(backend, CUBLAS))
-        call_gemm<float>(backend, with->blas, with->cublasSgemm_v2, *product);
-}
 
 __global__ void mirror_kernel(double *matrix, int64_t size) {
     EACH_THREAD (at, size * size)
@@ -21,4 +16,4 @@ void mirror(cv_backend *backend, double *matrix, int64_t size) {
 
 } // namespace
 
-const cv_matmul_operations cv_matmul_cuda = {multiply_single, mirror};
+const cv_matmul_operations cv_matmul_cuda = {mirror};

@@ -54,6 +54,13 @@ CV_INLINE float cv_from_sortable(uint32_t key) {
     return value;
 }
 
+/* For qsort, ascending. */
+static inline int cv_compare_doubles(const void *left, const void *right) {
+    double a = *(const double *)left;
+    double b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
 /* The first position in [first, end) of ascending `values` that is not below `wanted`. */
 CV_INLINE int64_t cv_lower_bound(const int32_t *values, int64_t first, int64_t end,
                                  int64_t wanted) {

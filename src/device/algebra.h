@@ -15,6 +15,7 @@ typedef struct {
     double alpha;
     double beta;
     double *out;
+    cv_type type; /* of the values that all three arrays really hold */
 } cv_product;
 
 /* out = left * right. As in BLAS, `form` has an N for each plain operand and a T for each
@@ -24,16 +25,18 @@ static inline cv_product cv_product_of(const char *form, int64_t rows, int64_t c
                                        void *out) {
     cv_product product = {
         rows,           columns, inner, (const double *)left, form[0] == 'T', (const double *)right,
-        form[1] == 'T', 1,       0,     (double *)out};
+        form[1] == 'T', 1,       0,     (double *)out,        CV_FLOAT64};
     return product;
 }
 
-/* The product behind a Gram matrix; its operands have the block's type. */
+/* The product behind a Gram matrix, whose operands have the block's type. */
 static inline cv_product cv_gram_product(const cv_matrix *block, bool of_rows, void *gram) {
     int64_t side = of_rows ? block->rows : block->columns;
     int64_t inner = of_rows ? block->columns : block->rows;
-    return cv_product_of(of_rows ? "NT" : "TN", side, side, inner, block->values, block->values,
-                         gram);
+    cv_product product =
+        cv_product_of(of_rows ? "NT" : "TN", side, side, inner, block->values, block->values, gram);
+    product.type = block->type;
+    return product;
 }
 
 /* The first entry of a loading within this fraction of its largest magnitude is positive. */

@@ -49,7 +49,7 @@ void cv_tree_join(const cv_pass *pass, cv_block_tree *tree) {
         return;
     const cv_block_tree own = *tree;
     const size_t bytes = tree->length * sizeof(double);
-    cv_span span = cv_span_begin(backend);
+    CV_SCRATCH_SCOPE(backend);
     char *host = cv_host_scratch(backend, own.depth + 1, bytes);
     for (int depth = 0; depth < own.depth; depth++)
         CV_RUN(backend, download, host + (depth + 1) * bytes, own.stack[depth], bytes);
@@ -66,7 +66,6 @@ void cv_tree_join(const cv_pass *pass, cv_block_tree *tree) {
             push_subtree(backend, tree, theirs.sizes[depth]);
         }
     }
-    cv_span_end(backend, span);
 }
 
 double *cv_tree_total(cv_backend *backend, cv_block_tree *tree) {

@@ -25,7 +25,7 @@ static uint64_t digest_lazy(cv_backend *backend, const cv_matrix *matrix) {
         STORED,
         TOTALS
     };
-    cv_span span = cv_span_begin(backend);
+    CV_SCRATCH_SCOPE(backend);
     uint64_t *sums = cv_scratch_filled(backend, TOTALS, sizeof *sums, 0);
     cv_pass pass = cv_plan_pass(backend, matrix, (cv_pass_plan){.is_shared = true});
     int64_t *offsets = cv_host_scratch(backend, pass.step + 1, sizeof *offsets);
@@ -51,14 +51,13 @@ static uint64_t digest_lazy(cv_backend *backend, const cv_matrix *matrix) {
     cv_add_across(&pass, (int64_t *)totals, TOTALS);
     totals[OFFSETS] += matrix->lazy->is_sparse ? cv_digest_term(0, 0) : 0;
     matrix->lazy->stored = (int64_t)totals[STORED];
-    cv_span_end(backend, span);
     return cv_fold_digest(matrix->rows, matrix->columns, totals);
 }
 
 uint64_t cv_matrix_digest(cv_backend *backend, const cv_matrix *matrix) {
     if (matrix->lazy)
         return digest_lazy(backend, matrix);
-    cv_span span = cv_span_begin(backend);
+    CV_SCRATCH_SCOPE(backend);
     uint64_t parts[3] = {0};
     uint64_t *sums = cv_scratch_filled(backend, 3, sizeof *sums, 0);
     CV_RUN(backend, digest, matrix->values, 0, matrix->stored, cv_type_size(matrix->type), sums);
@@ -69,7 +68,6 @@ uint64_t cv_matrix_digest(cv_backend *backend, const cv_matrix *matrix) {
                sums + 2);
     }
     CV_RUN(backend, download, parts, sums, sizeof parts);
-    cv_span_end(backend, span);
     return cv_fold_digest(matrix->rows, matrix->columns, parts);
 }
 

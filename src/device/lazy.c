@@ -69,7 +69,7 @@ cv_matrix cv_lazy_after(cv_backend *backend, const cv_matrix *matrix, const int3
     return next;
 }
 
-static void cv_lazy_release(cv_backend *backend, cv_lazy *lazy) {
+static void release_lazy(cv_backend *backend, cv_lazy *lazy) {
     if (!lazy || --lazy->owners > 0)
         return;
     if (lazy->owns_held)
@@ -77,7 +77,7 @@ static void cv_lazy_release(cv_backend *backend, cv_lazy *lazy) {
     free(lazy->source_rows);
     free((void *)lazy->step.argument);
     cv_free(backend, lazy->step.resident);
-    cv_lazy_release(backend, lazy->parent);
+    release_lazy(backend, lazy->parent);
     free(lazy);
 }
 
@@ -120,7 +120,7 @@ cv_matrix cv_share_matrix(cv_backend *backend, const cv_matrix *matrix) {
 }
 
 void cv_matrix_release(cv_backend *backend, cv_matrix *matrix) {
-    cv_lazy_release(backend, matrix->lazy);
+    release_lazy(backend, matrix->lazy);
     cv_free(backend, matrix->values);
     cv_free(backend, matrix->row_offsets);
     cv_free(backend, matrix->column_indices);

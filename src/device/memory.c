@@ -111,6 +111,10 @@ void cv_span_end(cv_backend *backend, cv_span span) {
             drop(backend, link);
 }
 
+void cv_scope_end(const cv_scope *scope) {
+    cv_span_end(scope->backend, scope->span);
+}
+
 void *cv_scratch(cv_backend *backend, int64_t count, size_t size) {
     return allocate(backend, count, size, SCRATCH);
 }
@@ -132,6 +136,12 @@ void *cv_host_scratch(cv_backend *backend, int64_t count, size_t size) {
     if (memory)
         memset(memory, 0, count * size);
     return record(backend, memory, 0, HOST_SCRATCH);
+}
+
+void *cv_host_copy(cv_backend *backend, const void *resident, int64_t count, size_t size) {
+    void *host = cv_host_scratch(backend, count, size);
+    CV_RUN(backend, download, host, resident, count * size);
+    return host;
 }
 
 int64_t cv_room(cv_backend *backend) {

@@ -21,8 +21,20 @@ void cv_span_end(cv_backend *backend, cv_span span);
 void *cv_scratch(cv_backend *backend, int64_t count, size_t size);
 void *cv_scratch_filled(cv_backend *backend, int64_t count, size_t size, int byte);
 void *cv_scratch_from(cv_backend *backend, const void *host, int64_t count, size_t size);
-/* Host memory, zeroed. */
+/* Host memory: zeroed, or downloaded from `resident`. */
 void *cv_host_scratch(cv_backend *backend, int64_t count, size_t size);
+void *cv_host_copy(cv_backend *backend, const void *resident, int64_t count, size_t size);
+
+typedef struct {
+    cv_backend *backend;
+    cv_span span;
+} cv_scope;
+void cv_scope_end(const cv_scope *scope);
+
+/* Opens a span that ends with the enclosing block, by whichever way that is left. */
+#define CV_SCRATCH_SCOPE(backend)                                                                  \
+    __attribute__((cleanup(cv_scope_end), unused))                                                 \
+    const cv_scope scope = {backend, cv_span_begin(backend)}
 
 /* Enters a host matrix in the ledger of a back end that shares the host's memory. Only with `owns`
  * does the ledger free it. */

@@ -10,7 +10,7 @@ static void combine(const cv_pass *pass, uint64_t *host, int64_t count, bool add
     cv_backend *backend = pass->backend;
     if (!pass->team || !cv_ok(backend))
         return;
-    cv_span span = cv_span_begin(backend);
+    CV_SCRATCH_SCOPE(backend);
     uint64_t *own = cv_host_scratch(backend, 2 * count, sizeof *own);
     if (own)
         memcpy(own, host, count * sizeof *own);
@@ -23,7 +23,6 @@ static void combine(const cv_pass *pass, uint64_t *host, int64_t count, bool add
             else if (part[at] < host[at])
                 host[at] = part[at];
     }
-    cv_span_end(backend, span);
 }
 
 void cv_add_across(const cv_pass *pass, int64_t *host, int64_t count) {
@@ -46,11 +45,10 @@ void cv_gather_resident(const cv_pass *pass, void *resident, size_t row_bytes) {
     cv_backend *backend = pass->backend;
     if (!pass->team)
         return;
-    cv_span span = cv_span_begin(backend);
+    CV_SCRATCH_SCOPE(backend);
     char *host = cv_host_scratch(backend, pass->matrix.rows, row_bytes);
     CV_RUN(backend, download, host + pass->begin * row_bytes,
            (char *)resident + pass->begin * row_bytes, (pass->end - pass->begin) * row_bytes);
     cv_gather_across(pass, host, row_bytes);
     CV_RUN(backend, upload, resident, host, pass->matrix.rows * row_bytes);
-    cv_span_end(backend, span);
 }

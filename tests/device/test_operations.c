@@ -79,8 +79,9 @@ static int64_t multiply(const bench *at) {
     int64_t count = left.rows * WIDTH;
     CV_RUN(at->backend, copy, at->out, at->noise, count * sizeof(double));
     for (int form = 0; form < 4; form++) {
-        cv_product product = {left.rows, WIDTH,    left.columns, left.values, form & 1,
-                              at->noise, form & 2, -0.5,         2,           at->out};
+        cv_product product = {left.rows, WIDTH,     left.columns, left.values,
+                              form & 1,  at->noise, form & 2,     -0.5,
+                              2,         at->out,   CV_FLOAT64};
         CV_RUN(at->backend, multiply, &product);
     }
     CV_RUN(at->backend, add, at->out, at->noise, count);

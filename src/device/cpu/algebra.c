@@ -8,13 +8,6 @@ enum {
     SHORTEST_PART = 1024,
 };
 
-/* A cv_product in this type. A symmetric one computes its lower tiles only, into float64. */
-typedef struct {
-    cv_product product;
-    cv_type type;
-    bool symmetric;
-} tiled_product;
-
 typedef struct {
     int64_t row;
     int64_t column;
@@ -24,27 +17,26 @@ typedef struct {
     int inners;
 } tile_bounds;
 
-static void multiply_tile(const tiled_product *job, tile_bounds at, void *tile) {
-    const cv_product *product = &job->product;
+static void multiply_tile(const cv_product *product, bool symmetric, tile_bounds at, void *tile) {
     int left_stride = (int)(product->left_transposed ? product->rows : product->inner);
     int right_stride = (int)(product->right_transposed ? product->inner : product->columns);
     int64_t left_at = product->left_transposed ? at.inner * left_stride + at.row
                                                : at.row * left_stride + at.inner;
     int64_t right_at = product->right_transposed ? at.column * right_stride + at.inner
                                                  : at.inner * right_stride + at.column;
-    size_t size = cv_type_size(job->type);
+    size_t size = cv_type_size(product->type);
     const void *left = (const char *)product->left + left_at * size;
     const void *right = (const char *)product->right + right_at * size;
     enum CBLAS_TRANSPOSE left_form = product->left_transposed ? CblasTrans : CblasNoTrans;
     enum CBLAS_TRANSPOSE right_form = product->right_transposed ? CblasTrans : CblasNoTrans;
-    if (job->symmetric && at.column >= at.row)
+    if (symmetric && at.column >= at.row)
         memset(tile, 0, size * at.rows * at.columns);
-    if (job->symmetric && at.column > at.row)
+    if (symmetric && at.column > at.row)
         return;
-    if (job->type == CV_FLOAT32)
+    if (product->type == CV_FLOAT32)
         cv_blas.cblas_sgemm(CblasRowMajor, left_form, right_form, at.rows, at.columns, at.inners, 1,
                             left, left_stride, right, right_stride, 0, tile, at.columns);
-    else if (job->symmetric && at.column == at.row)
+    else if (symmetric && at.column == at.row)
         cv_blas.cblas_dsyrk(CblasRowMajor, CblasLower, left_form, at.rows, at.inners, 1, left,
                             left_stride, 0, tile, at.columns);
     else
@@ -52,36 +44,37 @@ static void multiply_tile(const tiled_product *job, tile_bounds at, void *tile) 
                             left, left_stride, right, right_stride, 0, tile, at.columns);
 }
 
-static void combine(const tiled_product *job, int64_t position, double sum) {
-    const cv_product *product = &job->product;
-    cv_matrix out = {.type = job->symmetric ? CV_FLOAT64 : job->type, .values = product->out};
+static void combine(const cv_product *product, cv_type type, int64_t position, double sum) {
+    cv_matrix out = {.type = type, .values = product->out};
     double kept = product->beta == 0 ? 0 : product->beta * cv_value_at(&out, position);
     cv_store(out.values, out.type, position, product->alpha * sum + kept);
 }
 
 /* Writes to `partial` if the inner dimension is cut into parts, and else to the product's
  * output. */
-static void store_tile(const tiled_product *job, tile_bounds at, void *tile, double *partial) {
-    cv_matrix values = {.columns = at.columns, .type = job->type, .values = tile};
+static void store_tile(const cv_product *product, cv_type out_type, tile_bounds at, void *tile,
+                       double *partial) {
+    cv_matrix values = {.columns = at.columns, .type = product->type, .values = tile};
     for (int row = 0; row < at.rows; row++)
         for (int column = 0; column < at.columns; column++) {
-            int64_t position = (at.row + row) * job->product.columns + at.column + column;
+            int64_t position = (at.row + row) * product->columns + at.column + column;
             if (partial)
                 partial[position] = cv_dense_at(&values, row, column);
             else
-                combine(job, position, cv_dense_at(&values, row, column));
+                combine(product, out_type, position, cv_dense_at(&values, row, column));
         }
 }
 
-static void multiply_tiles(cv_backend *backend, const tiled_product *job) {
-    const cv_product *product = &job->product;
+/* A symmetric product has only its lower tiles computed, and is stored as float64. */
+static void multiply_tiles(cv_backend *backend, const cv_product *product, bool symmetric) {
+    const cv_type out_type = symmetric ? CV_FLOAT64 : product->type;
     int64_t across = cv_divide_up(product->columns, TILE);
     int64_t tiles = cv_divide_up(product->rows, TILE) * across;
     int64_t parts = cv_max(cv_min(ENOUGH_TASKS / tiles, product->inner / SHORTEST_PART), 1);
     int64_t entries = product->rows * product->columns;
     int64_t tile_entries = cv_min(entries, (int64_t)TILE * TILE);
     cv_reserve_blas(&backend->error);
-    cv_span span = cv_span_begin(backend);
+    CV_SCRATCH_SCOPE(backend);
     double *buffers = cv_thread_scratch(backend, tile_entries, sizeof *buffers);
     double *partial = parts > 1 ? cv_scratch(backend, parts * entries, sizeof *partial) : NULL;
     if (!cv_ok(backend))
@@ -96,8 +89,8 @@ static void multiply_tiles(cv_backend *backend, const tiled_product *job) {
         at.columns = (int)cv_min(TILE, product->columns - at.column);
         at.inners = (int)(product->inner * (part + 1) / parts - at.inner);
         double *tile = buffers + cv_thread_offset(tile_entries);
-        multiply_tile(job, at, tile);
-        store_tile(job, at, tile, partial ? partial + part * entries : NULL);
+        multiply_tile(product, symmetric, at, tile);
+        store_tile(product, out_type, at, tile, partial ? partial + part * entries : NULL);
     }
     if (partial) {
 #pragma omp parallel for
@@ -105,23 +98,18 @@ static void multiply_tiles(cv_backend *backend, const tiled_product *job) {
             double sum = 0;
             for (int64_t part = 0; part < parts; part++)
                 sum += partial[part * entries + position];
-            combine(job, position, sum);
+            combine(product, out_type, position, sum);
         }
     }
-    cv_span_end(backend, span);
-}
-
-void cv_cpu_multiply(cv_backend *backend, const cv_product *product, cv_type type) {
-    multiply_tiles(backend, &(tiled_product){*product, type, false});
 }
 
 static void multiply(cv_backend *backend, const cv_product *product) {
-    cv_cpu_multiply(backend, product, CV_FLOAT64);
+    multiply_tiles(backend, product, false);
 }
 
 static void gram(cv_backend *backend, const cv_matrix *block, bool of_rows, double *out) {
-    tiled_product job = {cv_gram_product(block, of_rows, out), block->type, true};
-    multiply_tiles(backend, &job);
+    const cv_product product = cv_gram_product(block, of_rows, out);
+    multiply_tiles(backend, &product, true);
 }
 
 static void add(cv_backend *backend, double *total, const double *part, int64_t count) {

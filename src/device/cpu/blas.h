@@ -42,3 +42,9 @@ void cv_reserve_blas(cv_error *error);
 
 /* Records a failure unless the routine's `info` is 0. */
 void cv_check_lapack(cv_error *error, const char *routine, lapack_int info);
+
+/* Calls LAPACKE_routine on column-major arrays and checks it, unless the back end has failed. */
+#define CV_LAPACK(backend, routine, ...)                                                           \
+    (cv_ok(backend) ? cv_check_lapack(&(backend)->error, #routine,                                 \
+                                      cv_blas.LAPACKE_##routine(LAPACK_COL_MAJOR, __VA_ARGS__))    \
+                    : (void)0)

@@ -25,9 +25,6 @@ void cv_cpu_factor_operations(cv_operations *operations);
 void cv_cpu_selection_operations(cv_operations *operations);
 void cv_cpu_sorting_operations(cv_operations *operations);
 
-/* The multiply operation, on arrays that all hold values of this type. */
-void cv_cpu_multiply(cv_backend *backend, const cv_product *product, cv_type type);
-
 /* Scratch with `count` elements for each thread, and a thread's part of it. */
 static inline void *cv_thread_scratch(cv_backend *backend, int64_t count, size_t size) {
     return cv_scratch(backend, count * omp_get_max_threads(), size);

@@ -5,40 +5,29 @@
 static void eigen(cv_backend *backend, double *matrix, int64_t size, int64_t wanted,
                   double *host_values, double *vectors) {
     cv_reserve_blas(&backend->error);
-    cv_span span = cv_span_begin(backend);
+    CV_SCRATCH_SCOPE(backend);
     double *values = cv_scratch(backend, size, sizeof *values);
     double *ascending = cv_scratch(backend, wanted * size, sizeof *ascending);
     lapack_int *support = cv_scratch(backend, 2 * size, sizeof *support);
     lapack_int order = (lapack_int)size;
     lapack_int found = 0;
-    if (cv_ok(backend))
-        cv_check_lapack(&backend->error, "dsyevr",
-                        cv_blas.LAPACKE_dsyevr(LAPACK_COL_MAJOR, 'V', 'I', 'U', order, matrix,
-                                               order, 0, 0, order - (lapack_int)wanted + 1, order,
-                                               0, &found, values, ascending, order, support));
+    CV_LAPACK(backend, dsyevr, 'V', 'I', 'U', order, matrix, order, 0, 0,
+              order - (lapack_int)wanted + 1, order, 0, &found, values, ascending, order, support);
     for (int64_t pair = 0; pair < wanted && cv_ok(backend); pair++) {
         host_values[pair] = values[wanted - 1 - pair];
         memcpy(vectors + pair * size, ascending + (wanted - 1 - pair) * size,
                size * sizeof *vectors);
     }
-    cv_span_end(backend, span);
 }
 
 static void orthonormalize(cv_backend *backend, double *vectors, int64_t count, int64_t length) {
     cv_reserve_blas(&backend->error);
-    cv_span span = cv_span_begin(backend);
+    CV_SCRATCH_SCOPE(backend);
     double *reflectors = cv_scratch(backend, count, sizeof *reflectors);
     lapack_int rows = (lapack_int)length;
     lapack_int columns = (lapack_int)count;
-    if (cv_ok(backend))
-        cv_check_lapack(
-            &backend->error, "dgeqrf",
-            cv_blas.LAPACKE_dgeqrf(LAPACK_COL_MAJOR, rows, columns, vectors, rows, reflectors));
-    if (cv_ok(backend))
-        cv_check_lapack(&backend->error, "dorgqr",
-                        cv_blas.LAPACKE_dorgqr(LAPACK_COL_MAJOR, rows, columns, columns, vectors,
-                                               rows, reflectors));
-    cv_span_end(backend, span);
+    CV_LAPACK(backend, dgeqrf, rows, columns, vectors, rows, reflectors);
+    CV_LAPACK(backend, dorgqr, rows, columns, columns, vectors, rows, reflectors);
 }
 
 static void fix_signs(cv_backend *backend, double *vectors, int64_t count, int64_t length,

@@ -76,7 +76,7 @@ static void column_moments(cv_backend *backend, const cv_matrix *matrix, cv_meas
     int64_t columns = matrix->columns;
     int64_t parts = cv_max(
         cv_min(cv_min(MOMENT_PARTS, matrix->rows / ROWS_PER_PART), MOMENT_ENTRIES / columns), 1);
-    cv_span span = cv_span_begin(backend);
+    CV_SCRATCH_SCOPE(backend);
     cv_moments *partial = cv_scratch(backend, parts * columns, sizeof *partial);
     if (!partial)
         return;
@@ -97,7 +97,6 @@ static void column_moments(cv_backend *backend, const cv_matrix *matrix, cv_meas
             cv_merge_moments(&own, moments[column]);
         moments[column] = own;
     }
-    cv_span_end(backend, span);
 }
 
 static void operate(cv_backend *backend, const cv_matrix *matrix, cv_operator kind,

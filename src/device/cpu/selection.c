@@ -46,7 +46,6 @@ static void select_sparse_row(const cv_matrix *matrix, cv_selection selection, i
 
 static void select_entries(cv_backend *backend, const cv_matrix *matrix, cv_selection selection,
                            const cv_matrix *selected) {
-    (void)backend;
     if (!selected->values) {
         measure_selection(backend, matrix, selection, selected);
         return;

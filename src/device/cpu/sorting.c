@@ -38,7 +38,7 @@ static void sort_by_digit(pair_list from, int64_t count, int shift, int64_t part
 static void sort_pairs(cv_backend *backend, uint64_t *keys, uint64_t *values, int64_t count,
                        int bits) {
     int64_t parts = cv_worth_threads(count) ? omp_get_max_threads() : 1;
-    cv_span span = cv_span_begin(backend);
+    CV_SCRATCH_SCOPE(backend);
     uint64_t *spare = cv_scratch(backend, 2 * count, sizeof *spare);
     int64_t *places = cv_host_scratch(backend, parts * RADIX, sizeof *places);
     if (!cv_ok(backend))
@@ -51,7 +51,6 @@ static void sort_pairs(cv_backend *backend, uint64_t *keys, uint64_t *values, in
         cv_parallel_copy(keys, spare, count * sizeof *keys);
         cv_parallel_copy(values, spare + count, count * sizeof *values);
     }
-    cv_span_end(backend, span);
 }
 
 static void accumulate(cv_backend *backend, int64_t *offsets, int64_t count) {

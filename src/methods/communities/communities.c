@@ -2,8 +2,6 @@
  * Leiden (Traag, Waltman and van Eck, 2019). Both also move vertices on the way back down the
  * levels (Rotta and Noack, 2011), and end by splitting what is not connected. docs/communities.md
  * lists the other departures. */
-#include <stdio.h>
-
 #include "methods/communities/levels.h"
 #include "methods/communities/moving.h"
 #include "methods/shared/graph/edges.h"
@@ -76,7 +74,7 @@ static void improve(optimiser *how, const cv_level *level, int depth, int sweeps
     const int64_t communities = move_vertices(how, level, 0.5 - work_left, sweeps, labels);
     if (communities == level->vertices || depth == MOST_LEVELS || !cv_ok(backend))
         return;
-    cv_span span = cv_span_begin(backend);
+    CV_SCRATCH_SCOPE(backend);
     int32_t *refined = cv_scratch(backend, level->vertices, sizeof *refined);
     const int64_t groups = how->refines ? cv_refine(backend, level, how->resolution,
                                                     how->randomness, next_key(how), labels, refined)
@@ -86,7 +84,6 @@ static void improve(optimiser *how, const cv_level *level, int depth, int sweeps
                                      : cv_coarsen(backend, level, labels, communities, labels);
     improve(how, &merged.coarse, depth + 1, MOST_SWEEPS, merged.coarse_labels);
     CV_RUN_IN(backend, community, inherit_labels, level->vertices, &merged);
-    cv_span_end(backend, span);
     move_vertices(how, level, 0.5 + work_left / 2, MOST_SWEEPS, labels);
 }
 
@@ -94,7 +91,7 @@ static void improve(optimiser *how, const cv_level *level, int depth, int sweeps
 static int64_t find_communities(optimiser *how, const cv_matrix *graph, uint64_t seed,
                                 int32_t *best) {
     cv_backend *backend = how->backend;
-    cv_span span = cv_span_begin(backend);
+    CV_SCRATCH_SCOPE(backend);
     const cv_level level = cv_first_level(backend, graph, 1);
     int32_t *labels = cv_scratch(backend, level.vertices, sizeof *labels);
     int64_t best_count = level.vertices;
@@ -121,11 +118,10 @@ static int64_t find_communities(optimiser *how, const cv_matrix *graph, uint64_t
             best_count = count;
         }
     }
-    cv_span_end(backend, span);
     return best_count;
 }
 
-static void run(cv_step *step, bool refines, int64_t iterations) {
+static void run(cv_step *step) {
     cv_backend *backend = step->backend;
     const double resolution = step->values[RESOLUTION].number;
     if (step->rows.count > MOST_VERTICES) {
@@ -141,7 +137,9 @@ static void run(cv_step *step, bool refines, int64_t iterations) {
         is_cached ? cv_share_matrix(backend, &step->cache->graph)
                   : cv_weighted_graph(step, -1, CV_WEIGHT_BINARY, &(double){0}, CV_LINKS_UNION);
     int32_t *labels = cv_resident_output(step, "membership", cv_as_indices(cv_list_of(step->rows)));
-    optimiser how = {backend, resolution, refines, .iterations = iterations};
+    const bool is_leiden = step->stage->options == leiden_options;
+    optimiser how = {backend, resolution, is_leiden,
+                     .iterations = is_leiden ? step->values[ITERATIONS].count : 1};
     const int64_t count = find_communities(&how, &graph, step->seed, labels);
 
     /* Rounded again without the floor of 1, which over millions of tiny weights would show. */
@@ -160,17 +158,8 @@ static void run(cv_step *step, bool refines, int64_t iterations) {
     cv_add_count(step, "starts", (double)how.starts);
     cv_add_count(step, "communities", (double)count);
     if (isnan(modularity))
-        snprintf(step->warning, sizeof step->warning,
-                 "no edge of the graph has any weight, so each row is its own community and "
-                 "modularity is NaN; give graph a larger --sigma");
-}
-
-static void run_leiden(cv_step *step) {
-    run(step, true, step->values[ITERATIONS].count);
-}
-
-static void run_louvain(cv_step *step) {
-    run(step, false, 1);
+        cv_warn(step, "no edge of the graph has any weight, so each row is its own community and "
+                      "modularity is NaN; give graph a larger --sigma");
 }
 
 static cv_memory_need estimate_memory(const cv_value *values, cv_forecast *forecast) {
@@ -198,18 +187,16 @@ static const cv_output outputs[] = {
                    "order in\nwhich the " method " method visits the rows is drawn by --seed.",    \
     .outputs = outputs, .skips_matrix = true, .has_uns_params = true, .has_portable_bits = true,   \
     .main_output = "membership", .describes_rows = true, .needs = CV_NEEDS_SEARCH,                 \
-    .uses = CV_CACHED_NEIGHBOURS | CV_CACHED_GRAPH, .estimate_memory = estimate_memory
+    .uses = CV_CACHED_NEIGHBOURS | CV_CACHED_GRAPH, .estimate_memory = estimate_memory, .run = run
 
 const cv_stage cv_leiden_stage = {
     .name = "leiden",
     .options = leiden_options,
-    .run = run_leiden,
     COMMUNITY_STAGE("Leiden"),
 };
 
 const cv_stage cv_louvain_stage = {
     .name = "louvain",
     .options = louvain_options,
-    .run = run_louvain,
     COMMUNITY_STAGE("Louvain"),
 };

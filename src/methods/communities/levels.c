@@ -76,15 +76,13 @@ void cv_make_singletons(cv_backend *backend, int64_t vertices, int32_t *labels) 
 }
 
 int64_t cv_close_gaps(cv_backend *backend, int64_t vertices, int64_t range, int32_t *labels) {
-    cv_span span = cv_span_begin(backend);
+    CV_SCRATCH_SCOPE(backend);
     cv_numbering job = {.numbers = cv_scratch_filled(backend, range + 1, sizeof(int64_t), 0)};
     job.labels = labels;
     CV_RUN_IN(backend, community, mark_labels, vertices, &job);
     CV_RUN(backend, accumulate, job.numbers, range);
     CV_RUN_IN(backend, community, number_labels, vertices, &job);
-    const int64_t count = fetch_count(backend, job.numbers, range);
-    cv_span_end(backend, span);
-    return count;
+    return fetch_count(backend, job.numbers, range);
 }
 
 int64_t cv_split_unconnected(cv_backend *backend, const cv_level *level, int32_t *labels) {
@@ -99,7 +97,7 @@ int64_t cv_split_unconnected(cv_backend *backend, const cv_level *level, int32_t
 
 void cv_order_by_size(cv_backend *backend, int64_t vertices, int64_t count, int32_t *labels,
                       int32_t *sizes) {
-    cv_span span = cv_span_begin(backend);
+    CV_SCRATCH_SCOPE(backend);
     cv_size_order job = {.labels = labels, .vertices = vertices};
     job.sizes = sizes;
     job.non_members = cv_scratch(backend, count, sizeof *job.non_members);
@@ -111,5 +109,4 @@ void cv_order_by_size(cv_backend *backend, int64_t vertices, int64_t count, int3
            cv_bits_for(vertices));
     CV_RUN_IN(backend, community, rank_labels, count, &job);
     CV_RUN_IN(backend, community, number_labels, vertices, &((cv_numbering){labels, job.ranks}));
-    cv_span_end(backend, span);
 }

@@ -98,10 +98,8 @@ int64_t cv_refine(cv_backend *backend, const cv_level *level, double resolution,
 
 double cv_modularity(cv_backend *backend, const cv_level *level, double resolution,
                      int32_t *labels) {
-    cv_span span = cv_span_begin(backend);
+    CV_SCRATCH_SCOPE(backend);
     const cv_moving job = new_moving(backend, level, resolution, labels);
     CV_RUN_IN(backend, community, add_inner_weights, level->entries, &job);
-    const double modularity = measure_rise(backend, &job);
-    cv_span_end(backend, span);
-    return modularity;
+    return measure_rise(backend, &job);
 }

@@ -1,6 +1,4 @@
 /* Diffusion maps (Coifman and Lafon, 2006), without density correction. */
-#include <stdio.h>
-
 #include "methods/diffmap/diffusion.h"
 #include "methods/diffmap/ties.h"
 #include "methods/shared/graph/edges.h"
@@ -107,15 +105,15 @@ static void describe(cv_step *step, const cv_diffusion *map) {
     cv_add_count(step, "products", (double)map->products);
     cv_add_count(step, "residual", map->residual);
     if (map->residual > doubtful_residual)
-        snprintf(step->warning, sizeof step->warning,
-                 "the leading eigenvalues lie too close together to part fully, and may be off by "
-                 "%.1g; %s",
-                 map->residual, map->remedy);
+        cv_warn(step,
+                "the leading eigenvalues lie too close together to part fully, and may be off by "
+                "%.1g; %s",
+                map->residual, map->remedy);
     else if (map->components > 1)
-        snprintf(step->warning, sizeof step->warning,
-                 "the rows fall into %" PRId64 " unconnected groups; each group's trivial vector "
-                 "is left out, and a component is 0 outside its own group",
-                 map->components);
+        cv_warn(step,
+                "the rows fall into %" PRId64 " unconnected groups; each group's trivial vector "
+                "is left out, and a component is 0 outside its own group",
+                map->components);
 }
 
 static void run(cv_step *step) {
@@ -130,12 +128,10 @@ static void run(cv_step *step) {
                         .sigma = values[SIGMA].given ? values[SIGMA].number : 0};
     map.values = cv_host_output(step, "eigenvalues", cv_list_of(step->outputs.items[0].axes[1]));
     map.vectors = cv_scratch(backend, job.dimensions * job.rows, sizeof(double));
-    if (is_full(values)) {
-        const cv_value metric = {.choice = cv_inherit_cosine(step, METRIC)};
-        cv_solve_full_kernel(step, cv_prepare_search(step, &metric, &(cv_value){0}, NULL), &map);
-    } else {
+    if (is_full(values))
+        cv_solve_full_kernel(step, cv_inherit_cosine(step, METRIC), &map);
+    else
         solve_knn_kernel(step, &map);
-    }
     double *factors = cv_host_scratch(backend, job.dimensions, sizeof *factors);
     for (int64_t pair = 0; pair < job.dimensions && cv_ok(backend); pair++) {
         const double value = map.values[pair] = fmin(fmax(map.values[pair], 0), 1);
@@ -173,11 +169,7 @@ static void add_eigenvalues(cv_uns *uns, const cv_array *values) {
 }
 
 static const cv_output outputs[] = {
-    {.name = "coordinates",
-     .kind = CV_LAYOUT,
-     .anndata_key = "X_*",
-     .title = "Diffusion map",
-     .axis_title = "Diffusion component"},
+    CV_COORDINATES_OUTPUT("Diffusion map", "Diffusion component"),
     {.name = "eigenvalues", .add_to_uns = add_eigenvalues},
     {.name = "sigma"},
     {.name = "connected_components"},

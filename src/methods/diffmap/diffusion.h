@@ -33,8 +33,8 @@ static inline void cv_check_components(const cv_step *step, const cv_diffusion *
                 map->sigma, step->rows.count, map->components, left, map->remedy);
 }
 
-/* Fills the map from the kernel of all pairs of the search's rows, which it does not store. */
-void cv_solve_full_kernel(cv_step *step, cv_search search, cv_diffusion *map);
+/* Fills the map from the kernel of all pairs of the step's rows, which it does not store. */
+void cv_solve_full_kernel(cv_step *step, bool cosine, cv_diffusion *map);
 
 /* A lower bound on the memory that it takes, besides the rows and the map. */
 double cv_full_kernel_bytes(int64_t rows, int64_t dimensions);

@@ -52,14 +52,13 @@ static double *find_degrees(tiled_kernel *kernel, cv_components *components) {
     cv_backend *backend = kernel->backend;
     const cv_forest forest = cv_new_forest(backend, kernel->rows);
     double *resident = cv_scratch(backend, kernel->rows, sizeof *resident);
-    double *degrees = cv_host_scratch(backend, kernel->rows, sizeof *degrees);
     kernel->job.parents = forest.parents;
     for (int64_t first = 0; first < kernel->rows && cv_ok(backend); first += kernel->lines) {
         const cv_matrix tile = weigh_tile(kernel, first);
         CV_RUN(backend, row_sums, &tile, resident + first);
         CV_RUN_IN(backend, diffmap, unite_pairs, tile.stored, &kernel->job);
     }
-    CV_RUN(backend, download, degrees, resident, kernel->rows * sizeof *degrees);
+    double *degrees = cv_host_copy(backend, resident, kernel->rows, sizeof *degrees);
     *components = cv_forest_components(backend, forest);
     return degrees;
 }
@@ -69,10 +68,10 @@ static void normalise_kernel(cv_step *step, tiled_kernel *kernel, cv_diffusion *
     const int64_t rows = kernel->rows;
     cv_components components;
     const double *degrees = find_degrees(kernel, &components);
-    int32_t *component_of_row = cv_host_scratch(backend, rows, sizeof *component_of_row);
     double *totals = cv_host_scratch(backend, components.count, sizeof *totals);
     double *host = cv_host_scratch(backend, 3 * rows, sizeof *host);
-    CV_RUN(backend, download, component_of_row, components.of_row, rows * sizeof *component_of_row);
+    int32_t *component_of_row =
+        cv_host_copy(backend, components.of_row, rows, sizeof *component_of_row);
     for (int64_t row = 0; row < rows && cv_ok(backend); row++) {
         totals[component_of_row[row]] += degrees[row];
         if (degrees[row] == 0)
@@ -99,29 +98,23 @@ static void normalise_kernel(cv_step *step, tiled_kernel *kernel, cv_diffusion *
 static void multiply(void *matrix, int64_t count, const double *vectors, double *images) {
     tiled_kernel *kernel = matrix;
     cv_backend *backend = kernel->backend;
-    cv_span span = cv_span_begin(backend);
+    CV_SCRATCH_SCOPE(backend);
     double *transposed = cv_scratch(backend, kernel->rows * count, sizeof *transposed);
     for (int64_t first = 0; first < kernel->rows && cv_ok(backend); first += kernel->lines) {
         const cv_matrix tile = weigh_tile(kernel, first);
-        cv_product product = {tile.rows,        count,
-                              tile.columns,     .left = tile.values,
-                              .right = vectors, .right_transposed = true,
-                              .alpha = 1};
-        product.out = transposed + first * count;
-        CV_RUN(backend, multiply, &product);
+        cv_multiply(backend, cv_product_of("NT", tile.rows, count, tile.columns, tile.values,
+                                           vectors, transposed + first * count));
     }
     cv_transpose_into(backend, cv_dense(transposed, kernel->rows, count), images);
-    cv_span_end(backend, span);
 }
 
 static void solve_whole(tiled_kernel kernel, const cv_eigen_round *round) {
-    cv_span span = cv_span_begin(kernel.backend);
+    CV_SCRATCH_SCOPE(kernel.backend);
     kernel.lines = kernel.rows;
     kernel.job.tile = cv_scratch(kernel.backend, kernel.rows * kernel.rows, sizeof(double));
     weigh_tile(&kernel, 0);
     CV_RUN(kernel.backend, eigen, kernel.job.tile, kernel.rows, round->wanted, round->values,
            round->vectors);
-    cv_span_end(kernel.backend, span);
 }
 
 static bool is_too_small_for_lanczos(const cv_eigen_round *round) {
@@ -129,12 +122,12 @@ static bool is_too_small_for_lanczos(const cv_eigen_round *round) {
 }
 
 static void solve(tiled_kernel *kernel, const cv_eigen_round *round, cv_diffusion *map) {
-    const cv_symmetric product = {kernel->backend, multiply, kernel};
     const bool has_fallback = kernel->rows <= MOST_FALLBACK_ROWS;
     const int restarts = has_fallback ? RESTARTS_BEFORE_FALLBACK : MAX_RESTARTS;
     cv_lanczos_effort effort = {0};
-    const bool is_whole = is_too_small_for_lanczos(round) ||
-                          (!cv_lanczos(&product, round, restarts, &effort) && has_fallback);
+    const bool is_whole =
+        is_too_small_for_lanczos(round) ||
+        (!cv_lanczos(kernel->backend, multiply, kernel, round, restarts, &effort) && has_fallback);
     if (is_whole)
         solve_whole(*kernel, round);
     map->products = effort.products + 1;
@@ -153,11 +146,15 @@ double cv_full_kernel_bytes(int64_t rows, int64_t dimensions) {
                                              : cv_lanczos_bytes(&round));
 }
 
-void cv_solve_full_kernel(cv_step *step, cv_search search, cv_diffusion *map) {
+void cv_solve_full_kernel(cv_step *step, bool cosine, cv_diffusion *map) {
     cv_backend *backend = step->backend;
     const int64_t rows = step->rows.count;
-    tiled_kernel kernel = {backend, search, rows, tile_lines(rows),
+    tiled_kernel kernel = {backend,
+                           {.cosine = cosine},
+                           rows,
+                           tile_lines(rows),
                            .job = {.columns = rows, .shift = CV_KERNEL_SHIFT}};
+    cv_prepare_search(step, NULL, &kernel.search);
     kernel.job.tile = cv_scratch(backend, kernel.lines * rows, sizeof(double));
     if (map->sigma == 0)
         map->sigma = cv_positive_median(backend, add_distances, &kernel);

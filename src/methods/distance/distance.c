@@ -38,7 +38,10 @@ static void stream_blocks(cv_step *step, cv_search search) {
 static void run(cv_step *step) {
     cv_backend *backend = step->backend;
     const cv_value *with = &step->values[WITH];
-    cv_search search = cv_prepare_search(step, &step->values[METRIC], with, "with");
+    cv_search search = {.cosine = step->values[METRIC].choice == 1};
+    if (with->file)
+        cv_check_columns(step, with, "with");
+    cv_prepare_search(step, with, &search);
     step->next_columns = cv_in_role(with->file ? cv_rows_of(with->file) : step->rows, "feature");
     if (step->take_rows) {
         stream_blocks(step, search);

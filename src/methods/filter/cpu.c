@@ -18,7 +18,7 @@ static void count_detected(cv_backend *backend, const cv_matrix *matrix, cv_sele
                            int32_t *counts) {
     int64_t columns = matrix->columns;
     int64_t parts = cv_max(cv_min(omp_get_max_threads(), matrix->stored / columns), 1);
-    cv_span span = cv_span_begin(backend);
+    CV_SCRATCH_SCOPE(backend);
     int32_t *partial = cv_host_scratch(backend, parts * columns, sizeof *partial);
     if (!partial)
         return;
@@ -35,7 +35,6 @@ static void count_detected(cv_backend *backend, const cv_matrix *matrix, cv_sele
     for (int64_t part = 0; part < parts; part++)
         for (int64_t column = 0; column < columns; column++)
             counts[column] += partial[part * columns + column];
-    cv_span_end(backend, span);
 }
 
 const cv_filter_operations cv_filter_cpu = {tally_rows, count_detected};

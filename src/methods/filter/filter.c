@@ -193,9 +193,8 @@ static cv_choice choose_rows(cv_step *step, cv_row_tally tally) {
 static void count_observations(cv_step *step, cv_choice rows, int64_t *counts) {
     cv_backend *backend = step->backend;
     const int64_t columns = step->columns.count;
-    cv_span span = cv_span_begin(backend);
+    CV_SCRATCH_SCOPE(backend);
     int32_t *resident = cv_scratch_filled(backend, columns, sizeof *resident, 0);
-    int32_t *own = cv_host_scratch(backend, columns, sizeof *own);
     cv_pass pass = cv_plan_pass(backend, step->matrix,
                                 (cv_pass_plan){.row_bytes = sizeof(int32_t), .is_shared = true});
     while (cv_next_block(&pass)) {
@@ -211,11 +210,10 @@ static void count_observations(cv_step *step, cv_choice rows, int64_t *counts) {
         }
         CV_RUN_IN(backend, filter, count_detected, &pass.block, among, resident);
     }
-    CV_RUN(backend, download, own, resident, columns * sizeof *own);
+    int32_t *own = cv_host_copy(backend, resident, columns, sizeof *own);
     for (int64_t column = 0; column < columns && cv_ok(backend); column++)
         counts[column] = own[column];
     cv_add_across(&pass, counts, columns);
-    cv_span_end(backend, span);
 }
 
 static cv_choice choose_columns(cv_step *step, cv_choice rows) {

@@ -1,6 +1,4 @@
 /* The undirected graph of a self-search. */
-#include <stdio.h>
-
 #include "methods/shared/graph/edges.h"
 #include "methods/shared/graph/memory_needs.h"
 
@@ -42,8 +40,7 @@ static void run(cv_step *step) {
         cv_resolve(step, SIGMA, (cv_value){.number = sigma});
         cv_number_output(step, "sigma", sigma);
     } else if (values[SIGMA].given) {
-        snprintf(step->warning, sizeof step->warning,
-                 "--sigma does nothing without --weighting gaussian");
+        cv_warn(step, "--sigma does nothing without --weighting gaussian");
     }
 }
 

@@ -1,6 +1,5 @@
 /* Highly variable genes (Satija et al., 2015), with the details of scanpy's "seurat" flavour: a
  * column's log dispersion is standardized among the columns of similar mean. */
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "methods/shared/matrix/selection.h"
@@ -41,10 +40,10 @@ static void check_values(cv_step *step, const cv_moments *moments) {
                     moments[column].low < 0 ? "below 0" : "too large to be logarithms");
     }
     if (log1p(largest) > largest_logarithm)
-        snprintf(step->warning, sizeof step->warning,
-                 "values up to %.3g do not look like logarithms; hvg expects 'normalize --log1p' "
-                 "before it",
-                 log1p(largest));
+        cv_warn(step,
+                "values up to %.3g do not look like logarithms; hvg expects 'normalize --log1p' "
+                "before it",
+                log1p(largest));
 }
 
 static void measure_columns(cv_step *step, const column_scores *scores) {
@@ -102,12 +101,6 @@ static void standardize_in_bins(const column_scores *scores) {
     }
 }
 
-static int by_falling_score(const void *left, const void *right) {
-    double a = *(const double *)left;
-    double b = *(const double *)right;
-    return (a < b) - (a > b);
-}
-
 /* Columns that tie with the last one wanted are all kept. */
 static cv_choice choose_columns(cv_step *step, const column_scores *scores) {
     cv_backend *backend = step->backend;
@@ -124,15 +117,15 @@ static cv_choice choose_columns(cv_step *step, const column_scores *scores) {
                 scores->count);
         return kept;
     }
-    qsort(ranked, (size_t)scored, sizeof *ranked, by_falling_score);
-    double cutoff = ranked[cv_min(wanted, scored) - 1];
+    qsort(ranked, (size_t)scored, sizeof *ranked, cv_compare_doubles);
+    double cutoff = ranked[scored - cv_min(wanted, scored)];
     for (int64_t column = 0; column < scores->count; column++)
         if (scores->standardized[column] >= cutoff)
             kept.places[kept.count++] = (int32_t)column;
-    if (kept.count != wanted && !*step->warning)
-        snprintf(step->warning, sizeof step->warning,
-                 "kept %" PRId64 " columns rather than %" PRId64 ", because %s", kept.count, wanted,
-                 kept.count > wanted ? "several tie for the last place" : "no more of them vary");
+    if (kept.count != wanted)
+        cv_warn(step, "kept %" PRId64 " columns rather than %" PRId64 ", because %s", kept.count,
+                wanted,
+                kept.count > wanted ? "several tie for the last place" : "no more of them vary");
     return kept;
 }
 

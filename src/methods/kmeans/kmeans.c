@@ -1,7 +1,5 @@
 /* k-means: Lloyd's iteration from given, random or k-means++ centres (Arthur and Vassilvitskii,
  * 2007). */
-#include <stdio.h>
-
 #include "methods/kmeans/operations.h"
 #include "methods/shared/lloyd/lloyd.h"
 #include "methods/shared/matrix/dense.h"
@@ -150,12 +148,10 @@ static void keep_if_better(cv_backend *backend, cv_lloyd *lloyd, bool first,
     cv_gather_resident(&lloyd->pass, squares.values, sizeof(double));
     cv_cluster_sums sums = cv_new_cluster_sums(backend, &squares, clusters);
     double *resident = cv_scratch(backend, clusters, sizeof *resident);
-    double *withinss = cv_host_scratch(backend, clusters, sizeof *withinss);
-    int64_t *sizes = cv_host_scratch(backend, clusters, sizeof *sizes);
     CV_RUN_IN(backend, lloyd, move_rows, &squares, search->index, &sums);
     CV_RUN_IN(backend, lloyd, update_clusters, &sums, false, resident, &lloyd->counters->change);
-    CV_RUN(backend, download, withinss, resident, clusters * sizeof *withinss);
-    CV_RUN(backend, download, sizes, sums.sizes, clusters * sizeof *sizes);
+    double *withinss = cv_host_copy(backend, resident, clusters, sizeof *withinss);
+    int64_t *sizes = cv_host_copy(backend, sums.sizes, clusters, sizeof *sizes);
     if (!cv_ok(backend))
         return;
 
@@ -185,19 +181,18 @@ static void run(cv_step *step) {
     clustering best = declare_outputs(step, clusters);
     cv_lloyd lloyd = cv_lloyd_prepare(backend, step->matrix, clusters);
     for (int64_t start = 0; start < values[RESTARTS].count && cv_ok(backend); start++) {
-        cv_span span = cv_span_begin(backend);
+        CV_SCRATCH_SCOPE(backend);
         choose_centers(step, &lloyd, cv_random(step->seed, (uint64_t)start));
         cv_lloyd_run(backend, &lloyd, values[MAX_ITER].count, values[TOLERANCE].number);
         keep_if_better(backend, &lloyd, start == 0, &best);
-        cv_span_end(backend, span);
     }
     cv_add_count(step, "refined_rows", (double)lloyd.refined_rows);
     cv_add_count(step, "float64_rows", (double)lloyd.direct_rows);
     if (cv_ok(backend) && !*best.converged)
-        snprintf(step->warning, sizeof step->warning,
-                 "the centres were still moving after %" PRId64 " iterations; raise --max-iter to "
-                 "let them settle",
-                 values[MAX_ITER].count);
+        cv_warn(step,
+                "the centres were still moving after %" PRId64 " iterations; raise --max-iter to "
+                "let them settle",
+                values[MAX_ITER].count);
 }
 
 /* Each row needs its squared distance and four labels: best, current, and one for each sum. */

@@ -88,10 +88,7 @@ static void prepare_vote(cv_step *step, const cv_array *given, cv_block_search *
 static cv_search_effort search_whole(cv_step *step, const cv_block_search *job) {
     cv_backend *backend = step->backend;
     cv_search search = job->search;
-    search.queries = cv_query_rows(step, step->matrix, 0, search.cosine);
-    search.references = search.skip_self
-                            ? search.queries
-                            : cv_reference_rows(step, job->reference, &search, &step->operand, 0);
+    cv_prepare_search(step, job->reference, &search);
     if (!cv_ok(backend))
         return (cv_search_effort){0};
     const cv_search_effort effort = cv_find_neighbours(backend, &search);

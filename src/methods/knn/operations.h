@@ -7,8 +7,7 @@
 typedef struct {
     int64_t k;
     int64_t first_reference; /* of the latest block */
-    int64_t
-        first_query; /* the first query's row among the references, for skipping self; else -1 */
+    int64_t first_query;     /* its row among the references, for skipping self; else -1 */
     const cv_neighbour *old; /* NULL before the first block */
     cv_neighbour *pairs;
     int32_t *index; /* `pairs` again, in the form that a search reports */

@@ -1,10 +1,5 @@
-/* The operations of matmul on the CPU. */
-#include "device/cpu/cpu.h"
+/* The operation of matmul on the CPU. */
 #include "methods/matmul/operations.h"
-
-static void multiply_single(cv_backend *backend, const cv_product *product) {
-    cv_cpu_multiply(backend, product, CV_FLOAT32);
-}
 
 static void mirror(cv_backend *backend, double *matrix, int64_t size) {
     (void)backend;
@@ -14,4 +9,4 @@ static void mirror(cv_backend *backend, double *matrix, int64_t size) {
             matrix[row * size + column] = matrix[column * size + row];
 }
 
-const cv_matmul_operations cv_matmul_cpu = {multiply_single, mirror};
+const cv_matmul_operations cv_matmul_cpu = {mirror};

@@ -61,10 +61,8 @@ static void multiply_dense(cv_backend *backend, const cv_matrix *left, bool cros
     const void *second = cv_as_dense(backend, right, out->type, too_large).values;
     cv_product product = cv_product_of(crossed ? "TN" : "NN", out->rows, out->columns, right->rows,
                                        first, second, out->values);
-    if (out->type == CV_FLOAT64)
-        CV_RUN(backend, multiply, &product);
-    else
-        CV_RUN_IN(backend, matmul, multiply_single, &product);
+    product.type = out->type;
+    cv_multiply(backend, product);
 }
 
 /* X'X from dense blocks of rows, which are at least square so that adding them up costs little. */
@@ -75,12 +73,11 @@ static void cross_with_itself(cv_backend *backend, const cv_matrix *matrix, cv_t
     cv_block_tree tree =
         cv_new_block_tree(backend, side * side, cv_divide_up(matrix->rows, lines), 0);
     for (int64_t first = 0; first < matrix->rows && cv_ok(backend); first += lines) {
-        cv_span span = cv_span_begin(backend);
+        CV_SCRATCH_SCOPE(backend);
         cv_matrix rows = cv_matrix_rows(matrix, first, cv_min(lines, matrix->rows - first));
         cv_matrix block = cv_as_dense(backend, &rows, precision, too_large);
         CV_RUN(backend, gram, &block, false, cv_tree_leaf(&tree));
         cv_tree_push(backend, &tree);
-        cv_span_end(backend, span);
     }
     CV_RUN(backend, copy, out, cv_tree_total(backend, &tree), side * side * sizeof *out);
     CV_RUN_IN(backend, matmul, mirror, out, side);
@@ -94,13 +91,12 @@ static void multiply_by_sparse(cv_backend *backend, const cv_matrix *left, const
     double *basis = cv_scratch(backend, right->rows * lines, sizeof *basis);
     double *part = cv_scratch(backend, right->columns * lines, sizeof *part);
     for (int64_t first = 0; first < left->rows && cv_ok(backend); first += lines) {
-        cv_span span = cv_span_begin(backend);
+        CV_SCRATCH_SCOPE(backend);
         cv_matrix rows = cv_matrix_rows(left, first, cv_min(lines, left->rows - first));
         cv_transpose_into(backend, cv_as_dense(backend, &rows, CV_FLOAT64, too_large), basis);
         CV_RUN(backend, project, &flipped, (cv_standardization){0}, basis, rows.rows, NULL, part);
         cv_transpose_into(backend, cv_dense(part, right->columns, rows.rows),
                           out + first * right->columns);
-        cv_span_end(backend, span);
     }
     cv_matrix_release(backend, &flipped);
 }

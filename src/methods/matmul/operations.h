@@ -1,11 +1,9 @@
-/* The operations that matmul needs besides the shared products. */
+/* The operation that matmul needs besides the shared products. */
 #pragma once
 
 #include "device/method_table.h"
 
 typedef struct {
-    /* The multiply operation, where all three arrays really hold float32. */
-    void (*multiply_single)(cv_backend *backend, const cv_product *product);
     /* Copies the lower triangle over the upper. */
     void (*mirror)(cv_backend *backend, double *matrix, int64_t size);
 } cv_matmul_operations;

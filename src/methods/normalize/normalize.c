@@ -86,10 +86,10 @@ static cv_matrix normalize(cv_step *step, cv_normalization how, const char *if_e
         refuse_negative(step, (int64_t)summary.found[CV_FIRST_NEGATIVE]);
     double largest = cv_largest_magnitude(&summary);
     if (summary.found[CV_FIRST_FRACTION] != CV_NOT_FOUND && largest < largest_logarithm)
-        snprintf(step->warning, sizeof step->warning,
-                 "the values look normalised already (fractions, none above %.3g); normalize "
-                 "expects raw counts",
-                 largest);
+        cv_warn(step,
+                "the values look normalised already (fractions, none above %.3g); normalize "
+                "expects raw counts",
+                largest);
 
     double *sums = cv_margin_sums(backend, matrix, how.by_row);
     check_sums(step, sums, how.by_row, if_empty);

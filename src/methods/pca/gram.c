@@ -57,12 +57,11 @@ static void deflate_block(cv_backend *backend, const block_walk *walk,
         cv_remove_span(backend, block, round->vectors, round->found);
         return;
     }
-    cv_span span = cv_span_begin(backend);
+    CV_SCRATCH_SCOPE(backend);
     double *parts = cv_scratch(backend, block->columns * round->found, sizeof *parts);
     measure_columns(backend, block, round->vectors, round->found, parts);
     cv_subtract_product(backend, cv_product_of("TT", block->rows, block->columns, round->found,
                                                round->vectors, parts, block->values));
-    cv_span_end(backend, span);
 }
 
 static void add_block(cv_backend *backend, const block_walk *walk, const cv_eigen_round *round,
@@ -112,19 +111,18 @@ double cv_gram_bytes(const cv_forecast *forecast, cv_type precision) {
 
 void cv_gram_round(const cv_standardized *z, cv_type precision, const cv_eigen_round *round) {
     cv_backend *backend = z->backend;
-    cv_span span = cv_span_begin(backend);
+    CV_SCRATCH_SCOPE(backend);
     block_walk walk = start_walk(z, precision);
     cv_block_tree tree = sum_blocks(z, &walk, round);
     double *gram = cv_tree_total(backend, &tree);
     CV_RUN(backend, eigen, gram, walk.side, round->wanted, round->values + round->found,
            round->vectors + round->found * walk.side);
-    cv_span_end(backend, span);
 }
 
 void cv_gram_to_columns(const cv_standardized *z, const double *over_rows, int64_t count,
                         double *over_columns) {
     cv_backend *backend = z->backend;
-    cv_span span = cv_span_begin(backend);
+    CV_SCRATCH_SCOPE(backend);
     block_walk walk = start_walk(z, CV_FLOAT64);
     double *parts = cv_scratch(backend, walk.lines * count, sizeof *parts);
     for (int64_t first = 0; first < walk.lines && cv_ok(backend); first += walk.step) {
@@ -132,5 +130,4 @@ void cv_gram_to_columns(const cv_standardized *z, const double *over_rows, int64
         measure_columns(backend, &walk.block, over_rows, count, parts + first * count);
     }
     cv_transpose_into(backend, cv_dense(parts, walk.lines, count), over_columns);
-    cv_span_end(backend, span);
 }

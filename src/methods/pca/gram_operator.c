@@ -111,11 +111,9 @@ static void apply(void *context, int64_t count, const double *vectors, double *i
 
 bool cv_lanczos_round(const cv_standardized *z, const cv_eigen_round *round, int max_restarts,
                       cv_lanczos_effort *effort) {
-    cv_span span = cv_span_begin(z->backend);
+    CV_SCRATCH_SCOPE(z->backend);
     gram_operator op = open_operator(z, cv_lanczos_width(round));
-    bool converged =
-        cv_lanczos(&(cv_symmetric){z->backend, apply, &op}, round, max_restarts, effort);
+    bool converged = cv_lanczos(z->backend, apply, &op, round, max_restarts, effort);
     close_operator(&op);
-    cv_span_end(z->backend, span);
     return converged;
 }

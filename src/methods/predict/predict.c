@@ -88,7 +88,7 @@ static cv_choice match_columns(cv_step *step, const cv_axis *input, cv_choice ne
 }
 
 /* Runs a replay as if it were its own stage, on the matrix that the steps before it left in
- * step->next. The first warning stays. */
+ * step->next. */
 static void apply_replay(cv_step *step, const cv_replay *replay) {
     const cv_step outer = *step;
     cv_matrix matrix = step->next;
@@ -112,8 +112,6 @@ static void apply_replay(cv_step *step, const cv_replay *replay) {
     step->group = outer.group;
     step->matrix = outer.matrix;
     step->columns = outer.columns;
-    if (*outer.warning)
-        memcpy(step->warning, outer.warning, sizeof step->warning);
 }
 
 static void run(cv_step *step) {
@@ -128,8 +126,7 @@ static void run(cv_step *step) {
     if (!cv_ok(step->backend))
         return;
 
-    /* A selection at the start becomes part of the matching, so its dropped columns may be absent.
-     */
+    /* A first selection becomes part of the matching, so the columns it drops may be absent. */
     const cv_replay *replay = model.first;
     cv_choice needed = {.count = input.count};
     if (!replay->apply) {

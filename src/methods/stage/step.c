@@ -1,5 +1,6 @@
 #include "methods/stage/step.h"
 
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -127,6 +128,14 @@ void cv_sparse_output(cv_step *step, const char *name, const cv_matrix *matrix, 
 void cv_resolve(cv_step *step, int option, cv_value value) {
     step->resolved[option] = value;
     step->resolved[option].given = true;
+}
+
+void cv_warn(cv_step *step, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    if (!*step->warning)
+        vsnprintf(step->warning, sizeof step->warning, format, arguments);
+    va_end(arguments);
 }
 
 /* There are only a few, so each new one copies the list. */

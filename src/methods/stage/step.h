@@ -114,6 +114,9 @@ static inline cv_axis cv_in_role(cv_axis axis, const char *word) {
     return turned;
 }
 
+/* Sets the step's warning, unless it has one already. */
+void cv_warn(cv_step *step, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
 /* Details for the provenance. The key and the text must last as long as the step. */
 void cv_add_count(cv_step *step, const char *key, double number);
 void cv_add_text(cv_step *step, const char *key, const char *text);

@@ -22,12 +22,11 @@ static void decompose(cv_backend *backend, const cv_matrix *wide, double *host_v
     double *const results[] = {host_values, long_vectors, short_vectors};
     double room = 0;
     cv_reserve_blas(&backend->error);
-    cv_span span = cv_span_begin(backend);
+    CV_SCRATCH_SCOPE(backend);
     lapack_int *integers = cv_scratch(backend, 8 * count, sizeof *integers);
     divide_and_conquer(backend, wide, results, &room, -1, integers);
     double *workspace = cv_scratch(backend, (int64_t)room, sizeof *workspace);
     divide_and_conquer(backend, wide, results, workspace, (lapack_int)room, integers);
-    cv_span_end(backend, span);
     for (int64_t row = 0; short_vectors && cv_ok(backend) && row < count; row++)
         for (int64_t column = 0; column < row; column++) {
             double below = short_vectors[row * count + column];

@@ -1,5 +1,4 @@
-/* Each row's probabilities of choosing its neighbours: a Gaussian whose width gives the perplexity.
- */
+/* Each row's probabilities of choosing its neighbours: a Gaussian of the given perplexity. */
 #pragma once
 
 #include "device/elementary.h"

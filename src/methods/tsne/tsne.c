@@ -79,14 +79,12 @@ static int64_t neighbours_at(double perplexity) {
 /* The symmetric affinities p, times twice the number of rows. The caller releases them. */
 static cv_matrix find_affinities(cv_step *step) {
     cv_backend *backend = step->backend;
-    cv_span span = cv_span_begin(backend);
+    CV_SCRATCH_SCOPE(backend);
     cv_calibration job = {.perplexity = step->values[PERPLEXITY].number};
     job.lists = cv_neighbours_for(step, neighbours_at(job.perplexity), METRIC);
     job.weights = cv_scratch(backend, job.lists.rows * job.lists.k, sizeof *job.weights);
     CV_RUN_IN(backend, tsne, match_perplexity, job.lists.rows, &job);
-    const cv_matrix affinities = cv_symmetrize(backend, &job.lists, job.weights, CV_LINKS_SUM);
-    cv_span_end(backend, span);
-    return affinities;
+    return cv_symmetrize(backend, &job.lists, job.weights, CV_LINKS_SUM);
 }
 
 static cv_descent start_descent(cv_step *step) {
@@ -164,11 +162,7 @@ static cv_memory_need estimate_memory(const cv_value *values, cv_forecast *forec
 }
 
 static const cv_output outputs[] = {
-    {.name = "coordinates",
-     .kind = CV_LAYOUT,
-     .anndata_key = "X_*",
-     .title = "t-SNE",
-     .axis_title = "t-SNE"},
+    CV_COORDINATES_OUTPUT("t-SNE", "t-SNE"),
     {.name = "kl_divergence"},
     {0},
 };

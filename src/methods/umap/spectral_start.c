@@ -24,14 +24,13 @@ static double *component_means(cv_step *step, const cv_components *components) {
     const int64_t columns = step->columns.count;
     const int64_t count = components->count * columns;
     double *means = cv_host_scratch(backend, count, sizeof *means);
-    cv_span span = cv_span_begin(backend);
+    CV_SCRATCH_SCOPE(backend);
     const cv_matrix rows = cv_densify(backend, step->matrix);
     const cv_cluster_sums sums = cv_new_cluster_sums(backend, &rows, components->count);
     double *resident = cv_scratch_filled(backend, count + 1, sizeof *resident, 0);
     CV_RUN_IN(backend, lloyd, move_rows, &rows, components->of_row, &sums);
     CV_RUN_IN(backend, lloyd, update_clusters, &sums, true, resident, resident + count);
     CV_RUN(backend, download, means, resident, count * sizeof *means);
-    cv_span_end(backend, span);
     if (!cv_ok(backend))
         return NULL;
     double largest = 0x1p-1000;
@@ -139,7 +138,7 @@ static const cv_disc *make_discs(cv_step *step, const cv_components *components,
 
 void cv_spectral_start(cv_step *step, const cv_umap_layout *layout) {
     cv_backend *backend = step->backend;
-    cv_span span = cv_span_begin(backend);
+    CV_SCRATCH_SCOPE(backend);
     const cv_components components = cv_connected_components(backend, &layout->graph);
     cv_umap_start job = {components.of_row, .dimensions = layout->dimensions,
                          .key = cv_random(layout->key, 1), .positions = layout->positions};
@@ -156,5 +155,4 @@ void cv_spectral_start(cv_step *step, const cv_umap_layout *layout) {
     CV_RUN_IN(backend, umap, place_rows, components.rows * layout->dimensions, &job);
     cv_add_count(step, "connected_components", (double)components.count);
     cv_add_count(step, "start_products", (double)spectrum.products);
-    cv_span_end(backend, span);
 }

@@ -71,14 +71,12 @@ static void fit_curve(double min_dist, cv_umap_layout *layout) {
 
 static cv_matrix fuzzy_graph(cv_step *step) {
     cv_backend *backend = step->backend;
-    cv_span span = cv_span_begin(backend);
+    CV_SCRATCH_SCOPE(backend);
     cv_fuzzy_links job = {.lists =
                               cv_neighbours_for(step, step->values[NEIGHBOURS].count - 1, METRIC)};
     job.weights = cv_scratch(backend, job.lists.rows * job.lists.k, sizeof *job.weights);
     CV_RUN_IN(backend, umap, weigh_links, job.lists.rows, &job);
-    const cv_matrix graph = cv_symmetrize(backend, &job.lists, job.weights, CV_LINKS_FUZZY);
-    cv_span_end(backend, span);
-    return graph;
+    return cv_symmetrize(backend, &job.lists, job.weights, CV_LINKS_FUZZY);
 }
 
 static void optimise(cv_backend *backend, cv_umap_layout *layout, int64_t epochs) {
@@ -144,11 +142,7 @@ static cv_memory_need estimate_memory(const cv_value *values, cv_forecast *forec
 }
 
 static const cv_output outputs[] = {
-    {.name = "coordinates",
-     .kind = CV_LAYOUT,
-     .anndata_key = "X_*",
-     .title = "UMAP",
-     .axis_title = "UMAP"},
+    CV_COORDINATES_OUTPUT("UMAP", "UMAP"),
     {0},
 };
 

@@ -21,8 +21,7 @@ cv_components cv_forest_components(cv_backend *backend, cv_forest forest) {
     CV_RUN(backend, download, &count, forest.numbers + rows, sizeof count);
     CV_RUN(backend, sort_pairs, forest.keys, components->order, rows, cv_bits_for(count));
     CV_RUN_IN(backend, graph, find_component_starts, count + 1, &forest);
-    components->starts = cv_host_scratch(backend, count + 1, sizeof(int64_t));
-    CV_RUN(backend, download, components->starts, forest.numbers, (count + 1) * sizeof(int64_t));
+    components->starts = cv_host_copy(backend, forest.numbers, count + 1, sizeof(int64_t));
     components->count = cv_ok(backend) ? count : 0;
     return *components;
 }

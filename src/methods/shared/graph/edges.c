@@ -6,7 +6,7 @@
 cv_matrix cv_symmetrize(cv_backend *backend, const cv_neighbours *lists, const double *weights,
                         cv_link_rule rule) {
     const int64_t rows = lists->rows;
-    cv_span span = cv_span_begin(backend);
+    CV_SCRATCH_SCOPE(backend);
     cv_symmetrizing job = {*lists, weights, rule, cv_bits_for(rows), .count = 2 * rows * lists->k};
     job.keys = cv_scratch(backend, job.count, sizeof *job.keys);
     job.weight_bits = cv_scratch(backend, job.count, sizeof *job.weight_bits);
@@ -20,7 +20,6 @@ cv_matrix cv_symmetrize(cv_backend *backend, const cv_neighbours *lists, const d
     CV_RUN_IN(backend, graph, find_row_starts, rows + 1, &job);
     cv_allocate_entries(backend, &job.graph);
     CV_RUN_IN(backend, graph, fill_entries, job.count, &job);
-    cv_span_end(backend, span);
     return job.graph;
 }
 
@@ -32,7 +31,7 @@ static void add_distances(void *source, const cv_median_pass *pass) {
 cv_matrix cv_weighted_graph(cv_step *step, int metric, cv_weighting weighting, double *sigma,
                             cv_link_rule rule) {
     cv_backend *backend = step->backend;
-    cv_span span = cv_span_begin(backend);
+    CV_SCRATCH_SCOPE(backend);
     cv_neighbours lists = cv_neighbours_for(step, 0, metric);
     const int64_t links = lists.rows * lists.k;
     if (weighting == CV_WEIGHT_GAUSSIAN && *sigma == 0)
@@ -40,7 +39,5 @@ cv_matrix cv_weighted_graph(cv_step *step, int metric, cv_weighting weighting, d
     cv_weighing job = {lists.distance, weighting, *sigma,
                        cv_scratch(backend, links, sizeof(double))};
     CV_RUN_IN(backend, graph, weigh_distances, links, &job);
-    const cv_matrix graph = cv_symmetrize(backend, &lists, job.weights, rule);
-    cv_span_end(backend, span);
-    return graph;
+    return cv_symmetrize(backend, &lists, job.weights, rule);
 }

@@ -3,6 +3,11 @@
 
 #include "methods/stage/step.h"
 
+/* Its entry in the stage's table of outputs, with the titles of its plot and of that plot's axes.
+ */
+#define CV_COORDINATES_OUTPUT(plot, axes)                                                          \
+    { "coordinates", CV_LAYOUT, .anndata_key = "X_*", .title = (plot), .axis_title = (axes) }
+
 /* Its columns are numbered after `word`. Fails unless there are two more rows than dimensions. */
 static inline double *cv_coordinates_output(cv_step *step, const char *word, int64_t dimensions) {
     cv_error *error = &step->backend->error;

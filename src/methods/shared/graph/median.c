@@ -32,7 +32,7 @@ static uint64_t digit_at(const int64_t *counts, int64_t *rank) {
 
 double cv_positive_median(cv_backend *backend, cv_value_source *add_all, void *source) {
     const size_t bytes = sizeof(int64_t) * 2 * CV_DIGITS;
-    cv_span span = cv_span_begin(backend);
+    CV_SCRATCH_SCOPE(backend);
     cv_median_pass pass = {backend, FIRST_SHIFT, .counts = cv_scratch(backend, 1, bytes)};
     int64_t *counts = cv_host_scratch(backend, 1, bytes);
     int64_t total = 0;
@@ -52,7 +52,6 @@ double cv_positive_median(cv_backend *backend, cv_value_source *add_all, void *s
             pass.prefixes[side] = pass.prefixes[side] * CV_DIGITS +
                                   digit_at(counts + (apart ? side * CV_DIGITS : 0), &ranks[side]);
     }
-    cv_span_end(backend, span);
     const double low = cv_from_bits(pass.prefixes[0]);
     return total > 0 ? low + (cv_from_bits(pass.prefixes[1]) - low) / 2 : 1;
 }

@@ -22,16 +22,15 @@ int64_t cv_default_k(int64_t rows, int64_t earlier_k) {
 }
 
 static void search_rows(cv_step *step, const cv_neighbours *lists) {
-    cv_span span = cv_span_begin(step->backend);
-    cv_search search =
-        cv_prepare_search(step, &(cv_value){.choice = lists->cosine}, &(cv_value){0}, NULL);
-    search.k = lists->k;
-    search.skip_self = true;
-    search.index = lists->index;
-    search.distance = lists->distance;
+    CV_SCRATCH_SCOPE(step->backend);
+    cv_search search = {.k = lists->k,
+                        .skip_self = true,
+                        .cosine = lists->cosine,
+                        .index = lists->index,
+                        .distance = lists->distance};
+    cv_prepare_search(step, NULL, &search);
     if (cv_ok(step->backend))
         cv_find_neighbours(step->backend, &search);
-    cv_span_end(step->backend, span);
 }
 
 cv_neighbours cv_neighbours_for(cv_step *step, int64_t k, int metric) {

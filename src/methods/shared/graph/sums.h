@@ -7,7 +7,7 @@
 static inline void cv_sum_columns(cv_backend *backend, const double *values, int64_t rows,
                                   int64_t columns, double *totals) {
     const int64_t values_per_part = 32;
-    cv_span span = cv_span_begin(backend);
+    CV_SCRATCH_SCOPE(backend);
     cv_partial_sums job = {.values = values, .count = rows * columns};
     do {
         rows = cv_max(cv_divide_up(rows, values_per_part), 1);
@@ -17,5 +17,4 @@ static inline void cv_sum_columns(cv_backend *backend, const double *values, int
         job.values = job.sums;
         job.count = job.parts;
     } while (rows > 1);
-    cv_span_end(backend, span);
 }

@@ -30,13 +30,12 @@ void cv_remove_span(cv_backend *backend, const cv_matrix *rows, const double *ve
                     int64_t count) {
     if (count == 0)
         return;
-    cv_span span = cv_span_begin(backend);
+    CV_SCRATCH_SCOPE(backend);
     double *parts = cv_scratch(backend, rows->rows * count, sizeof *parts);
     cv_multiply(backend, cv_product_of("NT", rows->rows, count, rows->columns, rows->values,
                                        vectors, parts));
     cv_subtract_product(backend, cv_product_of("NN", rows->rows, rows->columns, count, parts,
                                                vectors, rows->values));
-    cv_span_end(backend, span);
 }
 
 /* Makes the block after the basis orthonormal to it and to the finished vectors. Noise at the
@@ -63,7 +62,7 @@ static void restart(krylov_space *space) {
     int64_t length = space->round->length;
     int64_t size = space->size;
     int64_t kept = KEPT_BLOCKS * space->width;
-    cv_span span = cv_span_begin(backend);
+    CV_SCRATCH_SCOPE(backend);
     double *projected = cv_scratch(backend, size * size, sizeof *projected);
     double *mixes = cv_scratch(backend, kept * size, sizeof *mixes);
     double *mixed = cv_scratch(backend, kept * length, sizeof *mixed);
@@ -78,7 +77,6 @@ static void restart(krylov_space *space) {
     CV_RUN(backend, copy, space->basis + kept * length, space->basis + size * length,
            space->width * length * sizeof *mixed);
     space->size = kept;
-    cv_span_end(backend, span);
 }
 
 /* After a restart, a Ritz vector's residual is its image's part in the next block. Replaces the
@@ -88,12 +86,11 @@ static bool has_converged(const krylov_space *space, double *largest_residual) {
     int64_t length = space->round->length;
     int64_t count = space->round->wanted - 1;
     const double *values = space->values;
-    cv_span span = cv_span_begin(backend);
-    double *parts = cv_host_scratch(backend, count * space->width, sizeof *parts);
-    double *resident = cv_scratch(backend, count * space->width, sizeof *parts);
+    CV_SCRATCH_SCOPE(backend);
+    double *resident = cv_scratch(backend, count * space->width, sizeof *resident);
     cv_multiply(backend, cv_product_of("NT", count, space->width, length, space->images,
                                        space->basis + space->size * length, resident));
-    CV_RUN(backend, download, parts, resident, count * space->width * sizeof *parts);
+    double *parts = cv_host_copy(backend, resident, count * space->width, sizeof *parts);
     /* Rounding in the products may be relative to the largest singular value, found or not. That
      * looser limit counts only once the residuals have stopped falling. */
     double top = cv_ok(backend) ? fabs(values[0]) : 0;
@@ -114,7 +111,6 @@ static bool has_converged(const krylov_space *space, double *largest_residual) {
         if (values[0] > 0)
             *largest_residual = fmax(*largest_residual, residual / values[0]);
     }
-    cv_span_end(backend, span);
     return converged || (within_noise && *largest_residual >= 0.9 * previous);
 }
 
@@ -128,13 +124,12 @@ double cv_lanczos_bytes(const cv_eigen_round *round) {
     return (double)round->length * (double)cv_lanczos_width(round) * blocks * sizeof(double);
 }
 
-bool cv_lanczos(const cv_symmetric *matrix, const cv_eigen_round *round, int max_restarts,
-                cv_lanczos_effort *effort) {
-    cv_backend *backend = matrix->backend;
+bool cv_lanczos(cv_backend *backend, cv_symmetric_product *multiply, void *matrix,
+                const cv_eigen_round *round, int max_restarts, cv_lanczos_effort *effort) {
     int64_t length = round->length;
     int64_t width = cv_lanczos_width(round);
     int64_t most = BASIS_BLOCKS * width;
-    cv_span span = cv_span_begin(backend);
+    CV_SCRATCH_SCOPE(backend);
     krylov_space space = {.backend = backend, .round = round, .width = width};
     space.basis = cv_scratch_filled(backend, (most + width) * length, sizeof(double), 0);
     space.images = cv_scratch(backend, most * length, sizeof(double));
@@ -146,7 +141,7 @@ bool cv_lanczos(const cv_symmetric *matrix, const cv_eigen_round *round, int max
     for (int restarts = 0; restarts < max_restarts && !converged && cv_ok(backend); restarts++) {
         while (space.size < most) {
             double *images = space.images + space.size * length;
-            matrix->apply(matrix->context, width, space.basis + space.size * length, images);
+            multiply(matrix, width, space.basis + space.size * length, images);
             cv_matrix block = cv_dense(images, width, length);
             cv_remove_span(backend, &block, round->vectors, round->found);
             effort->products++;
@@ -164,6 +159,5 @@ bool cv_lanczos(const cv_symmetric *matrix, const cv_eigen_round *round, int max
            round->wanted * length * sizeof(double));
     if (cv_ok(backend))
         memcpy(round->values + round->found, space.values, round->wanted * sizeof(double));
-    cv_span_end(backend, span);
     return converged;
 }

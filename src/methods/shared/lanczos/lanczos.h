@@ -23,17 +23,14 @@ typedef struct {
     double residual;  /* the largest, relative to the round's first eigenvalue */
 } cv_lanczos_effort;
 
-/* A positive semidefinite matrix, known by its products with `count` vectors. */
-typedef struct {
-    cv_backend *backend;
-    void (*apply)(void *context, int64_t count, const double *vectors, double *images);
-    void *context;
-} cv_symmetric;
+/* Multiplies `count` vectors by a positive semidefinite matrix. */
+typedef void cv_symmetric_product(void *matrix, int64_t count, const double *vectors,
+                                  double *images);
 
 /* Solves the round by block Lanczos; false if it has not converged after this many restarts. The
  * last wanted pair only bounds the gap and need not converge. */
-bool cv_lanczos(const cv_symmetric *matrix, const cv_eigen_round *round, int max_restarts,
-                cv_lanczos_effort *effort);
+bool cv_lanczos(cv_backend *backend, cv_symmetric_product *multiply, void *matrix,
+                const cv_eigen_round *round, int max_restarts, cv_lanczos_effort *effort);
 int64_t cv_lanczos_width(const cv_eigen_round *round);
 
 /* Removes from each row of `rows` its part in the span of `count` orthonormal vectors. */

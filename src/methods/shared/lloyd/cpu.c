@@ -47,10 +47,9 @@ static void update_clusters(cv_backend *backend, const cv_cluster_sums *sums, bo
                             double *out, double *change) {
     (void)backend;
     double largest = *change;
-#pragma omp parallel for reduction(                                                                \
-    max                                                                                            \
-    : largest) if (cv_worth_threads(sums->clusters * sums->columns))
-    for (int64_t entry = 0; entry < sums->clusters * sums->columns; entry++)
+    const int64_t entries = sums->clusters * sums->columns;
+#pragma omp parallel for reduction(max : largest) if (cv_worth_threads(entries))
+    for (int64_t entry = 0; entry < entries; entry++)
         largest = fmax(largest, cv_update_cluster(sums, entry, mean, out));
     *change = largest;
 }

@@ -36,19 +36,18 @@ void cv_gather_rows(cv_backend *backend, const cv_matrix *matrix, const uint64_t
         const cv_matrix row = cv_dense(rows + at * matrix->columns, 1, matrix->columns);
         uint64_t id = 0;
         CV_RUN(backend, download, &id, ids + at, sizeof id);
-        cv_span span = cv_span_begin(backend);
+        CV_SCRATCH_SCOPE(backend);
         cv_pass pass =
             cv_plan_pass(backend, matrix, (cv_pass_plan){.first = (uint32_t)id, .count = 1});
         while (cv_next_block(&pass))
             CV_RUN(backend, expand, &pass.block, 0, (cv_standardization){0}, &row);
-        cv_span_end(backend, span);
     }
 }
 
 /* Floyd's sampling, which needs one draw for each row chosen. */
 void cv_sample_rows(cv_backend *backend, const cv_matrix *matrix, int64_t count, uint64_t key,
                     double *rows) {
-    cv_span span = cv_span_begin(backend);
+    CV_SCRATCH_SCOPE(backend);
     uint64_t *ids = cv_host_scratch(backend, count, sizeof *ids);
     uint8_t *taken = cv_host_scratch(backend, matrix->rows / 8 + 1, 1);
     for (int64_t draw = 0; draw < count && cv_ok(backend); draw++) {
@@ -61,7 +60,6 @@ void cv_sample_rows(cv_backend *backend, const cv_matrix *matrix, int64_t count,
     }
     const uint64_t *resident = cv_scratch_from(backend, ids, count, sizeof *ids);
     cv_gather_rows(backend, matrix, resident, count, rows);
-    cv_span_end(backend, span);
 }
 
 static bool can_screen(const cv_lloyd *lloyd) {
@@ -180,12 +178,10 @@ static double assign(cv_backend *backend, cv_lloyd *lloyd, bool moves) {
 
 static void add_up(const cv_pass *pass, const int64_t *own, int64_t count, int64_t *total) {
     cv_backend *backend = pass->backend;
-    cv_span span = cv_span_begin(backend);
-    int64_t *host = cv_host_scratch(backend, count, sizeof *host);
-    CV_RUN(backend, download, host, own, count * sizeof *host);
+    CV_SCRATCH_SCOPE(backend);
+    int64_t *host = cv_host_copy(backend, own, count, sizeof *host);
     cv_add_across(pass, host, count);
     CV_RUN(backend, upload, total, host, count * sizeof *host);
-    cv_span_end(backend, span);
 }
 
 void cv_lloyd_run(cv_backend *backend, cv_lloyd *lloyd, int64_t max_iterations, double tolerance) {

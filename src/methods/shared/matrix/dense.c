@@ -25,13 +25,12 @@ cv_matrix cv_new_dense(cv_backend *backend, int64_t rows, int64_t columns, cv_ty
 
 void cv_expand(cv_backend *backend, const cv_matrix *matrix, int64_t first_column,
                cv_standardization how, const cv_matrix *dense) {
-    cv_span span = cv_span_begin(backend);
+    CV_SCRATCH_SCOPE(backend);
     cv_pass pass = cv_plan_pass(backend, matrix, (cv_pass_plan){0});
     while (cv_next_block(&pass)) {
         const cv_matrix rows = cv_matrix_rows(dense, pass.first, pass.block.rows);
         CV_RUN(backend, expand, &pass.block, first_column, how, &rows);
     }
-    cv_span_end(backend, span);
 }
 
 cv_matrix cv_as_dense(cv_backend *backend, const cv_matrix *matrix, cv_type type,

@@ -105,7 +105,7 @@ typedef struct {
 static attempt try_source(cv_backend *backend, const cv_axis *wanted, const int32_t *entries,
                           int64_t count, const cv_axis *offered, name_source *source) {
     attempt tried = {.source = source, .places = cv_host_scratch(backend, count, sizeof(int32_t))};
-    cv_span span = cv_span_begin(backend);
+    CV_SCRATCH_SCOPE(backend);
     int32_t *places = cv_host_scratch(backend, wanted->count, sizeof *places);
     name_list own = sort_names(backend, wanted, cv_axis_id);
     name_list others = sort_names(backend, offered, source);
@@ -120,7 +120,6 @@ static attempt try_source(cv_backend *backend, const cv_axis *wanted, const int3
         if (tried.places[at] == ABSENT && tried.absent++ < NAMES_QUOTED)
             cv_extend_list(tried.examples, sizeof tried.examples, name, 100);
     }
-    cv_span_end(backend, span);
     return tried;
 }
 

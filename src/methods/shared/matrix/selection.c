@@ -61,7 +61,7 @@ cv_matrix cv_select(cv_backend *backend, const cv_matrix *matrix, cv_choice rows
     if (matrix->lazy)
         return select_in_lazy(backend, matrix, all_rows ? (cv_choice){0} : rows,
                               all_columns ? (cv_choice){0} : columns);
-    cv_span span = cv_span_begin(backend);
+    CV_SCRATCH_SCOPE(backend);
     cv_selection selection = {.rows = matrix->rows, .columns = matrix->columns};
     if (!all_rows) {
         selection.rows = rows.count;
@@ -82,11 +82,11 @@ cv_matrix cv_select(cv_backend *backend, const cv_matrix *matrix, cv_choice rows
         selected.values = cv_alloc(backend, selected.stored, cv_type_size(selected.type));
     }
     CV_RUN(backend, select, matrix, selection, &selected);
-    cv_span_end(backend, span);
     return selected;
 }
 
-cv_axis cv_narrow_axis(cv_step *step, cv_axis axis, cv_choice choice) {
+/* The axis of the chosen entries, whose subset lies in the step's arena. */
+static cv_axis narrow_axis(cv_step *step, cv_axis axis, cv_choice choice) {
     if (!choice.places || !cv_ok(step->backend))
         return axis;
     int32_t *subset = cv_arena_alloc(&step->arena, choice.count, sizeof *subset);
@@ -103,8 +103,8 @@ void cv_select_next(cv_step *step, cv_choice rows, cv_choice columns) {
     if (!cv_ok(step->backend))
         return;
     step->next = cv_select(step->backend, step->matrix, rows, columns);
-    step->next_rows = cv_narrow_axis(step, step->rows, rows);
-    step->next_columns = cv_narrow_axis(step, step->columns, columns);
+    step->next_rows = narrow_axis(step, step->rows, rows);
+    step->next_columns = narrow_axis(step, step->columns, columns);
 }
 
 void cv_output_origins(cv_step *step, const char *name, cv_axis axis) {

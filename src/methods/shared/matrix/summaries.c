@@ -22,7 +22,7 @@ static uint64_t position_in_whole(const cv_pass *pass, uint64_t position) {
 }
 
 cv_value_summary cv_summarize_values(cv_backend *backend, const cv_matrix *matrix) {
-    cv_span span = cv_span_begin(backend);
+    CV_SCRATCH_SCOPE(backend);
     cv_value_summary summary = cv_empty_summary();
     cv_pass pass = shared_pass(backend, matrix);
     while (cv_next_block(&pass)) {
@@ -37,7 +37,6 @@ cv_value_summary cv_summarize_values(cv_backend *backend, const cv_matrix *matri
                 summary.found[field] = position_in_whole(&pass, part.found[field]);
     }
     cv_least_across(&pass, summary.found, CV_SUMMARY_FIELDS);
-    cv_span_end(backend, span);
     return summary;
 }
 
@@ -67,7 +66,7 @@ cv_moments *cv_column_moments(cv_backend *backend, const cv_matrix *matrix, cv_m
     const size_t bytes = columns * sizeof(cv_moments);
     const int64_t step = moment_rows(matrix->rows, columns, cv_is_sparse(matrix));
     cv_moments *totals = cv_host_scratch(backend, 1, bytes);
-    cv_span span = cv_span_begin(backend);
+    CV_SCRATCH_SCOPE(backend);
     cv_pass pass = cv_plan_pass(backend, matrix, (cv_pass_plan){step, .is_shared = true});
     const int64_t kept = pass.begin > 0 ? cv_divide_up(pass.end - pass.begin, step) : 0;
     cv_moments *parts = cv_host_scratch(backend, kept, bytes);
@@ -86,19 +85,17 @@ cv_moments *cv_column_moments(cv_backend *backend, const cv_matrix *matrix, cv_m
             merge_block(totals, parts + block * columns, columns);
         cv_broadcast(&pass, totals, bytes, rank);
     }
-    cv_span_end(backend, span);
     return totals;
 }
 
 double *cv_margin_sums(cv_backend *backend, const cv_matrix *matrix, bool by_row) {
     if (by_row) {
         double *sums = cv_scratch(backend, matrix->rows, sizeof *sums);
-        cv_span span = cv_span_begin(backend);
+        CV_SCRATCH_SCOPE(backend);
         cv_pass pass = shared_pass(backend, matrix);
         while (cv_next_block(&pass))
             CV_RUN(backend, row_sums, &pass.block, sums + pass.first);
         cv_gather_resident(&pass, sums, sizeof *sums);
-        cv_span_end(backend, span);
         return sums;
     }
     cv_moments *moments = cv_column_moments(backend, matrix, (cv_measure){0});
@@ -124,9 +121,8 @@ cv_entry cv_entry_at(cv_backend *backend, const cv_matrix *matrix, int64_t posit
     int64_t row = position / matrix->columns;
     int32_t column = (int32_t)(position % matrix->columns);
     if (matrix->row_offsets) {
-        int64_t *offsets = cv_host_scratch(backend, matrix->rows + 1, sizeof *offsets);
-        CV_RUN(backend, download, offsets, matrix->row_offsets,
-               (matrix->rows + 1) * sizeof *offsets);
+        int64_t *offsets =
+            cv_host_copy(backend, matrix->row_offsets, matrix->rows + 1, sizeof *offsets);
         CV_RUN(backend, download, &column, matrix->column_indices + position, sizeof column);
         if (cv_ok(backend))
             row = cv_row_holding(&(cv_matrix){.rows = matrix->rows, .row_offsets = offsets},
@@ -143,7 +139,7 @@ cv_entry cv_entry_at(cv_backend *backend, const cv_matrix *matrix, int64_t posit
 
 uint64_t cv_first_non_finite(cv_backend *backend, const cv_matrix *matrix) {
     uint64_t position = CV_NOT_FOUND;
-    cv_span span = cv_span_begin(backend);
+    CV_SCRATCH_SCOPE(backend);
     cv_pass pass = shared_pass(backend, matrix);
     while (cv_next_block(&pass)) {
         if (position != CV_NOT_FOUND)
@@ -154,7 +150,6 @@ uint64_t cv_first_non_finite(cv_backend *backend, const cv_matrix *matrix) {
         position = position_in_whole(&pass, position);
     }
     cv_least_across(&pass, &position, 1);
-    cv_span_end(backend, span);
     return position;
 }
 

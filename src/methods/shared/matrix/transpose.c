@@ -32,7 +32,7 @@ cv_matrix cv_transpose_in_parts(cv_backend *backend, const cv_matrix *matrix, in
                              cv_alloc(backend, columns + 1, sizeof(int64_t)),
                              cv_alloc(backend, matrix->stored, sizeof(int32_t)),
                              NULL};
-    cv_span span = cv_span_begin(backend);
+    CV_SCRATCH_SCOPE(backend);
     const cv_moments *moments = cv_column_moments(backend, matrix, (cv_measure){0});
     int64_t *offsets = cv_host_scratch(backend, columns + 1, sizeof *offsets);
     cv_choice part = cv_new_choice(backend, columns);
@@ -48,7 +48,6 @@ cv_matrix cv_transpose_in_parts(cv_backend *backend, const cv_matrix *matrix, in
         }
     }
     CV_RUN(backend, upload, transposed.row_offsets, offsets, (columns + 1) * sizeof *offsets);
-    cv_span_end(backend, span);
     return transposed;
 }
 

@@ -78,7 +78,7 @@ static void search_directly(cv_backend *backend, const cv_search *search, const 
                             int64_t count) {
     int64_t capacity = 2 * search->k + 16;
     int64_t columns = search->queries.columns;
-    cv_span span = cv_span_begin(backend);
+    CV_SCRATCH_SCOPE(backend);
     double *lanes = cv_thread_scratch(backend, LANES * columns, sizeof *lanes);
     cv_neighbour *buffers = cv_thread_scratch(backend, LANES * capacity, sizeof *buffers);
     if (!cv_ok(backend))
@@ -92,7 +92,6 @@ static void search_directly(cv_backend *backend, const cv_search *search, const 
         search_lanes(search, queries, used, lanes + cv_thread_offset(LANES * columns),
                      buffers + cv_thread_offset(LANES * capacity), capacity);
     }
-    cv_span_end(backend, span);
 }
 
 /* Turns a query's sums into distances. Most need only a root, which spares them an ldexp. */
@@ -108,7 +107,7 @@ static void all_distances(cv_backend *backend, const cv_search *search) {
     int64_t queries = search->queries.rows;
     int64_t references = search->references.rows;
     int64_t lane_values = LANES * search->queries.columns;
-    cv_span span = cv_span_begin(backend);
+    CV_SCRATCH_SCOPE(backend);
     double *buffers = cv_thread_scratch(backend, lane_values, sizeof *buffers);
     if (!buffers)
         return;
@@ -127,7 +126,6 @@ static void all_distances(cv_backend *backend, const cv_search *search) {
         for (int64_t query = first; query < end; query++)
             report_sums(search, query, search->distance + query * references);
     }
-    cv_span_end(backend, span);
 }
 
 static void unit_rows(cv_backend *backend, const cv_matrix *matrix, double *unit,

@@ -49,13 +49,9 @@ cv_matrix cv_reference_rows(cv_step *step, const cv_value *other, const cv_searc
     return search->cosine ? unit_rows(step->backend, &dense, &axis, first, other->path) : dense;
 }
 
-cv_search cv_prepare_search(cv_step *step, const cv_value *metric, const cv_value *other,
-                            const char *flag) {
-    cv_search search = {.cosine = metric->choice == 1};
-    if (other->file)
-        cv_check_columns(step, other, flag);
-    search.queries = cv_query_rows(step, step->matrix, 0, search.cosine);
-    search.references =
-        other->file ? cv_reference_rows(step, other, &search, &step->operand, 0) : search.queries;
-    return search;
+void cv_prepare_search(cv_step *step, const cv_value *other, cv_search *search) {
+    search->queries = cv_query_rows(step, step->matrix, 0, search->cosine);
+    search->references = other && other->file
+                             ? cv_reference_rows(step, other, search, &step->operand, 0)
+                             : search->queries;
 }

@@ -287,7 +287,7 @@ static void tighten(cv_backend *backend, const cv_packed *queries, const cv_pack
 static void refine(cv_backend *backend, const cv_search *search, cv_scaling scaling,
                    const cv_packed *queries, const cv_packed *references, cv_lists lists,
                    cv_row_set failed) {
-    cv_span span = cv_span_begin(backend);
+    CV_SCRATCH_SCOPE(backend);
     cv_neighbour *buffers = cv_thread_scratch(backend, lists.capacity, sizeof *buffers);
     if (!buffers)
         return;
@@ -311,7 +311,6 @@ static void refine(cv_backend *backend, const cv_search *search, cv_scaling scal
         else
             set_aside(failed, query);
     }
-    cv_span_end(backend, span);
 }
 
 static int64_t packed_width(int64_t columns) {

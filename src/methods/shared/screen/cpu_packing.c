@@ -2,12 +2,6 @@
 
 #include <stdlib.h>
 
-static int compare_doubles(const void *left, const void *right) {
-    double a = *(const double *)left;
-    double b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
 void cv_cpu_fit_scaling(cv_backend *backend, const cv_matrix *matrix, cv_scaling scaling) {
     (void)backend;
 #pragma omp parallel for
@@ -15,13 +9,13 @@ void cv_cpu_fit_scaling(cv_backend *backend, const cv_matrix *matrix, cv_scaling
         double values[CV_SCALING_SAMPLES];
         for (int sample = 0; sample < CV_SCALING_SAMPLES; sample++)
             values[sample] = cv_dense_at(matrix, cv_sampled_row(matrix, sample), column);
-        qsort(values, CV_SCALING_SAMPLES, sizeof *values, compare_doubles);
+        qsort(values, CV_SCALING_SAMPLES, sizeof *values, cv_compare_doubles);
         scaling.center[column] = values[CV_SCALING_SAMPLES / 2];
     }
     double orders[CV_SCALING_SAMPLES];
     for (int sample = 0; sample < CV_SCALING_SAMPLES; sample++)
         orders[sample] = cv_sample_order(matrix, sample, scaling.center);
-    qsort(orders, CV_SCALING_SAMPLES, sizeof *orders, compare_doubles);
+    qsort(orders, CV_SCALING_SAMPLES, sizeof *orders, cv_compare_doubles);
     *scaling.exponent = cv_scaling_exponent((int32_t)orders[CV_SCALING_QUANTILE],
                                             (int32_t)orders[CV_SCALING_SAMPLES - 1]);
 }
@@ -54,9 +48,8 @@ void cv_cpu_pack(cv_backend *backend, const cv_matrix *matrix, cv_scaling scalin
     (void)backend;
     double square = 0;
     double error = 0;
-#pragma omp parallel for reduction(max                                                             \
-                                   : square,                                                       \
-                                     error) if (cv_worth_threads(packed->rows * packed->width))
+    const int64_t values = packed->rows * packed->width;
+#pragma omp parallel for reduction(max : square, error) if (cv_worth_threads(values))
     for (int64_t position = 0; position < packed->rows; position++) {
         cv_rounding rounding =
             pack_row(matrix, scaling, cv_row_id(packed, position), packed->roundings != NULL,

@@ -19,7 +19,7 @@ static void sort_rows(cv_backend *backend, int32_t *keys, int64_t rows, int32_t 
 
 static void mark_duplicates(cv_backend *backend, const cv_matrix *matrix, int64_t keep,
                             uint8_t *duplicates) {
-    cv_span span = cv_span_begin(backend);
+    CV_SCRATCH_SCOPE(backend);
     int32_t *hashes = cv_scratch(backend, matrix->rows, sizeof *hashes);
     int32_t *order = cv_scratch(backend, matrix->rows, sizeof *order);
     if (!cv_ok(backend))
@@ -37,13 +37,12 @@ static void mark_duplicates(cv_backend *backend, const cv_matrix *matrix, int64_
 #pragma omp parallel for schedule(dynamic, 1024)
     for (int64_t position = 0; position < matrix->rows; position++)
         duplicates[order[position]] = cv_is_duplicate(matrix, hashes, order, position, keep);
-    cv_span_end(backend, span);
 }
 
 static void group_rows(cv_backend *backend, int64_t rows, const int32_t *labels,
                        const uint8_t *duplicates, int levels, int cells, int32_t *order,
                        int32_t *starts) {
-    cv_span span = cv_span_begin(backend);
+    CV_SCRATCH_SCOPE(backend);
     int32_t *keys = cv_scratch(backend, rows, sizeof *keys);
     if (!keys)
         return;
@@ -52,7 +51,6 @@ static void group_rows(cv_backend *backend, int64_t rows, const int32_t *labels,
     sort_rows(backend, keys, rows, order);
     for (int group = 0; group <= levels * cells && cv_ok(backend); group++)
         starts[group] = (int32_t)cv_lower_bound(keys, 0, rows, group);
-    cv_span_end(backend, span);
 }
 
 const cv_search_operations cv_search_cpu = {mark_duplicates, group_rows};

@@ -48,13 +48,12 @@ static uint32_t *place_rows(cv_backend *backend, const cv_matrix *matrix, cv_sca
                             const cv_packed *centers, int32_t *labels) {
     uint32_t *margins =
         cv_scratch_filled(backend, centers->rows * centers->rows, sizeof *margins, 0xff);
-    cv_span span = cv_span_begin(backend);
+    CV_SCRATCH_SCOPE(backend);
     cv_packed rows = cv_query_space(backend, matrix->rows, matrix->columns);
     float *scores = cv_scratch(backend, matrix->rows, sizeof *scores);
     CV_RUN_IN(backend, screen, pack, matrix, scaling, &rows);
     CV_RUN_IN(backend, screen, nearest, &rows, centers, labels, scores, (cv_row_set){0});
     CV_RUN_IN(backend, screen, cell_margins, &rows, centers, labels, scores, margins);
-    cv_span_end(backend, span);
     return margins;
 }
 
@@ -72,7 +71,7 @@ static const int32_t *find_cells(cv_backend *backend, search_index *index) {
         search->skip_self ? labels : cv_scratch(backend, search->queries.rows, sizeof *labels);
     float *gaps = cv_scratch(backend, count * count, sizeof *gaps);
 
-    cv_span span = cv_span_begin(backend);
+    CV_SCRATCH_SCOPE(backend);
     cv_matrix sample = cv_dense(NULL, count * SAMPLES_PER_CELL, matrix->columns);
     sample.values = cv_scratch(backend, sample.stored, sizeof(double));
     cv_sample_rows(backend, matrix, sample.rows, 0, sample.values);
@@ -87,7 +86,6 @@ static const int32_t *find_cells(cv_backend *backend, search_index *index) {
             ? margins
             : place_rows(backend, &search->queries, index->scaling, &lloyd.centers, query_labels);
     CV_RUN_IN(backend, screen, cell_gaps, &lloyd.centers, query_margins, margins, gaps);
-    cv_span_end(backend, span);
     index->cells = (cv_cells){.count = (int32_t)count, .labels = query_labels, .gaps = gaps};
     return labels;
 }
@@ -126,7 +124,7 @@ static int64_t screen_queries(cv_backend *backend, const search_index *index, in
                               pending_rows *pending) {
     const cv_packed *references = &index->references;
     int64_t count = pending->count;
-    cv_span span = cv_span_begin(backend);
+    CV_SCRATCH_SCOPE(backend);
     cv_batch batch = cv_new_batch(backend, count, index->search->queries.columns,
                                   cv_min(capacity, references->rows));
     CV_RUN_IN(backend, screen, pack, &index->search->references, index->scaling, references);
@@ -151,7 +149,6 @@ static int64_t screen_queries(cv_backend *backend, const search_index *index, in
     CV_RUN(backend, download, &failed, pending->failed.count, sizeof failed);
     CV_RUN(backend, copy, pending->ids, pending->failed.ids, failed * sizeof *pending->ids);
     pending->count = failed;
-    cv_span_end(backend, span);
     return count - failed;
 }
 
@@ -170,15 +167,13 @@ static int64_t screen_recentered(cv_backend *backend, search_index index, int64_
         return 0;
     int32_t exponent = (int32_t)cv_min(3 - ilogb(search->cosine ? sqrt(2 * reach) : reach), 1023);
     uint64_t id = (uint64_t)row;
-    cv_span span = cv_span_begin(backend);
+    CV_SCRATCH_SCOPE(backend);
     index.scaling.exponent = cv_scratch_from(backend, &exponent, 1, sizeof exponent);
     index.scaling.center = cv_scratch(backend, search->queries.columns, sizeof(double));
     index.cells.gaps = NULL; /* they were measured in the other scaling */
     const uint64_t *resident = cv_scratch_from(backend, &id, 1, sizeof id);
     CV_RUN_IN(backend, lloyd, gather_rows, &search->queries, resident, 1, index.scaling.center);
-    int64_t answered = screen_queries(backend, &index, capacity, pending);
-    cv_span_end(backend, span);
-    return answered;
+    return screen_queries(backend, &index, capacity, pending);
 }
 
 cv_search_effort cv_find_neighbours(cv_backend *backend, const cv_search *search) {
@@ -187,7 +182,7 @@ cv_search_effort cv_find_neighbours(cv_backend *backend, const cv_search *search
         CV_RUN_IN(backend, ranking, search_directly, search, NULL, rows);
         return (cv_search_effort){.cells = 1, .direct_rows = rows};
     }
-    cv_span span = cv_span_begin(backend);
+    CV_SCRATCH_SCOPE(backend);
     search_index index = build_index(backend, search);
     cv_search_effort effort = {.cells = index.cells.count};
 
@@ -212,6 +207,5 @@ cv_search_effort cv_find_neighbours(cv_backend *backend, const cv_search *search
     if (pending.count)
         CV_RUN_IN(backend, ranking, search_directly, search, pending.ids, pending.count);
     effort.direct_rows = pending.count;
-    cv_span_end(backend, span);
     return effort;
 }

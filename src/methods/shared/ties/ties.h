@@ -7,9 +7,8 @@
 typedef struct {
     cv_array_pair spectrum; /* falling */
     cv_array_pair basis;    /* orthonormal columns */
-    cv_array_pair
-        partner;     /* no wider than the basis, whose rotations it must follow; may be absent */
-    bool has_scores; /* the partner is scaled by the spectrum, and not orthonormal */
+    cv_array_pair partner;  /* must rotate with the basis, and is no wider; may be absent */
+    bool has_scores;        /* the partner is scaled by the spectrum, and not orthonormal */
 } cv_factors;
 
 /* Whether the stored factors are the fresh ones, rotated only among ties. The basis is arbitrary
