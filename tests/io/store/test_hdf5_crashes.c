@@ -42,6 +42,23 @@ static void an_attribute_that_overruns_its_header_is_an_error(void **state) {
     }
 }
 
+/* With a wrong size for its shape, HDF5 1.10 looks for the attribute's value further on. Where it
+ * finds zeros there, that is an empty text, and the names must not be dropped for it. */
+static void an_empty_index_attribute_is_an_error(void **state) {
+    (void)state;
+    write_anndata("x.h5ad", planted_counts(6, 3), 6, 3);
+    hid_t file = H5Fopen("x.h5ad", H5F_ACC_RDWR, H5P_DEFAULT);
+    hid_t obs = H5Gopen2(file, "obs", H5P_DEFAULT);
+    hid_t attribute = H5Aopen(obs, "_index", H5P_DEFAULT);
+    hid_t type = H5Aget_type(attribute);
+    assert_true(H5Awrite(attribute, type, (const char *[]){NULL}) >= 0);
+    H5Tclose(type);
+    H5Aclose(attribute);
+    H5Gclose(obs);
+    H5Fclose(file);
+    assert_refused(1, "convert x.h5ad -o r.h5", "'_index' of /obs is damaged");
+}
+
 /* Which damage crashes the library depends on its version, so faults.c does it here, as the
  * dataset number `at` is opened. With 0 it only counts them. */
 static outcome run_crashing(const char *arguments, long at) {
@@ -85,6 +102,7 @@ static void a_crash_names_the_file_wherever_one_is_read(void **state) {
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         TEST(an_attribute_that_overruns_its_header_is_an_error),
+        TEST(an_empty_index_attribute_is_an_error),
         TEST(a_crash_names_the_file_wherever_one_is_read),
     };
     return RUN_TESTS(tests);

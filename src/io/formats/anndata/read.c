@@ -54,6 +54,11 @@ static void read_table(const cv_stored_table *table, bool of_features, cv_labels
     if (has_records && !cv_hdf5_members(file, table->path, &columns) && columns.count)
         snprintf(index, sizeof index, "%s", cv_name_at(&columns, 0));
     cv_hdf5_text_attribute(file, table->path, "_index", index);
+    /* HDF5 trusts the sizes in an attribute's header, and wrong ones can lead it to zeros. */
+    if (!*index)
+        cv_refuse(file->source,
+                  "the attribute '_index' of %s is damaged; copy or download the file again",
+                  table->path);
     if (file->source->options->wants_annotations && !has_records)
         cv_hdf5_texts_attribute(file, table->path, "column-order", &columns);
 
