@@ -178,6 +178,11 @@ static void warnings_and_failures_come_back_to_the_caller(void **state) {
     error = (cv_error){0};
     assert_int_equal(cv_set_option(&request, "--components", "3", &error), CV_USAGE);
     assert_string_equal(error.message, "knn has no option --components");
+    error = (cv_error){0};
+    cv_add_stage(&request, cv_find_stage("pcaa"), &error);
+    cv_set_option(&request, "--components", "3", &error);
+    assert_int_equal(cv_run_request(&request, &run, &error), CV_USAGE);
+    assert_non_null(strstr(error.message, "no such stage"));
     cv_request_free(&request);
 }
 

@@ -49,8 +49,10 @@ static void list_option_file(cv_request *request, const cv_option *option, int p
 
 cv_status cv_add_stage(cv_request *request, const cv_stage *stage, cv_error *error) {
     request->arena.error = error;
-    if (cv_grow(&request->calls, &request->call_room, request->call_count + 1, sizeof(cv_call),
-                error))
+    if (!stage)
+        return cv_fail(error, CV_USAGE, "there is no such stage; cv_stages lists them");
+    if (error->status || cv_grow(&request->calls, &request->call_room, request->call_count + 1,
+                                 sizeof(cv_call), error))
         return error->status;
     cv_call *call = &request->calls[request->call_count++];
     *call = (cv_call){stage, .group = stage->outputs ? stage->name : NULL};
@@ -66,6 +68,8 @@ cv_status cv_add_stage(cv_request *request, const cv_stage *stage, cv_error *err
 }
 
 cv_status cv_set_option(cv_request *request, const char *name, const char *text, cv_error *error) {
+    if (error->status)
+        return error->status;
     cv_call *call = &request->calls[request->call_count - 1];
     const int option = cv_find_option(call->stage, name);
     if (option < 0)
@@ -83,8 +87,9 @@ cv_status cv_set_group(cv_request *request, const char *group, cv_error *error) 
         return cv_fail(error, CV_USAGE, "--name is '%s'; use %s", group,
                        is_plain ? "a name that result files do not reserve"
                                 : "a letter or digit, then letters, digits, '_', '-' or '.'");
-    request->calls[request->call_count - 1].group = group;
-    return CV_OK;
+    if (!error->status)
+        request->calls[request->call_count - 1].group = group;
+    return error->status;
 }
 
 cv_read_options *cv_reading_options(const cv_request *request, int option) {

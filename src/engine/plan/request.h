@@ -68,7 +68,8 @@ typedef struct {
 cv_status cv_request_init(cv_request *request, cv_error *error);
 void cv_request_free(cv_request *request);
 
-/* Appends a stage with its default options and group. */
+/* Appends a stage with its default options and group. From here on, a function does nothing once
+ * `error` holds a failure, so a caller may check only after the run. */
 cv_status cv_add_stage(cv_request *request, const cv_stage *stage, cv_error *error);
 
 /* These are about the latest stage. Options go by their names on the command line, such as
