@@ -6,7 +6,7 @@
 
 #include "base/status.h"
 #include "io/atomic/temporaries.h"
-#include "io/store/reading_mark.h"
+#include "io/source/source.h"
 
 static const int crashes[] = {SIGSEGV, SIGBUS, SIGFPE, SIGABRT};
 static struct sigaction earlier[NSIG];

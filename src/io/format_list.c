@@ -1,5 +1,5 @@
-#include "io/format_list.h"
-
+/* The list of formats, which meson.build collects from their folders. */
+#include "io/formats/format.h"
 #include "src/io/formats/each_format.h"
 
 #define DECLARE(name) extern const cv_format cv_##name##_format;

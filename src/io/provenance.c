@@ -1,11 +1,11 @@
-#include "io/provenance.h"
-
+/* Finds the provenance in whichever of our outputs it is given. */
 #include <stdio.h>
 #include <sys/stat.h>
 
 #include "io/atomic/staged_folder.h"
-#include "io/formats/anndata/write.h"
+#include "io/formats/anndata/h5ad.h"
 #include "io/formats/result/layout.h"
+#include "io/read.h"
 
 enum {
     MAX_PROVENANCE = 64 << 20

@@ -1,10 +1,10 @@
 /* Recognises an input by its content and hands it to the reader of its format. */
 #include "io/read.h"
 
-#include "io/format_list.h"
+#include "io/formats/format.h"
 #include "io/source/checksum.h"
-#include "io/source/unsupported.h"
-#include "io/text/name_file.h"
+#include "io/source/stream.h"
+#include "io/text/text.h"
 
 /* The first format in this container that recognises the input; else the one that takes the rest,
  * or NULL if there is none. */

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "io/format_list.h"
-#include "io/tables/list.h"
+#include "io/formats/format.h"
+#include "io/tables/table.h"
 
 static bool ends_with(const char *path, const char *ending, const char *suffix) {
     const size_t length = strlen(ending) + strlen(suffix);

@@ -1,11 +1,7 @@
 #include "report/runs.h"
 
-#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include "base/host_memory.h"
-#include "base/json.h"
 #include "report/html.h"
 
 enum {

@@ -5,7 +5,7 @@
 #include "cli/messages.h"
 #include "cli/output.h"
 #include "cli/process.h"
-#include "io/provenance.h"
+#include "io/read.h"
 
 static const char *text_at(const json_t *object, const char *key) {
     const char *text = json_string_value(json_object_get(object, key));

@@ -6,7 +6,7 @@
 
 #include "engine/plan/plan.h"
 #include "io/formats/result/result.h"
-#include "io/provenance.h"
+#include "io/read.h"
 
 static bool may_be_result(const char *path) {
     struct stat facts;

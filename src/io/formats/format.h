@@ -50,3 +50,6 @@ typedef struct cv_format {
                                cv_error *error);
     const struct cv_format *table_format;
 } cv_format;
+
+/* Every format, in the order of meson.build, and then NULL. */
+extern const cv_format *const cv_formats[];

@@ -1,8 +1,6 @@
 #include "io/source/assemble.h"
 
-#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/transpose.h"
 

@@ -8,13 +8,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define XXH_STATIC_LINKING_ONLY
-#ifdef CV_HAVE_XXH_DISPATCH
-#include <xxh_x86dispatch.h>
-#else
-#include <xxhash.h>
-#endif
-
 enum {
     BLOCK = 1 << 20,
     /* The hash is serial but about three times as fast as a read from the page cache, so on a

@@ -1,6 +1,13 @@
 /* The XXH3-64 of an input: in the background while a file is read, or as a pipe's bytes pass. */
 #pragma once
 
+#define XXH_STATIC_LINKING_ONLY
+#ifdef CV_HAVE_XXH_DISPATCH
+#include <xxh_x86dispatch.h>
+#else
+#include <xxhash.h>
+#endif
+
 #include "io/source/source.h"
 
 typedef void cv_file_reader(const cv_source *source, void *result);

@@ -4,13 +4,12 @@
 #include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
 #include <unistd.h>
-
-#include "base/host_memory.h"
 
 /* A smaller allocation is attempted without first looking up the memory limit. */
 static const double worth_checking = 64e6;
+
+static _Thread_local const char *volatile reading_mark;
 
 enum {
     PIPE_SIZE = 1 << 20
@@ -177,4 +176,12 @@ char *cv_copy_text(const char *text, cv_error *error) {
     size_t size = strlen(text) + 1;
     char *copy = cv_host_alloc((int64_t)size, 1, error);
     return copy ? memcpy(copy, text, size) : NULL;
+}
+
+void cv_mark_reading(const char *path) {
+    reading_mark = path;
+}
+
+const char *cv_file_being_read(void) {
+    return reading_mark;
 }

@@ -64,3 +64,8 @@ void cv_merge_error(cv_error *shared, const cv_error *own);
 
 /* strdup that records a failure. */
 char *cv_copy_text(const char *text, cv_error *error);
+
+/* The HDF5 library crashes on some damaged files. So that a signal handler can name the file, each
+ * thread marks the one that it is reading. The path must last until NULL clears the mark. */
+void cv_mark_reading(const char *path);
+const char *cv_file_being_read(void);

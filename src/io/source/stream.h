@@ -29,3 +29,6 @@ static inline bool cv_stream_is_seekable(const cv_stream *stream) {
 
 /* An upper bound on the stream's length, for refusing a header that declares too much. */
 int64_t cv_stream_max_bytes(const cv_stream *stream);
+
+/* Refuses, by name if it can, a stream that does not start like text. */
+cv_status cv_refuse_unsupported(const cv_stream *stream);

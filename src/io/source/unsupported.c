@@ -1,4 +1,5 @@
-#include "io/source/unsupported.h"
+/* Recognises kinds of file that users give by mistake, so that the error can name the remedy. */
+#include "io/source/stream.h"
 
 #define MAGIC(bytes) (bytes), sizeof(bytes) - 1
 

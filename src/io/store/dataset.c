@@ -1,8 +1,6 @@
 #include "io/store/dataset.h"
 
-#include <math.h>
 #include <stdio.h>
-#include <string.h>
 
 #include "io/store/filters.h"
 

@@ -4,11 +4,9 @@
 #include <fcntl.h>
 #include <omp.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "io/atomic/destination.h"
-#include "io/store/reading_mark.h"
 
 enum {
     DRIVER_NUMBER = 511, /* from the range that HDF5 leaves to private drivers */

@@ -1,6 +1,5 @@
 #include "io/store/filters.h"
 
-#include <endian.h>
 #include <errno.h>
 #include <libdeflate.h>
 #include <limits.h>

@@ -1,5 +1,4 @@
-#include "io/store/listing.h"
-
+/* Lists the objects of an HDF5 input. */
 #include "base/names.h"
 #include "io/store/dataset.h"
 

@@ -1,10 +1,6 @@
 /* Converts and checks numbers as they are read. */
-#include "io/store/values.h"
-
 #include <float.h>
-#include <math.h>
 
-#include "io/store/chunk_map.h"
 #include "io/store/raw.h"
 
 enum {

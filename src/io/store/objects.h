@@ -22,3 +22,11 @@ bool cv_hdf5_has_member(const cv_hdf5 *file, const char *path, const char *membe
 /* The library's types for our numbers in memory. A boolean is a signed byte. */
 hid_t cv_hdf5_native_type(cv_type type);
 hid_t cv_hdf5_cell_type(const cv_cell_values *values);
+
+/* The names in a group, sorted, or the fields of a dataset of records, in their order. */
+cv_status cv_hdf5_members(const cv_hdf5 *file, const char *path, cv_names *members);
+
+/* The absolute paths of the objects that `wanted` accepts, in order of name. The fields of records
+ * at the top of the file are among the candidates; symbolic links are not. */
+cv_status cv_hdf5_list(const cv_hdf5 *file, bool (*wanted)(const cv_hdf5 *, const char *),
+                       cv_names *paths);

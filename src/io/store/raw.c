@@ -4,8 +4,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "io/store/chunk_map.h"
-
 enum {
     BATCH_BYTES = 4 << 20, /* a thread takes this much at once, so that few huge pages are shared */
     MIN_BATCHES = 64,

@@ -1,4 +1,3 @@
-#include "io/store/values.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,10 @@
 /* A matrix in a store, in any form: a 2-D dataset of numbers, a sparse group or a data frame. */
 #pragma once
 
-#include "io/store_input/data_frame.h"
 #include "io/store_input/sparse.h"
 
 bool cv_hdf5_is_matrix(const cv_hdf5 *file, const char *path);
 cv_matrix_reader cv_hdf5_read_matrix;
+
+/* Whether it is a data frame in AnnData's obsm or varm whose columns are all numbers. */
+bool cv_hdf5_is_data_frame(const cv_hdf5 *file, const char *path);

@@ -1,7 +1,6 @@
 #include "io/store_input/read.h"
 
 #include <stdio.h>
-#include <string.h>
 
 #include "io/source/assemble.h"
 

@@ -2,7 +2,6 @@
  * and add its labels. */
 #pragma once
 
-#include "io/store/listing.h"
 #include "io/store_input/matrix.h"
 
 /* What differs between the formats, in the order of the calls. A failure goes to the error of

@@ -6,8 +6,7 @@
 #include <stdlib.h>
 
 #include "io/source/assemble.h"
-#include "io/store/chunk_map.h"
-#include "io/store/reading_mark.h"
+#include "io/store/raw.h"
 
 enum {
     MODEST_KEPT_BYTES = 1 << 27,

@@ -1,9 +1,8 @@
 #include "io/store_input/rows.h"
 
 #include <float.h>
-#include <math.h>
 
-#include "io/store/chunk_map.h"
+#include "io/store/raw.h"
 
 enum {
     R_NA_PAYLOAD = 1954 /* the low word of the NaN that is R's NA */

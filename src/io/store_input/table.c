@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "base/names.h"
-#include "io/store/listing.h"
 
 enum {
     NUMBER_ROOM = 32,

@@ -1,7 +1,7 @@
-#include "io/tables/list.h"
-
+/* Which tables a dataset has. */
 #include <stdio.h>
-#include <string.h>
+
+#include "io/tables/table.h"
 
 static cv_output_table *add_table(cv_table_list *list, const char *name, cv_output_table table) {
     table.index_base = list->index_base;

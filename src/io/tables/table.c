@@ -1,8 +1,6 @@
 /* The labels and cells of a table. */
 #include "io/tables/table.h"
 
-#include <string.h>
-
 #include "io/text/digits.h"
 
 bool cv_has_labels(const cv_axis *axis) {

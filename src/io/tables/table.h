@@ -55,3 +55,16 @@ const char *cv_column_heading(const cv_output_table *table, int64_t column, cv_l
 
 /* Appends a cell of a table that is not sparse as a number; entries have only their index. */
 void cv_put_cell(const cv_output_table *table, int64_t row, int64_t column, cv_text_buffer *buffer);
+
+typedef struct {
+    cv_output_table *tables; /* the caller frees them */
+    int count;
+    int index_base;
+} cv_table_list;
+
+cv_table_list cv_list_tables(const cv_dataset *dataset, cv_error *error);
+
+/* The table with a name such as "pca/x" or "knn". If there is none, fails with the names that
+ * there are, in a message about the output `file`. */
+const cv_output_table *cv_find_table(const cv_table_list *list, const char *wanted,
+                                     const char *file, cv_error *error);

@@ -1,5 +1,4 @@
-#include "io/text/name_file.h"
-
+/* Files with a name on each line, and perhaps more about it after tabs, as 10x writes them. */
 #include "base/names.h"
 #include "io/text/text.h"
 

@@ -1,7 +1,5 @@
 #include "io/formats/anndata/alignment.h"
 
-#include <string.h>
-
 #include "io/source/assemble.h"
 
 cv_alignment cv_align(cv_anndata *file, const cv_axis *source, const cv_axis *wanted) {

@@ -1,9 +1,7 @@
 #include "io/formats/anndata/anndata.h"
 
-#include <inttypes.h>
 #include <jansson.h>
 #include <stdio.h>
-#include <string.h>
 #include <xxhash.h>
 
 #include "io/store/objects.h"

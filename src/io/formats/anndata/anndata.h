@@ -2,7 +2,6 @@
  * functions do nothing. */
 #pragma once
 
-#include "base/dataset.h"
 #include "io/atomic/destination.h"
 #include "io/store/writer.h"
 

@@ -1,8 +1,5 @@
 #include "io/formats/anndata/data_frame.h"
 
-#include <math.h>
-#include <string.h>
-
 #include "io/store/objects.h"
 #include "io/tables/table.h"
 

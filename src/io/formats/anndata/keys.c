@@ -1,6 +1,5 @@
-#include "io/formats/anndata/keys.h"
-
-#include <string.h>
+/* The keys that the results get in an AnnData file. */
+#include "io/formats/anndata/h5ad.h"
 
 const char *cv_h5ad_group(cv_h5ad *out, const cv_array *array) {
     return cv_arena_format(&out->file.arena, "%.*s", cv_group_length(array->path), array->path);

@@ -1,8 +1,7 @@
-#include "io/formats/anndata/neighbours.h"
-
-#include <inttypes.h>
-
+/* A search of the rows among themselves, as scanpy's pp.neighbors leaves it: distances and
+ * connectivities in obsp, and its settings in uns. */
 #include "io/formats/anndata/alignment.h"
+#include "io/formats/anndata/h5ad.h"
 #include "methods/shared/graph/connectivities.h"
 
 bool cv_h5ad_is_self_search(cv_h5ad *out, const cv_array *index) {

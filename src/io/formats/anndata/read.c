@@ -3,7 +3,7 @@
 #include <fnmatch.h>
 #include <stdio.h>
 
-#include "io/formats/anndata/write.h"
+#include "io/formats/anndata/h5ad.h"
 #include "io/formats/format.h"
 #include "io/store_input/table.h"
 

@@ -1,8 +1,7 @@
-#include "io/formats/anndata/uns.h"
-
-#include <string.h>
-
+/* What scanpy keeps in uns beside a result. It is written last, so that if a key is taken, this
+ * is what gets another. */
 #include "methods/stage/uns.h"
+#include "io/formats/anndata/h5ad.h"
 
 typedef struct {
     cv_uns uns;

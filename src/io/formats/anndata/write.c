@@ -1,12 +1,9 @@
 /* Where each result goes in an AnnData file: under the key in its description, and else by its
  * axes. docs/outputs.md has the map as a table. */
-#include "io/formats/anndata/write.h"
-
 #include <stdio.h>
 
 #include "io/formats/anndata/alignment.h"
-#include "io/formats/anndata/neighbours.h"
-#include "io/formats/anndata/uns.h"
+#include "io/formats/anndata/h5ad.h"
 #include "io/store/objects.h"
 
 /* Labels become categories "1", "2", ..., as scanpy's clusterings are. False if they cannot. */

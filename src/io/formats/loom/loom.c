@@ -2,9 +2,21 @@
 #include <fnmatch.h>
 #include <stdio.h>
 
+#include "base/names.h"
 #include "io/formats/format.h"
-#include "io/formats/loom/sparsify.h"
+#include "io/source/assemble.h"
 #include "io/store_input/table.h"
+
+enum {
+    BAND_VALUES = 1 << 22, /* enough chunks for every thread */
+    GRAIN = 1 << 16,
+};
+
+typedef struct {
+    cv_matrix *matrix;
+    int64_t values_room;
+    int64_t indices_room;
+} growing_matrix;
 
 static const char *const cell_names[] = {"CellID", "obs_names", "Cell", "cell_names", NULL};
 static const char *const gene_names[] = {"var_names", "Gene", "gene_names", "Accession", NULL};
@@ -31,9 +43,103 @@ static cv_status put_cells_in_rows(cv_hdf5 *file, cv_input *input) {
     return CV_OK;
 }
 
+/* A band is whole chunks high, so that each chunk is inflated once. */
+static int64_t band_height(const cv_hdf5_dataset *values) {
+    const int64_t unit = cv_max(1, cv_min(cv_hdf5_chunk_height(values), values->shape[0]));
+    return cv_min(cv_round_up(cv_divide_up(BAND_VALUES, values->shape[1]), unit), values->shape[0]);
+}
+
+/* Fills the band's row offsets, continuing from offsets[0]. */
+static void count_nonzeros(const cv_matrix *band, int64_t *offsets) {
+#pragma omp parallel for if (band->stored > GRAIN)
+    for (int64_t row = 0; row < band->rows; row++) {
+        int64_t count = 0;
+        for (int64_t at = row * band->columns, end = at + band->columns; at < end; at++)
+            count += cv_value_at(band, at) != 0;
+        offsets[row + 1] = count;
+    }
+    for (int64_t row = 0; row < band->rows; row++)
+        offsets[row + 1] += offsets[row];
+}
+
+static cv_status append_band(const cv_matrix *band, const int64_t *offsets, growing_matrix *sparse,
+                             cv_error *error) {
+    cv_matrix *matrix = sparse->matrix;
+    matrix->stored = offsets[band->rows];
+    const int64_t room = cv_max(matrix->stored, 1);
+    if (cv_grow(&matrix->values, &sparse->values_room, room, cv_type_size(band->type), error) ||
+        cv_grow(&matrix->column_indices, &sparse->indices_room, room, sizeof(int32_t), error))
+        return CV_NO_MEMORY;
+#pragma omp parallel for if (band->stored > GRAIN)
+    for (int64_t row = 0; row < band->rows; row++)
+        for (int64_t column = 0, next = offsets[row]; next < offsets[row + 1]; column++) {
+            /* A zero is written too, and then overwritten: no branch to mispredict. */
+            const double value = cv_value_at(band, row * band->columns + column);
+            matrix->column_indices[next] = (int32_t)column;
+            cv_store(matrix->values, band->type, next, value);
+            next += value != 0;
+        }
+    return CV_OK;
+}
+
+/* If the first band is mostly filled, the result is that band, dense. */
+static cv_status read_bands(const cv_hdf5_dataset *values, cv_matrix *matrix) {
+    const cv_source *source = values->file->source;
+    const int64_t height = band_height(values);
+    *matrix = (cv_matrix){
+        .rows = values->shape[0], .columns = values->shape[1], .type = cv_value_type(values)};
+    if (cv_check_room(source, values->path,
+                      (double)(height * matrix->columns) * (double)cv_type_size(matrix->type) +
+                          (double)((matrix->rows + matrix->columns) * sizeof(int64_t))))
+        return source->error->status;
+    int64_t *offsets = cv_host_alloc(matrix->rows + 1, sizeof *offsets, source->error);
+    if (!offsets)
+        return CV_NO_MEMORY;
+    matrix->row_offsets = offsets;
+    offsets[0] = 0;
+    growing_matrix sparse = {.matrix = matrix};
+    for (int64_t top = 0; top < matrix->rows && !source->error->status; top += height) {
+        const cv_hdf5_dataset rows =
+            cv_hdf5_dataset_band(values, top, cv_min(height, matrix->rows - top));
+        cv_matrix band = {0};
+        if (!cv_read_dense_rows(&rows, &band)) {
+            count_nonzeros(&band, offsets + top);
+            if (top == 0 && offsets[band.rows] > band.stored / 2) {
+                cv_matrix_free(matrix);
+                *matrix = band;
+                break;
+            }
+            append_band(&band, offsets + top, &sparse, source->error);
+        }
+        cv_matrix_free(&band);
+    }
+    return source->error->status;
+}
+
+static double bytes_of(const cv_matrix *matrix) {
+    const size_t index_size = matrix->row_offsets ? sizeof(int32_t) : 0;
+    return (double)matrix->stored * (double)(cv_type_size(matrix->type) + index_size);
+}
+
+/* A layer of mostly zeros becomes CSR a band of rows at a time, so that it is never in memory
+ * dense. */
 static cv_status read_matrix(cv_hdf5 *file, const char *path, bool transposed, cv_matrix *matrix) {
-    return is_layer(path) ? cv_loom_read_sparsified(file, path, transposed, matrix)
-                          : cv_hdf5_read_matrix(file, path, transposed, matrix);
+    const cv_source *source = file->source;
+    if (!is_layer(path) || !cv_hdf5_is_dataset(file, path))
+        return cv_hdf5_read_matrix(file, path, transposed, matrix);
+    cv_hdf5_dataset values;
+    if (!cv_hdf5_dataset_open(file, path, NULL, &values) &&
+        !cv_check_shape(source, path, values.shape[0], values.shape[1]) &&
+        !read_bands(&values, matrix)) {
+        if (matrix->rows < values.shape[0]) {
+            cv_matrix_free(matrix);
+            cv_hdf5_read_matrix(file, path, transposed, matrix);
+        } else if (transposed && !cv_check_room(source, path, 2 * bytes_of(matrix))) {
+            cv_transpose_in_place(matrix, source->error);
+        }
+    }
+    cv_hdf5_dataset_close(&values);
+    return source->error->status;
 }
 
 static void read_attributes(cv_hdf5 *file, bool of_genes, int64_t count, cv_labels *labels,

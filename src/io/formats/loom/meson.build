@@ -1,2 +1,2 @@
 formats += 'loom'
-sources += files('loom.c', 'sparsify.c')
+sources += files('loom.c')

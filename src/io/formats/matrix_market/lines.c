@@ -1,9 +1,7 @@
 /* The lines of entries in a Matrix Market file. */
-#include "io/formats/matrix_market/matrix_market.h"
-
-#include <math.h>
 #include <stdio.h>
 
+#include "io/formats/matrix_market/matrix_market.h"
 #include "io/text/number.h"
 
 /* R's writeMM puts this, with either sign, for NA and Inf. */

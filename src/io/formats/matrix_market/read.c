@@ -1,7 +1,6 @@
 /* Reads Matrix Market on all threads. Each parses a block into its own cache-sized buffers, learns
  * the block's place once all earlier blocks are counted, and copies it there. */
 #include "io/formats/matrix_market/matrix_market.h"
-
 #include "io/text/blocks.h"
 
 enum {

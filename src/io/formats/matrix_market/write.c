@@ -1,5 +1,4 @@
 /* Writes Matrix Market. The format has no place for names, so they go in its comments. */
-#include <inttypes.h>
 #include <stdio.h>
 
 #include "io/formats/matrix_market/matrix_market.h"

@@ -1,2 +1,2 @@
 formats += 'npy'
-sources += files('header.c', 'read.c')
+sources += files('npy.c')

@@ -1,7 +1,6 @@
 #include "io/formats/result/axes_read.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 typedef struct {
     cv_axis axis;

@@ -1,7 +1,6 @@
 /* Stores names, and what lies along each array. Axes are told apart by their entries and numbered
  * by first use, so a chain that is split over two commands stores the same ones. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "io/formats/result/writer.h"
 

@@ -1,9 +1,7 @@
-#include "io/formats/result/checksums.h"
-
+/* The checksums that the provenance holds for each object of a result file. */
 #include <stdio.h>
-#include <string.h>
 
-#include "io/formats/result/layout.h"
+#include "io/formats/result/writer.h"
 
 typedef struct {
     const cv_hdf5 *file;
@@ -13,14 +11,15 @@ typedef struct {
     uint64_t checksum; /* of the object at that path, so far */
 } layout_walk;
 
-cv_checksum_text cv_spell_checksum(uint64_t checksum) {
+cv_checksum_text cv_provenance_checksum(const char *provenance) {
     cv_checksum_text spelled;
-    snprintf(spelled.text, sizeof spelled.text, "%016" PRIx64, checksum);
+    snprintf(spelled.text, sizeof spelled.text, "%016" PRIx64,
+             XXH3_64bits(provenance, strlen(provenance)));
     return spelled;
 }
 
 cv_status cv_put_checksum(json_t *checksums, const char *path, uint64_t checksum, cv_error *error) {
-    if (json_object_set_new_nocheck(checksums, path, json_string(cv_spell_checksum(checksum).text)))
+    if (json_object_set_new_nocheck(checksums, path, cv_json_checksum(checksum)))
         return cv_fail(error, CV_NO_MEMORY, "out of host memory; use a job with more");
     return CV_OK;
 }

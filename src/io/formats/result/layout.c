@@ -1,7 +1,6 @@
 #include "io/formats/result/layout.h"
 
 #include <stdio.h>
-#include <string.h>
 
 static const char *const top_labels[][CV_LABEL_KINDS] = {
     {"observations", "observation_ids", "observation_symbols", "observation_index"},

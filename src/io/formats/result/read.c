@@ -1,8 +1,6 @@
 /* A result file as an input: its current matrix, and the dataset that it stores. */
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
 
 #include "io/formats/format.h"
 #include "io/formats/result/axes_read.h"

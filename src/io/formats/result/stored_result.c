@@ -1,12 +1,10 @@
 #include "io/formats/result/stored_result.h"
 
-#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/names.h"
 #include "io/formats/result/writer.h"
-#include "io/store/reading_mark.h"
+#include "io/source/source.h"
 
 enum {
     BAND_BYTES = 16 << 20
@@ -50,10 +48,9 @@ void cv_stored_result_close(cv_stored_result *result) {
 }
 
 const char *cv_stored_result_provenance(const cv_stored_result *result, bool *is_intact) {
-    const uint64_t checksum = XXH3_64bits(result->provenance, strlen(result->provenance));
     cv_mark_reading(result->options.path);
     *is_intact = cv_hdf5_attribute_is(&result->file, "/", CV_PROVENANCE_CHECKSUM,
-                                      cv_spell_checksum(checksum).text);
+                                      cv_provenance_checksum(result->provenance).text);
     cv_mark_reading(NULL);
     return result->provenance;
 }

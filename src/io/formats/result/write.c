@@ -1,7 +1,6 @@
 /* Writes the result file, and takes a checksum of every dataset on its way there. */
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/names.h"
 #include "io/formats/result/writer.h"
@@ -195,8 +194,7 @@ cv_status cv_result_seal(cv_result_file *file, const char *matrix_path, json_t *
 cv_status cv_result_finish(cv_result_file *file, const char *provenance, cv_error *error) {
     silence_library();
     cv_hdf5_store *store = &file->store;
-    const cv_checksum_text checksum =
-        cv_spell_checksum(XXH3_64bits(provenance, strlen(provenance)));
+    const cv_checksum_text checksum = cv_provenance_checksum(provenance);
     const bool written =
         cv_store_dataset(store, "provenance", store->text_type, 0, NULL,
                          (const void *)&provenance) &&

@@ -1,8 +1,9 @@
-/* A result file that is being written: what write.c and axes_write.c share. */
+/* A result file that is being written: what the files that write and check one share. */
 #pragma once
 
-#include "io/formats/result/checksums.h"
+#include "base/json.h"
 #include "io/formats/result/layout.h"
+#include "io/source/checksum.h"
 #include "io/store/writer.h"
 
 /* An array or a matrix whose axes have yet to be stored. */
@@ -51,3 +52,16 @@ cv_status cv_result_put_integer(cv_result_file *file, const char *path, const ch
 cv_status cv_result_put_index(cv_result_file *file, const cv_slab *slab, cv_error *error);
 
 cv_status cv_result_store_axes(cv_result_file *file, cv_error *error);
+
+typedef struct {
+    char text[17];
+} cv_checksum_text;
+
+/* As the attribute CV_PROVENANCE_CHECKSUM holds it. */
+cv_checksum_text cv_provenance_checksum(const char *provenance);
+
+cv_status cv_put_checksum(json_t *checksums, const char *path, uint64_t checksum, cv_error *error);
+
+/* For "/" and every name in the file but the provenance, a checksum of all that is not its values:
+ * the kind of object, its type, its shape and its attributes. */
+cv_status cv_put_layout_checksums(const cv_hdf5 *file, json_t *checksums, cv_error *error);

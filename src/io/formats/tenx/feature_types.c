@@ -1,10 +1,10 @@
-#include "io/formats/tenx/feature_types.h"
-
+/* 10x matrices mix genes with antibodies, guides and peaks; --feature-type picks among them. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
 
 #include "base/names.h"
+#include "io/formats/tenx/tenx.h"
 #include "io/source/assemble.h"
 #include "io/store_input/row_reader.h"
 

@@ -1,5 +1,5 @@
-#include "io/formats/tenx/find.h"
-
+/* Which files of a folder make up a 10x sample. GEO puts the same text, such as GSM123_, before or
+ * after the word in all three names. */
 #include <dirent.h>
 #include <errno.h>
 #include <stdio.h>
@@ -8,6 +8,7 @@
 
 #include "base/names.h"
 #include "io/atomic/temporaries.h"
+#include "io/formats/tenx/tenx.h"
 
 enum {
     MAX_LISTED = 12,

@@ -4,10 +4,9 @@
 
 #include "base/names.h"
 #include "io/formats/matrix_market/matrix_market.h"
-#include "io/formats/tenx/feature_types.h"
-#include "io/formats/tenx/find.h"
+#include "io/formats/tenx/tenx.h"
 #include "io/source/checksum.h"
-#include "io/text/name_file.h"
+#include "io/text/text.h"
 
 typedef struct {
     cv_names features[CV_MAX_NAME_FIELDS]; /* ids, symbols and types */

@@ -4,7 +4,7 @@
 
 #include "io/formats/format.h"
 #include "io/formats/hdf5/hdf5.h"
-#include "io/formats/tenx/feature_types.h"
+#include "io/formats/tenx/tenx.h"
 #include "io/store_input/table.h"
 
 static bool is_molecule_table(const cv_hdf5 *file) {

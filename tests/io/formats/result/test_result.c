@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "io/formats/result/result.h"
-#include "io/provenance.h"
+#include "io/read.h"
 
 static double scores[] = {1.5, -2, 3, 4};
 static int32_t neighbours[] = {1, 0};

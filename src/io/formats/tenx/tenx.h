@@ -1,5 +1,4 @@
-/* Which files of a folder make up a 10x sample. GEO puts the same text, such as GSM123_, before or
- * after the word in all three names. */
+/* What the readers of 10x Genomics folders and .h5 files are built from. */
 #pragma once
 
 #include <limits.h>
@@ -23,3 +22,8 @@ cv_status cv_10x_find_files(const cv_source *folder, cv_10x_files *files, cv_inp
 
 /* Whether `path` is named like the matrix of a sample, and its barcodes lie beside it. */
 bool cv_10x_has_barcodes_beside(const char *path);
+
+/* Keeps the features of the wanted type with their names, ids and symbols, and notes what was left
+ * out. `types` has one for each feature, or none if the file (v2) holds genes only. The features
+ * are the matrix's columns if input->transposed, and otherwise its rows. */
+cv_status cv_keep_feature_type(const cv_source *source, const cv_names *types, cv_input *input);

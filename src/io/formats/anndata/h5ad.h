@@ -1,8 +1,10 @@
-/* An AnnData file that is being filled from a dataset, and the keys that its results get there. */
+/* Writes a dataset as an AnnData file: what write.c, keys.c, neighbours.c and uns.c share. */
 #pragma once
 
 #include "io/formats/anndata/data_frame.h"
 #include "methods/stage/history.h"
+
+#define CV_H5AD_PROVENANCE "/uns/cudaverse/provenance"
 
 enum {
     OBS,
@@ -15,6 +17,8 @@ typedef struct {
     cv_history history;
     cv_data_frame frames[2];
 } cv_h5ad;
+
+cv_status cv_write_h5ad(const cv_dataset *dataset, cv_destination destination, cv_error *error);
 
 const char *cv_h5ad_group(cv_h5ad *out, const cv_array *array);
 
@@ -31,3 +35,12 @@ const char *cv_h5ad_free_path(cv_h5ad *out, const char *parent, const char *key)
 
 /* Makes uns/NAME if need be, and returns its path. */
 const char *cv_h5ad_uns(cv_h5ad *out, const char *name);
+
+/* Whether `index`, which may be NULL, lists each row's neighbours among the same rows. */
+bool cv_h5ad_is_self_search(cv_h5ad *out, const cv_array *index);
+void cv_h5ad_put_search(cv_h5ad *out, const cv_array *index);
+
+/* Add to uns what an array's description asks for, and GROUP/params for each stage that has them.
+ */
+void cv_h5ad_put_additions(cv_h5ad *out, const cv_array *array);
+void cv_h5ad_put_parameters(cv_h5ad *out);
