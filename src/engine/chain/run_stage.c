@@ -66,11 +66,13 @@ static void advance_matrix(cv_chain *chain, cv_stage_record *record, const char 
     axes[1] = step->next_columns;
     if (step->next_columns.labels)
         dataset->features = step->next_columns;
+    /* A matrix that is no output counts in the stage's checksum through a digest of its values. */
     record->has_digest = !array_path;
     if (record->has_digest && !used_sink)
         record->digest = cv_matrix_digest(chain->backend, &chain->matrix);
 }
 
+/* verify has the stages after the last change work on the stored matrix: see state.h. */
 static void substitute_matrix(cv_chain *chain) {
     const cv_matrix *own = &chain->matrix;
     cv_matrix *other = &chain->substitute;
@@ -82,8 +84,8 @@ static void substitute_matrix(cv_chain *chain) {
     chain->has_substituted = true;
 }
 
-/* Returns whether the stage handed its matrix to the row sink. */
-static bool time_step(cv_chain *chain, int position) {
+/* Returns whether the stage, as the last one, handed its matrix over in blocks (row_sink.h). */
+static bool run_and_time(cv_chain *chain, int position) {
     cv_stage_record *record = &chain->stages[position];
     const bool has_sink =
         position == chain->request->call_count - 1 && record->call.stage->effect == CV_MAKES_VALUES;
@@ -113,7 +115,7 @@ static void run_and_save(cv_chain *chain, int position) {
         return;
     bool used_sink = false;
     do {
-        used_sink = !cv_step_prepare(&record->step) && time_step(chain, position);
+        used_sink = !cv_step_prepare(&record->step) && run_and_time(chain, position);
     } while (cv_fall_back_to_lazy(chain, &record->step, &fresh));
     if (!cv_ok(backend)) {
         cv_matrix_release(backend, &record->step.next);

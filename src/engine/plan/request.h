@@ -30,7 +30,7 @@ typedef struct {
     bool may_lack_matrix; /* every stage can do with a result's search or graph alone */
 } cv_named_file;
 
-/* Must stay at one address. Set the first group directly, and the rest through the functions. */
+/* Must stay at one address. Set the fields up to `events` directly, the rest by the functions. */
 typedef struct {
     cv_read_options input;
     const cv_input *input_in_memory; /* in place of a file; it stays the caller's */

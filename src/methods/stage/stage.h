@@ -20,7 +20,8 @@ struct cv_model;
 struct cv_rerun;
 struct cv_step;
 
-/* Only the first group and `run` are required. Hooks that take `values` get one for each option. */
+/* Only the first four fields and `run` are required. A hook gets `values` for each option in order.
+ * The stage's "group" is the folder of a result that holds its outputs. */
 typedef struct {
     const char *name;
     const char *summary;     /* one line */
@@ -28,8 +29,8 @@ typedef struct {
     const cv_option *options;
 
     /* What it reads besides the current matrix. */
-    unsigned needs;    /* of the device: a sum of CV_NEEDS_ flags */
-    unsigned uses;     /* of the neighbour cache: a sum of CV_CACHED_ flags */
+    unsigned needs;    /* libraries and self-tests that the GPU must load: CV_NEEDS_ flags */
+    unsigned uses;     /* an earlier search or graph that it builds on: CV_CACHED_ flags */
     bool skips_matrix; /* given those, it can run on a result that holds no matrix */
     bool streams;      /* it can work on a lazy matrix, and ranks then share the work */
 
@@ -38,7 +39,9 @@ typedef struct {
     const char *main_output;  /* its main table if that is not the matrix; "" for the whole group */
     bool describes_rows;      /* its results hold only while the rows stay as they are */
     cv_effect effect;
-    unsigned saves_input; /* as these layers, unless an earlier stage did: sum of 1 << cv_layer */
+    /* The dataset keeps the matrix going into it as these layers (a sum of 1 << cv_layer), unless
+     * an earlier stage's input already is that layer. */
+    unsigned saves_input;
     bool (*changes_rows)(const cv_value *values);    /* may it drop, reorder or replace them? */
     bool (*takes_log)(const cv_value *values);       /* is its matrix on a log1p scale? */
     unsigned (*fills_cache)(const cv_value *values); /* one CV_CACHED_ flag, or 0 */
@@ -49,8 +52,9 @@ typedef struct {
     cv_status (*check)(const cv_value *values, cv_error *error);
     const char *(*advise)(const struct cv_call *chain, int position, int length, cv_arena *arena);
 
-    /* Also takes the forecast past the stage. Options that `run` will refuse need nothing. If NULL,
-     * the stage needs its whole matrix unless it streams, and any matrix it makes is unknown. */
+    /* Returns the least memory that the stage needs for the forecast input, or 0 if `run` will
+     * refuse these options, and changes the forecast into that of its output. If NULL, the stage
+     * needs its whole matrix unless it streams, and the shape of any matrix it makes is unknown. */
     cv_memory_need (*estimate_memory)(const cv_value *values, cv_forecast *forecast);
 
     /* Reports failure through step->backend->error. */

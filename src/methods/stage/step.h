@@ -13,7 +13,7 @@ typedef struct {
     double number;
 } cv_detail;
 
-/* The caller zeroes it and fills the first group. */
+/* The caller zeroes it and fills the fields up to `taker`. */
 typedef struct cv_step {
     const cv_stage *stage;
     const char *group; /* of its outputs; if NULL, their paths are their bare names */
