@@ -1,7 +1,6 @@
 #include "cli/flags.h"
 
 #include <stdio.h>
-#include <string.h>
 
 void add_flag(flag_list *list, const char *prefix, const char *name, cli_flag flag) {
     snprintf(flag.name, sizeof flag.name, "%s%s", prefix, name);

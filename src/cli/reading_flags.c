@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 #include <stdlib.h>
-#include <string.h>
 
 static cv_status set_orientation(const cli_flag *flag, cv_orientation wanted, cv_error *error) {
     cv_orientation *orientation = flag->target;

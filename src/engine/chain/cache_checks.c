@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
 #define REMEDY "check the file with 'cudaverse verify', or run %s again with --name GROUP"
 

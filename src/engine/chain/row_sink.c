@@ -3,7 +3,6 @@
 #include <errno.h>
 
 #include "base/clock.h"
-#include "base/random.h"
 #include "device/digest.h"
 #include "engine/chain/results.h"
 #include "io/source/source.h"

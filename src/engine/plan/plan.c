@@ -1,7 +1,5 @@
 #include "engine/plan/plan.h"
 
-#include <string.h>
-
 /* Takes the paths from the values of the call's options. */
 static cv_status name_files(cv_request *request, int position, cv_error *error) {
     const cv_call *call = &request->calls[position];

@@ -3,7 +3,6 @@
 #include <ctype.h>
 #include <omp.h>
 #include <stdlib.h>
-#include <string.h>
 #include <strings.h>
 
 #include "base/names.h"

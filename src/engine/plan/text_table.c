@@ -1,7 +1,6 @@
 #include "engine/plan/text_table.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 
 #include "engine/plan/plan.h"

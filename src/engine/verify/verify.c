@@ -1,7 +1,6 @@
 #include "engine/verify/verify.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "engine/verify/find_inputs.h"
 #include "engine/verify/recompute.h"

@@ -1,7 +1,5 @@
 #include "methods/stage/history.h"
 
-#include <string.h>
-
 /* The provenance of the result that a run read as its input number `position`, or NULL. */
 static const json_t *run_behind(const json_t *run, size_t position) {
     const json_t *input = json_array_get(json_object_get(run, "inputs"), position);

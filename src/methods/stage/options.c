@@ -1,9 +1,7 @@
 #include "methods/stage/options.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 #include <strings.h>
 
 size_t cv_decimal_length(const char *text) {

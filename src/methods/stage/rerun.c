@@ -1,7 +1,5 @@
 #include "methods/stage/rerun.h"
 
-#include <string.h>
-
 cv_array_pair cv_find_pair(const cv_rerun *rerun, const char *name) {
     const cv_array *stored = cv_find_array(rerun->stored, rerun->group, name);
     const cv_array *fresh = cv_find_array(rerun->fresh, rerun->group, name);

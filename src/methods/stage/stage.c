@@ -1,7 +1,5 @@
 #include "methods/stage/stage.h"
 
-#include <string.h>
-
 #include "methods/stage_list.h" /* made by src/methods/meson.build */
 
 #define DECLARE(name) extern const cv_stage cv_##name##_stage;
