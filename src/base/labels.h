@@ -57,6 +57,10 @@ typedef struct {
     const int32_t *subset;   /* entry i is subset[i] of the labels or numbers; NULL for all */
 } cv_axis;
 
+/* The words of the axes whose entries are the values of a list of labels. */
+#define CV_CLUSTER_AXIS "cluster"
+#define CV_COMMUNITY_AXIS "community"
+
 /* These accept zeroed or half-built objects, and leave them zeroed. */
 void cv_names_free(cv_names *names);
 void cv_annotation_free(cv_annotation *annotation);

@@ -38,7 +38,8 @@ const cv_dataset *cv_run_dataset(const cv_run *run) {
 }
 
 int64_t cv_run_peak_gpu_bytes(const cv_run *run) {
-    return run->chain.backend->is_cuda ? run->chain.backend->peak_bytes : -1;
+    const cv_backend *backend = run->chain.backend;
+    return backend && backend->is_cuda ? backend->peak_bytes : -1;
 }
 
 void cv_run_free(cv_run *run) {

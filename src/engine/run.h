@@ -13,7 +13,7 @@ cv_status cv_run_request(cv_request *request, cv_run **run, cv_error *error);
 /* The results have their values only if the request asked with `returns_dataset`. */
 const cv_dataset *cv_run_dataset(const cv_run *run);
 
-/* The most memory that the run had on the GPU; negative if it ran on the CPU. */
+/* The most memory that the run had on the GPU; negative if it did not run there. */
 int64_t cv_run_peak_gpu_bytes(const cv_run *run);
 
 /* Accepts NULL. */

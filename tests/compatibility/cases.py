@@ -241,6 +241,7 @@ CHAINS = {
         "knn in/cells.h5ad -k 3 then pca --components 4 then leiden then distance",
         f"convert in/cells.h5ad then {LOG} then subset --rows 1-90 then pca --keep-matrix",
         "kmeans in/cells.h5ad --centers 3 then hvg --features 9 then svd then convert",
+        f"convert in/cells.h5ad then {LOG} then hvg --features 20 then transpose",
     ),
     "chain-anndata-again": [
         f"filter in/cells.h5ad {SCORES} then {CLUSTERS} -o first.h5ad",
@@ -261,6 +262,7 @@ CHAINS = {
             "then hvg --features 12 then pca --components 3",
             f"subset in/counts.csv --rows 1-99 then filter {FILTER} then kmeans --centers 3",
         ),
+        "predict in/sample.csv --model model1.h5 then normalize --log1p -o logged.h5ad",
         "pca in/f64.h5 -o unnamed.h5",
         "predict in/queries.npy --model unnamed.h5 -o -",
     ],

@@ -176,6 +176,14 @@ static void warnings_and_failures_come_back_to_the_caller(void **state) {
     cv_run_free(run);
 
     error = (cv_error){0};
+    assert_int_equal(cv_add_stage(&request, cv_find_stage("knn"), &error), CV_USAGE);
+    assert_non_null(strstr(error.message, "before the run"));
+    cv_request_free(&request);
+
+    error = (cv_error){0};
+    cv_request_init(&request, &error);
+    assert_int_equal(cv_set_option(&request, "-k", "3", &(cv_error){0}), CV_USAGE);
+    cv_add_stage(&request, cv_find_stage("knn"), &error);
     assert_int_equal(cv_set_option(&request, "--components", "3", &error), CV_USAGE);
     assert_string_equal(error.message, "knn has no option --components");
     error = (cv_error){0};

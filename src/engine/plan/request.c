@@ -46,6 +46,13 @@ static void list_option_file(cv_request *request, const cv_option *option, int p
              error);
 }
 
+/* Returns the latest call, or NULL after a failure or once the chain can no longer change. */
+static cv_call *open_call(cv_request *request, cv_error *error) {
+    if (request->is_planned || request->call_count == 0)
+        cv_fail(error, CV_USAGE, "stages come before their options, and both before the run");
+    return error->status ? NULL : &request->calls[request->call_count - 1];
+}
+
 cv_status cv_add_stage(cv_request *request, const cv_stage *stage, cv_error *error) {
     request->arena.error = error;
     if (!stage)
@@ -53,9 +60,10 @@ cv_status cv_add_stage(cv_request *request, const cv_stage *stage, cv_error *err
     if (error->status || cv_grow(&request->calls, &request->call_room, request->call_count + 1,
                                  sizeof(cv_call), error))
         return error->status;
-    cv_call *call = &request->calls[request->call_count++];
-    *call = (cv_call){stage, .group = stage->outputs ? stage->name : NULL};
-    for (int i = 0; stage->options[i].name; i++) {
+    request->calls[request->call_count++] =
+        (cv_call){stage, .group = stage->outputs ? stage->name : NULL};
+    cv_call *call = open_call(request, error);
+    for (int i = 0; call && stage->options[i].name; i++) {
         const cv_option *option = &stage->options[i];
         if (option->preset)
             cv_parse_value(option, option->preset, &call->values[i], error);
@@ -67,9 +75,9 @@ cv_status cv_add_stage(cv_request *request, const cv_stage *stage, cv_error *err
 }
 
 cv_status cv_set_option(cv_request *request, const char *name, const char *text, cv_error *error) {
-    if (error->status)
+    cv_call *call = open_call(request, error);
+    if (!call)
         return error->status;
-    cv_call *call = &request->calls[request->call_count - 1];
     const int option = cv_find_option(call->stage, name);
     if (option < 0)
         return cv_fail(error, CV_USAGE, "%s has no option %s", call->stage->name, name);
@@ -86,8 +94,9 @@ cv_status cv_set_group(cv_request *request, const char *group, cv_error *error) 
         return cv_fail(error, CV_USAGE, "--name is '%s'; use %s", group,
                        is_plain ? "a name that result files do not reserve"
                                 : "a letter or digit, then letters, digits, '_', '-' or '.'");
-    if (!error->status)
-        request->calls[request->call_count - 1].group = group;
+    cv_call *call = open_call(request, error);
+    if (call)
+        call->group = group;
     return error->status;
 }
 

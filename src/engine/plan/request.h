@@ -33,11 +33,12 @@ typedef struct {
 /* Must stay at one address. Set the fields up to `events` directly, the rest by the functions. */
 typedef struct {
     cv_read_options input;
-    const cv_input *input_in_memory; /* in place of a file; it stays the caller's */
-    bool returns_dataset;            /* the results and the last matrix stay in memory */
-    const char *table;               /* of a text output; NULL for the last stage's main one */
-    const char *provenance_path;     /* NULL for beside the first output */
-    int stream_descriptor;           /* where the output "-" goes */
+    /* In place of a file. It stays the caller's, who sees that it is as matrix.h describes. */
+    const cv_input *input_in_memory;
+    bool returns_dataset;        /* the results and the last matrix stay in memory */
+    const char *table;           /* of a text output; NULL for the last stage's main one */
+    const char *provenance_path; /* NULL for beside the first output */
+    int stream_descriptor;       /* where the output "-" goes */
     cv_device_choice device;
     int64_t seed;
     int64_t memory_limit; /* on the device's working memory; 0 for none */

@@ -13,8 +13,8 @@ const char *cv_entry_label(const cv_axis *axis, int64_t entry, int index_base, b
     if (name)
         return name;
     /* A cluster is called by its label, which moves with the base; PC1 is always the first. */
-    const bool moves =
-        axis->labels || strcmp(axis->word, "cluster") == 0 || strcmp(axis->word, "community") == 0;
+    const bool moves = axis->labels || strcmp(axis->word, CV_CLUSTER_AXIS) == 0 ||
+                       strcmp(axis->word, CV_COMMUNITY_AXIS) == 0;
     char *at = stpcpy(spare->text, heading || !axis->labels ? axis->word : "");
     *cv_format_integer(at, cv_axis_origin(axis, entry) + (moves ? index_base : 1)) = '\0';
     return spare->text;

@@ -150,7 +150,7 @@ static void run(cv_step *step) {
     cv_number_output(step, "modularity", modularity);
     int32_t *communities = cv_host_output(step, "communities", (cv_array){.type = CV_INT32});
     int32_t *sizes = cv_resident_output(
-        step, "size", cv_as_counts(cv_list_of(cv_numbered_axis("community", count))));
+        step, "size", cv_as_counts(cv_list_of(cv_numbered_axis(CV_COMMUNITY_AXIS, count))));
     cv_order_by_size(backend, level.vertices, count, labels, sizes);
     if (!cv_ok(backend))
         return;

@@ -122,7 +122,7 @@ typedef struct {
 } clustering;
 
 static clustering declare_outputs(cv_step *step, int64_t clusters) {
-    cv_axis axis = cv_numbered_axis("cluster", clusters);
+    cv_axis axis = cv_numbered_axis(CV_CLUSTER_AXIS, clusters);
     clustering out;
     out.cluster = cv_resident_output(step, "cluster", cv_as_indices(cv_list_of(step->rows)));
     out.centers = cv_resident_output(step, "centers", cv_table_of(axis, step->columns));

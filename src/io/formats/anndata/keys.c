@@ -20,8 +20,10 @@ const char *cv_h5ad_own_key(cv_h5ad *out, const cv_array *array) {
 }
 
 const char *cv_h5ad_key(cv_h5ad *out, const cv_array *array) {
-    /* The key of neighbours is that of a self-search in uns, not that of the array. */
-    const char *key = cv_is_kind(array, CV_NEIGHBOURS) ? NULL : cv_h5ad_own_key(out, array);
+    /* These keys are for the graph or the mask that the array becomes, not for its indices. */
+    const bool is_converted =
+        cv_is_kind(array, CV_NEIGHBOURS) || cv_is_kind(array, CV_KEPT_COLUMNS);
+    const char *key = is_converted ? NULL : cv_h5ad_own_key(out, array);
     return key ? key
                : cv_arena_format(&out->file.arena, "%s_%s", cv_h5ad_group(out, array),
                                  cv_leaf_name(array->path));

@@ -67,7 +67,7 @@ static void put_column_mask(cv_h5ad *out, const cv_array *chosen) {
             by_origin[origins[i] - base] = 1;
     for (int64_t i = 0; i < axis->count; i++)
         places[i] = (int32_t)cv_axis_origin(axis, i);
-    cv_data_frame_add(&out->frames[VAR], cv_h5ad_key(out, chosen),
+    cv_data_frame_add(&out->frames[VAR], cv_h5ad_own_key(out, chosen),
                       &(cv_annotation){.values = {CV_CELLS_BOOLEAN, span, 1, .numbers = by_origin}},
                       places);
 }
@@ -121,7 +121,7 @@ static void put_extras(cv_h5ad *out, const cv_array *array) {
 static bool took_log(const cv_history *history) {
     for (int i = 0; i < history->count; i++) {
         const cv_call *call = &history->calls[i].call;
-        if (call->stage && cv_saves_layer(call->stage, CV_EXPRESSION))
+        if (call->stage && call->group && cv_saves_layer(call->stage, CV_EXPRESSION))
             break;
         if (call->stage && call->stage->takes_log && call->stage->takes_log(call->values))
             return true;
