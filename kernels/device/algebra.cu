@@ -1,14 +1,13 @@
-// Dense products on cuBLAS. It is column-major, so it sees every transpose.
+// Dense algebra: products on cuBLAS and factorizations on cuSOLVER. Both are column-major, so they
+// see every transpose.
 #include "kernels/device/libraries.cuh"
-
-namespace {
 
 // Below this side SYRK has too few tiles to fill the GPU, while GEMM splits the inner dimension.
 constexpr int SMALLEST_SYRK = 768;
 
 // A cv_product on values of type T. cuBLAS is column-major, so the operands change places.
 template <typename T, typename Gemm>
-void call_gemm(cv_backend *backend, cublasHandle_t handle, Gemm gemm, const cv_product &product) {
+static void call_gemm(cv_backend *backend, cublasHandle_t handle, Gemm gemm, const cv_product &product) {
     int rows = static_cast<int>(product.rows);
     int columns = static_cast<int>(product.columns);
     int inner = static_cast<int>(product.inner);
@@ -23,7 +22,7 @@ void call_gemm(cv_backend *backend, cublasHandle_t handle, Gemm gemm, const cv_p
                              reinterpret_cast<T *>(product.out), columns));
 }
 
-void multiply(cv_backend *backend, const cv_product *product) {
+static void multiply(cv_backend *backend, const cv_product *product) {
     vendor_libraries *with = use_library(backend, CUBLAS);
     if (with && product->type == CV_FLOAT64)
         call_gemm<double>(backend, with->blas, with->cublasDgemm_v2, *product);
@@ -32,7 +31,7 @@ void multiply(cv_backend *backend, const cv_product *product) {
 }
 
 template <typename T, typename Gemm, typename Syrk>
-void call_gram(cv_backend *backend, cublasHandle_t handle, Gemm gemm, Syrk syrk,
+static void call_gram(cv_backend *backend, cublasHandle_t handle, Gemm gemm, Syrk syrk,
                const cv_matrix *block, bool of_rows, T *out) {
     cv_product product = cv_gram_product(block, of_rows, out);
     int side = static_cast<int>(product.rows);
@@ -49,12 +48,12 @@ void call_gram(cv_backend *backend, cublasHandle_t handle, Gemm gemm, Syrk syrk,
                     static_cast<int>(block->columns), &zero, out, side));
 }
 
-__global__ void widen_kernel(const float *from, int64_t count, double *to) {
+static __global__ void widen_kernel(const float *from, int64_t count, double *to) {
     EACH_THREAD (at, count)
         to[at] = from[at];
 }
 
-void gram(cv_backend *backend, const cv_matrix *block, bool of_rows, double *out) {
+static void gram(cv_backend *backend, const cv_matrix *block, bool of_rows, double *out) {
     vendor_libraries *with = use_library(backend, CUBLAS);
     if (!with)
         return;
@@ -72,19 +71,103 @@ void gram(cv_backend *backend, const cv_matrix *block, bool of_rows, double *out
     launch(backend, widen_kernel, thread_each(backend, side * side), narrow, side * side, out);
 }
 
-__global__ void add_kernel(double *total, const double *part, int64_t count) {
+static __global__ void add_kernel(double *total, const double *part, int64_t count) {
     EACH_THREAD (at, count)
         total[at] += part[at];
 }
 
-void add(cv_backend *backend, double *total, const double *part, int64_t count) {
+static void add(cv_backend *backend, double *total, const double *part, int64_t count) {
     launch(backend, add_kernel, thread_each(backend, count), total, part, count);
 }
 
-} // namespace
+// Copies the last `count` of `total` lines, last first.
+static __global__ void reverse_kernel(const double *from, int64_t total, int64_t count, int64_t length,
+                               double *to) {
+    EACH_THREAD (at, count * length)
+        to[at] = from[(total - 1 - at / length) * length + at % length];
+}
+
+static void eigen(cv_backend *backend, double *matrix, int64_t size, int64_t wanted, double *host_values,
+           double *vectors) {
+    int order = static_cast<int>(size);
+    int room = 0;
+    int failure = 0;
+    scratch_span scratch(backend);
+    auto *values = scratch.take<double>(size);
+    auto *largest = scratch.take<double>(wanted);
+    auto *info = scratch.take<int>(1);
+    vendor_libraries *with = use_library(backend, CUSOLVER);
+    if (!with ||
+        !library_ok(backend, with->cusolverDnDsyevd_bufferSize(
+                                 with->solver, CUSOLVER_EIG_MODE_VECTOR, CUBLAS_FILL_MODE_UPPER,
+                                 order, matrix, order, values, &room)))
+        return;
+    if (auto *workspace = scratch.take<double>(room))
+        library_ok(backend, with->cusolverDnDsyevd(with->solver, CUSOLVER_EIG_MODE_VECTOR,
+                                                   CUBLAS_FILL_MODE_UPPER, order, matrix, order,
+                                                   values, workspace, room, info));
+    launch(backend, reverse_kernel, thread_each(backend, wanted * size), matrix, size, wanted, size,
+           vectors);
+    launch(backend, reverse_kernel, thread_each(backend, wanted), values, size, wanted, 1, largest);
+    CV_RUN(backend, download, host_values, largest, wanted * sizeof(double));
+    CV_RUN(backend, download, &failure, info, sizeof failure);
+    if (failure)
+        cv_fail(&backend->error, CV_BAD_INPUT,
+                "cuSOLVER's syevd failed with code %d; try --device cpu", failure);
+}
+
+static void orthonormalize(cv_backend *backend, double *vectors, int64_t count, int64_t length) {
+    int rows = static_cast<int>(length);
+    int columns = static_cast<int>(count);
+    int factor_room = 0;
+    int expand_room = 0;
+    scratch_span scratch(backend);
+    auto *reflectors = scratch.take<double>(count);
+    auto *info = scratch.take<int>(1); // only reports bad arguments, which the status does too
+    vendor_libraries *with = use_library(backend, CUSOLVER);
+    if (!with)
+        return;
+    library_ok(backend, with->cusolverDnDgeqrf_bufferSize(with->solver, rows, columns, vectors,
+                                                          rows, &factor_room));
+    library_ok(backend, with->cusolverDnDorgqr_bufferSize(with->solver, rows, columns, columns,
+                                                          vectors, rows, reflectors, &expand_room));
+    auto *workspace = scratch.take<double>(cv_max(factor_room, expand_room));
+    if (workspace &&
+        library_ok(backend, with->cusolverDnDgeqrf(with->solver, rows, columns, vectors, rows,
+                                                   reflectors, workspace, factor_room, info)))
+        library_ok(backend, with->cusolverDnDorgqr(with->solver, rows, columns, columns, vectors,
+                                                   rows, reflectors, workspace, expand_room, info));
+}
+
+// A warp owns a vector.
+static __global__ void fix_signs_kernel(double *vectors, int64_t count, int64_t length, double *signs) {
+    EACH_WARP (item, count) {
+        double *vector = vectors + item * length;
+        double largest = 0;
+        for (int64_t at = lane_index(); at < length; at += WARP)
+            largest = fmax(largest, fabs(vector[at]));
+        largest = warp_max(largest);
+        int64_t first = length - 1;
+        for (int64_t at = lane_index(); at < length; at += WARP)
+            if (fabs(vector[at]) >= CV_SIGN_FRACTION * largest)
+                first = cv_min(first, at);
+        bool flip = __any_sync(ALL_LANES, vector[warp_min(first)] < 0);
+        if (signs && lane_index() == 0)
+            signs[item] = flip ? -1 : 1;
+        for (int64_t at = lane_index(); at < length; at += WARP)
+            vector[at] = cv_with_sign(vector[at], flip ? -1 : 1);
+    }
+}
+
+static void fix_signs(cv_backend *backend, double *vectors, int64_t count, int64_t length, double *signs) {
+    launch(backend, fix_signs_kernel, warp_each(backend, count), vectors, count, length, signs);
+}
 
 void algebra_operations(cv_operations *operations) {
     operations->multiply = multiply;
     operations->gram = gram;
     operations->add = add;
+    operations->eigen = eigen;
+    operations->orthonormalize = orthonormalize;
+    operations->fix_signs = fix_signs;
 }

@@ -44,7 +44,6 @@ void matrix_operations(cv_operations *operations);
 void projection_operations(cv_operations *operations);
 void transpose_operations(cv_operations *operations);
 void algebra_operations(cv_operations *operations);
-void factor_operations(cv_operations *operations);
 void moment_operations(cv_operations *operations);
 void selection_operations(cv_operations *operations);
 void sorting_operations(cv_operations *operations);

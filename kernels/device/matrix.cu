@@ -1,11 +1,9 @@
 // The operations that read each stored value of a dense or sparse matrix once.
 #include "kernels/device/context.cuh"
 
-namespace {
-
 // Threads stride over the words; integer addition makes the order irrelevant.
 template <typename Word>
-__global__ void digest_kernel(const Word *words, int64_t first, int64_t count, uint64_t *total) {
+static __global__ void digest_kernel(const Word *words, int64_t first, int64_t count, uint64_t *total) {
     uint64_t sum = 0;
     EACH_THREAD (position, count)
         sum += cv_digest_term(words[position], first + position);
@@ -14,7 +12,7 @@ __global__ void digest_kernel(const Word *words, int64_t first, int64_t count, u
         atomicAdd(atomic_word(total), sum);
 }
 
-void digest(cv_backend *backend, const void *words, int64_t first, int64_t count, size_t size,
+static void digest(cv_backend *backend, const void *words, int64_t first, int64_t count, size_t size,
             uint64_t *total) {
     launch_shape shape = thread_each(backend, count);
     if (size == sizeof(uint64_t))
@@ -26,7 +24,7 @@ void digest(cv_backend *backend, const void *words, int64_t first, int64_t count
 }
 
 // Threads stride over the values; a warp reports only the fields that lower the total.
-__global__ void summary_kernel(cv_matrix matrix, cv_value_summary *total) {
+static __global__ void summary_kernel(cv_matrix matrix, cv_value_summary *total) {
     cv_value_summary part = cv_empty_summary();
 #pragma unroll 4
     EACH_THREAD (position, matrix.stored)
@@ -38,13 +36,13 @@ __global__ void summary_kernel(cv_matrix matrix, cv_value_summary *total) {
     }
 }
 
-void summarize(cv_backend *backend, const cv_matrix *matrix, cv_value_summary *total) {
+static void summarize(cv_backend *backend, const cv_matrix *matrix, cv_value_summary *total) {
     launch(backend, summary_kernel, thread_each(backend, matrix->stored), *matrix, total);
 }
 
 // Threads stride backwards, since the end of a fresh result is still in cache.
 template <typename T>
-__global__ void non_finite_kernel(const T *values, int64_t count, uint64_t *position) {
+static __global__ void non_finite_kernel(const T *values, int64_t count, uint64_t *position) {
     uint64_t first = CV_NOT_FOUND;
 #pragma unroll 8
     EACH_THREAD (item, count)
@@ -53,7 +51,7 @@ __global__ void non_finite_kernel(const T *values, int64_t count, uint64_t *posi
         atomicMin(atomic_word(position), first);
 }
 
-void find_non_finite(cv_backend *backend, const cv_matrix *matrix, uint64_t *position) {
+static void find_non_finite(cv_backend *backend, const cv_matrix *matrix, uint64_t *position) {
     launch_shape shape = thread_each(backend, cv_divide_up(matrix->stored, 8));
     if (matrix->type == CV_FLOAT64)
         launch(backend, non_finite_kernel<double>, shape,
@@ -64,7 +62,7 @@ void find_non_finite(cv_backend *backend, const cv_matrix *matrix, uint64_t *pos
 }
 
 // A warp owns a row.
-__global__ void row_sums_kernel(cv_matrix matrix, double *sums) {
+static __global__ void row_sums_kernel(cv_matrix matrix, double *sums) {
     EACH_WARP (row, matrix.rows) {
         double sum = 0;
         int64_t end = cv_row_start(&matrix, row + 1);
@@ -76,12 +74,12 @@ __global__ void row_sums_kernel(cv_matrix matrix, double *sums) {
     }
 }
 
-void row_sums(cv_backend *backend, const cv_matrix *matrix, double *sums) {
+static void row_sums(cv_backend *backend, const cv_matrix *matrix, double *sums) {
     launch(backend, row_sums_kernel, warp_each(backend, matrix->rows), *matrix, sums);
 }
 
 // A warp owns a row.
-__global__ void operate_kernel(cv_matrix matrix, cv_operator kind, cv_matrix operand,
+static __global__ void operate_kernel(cv_matrix matrix, cv_operator kind, cv_matrix operand,
                                double *values) {
     EACH_WARP (row, matrix.rows) {
         int64_t end = matrix.row_offsets[row + 1];
@@ -91,7 +89,7 @@ __global__ void operate_kernel(cv_matrix matrix, cv_operator kind, cv_matrix ope
     }
 }
 
-__global__ void operate_dense_kernel(cv_matrix matrix, cv_operator kind, cv_matrix operand,
+static __global__ void operate_dense_kernel(cv_matrix matrix, cv_operator kind, cv_matrix operand,
                                      double *values) {
     EACH_THREAD (at, matrix.stored)
         values[at] =
@@ -99,7 +97,7 @@ __global__ void operate_dense_kernel(cv_matrix matrix, cv_operator kind, cv_matr
                        cv_broadcast_at(&operand, at / matrix.columns, at % matrix.columns));
 }
 
-void operate(cv_backend *backend, const cv_matrix *matrix, cv_operator kind,
+static void operate(cv_backend *backend, const cv_matrix *matrix, cv_operator kind,
              const cv_matrix *operand, double *values) {
     if (matrix->row_offsets)
         launch(backend, operate_kernel, warp_each(backend, matrix->rows), *matrix, kind, *operand,
@@ -109,7 +107,7 @@ void operate(cv_backend *backend, const cv_matrix *matrix, cv_operator kind,
                *operand, values);
 }
 
-__global__ void expand_dense_kernel(cv_matrix matrix, int64_t first_column, cv_standardization how,
+static __global__ void expand_dense_kernel(cv_matrix matrix, int64_t first_column, cv_standardization how,
                                     cv_matrix block) {
     EACH_THREAD (at, block.rows * block.columns) {
         int64_t row = at / block.columns;
@@ -121,7 +119,7 @@ __global__ void expand_dense_kernel(cv_matrix matrix, int64_t first_column, cv_s
 
 // A block owns a row: it writes the zeros and, after the barrier, the stored values over them
 // while the row is still in cache.
-__global__ void expand_sparse_kernel(cv_matrix matrix, int64_t first_column, cv_standardization how,
+static __global__ void expand_sparse_kernel(cv_matrix matrix, int64_t first_column, cv_standardization how,
                                      cv_matrix block) {
     int64_t row = blockIdx.x;
     int64_t out = row * block.columns - first_column;
@@ -139,7 +137,7 @@ __global__ void expand_sparse_kernel(cv_matrix matrix, int64_t first_column, cv_
                  cv_standardize(how, row, columns[at], cv_value_at(&matrix, at)));
 }
 
-void expand(cv_backend *backend, const cv_matrix *matrix, int64_t first_column,
+static void expand(cv_backend *backend, const cv_matrix *matrix, int64_t first_column,
             cv_standardization how, const cv_matrix *block) {
     int threads = static_cast<int>(cv_min(cv_round_up(block->columns / 4 + 1, WARP), BLOCK));
     if (matrix->row_offsets)
@@ -149,8 +147,6 @@ void expand(cv_backend *backend, const cv_matrix *matrix, int64_t first_column,
         launch(backend, expand_dense_kernel, thread_each(backend, block->rows * block->columns),
                *matrix, first_column, how, *block);
 }
-
-} // namespace
 
 void matrix_operations(cv_operations *operations) {
     operations->digest = digest;

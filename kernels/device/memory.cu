@@ -2,11 +2,9 @@
 // cost more than copying it.
 #include "kernels/device/context.cuh"
 
-namespace {
-
 constexpr size_t SLOT_BYTES = size_t{8} << 20;
 
-void *allocate(cv_backend *backend, size_t bytes) {
+static void *allocate(cv_backend *backend, size_t bytes) {
     void *memory = nullptr;
     bool done = cuda_ok(backend, cudaMallocAsync(&memory, bytes, gpu_of(backend)->stream));
     if (!done)
@@ -14,29 +12,29 @@ void *allocate(cv_backend *backend, size_t bytes) {
     return done ? memory : nullptr;
 }
 
-void release(cv_backend *backend, void *memory) {
+static void release(cv_backend *backend, void *memory) {
     cuda_ok(backend, cudaFreeAsync(memory, gpu_of(backend)->stream));
 }
 
-int64_t free_bytes(cv_backend *backend) {
+static int64_t free_bytes(cv_backend *backend) {
     return gpu_of(backend)->free_at_start - backend->allocated_bytes;
 }
 
-char *slot_memory(const gpu_backend *gpu, int slot) {
+static char *slot_memory(const gpu_backend *gpu, int slot) {
     return gpu->staging + slot * SLOT_BYTES;
 }
 
-size_t chunk_bytes(size_t offset, size_t bytes) {
+static size_t chunk_bytes(size_t offset, size_t bytes) {
     return bytes - offset < SLOT_BYTES ? bytes - offset : SLOT_BYTES;
 }
 
-void start_copy(cv_backend *backend, cudaStream_t stream, void *to, const void *from, size_t bytes,
+static void start_copy(cv_backend *backend, cudaStream_t stream, void *to, const void *from, size_t bytes,
                 int slot) {
     cuda_ok(backend, cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream));
     cuda_ok(backend, cudaEventRecord(gpu_of(backend)->slot_done[slot], stream));
 }
 
-void upload_on(cv_backend *backend, cudaStream_t stream, void *to, const void *host, size_t bytes) {
+static void upload_on(cv_backend *backend, cudaStream_t stream, void *to, const void *host, size_t bytes) {
     gpu_backend *gpu = gpu_of(backend);
     for (size_t offset = 0; offset < bytes; offset += SLOT_BYTES) {
         int slot = gpu->next_slot = (gpu->next_slot + 1) % STAGING_SLOTS;
@@ -50,16 +48,16 @@ void upload_on(cv_backend *backend, cudaStream_t stream, void *to, const void *h
     }
 }
 
-void upload(cv_backend *backend, void *to, const void *host, size_t bytes) {
+static void upload(cv_backend *backend, void *to, const void *host, size_t bytes) {
     upload_on(backend, gpu_of(backend)->stream, to, host, bytes);
 }
 
-void upload_overlapped(cv_backend *backend, void *to, const void *host, size_t bytes) {
+static void upload_overlapped(cv_backend *backend, void *to, const void *host, size_t bytes) {
     upload_on(backend, gpu_of(backend)->upload_stream, to, host, bytes);
 }
 
 // Each stream waits for what the other has been given so far.
-void join_uploads(cv_backend *backend) {
+static void join_uploads(cv_backend *backend) {
     gpu_backend *gpu = gpu_of(backend);
     if (!gpu->upload_stream) {
         cuda_ok(backend, cudaStreamCreateWithFlags(&gpu->upload_stream, cudaStreamNonBlocking));
@@ -74,7 +72,7 @@ void join_uploads(cv_backend *backend) {
 }
 
 // The device fills the slots ahead while the host empties the oldest.
-void download(cv_backend *backend, void *host, const void *from, size_t bytes) {
+static void download(cv_backend *backend, void *host, const void *from, size_t bytes) {
     gpu_backend *gpu = gpu_of(backend);
     size_t asked = 0;
     for (size_t offset = 0; offset < bytes; offset += SLOT_BYTES) {
@@ -92,22 +90,20 @@ void download(cv_backend *backend, void *host, const void *from, size_t bytes) {
     }
 }
 
-void copy(cv_backend *backend, void *to, const void *from, size_t bytes) {
+static void copy(cv_backend *backend, void *to, const void *from, size_t bytes) {
     cuda_ok(backend,
             cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, gpu_of(backend)->stream));
 }
 
-void fill(cv_backend *backend, void *to, int byte, size_t bytes) {
+static void fill(cv_backend *backend, void *to, int byte, size_t bytes) {
     cuda_ok(backend, cudaMemsetAsync(to, byte, bytes, gpu_of(backend)->stream));
 }
 
-void finish(cv_backend *backend) {
+static void finish(cv_backend *backend) {
     if (gpu_of(backend)->upload_stream)
         cuda_ok(backend, cudaStreamSynchronize(gpu_of(backend)->upload_stream));
     cuda_ok(backend, cudaStreamSynchronize(gpu_of(backend)->stream));
 }
-
-} // namespace
 
 bool open_staging(gpu_backend *gpu) {
     for (cudaEvent_t &event : gpu->slot_done)

@@ -4,9 +4,7 @@
 
 #include "kernels/device/context.cuh"
 
-namespace {
-
-void sort_pairs(cv_backend *backend, uint64_t *keys, uint64_t *values, int64_t count, int bits) {
+static void sort_pairs(cv_backend *backend, uint64_t *keys, uint64_t *values, int64_t count, int bits) {
     scratch_span scratch(backend);
     cub::DoubleBuffer<uint64_t> both_keys(keys, scratch.take<uint64_t>(count));
     cub::DoubleBuffer<uint64_t> both_values(values, scratch.take<uint64_t>(count));
@@ -21,7 +19,7 @@ void sort_pairs(cv_backend *backend, uint64_t *keys, uint64_t *values, int64_t c
 }
 
 // CUDA 12's scan counts in 32 bits. Each part starts at the last one's total.
-void accumulate(cv_backend *backend, int64_t *offsets, int64_t count) {
+static void accumulate(cv_backend *backend, int64_t *offsets, int64_t count) {
     constexpr int64_t PART = 1 << 30;
     CV_RUN(backend, fill, offsets, 0, sizeof *offsets);
     for (int64_t first = 0; first < count; first += PART)
@@ -31,8 +29,6 @@ void accumulate(cv_backend *backend, int64_t *offsets, int64_t count) {
                                                  gpu_of(backend)->stream);
         });
 }
-
-} // namespace
 
 void sorting_operations(cv_operations *operations) {
     operations->sort_pairs = sort_pairs;

@@ -1,10 +1,8 @@
 // Transposing: a dense matrix by tiles, and a sparse one with cuSPARSE.
 #include "kernels/device/libraries.cuh"
 
-namespace {
-
 // A block transposes one 32 x 32 tile in shared memory, so that reads and writes run along rows.
-__global__ void transpose_dense_kernel(cv_matrix matrix, cv_matrix transposed) {
+static __global__ void transpose_dense_kernel(cv_matrix matrix, cv_matrix transposed) {
     __shared__ double tile[WARP][WARP + 1];
     int64_t across = cv_divide_up(matrix.columns, WARP);
     int64_t first_row = blockIdx.x / across * WARP;
@@ -21,13 +19,13 @@ __global__ void transpose_dense_kernel(cv_matrix matrix, cv_matrix transposed) {
 }
 
 template <typename From, typename To>
-__global__ void rebase_offsets_kernel(const From *from, int64_t count, To *to) {
+static __global__ void rebase_offsets_kernel(const From *from, int64_t count, To *to) {
     EACH_THREAD (at, count)
         to[at] = static_cast<To>(from[at] - from[0]);
 }
 
 // cuSPARSE counts in 32 bits, from zero.
-void transpose_sparse(cv_backend *backend, const cv_matrix *matrix, int64_t start,
+static void transpose_sparse(cv_backend *backend, const cv_matrix *matrix, int64_t start,
                       const cv_matrix *transposed) {
     int rows = static_cast<int>(matrix->rows);
     int columns = static_cast<int>(matrix->columns);
@@ -57,7 +55,7 @@ void transpose_sparse(cv_backend *backend, const cv_matrix *matrix, int64_t star
            column_offsets, columns + 1, transposed->row_offsets);
 }
 
-void transpose(cv_backend *backend, const cv_matrix *matrix, cv_matrix *transposed) {
+static void transpose(cv_backend *backend, const cv_matrix *matrix, cv_matrix *transposed) {
     int64_t start = 0;
     int64_t end = matrix->stored;
     if (matrix->row_offsets) {
@@ -79,8 +77,6 @@ void transpose(cv_backend *backend, const cv_matrix *matrix, cv_matrix *transpos
         static_cast<int32_t *>(cv_alloc(backend, end - start, sizeof(int32_t)));
     transpose_sparse(backend, matrix, start, transposed);
 }
-
-} // namespace
 
 void transpose_operations(cv_operations *operations) {
     operations->transpose = transpose;

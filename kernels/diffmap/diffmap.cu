@@ -3,11 +3,9 @@
 
 #include "methods/diffmap/operations.h"
 
-namespace {
-
 CV_DIFFMAP_ITEMS(CV_ITEM_KERNEL)
 
-__global__ void weigh_lines_kernel(int64_t count, cv_kernel_tile job) {
+static __global__ void weigh_lines_kernel(int64_t count, cv_kernel_tile job) {
     EACH_THREAD (item, count * job.columns) {
         int64_t row = job.first_row + item / job.columns;
         int64_t column = item % job.columns;
@@ -18,10 +16,8 @@ __global__ void weigh_lines_kernel(int64_t count, cv_kernel_tile job) {
     }
 }
 
-void weigh_lines(cv_backend *backend, int64_t count, const cv_kernel_tile *job) {
+static void weigh_lines(cv_backend *backend, int64_t count, const cv_kernel_tile *job) {
     launch(backend, weigh_lines_kernel, thread_each(backend, count * job->columns), count, *job);
 }
-
-} // namespace
 
 const cv_diffmap_operations cv_diffmap_cuda = {CV_DIFFMAP_ITEMS(CV_ITEM_ENTRY) weigh_lines};

@@ -2,10 +2,8 @@
 #include "kernels/device/context.cuh"
 #include "methods/filter/operations.h"
 
-namespace {
-
 // A warp owns a row.
-__global__ void tally_kernel(cv_matrix matrix, cv_row_tally tally) {
+static __global__ void tally_kernel(cv_matrix matrix, cv_row_tally tally) {
     EACH_WARP (row, matrix.rows) {
         cv_tally own = {};
         int64_t start = cv_row_start(&matrix, row);
@@ -19,13 +17,13 @@ __global__ void tally_kernel(cv_matrix matrix, cv_row_tally tally) {
     }
 }
 
-void tally_rows(cv_backend *backend, const cv_matrix *matrix, cv_row_tally tally) {
+static void tally_rows(cv_backend *backend, const cv_matrix *matrix, cv_row_tally tally) {
     launch(backend, tally_kernel, warp_each(backend, matrix->rows), *matrix, tally);
 }
 
 // A warp owns a row. A block counts the first `shared_columns` in shared memory, between a barrier
 // that clears them and one before they are added to the totals.
-__global__ void __launch_bounds__(1024)
+static __global__ void __launch_bounds__(1024)
     count_detected_kernel(cv_matrix matrix, cv_selection selection, int shared_columns,
                           int32_t *counts) {
     extern __shared__ int32_t shared_counts[];
@@ -49,7 +47,7 @@ __global__ void __launch_bounds__(1024)
             atomicAdd(&counts[column], shared_counts[column]);
 }
 
-void count_detected(cv_backend *backend, const cv_matrix *matrix, cv_selection selection,
+static void count_detected(cv_backend *backend, const cv_matrix *matrix, cv_selection selection,
                     int32_t *counts) {
     const gpu_backend *gpu = gpu_of(backend);
     int64_t shared_columns =
@@ -59,7 +57,5 @@ void count_detected(cv_backend *backend, const cv_matrix *matrix, cv_selection s
            {dim3(static_cast<unsigned>(blocks)), 1024, shared_columns * sizeof *counts}, *matrix,
            selection, static_cast<int>(shared_columns), counts);
 }
-
-} // namespace
 
 const cv_filter_operations cv_filter_cuda = {tally_rows, count_detected};

@@ -2,11 +2,9 @@
 #include "kernels/shared/ranking/pairs.cuh"
 #include "methods/kmeans/operations.h"
 
-namespace {
-
 // A lane owns a row, and ranks it against the reference that `partner` names.
 template <typename Partner, typename Use>
-__device__ void each_pair(const cv_search &search, Partner partner, Use use) {
+static __device__ void each_pair(const cv_search &search, Partner partner, Use use) {
     __shared__ pair_tile tiles[PAIR_WARPS];
     int64_t rows = search.queries.rows;
     EACH_WARP (group, cv_divide_up(rows, WARP)) {
@@ -18,7 +16,7 @@ __device__ void each_pair(const cv_search &search, Partner partner, Use use) {
     }
 }
 
-__global__ void draw_kernel(cv_search search, int64_t first, uint64_t key, float *log_squares,
+static __global__ void draw_kernel(cv_search search, int64_t first, uint64_t key, float *log_squares,
                             uint64_t *draw) {
     uint64_t least = UINT64_MAX;
     each_pair(
@@ -31,22 +29,20 @@ __global__ void draw_kernel(cv_search search, int64_t first, uint64_t key, float
         atomicMin(atomic_word(draw), least);
 }
 
-void draw_center(cv_backend *backend, const cv_search *search, int64_t first, uint64_t key,
+static void draw_center(cv_backend *backend, const cv_search *search, int64_t first, uint64_t key,
                  float *log_squares, uint64_t *draw) {
     launch(backend, draw_kernel, pair_each(backend, search->queries.rows), *search, first, key,
            log_squares, draw);
 }
 
-__global__ void squares_kernel(cv_search search, double *squares) {
+static __global__ void squares_kernel(cv_search search, double *squares) {
     each_pair(
         search, [&](int row) { return search.index[row]; },
         [&](int row, cv_neighbour pair) { squares[row] = cv_squared_distance(pair); });
 }
 
-void assigned_squares(cv_backend *backend, const cv_search *search, double *squares) {
+static void assigned_squares(cv_backend *backend, const cv_search *search, double *squares) {
     launch(backend, squares_kernel, pair_each(backend, search->queries.rows), *search, squares);
 }
-
-} // namespace
 
 const cv_kmeans_operations cv_kmeans_cuda = {draw_center, assigned_squares};

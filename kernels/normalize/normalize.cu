@@ -2,10 +2,8 @@
 #include "kernels/device/context.cuh"
 #include "methods/normalize/operations.h"
 
-namespace {
-
 // A warp owns a row.
-__global__ void normalize_kernel(cv_matrix matrix, cv_normalization how, double *values) {
+static __global__ void normalize_kernel(cv_matrix matrix, cv_normalization how, double *values) {
     EACH_WARP (row, matrix.rows) {
         int64_t start = cv_row_start(&matrix, row);
         int64_t end = cv_row_start(&matrix, row + 1);
@@ -15,10 +13,8 @@ __global__ void normalize_kernel(cv_matrix matrix, cv_normalization how, double 
     }
 }
 
-void normalize(cv_backend *backend, const cv_matrix *matrix, cv_normalization how, double *values) {
+static void normalize(cv_backend *backend, const cv_matrix *matrix, cv_normalization how, double *values) {
     launch(backend, normalize_kernel, warp_each(backend, matrix->rows), *matrix, how, values);
 }
-
-} // namespace
 
 const cv_normalize_operations cv_normalize_cuda = {normalize};

@@ -3,8 +3,6 @@
 
 #include "methods/tsne/operations.h"
 
-namespace {
-
 CV_TSNE_ITEMS(CV_ITEM_KERNEL)
 
 // A thread owns a segment and a warp a slice, whose edges it reads in whole cache lines. They are
@@ -13,7 +11,7 @@ CV_TSNE_ITEMS(CV_ITEM_KERNEL)
 constexpr int GAPS_IN_FLIGHT = 8;
 
 template <bool IS_3D>
-__global__ void pull_kernel(int64_t segments, cv_attraction job) {
+static __global__ void pull_kernel(int64_t segments, cv_attraction job) {
     const int64_t segment = thread_index();
     if (segment >= segments)
         return;
@@ -36,7 +34,7 @@ __global__ void pull_kernel(int64_t segments, cv_attraction job) {
     cv_put_vector(job.pulls, segment, IS_3D, sum);
 }
 
-void pull(cv_backend *backend, int64_t segments, const cv_attraction *job) {
+static void pull(cv_backend *backend, int64_t segments, const cv_attraction *job) {
     launch(backend, job->is_3d ? pull_kernel<true> : pull_kernel<false>,
            {dim3(static_cast<unsigned>(cv_divide_up(segments, BLOCK)))}, segments, *job);
 }
@@ -47,7 +45,7 @@ constexpr int WALK_THREADS = 128;
 static_assert(CV_PACKET == WARP);
 
 template <bool IS_3D>
-__global__ void repel_kernel(int64_t packets, cv_layout_tree tree) {
+static __global__ void repel_kernel(int64_t packets, cv_layout_tree tree) {
     const int64_t point = thread_index();
     if (point / CV_PACKET >= packets)
         return;
@@ -71,12 +69,10 @@ __global__ void repel_kernel(int64_t packets, cv_layout_tree tree) {
     cv_put_repulsion(&tree, point, push, kernel_sum);
 }
 
-void repel(cv_backend *backend, int64_t packets, const cv_layout_tree *tree) {
+static void repel(cv_backend *backend, int64_t packets, const cv_layout_tree *tree) {
     const auto blocks = static_cast<unsigned>(cv_divide_up(packets * CV_PACKET, WALK_THREADS));
     launch(backend, tree->axes == 3 ? repel_kernel<true> : repel_kernel<false>,
            {dim3(blocks), WALK_THREADS}, packets, *tree);
 }
-
-} // namespace
 
 const cv_tsne_operations cv_tsne_cuda = {CV_TSNE_ITEMS(CV_ITEM_ENTRY) pull, repel};

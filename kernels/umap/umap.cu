@@ -3,10 +3,6 @@
 
 #include "methods/umap/operations.h"
 
-namespace {
-
 CV_UMAP_ITEMS(CV_ITEM_KERNEL)
-
-} // namespace
 
 const cv_umap_operations cv_umap_cuda = {CV_UMAP_ITEMS(CV_ITEM_ENTRY)};

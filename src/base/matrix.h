@@ -57,6 +57,11 @@ int64_t cv_row_holding(const cv_matrix *matrix, int64_t entry);
  * sorted; the result's are, and repeated columns stay adjacent in their original order. */
 cv_status cv_matrix_transpose(const cv_matrix *matrix, cv_matrix *transposed, cv_error *error);
 
+/* The same for `stored` entries whose rows are listed in `entry_rows` instead of
+ * `row_offsets`. Each row of the result keeps its entries in their original order. */
+cv_status cv_entries_transpose(const cv_matrix *entries, const int32_t *entry_rows,
+                               cv_matrix *transposed, cv_error *error);
+
 /* A dense float64 matrix over existing memory. */
 static inline cv_matrix cv_dense(double *values, int64_t rows, int64_t columns) {
     cv_matrix matrix = {rows, columns, rows * columns, CV_FLOAT64, NULL, NULL, NULL, NULL};

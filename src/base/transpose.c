@@ -1,7 +1,7 @@
 /* Transposes on the host. The sparse one is a stable counting sort by column, so its result does
  * not depend on the threads. With many columns a direct scatter would miss the cache on every
  * entry: entries go first to a bucket of adjacent columns, and each bucket is then sorted alone. */
-#include "base/transpose.h"
+#include "base/matrix.h"
 
 #include <omp.h>
 #include <stdlib.h>

@@ -39,6 +39,3 @@ cv_backend *cv_cpu_open(void);
 static inline bool cv_ok(const cv_backend *backend) {
     return backend->error.status == CV_OK;
 }
-
-/* Waits for the work so far, and then reports progress to the listener, if there is one. */
-void cv_progress(cv_backend *backend, const char *work, double share);

@@ -10,9 +10,8 @@
 #include "device/algebra.h"
 #include "device/arithmetic.h"
 #include "device/backend.h"
-#include "device/moments.h"
+#include "device/summaries.h"
 #include "device/selection.h"
-#include "device/value_summary.h"
 
 typedef struct cv_operations {
     bool shares_host_memory;
@@ -98,4 +97,12 @@ static inline void cv_subtract_product(cv_backend *backend, cv_product product) 
     product.alpha = -1;
     product.beta = 1;
     cv_multiply(backend, product);
+}
+
+/* Waits for the work so far, and then reports progress to the listener, if there is one. */
+static inline void cv_progress(cv_backend *backend, const char *work, double share) {
+    if (!backend->listen)
+        return;
+    backend->operations->finish(backend);
+    backend->listen(backend->listener, work, fmin(fmax(share, 0), 1));
 }

@@ -56,9 +56,6 @@ int64_t cv_count_stored(cv_pass *pass);
 /* Downloads the sparse block's row offsets, plus `start`. */
 void cv_fetch_offsets(const cv_pass *pass, int64_t start, int64_t *offsets);
 
-/* pass_fetch.c: uploads the next `count` rows, before any step, and returns the filled buffer. */
-cv_matrix cv_fetch_block(cv_pass *pass, int64_t count, cv_matrix buffer);
-
 /* pass_ranks.c: these combine what the ranks found in a pass, so that all have the same. They do
  * nothing unless it was shared. */
 

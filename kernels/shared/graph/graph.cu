@@ -3,13 +3,11 @@
 
 #include "methods/shared/graph/operations.h"
 
-namespace {
-
 CV_GRAPH_ITEMS(CV_ITEM_KERNEL)
 
 // A block keeps its own counts in shared memory, since most values have the same first digit. The
 // barriers separate clearing, counting and adding to the global counts.
-__global__ void count_digits_kernel(int64_t count, cv_digit_count job) {
+static __global__ void count_digits_kernel(int64_t count, cv_digit_count job) {
     __shared__ unsigned counts[CV_DIGITS];
     for (unsigned digit = threadIdx.x; digit < CV_DIGITS; digit += blockDim.x)
         counts[digit] = 0;
@@ -23,11 +21,9 @@ __global__ void count_digits_kernel(int64_t count, cv_digit_count job) {
             cv_atomic_add(job.counts + digit, counts[digit]);
 }
 
-void count_digits(cv_backend *backend, int64_t count, const cv_digit_count *job) {
+static void count_digits(cv_backend *backend, int64_t count, const cv_digit_count *job) {
     int64_t blocks = cv_min(cv_divide_up(count, CV_DIGITS), 2 * gpu_of(backend)->multiprocessors);
     launch(backend, count_digits_kernel, {dim3(static_cast<unsigned>(blocks)), 1024}, count, *job);
 }
-
-} // namespace
 
 const cv_graph_operations cv_graph_cuda = {CV_GRAPH_ITEMS(CV_ITEM_ENTRY) count_digits};

@@ -2,21 +2,19 @@
 #include "kernels/device/context.cuh"
 #include "methods/shared/lloyd/operations.h"
 
-namespace {
-
-__global__ void gather_kernel(cv_matrix matrix, const uint64_t *ids, int64_t count, double *rows) {
+static __global__ void gather_kernel(cv_matrix matrix, const uint64_t *ids, int64_t count, double *rows) {
     EACH_THREAD (at, count * matrix.columns)
         rows[at] = cv_dense_at(&matrix, static_cast<uint32_t>(ids[at / matrix.columns]),
                                at % matrix.columns);
 }
 
-void gather_rows(cv_backend *backend, const cv_matrix *matrix, const uint64_t *ids, int64_t count,
+static void gather_rows(cv_backend *backend, const cv_matrix *matrix, const uint64_t *ids, int64_t count,
                  double *rows) {
     launch(backend, gather_kernel, thread_each(backend, count * matrix->columns), *matrix, ids,
            count, rows);
 }
 
-__device__ void add_integer(int64_t *total, int64_t amount) {
+static __device__ void add_integer(int64_t *total, int64_t amount) {
     atomicAdd(atomic_word(total), static_cast<unsigned long long>(amount));
 }
 
@@ -25,7 +23,7 @@ constexpr int TALLIED_CLUSTERS = 1024;
 // A warp looks at 32 labels, and then its lanes share the columns of the rows that moved. Sizes
 // lie in a few cache lines that every block would queue for, so a block first tallies its changes
 // in shared memory, between two barriers.
-__global__ void move_kernel(cv_matrix matrix, const int32_t *labels, cv_cluster_sums sums) {
+static __global__ void move_kernel(cv_matrix matrix, const int32_t *labels, cv_cluster_sums sums) {
     __shared__ int tallies[TALLIED_CLUSTERS];
     int columns = static_cast<int>(matrix.columns);
     int tallied = static_cast<int>(cv_min(sums.clusters, TALLIED_CLUSTERS));
@@ -74,7 +72,7 @@ __global__ void move_kernel(cv_matrix matrix, const int32_t *labels, cv_cluster_
             add_integer(&sums.sizes[cluster], tallies[cluster]);
 }
 
-void move_rows(cv_backend *backend, const cv_matrix *matrix, const int32_t *labels,
+static void move_rows(cv_backend *backend, const cv_matrix *matrix, const int32_t *labels,
                const cv_cluster_sums *sums) {
     int64_t resident_threads = int64_t{2048} * gpu_of(backend)->multiprocessors;
     launch(backend, move_kernel, thread_each(backend, cv_min(matrix->rows, resident_threads)),
@@ -82,7 +80,7 @@ void move_rows(cv_backend *backend, const cv_matrix *matrix, const int32_t *labe
 }
 
 // Changes are not negative, so their bits order as they do.
-__global__ void update_kernel(cv_cluster_sums sums, bool mean, double *out, double *change) {
+static __global__ void update_kernel(cv_cluster_sums sums, bool mean, double *out, double *change) {
     double largest = 0;
     EACH_THREAD (entry, sums.clusters * sums.columns)
         largest = fmax(largest, cv_update_cluster(&sums, entry, mean, out));
@@ -91,12 +89,10 @@ __global__ void update_kernel(cv_cluster_sums sums, bool mean, double *out, doub
         atomicMax(atomic_word(change), cv_bits(largest));
 }
 
-void update_clusters(cv_backend *backend, const cv_cluster_sums *sums, bool mean, double *out,
+static void update_clusters(cv_backend *backend, const cv_cluster_sums *sums, bool mean, double *out,
                      double *change) {
     launch(backend, update_kernel, thread_each(backend, sums->clusters * sums->columns), *sums,
            mean, out, change);
 }
-
-} // namespace
 
 const cv_lloyd_operations cv_lloyd_cuda = {gather_rows, move_rows, update_clusters};

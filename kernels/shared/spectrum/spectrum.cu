@@ -3,10 +3,6 @@
 
 #include "methods/shared/spectrum/operations.h"
 
-namespace {
-
 CV_SPECTRUM_ITEMS(CV_ITEM_KERNEL)
-
-} // namespace
 
 const cv_spectrum_operations cv_spectrum_cuda = {CV_SPECTRUM_ITEMS(CV_ITEM_ENTRY)};

@@ -3,7 +3,6 @@
 #include "cli/mpi/watch.h"
 #include "cli/signals.h"
 #include "device/mpi/library.h"
-#include "device/mpi/team.h"
 
 static cv_team *team;
 

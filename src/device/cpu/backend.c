@@ -59,8 +59,6 @@ cv_backend *cv_cpu_open(void) {
                                       .finish = finish};
     cv_cpu_matrix_operations(&cpu->operations);
     cv_cpu_algebra_operations(&cpu->operations);
-    cv_cpu_factor_operations(&cpu->operations);
-    cv_cpu_selection_operations(&cpu->operations);
     cv_cpu_sorting_operations(&cpu->operations);
     cpu->backend =
         (cv_backend){.operations = &cpu->operations, .device = "cpu", .name = "openblas"};

@@ -21,8 +21,6 @@ static inline bool cv_worth_threads(int64_t values) {
 /* Each file of this folder fills its part of the table. */
 void cv_cpu_matrix_operations(cv_operations *operations);
 void cv_cpu_algebra_operations(cv_operations *operations);
-void cv_cpu_factor_operations(cv_operations *operations);
-void cv_cpu_selection_operations(cv_operations *operations);
 void cv_cpu_sorting_operations(cv_operations *operations);
 
 /* Scratch with `count` elements for each thread, and a thread's part of it. */

@@ -7,6 +7,7 @@
 #include <stdbool.h>
 
 #include "base/status.h"
+#include "device/team.h"
 
 #define MPI_FUNCTIONS(FUNCTION)                                                                    \
     FUNCTION(Init_thread)                                                                          \
@@ -62,3 +63,6 @@ bool has_completed(MPI_Request *request, MPI_Status *status, cv_error *error);
 /* Waits until the request is complete, a call fails or cv_seconds() passes the deadline. MPI's own
  * waits spin; this one sleeps for a small share of the time that it has waited. */
 void wait_idly(MPI_Request *request, double deadline, cv_error *error);
+
+/* team.c: starts MPI and returns the team of all its ranks; NULL on failure. Call it once. */
+cv_team *cv_mpi_team(cv_error *error);

@@ -1,11 +1,9 @@
 /* The broadcast. A rank that has failed takes no further part in one: it goes on to leave the job,
  * which ends the ranks that wait for it. */
-#include "device/mpi/team.h"
+#include "device/mpi/library.h"
 
 #include <math.h>
 #include <sched.h>
-
-#include "device/mpi/library.h"
 
 enum {
     CHUNK_BYTES = 1 << 30 /* MPI counts in int */

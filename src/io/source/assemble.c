@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "base/transpose.h"
+#include "base/matrix.h"
 
 enum {
     GRAIN = 1 << 16, /* entries below which a loop stays on one thread */

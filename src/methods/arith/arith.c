@@ -1,8 +1,7 @@
 /* Element-wise arithmetic with a number, or with a matrix that broadcasts. */
 #include "methods/arith/operations.h"
-#include "methods/shared/matrix/dense.h"
+#include "methods/shared/matrix/matrix.h"
 #include "methods/shared/matrix/name_matching.h"
-#include "methods/shared/matrix/selection.h"
 
 static const cv_option options[] = {
     [CV_ADD] = {"--add", CV_OPTION_OPERAND, "NUMBER|FILE", NULL, "add this"},

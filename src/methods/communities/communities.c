@@ -2,10 +2,8 @@
  * Leiden (Traag, Waltman and van Eck, 2019). Both also move vertices on the way back down the
  * levels (Rotta and Noack, 2011), and end by splitting what is not connected. docs/communities.md
  * lists the other departures. */
-#include "methods/communities/levels.h"
-#include "methods/communities/moving.h"
-#include "methods/shared/graph/edges.h"
-#include "methods/shared/graph/memory_needs.h"
+#include "methods/communities/communities.h"
+#include "methods/shared/graph/neighbour_graph.h"
 
 enum {
     RESOLUTION,

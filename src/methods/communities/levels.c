@@ -1,4 +1,5 @@
-#include "methods/communities/levels.h"
+/* Makes the levels of a graph, and renumbers labels. */
+#include "methods/communities/communities.h"
 
 #include "methods/shared/graph/sums.h"
 

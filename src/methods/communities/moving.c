@@ -1,8 +1,7 @@
 /* The papers move one vertex at a time. Here a round of vertices moves at once, so the real change
  * in modularity is measured after each sweep, and a sweep that loses is undone. */
-#include "methods/communities/moving.h"
+#include "methods/communities/communities.h"
 
-#include "methods/communities/levels.h"
 #include "methods/shared/graph/sums.h"
 
 enum {

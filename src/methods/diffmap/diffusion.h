@@ -3,6 +3,7 @@
 
 #include "methods/diffmap/operations.h"
 #include "methods/shared/ranking/metric.h"
+#include "methods/stage/rerun.h"
 
 typedef struct {
     int64_t dimensions; /* the caller sets the fields up to `vectors` */
@@ -38,3 +39,5 @@ void cv_solve_full_kernel(cv_step *step, bool cosine, cv_diffusion *map);
 
 /* A lower bound on the memory that it takes, besides the rows and the map. */
 double cv_full_kernel_bytes(int64_t rows, int64_t dimensions);
+
+bool cv_diffmap_is_equivalent(const cv_rerun *rerun, const cv_array *fresh);

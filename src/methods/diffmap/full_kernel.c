@@ -4,7 +4,7 @@
 #include "methods/shared/graph/components.h"
 #include "methods/shared/graph/median.h"
 #include "methods/shared/lanczos/lanczos.h"
-#include "methods/shared/matrix/transpose.h"
+#include "methods/shared/matrix/matrix.h"
 
 enum {
     FEWEST_TILES = 8,

@@ -1,6 +1,5 @@
 /* The distance between every pair of rows, with the same bits that knn reports. */
-#include "methods/shared/matrix/dense.h"
-#include "methods/shared/matrix/summaries.h"
+#include "methods/shared/matrix/matrix.h"
 #include "methods/shared/ranking/metric.h"
 
 enum {

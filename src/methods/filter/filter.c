@@ -4,7 +4,7 @@
 
 #include "methods/filter/operations.h"
 #include "methods/shared/matrix/name_matching.h"
-#include "methods/shared/matrix/selection.h"
+#include "methods/shared/matrix/matrix.h"
 #include "methods/stage/model.h"
 
 enum {

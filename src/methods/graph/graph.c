@@ -1,6 +1,5 @@
 /* The undirected graph of a self-search. */
-#include "methods/shared/graph/edges.h"
-#include "methods/shared/graph/memory_needs.h"
+#include "methods/shared/graph/neighbour_graph.h"
 
 enum {
     WEIGHTING,

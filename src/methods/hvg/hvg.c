@@ -2,7 +2,7 @@
  * column's log dispersion is standardized among the columns of similar mean. */
 #include <stdlib.h>
 
-#include "methods/shared/matrix/selection.h"
+#include "methods/shared/matrix/matrix.h"
 #include "methods/stage/model.h"
 #include "methods/stage/uns.h"
 

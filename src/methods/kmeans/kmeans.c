@@ -2,7 +2,7 @@
  * 2007). */
 #include "methods/kmeans/operations.h"
 #include "methods/shared/lloyd/lloyd.h"
-#include "methods/shared/matrix/dense.h"
+#include "methods/shared/matrix/matrix.h"
 #include "methods/shared/matrix/name_matching.h"
 #include "methods/stage/model.h"
 

@@ -1,7 +1,6 @@
 /* Exact nearest neighbours, and labels voted on by them. */
-#include "methods/knn/blocks.h"
+#include "methods/knn/knn.h"
 #include "methods/knn/operations.h"
-#include "methods/knn/ties.h"
 #include "methods/shared/matrix/name_matching.h"
 #include "methods/shared/ranking/metric.h"
 

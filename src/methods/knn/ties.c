@@ -1,4 +1,5 @@
-#include "methods/knn/ties.h"
+/* For verify: neighbours at one distance may come in another order. */
+#include "methods/knn/knn.h"
 
 static bool is_repeated(const int32_t *neighbours, int64_t k, int64_t rank) {
     for (int64_t other = 0; other < k; other++)

@@ -1,10 +1,8 @@
 /* Matrix products. The result is dense; a large sparse operand never is. */
 #include "device/block_tree.h"
 #include "methods/matmul/operations.h"
-#include "methods/shared/matrix/dense.h"
+#include "methods/shared/matrix/matrix.h"
 #include "methods/shared/matrix/name_matching.h"
-#include "methods/shared/matrix/summaries.h"
-#include "methods/shared/matrix/transpose.h"
 
 enum {
     WITH,

@@ -2,8 +2,7 @@
 #include <stdio.h>
 
 #include "methods/normalize/operations.h"
-#include "methods/shared/matrix/dense.h"
-#include "methods/shared/matrix/summaries.h"
+#include "methods/shared/matrix/matrix.h"
 #include "methods/stage/model.h"
 
 enum {

@@ -1,8 +1,7 @@
 /* Singular vectors from the Gram matrix of the shorter side, built from dense blocks. */
 #include "device/block_tree.h"
-#include "methods/pca/solvers.h"
-#include "methods/shared/matrix/dense.h"
-#include "methods/shared/matrix/transpose.h"
+#include "methods/pca/pca.h"
+#include "methods/shared/matrix/matrix.h"
 
 enum {
     BLOCKS_PER_REPORT = 8

@@ -6,9 +6,8 @@
  * round. */
 #include <float.h>
 
-#include "methods/pca/replay.h"
-#include "methods/pca/standardize.h"
-#include "methods/shared/matrix/transpose.h"
+#include "methods/pca/pca.h"
+#include "methods/shared/matrix/matrix.h"
 #include "methods/shared/ties/ties.h"
 #include "methods/stage/uns.h"
 

@@ -1,7 +1,7 @@
-#include "methods/pca/replay.h"
+/* Replays an earlier pca on new rows. */
+#include "methods/pca/pca.h"
 
-#include "methods/pca/standardize.h"
-#include "methods/shared/matrix/summaries.h"
+#include "methods/shared/matrix/matrix.h"
 
 typedef struct {
     const cv_array *rotation;

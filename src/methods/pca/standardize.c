@@ -1,4 +1,5 @@
-#include "methods/pca/standardize.h"
+/* The centre and scale of each column, and the scores that follow from them. */
+#include "methods/pca/pca.h"
 
 static int order_of(double size) {
     return size > 0 ? (int)cv_max(ilogb(size), -1000) : 0;

@@ -1,6 +1,5 @@
 /* Sums and means. */
-#include "methods/shared/matrix/dense.h"
-#include "methods/shared/matrix/summaries.h"
+#include "methods/shared/matrix/matrix.h"
 
 enum {
     MARGIN,

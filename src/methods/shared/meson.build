@@ -1,10 +1,10 @@
-subdir('graph')
-subdir('lanczos')
-subdir('lloyd')
-subdir('matrix')
-subdir('ranking')
-subdir('screen')
-subdir('search')
-subdir('self_test')
-subdir('spectrum')
-subdir('ties')
+sources += files('graph/components.c', 'graph/connectivities.c', 'graph/cpu.c', 'graph/median.c',
+  'graph/neighbour_graph.c', 'lanczos/cpu.c', 'lanczos/lanczos.c', 'lloyd/cpu.c', 'lloyd/lloyd.c',
+  'matrix/dense.c', 'matrix/name_matching.c', 'matrix/selection.c', 'matrix/summaries.c',
+  'matrix/transpose.c', 'ranking/cpu.c', 'ranking/metric.c', 'screen/cpu.c', 'screen/workspace.c',
+  'search/cpu.c', 'search/neighbours.c', 'self_test/self_test.c', 'spectrum/cpu.c',
+  'spectrum/ritz.c', 'spectrum/spectrum.c', 'ties/ties.c')
+kernel_sources += ['shared/graph/graph.cu', 'shared/lanczos/lanczos.cu', 'shared/lloyd/lloyd.cu',
+  'shared/ranking/ranking.cu', 'shared/screen/lists.cu', 'shared/screen/nearest.cu',
+  'shared/screen/packing.cu', 'shared/screen/refine.cu', 'shared/screen/scan.cu',
+  'shared/search/search.cu', 'shared/spectrum/spectrum.cu']

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "methods/shared/matrix/name_matching.h"
-#include "methods/shared/matrix/selection.h"
+#include "methods/shared/matrix/matrix.h"
 #include "methods/stage/model.h"
 
 enum {

@@ -1,7 +1,5 @@
 /* The singular value decomposition of the whole matrix, without centring. */
-#include "methods/shared/matrix/dense.h"
-#include "methods/shared/matrix/summaries.h"
-#include "methods/shared/matrix/transpose.h"
+#include "methods/shared/matrix/matrix.h"
 #include "methods/shared/ties/ties.h"
 #include "methods/svd/operations.h"
 

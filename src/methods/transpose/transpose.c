@@ -1,5 +1,5 @@
 /* Swaps the rows and the columns. */
-#include "methods/shared/matrix/transpose.h"
+#include "methods/shared/matrix/matrix.h"
 
 #include "methods/stage/step.h"
 

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "methods/shared/lloyd/lloyd.h"
-#include "methods/shared/matrix/dense.h"
+#include "methods/shared/matrix/matrix.h"
 #include "methods/shared/spectrum/spectrum.h"
 
 enum {

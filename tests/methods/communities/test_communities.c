@@ -3,8 +3,7 @@
 #include <stdio.h>
 
 #include "device/transfer.h"
-#include "methods/communities/levels.h"
-#include "methods/communities/moving.h"
+#include "methods/communities/communities.h"
 #include "support/methods/harness.h"
 
 enum {

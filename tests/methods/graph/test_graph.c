@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "methods/shared/graph/components.h"
-#include "methods/shared/graph/edges.h"
+#include "methods/shared/graph/neighbour_graph.h"
 #include "methods/shared/graph/median.h"
 #include "support/methods/direct_graph.h"
 

@@ -1,6 +1,6 @@
 /* transpose against a direct loop. */
 #include "device/transfer.h"
-#include "methods/shared/matrix/transpose.h"
+#include "methods/shared/matrix/matrix.h"
 #include "support/methods/harness.h"
 
 static void transposes_agree_whole_and_in_parts(void **state) {

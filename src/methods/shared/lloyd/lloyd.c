@@ -1,7 +1,6 @@
 #include "methods/shared/lloyd/lloyd.h"
 
-#include "methods/shared/matrix/dense.h"
-#include "methods/shared/matrix/summaries.h"
+#include "methods/shared/matrix/matrix.h"
 
 enum {
     TIE_CAPACITY = 16, /* centres that may be in doubt for one row before it is searched directly */

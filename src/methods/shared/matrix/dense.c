@@ -1,4 +1,5 @@
-#include "methods/shared/matrix/dense.h"
+/* Dense copies of a matrix. */
+#include "methods/shared/matrix/matrix.h"
 
 #include <inttypes.h>
 

@@ -1,4 +1,5 @@
-#include "methods/shared/matrix/selection.h"
+/* Selecting rows and columns. */
+#include "methods/shared/matrix/matrix.h"
 
 cv_choice cv_new_choice(cv_backend *backend, int64_t most) {
     return (cv_choice){.places = cv_host_scratch(backend, most, sizeof(int32_t))};

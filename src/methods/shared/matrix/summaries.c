@@ -1,4 +1,5 @@
-#include "methods/shared/matrix/summaries.h"
+/* Summaries of a matrix's values. */
+#include "methods/shared/matrix/matrix.h"
 
 #include "device/block_tree.h"
 

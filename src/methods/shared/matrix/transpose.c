@@ -1,6 +1,5 @@
-#include "methods/shared/matrix/transpose.h"
-
-#include "methods/shared/matrix/selection.h"
+/* Transposing a resident matrix. */
+#include "methods/shared/matrix/matrix.h"
 
 /* Transposes some neighbouring columns into their rows of `transposed`, from entry `first` on. */
 static void transpose_part(cv_backend *backend, const cv_matrix *matrix, cv_choice columns,

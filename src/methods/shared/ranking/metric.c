@@ -1,8 +1,7 @@
 #include "methods/shared/ranking/metric.h"
 
-#include "methods/shared/matrix/dense.h"
+#include "methods/shared/matrix/matrix.h"
 #include "methods/shared/matrix/name_matching.h"
-#include "methods/shared/matrix/summaries.h"
 
 static cv_matrix unit_rows(cv_backend *backend, const cv_matrix *matrix, const cv_axis *rows,
                            int64_t first, const char *owner) {

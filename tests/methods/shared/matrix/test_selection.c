@@ -1,6 +1,6 @@
 /* Selecting rows and columns, against a direct loop. */
 #include "device/transfer.h"
-#include "methods/shared/matrix/selection.h"
+#include "methods/shared/matrix/matrix.h"
 #include "support/methods/harness.h"
 
 static cv_matrix select_directly(const cv_matrix *dense, cv_choice rows, cv_choice columns) {

@@ -1,7 +1,8 @@
-/* The search of a matrix that is not resident. */
+/* What knn's files share. */
 #pragma once
 
 #include "methods/shared/search/neighbours.h"
+#include "methods/stage/rerun.h"
 #include "methods/stage/step.h"
 
 /* `search` gives k, `skip_self` and `cosine`. For a lazy matrix its `index` and `distance` are on
@@ -14,5 +15,7 @@ typedef struct {
     double *shares;
 } cv_block_search;
 
-/* The effort is this rank's, over all pairs of blocks. */
+/* Searches a lazy matrix. The effort is this rank's, over all pairs of blocks. */
 cv_search_effort cv_search_in_blocks(cv_step *step, const cv_block_search *job);
+
+bool cv_knn_is_equivalent(const cv_rerun *rerun, const cv_array *array);

@@ -1,7 +1,9 @@
-/* Makes the levels of a graph, and renumbers labels: resident arrays with one for each vertex. */
+/* The steps of Louvain and Leiden. Labels are resident arrays with one for each vertex. */
 #pragma once
 
 #include "methods/communities/operations.h"
+
+/* levels.c: making the levels of a graph, and renumbering labels. */
 
 /* The graph with integer weights, in scratch; its total is 0 if the graph has no weight. A positive
  * weight becomes `least` or more. */
@@ -22,3 +24,17 @@ int64_t cv_split_unconnected(cv_backend *backend, const cv_level *level, int32_t
 /* Renumbers the `count` labels by falling size; equal sizes keep their order. */
 void cv_order_by_size(cv_backend *backend, int64_t vertices, int64_t count, int32_t *labels,
                       int32_t *sizes);
+
+/* moving.c: labels have no gaps, before or after, and their count is returned. */
+
+/* Moves vertices for as long as modularity rises, within `most_sweeps`. */
+int64_t cv_move_locally(cv_backend *backend, const cv_level *level, double resolution, uint64_t key,
+                        int most_sweeps, int32_t *labels);
+
+/* Divides each community into connected groups. */
+int64_t cv_refine(cv_backend *backend, const cv_level *level, double resolution, double randomness,
+                  uint64_t key, const int32_t *labels, int32_t *groups);
+
+/* The labels' modularity, on the first level only: it must have no self-loops. */
+double cv_modularity(cv_backend *backend, const cv_level *level, double resolution,
+                     int32_t *labels);

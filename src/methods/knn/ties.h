@@ -1,6 +1,0 @@
-/* For verify: neighbours at one distance may come in another order. */
-#pragma once
-
-#include "methods/stage/rerun.h"
-
-bool cv_knn_is_equivalent(const cv_rerun *rerun, const cv_array *array);

@@ -1,0 +1,135 @@
+#include "methods/shared/graph/neighbour_graph.h"
+
+#include "methods/shared/graph/median.h"
+#include "methods/shared/graph/operations.h"
+#include "methods/shared/matrix/matrix.h"
+#include "methods/shared/matrix/memory_need.h"
+#include "methods/shared/search/neighbours.h"
+
+enum {
+    DEFAULT_NEIGHBOURS = 15,
+    LISTED_LINK_BYTES = sizeof(int32_t) + sizeof(double),
+    /* The link's weight, and for each direction a key and a weight, which sorting holds twice. */
+    SORTED_LINK_BYTES = 9 * sizeof(uint64_t),
+};
+
+bool cv_inherit_cosine(cv_step *step, int metric) {
+    if (metric >= 0 && step->values[metric].given)
+        return step->values[metric].choice == 1;
+    const bool cosine = step->cache && step->cache->neighbours.cosine;
+    if (metric >= 0)
+        cv_resolve(step, metric, (cv_value){.choice = cosine});
+    return cosine;
+}
+
+int64_t cv_default_k(int64_t rows, int64_t earlier_k) {
+    return earlier_k ? earlier_k : cv_max(cv_min(DEFAULT_NEIGHBOURS, rows - 1), 1);
+}
+
+static void search_rows(cv_step *step, const cv_neighbours *lists) {
+    CV_SCRATCH_SCOPE(step->backend);
+    cv_search search = {.k = lists->k,
+                        .skip_self = true,
+                        .cosine = lists->cosine,
+                        .index = lists->index,
+                        .distance = lists->distance};
+    cv_prepare_search(step, NULL, &search);
+    if (cv_ok(step->backend))
+        cv_find_neighbours(step->backend, &search);
+}
+
+cv_neighbours cv_neighbours_for(cv_step *step, int64_t k, int metric) {
+    cv_backend *backend = step->backend;
+    const int64_t rows = step->rows.count;
+    const cv_neighbours earlier = step->cache ? step->cache->neighbours : (cv_neighbours){0};
+    if (rows < 2)
+        cv_fail(
+            &backend->error, CV_BAD_INPUT,
+            "the matrix has 1 row, which has no neighbours; check whether it needs --transpose");
+    k = k ? k : cv_default_k(rows, earlier.k);
+    cv_neighbours lists = {rows, k, cv_inherit_cosine(step, metric), earlier.index,
+                           earlier.distance};
+    const bool suffices = earlier.k >= k && earlier.cosine == lists.cosine;
+    if (!suffices || earlier.k > k) {
+        lists.index = cv_scratch(backend, rows * k, sizeof *lists.index);
+        lists.distance = cv_scratch(backend, rows * k, sizeof *lists.distance);
+    }
+    if (!suffices)
+        search_rows(step, &lists);
+    else if (earlier.k > k)
+        CV_RUN_IN(backend, graph, shorten_lists, rows * k, &((cv_shortening){earlier, lists}));
+    cv_add_text(step, "search", suffices ? "reused" : "own");
+    cv_add_count(step, "k", (double)k);
+
+    const cv_matrix distances = cv_dense(lists.distance, rows, k);
+    const uint64_t infinite = cv_first_non_finite(backend, &distances);
+    if (infinite != CV_NOT_FOUND)
+        cv_fail(&backend->error, CV_BAD_INPUT,
+                "a distance from %s overflows float64; scale the input down",
+                cv_row_place(step, (int64_t)infinite / k).text);
+    return lists;
+}
+
+cv_matrix cv_symmetrize(cv_backend *backend, const cv_neighbours *lists, const double *weights,
+                        cv_link_rule rule) {
+    const int64_t rows = lists->rows;
+    CV_SCRATCH_SCOPE(backend);
+    cv_symmetrizing job = {*lists, weights, rule, cv_bits_for(rows), .count = 2 * rows * lists->k};
+    job.keys = cv_scratch(backend, job.count, sizeof *job.keys);
+    job.weight_bits = cv_scratch(backend, job.count, sizeof *job.weight_bits);
+    CV_RUN_IN(backend, graph, list_links, job.count, &job);
+    CV_RUN(backend, sort_pairs, job.keys, job.weight_bits, job.count, 2 * job.column_bits);
+    job.places = cv_scratch(backend, job.count + 1, sizeof *job.places);
+    CV_RUN_IN(backend, graph, mark_entries, job.count, &job);
+    CV_RUN(backend, accumulate, job.places, job.count);
+    job.graph =
+        (cv_matrix){rows, rows, .row_offsets = cv_alloc(backend, rows + 1, sizeof(int64_t))};
+    CV_RUN_IN(backend, graph, find_row_starts, rows + 1, &job);
+    cv_allocate_entries(backend, &job.graph);
+    CV_RUN_IN(backend, graph, fill_entries, job.count, &job);
+    return job.graph;
+}
+
+static void add_distances(void *source, const cv_median_pass *pass) {
+    const cv_neighbours *lists = source;
+    cv_add_to_median(pass, lists->distance, lists->rows * lists->k);
+}
+
+cv_matrix cv_weighted_graph(cv_step *step, int metric, cv_weighting weighting, double *sigma,
+                            cv_link_rule rule) {
+    cv_backend *backend = step->backend;
+    CV_SCRATCH_SCOPE(backend);
+    cv_neighbours lists = cv_neighbours_for(step, 0, metric);
+    const int64_t links = lists.rows * lists.k;
+    if (weighting == CV_WEIGHT_GAUSSIAN && *sigma == 0)
+        *sigma = cv_positive_median(backend, add_distances, &lists);
+    cv_weighing job = {lists.distance, weighting, *sigma,
+                       cv_scratch(backend, links, sizeof(double))};
+    CV_RUN_IN(backend, graph, weigh_distances, links, &job);
+    return cv_symmetrize(backend, &lists, job.weights, rule);
+}
+
+cv_memory_need cv_dense_rows_need(const cv_forecast *forecast, bool cosine) {
+    const size_t value_bytes = cv_type_size(forecast->type) + cosine * sizeof(double);
+    return (cv_memory_need){(double)forecast->rows * (double)forecast->columns *
+                                (double)value_bytes,
+                            "the dense copy of the rows", "put pca before it"};
+}
+
+cv_memory_need cv_graph_need(const cv_forecast *forecast, int64_t k, bool cosine, double held,
+                             const char *remedy) {
+    const double rows = (double)forecast->rows;
+    k = k ? k : cv_default_k(forecast->rows, forecast->k);
+    if (k >= forecast->rows || forecast->k >= forecast->rows)
+        return (cv_memory_need){0};
+    const bool searches = forecast->k < k || forecast->cosine != cosine;
+    held +=
+        rows * LISTED_LINK_BYTES * (double)(k + (searches || forecast->k > k ? forecast->k : 0));
+    if (forecast->k * LISTED_LINK_BYTES > k * SORTED_LINK_BYTES)
+        remedy = "move knn after it";
+    const cv_memory_need sorting = {held + rows * (double)k * SORTED_LINK_BYTES,
+                                    "the graph of neighbours", remedy};
+    cv_memory_need search = cv_dense_rows_need(forecast, cosine);
+    search.bytes += held;
+    return searches ? cv_greater_need(sorting, search) : sorting;
+}

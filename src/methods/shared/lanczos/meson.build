@@ -1,2 +1,0 @@
-sources += files('cpu.c', 'lanczos.c')
-kernel_sources += 'shared/lanczos/lanczos.cu'

@@ -1,2 +1,0 @@
-sources += files('cpu.c', 'lloyd.c')
-kernel_sources += 'shared/lloyd/lloyd.cu'

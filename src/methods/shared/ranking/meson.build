@@ -1,2 +1,0 @@
-sources += files('cpu.c', 'metric.c')
-kernel_sources += 'shared/ranking/ranking.cu'

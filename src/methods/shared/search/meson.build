@@ -1,2 +1,0 @@
-sources += files('cpu.c', 'neighbours.c')
-kernel_sources += 'shared/search/search.cu'

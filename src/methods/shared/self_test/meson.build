@@ -1,1 +1,0 @@
-sources += files('self_test.c')

@@ -1,2 +1,0 @@
-sources += files('cpu.c', 'ritz.c', 'spectrum.c')
-kernel_sources += ['shared/spectrum/spectrum.cu']
