@@ -7,7 +7,8 @@ constexpr int SMALLEST_SYRK = 768;
 
 // A cv_product on values of type T. cuBLAS is column-major, so the operands change places.
 template <typename T, typename Gemm>
-static void call_gemm(cv_backend *backend, cublasHandle_t handle, Gemm gemm, const cv_product &product) {
+static void call_gemm(cv_backend *backend, cublasHandle_t handle, Gemm gemm,
+                      const cv_product &product) {
     int rows = static_cast<int>(product.rows);
     int columns = static_cast<int>(product.columns);
     int inner = static_cast<int>(product.inner);
@@ -32,7 +33,7 @@ static void multiply(cv_backend *backend, const cv_product *product) {
 
 template <typename T, typename Gemm, typename Syrk>
 static void call_gram(cv_backend *backend, cublasHandle_t handle, Gemm gemm, Syrk syrk,
-               const cv_matrix *block, bool of_rows, T *out) {
+                      const cv_matrix *block, bool of_rows, T *out) {
     cv_product product = cv_gram_product(block, of_rows, out);
     int side = static_cast<int>(product.rows);
     const T one = 1;
@@ -81,14 +82,14 @@ static void add(cv_backend *backend, double *total, const double *part, int64_t 
 }
 
 // Copies the last `count` of `total` lines, last first.
-static __global__ void reverse_kernel(const double *from, int64_t total, int64_t count, int64_t length,
-                               double *to) {
+static __global__ void reverse_kernel(const double *from, int64_t total, int64_t count,
+                                      int64_t length, double *to) {
     EACH_THREAD (at, count * length)
         to[at] = from[(total - 1 - at / length) * length + at % length];
 }
 
-static void eigen(cv_backend *backend, double *matrix, int64_t size, int64_t wanted, double *host_values,
-           double *vectors) {
+static void eigen(cv_backend *backend, double *matrix, int64_t size, int64_t wanted,
+                  double *host_values, double *vectors) {
     int order = static_cast<int>(size);
     int room = 0;
     int failure = 0;
@@ -140,7 +141,8 @@ static void orthonormalize(cv_backend *backend, double *vectors, int64_t count, 
 }
 
 // A warp owns a vector.
-static __global__ void fix_signs_kernel(double *vectors, int64_t count, int64_t length, double *signs) {
+static __global__ void fix_signs_kernel(double *vectors, int64_t count, int64_t length,
+                                        double *signs) {
     EACH_WARP (item, count) {
         double *vector = vectors + item * length;
         double largest = 0;
@@ -159,7 +161,8 @@ static __global__ void fix_signs_kernel(double *vectors, int64_t count, int64_t 
     }
 }
 
-static void fix_signs(cv_backend *backend, double *vectors, int64_t count, int64_t length, double *signs) {
+static void fix_signs(cv_backend *backend, double *vectors, int64_t count, int64_t length,
+                      double *signs) {
     launch(backend, fix_signs_kernel, warp_each(backend, count), vectors, count, length, signs);
 }
 

@@ -2,8 +2,6 @@
 #pragma once
 
 #include <cuda_runtime.h>
-#include <math.h>
-#include <string.h>
 
 extern "C" {
 #include "device/cuda.h"

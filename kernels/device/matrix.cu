@@ -3,7 +3,8 @@
 
 // Threads stride over the words; integer addition makes the order irrelevant.
 template <typename Word>
-static __global__ void digest_kernel(const Word *words, int64_t first, int64_t count, uint64_t *total) {
+static __global__ void digest_kernel(const Word *words, int64_t first, int64_t count,
+                                     uint64_t *total) {
     uint64_t sum = 0;
     EACH_THREAD (position, count)
         sum += cv_digest_term(words[position], first + position);
@@ -12,8 +13,8 @@ static __global__ void digest_kernel(const Word *words, int64_t first, int64_t c
         atomicAdd(atomic_word(total), sum);
 }
 
-static void digest(cv_backend *backend, const void *words, int64_t first, int64_t count, size_t size,
-            uint64_t *total) {
+static void digest(cv_backend *backend, const void *words, int64_t first, int64_t count,
+                   size_t size, uint64_t *total) {
     launch_shape shape = thread_each(backend, count);
     if (size == sizeof(uint64_t))
         launch(backend, digest_kernel<uint64_t>, shape, static_cast<const uint64_t *>(words), first,
@@ -80,7 +81,7 @@ static void row_sums(cv_backend *backend, const cv_matrix *matrix, double *sums)
 
 // A warp owns a row.
 static __global__ void operate_kernel(cv_matrix matrix, cv_operator kind, cv_matrix operand,
-                               double *values) {
+                                      double *values) {
     EACH_WARP (row, matrix.rows) {
         int64_t end = matrix.row_offsets[row + 1];
         for (int64_t at = matrix.row_offsets[row] + lane_index(); at < end; at += WARP)
@@ -90,7 +91,7 @@ static __global__ void operate_kernel(cv_matrix matrix, cv_operator kind, cv_mat
 }
 
 static __global__ void operate_dense_kernel(cv_matrix matrix, cv_operator kind, cv_matrix operand,
-                                     double *values) {
+                                            double *values) {
     EACH_THREAD (at, matrix.stored)
         values[at] =
             cv_operate(kind, cv_value_at(&matrix, at),
@@ -98,7 +99,7 @@ static __global__ void operate_dense_kernel(cv_matrix matrix, cv_operator kind, 
 }
 
 static void operate(cv_backend *backend, const cv_matrix *matrix, cv_operator kind,
-             const cv_matrix *operand, double *values) {
+                    const cv_matrix *operand, double *values) {
     if (matrix->row_offsets)
         launch(backend, operate_kernel, warp_each(backend, matrix->rows), *matrix, kind, *operand,
                values);
@@ -107,8 +108,8 @@ static void operate(cv_backend *backend, const cv_matrix *matrix, cv_operator ki
                *operand, values);
 }
 
-static __global__ void expand_dense_kernel(cv_matrix matrix, int64_t first_column, cv_standardization how,
-                                    cv_matrix block) {
+static __global__ void expand_dense_kernel(cv_matrix matrix, int64_t first_column,
+                                           cv_standardization how, cv_matrix block) {
     EACH_THREAD (at, block.rows * block.columns) {
         int64_t row = at / block.columns;
         int64_t column = first_column + at % block.columns;
@@ -119,8 +120,8 @@ static __global__ void expand_dense_kernel(cv_matrix matrix, int64_t first_colum
 
 // A block owns a row: it writes the zeros and, after the barrier, the stored values over them
 // while the row is still in cache.
-static __global__ void expand_sparse_kernel(cv_matrix matrix, int64_t first_column, cv_standardization how,
-                                     cv_matrix block) {
+static __global__ void expand_sparse_kernel(cv_matrix matrix, int64_t first_column,
+                                            cv_standardization how, cv_matrix block) {
     int64_t row = blockIdx.x;
     int64_t out = row * block.columns - first_column;
     int64_t end_column = first_column + block.columns;
@@ -138,7 +139,7 @@ static __global__ void expand_sparse_kernel(cv_matrix matrix, int64_t first_colu
 }
 
 static void expand(cv_backend *backend, const cv_matrix *matrix, int64_t first_column,
-            cv_standardization how, const cv_matrix *block) {
+                   cv_standardization how, const cv_matrix *block) {
     int threads = static_cast<int>(cv_min(cv_round_up(block->columns / 4 + 1, WARP), BLOCK));
     if (matrix->row_offsets)
         launch(backend, expand_sparse_kernel, {dim3(static_cast<unsigned>(matrix->rows)), threads},

@@ -28,13 +28,14 @@ static size_t chunk_bytes(size_t offset, size_t bytes) {
     return bytes - offset < SLOT_BYTES ? bytes - offset : SLOT_BYTES;
 }
 
-static void start_copy(cv_backend *backend, cudaStream_t stream, void *to, const void *from, size_t bytes,
-                int slot) {
+static void start_copy(cv_backend *backend, cudaStream_t stream, void *to, const void *from,
+                       size_t bytes, int slot) {
     cuda_ok(backend, cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream));
     cuda_ok(backend, cudaEventRecord(gpu_of(backend)->slot_done[slot], stream));
 }
 
-static void upload_on(cv_backend *backend, cudaStream_t stream, void *to, const void *host, size_t bytes) {
+static void upload_on(cv_backend *backend, cudaStream_t stream, void *to, const void *host,
+                      size_t bytes) {
     gpu_backend *gpu = gpu_of(backend);
     for (size_t offset = 0; offset < bytes; offset += SLOT_BYTES) {
         int slot = gpu->next_slot = (gpu->next_slot + 1) % STAGING_SLOTS;

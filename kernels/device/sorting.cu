@@ -4,7 +4,8 @@
 
 #include "kernels/device/context.cuh"
 
-static void sort_pairs(cv_backend *backend, uint64_t *keys, uint64_t *values, int64_t count, int bits) {
+static void sort_pairs(cv_backend *backend, uint64_t *keys, uint64_t *values, int64_t count,
+                       int bits) {
     scratch_span scratch(backend);
     cub::DoubleBuffer<uint64_t> both_keys(keys, scratch.take<uint64_t>(count));
     cub::DoubleBuffer<uint64_t> both_values(values, scratch.take<uint64_t>(count));

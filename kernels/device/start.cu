@@ -122,9 +122,9 @@ bool start_gpu(gpu_backend *gpu, cv_cuda_report *report) {
 
 void fill_table(gpu_backend *gpu) {
     gpu->operations.close = close_backend;
-    for (auto fill : {memory_operations, matrix_operations, projection_operations,
-                      transpose_operations, algebra_operations,
-                      moment_operations, selection_operations, sorting_operations})
+    for (auto fill :
+         {memory_operations, matrix_operations, projection_operations, transpose_operations,
+          algebra_operations, moment_operations, selection_operations, sorting_operations})
         fill(&gpu->operations);
     gpu->backend.operations = &gpu->operations;
     gpu->backend.is_cuda = true;

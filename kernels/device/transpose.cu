@@ -26,7 +26,7 @@ static __global__ void rebase_offsets_kernel(const From *from, int64_t count, To
 
 // cuSPARSE counts in 32 bits, from zero.
 static void transpose_sparse(cv_backend *backend, const cv_matrix *matrix, int64_t start,
-                      const cv_matrix *transposed) {
+                             const cv_matrix *transposed) {
     int rows = static_cast<int>(matrix->rows);
     int columns = static_cast<int>(matrix->columns);
     int stored = static_cast<int>(transposed->stored);

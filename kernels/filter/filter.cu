@@ -48,7 +48,7 @@ static __global__ void __launch_bounds__(1024)
 }
 
 static void count_detected(cv_backend *backend, const cv_matrix *matrix, cv_selection selection,
-                    int32_t *counts) {
+                           int32_t *counts) {
     const gpu_backend *gpu = gpu_of(backend);
     int64_t shared_columns =
         cv_min(matrix->columns, static_cast<int64_t>(gpu->most_shared_bytes / sizeof *counts));

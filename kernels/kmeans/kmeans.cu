@@ -16,8 +16,8 @@ static __device__ void each_pair(const cv_search &search, Partner partner, Use u
     }
 }
 
-static __global__ void draw_kernel(cv_search search, int64_t first, uint64_t key, float *log_squares,
-                            uint64_t *draw) {
+static __global__ void draw_kernel(cv_search search, int64_t first, uint64_t key,
+                                   float *log_squares, uint64_t *draw) {
     uint64_t least = UINT64_MAX;
     each_pair(
         search, [](int) { return 0; },
@@ -30,7 +30,7 @@ static __global__ void draw_kernel(cv_search search, int64_t first, uint64_t key
 }
 
 static void draw_center(cv_backend *backend, const cv_search *search, int64_t first, uint64_t key,
-                 float *log_squares, uint64_t *draw) {
+                        float *log_squares, uint64_t *draw) {
     launch(backend, draw_kernel, pair_each(backend, search->queries.rows), *search, first, key,
            log_squares, draw);
 }

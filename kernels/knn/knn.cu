@@ -12,13 +12,13 @@ static void merge_found(cv_backend *backend, const cv_search *found, cv_best_so_
 }
 
 static __global__ void vote_kernel(cv_search search, const int32_t *labels, int32_t *winners,
-                            double *shares) {
+                                   double *shares) {
     EACH_THREAD (query, search.queries.rows)
         winners[query] = cv_vote(&search, query, labels, &shares[query]);
 }
 
-static void vote(cv_backend *backend, const cv_search *search, const int32_t *labels, int32_t *winners,
-          double *shares) {
+static void vote(cv_backend *backend, const cv_search *search, const int32_t *labels,
+                 int32_t *winners, double *shares) {
     launch(backend, vote_kernel, thread_each(backend, search->queries.rows), *search, labels,
            winners, shares);
 }

@@ -13,7 +13,8 @@ static __global__ void normalize_kernel(cv_matrix matrix, cv_normalization how, 
     }
 }
 
-static void normalize(cv_backend *backend, const cv_matrix *matrix, cv_normalization how, double *values) {
+static void normalize(cv_backend *backend, const cv_matrix *matrix, cv_normalization how,
+                      double *values) {
     launch(backend, normalize_kernel, warp_each(backend, matrix->rows), *matrix, how, values);
 }
 

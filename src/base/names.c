@@ -1,7 +1,6 @@
 #include "base/names.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 cv_status cv_grow(void *block_address, int64_t *room, int64_t count, size_t size, cv_error *error) {
     if (count <= *room)

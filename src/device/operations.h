@@ -10,8 +10,8 @@
 #include "device/algebra.h"
 #include "device/arithmetic.h"
 #include "device/backend.h"
-#include "device/summaries.h"
 #include "device/selection.h"
+#include "device/summaries.h"
 
 typedef struct cv_operations {
     bool shares_host_memory;

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "base/matrix.h"
-#include "base/scalars.h"
 
 /* A value v of column j counts as (v - center[j]) * weight[j]; either array may be NULL. */
 typedef struct {

@@ -7,7 +7,8 @@ static __global__ void noise_kernel(double *values, int64_t count, double amplit
         values[at] += amplitude * (2 * cv_uniform(key, static_cast<uint64_t>(at)) - 1);
 }
 
-static void add_noise(cv_backend *backend, double *values, int64_t count, double amplitude, uint64_t key) {
+static void add_noise(cv_backend *backend, double *values, int64_t count, double amplitude,
+                      uint64_t key) {
     launch(backend, noise_kernel, thread_each(backend, count), values, count, amplitude, key);
 }
 

@@ -2,14 +2,15 @@
 #include "kernels/device/context.cuh"
 #include "methods/shared/lloyd/operations.h"
 
-static __global__ void gather_kernel(cv_matrix matrix, const uint64_t *ids, int64_t count, double *rows) {
+static __global__ void gather_kernel(cv_matrix matrix, const uint64_t *ids, int64_t count,
+                                     double *rows) {
     EACH_THREAD (at, count * matrix.columns)
         rows[at] = cv_dense_at(&matrix, static_cast<uint32_t>(ids[at / matrix.columns]),
                                at % matrix.columns);
 }
 
-static void gather_rows(cv_backend *backend, const cv_matrix *matrix, const uint64_t *ids, int64_t count,
-                 double *rows) {
+static void gather_rows(cv_backend *backend, const cv_matrix *matrix, const uint64_t *ids,
+                        int64_t count, double *rows) {
     launch(backend, gather_kernel, thread_each(backend, count * matrix->columns), *matrix, ids,
            count, rows);
 }
@@ -73,7 +74,7 @@ static __global__ void move_kernel(cv_matrix matrix, const int32_t *labels, cv_c
 }
 
 static void move_rows(cv_backend *backend, const cv_matrix *matrix, const int32_t *labels,
-               const cv_cluster_sums *sums) {
+                      const cv_cluster_sums *sums) {
     int64_t resident_threads = int64_t{2048} * gpu_of(backend)->multiprocessors;
     launch(backend, move_kernel, thread_each(backend, cv_min(matrix->rows, resident_threads)),
            *matrix, labels, *sums);
@@ -89,8 +90,8 @@ static __global__ void update_kernel(cv_cluster_sums sums, bool mean, double *ou
         atomicMax(atomic_word(change), cv_bits(largest));
 }
 
-static void update_clusters(cv_backend *backend, const cv_cluster_sums *sums, bool mean, double *out,
-                     double *change) {
+static void update_clusters(cv_backend *backend, const cv_cluster_sums *sums, bool mean,
+                            double *out, double *change) {
     launch(backend, update_kernel, thread_each(backend, sums->clusters * sums->columns), *sums,
            mean, out, change);
 }

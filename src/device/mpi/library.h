@@ -6,7 +6,6 @@
 #include <pthread.h>
 #include <stdbool.h>
 
-#include "base/status.h"
 #include "device/team.h"
 
 #define MPI_FUNCTIONS(FUNCTION)                                                                    \

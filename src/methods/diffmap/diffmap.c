@@ -1,7 +1,7 @@
 /* Diffusion maps (Coifman and Lafon, 2006), without density correction. */
 #include "methods/diffmap/diffusion.h"
-#include "methods/shared/graph/neighbour_graph.h"
 #include "methods/shared/graph/embedding.h"
+#include "methods/shared/graph/neighbour_graph.h"
 #include "methods/shared/matrix/memory_need.h"
 #include "methods/shared/spectrum/spectrum.h"
 #include "methods/stage/uns.h"

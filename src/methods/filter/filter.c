@@ -3,8 +3,8 @@
 #include <strings.h>
 
 #include "methods/filter/operations.h"
-#include "methods/shared/matrix/name_matching.h"
 #include "methods/shared/matrix/matrix.h"
+#include "methods/shared/matrix/name_matching.h"
 #include "methods/stage/model.h"
 
 enum {

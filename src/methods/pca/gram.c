@@ -1,7 +1,6 @@
 /* Singular vectors from the Gram matrix of the shorter side, built from dense blocks. */
 #include "device/block_tree.h"
 #include "methods/pca/pca.h"
-#include "methods/shared/matrix/matrix.h"
 
 enum {
     BLOCKS_PER_REPORT = 8

@@ -1,7 +1,6 @@
 /* Multiplies blocks of vectors by Z'Z, for matrices too large both ways for a Gram matrix. */
 #include "device/block_tree.h"
 #include "methods/pca/pca.h"
-#include "methods/shared/matrix/matrix.h"
 
 enum {
     FEWEST_SPARSE_ROWS = 1 << 10,

@@ -7,7 +7,6 @@
 #include <float.h>
 
 #include "methods/pca/pca.h"
-#include "methods/shared/matrix/matrix.h"
 #include "methods/shared/ties/ties.h"
 #include "methods/stage/uns.h"
 

@@ -1,8 +1,6 @@
 /* Replays an earlier pca on new rows. */
 #include "methods/pca/pca.h"
 
-#include "methods/shared/matrix/matrix.h"
-
 typedef struct {
     const cv_array *rotation;
     const cv_array *center;

@@ -1,6 +1,6 @@
 /* New rows through the steps of an earlier result. Each of its stages says how it is replayed. */
-#include "methods/shared/matrix/name_matching.h"
 #include "methods/shared/matrix/matrix.h"
+#include "methods/shared/matrix/name_matching.h"
 #include "methods/stage/history.h"
 #include "methods/stage/model.h"
 

@@ -2,8 +2,8 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-#include "methods/shared/matrix/name_matching.h"
 #include "methods/shared/matrix/matrix.h"
+#include "methods/shared/matrix/name_matching.h"
 #include "methods/stage/model.h"
 
 enum {

@@ -1,8 +1,6 @@
 /* Swaps the rows and the columns. */
 #include "methods/shared/matrix/matrix.h"
 
-#include "methods/stage/step.h"
-
 static const cv_option options[] = {{0}};
 
 static void run(cv_step *step) {

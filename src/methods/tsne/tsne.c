@@ -1,8 +1,8 @@
 /* t-SNE (van der Maaten and Hinton, 2008) with the sparse affinities of van der Maaten (2014) and
  * the learning rate of Belkina et al. (2019). The schedule is Rtsne's, and as there the gradient
  * lacks its factor 4. docs/tsne.md lists the departures. */
-#include "methods/shared/graph/neighbour_graph.h"
 #include "methods/shared/graph/embedding.h"
+#include "methods/shared/graph/neighbour_graph.h"
 #include "methods/shared/graph/sums.h"
 #include "methods/tsne/forces.h"
 

@@ -1,7 +1,7 @@
 /* UMAP (McInnes, Healy and Melville, 2018), with uwot's defaults. In an epoch a row sees the others
  * stand still, so the order of rows cannot matter. docs/umap.md lists the departures. */
-#include "methods/shared/graph/neighbour_graph.h"
 #include "methods/shared/graph/embedding.h"
+#include "methods/shared/graph/neighbour_graph.h"
 #include "methods/shared/graph/sums.h"
 #include "methods/umap/spectral_start.h"
 

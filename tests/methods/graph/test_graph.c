@@ -3,8 +3,8 @@
 #include <stdio.h>
 
 #include "methods/shared/graph/components.h"
-#include "methods/shared/graph/neighbour_graph.h"
 #include "methods/shared/graph/median.h"
+#include "methods/shared/graph/neighbour_graph.h"
 #include "support/methods/direct_graph.h"
 
 static void exp_and_log_match_the_c_library(void **state) {

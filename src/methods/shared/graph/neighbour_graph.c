@@ -1,9 +1,7 @@
 #include "methods/shared/graph/neighbour_graph.h"
 
 #include "methods/shared/graph/median.h"
-#include "methods/shared/graph/operations.h"
 #include "methods/shared/matrix/matrix.h"
-#include "methods/shared/matrix/memory_need.h"
 #include "methods/shared/search/neighbours.h"
 
 enum {

@@ -4,7 +4,6 @@
 
 #include "methods/shared/graph/operations.h"
 #include "methods/shared/ranking/metric.h"
-#include "methods/stage/stage.h"
 
 #define CV_INHERITED_METRIC_OPTION                                                                 \
     { "--metric", CV_OPTION_CHOICE, "euclidean|cosine", NULL, "by default knn's, or euclidean" }

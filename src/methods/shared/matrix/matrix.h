@@ -1,8 +1,6 @@
 /* What stages do to a whole matrix, resident or lazy. */
 #pragma once
 
-#include "device/backend.h"
-#include "device/pass.h"
 #include "methods/shared/matrix/memory_need.h"
 
 /* dense.c: making room for dense matrices, and making them from sparse or lazy ones. */

@@ -394,6 +394,5 @@ static int64_t packed_width(int64_t columns) {
 }
 
 const cv_screen_operations cv_screen_cpu = {
-    sizeof(float), 0x1p-24,      packed_width, fit_scaling, pack, copy_queries,
-    nearest,       cell_margins, cell_gaps,    open_lists,         scan,        tighten,
-    refine};
+    sizeof(float), 0x1p-24,   packed_width, fit_scaling, pack,    copy_queries, nearest,
+    cell_margins,  cell_gaps, open_lists,   scan,        tighten, refine};
