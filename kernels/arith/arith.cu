@@ -9,7 +9,7 @@ static __global__ void unite_kernel(cv_matrix first, cv_matrix second, cv_matrix
 
 static void unite(cv_backend *backend, const cv_matrix *first, const cv_matrix *second,
                   const cv_matrix *united) {
-    launch(backend, unite_kernel, thread_each(backend, first->rows), *first, *second, *united);
+    launch(backend, unite_kernel, thread_each(first->rows), *first, *second, *united);
     if (!united->values)
         CV_RUN(backend, accumulate, united->row_offsets, united->rows);
 }

@@ -1,7 +1,6 @@
 // A round of Leiden's or Louvain's moves. A warp takes a vertex with few entries, and a whole block
 // one with many. Both sum its links by label in a hash table, in any order: they are integers.
 #include "kernels/device/items.cuh"
-
 #include "methods/communities/operations.h"
 
 namespace {
@@ -211,8 +210,8 @@ template <typename Task>
 void run_round(cv_backend *backend, int64_t slots, const cv_moving *job) {
     const int64_t at_once = 4 * gpu_of(backend)->multiprocessors;
     const int64_t each = cv_min(cv_divide_up(slots, at_once), WARP);
-    launch(backend, round_kernel<Task>, {dim3(static_cast<unsigned>(cv_divide_up(slots, each)))},
-           slots, static_cast<int>(each), *job);
+    launch(backend, round_kernel<Task>, {cv_divide_up(slots, each)}, slots, static_cast<int>(each),
+           *job);
 }
 
 void *take_spill(cv_backend *backend, const cv_level *level) {

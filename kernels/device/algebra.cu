@@ -69,7 +69,7 @@ static void gram(cv_backend *backend, const cv_matrix *block, bool of_rows, doub
     if (narrow)
         call_gram(backend, with->blas, with->cublasSgemm_v2, with->cublasSsyrk_v2, block, of_rows,
                   narrow);
-    launch(backend, widen_kernel, thread_each(backend, side * side), narrow, side * side, out);
+    launch(backend, widen_kernel, thread_each(side * side), narrow, side * side, out);
 }
 
 static __global__ void add_kernel(double *total, const double *part, int64_t count) {
@@ -78,7 +78,7 @@ static __global__ void add_kernel(double *total, const double *part, int64_t cou
 }
 
 static void add(cv_backend *backend, double *total, const double *part, int64_t count) {
-    launch(backend, add_kernel, thread_each(backend, count), total, part, count);
+    launch(backend, add_kernel, thread_each(count), total, part, count);
 }
 
 // Copies the last `count` of `total` lines, last first.
@@ -107,14 +107,13 @@ static void eigen(cv_backend *backend, double *matrix, int64_t size, int64_t wan
         library_ok(backend, with->cusolverDnDsyevd(with->solver, CUSOLVER_EIG_MODE_VECTOR,
                                                    CUBLAS_FILL_MODE_UPPER, order, matrix, order,
                                                    values, workspace, room, info));
-    launch(backend, reverse_kernel, thread_each(backend, wanted * size), matrix, size, wanted, size,
+    launch(backend, reverse_kernel, thread_each(wanted * size), matrix, size, wanted, size,
            vectors);
-    launch(backend, reverse_kernel, thread_each(backend, wanted), values, size, wanted, 1, largest);
+    launch(backend, reverse_kernel, thread_each(wanted), values, size, wanted, 1, largest);
     CV_RUN(backend, download, host_values, largest, wanted * sizeof(double));
     CV_RUN(backend, download, &failure, info, sizeof failure);
     if (failure)
-        cv_fail(&backend->error, CV_BAD_INPUT,
-                "cuSOLVER's syevd failed with code %d; try --device cpu", failure);
+        cv_reject(backend, "cuSOLVER's syevd failed with code %d; try --device cpu", failure);
 }
 
 static void orthonormalize(cv_backend *backend, double *vectors, int64_t count, int64_t length) {
@@ -163,7 +162,7 @@ static __global__ void fix_signs_kernel(double *vectors, int64_t count, int64_t 
 
 static void fix_signs(cv_backend *backend, double *vectors, int64_t count, int64_t length,
                       double *signs) {
-    launch(backend, fix_signs_kernel, warp_each(backend, count), vectors, count, length, signs);
+    launch(backend, fix_signs_kernel, warp_each(count), vectors, count, length, signs);
 }
 
 void algebra_operations(cv_operations *operations) {

@@ -78,32 +78,35 @@ void with_workspace(cv_backend *backend, Algorithm algorithm) {
 }
 
 struct launch_shape {
-    dim3 blocks;
+    int64_t blocks;
     int threads = BLOCK;
     size_t shared_bytes = 0;
+    int layers = 1;       // the grid's second dimension
+    bool strides = false; // the kernel strides over its items, so fewer blocks will do
 };
 
 template <typename... Parameters, typename... Arguments>
 void launch(cv_backend *backend, void (*kernel)(Parameters...), launch_shape shape,
             Arguments... arguments) {
-    if (!cv_ok(backend) || shape.blocks.x == 0)
+    if (!cv_ok(backend) || shape.blocks == 0)
         return;
     cudaStream_t stream = gpu_of(backend)->stream;
     if (shape.shared_bytes > size_t{40} << 10) // beyond 48 KB, static included, one must opt in
         cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                              static_cast<int>(shape.shared_bytes));
-    kernel<<<shape.blocks, shape.threads, shape.shared_bytes, stream>>>(arguments...);
+    if (shape.strides) // enough to fill the GPU several times, no more
+        shape.blocks = cv_min(shape.blocks, int64_t{32} * gpu_of(backend)->multiprocessors);
+    const dim3 grid(static_cast<unsigned>(shape.blocks), shape.layers);
+    kernel<<<grid, shape.threads, shape.shared_bytes, stream>>>(arguments...);
     cuda_ok(backend, cudaGetLastError());
 }
 
-// Kernels that stride over their items get enough blocks to fill the GPU several times, no more.
-inline launch_shape thread_each(cv_backend *backend, int64_t items) {
-    int64_t most = int64_t{32} * gpu_of(backend)->multiprocessors;
-    return {dim3(static_cast<unsigned>(cv_min(cv_divide_up(items, BLOCK), most)))};
+inline launch_shape thread_each(int64_t items) {
+    return {cv_divide_up(items, BLOCK), BLOCK, 0, 1, true};
 }
 
-inline launch_shape warp_each(cv_backend *backend, int64_t items) {
-    return thread_each(backend, items * WARP);
+inline launch_shape warp_each(int64_t items) {
+    return thread_each(items * WARP);
 }
 
 __device__ inline int64_t thread_index() {

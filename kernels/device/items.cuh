@@ -9,5 +9,5 @@
             cv_##name(&arguments, item);                                                           \
     }                                                                                              \
     static void name(cv_backend *backend, int64_t count, const job *arguments) {                   \
-        launch(backend, name##_kernel, thread_each(backend, count), count, *arguments);            \
+        launch(backend, name##_kernel, thread_each(count), count, *arguments);                     \
     }

@@ -15,7 +15,7 @@ static __global__ void digest_kernel(const Word *words, int64_t first, int64_t c
 
 static void digest(cv_backend *backend, const void *words, int64_t first, int64_t count,
                    size_t size, uint64_t *total) {
-    launch_shape shape = thread_each(backend, count);
+    launch_shape shape = thread_each(count);
     if (size == sizeof(uint64_t))
         launch(backend, digest_kernel<uint64_t>, shape, static_cast<const uint64_t *>(words), first,
                count, total);
@@ -38,7 +38,7 @@ static __global__ void summary_kernel(cv_matrix matrix, cv_value_summary *total)
 }
 
 static void summarize(cv_backend *backend, const cv_matrix *matrix, cv_value_summary *total) {
-    launch(backend, summary_kernel, thread_each(backend, matrix->stored), *matrix, total);
+    launch(backend, summary_kernel, thread_each(matrix->stored), *matrix, total);
 }
 
 // Threads stride backwards, since the end of a fresh result is still in cache.
@@ -53,7 +53,7 @@ static __global__ void non_finite_kernel(const T *values, int64_t count, uint64_
 }
 
 static void find_non_finite(cv_backend *backend, const cv_matrix *matrix, uint64_t *position) {
-    launch_shape shape = thread_each(backend, cv_divide_up(matrix->stored, 8));
+    launch_shape shape = thread_each(cv_divide_up(matrix->stored, 8));
     if (matrix->type == CV_FLOAT64)
         launch(backend, non_finite_kernel<double>, shape,
                static_cast<const double *>(matrix->values), matrix->stored, position);
@@ -76,7 +76,7 @@ static __global__ void row_sums_kernel(cv_matrix matrix, double *sums) {
 }
 
 static void row_sums(cv_backend *backend, const cv_matrix *matrix, double *sums) {
-    launch(backend, row_sums_kernel, warp_each(backend, matrix->rows), *matrix, sums);
+    launch(backend, row_sums_kernel, warp_each(matrix->rows), *matrix, sums);
 }
 
 // A warp owns a row.
@@ -101,11 +101,10 @@ static __global__ void operate_dense_kernel(cv_matrix matrix, cv_operator kind, 
 static void operate(cv_backend *backend, const cv_matrix *matrix, cv_operator kind,
                     const cv_matrix *operand, double *values) {
     if (matrix->row_offsets)
-        launch(backend, operate_kernel, warp_each(backend, matrix->rows), *matrix, kind, *operand,
-               values);
+        launch(backend, operate_kernel, warp_each(matrix->rows), *matrix, kind, *operand, values);
     else
-        launch(backend, operate_dense_kernel, thread_each(backend, matrix->stored), *matrix, kind,
-               *operand, values);
+        launch(backend, operate_dense_kernel, thread_each(matrix->stored), *matrix, kind, *operand,
+               values);
 }
 
 static __global__ void expand_dense_kernel(cv_matrix matrix, int64_t first_column,
@@ -142,11 +141,11 @@ static void expand(cv_backend *backend, const cv_matrix *matrix, int64_t first_c
                    cv_standardization how, const cv_matrix *block) {
     int threads = static_cast<int>(cv_min(cv_round_up(block->columns / 4 + 1, WARP), BLOCK));
     if (matrix->row_offsets)
-        launch(backend, expand_sparse_kernel, {dim3(static_cast<unsigned>(matrix->rows)), threads},
-               *matrix, first_column, how, *block);
+        launch(backend, expand_sparse_kernel, {matrix->rows, threads}, *matrix, first_column, how,
+               *block);
     else
-        launch(backend, expand_dense_kernel, thread_each(backend, block->rows * block->columns),
-               *matrix, first_column, how, *block);
+        launch(backend, expand_dense_kernel, thread_each(block->rows * block->columns), *matrix,
+               first_column, how, *block);
 }
 
 void matrix_operations(cv_operations *operations) {

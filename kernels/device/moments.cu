@@ -115,13 +115,12 @@ void sparse_moments(cv_backend *backend, const cv_matrix *matrix, cv_measure mea
     scratch_span scratch(backend);
     if (count > 1) {
         windows.skips = scratch.take<int32_t>(matrix->rows * (count + 1));
-        launch(backend, window_skips_kernel, thread_each(backend, matrix->rows * (count + 1)),
-               *matrix, windows);
+        launch(backend, window_skips_kernel, thread_each(matrix->rows * (count + 1)), *matrix,
+               windows);
     }
     int threads = static_cast<int>(cv_min(cv_round_up(2 * per_row / count + 64, WARP), 1024));
     launch(backend, sparse_moments_kernel,
-           {dim3(static_cast<unsigned>(parts), windows.count), threads,
-            in_shared ? windows.width * sizeof(cv_moments) : 0},
+           {parts, threads, in_shared ? windows.width * sizeof(cv_moments) : 0, windows.count},
            *matrix, measure, windows, partial);
 }
 
@@ -156,10 +155,10 @@ void column_moments(cv_backend *backend, const cv_matrix *matrix, cv_measure mea
     if (matrix->row_offsets)
         sparse_moments(backend, matrix, measure, parts, partial);
     else
-        launch(backend, dense_moments_kernel, thread_each(backend, parts * columns), *matrix,
-               measure, parts, partial);
-    launch(backend, merge_moments_kernel, warp_each(backend, columns), partial, parts, columns,
-           merges, moments);
+        launch(backend, dense_moments_kernel, thread_each(parts * columns), *matrix, measure, parts,
+               partial);
+    launch(backend, merge_moments_kernel, warp_each(columns), partial, parts, columns, merges,
+           moments);
 }
 
 } // namespace

@@ -7,8 +7,7 @@
 constexpr int ORDERED_TILE = 64;
 
 inline launch_shape ordered_tiles(int64_t rows, int64_t columns) {
-    return {dim3(static_cast<unsigned>(cv_divide_up(rows, ORDERED_TILE) *
-                                       cv_divide_up(columns, ORDERED_TILE)))};
+    return {cv_divide_up(rows, ORDERED_TILE) * cv_divide_up(columns, ORDERED_TILE)};
 }
 
 // A block of 256 threads owns 64 x 64 entries and a thread 4 x 4 of them, 16 apart. Shared memory

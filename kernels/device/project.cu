@@ -67,7 +67,7 @@ void project(cv_backend *backend, const cv_matrix *matrix, cv_standardization ho
     projection job = {*matrix, how, basis, width, offset, out};
     if (matrix->row_offsets)
         launch(backend, project_sparse_kernel,
-               warp_each(backend, matrix->rows * cv_divide_up(width, 2 * WARP)), job);
+               warp_each(matrix->rows * cv_divide_up(width, 2 * WARP)), job);
     else
         launch(backend, project_dense_kernel, ordered_tiles(matrix->rows, width), job);
 }

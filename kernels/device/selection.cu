@@ -136,10 +136,10 @@ __global__ void select_dense_kernel(cv_matrix matrix, cv_selection selection, cv
 
 void select_entries(cv_backend *backend, const cv_matrix *matrix, cv_selection selection,
                     const cv_matrix *selected) {
-    launch_shape rows = warp_each(backend, selection.rows);
+    launch_shape rows = warp_each(selection.rows);
     if (!matrix->row_offsets) {
-        launch(backend, select_dense_kernel, thread_each(backend, selected->stored), *matrix,
-               selection, *selected);
+        launch(backend, select_dense_kernel, thread_each(selected->stored), *matrix, selection,
+               *selected);
     } else if (selected->values) {
         launch(backend, selection.reorders_columns ? reorder_kernel : compact_kernel, rows, *matrix,
                selection, *selected);

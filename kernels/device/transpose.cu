@@ -33,8 +33,8 @@ static void transpose_sparse(cv_backend *backend, const cv_matrix *matrix, int64
     scratch_span scratch(backend);
     auto *row_offsets = scratch.take<int>(rows + 1);
     auto *column_offsets = scratch.take<int>(columns + 1);
-    launch(backend, rebase_offsets_kernel<int64_t, int>, thread_each(backend, rows + 1),
-           matrix->row_offsets, rows + 1, row_offsets);
+    launch(backend, rebase_offsets_kernel<int64_t, int>, thread_each(rows + 1), matrix->row_offsets,
+           rows + 1, row_offsets);
     CV_RUN(backend, fill, column_offsets, 0, (columns + 1) * sizeof(int));
     vendor_libraries *with = use_library(backend, CUSPARSE);
     auto call = [&](auto function, auto last) {
@@ -51,8 +51,8 @@ static void transpose_sparse(cv_backend *backend, const cv_matrix *matrix, int64
     if (with && stored > 0 && call(with->cusparseCsr2cscEx2_bufferSize, &bytes))
         if (char *workspace = scratch.take<char>(static_cast<int64_t>(bytes)))
             call(with->cusparseCsr2cscEx2, workspace);
-    launch(backend, rebase_offsets_kernel<int, int64_t>, thread_each(backend, columns + 1),
-           column_offsets, columns + 1, transposed->row_offsets);
+    launch(backend, rebase_offsets_kernel<int, int64_t>, thread_each(columns + 1), column_offsets,
+           columns + 1, transposed->row_offsets);
 }
 
 static void transpose(cv_backend *backend, const cv_matrix *matrix, cv_matrix *transposed) {
@@ -67,8 +67,7 @@ static void transpose(cv_backend *backend, const cv_matrix *matrix, cv_matrix *t
     transposed->values = cv_alloc(backend, end - start, cv_type_size(matrix->type));
     if (!matrix->row_offsets) {
         int64_t tiles = cv_divide_up(matrix->rows, WARP) * cv_divide_up(matrix->columns, WARP);
-        launch(backend, transpose_dense_kernel, {dim3(static_cast<unsigned>(tiles))}, *matrix,
-               *transposed);
+        launch(backend, transpose_dense_kernel, {tiles}, *matrix, *transposed);
         return;
     }
     transposed->row_offsets =

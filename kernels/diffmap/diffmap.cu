@@ -1,6 +1,5 @@
 // The CUDA form of the diffusion map's operations. In each kernel a thread owns one entry.
 #include "kernels/device/items.cuh"
-
 #include "methods/diffmap/operations.h"
 
 CV_DIFFMAP_ITEMS(CV_ITEM_KERNEL)
@@ -17,7 +16,7 @@ static __global__ void weigh_lines_kernel(int64_t count, cv_kernel_tile job) {
 }
 
 static void weigh_lines(cv_backend *backend, int64_t count, const cv_kernel_tile *job) {
-    launch(backend, weigh_lines_kernel, thread_each(backend, count * job->columns), count, *job);
+    launch(backend, weigh_lines_kernel, thread_each(count * job->columns), count, *job);
 }
 
 const cv_diffmap_operations cv_diffmap_cuda = {CV_DIFFMAP_ITEMS(CV_ITEM_ENTRY) weigh_lines};

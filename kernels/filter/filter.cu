@@ -18,7 +18,7 @@ static __global__ void tally_kernel(cv_matrix matrix, cv_row_tally tally) {
 }
 
 static void tally_rows(cv_backend *backend, const cv_matrix *matrix, cv_row_tally tally) {
-    launch(backend, tally_kernel, warp_each(backend, matrix->rows), *matrix, tally);
+    launch(backend, tally_kernel, warp_each(matrix->rows), *matrix, tally);
 }
 
 // A warp owns a row. A block counts the first `shared_columns` in shared memory, between a barrier
@@ -53,8 +53,7 @@ static void count_detected(cv_backend *backend, const cv_matrix *matrix, cv_sele
     int64_t shared_columns =
         cv_min(matrix->columns, static_cast<int64_t>(gpu->most_shared_bytes / sizeof *counts));
     int64_t blocks = cv_min(cv_divide_up(selection.rows, WARP), 2 * gpu->multiprocessors);
-    launch(backend, count_detected_kernel,
-           {dim3(static_cast<unsigned>(blocks)), 1024, shared_columns * sizeof *counts}, *matrix,
+    launch(backend, count_detected_kernel, {blocks, 1024, shared_columns * sizeof *counts}, *matrix,
            selection, static_cast<int>(shared_columns), counts);
 }
 

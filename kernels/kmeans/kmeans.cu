@@ -31,8 +31,8 @@ static __global__ void draw_kernel(cv_search search, int64_t first, uint64_t key
 
 static void draw_center(cv_backend *backend, const cv_search *search, int64_t first, uint64_t key,
                         float *log_squares, uint64_t *draw) {
-    launch(backend, draw_kernel, pair_each(backend, search->queries.rows), *search, first, key,
-           log_squares, draw);
+    launch(backend, draw_kernel, pair_each(search->queries.rows), *search, first, key, log_squares,
+           draw);
 }
 
 static __global__ void squares_kernel(cv_search search, double *squares) {
@@ -42,7 +42,7 @@ static __global__ void squares_kernel(cv_search search, double *squares) {
 }
 
 static void assigned_squares(cv_backend *backend, const cv_search *search, double *squares) {
-    launch(backend, squares_kernel, pair_each(backend, search->queries.rows), *search, squares);
+    launch(backend, squares_kernel, pair_each(search->queries.rows), *search, squares);
 }
 
 const cv_kmeans_operations cv_kmeans_cuda = {draw_center, assigned_squares};

@@ -8,7 +8,7 @@ static __global__ void merge_found_kernel(cv_search found, cv_best_so_far so_far
 }
 
 static void merge_found(cv_backend *backend, const cv_search *found, cv_best_so_far so_far) {
-    launch(backend, merge_found_kernel, thread_each(backend, found->queries.rows), *found, so_far);
+    launch(backend, merge_found_kernel, thread_each(found->queries.rows), *found, so_far);
 }
 
 static __global__ void vote_kernel(cv_search search, const int32_t *labels, int32_t *winners,
@@ -19,8 +19,8 @@ static __global__ void vote_kernel(cv_search search, const int32_t *labels, int3
 
 static void vote(cv_backend *backend, const cv_search *search, const int32_t *labels,
                  int32_t *winners, double *shares) {
-    launch(backend, vote_kernel, thread_each(backend, search->queries.rows), *search, labels,
-           winners, shares);
+    launch(backend, vote_kernel, thread_each(search->queries.rows), *search, labels, winners,
+           shares);
 }
 
 const cv_knn_operations cv_knn_cuda = {merge_found, vote};

@@ -9,7 +9,7 @@ static __global__ void mirror_kernel(double *matrix, int64_t size) {
 }
 
 static void mirror(cv_backend *backend, double *matrix, int64_t size) {
-    launch(backend, mirror_kernel, thread_each(backend, size * size), matrix, size);
+    launch(backend, mirror_kernel, thread_each(size * size), matrix, size);
 }
 
 const cv_matmul_operations cv_matmul_cuda = {mirror};

@@ -15,7 +15,7 @@ static __global__ void normalize_kernel(cv_matrix matrix, cv_normalization how, 
 
 static void normalize(cv_backend *backend, const cv_matrix *matrix, cv_normalization how,
                       double *values) {
-    launch(backend, normalize_kernel, warp_each(backend, matrix->rows), *matrix, how, values);
+    launch(backend, normalize_kernel, warp_each(matrix->rows), *matrix, how, values);
 }
 
 const cv_normalize_operations cv_normalize_cuda = {normalize};

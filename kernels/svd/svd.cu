@@ -73,8 +73,7 @@ void iterated_svd(const svd_job &job, double *matrix) {
         [&](auto... sizes) { return call(job.with->cusolverDnXgesvd_bufferSize, sizes...); },
         [&](auto... spaces) { return call(job.with->cusolverDnXgesvd, spaces..., job.info); });
     if (failure)
-        cv_fail(&backend->error, CV_BAD_INPUT,
-                "cuSOLVER's gesvd failed with code %d; try --device cpu", failure);
+        cv_reject(backend, "cuSOLVER's gesvd failed with code %d; try --device cpu", failure);
     if (!job.short_vectors)
         return;
     cv_matrix by_columns = cv_dense(job.short_vectors, job.count, job.count);

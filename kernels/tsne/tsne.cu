@@ -1,6 +1,5 @@
 // The CUDA form of t-SNE's operations.
 #include "kernels/device/items.cuh"
-
 #include "methods/tsne/operations.h"
 
 CV_TSNE_ITEMS(CV_ITEM_KERNEL)
@@ -36,7 +35,7 @@ static __global__ void pull_kernel(int64_t segments, cv_attraction job) {
 
 static void pull(cv_backend *backend, int64_t segments, const cv_attraction *job) {
     launch(backend, job->is_3d ? pull_kernel<true> : pull_kernel<false>,
-           {dim3(static_cast<unsigned>(cv_divide_up(segments, BLOCK)))}, segments, *job);
+           {cv_divide_up(segments, BLOCK)}, segments, *job);
 }
 
 // A warp owns a packet and a lane one point. The vote keeps the lanes on one path through the tree,
@@ -70,9 +69,9 @@ static __global__ void repel_kernel(int64_t packets, cv_layout_tree tree) {
 }
 
 static void repel(cv_backend *backend, int64_t packets, const cv_layout_tree *tree) {
-    const auto blocks = static_cast<unsigned>(cv_divide_up(packets * CV_PACKET, WALK_THREADS));
+    const int64_t blocks = cv_divide_up(packets * CV_PACKET, WALK_THREADS);
     launch(backend, tree->axes == 3 ? repel_kernel<true> : repel_kernel<false>,
-           {dim3(blocks), WALK_THREADS}, packets, *tree);
+           {blocks, WALK_THREADS}, packets, *tree);
 }
 
 const cv_tsne_operations cv_tsne_cuda = {CV_TSNE_ITEMS(CV_ITEM_ENTRY) pull, repel};

@@ -1,6 +1,5 @@
 // The CUDA form of UMAP's operations.
 #include "kernels/device/items.cuh"
-
 #include "methods/umap/operations.h"
 
 CV_UMAP_ITEMS(CV_ITEM_KERNEL)

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/names.h"
+#include "base/labels.h"
 
 int64_t cv_array_length(const cv_array *array) {
     if (array->row_offsets)

@@ -60,6 +60,13 @@ cv_ceiling cv_memory_ceiling(void) {
     return lowest;
 }
 
+static cv_status refuse(int64_t count, size_t size, cv_error *error) {
+    cv_fail(error, CV_NO_MEMORY,
+            "cannot allocate %.3g GB of host memory; use a machine or a job with more",
+            (double)count * (double)size / 1e9);
+    return CV_NO_MEMORY;
+}
+
 void *cv_host_alloc(int64_t count, size_t size, cv_error *error) {
     size_t bytes = 0;
     void *memory = NULL;
@@ -68,9 +75,7 @@ void *cv_host_alloc(int64_t count, size_t size, cv_error *error) {
     bool too_large =
         overflows || (bytes > WORTH_CHECKING && (double)bytes > cv_memory_ceiling().bytes);
     if (too_large || posix_memalign(&memory, large ? HUGE_PAGE : CACHE_LINE, bytes ? bytes : 1)) {
-        cv_fail(error, CV_NO_MEMORY,
-                "cannot allocate %.3g GB of host memory; use a machine or a job with more",
-                (double)count * (double)size / 1e9);
+        refuse(count, size, error);
         return NULL;
     }
     if (large)
@@ -83,6 +88,20 @@ void *cv_host_zeroed(int64_t count, size_t size, cv_error *error) {
     if (!memory)
         cv_fail_allocating(error);
     return memory;
+}
+
+cv_status cv_grow(void *block_address, int64_t *room, int64_t count, size_t size, cv_error *error) {
+    if (count <= *room)
+        return CV_OK;
+    void *block;
+    memcpy(&block, block_address, sizeof block);
+    const int64_t wanted = count + count / 2;
+    block = reallocarray(block, wanted, size);
+    if (!block)
+        return refuse(wanted, size, error);
+    memcpy(block_address, &block, sizeof block);
+    *room = wanted;
+    return CV_OK;
 }
 
 void cv_parallel_copy(void *to, const void *from, size_t bytes) {

@@ -22,6 +22,9 @@ void *cv_host_alloc(int64_t count, size_t size, cv_error *error);
 /* calloc, whose pages cost nothing until they are written. Returns NULL with CV_NO_MEMORY. */
 void *cv_host_zeroed(int64_t count, size_t size, cv_error *error);
 
+/* Makes room for `count` items in a block from malloc that has `*room`, keeping its content. */
+cv_status cv_grow(void *block_address, int64_t *room, int64_t count, size_t size, cv_error *error);
+
 /* memcpy on all threads, which also spreads the page faults of fresh memory. */
 void cv_parallel_copy(void *to, const void *from, size_t bytes);
 

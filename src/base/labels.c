@@ -45,22 +45,21 @@ bool cv_same_axis(const cv_axis *a, const cv_axis *b) {
            (a->labels || strcmp(a->word, b->word) == 0);
 }
 
+static const char *text_of(const cv_axis *axis, const cv_names *preferred, int64_t entry) {
+    const cv_names *names = preferred->count ? preferred : &axis->labels->names;
+    return names->count ? cv_name_at(names, cv_axis_index(axis, entry)) : NULL;
+}
+
 const char *cv_axis_name(const cv_axis *axis, int64_t entry) {
-    if (!axis->labels || !axis->labels->names.count)
-        return NULL;
-    return cv_name_at(&axis->labels->names, cv_axis_index(axis, entry));
+    return axis->labels ? text_of(axis, &axis->labels->names, entry) : NULL;
 }
 
 const char *cv_axis_id(const cv_axis *axis, int64_t entry) {
-    if (!axis->labels || !axis->labels->ids.count)
-        return cv_axis_name(axis, entry);
-    return cv_name_at(&axis->labels->ids, cv_axis_index(axis, entry));
+    return axis->labels ? text_of(axis, &axis->labels->ids, entry) : NULL;
 }
 
 const char *cv_axis_symbol(const cv_axis *axis, int64_t entry) {
-    if (!axis->labels || !axis->labels->symbols.count)
-        return cv_axis_name(axis, entry);
-    return cv_name_at(&axis->labels->symbols, cv_axis_index(axis, entry));
+    return axis->labels ? text_of(axis, &axis->labels->symbols, entry) : NULL;
 }
 
 bool cv_axis_is_selected(const cv_axis *axis) {
@@ -70,4 +69,25 @@ bool cv_axis_is_selected(const cv_axis *axis) {
 int64_t cv_axis_origin(const cv_axis *axis, int64_t entry) {
     int64_t index = cv_axis_index(axis, entry);
     return axis->labels && axis->labels->origins ? axis->labels->origins[index] : index;
+}
+
+cv_status cv_append_name(cv_name_list *list, const char *text, size_t length, cv_error *error) {
+    cv_names *names = &list->names;
+    const int64_t start = list->text_used;
+    if (cv_grow(&names->offsets, &list->offsets_room, names->count + 1, sizeof(int64_t), error) ||
+        cv_grow(&names->text, &list->text_room, start + (int64_t)length + 1, 1, error))
+        return CV_NO_MEMORY;
+    memcpy(names->text + start, text, length);
+    names->text[start + length] = '\0';
+    names->offsets[names->count++] = start;
+    list->text_used += (int64_t)length + 1;
+    return CV_OK;
+}
+
+void cv_keep_names(cv_names *names, const int32_t *places) {
+    int64_t kept = 0;
+    for (int64_t i = 0; i < names->count; i++)
+        if (places[i] >= 0)
+            names->offsets[kept++] = names->offsets[i];
+    names->count = kept;
 }

@@ -1,10 +1,9 @@
-/* The names and annotations of the rows or the columns of a matrix, and the axis that selects among
- * them. */
+/* The names and annotations of a matrix's rows or columns, and the axis that selects among them. */
 #pragma once
 
 #include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+
+#include "base/host_memory.h"
 
 /* Name i is the NUL-terminated text at text + offsets[i]. A count of 0 means no names. */
 typedef struct {
@@ -83,7 +82,25 @@ const char *cv_axis_name(const cv_axis *axis, int64_t entry);
 const char *cv_axis_id(const cv_axis *axis, int64_t entry);
 const char *cv_axis_symbol(const cv_axis *axis, int64_t entry);
 
-/* Whether this run or an earlier one selected among the entries, and an entry's place in the
- * original input. */
+/* Whether any run selected among the entries, and an entry's place in the original input. */
 bool cv_axis_is_selected(const cv_axis *axis);
 int64_t cv_axis_origin(const cv_axis *axis, int64_t entry);
+
+/* Building a cv_names one name at a time. */
+
+/* The longest name, in bytes, that a text file may hold. */
+#define CV_MAX_NAME 65535
+
+/* Start it zeroed; `names` is valid throughout, and is all that needs freeing. */
+typedef struct {
+    cv_names names;
+    int64_t offsets_room;
+    int64_t text_room;
+    int64_t text_used;
+} cv_name_list;
+
+/* `text` need not end in NUL. */
+cv_status cv_append_name(cv_name_list *list, const char *text, size_t length, cv_error *error);
+
+/* Keeps name i as name places[i], or drops it if that is negative. The places must ascend. */
+void cv_keep_names(cv_names *names, const int32_t *places);

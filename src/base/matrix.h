@@ -1,7 +1,6 @@
 /* Matrices: the data that readers, stages and writers pass along. */
 #pragma once
 
-#include "base/host_memory.h"
 #include "base/labels.h"
 #include "base/scalars.h"
 

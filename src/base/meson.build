@@ -1,2 +1,2 @@
 sources += files('arena.c', 'array.c', 'dataset.c', 'json.c', 'host_memory.c', 'labels.c',
-  'matrix.c', 'names.c', 'status.c', 'transpose.c')
+  'matrix.c', 'status.c', 'transpose.c')

@@ -12,6 +12,9 @@
 #define CV_INLINE static inline
 #endif
 
+/* Marks a parameter that a table of functions requires, but that this function does not need. */
+#define CV_UNUSED __attribute__((unused))
+
 CV_INLINE int64_t cv_min(int64_t a, int64_t b) {
     return a < b ? a : b;
 }

@@ -5,7 +5,6 @@
 
 #include <omp.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum {
     TILE = 32,
@@ -206,10 +205,7 @@ cv_status cv_matrix_transpose(const cv_matrix *matrix, cv_matrix *transposed, cv
     if (!values)
         return CV_NO_MEMORY;
     transpose_dense(matrix, values);
-    *transposed = (cv_matrix){.rows = matrix->columns,
-                              .columns = matrix->rows,
-                              .stored = stored,
-                              .type = matrix->type,
-                              .values = values};
+    *transposed =
+        (cv_matrix){matrix->columns, matrix->rows, stored, matrix->type, .values = values};
     return CV_OK;
 }

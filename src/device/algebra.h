@@ -18,8 +18,7 @@ typedef struct {
     cv_type type; /* of the values that all three arrays really hold */
 } cv_product;
 
-/* out = left * right. As in BLAS, `form` has an N for each plain operand and a T for each
- * transposed one. */
+/* out = left * right. As in BLAS, `form` marks each operand N for plain or T for transposed. */
 static inline cv_product cv_product_of(const char *form, int64_t rows, int64_t columns,
                                        int64_t inner, const void *left, const void *right,
                                        void *out) {

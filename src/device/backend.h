@@ -2,7 +2,17 @@
 #pragma once
 
 #include "base/matrix.h"
-#include "device/team.h"
+
+/* The ranks of an MPI job, as stages see them. Every rank runs the same code, and so makes the same
+ * calls in the same order until one fails. */
+typedef struct cv_team {
+    int rank;
+    int size;
+    /* Gives every rank `root`'s host bytes. A rank whose `error` holds a failure takes no part,
+     * then or later: it goes on to report that, which ends every rank. */
+    void (*broadcast)(struct cv_team *team, void *host, size_t bytes, int root, cv_error *error);
+    int64_t bytes_sent; /* by this rank, counted once for each broadcast */
+} cv_team;
 
 /* What a chain will use, so that a back end loads and tests only that. */
 enum {
@@ -39,3 +49,6 @@ cv_backend *cv_cpu_open(void);
 static inline bool cv_ok(const cv_backend *backend) {
     return backend->error.status == CV_OK;
 }
+
+/* Fails because of the data, with a message as for printf. */
+#define cv_reject(backend, ...) cv_fail(&(backend)->error, CV_BAD_INPUT, __VA_ARGS__)

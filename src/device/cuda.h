@@ -1,5 +1,4 @@
-/* Finding and starting a GPU, or saying why there is none. kernels/device/start.cu does the
- * work. */
+/* Finding and starting a GPU (in kernels/device/start.cu), or saying why there is none. */
 #pragma once
 
 #include "device/backend.h"

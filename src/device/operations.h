@@ -42,8 +42,7 @@ typedef struct cv_operations {
     /* The moments of each column's stored values; with `merges`, merged into `moments`. */
     void (*column_moments)(cv_backend *backend, const cv_matrix *matrix, cv_measure measure,
                            bool merges, cv_moments *moments);
-    /* Fills dense `block` from the columns that start at `first_column`, standardizing the
-     * implicit zeros too. */
+    /* Fills dense `block` from `first_column` on, standardizing the implicit zeros too. */
     void (*expand)(cv_backend *backend, const cv_matrix *matrix, int64_t first_column,
                    cv_standardization how, const cv_matrix *block);
     /* Allocates the result. A sparse matrix must be a view of fewer than 2^31 entries. */

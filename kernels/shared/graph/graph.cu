@@ -1,6 +1,5 @@
 // The CUDA form of the operations on graphs.
 #include "kernels/device/items.cuh"
-
 #include "methods/shared/graph/operations.h"
 
 CV_GRAPH_ITEMS(CV_ITEM_KERNEL)
@@ -23,7 +22,7 @@ static __global__ void count_digits_kernel(int64_t count, cv_digit_count job) {
 
 static void count_digits(cv_backend *backend, int64_t count, const cv_digit_count *job) {
     int64_t blocks = cv_min(cv_divide_up(count, CV_DIGITS), 2 * gpu_of(backend)->multiprocessors);
-    launch(backend, count_digits_kernel, {dim3(static_cast<unsigned>(blocks)), 1024}, count, *job);
+    launch(backend, count_digits_kernel, {blocks, 1024}, count, *job);
 }
 
 const cv_graph_operations cv_graph_cuda = {CV_GRAPH_ITEMS(CV_ITEM_ENTRY) count_digits};

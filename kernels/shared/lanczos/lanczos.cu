@@ -9,7 +9,7 @@ static __global__ void noise_kernel(double *values, int64_t count, double amplit
 
 static void add_noise(cv_backend *backend, double *values, int64_t count, double amplitude,
                       uint64_t key) {
-    launch(backend, noise_kernel, thread_each(backend, count), values, count, amplitude, key);
+    launch(backend, noise_kernel, thread_each(count), values, count, amplitude, key);
 }
 
 const cv_lanczos_operations cv_lanczos_cuda = {add_noise};

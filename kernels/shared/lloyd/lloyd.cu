@@ -11,8 +11,7 @@ static __global__ void gather_kernel(cv_matrix matrix, const uint64_t *ids, int6
 
 static void gather_rows(cv_backend *backend, const cv_matrix *matrix, const uint64_t *ids,
                         int64_t count, double *rows) {
-    launch(backend, gather_kernel, thread_each(backend, count * matrix->columns), *matrix, ids,
-           count, rows);
+    launch(backend, gather_kernel, thread_each(count * matrix->columns), *matrix, ids, count, rows);
 }
 
 static __device__ void add_integer(int64_t *total, int64_t amount) {
@@ -76,8 +75,8 @@ static __global__ void move_kernel(cv_matrix matrix, const int32_t *labels, cv_c
 static void move_rows(cv_backend *backend, const cv_matrix *matrix, const int32_t *labels,
                       const cv_cluster_sums *sums) {
     int64_t resident_threads = int64_t{2048} * gpu_of(backend)->multiprocessors;
-    launch(backend, move_kernel, thread_each(backend, cv_min(matrix->rows, resident_threads)),
-           *matrix, labels, *sums);
+    launch(backend, move_kernel, thread_each(cv_min(matrix->rows, resident_threads)), *matrix,
+           labels, *sums);
 }
 
 // Changes are not negative, so their bits order as they do.
@@ -92,8 +91,8 @@ static __global__ void update_kernel(cv_cluster_sums sums, bool mean, double *ou
 
 static void update_clusters(cv_backend *backend, const cv_cluster_sums *sums, bool mean,
                             double *out, double *change) {
-    launch(backend, update_kernel, thread_each(backend, sums->clusters * sums->columns), *sums,
-           mean, out, change);
+    launch(backend, update_kernel, thread_each(sums->clusters * sums->columns), *sums, mean, out,
+           change);
 }
 
 const cv_lloyd_operations cv_lloyd_cuda = {gather_rows, move_rows, update_clusters};

@@ -58,8 +58,8 @@ __device__ inline cv_neighbour rank_pairs(const cv_search &search, int query, in
 
 constexpr int PAIR_WARPS = 4; // in a block whose lanes each own a pair
 
-inline launch_shape pair_each(cv_backend *backend, int64_t pairs) {
-    return {thread_each(backend, pairs * (BLOCK / (PAIR_WARPS * WARP))).blocks, PAIR_WARPS * WARP};
+inline launch_shape pair_each(int64_t pairs) {
+    return {cv_divide_up(pairs, PAIR_WARPS * WARP), PAIR_WARPS * WARP, 0, 1, true};
 }
 
 // A bitonic network whose comparisons all point one way, so that any count works without padding.

@@ -115,7 +115,7 @@ void search_directly(cv_backend *backend, const cv_search *search, const int32_t
     for (; batch.first < count; batch.first += size) {
         batch.count = cv_min(size, count - batch.first);
         launch(backend, direct_sums_kernel, ordered_tiles(batch.count, rows), batch);
-        launch(backend, direct_select_kernel, {dim3(static_cast<unsigned>(batch.count))}, batch);
+        launch(backend, direct_select_kernel, {batch.count}, batch);
     }
 }
 
@@ -126,7 +126,7 @@ __global__ void unit_rows_kernel(cv_matrix matrix, double *unit, double *fractio
 }
 
 void unit_rows(cv_backend *backend, const cv_matrix *matrix, double *unit, double *fractions) {
-    launch(backend, unit_rows_kernel, thread_each(backend, matrix->rows), *matrix, unit, fractions);
+    launch(backend, unit_rows_kernel, thread_each(matrix->rows), *matrix, unit, fractions);
 }
 
 } // namespace

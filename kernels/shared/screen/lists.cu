@@ -15,8 +15,7 @@ __global__ void open_kernel(cv_packed queries, cv_packed references, const float
 
 void open_lists(cv_backend *backend, const cv_packed *queries, const cv_packed *references,
                 const float *scores, cv_lists lists) {
-    launch(backend, open_kernel, thread_each(backend, queries->rows), *queries, *references, scores,
-           lists);
+    launch(backend, open_kernel, thread_each(queries->rows), *queries, *references, scores, lists);
 }
 
 // The score at this rank, from 1, found by the whole warp. It halves the range of the scores' bits
@@ -115,8 +114,8 @@ __global__ void tighten_kernel(cv_packed queries, cv_packed references, int rank
 
 void tighten(cv_backend *backend, const cv_packed *queries, const cv_packed *references,
              int64_t rank, cv_lists lists) {
-    launch(backend, tighten_kernel, warp_each(backend, cv_divide_up(queries->rows, WARP_QUERIES)),
-           *queries, *references, static_cast<int>(rank), lists);
+    launch(backend, tighten_kernel, warp_each(cv_divide_up(queries->rows, WARP_QUERIES)), *queries,
+           *references, static_cast<int>(rank), lists);
 }
 
 } // namespace screen

@@ -170,8 +170,8 @@ __global__ void gaps_kernel(cv_packed centers, const uint32_t *query_margins,
 
 void cell_gaps(cv_backend *backend, const cv_packed *centers, const uint32_t *query_margins,
                const uint32_t *reference_margins, float *gaps) {
-    launch(backend, gaps_kernel, warp_each(backend, centers->rows * centers->rows), *centers,
-           query_margins, reference_margins, gaps);
+    launch(backend, gaps_kernel, warp_each(centers->rows * centers->rows), *centers, query_margins,
+           reference_margins, gaps);
 }
 
 } // namespace screen

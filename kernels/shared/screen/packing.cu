@@ -38,10 +38,8 @@ __global__ void exponent_kernel(cv_matrix matrix, cv_scaling scaling) {
 }
 
 void fit_scaling(cv_backend *backend, const cv_matrix *matrix, cv_scaling scaling) {
-    launch(backend, median_kernel,
-           {dim3(static_cast<unsigned>(matrix->columns)), CV_SCALING_SAMPLES}, *matrix,
-           scaling.center);
-    launch(backend, exponent_kernel, {dim3(1), CV_SCALING_SAMPLES}, *matrix, scaling);
+    launch(backend, median_kernel, {matrix->columns, CV_SCALING_SAMPLES}, *matrix, scaling.center);
+    launch(backend, exponent_kernel, {1, CV_SCALING_SAMPLES}, *matrix, scaling);
 }
 
 constexpr int ROW_LANES = 8;
@@ -111,9 +109,8 @@ void pack(cv_backend *backend, const cv_matrix *matrix, cv_scaling scaling,
           const cv_packed *packed) {
     if (packed->extent)
         CV_RUN(backend, fill, packed->extent, 0, sizeof *packed->extent);
-    launch(backend, pack_kernel,
-           thread_each(backend, (packed->rows + CV_PACKED_PADDING) * ROW_LANES), *matrix, scaling,
-           *packed);
+    launch(backend, pack_kernel, thread_each((packed->rows + CV_PACKED_PADDING) * ROW_LANES),
+           *matrix, scaling, *packed);
 }
 
 // A thread owns 16 bytes of a row.
@@ -129,8 +126,7 @@ __global__ void copy_queries_kernel(cv_packed all, cv_packed chosen) {
 }
 
 void copy_queries(cv_backend *backend, const cv_packed *all, const cv_packed *chosen) {
-    launch(backend, copy_queries_kernel, thread_each(backend, chosen->rows * all->width / 8), *all,
-           *chosen);
+    launch(backend, copy_queries_kernel, thread_each(chosen->rows * all->width / 8), *all, *chosen);
 }
 
 } // namespace screen

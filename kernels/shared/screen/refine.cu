@@ -87,7 +87,7 @@ void refine(cv_backend *backend, const cv_search *search, cv_scaling scaling,
             cv_row_set failed) {
     refinement job = {*search, scaling, *queries, *references, lists, failed, 0, nullptr};
     if (search->k == 1) {
-        launch(backend, refine_nearest_kernel, pair_each(backend, 2 * queries->rows), job);
+        launch(backend, refine_nearest_kernel, pair_each(2 * queries->rows), job);
         return;
     }
     int warps = search->k <= 48 ? 1 : search->k <= 160 ? 2 : 4;
@@ -100,7 +100,7 @@ void refine(cv_backend *backend, const cv_search *search, cv_scaling scaling,
         job.spill = scratch.take<cv_neighbour>(blocks * lists.capacity);
     }
     size_t bytes = warps * sizeof(pair_tile) + job.shared_pairs * sizeof(cv_neighbour);
-    launch(backend, refine_kernel, {dim3(static_cast<unsigned>(blocks)), warps * WARP, bytes}, job);
+    launch(backend, refine_kernel, {blocks, warps * WARP, bytes}, job);
 }
 
 } // namespace screen

@@ -48,9 +48,9 @@ void launch_tiles(cv_backend *backend, KernelFor kernel_for, const cv_packed &qu
     int major = gpu_of(backend)->major;
     auto use = [&](auto tiles) {
         using Tiles = decltype(tiles);
-        auto blocks = static_cast<unsigned>(cv_divide_up(queries.rows, Tiles::QUERIES));
-        launch(backend, kernel_for(tiles),
-               {dim3(blocks), Tiles::THREADS, Tiles::shared_bytes(major)}, queries, arguments...);
+        const int64_t blocks = cv_divide_up(queries.rows, Tiles::QUERIES);
+        launch(backend, kernel_for(tiles), {blocks, Tiles::THREADS, Tiles::shared_bytes(major)},
+               queries, arguments...);
     };
 #ifdef CV_BUILT_FOR_HOPPER
     if (major == 9)

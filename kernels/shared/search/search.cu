@@ -57,10 +57,10 @@ void mark_duplicates(cv_backend *backend, const cv_matrix *matrix, int64_t keep,
     scratch_span scratch(backend);
     keyed_rows input = take_keyed_rows(scratch, matrix->rows);
     auto *order = scratch.take<int32_t>(matrix->rows);
-    launch(backend, hash_kernel, warp_each(backend, matrix->rows), *matrix, input);
+    launch(backend, hash_kernel, warp_each(matrix->rows), *matrix, input);
     int32_t *hashes = sort_rows(backend, scratch, input, 32, order);
-    launch(backend, duplicates_kernel, thread_each(backend, matrix->rows), *matrix, hashes, order,
-           keep, duplicates);
+    launch(backend, duplicates_kernel, thread_each(matrix->rows), *matrix, hashes, order, keep,
+           duplicates);
 }
 
 __global__ void group_keys_kernel(const int32_t *labels, const uint8_t *duplicates, int levels,
@@ -80,11 +80,9 @@ void group_rows(cv_backend *backend, int64_t rows, const int32_t *labels, const 
     int groups = levels * cells;
     scratch_span scratch(backend);
     keyed_rows input = take_keyed_rows(scratch, rows);
-    launch(backend, group_keys_kernel, thread_each(backend, rows), labels, duplicates, levels,
-           cells, input);
+    launch(backend, group_keys_kernel, thread_each(rows), labels, duplicates, levels, cells, input);
     int32_t *keys = sort_rows(backend, scratch, input, 32 - __builtin_clz(groups), order);
-    launch(backend, group_starts_kernel, thread_each(backend, groups + 1), keys, rows, groups,
-           starts);
+    launch(backend, group_starts_kernel, thread_each(groups + 1), keys, rows, groups, starts);
 }
 
 } // namespace

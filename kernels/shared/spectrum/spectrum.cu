@@ -1,6 +1,5 @@
 // The CUDA form of the graph eigensolver's operations.
 #include "kernels/device/items.cuh"
-
 #include "methods/shared/spectrum/operations.h"
 
 CV_SPECTRUM_ITEMS(CV_ITEM_KERNEL)

@@ -1,7 +1,7 @@
 /* This process as a rank of an MPI job. */
 #pragma once
 
-#include "device/team.h"
+#include "device/backend.h"
 
 /* NULL on failure. Call it before there are threads. */
 cv_team *join_job(cv_error *error);

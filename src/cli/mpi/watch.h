@@ -2,7 +2,7 @@
  * removes its temporary files, prints one of them, and then tells every rank to exit. */
 #pragma once
 
-#include "device/team.h"
+#include "device/backend.h"
 
 /* Starts the thread that listens for those messages. */
 cv_status start_watch(const cv_team *team, cv_error *error);

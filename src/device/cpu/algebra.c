@@ -51,8 +51,7 @@ static void combine(const cv_product *product, cv_type type, int64_t position, d
     cv_store(out.values, out.type, position, product->alpha * sum + kept);
 }
 
-/* Writes to `partial` if the inner dimension is cut into parts, and else to the product's
- * output. */
+/* Writes to `partial` if the inner dimension is cut into parts, and else to the output. */
 static void store_tile(const cv_product *product, cv_type out_type, tile_bounds at, void *tile,
                        double *partial) {
     cv_matrix values = {.columns = at.columns, .type = product->type, .values = tile};
@@ -74,7 +73,7 @@ static void multiply_tiles(cv_backend *backend, const cv_product *product, bool 
     int64_t parts = cv_max(cv_min(ENOUGH_TASKS / tiles, product->inner / SHORTEST_PART), 1);
     int64_t entries = product->rows * product->columns;
     int64_t tile_entries = cv_min(entries, (int64_t)TILE * TILE);
-    cv_reserve_blas(&backend->error);
+    cv_reserve_blas(backend);
     CV_SCRATCH_SCOPE(backend);
     double *buffers = cv_thread_scratch(backend, tile_entries, sizeof *buffers);
     double *partial = parts > 1 ? cv_scratch(backend, parts * entries, sizeof *partial) : NULL;
@@ -113,8 +112,7 @@ static void gram(cv_backend *backend, const cv_matrix *block, bool of_rows, doub
     multiply_tiles(backend, &product, true);
 }
 
-static void add(cv_backend *backend, double *total, const double *part, int64_t count) {
-    (void)backend;
+static void add(CV_UNUSED cv_backend *backend, double *total, const double *part, int64_t count) {
 #pragma omp parallel for simd
     for (int64_t position = 0; position < count; position++)
         total[position] += part[position];
@@ -122,7 +120,7 @@ static void add(cv_backend *backend, double *total, const double *part, int64_t 
 
 static void eigen(cv_backend *backend, double *matrix, int64_t size, int64_t wanted,
                   double *host_values, double *vectors) {
-    cv_reserve_blas(&backend->error);
+    cv_reserve_blas(backend);
     CV_SCRATCH_SCOPE(backend);
     double *values = cv_scratch(backend, size, sizeof *values);
     double *ascending = cv_scratch(backend, wanted * size, sizeof *ascending);
@@ -139,7 +137,7 @@ static void eigen(cv_backend *backend, double *matrix, int64_t size, int64_t wan
 }
 
 static void orthonormalize(cv_backend *backend, double *vectors, int64_t count, int64_t length) {
-    cv_reserve_blas(&backend->error);
+    cv_reserve_blas(backend);
     CV_SCRATCH_SCOPE(backend);
     double *reflectors = cv_scratch(backend, count, sizeof *reflectors);
     lapack_int rows = (lapack_int)length;
@@ -148,9 +146,8 @@ static void orthonormalize(cv_backend *backend, double *vectors, int64_t count, 
     CV_LAPACK(backend, dorgqr, rows, columns, columns, vectors, rows, reflectors);
 }
 
-static void fix_signs(cv_backend *backend, double *vectors, int64_t count, int64_t length,
+static void fix_signs(CV_UNUSED cv_backend *backend, double *vectors, int64_t count, int64_t length,
                       double *signs) {
-    (void)backend;
     for (double *vector = vectors; vector < vectors + count * length; vector += length) {
         double largest = fabs(vector[cv_blas.cblas_idamax((int)length, vector, 1)]);
         int64_t first = 0;

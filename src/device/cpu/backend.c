@@ -18,8 +18,7 @@ static void *allocate(cv_backend *backend, size_t bytes) {
     return cv_host_alloc((int64_t)bytes, 1, &backend->error);
 }
 
-static void release(cv_backend *backend, void *memory) {
-    (void)backend;
+static void release(CV_UNUSED cv_backend *backend, void *memory) {
     free(memory);
 }
 
@@ -27,18 +26,15 @@ static int64_t free_bytes(cv_backend *backend) {
     return ((cpu_backend *)backend)->ceiling - backend->allocated_bytes;
 }
 
-static void copy(cv_backend *backend, void *to, const void *from, size_t bytes) {
-    (void)backend;
+static void copy(CV_UNUSED cv_backend *backend, void *to, const void *from, size_t bytes) {
     cv_parallel_copy(to, from, bytes);
 }
 
-static void fill(cv_backend *backend, void *to, int byte, size_t bytes) {
-    (void)backend;
+static void fill(CV_UNUSED cv_backend *backend, void *to, int byte, size_t bytes) {
     memset(to, byte, bytes);
 }
 
-static void finish(cv_backend *backend) {
-    (void)backend;
+static void finish(CV_UNUSED cv_backend *backend) {
 }
 
 cv_backend *cv_cpu_open(void) {

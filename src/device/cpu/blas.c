@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 #include <omp.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -60,20 +59,21 @@ static int map_buffers(int wanted) {
     return count;
 }
 
-void cv_reserve_blas(cv_error *error) {
+bool cv_reserve_blas(cv_backend *backend) {
     static int reserved;
     struct rlimit limit;
-    if (error->status || getrlimit(RLIMIT_AS, &limit) || limit.rlim_cur == RLIM_INFINITY)
-        return;
+    if (!cv_ok(backend) || getrlimit(RLIMIT_AS, &limit) || limit.rlim_cur == RLIM_INFINITY)
+        return cv_ok(backend);
     if (!reserved)
         reserved = map_buffers(omp_get_max_threads());
     if (!reserved)
-        cv_fail(error, CV_NO_MEMORY,
+        cv_fail(&backend->error, CV_NO_MEMORY,
                 "OpenBLAS needs %d MB of address space, but ulimit -v leaves less of its %.0f MB; "
                 "raise the limit",
                 BUFFER_BYTES >> 20, (double)limit.rlim_cur / (1 << 20));
     else if (reserved < omp_get_max_threads())
         omp_set_num_threads(reserved);
+    return cv_ok(backend);
 }
 
 void cv_check_lapack(cv_error *error, const char *routine, lapack_int info) {

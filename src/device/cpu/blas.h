@@ -5,7 +5,7 @@
 #include <cblas.h>
 #include <lapacke.h>
 
-#include "base/status.h"
+#include "device/backend.h"
 
 /* OpenBLAS exports these without declaring them. */
 void *blas_memory_alloc(int position);
@@ -37,8 +37,8 @@ void cv_open_blas(cv_error *error);
 
 /* Call it before any other function here. OpenBLAS maps a large buffer for each calling thread, and
  * under `ulimit -v` retries a failure for ever. This maps them first, and lowers OpenMP's thread
- * count if too few fit. */
-void cv_reserve_blas(cv_error *error);
+ * count if too few fit. False once the back end has failed. */
+bool cv_reserve_blas(cv_backend *backend);
 
 /* Records a failure unless the routine's `info` is 0. */
 void cv_check_lapack(cv_error *error, const char *routine, lapack_int info);

@@ -9,9 +9,8 @@ enum {
     MOMENT_ENTRIES = 1 << 20, /* bounds the parts' memory for very wide matrices */
 };
 
-static void digest(cv_backend *backend, const void *words, int64_t first, int64_t count,
+static void digest(CV_UNUSED cv_backend *backend, const void *words, int64_t first, int64_t count,
                    size_t size, uint64_t *total) {
-    (void)backend;
     uint64_t sum = 0;
 #pragma omp parallel for reduction(+ : sum)
     for (int64_t position = 0; position < count; position++) {
@@ -26,8 +25,8 @@ static void digest(cv_backend *backend, const void *words, int64_t first, int64_
     *total += sum;
 }
 
-static void summarize(cv_backend *backend, const cv_matrix *matrix, cv_value_summary *total) {
-    (void)backend;
+static void summarize(CV_UNUSED cv_backend *backend, const cv_matrix *matrix,
+                      cv_value_summary *total) {
 #pragma omp parallel
     {
         cv_value_summary part = cv_empty_summary();
@@ -40,8 +39,8 @@ static void summarize(cv_backend *backend, const cv_matrix *matrix, cv_value_sum
     }
 }
 
-static void find_non_finite(cv_backend *backend, const cv_matrix *matrix, uint64_t *position) {
-    (void)backend;
+static void find_non_finite(CV_UNUSED cv_backend *backend, const cv_matrix *matrix,
+                            uint64_t *position) {
     uint64_t first = *position;
 #pragma omp parallel for reduction(min : first)
     for (int64_t at = 0; at < matrix->stored; at++)
@@ -50,8 +49,7 @@ static void find_non_finite(cv_backend *backend, const cv_matrix *matrix, uint64
     *position = first;
 }
 
-static void row_sums(cv_backend *backend, const cv_matrix *matrix, double *sums) {
-    (void)backend;
+static void row_sums(CV_UNUSED cv_backend *backend, const cv_matrix *matrix, double *sums) {
 #pragma omp parallel for schedule(dynamic, 64)
     for (int64_t row = 0; row < matrix->rows; row++) {
         double sum = 0;
@@ -101,9 +99,8 @@ static void column_moments(cv_backend *backend, const cv_matrix *matrix, cv_meas
     }
 }
 
-static void operate(cv_backend *backend, const cv_matrix *matrix, cv_operator kind,
+static void operate(CV_UNUSED cv_backend *backend, const cv_matrix *matrix, cv_operator kind,
                     const cv_matrix *operand, double *values) {
-    (void)backend;
 #pragma omp parallel for schedule(dynamic, 64)
     for (int64_t row = 0; row < matrix->rows; row++) {
         int64_t start = cv_row_start(matrix, row);
@@ -131,9 +128,8 @@ static void expand_row(cv_matrix matrix, int64_t first_column, cv_standardizatio
                  cv_standardize(how, row, columns[position], cv_value_at(&matrix, position)));
 }
 
-static void expand(cv_backend *backend, const cv_matrix *matrix, int64_t first_column,
+static void expand(CV_UNUSED cv_backend *backend, const cv_matrix *matrix, int64_t first_column,
                    cv_standardization how, const cv_matrix *block) {
-    (void)backend;
 #pragma omp parallel for
     for (int64_t row = 0; row < matrix->rows; row++)
         expand_row(*matrix, first_column, how, *block, row);
@@ -166,9 +162,8 @@ CV_VECTORISED static void project_row(cv_matrix matrix, cv_standardization how, 
     }
 }
 
-static void project(cv_backend *backend, const cv_matrix *matrix, cv_standardization how,
+static void project(CV_UNUSED cv_backend *backend, const cv_matrix *matrix, cv_standardization how,
                     const double *basis, int64_t width, const double *offset, double *out) {
-    (void)backend;
 #pragma omp parallel for schedule(dynamic, 32)
     for (int64_t row = 0; row < matrix->rows; row++) {
         project_row(*matrix, how, row, basis, width, out + row * width);

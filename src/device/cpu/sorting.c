@@ -53,8 +53,7 @@ static void sort_pairs(cv_backend *backend, uint64_t *keys, uint64_t *values, in
     }
 }
 
-static void accumulate(cv_backend *backend, int64_t *offsets, int64_t count) {
-    (void)backend;
+static void accumulate(CV_UNUSED cv_backend *backend, int64_t *offsets, int64_t count) {
     offsets[0] = 0;
     for (int64_t at = 0; at < count; at++)
         offsets[at + 1] += offsets[at];

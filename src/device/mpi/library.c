@@ -1,7 +1,6 @@
 #include "device/mpi/library.h"
 
 #include <dlfcn.h>
-#include <math.h>
 #include <sched.h>
 #include <signal.h>
 #include <unistd.h>

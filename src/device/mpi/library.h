@@ -1,12 +1,10 @@
-/* Open MPI, opened at run time, so that only --mpi needs it. Any thread may make a call, while it
- * holds the lock. */
+/* Open MPI, opened at run time so that only --mpi needs it. Any thread with the lock may call. */
 #pragma once
 
 #include <mpi.h>
 #include <pthread.h>
-#include <stdbool.h>
 
-#include "device/team.h"
+#include "device/backend.h"
 
 #define MPI_FUNCTIONS(FUNCTION)                                                                    \
     FUNCTION(Init_thread)                                                                          \

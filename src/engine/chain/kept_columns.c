@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/names.h"
+#include "base/labels.h"
 #include "engine/chain/results.h"
 
 /* The first selection is the last moment at which the ids of all columns are known. */

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/names.h"
+#include "base/labels.h"
 #include "io/store/dataset.h"
 #include "io/store/heap.h"
 

@@ -1,5 +1,5 @@
 /* Lists the objects of an HDF5 input. */
-#include "base/names.h"
+#include "base/labels.h"
 #include "io/store/dataset.h"
 
 typedef struct {

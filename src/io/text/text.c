@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/names.h"
+#include "base/labels.h"
 
 #ifndef CV_TEXT_BLOCK /* fuzzing makes it small, so that small inputs span blocks */
 #define CV_TEXT_BLOCK (1 << 20)

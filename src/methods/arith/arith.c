@@ -35,12 +35,12 @@ static void check_operand(const cv_step *step, cv_operator kind) {
     cv_axis columns = cv_columns_of(value->file);
     bool fits_turned = spreads_over(columns.count, rows.count, matrix);
     if (!spreads_over(rows.count, columns.count, matrix))
-        cv_fail(&step->backend->error, CV_BAD_INPUT,
-                "the matrix is %" PRId64 " x %" PRId64 " but %s is %" PRId64 " x %" PRId64
-                "; each of its sides must be the same or 1%s%s%s",
-                matrix->rows, matrix->columns, value->path, rows.count, columns.count,
-                fits_turned ? ", so add " : "", fits_turned ? options[kind].name : "",
-                fits_turned ? cv_turning_flag(value->file) : "");
+        cv_reject(step->backend,
+                  "the matrix is %" PRId64 " x %" PRId64 " but %s is %" PRId64 " x %" PRId64
+                  "; each of its sides must be the same or 1%s%s%s",
+                  matrix->rows, matrix->columns, value->path, rows.count, columns.count,
+                  fits_turned ? ", so add " : "", fits_turned ? options[kind].name : "",
+                  fits_turned ? cv_turning_flag(value->file) : "");
     if (rows.count > 1)
         cv_require_same_names(step->backend, (cv_side){&step->rows, "row", "the matrix"},
                               (cv_side){&rows, "row", value->path});

@@ -28,8 +28,7 @@ CV_INLINE void cv_unite_row(const cv_matrix *first, const cv_matrix *second, int
 }
 
 typedef struct {
-    /* cv_unite_row on every row. Call it without `values` for the row offsets, and then with
-     * them. */
+    /* cv_unite_row on every row. Call it without `values` for the row offsets, then with them. */
     void (*unite)(cv_backend *backend, const cv_matrix *first, const cv_matrix *second,
                   const cv_matrix *united);
 } cv_arith_operations;

@@ -123,10 +123,10 @@ static void run(cv_step *step) {
     cv_backend *backend = step->backend;
     const double resolution = step->values[RESOLUTION].number;
     if (step->rows.count > MOST_VERTICES) {
-        cv_fail(&backend->error, CV_BAD_INPUT,
-                "the matrix has %" PRId64 " rows but communities can be found among at most %d; "
-                "cluster a subset",
-                step->rows.count, MOST_VERTICES);
+        cv_reject(backend,
+                  "the matrix has %" PRId64 " rows but communities can be found among at most %d; "
+                  "cluster a subset",
+                  step->rows.count, MOST_VERTICES);
         return;
     }
     const bool is_cached = step->cache && step->cache->graph.rows > 0;
@@ -160,8 +160,7 @@ static void run(cv_step *step) {
                       "modularity is NaN; give graph a larger --sigma");
 }
 
-static cv_memory_need estimate_memory(const cv_value *values, cv_forecast *forecast) {
-    (void)values;
+static cv_memory_need estimate_memory(CV_UNUSED const cv_value *values, cv_forecast *forecast) {
     if (forecast->rows > MOST_VERTICES)
         return (cv_memory_need){0};
     if (forecast->has_graph)

@@ -1,7 +1,6 @@
 /* The CPU form of the operations behind leiden and louvain. */
-#include "methods/communities/operations.h"
-
 #include "device/cpu/items.h"
+#include "methods/communities/operations.h"
 
 CV_COMMUNITY_ITEMS(CV_ITEM_LOOP)
 
@@ -45,8 +44,7 @@ static void choose_label(const cv_moving *job, int64_t vertex, int64_t *links) {
     cv_propose_move(job, &chooser, best);
 }
 
-static void choose_labels(cv_backend *backend, int64_t slots, const cv_moving *job) {
-    (void)backend;
+static void choose_labels(CV_UNUSED cv_backend *backend, int64_t slots, const cv_moving *job) {
 #pragma omp parallel if (round_is_large(job))
     {
         const cv_moving own = *job;
@@ -60,8 +58,7 @@ static void choose_labels(cv_backend *backend, int64_t slots, const cv_moving *j
     }
 }
 
-static void move_vertices(cv_backend *backend, int64_t slots, const cv_moving *job) {
-    (void)backend;
+static void move_vertices(CV_UNUSED cv_backend *backend, int64_t slots, const cv_moving *job) {
 #pragma omp parallel for schedule(static, SLOTS_PER_TASK) if (round_is_large(job))
     for (int64_t slot = 0; slot < slots; slot++) {
         const int64_t vertex = cv_vertex_in(job, slot);

@@ -1,7 +1,6 @@
 /* The CPU form of the diffusion map's operations. */
-#include "methods/diffmap/operations.h"
-
 #include "device/cpu/items.h"
+#include "methods/diffmap/operations.h"
 
 CV_DIFFMAP_ITEMS(CV_ITEM_LOOP)
 
@@ -17,8 +16,7 @@ CV_VECTORISED static void weigh_line(cv_kernel_tile job, int64_t line) {
     entries[row] = cv_kernel_diagonal(&job, row);
 }
 
-static void weigh_lines(cv_backend *backend, int64_t count, const cv_kernel_tile *job) {
-    (void)backend;
+static void weigh_lines(CV_UNUSED cv_backend *backend, int64_t count, const cv_kernel_tile *job) {
 #pragma omp parallel for if (cv_worth_threads(count * job->columns))
     for (int64_t line = 0; line < count; line++)
         weigh_line(*job, line);

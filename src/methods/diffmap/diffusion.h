@@ -28,10 +28,10 @@ static inline bool cv_takes_image(double value) {
 static inline void cv_check_components(const cv_step *step, const cv_diffusion *map) {
     const int64_t left = step->rows.count - map->components;
     if (map->dimensions > left)
-        cv_fail(&step->backend->error, CV_BAD_INPUT,
-                "at a sigma of %g the %" PRId64 " rows fall into %" PRId64
-                " unconnected groups, which leaves %" PRId64 " components; %s",
-                map->sigma, step->rows.count, map->components, left, map->remedy);
+        cv_reject(step->backend,
+                  "at a sigma of %g the %" PRId64 " rows fall into %" PRId64
+                  " unconnected groups, which leaves %" PRId64 " components; %s",
+                  map->sigma, step->rows.count, map->components, left, map->remedy);
 }
 
 /* Fills the map from the kernel of all pairs of the step's rows, which it does not store. */

@@ -75,10 +75,10 @@ static void normalise_kernel(cv_step *step, tiled_kernel *kernel, cv_diffusion *
     for (int64_t row = 0; row < rows && cv_ok(backend); row++) {
         totals[component_of_row[row]] += degrees[row];
         if (degrees[row] == 0)
-            cv_fail(&backend->error, CV_BAD_INPUT,
-                    "%s is so far from all others that its kernel is 0 at a sigma of %g; raise "
-                    "--sigma, or drop the row",
-                    cv_row_place(step, row).text, map->sigma);
+            cv_reject(backend,
+                      "%s is so far from all others that its kernel is 0 at a sigma of %g; raise "
+                      "--sigma, or drop the row",
+                      cv_row_place(step, row).text, map->sigma);
     }
     for (int64_t row = 0; row < rows && cv_ok(backend); row++) {
         host[row] = sqrt(degrees[row]);
@@ -149,18 +149,15 @@ double cv_full_kernel_bytes(int64_t rows, int64_t dimensions) {
 void cv_solve_full_kernel(cv_step *step, bool cosine, cv_diffusion *map) {
     cv_backend *backend = step->backend;
     const int64_t rows = step->rows.count;
-    tiled_kernel kernel = {backend,
-                           {.cosine = cosine},
-                           rows,
-                           tile_lines(rows),
+    tiled_kernel kernel = {backend, .search.cosine = cosine, .rows = rows,
+                           .lines = tile_lines(rows),
                            .job = {.columns = rows, .shift = CV_KERNEL_SHIFT}};
     cv_prepare_search(step, NULL, &kernel.search);
     kernel.job.tile = cv_scratch(backend, kernel.lines * rows, sizeof(double));
     if (map->sigma == 0)
         map->sigma = cv_positive_median(backend, add_distances, &kernel);
     if (!isfinite(map->sigma))
-        cv_fail(&backend->error, CV_BAD_INPUT,
-                "most distances overflow float64; scale the input down");
+        cv_reject(backend, "most distances overflow float64; scale the input down");
     kernel.job.sigma = map->sigma;
     normalise_kernel(step, &kernel, map);
 

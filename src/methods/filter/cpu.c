@@ -2,8 +2,7 @@
 #include "device/cpu/cpu.h"
 #include "methods/filter/operations.h"
 
-static void tally_rows(cv_backend *backend, const cv_matrix *matrix, cv_row_tally tally) {
-    (void)backend;
+static void tally_rows(CV_UNUSED cv_backend *backend, const cv_matrix *matrix, cv_row_tally tally) {
 #pragma omp parallel for schedule(dynamic, 64)
     for (int64_t row = 0; row < matrix->rows; row++) {
         cv_tally own = {0};

@@ -79,32 +79,31 @@ static bool changes_rows(const cv_value *values) {
 }
 
 static void refuse_prefix(const cv_step *step, share_rule rule) {
-    cv_error *error = &step->backend->error;
     char examples[512] = "";
     for (int64_t column = 0; column < step->columns.count; column++) {
         const char *name = cv_axis_symbol(&step->columns, column);
         if (column < 3)
             cv_extend_list(examples, sizeof examples, name, 100);
         if (strncasecmp(name, rule.prefix, rule.length) == 0)
-            cv_fail(error, CV_BAD_INPUT,
-                    "no column's name starts with '%.*s', but there is \"%.100s\"; write the "
-                    "prefix of --max-share as '%.*s'",
-                    rule.length, rule.prefix, name, rule.length, name);
+            cv_reject(step->backend,
+                      "no column's name starts with '%.*s', but there is \"%.100s\"; write the "
+                      "prefix of --max-share as '%.*s'",
+                      rule.length, rule.prefix, name, rule.length, name);
     }
-    cv_fail(error, CV_BAD_INPUT,
-            "no column's name starts with '%.*s' (the first are %s); correct the prefix of "
-            "--max-share, or leave that option out",
-            rule.length, rule.prefix, examples);
+    cv_reject(step->backend,
+              "no column's name starts with '%.*s' (the first are %s); correct the prefix of "
+              "--max-share, or leave that option out",
+              rule.length, rule.prefix, examples);
 }
 
 static const uint8_t *mark_columns(cv_step *step) {
     cv_backend *backend = step->backend;
     share_rule rule = read_share(step->values[MAX_SHARE].text);
     if (!cv_axis_name(&step->columns, 0))
-        cv_fail(&backend->error, CV_BAD_INPUT,
-                "--max-share looks for names that start with '%.*s', but the columns have none; "
-                "supply them with --column-names FILE",
-                rule.length, rule.prefix);
+        cv_reject(backend,
+                  "--max-share looks for names that start with '%.*s', but the columns have none; "
+                  "supply them with --column-names FILE",
+                  rule.length, rule.prefix);
     uint8_t *marked = cv_host_scratch(backend, step->columns.count, 1);
     if (!marked)
         return NULL;
@@ -153,9 +152,8 @@ static cv_row_tally tally_rows(cv_step *step) {
     cv_span_end(backend, span);
     for (int64_t row = 0; row < rows && cv_ok(backend); row++)
         if (!isfinite(host.sums[row]))
-            cv_fail(&backend->error, CV_BAD_INPUT,
-                    "the sum of %s overflows float64; scale the input down",
-                    cv_row_place(step, row).text);
+            cv_reject(backend, "the sum of %s overflows float64; scale the input down",
+                      cv_row_place(step, row).text);
     return host;
 }
 
@@ -182,10 +180,10 @@ static cv_choice choose_rows(cv_step *step, cv_row_tally tally) {
         cv_add_moment(&detected, tally.detected[row]);
         cv_add_moment(&sums, tally.sums[row]);
     }
-    cv_fail(&step->backend->error, CV_BAD_INPUT,
-            "none of the %" PRId64 " rows passes; they have %.0f to %.0f features and %.15g to "
-            "%.15g counts, so loosen the limits",
-            step->rows.count, detected.low, detected.high, sums.low, sums.high);
+    cv_reject(step->backend,
+              "none of the %" PRId64 " rows passes; they have %.0f to %.0f features and %.15g to "
+              "%.15g counts, so loosen the limits",
+              step->rows.count, detected.low, detected.high, sums.low, sums.high);
     return kept;
 }
 
@@ -231,10 +229,10 @@ static cv_choice choose_columns(cv_step *step, cv_choice rows) {
             kept.places[kept.count++] = (int32_t)column;
     }
     if (kept.count == 0)
-        cv_fail(&backend->error, CV_BAD_INPUT,
-                "--min-observations is %" PRId64 " but no column is above 0 in more than %" PRId64
-                " of the %" PRId64 " rows kept; lower it",
-                fewest, best, rows.count);
+        cv_reject(backend,
+                  "--min-observations is %" PRId64 " but no column is above 0 in more than %" PRId64
+                  " of the %" PRId64 " rows kept; lower it",
+                  fewest, best, rows.count);
     return kept;
 }
 

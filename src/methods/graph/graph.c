@@ -51,8 +51,7 @@ static cv_memory_need estimate_memory(const cv_value *values, cv_forecast *forec
     return cv_graph_need(forecast, k, forecast->cosine, 0, CV_FEWER_NEIGHBOURS);
 }
 
-static unsigned fills_cache(const cv_value *values) {
-    (void)values;
+static unsigned fills_cache(CV_UNUSED const cv_value *values) {
     return CV_CACHED_GRAPH;
 }
 

@@ -33,11 +33,11 @@ static void check_values(cv_step *step, const cv_moments *moments) {
     for (int64_t column = 0; column < step->columns.count; column++) {
         largest = fmax(largest, moments[column].high);
         if (moments[column].low < 0 || !isfinite(moments[column].squares))
-            cv_fail(&step->backend->error, CV_BAD_INPUT,
-                    "%s has values %s, so it is not log1p of counts; put hvg right after "
-                    "'normalize --scale-factor 1e4 --log1p'",
-                    cv_column_place(step, column).text,
-                    moments[column].low < 0 ? "below 0" : "too large to be logarithms");
+            cv_reject(step->backend,
+                      "%s has values %s, so it is not log1p of counts; put hvg right after "
+                      "'normalize --scale-factor 1e4 --log1p'",
+                      cv_column_place(step, column).text,
+                      moments[column].low < 0 ? "below 0" : "too large to be logarithms");
     }
     if (log1p(largest) > largest_logarithm)
         cv_warn(step,
@@ -112,9 +112,9 @@ static cv_choice choose_columns(cv_step *step, const column_scores *scores) {
         if (!isnan(scores->standardized[column]))
             ranked[scored++] = scores->standardized[column];
     if (scored == 0) {
-        cv_fail(&backend->error, CV_BAD_INPUT,
-                "none of the %" PRId64 " columns varies more than another; leave hvg out",
-                scores->count);
+        cv_reject(backend,
+                  "none of the %" PRId64 " columns varies more than another; leave hvg out",
+                  scores->count);
         return kept;
     }
     qsort(ranked, (size_t)scored, sizeof *ranked, cv_compare_doubles);
@@ -132,7 +132,7 @@ static cv_choice choose_columns(cv_step *step, const column_scores *scores) {
 static void run(cv_step *step) {
     cv_backend *backend = step->backend;
     if (step->rows.count < 2)
-        cv_fail(&backend->error, CV_BAD_INPUT, "hvg needs at least 2 rows but the matrix has 1");
+        cv_reject(backend, "hvg needs at least 2 rows but the matrix has 1");
     column_scores scores = {.count = step->columns.count};
     scores.means = cv_host_output(step, "mean", cv_list_of(step->columns));
     scores.standardized = cv_host_output(step, "dispersion", cv_list_of(step->columns));
@@ -146,15 +146,13 @@ static void run(cv_step *step) {
     cv_add_count(step, "kept_features", (double)step->next_columns.count);
 }
 
-static cv_memory_need estimate_memory(const cv_value *values, cv_forecast *forecast) {
-    (void)values;
+static cv_memory_need estimate_memory(CV_UNUSED const cv_value *values, cv_forecast *forecast) {
     const cv_memory_need need = cv_moments_need(forecast);
     *forecast = (cv_forecast){.rows = forecast->rows};
     return need;
 }
 
-static void add_flavor(cv_uns *uns, const cv_array *features) {
-    (void)features;
+static void add_flavor(cv_uns *uns, CV_UNUSED const cv_array *features) {
     uns->put_text(uns, "hvg/flavor", "seurat");
 }
 

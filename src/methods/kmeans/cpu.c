@@ -2,9 +2,8 @@
 #include "device/cpu/cpu.h"
 #include "methods/kmeans/operations.h"
 
-static void draw_center(cv_backend *backend, const cv_search *search, int64_t first, uint64_t key,
-                        float *log_squares, uint64_t *draw) {
-    (void)backend;
+static void draw_center(CV_UNUSED cv_backend *backend, const cv_search *search, int64_t first,
+                        uint64_t key, float *log_squares, uint64_t *draw) {
     uint64_t least = *draw;
 #pragma omp parallel for reduction(min : least) if (cv_worth_threads(search->queries.stored))
     for (int64_t row = 0; row < search->queries.rows; row++) {
@@ -15,8 +14,8 @@ static void draw_center(cv_backend *backend, const cv_search *search, int64_t fi
     *draw = least;
 }
 
-static void assigned_squares(cv_backend *backend, const cv_search *search, double *squares) {
-    (void)backend;
+static void assigned_squares(CV_UNUSED cv_backend *backend, const cv_search *search,
+                             double *squares) {
 #pragma omp parallel for
     for (int64_t row = 0; row < search->queries.rows; row++)
         squares[row] = cv_squared_distance(cv_measure_pair(search, row, search->index[row]));

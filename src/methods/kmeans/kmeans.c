@@ -1,5 +1,4 @@
-/* k-means: Lloyd's iteration from given, random or k-means++ centres (Arthur and Vassilvitskii,
- * 2007). */
+/* Lloyd's k-means from given, random or k-means++ centres (Arthur and Vassilvitskii, 2007). */
 #include "methods/kmeans/operations.h"
 #include "methods/shared/lloyd/lloyd.h"
 #include "methods/shared/matrix/matrix.h"
@@ -41,29 +40,28 @@ static cv_status check(const cv_value *values, cv_error *error) {
 }
 
 static int64_t cluster_count(cv_step *step) {
-    cv_error *error = &step->backend->error;
     const cv_matrix *matrix = step->matrix;
     const cv_value *option = &step->values[CENTERS_FILE];
     const cv_matrix *given = option->file ? &option->file->matrix : NULL;
     int64_t clusters = given ? given->rows : step->values[CENTERS].count;
     if (matrix->rows < 2)
-        cv_fail(error, CV_BAD_INPUT, "kmeans needs at least 2 rows but the matrix has %" PRId64,
-                matrix->rows);
+        cv_reject(step->backend, "kmeans needs at least 2 rows but the matrix has %" PRId64,
+                  matrix->rows);
     if (given && given->columns != matrix->columns)
-        cv_fail(error, CV_BAD_INPUT,
-                "the centres in %s have %" PRId64 " columns but the matrix has %" PRId64
-                "; give one centre per row, or add --centers%s",
-                option->path, given->columns, matrix->columns, cv_turning_flag(option->file));
+        cv_reject(step->backend,
+                  "the centres in %s have %" PRId64 " columns but the matrix has %" PRId64
+                  "; give one centre per row, or add --centers%s",
+                  option->path, given->columns, matrix->columns, cv_turning_flag(option->file));
     if (given) {
         cv_axis columns = cv_columns_of(option->file);
         cv_require_same_names(step->backend, (cv_side){&step->columns, "column", "the matrix"},
                               (cv_side){&columns, "column", option->path});
     }
     if (clusters >= matrix->rows)
-        cv_fail(error, CV_BAD_INPUT,
-                "%s gives %" PRId64 " centres but the matrix has %" PRId64 " rows; use %" PRId64
-                " or fewer",
-                given ? option->path : "--centers", clusters, matrix->rows, matrix->rows - 1);
+        cv_reject(step->backend,
+                  "%s gives %" PRId64 " centres but the matrix has %" PRId64 " rows; use %" PRId64
+                  " or fewer",
+                  given ? option->path : "--centers", clusters, matrix->rows, matrix->rows - 1);
     return clusters;
 }
 

@@ -29,17 +29,16 @@ static cv_status check(const cv_value *values, cv_error *error) {
 }
 
 static void check_count(const cv_step *step) {
-    cv_error *error = &step->backend->error;
     const cv_value *reference = &step->values[REFERENCE];
     int64_t k = step->values[NEIGHBOURS].count;
     int64_t rows = reference->file ? reference->file->matrix.rows : step->matrix->rows;
     int64_t most = reference->file ? rows : rows - 1;
     if (most < 1)
-        cv_fail(error, CV_BAD_INPUT, "knn needs at least 2 rows but the matrix has %" PRId64, rows);
+        cv_reject(step->backend, "knn needs at least 2 rows but the matrix has %" PRId64, rows);
     if (k > most)
-        cv_fail(error, CV_BAD_INPUT,
-                "-k is %" PRId64 " but %s has %" PRId64 " rows; use %" PRId64 " or fewer", k,
-                reference->file ? reference->path : "the matrix", rows, most);
+        cv_reject(step->backend,
+                  "-k is %" PRId64 " but %s has %" PRId64 " rows; use %" PRId64 " or fewer", k,
+                  reference->file ? reference->path : "the matrix", rows, most);
 }
 
 static bool holds_labels(const cv_array *array, int64_t rows) {
@@ -61,13 +60,13 @@ static const cv_array *find_labels(const cv_step *step) {
         cv_extend_list(groups, sizeof groups, array->path, cv_group_length(array->path));
     }
     if (*groups)
-        cv_fail(&step->backend->error, CV_BAD_INPUT,
-                "--transfer is '%s', but %s has labels only in %s; name one of those", group,
-                reference->path, groups);
-    cv_fail(&step->backend->error, CV_BAD_INPUT,
-            "--transfer is '%s', but %s has no cluster labels beside this matrix; use the result "
-            "of a chain with kmeans, leiden or louvain, at its current matrix",
-            group, reference->path);
+        cv_reject(step->backend,
+                  "--transfer is '%s', but %s has labels only in %s; name one of those", group,
+                  reference->path, groups);
+    cv_reject(step->backend,
+              "--transfer is '%s', but %s has no cluster labels beside this matrix; use the result "
+              "of a chain with kmeans, leiden or louvain, at its current matrix",
+              group, reference->path);
     return NULL;
 }
 
@@ -146,8 +145,8 @@ static unsigned fills_cache(const cv_value *values) {
 }
 
 /* Only a stage with a group of its own fits new components; without one, it reuses a model's. */
-static const char *advise(const cv_call *chain, int position, int length, cv_arena *arena) {
-    (void)length;
+static const char *advise(const cv_call *chain, int position, CV_UNUSED int length,
+                          cv_arena *arena) {
     for (int i = 0; i < position && chain[position].values[REFERENCE].given; i++)
         if (chain[i].stage->effect == CV_MAKES_SCORES && chain[i].group)
             return cv_arena_format(arena,

@@ -1,8 +1,7 @@
 /* The operation of matmul on the CPU. */
 #include "methods/matmul/operations.h"
 
-static void mirror(cv_backend *backend, double *matrix, int64_t size) {
-    (void)backend;
+static void mirror(CV_UNUSED cv_backend *backend, double *matrix, int64_t size) {
 #pragma omp parallel for schedule(dynamic, 16)
     for (int64_t row = 0; row < size; row++)
         for (int64_t column = row + 1; column < size; column++)

@@ -44,12 +44,12 @@ static void check_inner(const cv_step *step) {
     cv_axis rows = cv_rows_of(with->file);
     bool fits_turned = step->operand.columns == inner.axis->count;
     if (inner.axis->count != rows.count)
-        cv_fail(&step->backend->error, CV_BAD_INPUT,
-                "the matrix is %" PRId64 " x %" PRId64 " and %s is %" PRId64 " x %" PRId64
-                ", but the product needs as many rows there as %ss here%s%s",
-                step->rows.count, step->columns.count, with->path, rows.count,
-                step->operand.columns, inner.word, fits_turned ? "; add --with" : "",
-                fits_turned ? cv_turning_flag(with->file) : "");
+        cv_reject(step->backend,
+                  "the matrix is %" PRId64 " x %" PRId64 " and %s is %" PRId64 " x %" PRId64
+                  ", but the product needs as many rows there as %ss here%s%s",
+                  step->rows.count, step->columns.count, with->path, rows.count,
+                  step->operand.columns, inner.word, fits_turned ? "; add --with" : "",
+                  fits_turned ? cv_turning_flag(with->file) : "");
     cv_require_same_names(step->backend, inner, (cv_side){&rows, "row", with->path});
 }
 
@@ -68,12 +68,10 @@ static void cross_with_itself(cv_backend *backend, const cv_matrix *matrix, cv_t
                               double *out) {
     int64_t side = matrix->columns;
     int64_t lines = cv_min(matrix->rows, cv_max(cv_block_lines(matrix->rows, side), side));
-    cv_block_tree tree =
-        cv_new_block_tree(backend, side * side, cv_divide_up(matrix->rows, lines), 0);
-    for (int64_t first = 0; first < matrix->rows && cv_ok(backend); first += lines) {
-        CV_SCRATCH_SCOPE(backend);
-        cv_matrix rows = cv_matrix_rows(matrix, first, cv_min(lines, matrix->rows - first));
-        cv_matrix block = cv_as_dense(backend, &rows, precision, too_large);
+    cv_pass pass = cv_plan_pass(backend, matrix, (cv_pass_plan){.step = lines});
+    cv_block_tree tree = cv_tree_of_pass(&pass, side * side);
+    while (cv_next_block(&pass)) {
+        cv_matrix block = cv_as_dense(backend, &pass.block, precision, too_large);
         CV_RUN(backend, gram, &block, false, cv_tree_leaf(&tree));
         cv_tree_push(backend, &tree);
     }
@@ -88,13 +86,13 @@ static void multiply_by_sparse(cv_backend *backend, const cv_matrix *left, const
     int64_t lines = cv_block_lines(left->rows, cv_max(right->rows, right->columns));
     double *basis = cv_scratch(backend, right->rows * lines, sizeof *basis);
     double *part = cv_scratch(backend, right->columns * lines, sizeof *part);
-    for (int64_t first = 0; first < left->rows && cv_ok(backend); first += lines) {
-        CV_SCRATCH_SCOPE(backend);
-        cv_matrix rows = cv_matrix_rows(left, first, cv_min(lines, left->rows - first));
-        cv_transpose_into(backend, cv_as_dense(backend, &rows, CV_FLOAT64, too_large), basis);
-        CV_RUN(backend, project, &flipped, (cv_standardization){0}, basis, rows.rows, NULL, part);
-        cv_transpose_into(backend, cv_dense(part, right->columns, rows.rows),
-                          out + first * right->columns);
+    cv_pass pass = cv_plan_pass(backend, left, (cv_pass_plan){.step = lines});
+    while (cv_next_block(&pass)) {
+        cv_transpose_into(backend, cv_as_dense(backend, &pass.block, CV_FLOAT64, too_large), basis);
+        CV_RUN(backend, project, &flipped, (cv_standardization){0}, basis, pass.block.rows, NULL,
+               part);
+        cv_transpose_into(backend, cv_dense(part, right->columns, pass.block.rows),
+                          out + pass.first * right->columns);
     }
     cv_matrix_release(backend, &flipped);
 }

@@ -1,9 +1,8 @@
 /* The operations of normalize on the CPU. */
 #include "methods/normalize/operations.h"
 
-static void normalize(cv_backend *backend, const cv_matrix *matrix, cv_normalization how,
+static void normalize(CV_UNUSED cv_backend *backend, const cv_matrix *matrix, cv_normalization how,
                       double *values) {
-    (void)backend;
 #pragma omp parallel for schedule(dynamic, 64)
     for (int64_t row = 0; row < matrix->rows; row++) {
         int64_t start = cv_row_start(matrix, row);

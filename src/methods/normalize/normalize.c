@@ -23,11 +23,11 @@ static const double largest_logarithm = 20;
 
 static void refuse_negative(cv_step *step, int64_t position) {
     cv_entry entry = cv_entry_at(step->backend, step->matrix, position);
-    cv_fail(&step->backend->error, CV_BAD_INPUT,
-            "%s, %s holds %g, but normalize needs values of 0 or more; give it the raw counts, or "
-            "leave it out if the data is already scaled",
-            cv_row_place(step, entry.row).text, cv_column_place(step, entry.column).text,
-            entry.value);
+    cv_reject(
+        step->backend,
+        "%s, %s holds %g, but normalize needs values of 0 or more; give it the raw counts, or "
+        "leave it out if the data is already scaled",
+        cv_row_place(step, entry.row).text, cv_column_place(step, entry.column).text, entry.value);
 }
 
 static void check_sums(cv_step *step, double *sums, bool by_row, const char *if_empty) {
@@ -40,11 +40,9 @@ static void check_sums(cv_step *step, double *sums, bool by_row, const char *if_
     CV_RUN(backend, download, &sum, sums + flawed, sizeof sum);
     cv_place place = (by_row ? cv_row_place : cv_column_place)(step, (int64_t)flawed);
     if (sum == 0)
-        cv_fail(&backend->error, CV_BAD_INPUT, "%s sums to 0, so it cannot be normalised; %s",
-                place.text, if_empty);
+        cv_reject(backend, "%s sums to 0, so it cannot be normalised; %s", place.text, if_empty);
     else
-        cv_fail(&backend->error, CV_BAD_INPUT,
-                "the sum of %s overflows float64; scale the input down", place.text);
+        cv_reject(backend, "the sum of %s overflows float64; scale the input down", place.text);
 }
 
 static cv_matrix normalize_resident(cv_backend *backend, const cv_matrix *matrix,
@@ -135,10 +133,11 @@ static void normalize_new_rows(cv_step *step, const void *how) {
 static void replay(cv_model *model, const cv_call *call) {
     const cv_normalization asked = normalization_of(call->values);
     if (!asked.by_row || asked.factor <= 0)
-        cv_fail(&model->backend->error, CV_BAD_INPUT,
-                "%s normalised its columns, whose sums say nothing of new rows; make a model with "
-                "normalize --margin rows",
-                model->path);
+        cv_reject(
+            model->backend,
+            "%s normalised its columns, whose sums say nothing of new rows; make a model with "
+            "normalize --margin rows",
+            model->path);
     cv_normalization *how = cv_model_add(model, call, normalize_new_rows, sizeof *how);
     if (how)
         *how = asked;

@@ -78,8 +78,8 @@ static double *find_loadings(cv_step *step, const cv_standardized *z, bool by_gr
             cv_gram_round(z, precision, &round);
         } else if (!cv_lanczos_round(z, &round, max_restarts, &effort)) {
             if (!has_fallback)
-                cv_fail(
-                    &backend->error, CV_BAD_INPUT,
+                cv_reject(
+                    backend,
                     "the components are too nearly tied to separate in %" PRId64 " passes "
                     "(relative residual %.2g); ask for more --components, or keep fewer columns",
                     effort.products, effort.residual);
@@ -116,19 +116,19 @@ static double *find_loadings(cv_step *step, const cv_standardized *z, bool by_gr
 }
 
 static void check_shape(const cv_step *step) {
-    cv_error *error = &step->backend->error;
     int64_t rows = step->matrix->rows;
     int64_t columns = step->matrix->columns;
     int64_t most = cv_min(rows - 1, columns);
     if (rows < 2 || columns < 2)
-        cv_fail(error, CV_BAD_INPUT,
-                "pca needs at least 2 rows and 2 columns but the matrix is %" PRId64 " x %" PRId64,
-                rows, columns);
+        cv_reject(step->backend,
+                  "pca needs at least 2 rows and 2 columns but the matrix is %" PRId64
+                  " x %" PRId64,
+                  rows, columns);
     if (step->values[COMPONENTS].count > most)
-        cv_fail(error, CV_BAD_INPUT,
-                "--components is %" PRId64 " but the matrix is %" PRId64 " x %" PRId64
-                "; use %" PRId64 " or fewer",
-                step->values[COMPONENTS].count, rows, columns, most);
+        cv_reject(step->backend,
+                  "--components is %" PRId64 " but the matrix is %" PRId64 " x %" PRId64
+                  "; use %" PRId64 " or fewer",
+                  step->values[COMPONENTS].count, rows, columns, most);
 }
 
 static bool suits_gram(int64_t rows, int64_t columns, int64_t components) {

@@ -19,16 +19,16 @@ static void locate_columns(cv_step *step, cv_column_plan *plan) {
         double center = plan->centered ? mean : 0;
         double offset = fmax(fabs(high - center), fabs(low - center));
         if (low == high && plan->scaled)
-            cv_fail(&backend->error, CV_BAD_INPUT,
-                    "%s is constant (every value is %g), so --scale cannot divide by its spread; "
-                    "%s, or leave out --scale",
-                    cv_column_place(step, column).text, low,
-                    low == 0 ? "drop empty columns first with 'filter --min-observations 1'"
-                             : "drop the column first with subset (filter drops only empty ones)");
+            cv_reject(backend,
+                      "%s is constant (every value is %g), so --scale cannot divide by its spread; "
+                      "%s, or leave out --scale",
+                      cv_column_place(step, column).text, low,
+                      low == 0
+                          ? "drop empty columns first with 'filter --min-observations 1'"
+                          : "drop the column first with subset (filter drops only empty ones)");
         if (!isfinite(center) || !isfinite(offset))
-            cv_fail(&backend->error, CV_BAD_INPUT,
-                    "the sum of %s overflows float64; scale the input down",
-                    cv_column_place(step, column).text);
+            cv_reject(backend, "the sum of %s overflows float64; scale the input down",
+                      cv_column_place(step, column).text);
         plan->center[column] = center;
         plan->scale[column] = ldexp(1, order_of(offset));
         largest = fmax(largest, offset);
@@ -60,18 +60,18 @@ static void measure_columns(cv_step *step, cv_column_plan *plan) {
             plan->scale[column] = sqrt(squares / (rows - 1)) * unit;
             plan->squares += rows - 1;
             if (!isnormal(plan->scale[column]))
-                cv_fail(&backend->error, CV_BAD_INPUT,
-                        "the spread of %s is outside float64's normal range, so --scale cannot "
-                        "divide by it; rescale the input",
-                        cv_column_place(step, column).text);
+                cv_reject(backend,
+                          "the spread of %s is outside float64's normal range, so --scale cannot "
+                          "divide by it; rescale the input",
+                          cv_column_place(step, column).text);
         } else {
             plan->scale[column] = 1;
             plan->squares += ldexp(squares, 2 * (ilogb(unit) - plan->exponent));
         }
     }
     if (isinf(ldexp(sqrt(plan->squares), plan->exponent)))
-        cv_fail(&backend->error, CV_BAD_INPUT,
-                "the scores could overflow float64; scale the input down, or add --scale");
+        cv_reject(backend,
+                  "the scores could overflow float64; scale the input down, or add --scale");
 }
 
 void cv_plan_columns(cv_step *step, cv_column_plan *plan) {

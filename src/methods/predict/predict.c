@@ -63,10 +63,10 @@ static cv_axis find_input_columns(const cv_model *model, cv_labels *labels) {
     }
     if (model->columns < 1 || model->columns > CV_MAX_DIMENSION ||
         (columns.count && columns.count != model->columns))
-        cv_fail(&model->backend->error, CV_BAD_INPUT,
-                "%s has %" PRId64 " feature names, but its provenance gives its input %" PRId64
-                " columns; check it with 'cudaverse verify'",
-                model->path, columns.count, model->columns);
+        cv_reject(model->backend,
+                  "%s has %" PRId64 " feature names, but its provenance gives its input %" PRId64
+                  " columns; check it with 'cudaverse verify'",
+                  model->path, columns.count, model->columns);
     columns.count = model->columns;
     return columns;
 }
@@ -80,15 +80,14 @@ static cv_choice match_columns(cv_step *step, const cv_axis *input, cv_choice ne
             (cv_side){&step->columns, "column", "the matrix"},
             "use data with those columns, or make the model from the shared ones with subset");
     else if (input->count != step->columns.count)
-        cv_fail(&step->backend->error, CV_BAD_INPUT,
-                "the matrix has %" PRId64 " columns but %s was made from %" PRId64
-                ", and has no names to match them by; give the same columns in the same order",
-                step->columns.count, path, input->count);
+        cv_reject(step->backend,
+                  "the matrix has %" PRId64 " columns but %s was made from %" PRId64
+                  ", and has no names to match them by; give the same columns in the same order",
+                  step->columns.count, path, input->count);
     return needed;
 }
 
-/* Runs a replay as if it were its own stage, on the matrix that the steps before it left in
- * step->next. */
+/* Runs a replay as if it were its own stage, on the matrix that earlier ones left in step->next. */
 static void apply_replay(cv_step *step, const cv_replay *replay) {
     const cv_step outer = *step;
     cv_matrix matrix = step->next;

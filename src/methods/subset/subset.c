@@ -87,10 +87,10 @@ static cv_choice choose_ranges(cv_backend *backend, const char *text, cv_side si
     cv_choice choice = cv_new_choice(backend, count);
     for (range found; cv_ok(backend) && read_range(&text, &found);) {
         if (found.last > count)
-            cv_fail(&backend->error, CV_BAD_INPUT,
-                    "--%ss reaches %" PRId64 " but the matrix has %" PRId64
-                    " %ss; stay within those",
-                    side.word, found.last, count, side.word);
+            cv_reject(backend,
+                      "--%ss reaches %" PRId64 " but the matrix has %" PRId64
+                      " %ss; stay within those",
+                      side.word, found.last, count, side.word);
         for (int64_t place = found.first - 1; place < found.last && cv_ok(backend); place++)
             choice.places[choice.count++] = (int32_t)place;
     }

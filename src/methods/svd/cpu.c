@@ -21,7 +21,7 @@ static void decompose(cv_backend *backend, const cv_matrix *wide, double *host_v
     int64_t count = wide->rows;
     double *const results[] = {host_values, long_vectors, short_vectors};
     double room = 0;
-    cv_reserve_blas(&backend->error);
+    cv_reserve_blas(backend);
     CV_SCRATCH_SCOPE(backend);
     lapack_int *integers = cv_scratch(backend, 8 * count, sizeof *integers);
     divide_and_conquer(backend, wide, results, &room, -1, integers);

@@ -28,10 +28,10 @@ static bool is_too_large(int64_t rows, int64_t columns) {
 static int64_t vectors_wanted(const cv_step *step, int option, int64_t side) {
     const cv_value *value = &step->values[option];
     if (value->given && value->count > side)
-        cv_fail(&step->backend->error, CV_BAD_INPUT,
-                "%s is %" PRId64 " but the matrix is %" PRId64 " x %" PRId64 "; use %" PRId64
-                " or fewer",
-                options[option].name, value->count, step->rows.count, step->columns.count, side);
+        cv_reject(step->backend,
+                  "%s is %" PRId64 " but the matrix is %" PRId64 " x %" PRId64 "; use %" PRId64
+                  " or fewer",
+                  options[option].name, value->count, step->rows.count, step->columns.count, side);
     return value->given ? value->count : side;
 }
 
@@ -69,10 +69,10 @@ static void run(cv_step *step) {
     int64_t nu = vectors_wanted(step, NU, side);
     int64_t nv = vectors_wanted(step, NV, side);
     if (is_too_large(rows, columns))
-        cv_fail(&backend->error, CV_BAD_INPUT,
-                "the matrix is %" PRId64 " x %" PRId64
-                ", but svd takes a shorter side of at most %d and under 2^31 values; %s",
-                rows, columns, LARGEST_SIDE, use_pca);
+        cv_reject(backend,
+                  "the matrix is %" PRId64 " x %" PRId64
+                  ", but svd takes a shorter side of at most %d and under 2^31 values; %s",
+                  rows, columns, LARGEST_SIDE, use_pca);
     if (!cv_ok(backend))
         return;
 
@@ -89,8 +89,7 @@ static void run(cv_step *step) {
     for (int64_t at = 0; at < side; at++)
         values[at] = ldexp(values[at], exponent);
     if (isinf(values[0]))
-        cv_fail(&backend->error, CV_BAD_INPUT,
-                "the largest singular value overflows float64; scale the input down");
+        cv_reject(backend, "the largest singular value overflows float64; scale the input down");
     if (!left)
         return;
 

@@ -1,8 +1,7 @@
 /* t-SNE's forces on the CPU. The segments of a slice and the points of a packet are SIMD lanes. A
  * layout of one or two dimensions takes the arithmetic of three, since its zeros change no bit. */
-#include "methods/tsne/operations.h"
-
 #include "device/cpu/items.h"
+#include "methods/tsne/operations.h"
 
 CV_TSNE_ITEMS(CV_ITEM_LOOP)
 
@@ -55,8 +54,7 @@ CV_VECTORISED static void pull_slice(const cv_attraction *job, int64_t first) {
         cv_put_vector(job->pulls, first + lane, is_3d, in_lane(&sums, lane));
 }
 
-static void pull(cv_backend *backend, int64_t segments, const cv_attraction *job) {
-    (void)backend;
+static void pull(CV_UNUSED cv_backend *backend, int64_t segments, const cv_attraction *job) {
 #pragma omp parallel for if (segments >= CV_ITEMS_WORTH_THREADS)
     for (int64_t first = 0; first < segments; first += CV_SLICE)
         pull_slice(job, first);
@@ -96,8 +94,7 @@ CV_VECTORISED static void walk_tree(const cv_layout_tree *tree, int64_t first) {
         cv_put_repulsion(tree, first + lane, in_lane(&pushes, lane), kernel_sums[lane]);
 }
 
-static void repel(cv_backend *backend, int64_t packets, const cv_layout_tree *tree) {
-    (void)backend;
+static void repel(CV_UNUSED cv_backend *backend, int64_t packets, const cv_layout_tree *tree) {
 #pragma omp parallel for schedule(dynamic, 4) if (tree->rows >= CV_ITEMS_WORTH_THREADS)
     for (int64_t packet = 0; packet < packets; packet++)
         walk_tree(tree, packet * CV_PACKET);

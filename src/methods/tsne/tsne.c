@@ -57,10 +57,10 @@ static void check_perplexity(cv_step *step) {
     const double perplexity = step->values[PERPLEXITY].number;
     const int64_t most_hundredths = (100 * others - 1) / NEIGHBOURS_PER_PERPLEXITY;
     if (lacks_rows_for(perplexity, step->rows.count))
-        cv_fail(&step->backend->error, CV_BAD_INPUT,
-                "--perplexity is %.15g but must be under a third of the %" PRId64
-                " other rows that each row has; use %.2f or less",
-                perplexity, others, (double)most_hundredths / 100);
+        cv_reject(step->backend,
+                  "--perplexity is %.15g but must be under a third of the %" PRId64
+                  " other rows that each row has; use %.2f or less",
+                  perplexity, others, (double)most_hundredths / 100);
 }
 
 static double learning_rate(cv_step *step) {

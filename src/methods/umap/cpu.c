@@ -1,7 +1,6 @@
 /* The CPU form of UMAP's operations. */
-#include "methods/umap/operations.h"
-
 #include "device/cpu/items.h"
+#include "methods/umap/operations.h"
 
 CV_UMAP_ITEMS(CV_ITEM_LOOP)
 

@@ -102,10 +102,10 @@ static void run(cv_step *step) {
     const int64_t rows = step->rows.count;
     double *coordinates = cv_coordinates_output(step, "UMAP", values[COMPONENTS].count);
     if (values[NEIGHBOURS].count >= rows)
-        cv_fail(&backend->error, CV_BAD_INPUT,
-                "--neighbors is %" PRId64 " but the matrix has %" PRId64 " rows; use %" PRId64
-                " or fewer",
-                values[NEIGHBOURS].count, rows, rows - 1);
+        cv_reject(backend,
+                  "--neighbors is %" PRId64 " but the matrix has %" PRId64 " rows; use %" PRId64
+                  " or fewer",
+                  values[NEIGHBOURS].count, rows, rows - 1);
     if (!cv_ok(backend))
         return;
     int64_t epochs = rows <= FEW_ROWS ? EPOCHS_FOR_FEW : EPOCHS_FOR_MANY;

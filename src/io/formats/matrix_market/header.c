@@ -2,7 +2,7 @@
  */
 #include <strings.h>
 
-#include "base/names.h"
+#include "base/labels.h"
 #include "io/formats/matrix_market/matrix_market.h"
 
 static const char banner[] = "MatrixMarket";

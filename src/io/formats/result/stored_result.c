@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "base/names.h"
+#include "base/labels.h"
 #include "io/formats/result/writer.h"
 #include "io/source/source.h"
 

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/names.h"
+#include "base/labels.h"
 #include "io/formats/result/writer.h"
 
 /* A thread-safe HDF5 keeps this setting for each thread, and any thread may write. */

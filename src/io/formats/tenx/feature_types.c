@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "base/names.h"
+#include "base/labels.h"
 #include "io/formats/tenx/tenx.h"
 #include "io/source/assemble.h"
 #include "io/store_input/row_reader.h"

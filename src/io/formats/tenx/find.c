@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/names.h"
+#include "base/labels.h"
 #include "io/atomic/temporaries.h"
 #include "io/formats/tenx/tenx.h"
 

@@ -2,7 +2,7 @@
 #include <fnmatch.h>
 #include <stdio.h>
 
-#include "base/names.h"
+#include "base/labels.h"
 #include "io/formats/matrix_market/matrix_market.h"
 #include "io/formats/tenx/tenx.h"
 #include "io/source/checksum.h"

@@ -1,12 +1,10 @@
 /* The CPU form of the operations on graphs. */
-#include "methods/shared/graph/operations.h"
-
 #include "device/cpu/items.h"
+#include "methods/shared/graph/operations.h"
 
 CV_GRAPH_ITEMS(CV_ITEM_LOOP)
 
-static void count_digits(cv_backend *backend, int64_t count, const cv_digit_count *job) {
-    (void)backend;
+static void count_digits(CV_UNUSED cv_backend *backend, int64_t count, const cv_digit_count *job) {
 #pragma omp parallel if (cv_worth_threads(count))
     {
         int64_t counts[CV_DIGITS] = {0};

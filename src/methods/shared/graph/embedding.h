@@ -10,18 +10,17 @@
 
 /* Its columns are numbered after `word`. Fails unless there are two more rows than dimensions. */
 static inline double *cv_coordinates_output(cv_step *step, const char *word, int64_t dimensions) {
-    cv_error *error = &step->backend->error;
     const int64_t rows = step->rows.count;
     if (rows < 3)
-        cv_fail(error, CV_BAD_INPUT,
-                "an embedding needs at least 3 rows but the matrix has %" PRId64
-                "; check whether it needs --transpose",
-                rows);
+        cv_reject(step->backend,
+                  "an embedding needs at least 3 rows but the matrix has %" PRId64
+                  "; check whether it needs --transpose",
+                  rows);
     if (dimensions > rows - 2)
-        cv_fail(error, CV_BAD_INPUT,
-                "--components is %" PRId64 " but the matrix has %" PRId64 " rows; use %" PRId64
-                " or fewer",
-                dimensions, rows, rows - 2);
+        cv_reject(step->backend,
+                  "--components is %" PRId64 " but the matrix has %" PRId64 " rows; use %" PRId64
+                  " or fewer",
+                  dimensions, rows, rows - 2);
     return cv_resident_output(step, "coordinates",
                               cv_table_of(step->rows, cv_numbered_axis(word, dimensions)));
 }

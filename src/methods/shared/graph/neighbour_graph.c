@@ -41,8 +41,8 @@ cv_neighbours cv_neighbours_for(cv_step *step, int64_t k, int metric) {
     const int64_t rows = step->rows.count;
     const cv_neighbours earlier = step->cache ? step->cache->neighbours : (cv_neighbours){0};
     if (rows < 2)
-        cv_fail(
-            &backend->error, CV_BAD_INPUT,
+        cv_reject(
+            backend,
             "the matrix has 1 row, which has no neighbours; check whether it needs --transpose");
     k = k ? k : cv_default_k(rows, earlier.k);
     cv_neighbours lists = {rows, k, cv_inherit_cosine(step, metric), earlier.index,
@@ -62,9 +62,8 @@ cv_neighbours cv_neighbours_for(cv_step *step, int64_t k, int metric) {
     const cv_matrix distances = cv_dense(lists.distance, rows, k);
     const uint64_t infinite = cv_first_non_finite(backend, &distances);
     if (infinite != CV_NOT_FOUND)
-        cv_fail(&backend->error, CV_BAD_INPUT,
-                "a distance from %s overflows float64; scale the input down",
-                cv_row_place(step, (int64_t)infinite / k).text);
+        cv_reject(backend, "a distance from %s overflows float64; scale the input down",
+                  cv_row_place(step, (int64_t)infinite / k).text);
     return lists;
 }
 

@@ -1,11 +1,9 @@
 /* Gathering rows and keeping the clusters' sums, on the CPU. */
 #include "device/cpu/cpu.h"
-
 #include "methods/shared/lloyd/operations.h"
 
-static void gather_rows(cv_backend *backend, const cv_matrix *matrix, const uint64_t *ids,
+static void gather_rows(CV_UNUSED cv_backend *backend, const cv_matrix *matrix, const uint64_t *ids,
                         int64_t count, double *rows) {
-    (void)backend;
     for (int64_t row = 0; row < count; row++)
         for (int64_t column = 0; column < matrix->columns; column++)
             rows[row * matrix->columns + column] = cv_dense_at(matrix, (uint32_t)ids[row], column);
@@ -23,9 +21,8 @@ static void add_row(const cv_matrix *matrix, int64_t row, int64_t cluster, int64
 }
 
 /* Each thread owns some clusters and looks at every label, which needs no atomics. */
-static void move_rows(cv_backend *backend, const cv_matrix *matrix, const int32_t *labels,
+static void move_rows(CV_UNUSED cv_backend *backend, const cv_matrix *matrix, const int32_t *labels,
                       const cv_cluster_sums *sums) {
-    (void)backend;
 #pragma omp parallel if (cv_worth_threads(matrix->stored))
     {
         int threads = omp_get_num_threads();
@@ -43,9 +40,8 @@ static void move_rows(cv_backend *backend, const cv_matrix *matrix, const int32_
     cv_parallel_copy(sums->members, labels, matrix->rows * sizeof *labels);
 }
 
-static void update_clusters(cv_backend *backend, const cv_cluster_sums *sums, bool mean,
+static void update_clusters(CV_UNUSED cv_backend *backend, const cv_cluster_sums *sums, bool mean,
                             double *out, double *change) {
-    (void)backend;
     double largest = *change;
     const int64_t entries = sums->clusters * sums->columns;
 #pragma omp parallel for reduction(max : largest) if (cv_worth_threads(entries))

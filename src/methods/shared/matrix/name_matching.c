@@ -29,12 +29,13 @@ void cv_require_same_names(cv_backend *backend, cv_side first, cv_side second) {
                           name_sources[pair % NAME_SOURCES](second.axis, entry)) == 0;
         if (same)
             continue;
-        cv_fail(&backend->error, CV_BAD_INPUT,
-                "%s %" PRId64 " of %s is \"%.100s\" but %s %" PRId64
-                " of %s is \"%.100s\"; the names must agree, so put them in one order with subset "
-                "and an @FILE of names",
-                first.word, entry + 1, first.owner, cv_axis_name(first.axis, entry), second.word,
-                entry + 1, second.owner, cv_axis_name(second.axis, entry));
+        cv_reject(
+            backend,
+            "%s %" PRId64 " of %s is \"%.100s\" but %s %" PRId64
+            " of %s is \"%.100s\"; the names must agree, so put them in one order with subset "
+            "and an @FILE of names",
+            first.word, entry + 1, first.owner, cv_axis_name(first.axis, entry), second.word,
+            entry + 1, second.owner, cv_axis_name(second.axis, entry));
         return;
     }
 }
@@ -126,11 +127,11 @@ static attempt try_source(cv_backend *backend, const cv_axis *wanted, const int3
 int32_t *cv_match_names(cv_backend *backend, cv_side wanted, const int32_t *entries, int64_t count,
                         cv_side offered, const char *remedy) {
     if (!cv_axis_name(offered.axis, 0)) {
-        cv_fail(&backend->error, CV_BAD_INPUT,
-                "%s names its %ss, such as \"%.100s\", but those of %s have no names; give an "
-                "input its names with --%s-names FILE",
-                wanted.owner, wanted.word, cv_axis_id(wanted.axis, cv_index_at(entries, 0)),
-                offered.owner, offered.word);
+        cv_reject(backend,
+                  "%s names its %ss, such as \"%.100s\", but those of %s have no names; give an "
+                  "input its names with --%s-names FILE",
+                  wanted.owner, wanted.word, cv_axis_id(wanted.axis, cv_index_at(entries, 0)),
+                  offered.owner, offered.word);
         return NULL;
     }
     attempt best = {.source = cv_axis_id, .absent = INT64_MAX};
@@ -146,19 +147,20 @@ int32_t *cv_match_names(cv_backend *backend, cv_side wanted, const int32_t *entr
         char theirs[512] = "";
         for (int64_t entry = 0; entry < cv_min(NAMES_QUOTED, offered.axis->count); entry++)
             cv_extend_list(theirs, sizeof theirs, best.source(offered.axis, entry), 100);
-        cv_fail(&backend->error, CV_BAD_INPUT,
-                "%" PRId64 " of the %" PRId64
-                " %ss that %s needs are missing (%s%s) among the %" PRId64
-                " of %s, which start %s; %s",
-                best.absent, count, wanted.word, wanted.owner, best.examples,
-                best.absent > NAMES_QUOTED ? ", ..." : "", offered.axis->count, offered.owner,
-                theirs, remedy);
+        cv_reject(backend,
+                  "%" PRId64 " of the %" PRId64
+                  " %ss that %s needs are missing (%s%s) among the %" PRId64
+                  " of %s, which start %s; %s",
+                  best.absent, count, wanted.word, wanted.owner, best.examples,
+                  best.absent > NAMES_QUOTED ? ", ..." : "", offered.axis->count, offered.owner,
+                  theirs, remedy);
     } else if (best.repeated) {
-        cv_fail(&backend->error, CV_BAD_INPUT,
-                "the count of %ss named \"%.100s\" is %" PRId64 " in %s but %" PRId64
-                " in %s, so they cannot be paired; make the names unique",
-                wanted.word, best.repeated, count_name(wanted.axis, cv_axis_id, best.repeated),
-                wanted.owner, count_name(offered.axis, best.source, best.repeated), offered.owner);
+        cv_reject(backend,
+                  "the count of %ss named \"%.100s\" is %" PRId64 " in %s but %" PRId64
+                  " in %s, so they cannot be paired; make the names unique",
+                  wanted.word, best.repeated, count_name(wanted.axis, cv_axis_id, best.repeated),
+                  wanted.owner, count_name(offered.axis, best.source, best.repeated),
+                  offered.owner);
     }
     return cv_ok(backend) ? best.places : NULL;
 }

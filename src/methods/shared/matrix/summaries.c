@@ -161,8 +161,8 @@ void cv_require_finite(cv_step *step, const char *remedy) {
         return;
     cv_entry entry = cv_entry_at(backend, &step->next, (int64_t)position);
     if (cv_ok(backend))
-        cv_fail(&backend->error, CV_BAD_INPUT, "%s, %s of the result is %s; %s",
-                cv_place_on("row", &step->next_rows, entry.row).text,
-                cv_place_on("column", &step->next_columns, entry.column).text,
-                isnan(entry.value) ? "not a number" : "infinite", remedy);
+        cv_reject(backend, "%s, %s of the result is %s; %s",
+                  cv_place_on("row", &step->next_rows, entry.row).text,
+                  cv_place_on("column", &step->next_columns, entry.column).text,
+                  isnan(entry.value) ? "not a number" : "infinite", remedy);
 }

@@ -23,14 +23,10 @@ cv_matrix cv_transpose_in_parts(cv_backend *backend, const cv_matrix *matrix, in
         return transposed;
     }
     int64_t columns = matrix->columns;
-    transposed = (cv_matrix){columns,
-                             matrix->rows,
-                             matrix->stored,
-                             matrix->type,
-                             cv_alloc(backend, matrix->stored, cv_type_size(matrix->type)),
-                             cv_alloc(backend, columns + 1, sizeof(int64_t)),
-                             cv_alloc(backend, matrix->stored, sizeof(int32_t)),
-                             NULL};
+    transposed = (cv_matrix){columns, matrix->rows, matrix->stored, .type = matrix->type};
+    transposed.values = cv_alloc(backend, matrix->stored, cv_type_size(matrix->type));
+    transposed.row_offsets = cv_alloc(backend, columns + 1, sizeof(int64_t));
+    transposed.column_indices = cv_alloc(backend, matrix->stored, sizeof(int32_t));
     CV_SCRATCH_SCOPE(backend);
     const cv_moments *moments = cv_column_moments(backend, matrix, (cv_measure){0});
     int64_t *offsets = cv_host_scratch(backend, columns + 1, sizeof *offsets);

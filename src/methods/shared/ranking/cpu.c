@@ -128,9 +128,8 @@ static void all_distances(cv_backend *backend, const cv_search *search) {
     }
 }
 
-static void unit_rows(cv_backend *backend, const cv_matrix *matrix, double *unit,
+static void unit_rows(CV_UNUSED cv_backend *backend, const cv_matrix *matrix, double *unit,
                       double *fractions) {
-    (void)backend;
 #pragma omp parallel for
     for (int64_t row = 0; row < matrix->rows; row++)
         fractions[row] = cv_unit_row(matrix, row, unit);

@@ -12,21 +12,22 @@ static cv_matrix unit_rows(cv_backend *backend, const cv_matrix *matrix, const c
     CV_RUN_IN(backend, ranking, unit_rows, matrix, unit.values, fractions.values);
     uint64_t empty = cv_summarize_values(backend, &fractions).found[CV_FIRST_ZERO_OR_INFINITE];
     if (empty != CV_NOT_FOUND)
-        cv_fail(&backend->error, CV_BAD_INPUT,
-                "%s of %s is all zeros, so it has no cosine distance; drop such rows with 'filter "
-                "--min-features 1', or use --metric euclidean",
-                cv_place_on("row", rows, first + (int64_t)empty).text, owner);
+        cv_reject(
+            backend,
+            "%s of %s is all zeros, so it has no cosine distance; drop such rows with 'filter "
+            "--min-features 1', or use --metric euclidean",
+            cv_place_on("row", rows, first + (int64_t)empty).text, owner);
     return unit;
 }
 
 void cv_check_columns(const cv_step *step, const cv_value *other, const char *flag) {
     cv_axis columns = cv_columns_of(other->file);
     if (columns.count != step->columns.count)
-        cv_fail(&step->backend->error, CV_BAD_INPUT,
-                "the matrix has %" PRId64 " columns but %s has %" PRId64
-                "; take both through the same stages, as predict does, or add --%s%s",
-                step->columns.count, other->path, columns.count, flag,
-                cv_turning_flag(other->file));
+        cv_reject(step->backend,
+                  "the matrix has %" PRId64 " columns but %s has %" PRId64
+                  "; take both through the same stages, as predict does, or add --%s%s",
+                  step->columns.count, other->path, columns.count, flag,
+                  cv_turning_flag(other->file));
     cv_require_same_names(step->backend, (cv_side){&step->columns, "column", "the matrix"},
                           (cv_side){&columns, "column", other->path});
 }

@@ -94,8 +94,7 @@ CV_INLINE void cv_report_neighbour(const cv_search *search, int64_t query, int64
         search->distance[query * search->k + rank] = cv_reported_distance(search, pair);
 }
 
-/* A row's distance from `center` (NULL for the origin) as fraction * 2^exponent, whatever its
- * magnitude. */
+/* A row's distance from `center` (NULL for the origin) as fraction * 2^exponent, at any scale. */
 CV_INLINE double cv_row_length(const cv_matrix *matrix, int64_t row, const double *center,
                                int *exponent) {
     double largest = 0;
@@ -113,8 +112,7 @@ CV_INLINE double cv_row_length(const cv_matrix *matrix, int64_t row, const doubl
     return sqrt(sum);
 }
 
-/* Writes the row at unit length, and returns cv_row_length's fraction, which is 0 for a zero
- * row. */
+/* Writes the row at unit length, and returns cv_row_length's fraction: 0 for a row of zeros. */
 CV_INLINE double cv_unit_row(const cv_matrix *matrix, int64_t row, double *unit) {
     int exponent;
     double fraction = cv_row_length(matrix, row, NULL, &exponent);

@@ -14,8 +14,8 @@ enum {
     SCORES_PER_TEST = 32, /* compared with the limit at once, in vector registers */
 };
 
-static void fit_scaling(cv_backend *backend, const cv_matrix *matrix, cv_scaling scaling) {
-    (void)backend;
+static void fit_scaling(CV_UNUSED cv_backend *backend, const cv_matrix *matrix,
+                        cv_scaling scaling) {
 #pragma omp parallel for
     for (int64_t column = 0; column < matrix->columns; column++) {
         double values[CV_SCALING_SAMPLES];
@@ -55,9 +55,8 @@ static cv_rounding pack_row(const cv_matrix *matrix, cv_scaling scaling, int64_t
     return rounding;
 }
 
-static void pack(cv_backend *backend, const cv_matrix *matrix, cv_scaling scaling,
+static void pack(CV_UNUSED cv_backend *backend, const cv_matrix *matrix, cv_scaling scaling,
                  const cv_packed *packed) {
-    (void)backend;
     double square = 0;
     double error = 0;
     const int64_t values = packed->rows * packed->width;
@@ -77,8 +76,8 @@ static void pack(cv_backend *backend, const cv_matrix *matrix, cv_scaling scalin
         *packed->extent = (cv_extent){cv_bits(square), cv_bits(error)};
 }
 
-static void copy_queries(cv_backend *backend, const cv_packed *all, const cv_packed *chosen) {
-    (void)backend;
+static void copy_queries(CV_UNUSED cv_backend *backend, const cv_packed *all,
+                         const cv_packed *chosen) {
     for (int64_t position = 0; position < chosen->rows; position++) {
         int64_t row = chosen->ids[position];
         memcpy((float *)chosen->values + position * all->width,
@@ -181,8 +180,7 @@ static void find_nearest(score_tile *tile, int32_t *labels, float *scores, cv_ro
 
 static void nearest(cv_backend *backend, const cv_packed *queries, const cv_packed *references,
                     int32_t *labels, float *scores, cv_row_set doubtful) {
-    cv_reserve_blas(&backend->error);
-    if (!cv_ok(backend))
+    if (!cv_reserve_blas(backend))
         return;
 #pragma omp parallel for schedule(dynamic) if (cv_worth_threads(queries->rows * references->rows))
     for (int64_t first = 0; first < queries->rows; first += TILE_QUERIES) {
@@ -214,8 +212,7 @@ static void lower_margins(score_tile *tile, const int32_t *labels, const float *
 
 static void cell_margins(cv_backend *backend, const cv_packed *rows, const cv_packed *centers,
                          const int32_t *labels, const float *scores, uint32_t *margins) {
-    cv_reserve_blas(&backend->error);
-    if (!cv_ok(backend))
+    if (!cv_reserve_blas(backend))
         return;
 #pragma omp parallel for schedule(dynamic)
     for (int64_t first = 0; first < rows->rows; first += TILE_QUERIES) {
@@ -225,9 +222,9 @@ static void cell_margins(cv_backend *backend, const cv_packed *rows, const cv_pa
     }
 }
 
-static void cell_gaps(cv_backend *backend, const cv_packed *centers, const uint32_t *query_margins,
-                      const uint32_t *reference_margins, float *gaps) {
-    (void)backend;
+static void cell_gaps(CV_UNUSED cv_backend *backend, const cv_packed *centers,
+                      const uint32_t *query_margins, const uint32_t *reference_margins,
+                      float *gaps) {
     int64_t cells = centers->rows;
     const float *values = centers->values;
 #pragma omp parallel for
@@ -244,9 +241,8 @@ static void cell_gaps(cv_backend *backend, const cv_packed *centers, const uint3
     }
 }
 
-static void open_lists(cv_backend *backend, const cv_packed *queries, const cv_packed *references,
-                       const float *scores, cv_lists lists) {
-    (void)backend;
+static void open_lists(CV_UNUSED cv_backend *backend, const cv_packed *queries,
+                       const cv_packed *references, const float *scores, cv_lists lists) {
 #pragma omp parallel for if (cv_worth_threads(queries->rows))
     for (int64_t query = 0; query < queries->rows; query++) {
         cv_bound bound = cv_bound_for(queries, query, references);
@@ -302,8 +298,7 @@ static void scan_block(score_tile *tile, cv_cells cells, cv_lists lists) {
 
 static void scan(cv_backend *backend, const cv_packed *queries, const cv_packed *references,
                  cv_cells cells, cv_lists lists) {
-    cv_reserve_blas(&backend->error);
-    if (!cv_ok(backend))
+    if (!cv_reserve_blas(backend))
         return;
 #pragma omp parallel for schedule(dynamic) if (cv_worth_threads(queries->rows * references->rows))
     for (int64_t first = 0; first < queries->rows; first += TILE_QUERIES) {
@@ -336,9 +331,8 @@ static float score_at_rank(cv_candidate *entries, int64_t count, int64_t rank) {
     return entries[rank].score;
 }
 
-static void tighten(cv_backend *backend, const cv_packed *queries, const cv_packed *references,
-                    int64_t rank, cv_lists lists) {
-    (void)backend;
+static void tighten(CV_UNUSED cv_backend *backend, const cv_packed *queries,
+                    const cv_packed *references, int64_t rank, cv_lists lists) {
 #pragma omp parallel for schedule(dynamic, 256)
     for (int64_t query = 0; query < queries->rows; query++) {
         int64_t count = lists.counts[query];

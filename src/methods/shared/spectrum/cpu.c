@@ -1,7 +1,6 @@
 /* The CPU form of the graph eigensolver's operations. */
-#include "methods/shared/spectrum/operations.h"
-
 #include "device/cpu/items.h"
+#include "methods/shared/spectrum/operations.h"
 
 CV_SPECTRUM_ITEMS(CV_ITEM_LOOP)
 
