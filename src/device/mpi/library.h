@@ -61,5 +61,5 @@ bool has_completed(MPI_Request *request, MPI_Status *status, cv_error *error);
  * waits spin; this one sleeps for a small share of the time that it has waited. */
 void wait_idly(MPI_Request *request, double deadline, cv_error *error);
 
-/* team.c: starts MPI and returns the team of all its ranks; NULL on failure. Call it once. */
+/* Starts MPI for the team of all ranks; NULL on failure. Call it once, before any thread. */
 cv_team *cv_mpi_team(cv_error *error);

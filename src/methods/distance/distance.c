@@ -35,7 +35,6 @@ static void stream_blocks(cv_step *step, cv_search search) {
 }
 
 static void run(cv_step *step) {
-    cv_backend *backend = step->backend;
     const cv_value *with = &step->values[WITH];
     cv_search search = {.cosine = step->values[METRIC].choice == 1};
     if (with->file)
@@ -46,10 +45,10 @@ static void run(cv_step *step) {
         stream_blocks(step, search);
         return;
     }
-    step->next =
-        cv_new_dense(backend, step->rows.count, step->next_columns.count, CV_FLOAT64, too_large);
+    step->next = cv_new_dense(step->backend, step->rows.count, step->next_columns.count, CV_FLOAT64,
+                              too_large);
     search.distance = step->next.values;
-    CV_RUN_IN(backend, ranking, all_distances, &search);
+    CV_RUN_IN(step->backend, ranking, all_distances, &search);
     cv_require_finite(step, "scale the input down, or make distance the last stage");
 }
 

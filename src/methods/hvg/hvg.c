@@ -130,15 +130,14 @@ static cv_choice choose_columns(cv_step *step, const column_scores *scores) {
 }
 
 static void run(cv_step *step) {
-    cv_backend *backend = step->backend;
     if (step->rows.count < 2)
-        cv_reject(backend, "hvg needs at least 2 rows but the matrix has 1");
+        cv_reject(step->backend, "hvg needs at least 2 rows but the matrix has 1");
     column_scores scores = {.count = step->columns.count};
     scores.means = cv_host_output(step, "mean", cv_list_of(step->columns));
     scores.standardized = cv_host_output(step, "dispersion", cv_list_of(step->columns));
     scores.dispersions = cv_host_output(step, "log_dispersion", cv_list_of(step->columns));
     measure_columns(step, &scores);
-    if (!cv_ok(backend))
+    if (!cv_ok(step->backend))
         return;
     standardize_in_bins(&scores);
     cv_select_next(step, (cv_choice){0}, choose_columns(step, &scores));

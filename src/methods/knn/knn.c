@@ -71,13 +71,12 @@ static const cv_array *find_labels(const cv_step *step) {
 }
 
 static void prepare_vote(cv_step *step, const cv_array *given, cv_block_search *job) {
-    cv_backend *backend = step->backend;
     int64_t count = given->shape[0];
     uint32_t base = (uint32_t)step->values[REFERENCE].file->stored->index_base;
-    uint32_t *labels = cv_host_scratch(backend, count, sizeof *labels);
+    uint32_t *labels = cv_host_scratch(step->backend, count, sizeof *labels);
     for (int64_t row = 0; labels && row < count; row++)
         labels[row] = ((const uint32_t *)given->data)[row] - base;
-    job->labels = cv_scratch_from(backend, labels, count, sizeof *labels);
+    job->labels = cv_scratch_from(step->backend, labels, count, sizeof *labels);
     job->winners =
         cv_output_beside(step, step->matrix, "label", cv_as_indices(cv_list_of(step->rows)));
     job->shares = cv_output_beside(step, step->matrix, "vote", cv_list_of(step->rows));
@@ -100,15 +99,14 @@ static cv_search_effort search_whole(cv_step *step, const cv_block_search *job) 
 }
 
 static void run(cv_step *step) {
-    cv_backend *backend = step->backend;
     const cv_value *reference = &step->values[REFERENCE];
     check_count(step);
     const cv_array *labels = step->values[TRANSFER].given ? find_labels(step) : NULL;
     if (reference->file)
         cv_check_columns(step, reference, "reference");
     else if (step->cache)
-        cv_trim_cache(backend, step->cache, 0);
-    if (!cv_ok(backend))
+        cv_trim_cache(step->backend, step->cache, 0);
+    if (!cv_ok(step->backend))
         return;
 
     cv_block_search job = {.search = {.k = step->values[NEIGHBOURS].count,

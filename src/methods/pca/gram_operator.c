@@ -53,11 +53,6 @@ static gram_operator open_operator(const cv_standardized *z, int64_t width) {
     return op;
 }
 
-static void close_operator(const gram_operator *op) {
-    for (int64_t block = 0; op->transposes && block * op->step < op->z->matrix->rows; block++)
-        cv_matrix_release(op->z->backend, &op->transposes[block]);
-}
-
 static void apply_dense_block(const gram_operator *op, const cv_matrix *rows, double *out) {
     cv_backend *backend = op->z->backend;
     cv_matrix block = cv_dense(op->expanded, rows->rows, rows->columns);
@@ -113,6 +108,7 @@ bool cv_lanczos_round(const cv_standardized *z, const cv_eigen_round *round, int
     CV_SCRATCH_SCOPE(z->backend);
     gram_operator op = open_operator(z, cv_lanczos_width(round));
     bool converged = cv_lanczos(z->backend, apply, &op, round, max_restarts, effort);
-    close_operator(&op);
+    for (int64_t block = 0; op.transposes && block * op.step < z->matrix->rows; block++)
+        cv_matrix_release(z->backend, &op.transposes[block]);
     return converged;
 }

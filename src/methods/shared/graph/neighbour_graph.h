@@ -19,7 +19,7 @@ int64_t cv_default_k(int64_t rows, int64_t earlier_k);
  * cv_default_k. Fails on an infinite distance. Records the details "search" and "k". */
 cv_neighbours cv_neighbours_for(cv_step *step, int64_t k, int metric);
 
-/* `weights` has one for each entry of the lists. */
+/* The graph of the lists. `weights` has one for each entry of the lists. */
 cv_matrix cv_symmetrize(cv_backend *backend, const cv_neighbours *lists, const double *weights,
                         cv_link_rule rule);
 

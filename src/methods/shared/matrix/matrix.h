@@ -26,7 +26,7 @@ cv_matrix cv_resident_number(cv_backend *backend, double number);
 /* A float64 matrix with the same pattern, which it shares, and values yet to be written. */
 cv_matrix cv_new_values(cv_backend *backend, const cv_matrix *pattern);
 
-/* summaries.c: its range, moments, sums and single entries. */
+/* summaries.c: a matrix's range, moments, sums and single entries. */
 
 cv_value_summary cv_summarize_values(cv_backend *backend, const cv_matrix *matrix);
 
@@ -54,7 +54,7 @@ uint64_t cv_first_non_finite(cv_backend *backend, const cv_matrix *matrix);
 /* Fails at the first NaN or infinity in step->next, so that no later stage meets one. */
 void cv_require_finite(cv_step *step, const char *remedy);
 
-/* selection.c: some of its rows and columns, along with its axes. */
+/* selection.c: selecting rows and columns, along with the axes. */
 
 /* Distinct places on an axis, on the host. Without `places`, the axis stays as it is. */
 typedef struct {

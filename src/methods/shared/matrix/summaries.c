@@ -41,11 +41,6 @@ cv_value_summary cv_summarize_values(cv_backend *backend, const cv_matrix *matri
     return summary;
 }
 
-static void merge_block(cv_moments *totals, const cv_moments *part, int64_t columns) {
-    for (int64_t column = 0; column < columns; column++)
-        cv_merge_moments(&totals[column], part[column]);
-}
-
 static int64_t moment_rows(int64_t rows, int64_t columns, bool is_sparse) {
     const int64_t entries = is_sparse ? SPARSE_MOMENT_ENTRIES : DENSE_MOMENT_ENTRIES;
     return cv_min(cv_small_share(rows, FEWEST_MOMENT_ROWS),
@@ -83,7 +78,8 @@ cv_moments *cv_column_moments(cv_backend *backend, const cv_matrix *matrix, cv_m
         if (cv_share_start(&pass, rank) == cv_share_start(&pass, rank + 1))
             continue;
         for (int64_t block = 0; rank == pass.team->rank && block < kept; block++)
-            merge_block(totals, parts + block * columns, columns);
+            for (int64_t column = 0; column < columns; column++)
+                cv_merge_moments(&totals[column], parts[block * columns + column]);
         cv_broadcast(&pass, totals, bytes, rank);
     }
     return totals;
