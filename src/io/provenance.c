@@ -1,6 +1,5 @@
 /* Finds the provenance in whichever of our outputs it is given. */
 #include <stdio.h>
-#include <sys/stat.h>
 
 #include "io/atomic/staged_folder.h"
 #include "io/formats/anndata/h5ad.h"

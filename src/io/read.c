@@ -3,8 +3,6 @@
 
 #include "io/formats/format.h"
 #include "io/source/checksum.h"
-#include "io/source/stream.h"
-#include "io/text/text.h"
 
 /* The first format in this container that recognises the input; else the one that takes the rest,
  * or NULL if there is none. */
@@ -27,21 +25,15 @@ static void read_as(const cv_format *format, const cv_opened_input *opened, cv_i
         format->read(opened, input);
 }
 
-static void read_text(cv_stream *stream, cv_input *input) {
-    cv_lines first = {0};
-    cv_opened_input opened = {&stream->source, .first_block = &first};
-    if (!cv_refuse_unsupported(stream) && !cv_text_open(stream, &opened.text, &first))
-        read_as(recognise(CV_IN_TEXT, &opened), &opened, input);
-    cv_text_close(opened.text, &first);
-}
-
 static void read_stream(cv_stream *stream, cv_input *input) {
-    const cv_opened_input opened = {&stream->source, .stream = stream};
+    cv_lines first = {0};
+    cv_opened_input opened = {&stream->source, .stream = stream, .first_block = &first};
     const cv_format *format = recognise(CV_IN_BYTES, &opened);
     if (format)
         read_as(format, &opened, input);
-    else
-        read_text(stream, input);
+    else if (!cv_refuse_unsupported(stream) && !cv_text_open(stream, &opened.text, &first))
+        read_as(recognise(CV_IN_TEXT, &opened), &opened, input);
+    cv_text_close(opened.text, &first);
 }
 
 static void read_store(const cv_source *source, cv_input *input) {

@@ -14,6 +14,5 @@ bool cv_reads_file(const cv_read_options *options, const char *path);
 /* A text file with one name on each line. They go to input->rows.names; the matrix stays empty. */
 cv_status cv_read_names(const char *path, cv_input *input, cv_error *error);
 
-/* The provenance of a result, an .h5ad, a folder or a provenance file. The caller frees the text.
- */
+/* From a result, an .h5ad, a folder or a provenance file. The caller frees the JSON text. */
 cv_status cv_read_provenance(const char *path, char **json, cv_error *error);

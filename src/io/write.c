@@ -1,19 +1,15 @@
 #include "io/write.h"
 
+#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <strings.h>
 
 #include "io/formats/format.h"
-#include "io/tables/table.h"
 
 static bool ends_with(const char *path, const char *ending, const char *suffix) {
-    const size_t length = strlen(ending) + strlen(suffix);
-    if (strlen(path) < length)
-        return false;
-    const char *end = path + strlen(path) - length;
-    return strncasecmp(end, ending, strlen(ending)) == 0 &&
-           strcasecmp(end + strlen(ending), suffix) == 0;
+    char pattern[32];
+    snprintf(pattern, sizeof pattern, "*%s%s", ending, suffix);
+    return fnmatch(pattern, path, FNM_CASEFOLD) == 0;
 }
 
 /* Lists the endings of files, with those that may be compressed last. */

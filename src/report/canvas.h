@@ -21,7 +21,6 @@ typedef struct {
 
 cv_canvas cv_stack_points(const cv_plot_point *points, int64_t rows, int side, cv_error *error);
 
-/* Replaces `png` by a picture in each row's colour or, if `colours` is NULL, in shades of density.
- */
+/* Replaces `png` by one in each row's colour or, without `colours`, in shades of density. */
 cv_status cv_paint_canvas(const cv_canvas *stacked, const uint8_t *colours, cv_png *png,
                           cv_error *error);

@@ -56,13 +56,12 @@ void cv_write_variance(FILE *page, cv_contents *contents, const cv_found_array *
         total += ratios[i];
         largest = fmax(largest, ratios[i]);
     }
-    fputs("<figure class=\"card wide\"><h3>", page);
-    cv_html_name(page, array->group);
-    fprintf(page,
-            " <span>%s component%s %s of the variance</span></h3>\n"
-            "<div class=\"chart bars\"><svg>\n",
-            cv_html_count(count).text, count == 1 ? " holds" : "s hold",
-            cv_html_percent(total).text);
+    fprintf(
+        page,
+        "<figure class=\"card wide\"><h3>%s <span>%s component%s %s of the variance</span></h3>\n"
+        "<div class=\"chart bars\"><svg>\n",
+        cv_html_name(array->group).text, cv_html_count(count).text,
+        count == 1 ? " holds" : "s hold", cv_html_percent(total).text);
     const double top = 1.05 * largest;
     write_variance_axes(page, shown, top, cv_tick_step(top));
     const double pitch = 100 / (double)shown;
@@ -115,9 +114,8 @@ void cv_write_sizes(FILE *page, cv_contents *contents, const cv_clustering *clus
     int64_t largest = 1;
     for (const cv_listed_cluster *cluster = clusters->listed; cluster < end; cluster++)
         largest = cv_max(largest, cluster->size);
-    fputs("<div class=\"card sizes\"><h3>Cluster sizes <span>", page);
-    cv_html_name(page, clusters->array->group);
-    fputs("</span></h3>\n", page);
+    fprintf(page, "<div class=\"card sizes\"><h3>Cluster sizes <span>%s</span></h3>\n",
+            cv_html_name(clusters->array->group).text);
     write_quality(page, contents, clusters, total_squares);
     fprintf(page,
             "<div class=\"scroll\"><table%s><tr><th>Cluster</th><th></th><th>Size</th>"

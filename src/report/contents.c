@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include "io/formats/result/axes_read.h"
-
 enum {
     BAND_VALUES = 1 << 17,
     MAX_LABEL = 1 << 26, /* or the rows, if more; transferred labels can exceed the rows */
@@ -20,16 +18,12 @@ static cv_status open_result(cv_contents *contents) {
     const cv_source *source = &contents->source;
     if (!source->is_pipe && cv_hdf5_base(source) < 0)
         return cv_refuse(source, "is not a cudaverse result; name a .h5 file that cudaverse wrote");
-    cv_error refusal = {0};
-    contents->source.error = &refusal;
-    cv_result_open(source, &contents->file);
-    contents->source.error = contents->error;
-    if (!refusal.status)
-        return CV_OK;
-    if (contents->file.id > 0 && cv_hdf5_has_member(&contents->file, "", "obs"))
-        return cv_refuse(source, "is AnnData, and report reads a .h5 result; add -o NAME.h5 to the "
-                                 "chain, beside its other outputs, and name that file");
-    return cv_fail(contents->error, refusal.status, "%s", refusal.message);
+    if (!cv_result_open(source, &contents->file) || contents->file.id <= 0 ||
+        !cv_hdf5_has_member(&contents->file, "", "obs"))
+        return contents->error->status;
+    contents->error->status = CV_OK; /* to give a better remedy */
+    return cv_refuse(source, "is AnnData, and report reads a .h5 result; add -o NAME.h5 to the "
+                             "chain, beside its other outputs, and name that file");
 }
 
 static int64_t integer_at(const cv_contents *contents, const char *path, const char *name) {
@@ -85,18 +79,9 @@ static void add_array(cv_contents *contents, cv_found_array array, int rank,
         (dataset.rank != rank || dataset.count < 1 ||
          (is_by_row && dataset.shape[0] != contents->rows)))
         refuse_invalid(contents, array.path);
-    array.position = integer_at(contents, array.path, CV_ARRAY_POSITION);
     array.columns = dataset.shape[1];
     list->items[list->count++] = array;
     cv_hdf5_dataset_close(&dataset);
-}
-
-static int compare_positions(const void *left, const void *right) {
-    const cv_found_array *a = left;
-    const cv_found_array *b = right;
-    if (a->position == b->position)
-        return strcmp(a->group, b->group);
-    return a->position < b->position ? -1 : 1;
 }
 
 /* Asking for CV_SCORES finds every table with a title for its plot, except the layouts. */
@@ -114,8 +99,6 @@ static cv_found_arrays find_arrays(cv_contents *contents, cv_output_kind kind, i
         if (array.output && is_of_kind(array.output, kind))
             add_array(contents, array, rank, &list);
     }
-    if (list.items)
-        qsort(list.items, list.count, sizeof *list.items, compare_positions);
     return list;
 }
 
@@ -123,7 +106,8 @@ cv_status cv_contents_open(const char *path, cv_contents *contents, cv_error *er
     *contents = (cv_contents){
         .options = {.path = path, .flag_prefix = "--"}, .error = error, .arena = {.error = error}};
     if (cv_source_open(&contents->options, &contents->source, error) || open_result(contents) ||
-        read_header(contents) || cv_hdf5_list(&contents->file, has_position, &contents->paths))
+        read_header(contents) ||
+        cv_list_by_position(&contents->file, has_position, &contents->paths))
         return error->status;
     contents->embeddings = find_arrays(contents, CV_LAYOUT, 2);
     if (!contents->embeddings.count)
@@ -143,15 +127,6 @@ void cv_contents_close(cv_contents *contents) {
     cv_arena_free(&contents->arena);
     cv_hdf5_close(&contents->file);
     cv_source_close(&contents->source);
-}
-
-/* Returns the values, or frees them after a failure. */
-static void *close_array(cv_hdf5_dataset *dataset, void *values, const cv_error *error) {
-    cv_hdf5_dataset_close(dataset);
-    if (!error->status)
-        return values;
-    free(values);
-    return NULL;
 }
 
 double *cv_contents_plane(cv_contents *contents, const cv_found_array *table) {
@@ -174,18 +149,18 @@ double *cv_contents_plane(cv_contents *contents, const cv_found_array *table) {
         }
     }
     free(values);
-    return close_array(&dataset, plane, error);
+    cv_hdf5_dataset_close(&dataset);
+    return plane;
 }
 
 int32_t *cv_contents_labels(cv_contents *contents, const cv_found_array *labels) {
-    cv_bounds bounds = {contents->index_base, (double)cv_max(contents->rows, MAX_LABEL),
-                        .position = -1};
-    void *values = NULL;
-    cv_hdf5_dataset dataset;
-    if (!cv_hdf5_dataset_open(&contents->file, labels->path, NULL, &dataset) &&
-        !cv_hdf5_dataset_read_numbers(&dataset, CV_INT32, &bounds, &values) && bounds.position >= 0)
-        refuse_invalid(contents, dataset.path);
-    return close_array(&dataset, values, contents->error);
+    cv_bounds bounds = {contents->index_base, .high = (double)cv_max(contents->rows, MAX_LABEL)};
+    int64_t count = 0;
+    int32_t *values =
+        cv_hdf5_read_numbers(&contents->file, labels->path, CV_INT32, &bounds, &count);
+    if (count && bounds.position >= 0)
+        refuse_invalid(contents, labels->path);
+    return values;
 }
 
 double *cv_contents_reals(cv_contents *contents, const cv_found_array *array, cv_output_kind kind,
@@ -196,12 +171,8 @@ double *cv_contents_reals(cv_contents *contents, const cv_found_array *array, cv
     if (contents->error->status || !output ||
         !cv_hdf5_has_member(&contents->file, group, output->name))
         return NULL;
-    void *values = NULL;
-    cv_hdf5_dataset dataset;
-    if (!cv_hdf5_dataset_open(&contents->file, group, output->name, &dataset) &&
-        !cv_hdf5_dataset_read_numbers(&dataset, CV_FLOAT64, NULL, &values))
-        *count = dataset.count;
-    return close_array(&dataset, values, contents->error);
+    const char *path = cv_arena_format(&contents->arena, "%s/%s", group, output->name);
+    return cv_hdf5_read_numbers(&contents->file, path, CV_FLOAT64, NULL, count);
 }
 
 double cv_contents_scalar(cv_contents *contents, const cv_found_array *array, cv_output_kind kind) {

@@ -10,11 +10,10 @@ typedef struct {
     const char *group;
     const cv_stage *stage;
     const cv_output *output;
-    int64_t position; /* in the order in which the stages made their arrays */
     int64_t columns;
 } cv_found_array;
 
-/* By position. */
+/* In the order in which the stages made them. */
 typedef struct {
     cv_found_array *items;
     int count;
@@ -45,7 +44,7 @@ static inline cv_found_arrays cv_latest_arrays(cv_found_arrays all, int64_t most
 cv_status cv_contents_open(const char *path, cv_contents *contents, cv_error *error);
 void cv_contents_close(cv_contents *contents);
 
-/* The caller frees what the next three return. They return NULL after a failure. */
+/* The caller frees what the next three return, and uses it only if nothing has failed. */
 
 /* Two values for each row of the table: its first two columns, or its only one and 0. */
 double *cv_contents_plane(cv_contents *contents, const cv_found_array *table);
@@ -53,8 +52,7 @@ double *cv_contents_plane(cv_contents *contents, const cv_found_array *table);
 /* As stored, so counted from the index base. */
 int32_t *cv_contents_labels(cv_contents *contents, const cv_found_array *labels);
 
-/* The output of this kind in the same group as `array`. NULL, with a count of 0, if there is none.
- */
+/* The output of this kind in the group of `array`. NULL, with a count of 0, if there is none. */
 double *cv_contents_reals(cv_contents *contents, const cv_found_array *array, cv_output_kind kind,
                           int64_t *count);
 

@@ -1,33 +1,36 @@
 #include "report/html.h"
 
 #include <inttypes.h>
-#include <math.h>
-#include <string.h>
 
-enum {
-    MAX_NAME = 200
-};
+#include "base/scalars.h"
 
-void cv_html_text(FILE *page, const char *text, size_t limit) {
+/* `to` needs room for 5 bytes for each of `limit`, an ellipsis and a NUL. Returns the text's end.
+ */
+static char *escape(char *to, const char *text, size_t limit) {
     size_t length = strnlen(text, limit);
     while (length > 0 && (text[length] & 0xc0) == 0x80)
         length--; /* to the start of a character */
-    const unsigned char *bytes = (const unsigned char *)text;
-    for (const unsigned char *c = bytes; c < bytes + length; c++) {
+    for (const char *c = text; c < text + length; c++) {
         if (strchr("<>&\"'", *c))
-            fprintf(page, "&#%d;", *c);
-        else if (*c < ' ' || *c == 0x7f)
-            fputs("\uFFFD", page);
+            to += snprintf(to, sizeof "&#00;", "&#%d;", *c);
+        else if ((unsigned char)*c < ' ' || *c == 0x7f)
+            to = stpcpy(to, "\uFFFD");
         else
-            fputc(*c, page);
+            *to++ = *c;
     }
-    fputs(text[length] ? "…" : "", page);
+    return stpcpy(to, text[length] ? "…" : "");
 }
 
-void cv_html_name(FILE *page, const char *name) {
-    fputs("<bdi>", page);
-    cv_html_text(page, name, MAX_NAME);
-    fputs("</bdi>", page);
+void cv_html_text(FILE *page, const char *text, size_t limit) {
+    char escaped[5 * CV_MAX_HTML_TEXT + sizeof "…"];
+    escape(escaped, text, cv_min((int64_t)limit, CV_MAX_HTML_TEXT));
+    fputs(escaped, page);
+}
+
+cv_html_snippet cv_html_name(const char *name) {
+    cv_html_snippet html;
+    stpcpy(escape(stpcpy(html.text, "<bdi>"), name, CV_MAX_HTML_NAME), "</bdi>");
+    return html;
 }
 
 void cv_html_base64(FILE *page, const unsigned char *bytes, size_t size) {

@@ -2,16 +2,24 @@
  * cv_html_name. */
 #pragma once
 
-#include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
+
+enum {
+    CV_MAX_HTML_NAME = 200, /* bytes, before they are escaped */
+    CV_MAX_HTML_TEXT = 8000,
+};
+
+typedef struct {
+    char text[5 * CV_MAX_HTML_NAME + sizeof "<bdi>…</bdi>"];
+} cv_html_snippet;
 
 /* Escapes UTF-8 for an element or a quoted attribute; Jansson has checked all that a provenance
  * holds. Control characters become U+FFFD, and an ellipsis replaces what follows `limit` bytes. */
 void cv_html_text(FILE *page, const char *text, size_t limit);
 
 /* Likewise inside <bdi>, so that a right-to-left name does not reorder the text around it. */
-void cv_html_name(FILE *page, const char *name);
+cv_html_snippet cv_html_name(const char *name);
 
 void cv_html_base64(FILE *page, const unsigned char *bytes, size_t size);
 

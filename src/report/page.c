@@ -2,9 +2,7 @@
 
 #include <stdlib.h>
 
-#include "base/host_memory.h"
 #include "report/charts.h"
-#include "report/html.h"
 #include "report/runs.h"
 #include "report/scatter.h"
 
@@ -64,10 +62,8 @@ static void write_head(FILE *page, const char *name) {
           "content=\"default-src 'none'; img-src data:; style-src 'unsafe-inline'\">\n<title>",
           page);
     cv_html_text(page, name, 100);
-    fprintf(page, " · cudaverse report</title>\n<style>\n%s</style></head><body>\n<h1>",
-            cv_page_style);
-    cv_html_name(page, name);
-    fputs("</h1>\n", page);
+    fprintf(page, " · cudaverse report</title>\n<style>\n%s</style></head><body>\n<h1>%s</h1>\n",
+            cv_page_style, cv_html_name(name).text);
 }
 
 static void write_dimension(FILE *page, const char *noun, int64_t count, const json_t *in_input) {
@@ -81,23 +77,21 @@ static void write_summary(const report *made, const cv_history *history) {
     FILE *page = made->page;
     const cv_run_totals totals = cv_total_runs(history->provenance);
     const json_t *shape = json_object_get(history->first_input, "shape");
-    fputs("<p class=\"note\">Read as ", page);
-    cv_html_name(page, cv_recorded_text(history->first_input, "format"));
-    fprintf(
-        page, ", %s</p>\n<dl>",
-        cv_binary_amount(json_integer_value(json_object_get(history->first_input, "bytes"))).text);
+    fprintf(page, "<p class=\"note\">Read as %s, %s</p>\n<dl>",
+            cv_recorded_name(history->first_input, "format").text,
+            cv_recorded_size(history->first_input, "bytes").text);
     write_dimension(page, "observation", made->contents.rows, json_array_get(shape, 0));
     write_dimension(page, "feature", made->contents.features, json_array_get(shape, 1));
     if (made->clusterings.count) {
         const cv_clustering *last = &made->clusters[made->clusterings.count - 1];
-        fprintf(page, "<div><dt>cluster%s in ", cv_plural(last->count));
-        cv_html_name(page, last->array->group);
-        fprintf(page, "</dt><dd>%s</dd></div>\n", cv_html_count(last->count).text);
+        fprintf(page, "<div><dt>cluster%s in %s</dt><dd>%s</dd></div>\n", cv_plural(last->count),
+                cv_html_name(last->array->group).text, cv_html_count(last->count).text);
     }
-    fprintf(page, "<div><dt>in %s stage%s, on %s", cv_html_count(history->count).text,
-            cv_plural(history->count), totals.gpu && totals.used_cpu ? "the CPU and " : "");
-    cv_html_name(page, totals.gpu ? totals.gpu : "the CPU");
-    fprintf(page, "</dt><dd>%s</dd></div></dl>\n", cv_html_duration(totals.stage_seconds).text);
+    fprintf(page, "<div><dt>in %s stage%s, on %s%s</dt><dd>%s</dd></div></dl>\n",
+            cv_html_count(history->count).text, cv_plural(history->count),
+            totals.gpu && totals.used_cpu ? "the CPU and " : "",
+            cv_html_name(totals.gpu ? totals.gpu : "the CPU").text,
+            cv_html_duration(totals.stage_seconds).text);
     if (totals.warnings)
         fprintf(page, "<p class=\"warning\">See %s warning%s under Stages.</p>\n",
                 cv_html_count(totals.warnings).text, cv_plural(totals.warnings));
@@ -113,22 +107,19 @@ static void write_omissions(const report *made, const char *noun, cv_found_array
                noun);
     fprintf(page, "<p class=\"warning\">Left out to keep the page small: %s earlier %s%s (",
             cv_html_count(count).text, noun, cv_plural(count));
-    for (int i = 0; i < cv_min(count, MAX_NAMED_OMISSIONS); i++) {
-        fputs(i ? ", " : "", page);
-        cv_html_name(page, all.items[i].group);
-    }
+    for (int i = 0; i < cv_min(count, MAX_NAMED_OMISSIONS); i++)
+        fprintf(page, "%s%s", i ? ", " : "", cv_html_name(all.items[i].group).text);
     fprintf(page, "%s).</p>\n", count > MAX_NAMED_OMISSIONS ? ", …" : "");
 }
 
 static void write_colouring(report *made, int colouring) {
     FILE *page = made->page;
-    if (made->colourings > 1) {
+    if (made->colourings > 1)
         fprintf(page,
-                "<input type=\"radio\" name=\"clustering\" id=\"tab%d\"%s><label for=\"tab%d\">",
-                colouring, colouring == made->colourings - 1 ? " checked" : "", colouring);
-        cv_html_name(page, made->clusterings.items[colouring].group);
-        fputs("</label>", page);
-    }
+                "<input type=\"radio\" name=\"clustering\" id=\"tab%d\"%s>"
+                "<label for=\"tab%d\">%s</label>",
+                colouring, colouring == made->colourings - 1 ? " checked" : "", colouring,
+                cv_html_name(made->clusterings.items[colouring].group).text);
     fputs("<div class=\"cards\">\n", page);
     for (int i = 0; i < made->embeddings.count; i++)
         cv_write_plot(page, &made->plots[i * made->colourings + colouring]);

@@ -2,12 +2,9 @@
 
 #include <stdlib.h>
 
-#include "report/html.h"
-
 enum {
     RUNS_BUDGET = 300000, /* bytes of HTML for all the runs */
-    MAX_COMMAND = 8000,   /* bytes of a command line, before it is escaped */
-    MAX_REMARK = 1000,    /* likewise of a warning, or of a stage's parameters */
+    MAX_REMARK = 1000,    /* bytes of a warning, or of a stage's parameters */
 };
 
 typedef struct {
@@ -26,7 +23,11 @@ static double seconds_of(const json_t *record) {
     return json_number_value(json_object_get(record, "seconds"));
 }
 
-static cv_amount_text recorded_size(const json_t *record, const char *key) {
+cv_html_snippet cv_recorded_name(const json_t *record, const char *key) {
+    return cv_html_name(cv_recorded_text(record, key));
+}
+
+cv_amount_text cv_recorded_size(const json_t *record, const char *key) {
     return cv_binary_amount(json_integer_value(json_object_get(record, key)));
 }
 
@@ -92,22 +93,18 @@ static void write_command(FILE *page, const json_t *words, cv_error *error) {
     }
     fclose(line);
     fputs("<pre>", page);
-    put_and_free(page, text, MAX_COMMAND, error);
+    put_and_free(page, text, CV_MAX_HTML_TEXT, error);
     fputs("</pre>\n", page);
 }
 
 static void write_input(FILE *page, const json_t *input) {
     const json_t *shape = json_object_get(input, "shape");
-    fputs("<p class=\"note\">", page);
-    cv_html_name(page, cv_recorded_text(input, "role"));
-    fputc(' ', page);
-    cv_html_name(page, cv_recorded_text(input, "path"));
-    fputs(": ", page);
-    cv_html_name(page, cv_recorded_text(input, "format"));
+    fprintf(page, "<p class=\"note\">%s %s: %s", cv_recorded_name(input, "role").text,
+            cv_recorded_name(input, "path").text, cv_recorded_name(input, "format").text);
     if (json_is_array(shape))
         fprintf(page, ", %s × %s", cv_html_count(json_integer_value(json_array_get(shape, 0))).text,
                 cv_html_count(json_integer_value(json_array_get(shape, 1))).text);
-    fprintf(page, ", %s</p>\n", recorded_size(input, "bytes").text);
+    fprintf(page, ", %s</p>\n", cv_recorded_size(input, "bytes").text);
 }
 
 /* Leaves out the parameters that are null or false. */
@@ -126,19 +123,17 @@ static void write_parameters(FILE *page, json_t *parameters, cv_error *error) {
 static void write_stage(FILE *page, const json_t *stage, double longest, cv_error *error) {
     const char *name = cv_recorded_text(stage, "stage");
     const char *group = json_string_value(json_object_get(stage, "group"));
-    fputs("<tr><td><b>", page);
-    cv_html_name(page, name);
-    fputs("</b> ", page);
+    fprintf(page, "<tr><td><b>%s</b> ", cv_html_name(name).text);
     if (group && strcmp(group, name) != 0)
-        cv_html_name(page, group);
-    fputs("</td><td>", page);
-    cv_html_name(page, cv_recorded_text(stage, "device"));
+        fputs(cv_html_name(group).text, page);
     fprintf(page,
-            "</td><td>%s</td><td class=\"bar\"><i style=\"width:%.1f%%\"></i></td><td>%s</td>"
+            "</td><td>%s</td><td>%s</td><td class=\"bar\"><i "
+            "style=\"width:%.1f%%\"></i></td><td>%s</td>"
             "<td>%s</td><td class=\"words\">",
-            cv_html_duration(seconds_of(stage)).text, 100 * fmax(seconds_of(stage), 0) / longest,
-            recorded_size(stage, "bytes_to_device").text,
-            recorded_size(stage, "bytes_to_host").text);
+            cv_recorded_name(stage, "device").text, cv_html_duration(seconds_of(stage)).text,
+            100 * fmax(seconds_of(stage), 0) / longest,
+            cv_recorded_size(stage, "bytes_to_device").text,
+            cv_recorded_size(stage, "bytes_to_host").text);
     write_parameters(page, json_object_get(stage, "parameters"), error);
     fputs("</td></tr>\n", page);
 }
@@ -147,9 +142,7 @@ static void write_warning(FILE *page, const json_t *stage) {
     const char *warning = json_string_value(json_object_get(stage, "warning"));
     if (!warning)
         return;
-    fputs("<p class=\"warning\">Warning from ", page);
-    cv_html_name(page, cv_recorded_text(stage, "stage"));
-    fputs(": ", page);
+    fprintf(page, "<p class=\"warning\">Warning from %s: ", cv_recorded_name(stage, "stage").text);
     cv_html_text(page, warning, MAX_REMARK);
     fputs("</p>\n", page);
 }
@@ -157,21 +150,18 @@ static void write_warning(FILE *page, const json_t *stage) {
 static void write_run_heading(FILE *page, const json_t *run) {
     const json_t *gpu = json_object_get(run, "gpu");
     const json_t *first = json_array_get(json_object_get(run, "stages"), 0);
-    fprintf(page, "<h3>%s on ", cv_html_duration(seconds_of(run)).text);
-    cv_html_name(page, json_is_object(gpu) ? cv_recorded_text(gpu, "name") : "the CPU");
-    fputs(" <span>", page);
-    cv_html_name(page, cv_recorded_text(run, "started"));
-    fputs("</span></h3>\n<p class=\"note\">cudaverse ", page);
-    cv_html_name(page, cv_recorded_text(run, "version"));
-    fprintf(page, " · seed %" JSON_INTEGER_FORMAT " · peak memory %s on the host",
-            json_integer_value(json_object_get(run, "seed")),
-            recorded_size(run, "peak_host_bytes").text);
+    fprintf(page, "<h3>%s on %s <span>%s</span></h3>\n", cv_html_duration(seconds_of(run)).text,
+            cv_html_name(json_is_object(gpu) ? cv_recorded_text(gpu, "name") : "the CPU").text,
+            cv_recorded_name(run, "started").text);
+    fprintf(page,
+            "<p class=\"note\">cudaverse %s · seed %" JSON_INTEGER_FORMAT
+            " · peak memory %s on the host",
+            cv_recorded_name(run, "version").text, json_integer_value(json_object_get(run, "seed")),
+            cv_recorded_size(run, "peak_host_bytes").text);
     if (json_is_object(gpu))
-        fprintf(page, " and %s on the GPU", recorded_size(run, "peak_device_bytes").text);
-    if (json_is_true(json_object_get(first, "fallback"))) {
-        fputs(" · no GPU was usable: ", page);
-        cv_html_name(page, cv_recorded_text(first, "selection_reason"));
-    }
+        fprintf(page, " and %s on the GPU", cv_recorded_size(run, "peak_device_bytes").text);
+    if (json_is_true(json_object_get(first, "fallback")))
+        fprintf(page, " · no GPU was usable: %s", cv_recorded_name(first, "selection_reason").text);
     fputs("</p>\n", page);
 }
 

@@ -2,9 +2,8 @@
  * A run's record holds the record of the run that made its input. */
 #pragma once
 
-#include <stdio.h>
-
 #include "methods/stage/history.h"
+#include "report/html.h"
 
 typedef struct {
     int64_t warnings;
@@ -16,7 +15,9 @@ typedef struct {
 /* Over a run and those before it. */
 cv_run_totals cv_total_runs(const json_t *run);
 
-/* "?" if there is no such text. */
+/* A field of a record: as text ("?" if it is none), as that in HTML, or as an amount of memory. */
 const char *cv_recorded_text(const json_t *record, const char *key);
+cv_html_snippet cv_recorded_name(const json_t *record, const char *key);
+cv_amount_text cv_recorded_size(const json_t *record, const char *key);
 
 void cv_write_runs(FILE *page, const json_t *run, cv_error *error);

@@ -12,25 +12,18 @@ enum {
 _Static_assert(11 * SMALLEST_SIDE * SMALLEST_SIDE / 10 < CV_PICTURE_BUDGET / CV_MAX_PLOTS,
                "the smallest picture must fit its share even if it does not compress");
 
-/* Stops at the first picture that is over the budget. */
-static bool paint_all(const cv_canvas *stacked, cv_scatter_plot *plots, int count, size_t budget,
-                      cv_error *error) {
-    for (cv_scatter_plot *plot = plots; plot < plots + count; plot++) {
-        if (cv_paint_canvas(stacked, plot->clusters ? plot->clusters->colours : NULL,
-                            &plot->picture, error) ||
-            plot->picture.size > budget)
-            return false;
-    }
-    return true;
-}
-
+/* Paints at the largest side at which every picture is within the budget. */
 static void paint_within(const cv_plot_point *points, int64_t rows, cv_scatter_plot *plots,
                          int count, size_t budget, cv_error *error) {
     static const int sides[] = {1280, 960, 640, 448, SMALLEST_SIDE};
     bool fits = false;
     for (size_t i = 0; i < sizeof sides / sizeof *sides && !fits && !error->status; i++) {
         const cv_canvas stacked = cv_stack_points(points, rows, sides[i], error);
-        fits = stacked.pixels && paint_all(&stacked, plots, count, budget, error);
+        fits = stacked.pixels;
+        for (cv_scatter_plot *plot = plots; fits && plot < plots + count; plot++)
+            fits = !cv_paint_canvas(&stacked, plot->clusters ? plot->clusters->colours : NULL,
+                                    &plot->picture, error) &&
+                   plot->picture.size <= budget;
         free(stacked.pixels);
     }
 }
@@ -39,9 +32,10 @@ cv_status cv_draw_plots(cv_contents *contents, cv_scatter_plot *plots, int count
     const cv_found_array *embedding = plots->embedding;
     double *plane = cv_contents_plane(contents, embedding);
     cv_viewport shown;
-    cv_plot_point *points = plane ? cv_place_points(plane, contents->rows, embedding->columns == 1,
-                                                    &shown, contents->error)
-                                  : NULL;
+    cv_plot_point *points = NULL;
+    if (!contents->error->status)
+        points = cv_place_points(plane, contents->rows, embedding->columns == 1, &shown,
+                                 contents->error);
     free(plane);
     if (!points)
         return contents->error->status;
@@ -120,17 +114,14 @@ void cv_write_plot(FILE *page, const cv_scatter_plot *plot) {
     const char *title = output->title ? output->title : "Embedding";
     const cv_clustering *clusters = plot->clusters;
     fprintf(page, "<figure class=\"card plot\"><h3>%s <span>", title);
-    if (strcmp(plot->embedding->group, plot->embedding->stage->name) != 0) {
-        cv_html_name(page, plot->embedding->group);
-        fputs(", ", page);
-    }
-    fputs("by ", page);
-    cv_html_name(page, clusters ? clusters->array->group : "density");
-    fprintf(
-        page,
-        "</span></h3>\n<div class=\"chart square\"><img alt=\"%s: a point for each observation\" "
-        "src=\"data:image/png;base64,",
-        title);
+    if (strcmp(plot->embedding->group, plot->embedding->stage->name) != 0)
+        fprintf(page, "%s, ", cv_html_name(plot->embedding->group).text);
+    fprintf(page, "by %s</span></h3>\n",
+            cv_html_name(clusters ? clusters->array->group : "density").text);
+    fprintf(page,
+            "<div class=\"chart square\"><img alt=\"%s: a point for each observation\" "
+            "src=\"data:image/png;base64,",
+            title);
     cv_html_base64(page, plot->picture.bytes, plot->picture.size);
     fputs("\">\n<svg><rect class=\"box\" width=\"100%\" height=\"100%\"/>\n", page);
     write_axis(page, plot, CV_BOTTOM);

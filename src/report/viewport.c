@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "base/random.h"
-#include "base/scalars.h"
 
 enum {
     MAX_SAMPLE = 1 << 16,

@@ -10,6 +10,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/json.h"
 #include "io/atomic/staged_file.h"
 
 enum {
@@ -27,9 +28,8 @@ static json_t *load_provenance(int folder) {
 
 static bool is_ours(int folder, const char *name, const json_t *provenance) {
     const json_t *tables = json_object_get(provenance, CV_FOLDER_TABLES);
-    const char *schema = json_string_value(json_object_get(provenance, "schema"));
     struct stat facts;
-    if (!tables || !schema || strcmp(schema, CV_PROVENANCE_SCHEMA) != 0 ||
+    if (!tables || strcmp(cv_text_at(provenance, "schema"), CV_PROVENANCE_SCHEMA) != 0 ||
         fstatat(folder, name, &facts, AT_SYMLINK_NOFOLLOW) || !S_ISREG(facts.st_mode))
         return false;
     for (size_t i = 0; i < json_array_size(tables); i++) {

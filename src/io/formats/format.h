@@ -20,7 +20,7 @@ typedef enum {
 typedef struct {
     const cv_source *source; /* of a folder, only the options, the error and any given names */
     cv_hdf5 *store;          /* CV_IN_STORE */
-    cv_stream *stream;       /* CV_IN_BYTES */
+    cv_stream *stream;       /* CV_IN_BYTES and CV_IN_TEXT */
     cv_text *text;           /* CV_IN_TEXT, as is the next */
     cv_lines *first_block;
 } cv_opened_input;

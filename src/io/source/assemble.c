@@ -34,6 +34,20 @@ void cv_triplets_free(cv_triplets *triplets) {
     *triplets = (cv_triplets){0};
 }
 
+cv_status cv_allocate_matrix(cv_matrix *matrix, cv_type type, int64_t rows, int64_t columns,
+                             int64_t nonzeros, bool sparse, cv_error *error) {
+    *matrix = (cv_matrix){rows, columns, sparse ? nonzeros : rows * columns, .type = type};
+    matrix->values = cv_host_alloc(matrix->stored, cv_type_size(type), error);
+    if (!sparse)
+        return matrix->values ? CV_OK : CV_NO_MEMORY;
+    matrix->column_indices = cv_host_alloc(nonzeros, sizeof(int32_t), error);
+    matrix->row_offsets = cv_host_alloc(rows + 1, sizeof(int64_t), error);
+    if (!matrix->values || !matrix->column_indices || !matrix->row_offsets)
+        return CV_NO_MEMORY;
+    matrix->row_offsets[0] = 0;
+    return CV_OK;
+}
+
 cv_status cv_transpose_in_place(cv_matrix *matrix, cv_error *error) {
     cv_matrix transposed;
     cv_status status = cv_matrix_transpose(matrix, &transposed, error);
@@ -142,12 +156,9 @@ static int64_t sort_row(const cv_source *source, int64_t first_row, const cv_mat
 
 static cv_status drop_unused(cv_matrix *matrix, int64_t unused, cv_error *error) {
     const size_t size = cv_type_size(matrix->type);
-    cv_matrix packed = *matrix;
-    packed.stored -= unused;
-    packed.values = cv_host_alloc(packed.stored, size, error);
-    packed.column_indices = cv_host_alloc(packed.stored, sizeof(int32_t), error);
-    packed.row_offsets = cv_host_alloc(packed.rows + 1, sizeof(int64_t), error);
-    if (!packed.values || !packed.column_indices || !packed.row_offsets) {
+    cv_matrix packed;
+    if (cv_allocate_matrix(&packed, matrix->type, matrix->rows, matrix->columns,
+                           matrix->stored - unused, true, error)) {
         cv_matrix_free(&packed);
         return CV_NO_MEMORY;
     }
@@ -158,7 +169,6 @@ static cv_status drop_unused(cv_matrix *matrix, int64_t unused, cv_error *error)
             end--;
         packed.row_offsets[row + 1] = end - matrix->row_offsets[row];
     }
-    packed.row_offsets[0] = 0;
     for (int64_t row = 0; row < packed.rows; row++)
         packed.row_offsets[row + 1] += packed.row_offsets[row];
 #pragma omp parallel for if (packed.stored > GRAIN)
@@ -256,12 +266,9 @@ cv_status cv_assemble_triplets(const cv_source *source, cv_triplets *triplets, c
             return CV_NO_MEMORY;
         find_row_offsets(triplets->rows, matrix);
     } else {
-        cv_matrix by_column = {.rows = matrix->columns,
-                               .columns = matrix->rows,
-                               .stored = matrix->stored,
-                               .type = CV_FLOAT64,
-                               .values = triplets->values,
-                               .column_indices = triplets->rows};
+        const cv_matrix by_column = {matrix->columns,  matrix->rows,
+                                     matrix->stored,   CV_FLOAT64,
+                                     triplets->values, .column_indices = triplets->rows};
         if (cv_entries_transpose(&by_column, triplets->columns, matrix, source->error))
             return source->error->status;
     }

@@ -1,5 +1,4 @@
-/* Turns the entries that a reader found into a valid cv_matrix: in rows, sorted, without repeats.
- */
+/* Turns the entries of a file into a valid cv_matrix: in sorted rows, without repeats. */
 #pragma once
 
 #include "io/source/source.h"
@@ -13,6 +12,10 @@ typedef struct {
 
 cv_status cv_triplets_alloc(cv_triplets *triplets, int64_t count, cv_error *error);
 void cv_triplets_free(cv_triplets *triplets);
+
+/* Only a sparse matrix uses `nonzeros`, and gets its first offset. Free it in any case. */
+cv_status cv_allocate_matrix(cv_matrix *matrix, cv_type type, int64_t rows, int64_t columns,
+                             int64_t nonzeros, bool sparse, cv_error *error);
 
 /* Fills a matrix whose shape and `stored` are set. It may take arrays over from `triplets`. */
 cv_status cv_assemble_triplets(const cv_source *source, cv_triplets *triplets, cv_matrix *matrix);

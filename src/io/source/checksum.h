@@ -18,8 +18,7 @@ cv_status cv_read_with_checksum(const cv_read_options *options, cv_names *given_
                                 cv_file_reader *reader, void *result, cv_input *totals,
                                 cv_error *error);
 
-/* Adds a file to `totals`. Two checksums combine into the XXH3-64 of their 16 little-endian bytes.
- */
+/* Adds a file to `totals`. Two checksums combine as the XXH3-64 of their little-endian bytes. */
 void cv_add_checksum(cv_input *totals, int64_t bytes, uint64_t checksum);
 
 /* Reads from a pipe and hashes it. Returns fewer than `size` only at the end or on a failure. */

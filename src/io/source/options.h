@@ -19,10 +19,7 @@ typedef enum {
 enum {
     CV_ID_COLUMN_UNSTATED = 0,
     CV_ID_COLUMN_NONE = -1,
-};
-
-enum {
-    CV_MAX_COLUMN_RANGES = 32
+    CV_MAX_COLUMN_RANGES = 32,
 };
 
 /* Columns of a table's file, counted from 0; `end` is one past a range's last. */

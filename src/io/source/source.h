@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/dataset.h"
+#include "base/names.h"
 #include "io/source/options.h"
 
 /* A thread that reads in parallel works on a copy with its own `error`. */

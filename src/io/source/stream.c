@@ -110,11 +110,10 @@ int64_t cv_stream_read(cv_stream *stream, void *buffer, int64_t size, cv_error *
 }
 
 cv_status cv_stream_open(const cv_source *source, cv_stream *stream) {
-    struct cv_stream_state *state = cv_host_alloc(1, sizeof *state, source->error);
+    struct cv_stream_state *state = cv_host_zeroed(1, sizeof *state, source->error);
     *stream = (cv_stream){.source = *source, .state = state};
     if (!state)
         return CV_NO_MEMORY;
-    memset(state, 0, sizeof *state);
     isal_inflate_init(&state->inflater);
     state->inflater.next_in = state->raw = state->start;
     refill(state, source, CV_HEAD_SIZE);

@@ -1,9 +1,7 @@
-#include "io/store/attributes.h"
-
+/* The attributes of the objects of an HDF5 input. */
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/labels.h"
 #include "io/store/dataset.h"
 #include "io/store/heap.h"
 

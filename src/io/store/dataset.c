@@ -101,13 +101,18 @@ bool cv_hdf5_is_number(hid_t type) {
            has_sound_bits(type);
 }
 
-int cv_hdf5_numeric_rank(const cv_hdf5 *file, const char *path) {
+cv_hdf5_dataset cv_hdf5_describe(const cv_hdf5 *file, const char *path, const char *member) {
     cv_hdf5_dataset dataset;
-    const bool numeric =
-        cv_hdf5_dataset_inspect(file, path, NULL, &dataset) && cv_hdf5_is_number(dataset.type);
-    const int rank = numeric ? dataset.rank : -1;
+    const bool found = cv_hdf5_dataset_inspect(file, path, member, &dataset);
+    cv_hdf5_dataset facts = found ? dataset : (cv_hdf5_dataset){.rank = -1};
+    facts.is_number = found && cv_hdf5_is_number(dataset.type);
     cv_hdf5_dataset_close(&dataset);
-    return rank;
+    return facts;
+}
+
+int cv_hdf5_numeric_rank(const cv_hdf5 *file, const char *path) {
+    const cv_hdf5_dataset dataset = cv_hdf5_describe(file, path, NULL);
+    return dataset.is_number ? dataset.rank : -1;
 }
 
 /* The library would make up zeros for values that are not there. */

@@ -25,6 +25,7 @@ typedef struct {
     int rank;
     int64_t shape[2]; /* 1 on the axes that it lacks */
     int64_t count;
+    bool is_number;    /* or boolean; set by cv_hdf5_describe */
     int64_t all_count; /* over every axis, where there are more than two */
     int64_t first_row; /* a band's place among the `stored_rows` of the whole */
     int64_t stored_rows;
@@ -40,6 +41,9 @@ cv_status cv_hdf5_dataset_open(cv_hdf5 *file, const char *path, const char *memb
 bool cv_hdf5_dataset_inspect(const cv_hdf5 *file, const char *path, const char *member,
                              cv_hdf5_dataset *dataset);
 void cv_hdf5_dataset_close(cv_hdf5_dataset *dataset);
+
+/* Inspects and closes it: the identifiers are then void, and the rank is -1 if there is none. */
+cv_hdf5_dataset cv_hdf5_describe(const cv_hdf5 *file, const char *path, const char *member);
 
 /* A view of some rows, which is not closed. Without a map it must start at the top of a chunk. */
 cv_hdf5_dataset cv_hdf5_dataset_band(const cv_hdf5_dataset *dataset, int64_t first_row,
@@ -66,3 +70,33 @@ bool cv_hdf5_is_number(hid_t type);
 int cv_hdf5_numeric_rank(const cv_hdf5 *file, const char *path);
 
 cv_status cv_hdf5_refuse_damaged(const cv_hdf5 *file, const char *path);
+
+/* The values allowed, and the first one found that is not. NaN is always outside, and so is a
+ * fraction where integers are wanted. */
+typedef struct {
+    double low;
+    double high;
+    double excluded;  /* one value between them that is not allowed; 0 for none */
+    double fill;      /* what marks a missing value, for messages; 0 for nothing */
+    int64_t position; /* row-major; -1 when all are inside */
+    double value;
+} cv_bounds;
+
+/* Reads the numbers into `*data`, which the caller frees even after a failure. A value outside the
+ * bounds (NULL for none) is not a failure: the caller knows what it means. */
+cv_status cv_hdf5_dataset_read_numbers(const cv_hdf5_dataset *dataset, cv_type type,
+                                       cv_bounds *bounds, void **data);
+
+/* Likewise for the dataset at `path`. `*count` is 0 after a failure. */
+void *cv_hdf5_read_numbers(cv_hdf5 *file, const char *path, cv_type type, cv_bounds *bounds,
+                           int64_t *count);
+
+/* Notes in `map` how to read the dataset's numbers. False if only the library can, or with a
+ * failure of the source. Free the map in either case. */
+bool cv_map_numbers(const cv_hdf5_dataset *dataset, struct cv_chunk_map *map);
+
+/* Strings of fixed or variable length. */
+cv_status cv_hdf5_dataset_read_strings(const cv_hdf5_dataset *dataset, cv_names *names);
+
+/* Reads the names for an axis of `count` (-1 for any), if `path` is a dataset of strings. */
+cv_status cv_hdf5_read_names(cv_hdf5 *file, const char *path, int64_t count, cv_names *names);

@@ -28,8 +28,7 @@ typedef struct {
 bool cv_pipeline_recognise(hid_t creation, cv_pipeline *pipeline);
 
 /* Yields `wanted` bytes of the chunk, from `start` on: at `place`, if that is given and needs no
- * copy, or else in one of the decoder's buffers. NULL if the chunk is damaged or something failed.
- */
+ * copy, or else in one of the decoder's buffers. NULL if the chunk is damaged, or on a failure. */
 char *cv_decode_chunk(cv_decoder *self, const cv_pipeline *pipeline, const cv_chunk *chunk,
                       int64_t start, int64_t wanted, char *place);
 

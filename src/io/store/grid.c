@@ -150,8 +150,3 @@ bool cv_grid_locate(cv_grid *grid) {
     free(spare);
     return grid->located == grid->chunk_count;
 }
-
-void cv_grid_free(cv_grid *grid) {
-    free(grid->chunks);
-    free(grid->fill);
-}

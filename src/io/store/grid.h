@@ -28,13 +28,13 @@ typedef struct {
     _Atomic int64_t located; /* how many chunks are known so far */
 } cv_grid;
 
-/* Works out the grid. False if only the library can read the dataset, or on a failure. */
+/* Works out the grid, whose `chunks` and `fill` the caller frees. False if only the library can
+ * read the dataset, or on a failure. */
 bool cv_grid_plan(const cv_hdf5_dataset *dataset, cv_grid *grid);
 
 /* Asks the library for the chunks in order, while other threads read those already located. False
  * if the dataset's index is damaged; `located` then stops short. */
 bool cv_grid_locate(cv_grid *grid);
-void cv_grid_free(cv_grid *grid);
 
 static inline int64_t cv_chunk_top(const cv_grid *grid, int64_t index) {
     return index / grid->chunks_across * grid->chunk_shape[0];

@@ -1,5 +1,4 @@
 /* Lists the objects of an HDF5 input. */
-#include "base/labels.h"
 #include "io/store/dataset.h"
 
 typedef struct {

@@ -158,3 +158,14 @@ cv_status cv_hdf5_dataset_read_numbers(const cv_hdf5_dataset *dataset, cv_type t
     cv_hdf5_release(stored);
     return source->error->status;
 }
+
+void *cv_hdf5_read_numbers(cv_hdf5 *file, const char *path, cv_type type, cv_bounds *bounds,
+                           int64_t *count) {
+    cv_hdf5_dataset dataset;
+    void *data = NULL;
+    const bool read = !cv_hdf5_dataset_open(file, path, NULL, &dataset) &&
+                      !cv_hdf5_dataset_read_numbers(&dataset, type, bounds, &data);
+    *count = read ? dataset.count : 0;
+    cv_hdf5_dataset_close(&dataset);
+    return data;
+}

@@ -198,9 +198,7 @@ bool cv_map_elements(const cv_hdf5_dataset *dataset, hid_t type, cv_chunk_map *m
     if (!grid->pipeline.count)
         return true;
     map->kept =
-        (char **)cv_host_alloc(grid->chunk_count, sizeof *map->kept, dataset->file->source->error);
-    for (int64_t i = 0; map->kept && i < grid->chunk_count; i++)
-        map->kept[i] = NULL;
+        (char **)cv_host_zeroed(grid->chunk_count, sizeof *map->kept, dataset->file->source->error);
     return map->kept != NULL;
 }
 
@@ -215,7 +213,8 @@ static void drop_kept(const cv_chunk_map *map) {
 void cv_chunk_map_free(cv_chunk_map *map) {
     drop_kept(map);
     free((void *)map->kept);
-    cv_grid_free(&map->grid);
+    free(map->grid.chunks);
+    free(map->grid.fill);
 }
 
 static void read_mapped(const cv_hdf5_dataset *band, const cv_element_sink *sink) {

@@ -4,7 +4,6 @@
 
 #include "io/source/binary.h"
 #include "io/store/grid.h"
-#include "io/store/values.h"
 
 typedef struct {
     hid_t type; /* of the elements in memory */

@@ -1,4 +1,4 @@
-
+/* Reads a dataset's strings, of fixed or variable length. */
 #include <stdlib.h>
 
 #include "io/store/heap.h"

@@ -1,9 +1,11 @@
-#include "io/store_input/column.h"
-
+/* One column of a table in a store. The table is a group with a member for each column, or a
+ * dataset of records. A column is a vector, or is categorical or nullable in any of the encodings
+ * that AnnData has had. */
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "io/store/raw.h"
+#include "io/store_input/table.h"
 
 enum {
     ANY_LENGTH = -1
@@ -148,8 +150,8 @@ static void mark_missing_logicals(cv_annotation *column, cv_error *error) {
     for (int64_t i = 0; i < count; i++) {
         if (flags[i] <= 1)
             continue;
-        if (!column->missing && (column->missing = cv_host_alloc(count, 1, error)))
-            memset(column->missing, 0, count);
+        if (!column->missing)
+            column->missing = cv_host_zeroed(count, 1, error);
         if (column->missing)
             column->missing[i] = 1;
         flags[i] = 0;

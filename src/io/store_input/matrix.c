@@ -2,9 +2,6 @@
 
 #include <fnmatch.h>
 
-#include "io/source/assemble.h"
-#include "io/store_input/row_reader.h"
-
 /* MATLAB also stores text, objects and the shapes of empty arrays as 2-D datasets of integers. */
 static bool is_other_matlab_value(const cv_hdf5 *file, const char *path) {
     char class[CV_HDF5_MAX_PATH];
@@ -52,13 +49,10 @@ done:
 
 static cv_status allocate_columns(const cv_source *source, const char *path, int64_t length,
                                   cv_matrix *columns) {
-    columns->columns = length;
     if (cv_check_shape(source, path, length, columns->rows) ||
         cv_check_room(source, path, 2.0 * sizeof(double) * (double)(columns->rows * length)))
         return source->error->status;
-    columns->stored = columns->rows * length;
-    columns->values = cv_host_alloc(columns->stored, sizeof(double), source->error);
-    return source->error->status;
+    return cv_allocate_matrix(columns, CV_FLOAT64, columns->rows, length, 0, false, source->error);
 }
 
 /* Each column of the frame becomes a row of `columns`. */

@@ -1,10 +1,16 @@
 /* A matrix in a store, in any form: a 2-D dataset of numbers, a sparse group or a data frame. */
 #pragma once
 
-#include "io/store_input/sparse.h"
+#include "io/store_input/rows.h"
 
 bool cv_hdf5_is_matrix(const cv_hdf5 *file, const char *path);
 cv_matrix_reader cv_hdf5_read_matrix;
 
 /* Whether it is a data frame in AnnData's obsm or varm whose columns are all numbers. */
 bool cv_hdf5_is_data_frame(const cv_hdf5 *file, const char *path);
+
+bool cv_hdf5_is_sparse(const cv_hdf5 *file, const char *path);
+cv_matrix_reader cv_hdf5_read_sparse;
+
+/* Whether the group is laid out as Cell Ranger's are, which go by column without saying so. */
+bool cv_hdf5_is_10x_matrix(const cv_hdf5 *file, const char *path);

@@ -2,8 +2,6 @@
 
 #include <stdio.h>
 
-#include "io/source/assemble.h"
-
 enum {
     MAX_CHOICES = 16 /* listed in one message */
 };
@@ -18,7 +16,7 @@ cv_status cv_refuse_with_choices(const cv_hdf5 *file, const char *problem, const
     char list[1024] = "";
     int64_t listed = 0;
     for (size_t used = 0; listed < cv_min(matrices->count, MAX_CHOICES); listed++) {
-        const char *path = matrices->text + matrices->offsets[listed];
+        const char *path = cv_name_at(matrices, listed);
         if (used + strlen(path) + 2 >= sizeof list)
             break;
         used += snprintf(list + used, sizeof list - used, "%s%s", listed ? ", " : "", path);
@@ -80,7 +78,7 @@ cv_status cv_choose_only(const cv_hdf5 *file, const cv_names *matrices,
 static void remove_name(cv_names *names, const char *name) {
     int64_t kept = 0;
     for (int64_t i = 0; i < names->count; i++)
-        if (strcmp(names->text + names->offsets[i], name) != 0)
+        if (strcmp(cv_name_at(names, i), name) != 0)
             names->offsets[kept++] = names->offsets[i];
     names->count = kept;
 }

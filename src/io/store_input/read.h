@@ -3,6 +3,7 @@
 #pragma once
 
 #include "io/store_input/matrix.h"
+#include "io/store_input/table.h"
 
 /* What differs between the formats, in the order of the calls. A failure goes to the error of
  * the file's source. */

@@ -1,20 +1,18 @@
-#include "io/store_input/row_reader.h"
-
+/* A matrix that stays in its file, and is read a block of rows at a time. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "io/source/assemble.h"
 #include "io/store/raw.h"
+#include "io/store_input/rows.h"
 
 enum {
     MODEST_KEPT_BYTES = 1 << 27,
     KEPT_SHARE = 4, /* a row of decoded chunks may take this part of `most_bytes` */
 };
 
-/* Holds no HDF5 identifier: the datasets are read by their chunk maps, and `file` is only a source.
- */
+/* Holds no HDF5 identifier: the chunk maps read the datasets, and `file` is only a source. */
 typedef struct {
     cv_row_reader common;
     cv_read_options options;

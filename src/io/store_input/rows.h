@@ -2,8 +2,8 @@
  * infinity and the marks for a missing value. */
 #pragma once
 
-#include "io/store/attributes.h"
-#include "io/store/values.h"
+#include "io/source/assemble.h"
+#include "io/store/dataset.h"
 
 /* Reads the matrix at `path` with the shape that the file gives it, or transposed. */
 typedef cv_status cv_matrix_reader(cv_hdf5 *file, const char *path, bool transposed,
@@ -33,3 +33,15 @@ typedef struct {
  * whole, and starts at `first_entry`. */
 cv_status cv_read_sparse_rows(const cv_sparse_entries *entries, int64_t first_row,
                               int64_t first_entry, cv_matrix *matrix);
+
+/* Whether a matrix of this size should stay in the file, as the option `most_bytes` asks. */
+bool cv_exceeds_most_bytes(const cv_hdf5 *file, double bytes);
+
+/* These two set the file's reader, and leave `matrix` with a shape, a type and `stored`. They are
+ * false if the storage does not allow it, or with a failure of the source. */
+bool cv_open_dense_reader(const cv_hdf5_dataset *values, cv_matrix *matrix);
+/* `matrix` has its shape and its offsets, which pass to the reader. */
+bool cv_open_sparse_reader(const cv_sparse_entries *entries, cv_matrix *matrix);
+
+/* Has the input's reader apply cv_keep_columns to every block. */
+void cv_reader_keep_columns(cv_input *input, const int32_t *places, int64_t kept, cv_error *error);

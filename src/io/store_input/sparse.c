@@ -1,9 +1,7 @@
-#include "io/store_input/sparse.h"
-
+/* Compressed sparse groups, as AnnData, Cell Ranger, MATLAB or a script with SciPy writes them. */
 #include <stdlib.h>
 
-#include "io/source/assemble.h"
-#include "io/store_input/row_reader.h"
+#include "io/store_input/matrix.h"
 
 typedef struct {
     cv_hdf5 *file;

@@ -3,8 +3,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/labels.h"
-
 enum {
     NUMBER_ROOM = 32,
     MAX_NOTED = 6, /* columns named as left out */

@@ -1,8 +1,10 @@
-#include "io/text/blocks.h"
-
+/* Parses a text's blocks on all threads and places them in file order, so that the result does not
+ * depend on the threads and the error reported is the first in the file. */
 #include <omp.h>
 #include <pthread.h>
 #include <stdlib.h>
+
+#include "io/text/text.h"
 
 typedef struct worker {
     cv_lines lines;
@@ -63,13 +65,13 @@ static bool work_on_block(queue *order, worker *self) {
     return true;
 }
 
-cv_status cv_read_blocks(cv_text *text, cv_lines *first, const cv_block_steps *steps,
-                         void *reading) {
+cv_status cv_read_blocks(cv_text *text, cv_lines *first, const cv_block_steps *steps, void *reading,
+                         cv_error *error) {
     queue order = {.steps = steps,
                    .reading = reading,
                    .lock = PTHREAD_MUTEX_INITIALIZER,
                    .placed = PTHREAD_COND_INITIALIZER,
-                   .error = cv_stream_of_text(text)->source.error,
+                   .error = error,
                    .next_sequence = first->sequence};
     const int threads = cv_text_is_finished(text) ? 1 : omp_get_max_threads();
     const int64_t stride = cv_round_up((int64_t)steps->state_size, 128); /* no shared cache line */

@@ -1,5 +1,4 @@
 /* Files with a name on each line, and perhaps more about it after tabs, as 10x writes them. */
-#include "base/labels.h"
 #include "io/text/text.h"
 
 typedef struct {

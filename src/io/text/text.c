@@ -7,8 +7,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/labels.h"
-
 #ifndef CV_TEXT_BLOCK /* fuzzing makes it small, so that small inputs span blocks */
 #define CV_TEXT_BLOCK (1 << 20)
 #endif
@@ -227,10 +225,6 @@ void cv_text_close(cv_text *text, cv_lines *first) {
         free(text->ring[slot].buffer);
     free(text->partial_line.buffer);
     free(text);
-}
-
-const cv_stream *cv_stream_of_text(const cv_text *text) {
-    return text->stream;
 }
 
 bool cv_text_is_finished(cv_text *text) {

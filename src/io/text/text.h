@@ -25,8 +25,6 @@ typedef struct cv_text cv_text;
 cv_status cv_text_open(cv_stream *stream, cv_text **opened, cv_lines *first);
 void cv_text_close(cv_text *text, cv_lines *first);
 
-const cv_stream *cv_stream_of_text(const cv_text *text);
-
 /* Whether every block has been taken. */
 bool cv_text_is_finished(cv_text *text);
 
@@ -83,3 +81,18 @@ static inline cv_excerpt cv_excerpt_of_line(const char *line) {
 /* Reads the first `count` fields of every line that is not blank in a file of names. A field that
  * the first line lacks gets no names. The caller frees them, also after a failure. */
 cv_status cv_read_name_fields(const cv_source *source, int count, cv_names *fields);
+
+/* `state` is a thread's own: `state_size` bytes, zeroed at first. */
+typedef struct {
+    size_t state_size;
+    void (*parse)(const void *reading, void *state, const cv_lines *lines, cv_error *error);
+    /* One block at a time and in order, until the source's error holds a failure. */
+    void (*place)(void *reading, void *state, const cv_lines *lines);
+    /* After `place`, in parallel again. May be NULL. */
+    void (*store)(const void *reading, void *state);
+    void (*release)(void *state);
+} cv_block_steps;
+
+/* Starts with the block in `first`, and takes its buffer. */
+cv_status cv_read_blocks(cv_text *text, cv_lines *first, const cv_block_steps *steps, void *reading,
+                         cv_error *error);

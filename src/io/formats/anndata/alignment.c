@@ -10,8 +10,7 @@ cv_alignment cv_align(cv_anndata *file, const cv_axis *source, const cv_axis *wa
     int64_t span = 0;
     for (int64_t i = 0; i < source->count; i++)
         span = cv_max(span, cv_axis_index(source, i) + 1);
-    int32_t *holders =
-        cv_arena_alloc(&file->arena, span, sizeof *holders); /* 1 more than the place */
+    int32_t *holders = cv_arena_alloc(&file->arena, span, sizeof *holders); /* place + 1 */
     int32_t *places = cv_arena_alloc(&file->arena, wanted->count, sizeof *places);
     if (!holders || !places)
         return (cv_alignment){0};
@@ -21,10 +20,10 @@ cv_alignment cv_align(cv_anndata *file, const cv_axis *source, const cv_axis *wa
     bool complete = true;
     bool equal = source->count == wanted->count;
     for (int64_t i = 0; i < wanted->count; i++) {
-        const int64_t pick = cv_axis_index(wanted, i);
-        places[i] = pick < span ? holders[pick] - 1 : -1;
+        const int64_t entry = cv_axis_index(wanted, i);
+        places[i] = entry < span ? holders[entry] - 1 : -1;
         complete &= places[i] >= 0;
-        equal = equal && cv_axis_index(source, i) == pick;
+        equal = equal && cv_axis_index(source, i) == entry;
     }
     return (cv_alignment){true, complete, equal ? NULL : places};
 }
@@ -67,15 +66,6 @@ static void gather_rows(const cv_matrix *matrix, const int32_t *places, int64_t 
     }
 }
 
-/* Columns are taken as rows of the transpose, which leaves them sorted whatever their order. */
-static void gather_columns(cv_matrix *transposed, const int32_t *places, int64_t columns,
-                           cv_matrix *gathered, cv_error *error) {
-    gather_rows(transposed, places, columns, gathered, error);
-    cv_matrix_free(transposed);
-    if (!error->status)
-        cv_transpose_in_place(gathered, error);
-}
-
 void cv_anndata_aligned(cv_anndata *file, const char *path, const cv_matrix *matrix,
                         const int32_t *row_places, int64_t rows, const int32_t *column_places,
                         int64_t columns) {
@@ -85,13 +75,16 @@ void cv_anndata_aligned(cv_anndata *file, const char *path, const cv_matrix *mat
         gather_rows(matrix, row_places, rows, &copy, file->error);
         matrix = &copy;
     }
+    /* Columns are taken as rows of the transpose, which leaves them sorted whatever their order. */
     if (column_places && cv_anndata_ok(file) &&
         !cv_matrix_transpose(matrix, &transposed, file->error)) {
         cv_matrix_free(&copy);
-        gather_columns(&transposed, column_places, columns, &copy, file->error);
+        gather_rows(&transposed, column_places, columns, &copy, file->error);
+        cv_matrix_free(&transposed);
+        if (cv_anndata_ok(file))
+            cv_transpose_in_place(&copy, file->error);
         matrix = &copy;
     }
     cv_anndata_matrix(file, path, matrix);
-    cv_matrix_free(&transposed);
     cv_matrix_free(&copy);
 }

@@ -5,17 +5,13 @@
 
 static const char index_key[] = "_index";
 
-static int64_t place_of(const int32_t *places, int64_t row) {
-    return places ? places[row] : row;
-}
-
 static void put_texts(cv_anndata *file, const char *path, const cv_names *names,
                       const int32_t *places, int64_t count, bool unique) {
     const char **texts = (const char **)cv_arena_alloc(&file->arena, count, sizeof *texts);
     if (!texts)
         return;
     for (int64_t row = 0; row < count; row++) {
-        const int64_t place = place_of(places, row);
+        const int64_t place = cv_index_at(places, row);
         texts[row] = place < 0 ? "" : cv_anndata_readable(file, cv_name_at(names, place));
     }
     if (unique)
@@ -31,8 +27,8 @@ static void put_numbers(cv_anndata *file, const char *path, const cv_cell_values
     for (int64_t row = 0; numbers && row < count; row++) {
         if (missing && missing[row] && values->kind == CV_CELLS_REAL)
             cv_store(numbers, size == sizeof(float) ? CV_FLOAT32 : CV_FLOAT64, row, NAN);
-        else if (place_of(places, row) >= 0)
-            memcpy(numbers + row * size, (char *)values->numbers + place_of(places, row) * size,
+        else if (cv_index_at(places, row) >= 0)
+            memcpy(numbers + row * size, (char *)values->numbers + cv_index_at(places, row) * size,
                    size);
     }
     const bool is_boolean = values->kind == CV_CELLS_BOOLEAN;
@@ -52,7 +48,7 @@ static void put_categorical(const cv_data_frame *frame, const char *path,
     if (!codes || !new_codes || !kept)
         return;
     for (int64_t row = 0; row < rows; row++) {
-        codes[row] = place_of(places, row) < 0 ? -1 : column->codes[place_of(places, row)];
+        codes[row] = cv_index_at(places, row) < 0 ? -1 : column->codes[cv_index_at(places, row)];
         if (codes[row] >= 0)
             new_codes[codes[row]] = 1;
     }
@@ -97,7 +93,7 @@ static void put_column(const cv_data_frame *frame, const char *name, const cv_an
     /* pandas 3 stores all text with a mask, and reads text without one as its plain kind. */
     bool nullable = column->missing && column->values.kind != CV_CELLS_TEXT;
     for (int64_t row = 0; mask && row < rows; row++) {
-        const int64_t place = place_of(places, row);
+        const int64_t place = cv_index_at(places, row);
         mask[row] = place < 0 || (column->missing && column->missing[place]);
         nullable |= mask[row];
     }

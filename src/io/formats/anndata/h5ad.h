@@ -40,7 +40,6 @@ const char *cv_h5ad_uns(cv_h5ad *out, const char *name);
 bool cv_h5ad_is_self_search(cv_h5ad *out, const cv_array *index);
 void cv_h5ad_put_search(cv_h5ad *out, const cv_array *index);
 
-/* Add to uns what an array's description asks for, and GROUP/params for each stage that has them.
- */
+/* These add to uns what an array's description asks for, and each stage's GROUP/params. */
 void cv_h5ad_put_additions(cv_h5ad *out, const cv_array *array);
 void cv_h5ad_put_parameters(cv_h5ad *out);

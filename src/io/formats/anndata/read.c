@@ -5,7 +5,6 @@
 
 #include "io/formats/anndata/h5ad.h"
 #include "io/formats/format.h"
-#include "io/store_input/table.h"
 
 static const struct {
     const char *pattern;
@@ -19,11 +18,8 @@ static const struct {
 };
 
 static bool is_table(const cv_hdf5 *file, const char *path) {
-    cv_hdf5_dataset records;
-    const bool has_records =
-        cv_hdf5_dataset_inspect(file, path, NULL, &records) && records.kind == CV_HOLDS_RECORDS;
-    cv_hdf5_dataset_close(&records);
-    return has_records || cv_hdf5_is_group(file, path);
+    return cv_hdf5_describe(file, path, NULL).kind == CV_HOLDS_RECORDS ||
+           cv_hdf5_is_group(file, path);
 }
 
 static bool is_h5ad(const cv_opened_input *opened) {

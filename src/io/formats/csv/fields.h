@@ -1,7 +1,6 @@
 /* The fields of a table's records (RFC 4180, leniently), and what each one holds. */
 #pragma once
 
-#include "base/labels.h"
 #include "io/text/text.h"
 
 /* A field's text, without the blanks and the quotes around it. */

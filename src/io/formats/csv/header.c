@@ -1,6 +1,5 @@
-/* Whether a table has a header, and which lines above it are titles. A row that is taken for a
- * header is lost without a trace, and a header taken for a row is an outlier, so doubt is an error.
- */
+/* Whether a table has a header, and which lines above it are titles. A row taken for a header is
+ * lost unnoticed, and a header taken for a row is an outlier, so doubt is an error. */
 #include "io/formats/csv/sample.h"
 
 enum {

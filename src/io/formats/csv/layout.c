@@ -49,8 +49,7 @@ static cv_status read_column_names(const cv_sample *sample, const cv_record *hea
 }
 
 /* NumPy's savetxt and many tools put the header in the last comment, some with blanks between the
- * names whatever the separator. Returns the header's separator, or 0 if the comment does not fit.
- */
+ * names whatever the separator. Returns the header's separator, or 0 if it does not fit. */
 static char find_commented_header(const cv_sample *sample, int first_row, cv_record *header) {
     const cv_csv_layout *layout = sample->layout;
     const char *comment = sample->records[first_row].comment;
@@ -70,21 +69,20 @@ static char find_commented_header(const cv_sample *sample, int first_row, cv_rec
     return 0;
 }
 
-/* Whether the header lacks its first field. Where the rows end in separators, so does the header.
- */
+/* Whether the header lacks its first field. If the rows end in separators, so does the header. */
 static bool is_one_short(const cv_csv_layout *layout, const cv_record *header,
                          const cv_record *row) {
     return header->width == layout->width - 1 &&
            (header->fields == header->width || header->fields < row->fields);
 }
 
-/* Returns where the rows start, or NULL after a failure. */
-static const char *find_header_and_names(const cv_sample *sample) {
+/* Sets `*rows` to where they start. */
+static cv_status find_header_and_names(const cv_sample *sample, const char **rows) {
     cv_csv_layout *layout = sample->layout;
     const cv_source *source = sample->source;
     int start = 0;
     if (cv_find_header(sample, &start))
-        return NULL;
+        return source->error->status;
     cv_record header = sample->records[start];
     char separator = layout->separator;
     cv_record commented;
@@ -99,30 +97,28 @@ static const char *find_header_and_names(const cv_sample *sample) {
         layout->has_header = true;
         cv_note(sample->input, "the column names are taken from the last comment");
     }
-    if (first_row == sample->count) {
-        cv_refuse(source, "has a header but no rows; check the step that wrote it");
-        return NULL;
-    }
-    if (layout->has_header && (header.width > layout->width || header.width < layout->width - 1)) {
-        cv_refuse(source,
-                  "its header has %" PRId64 " names but the rows have %" PRId64
-                  " fields; give each column one",
-                  header.width, layout->width);
-        return NULL;
-    }
+    if (first_row == sample->count)
+        return cv_refuse(source, "has a header but no rows; check the step that wrote it");
+    if (layout->has_header && (header.width > layout->width || header.width < layout->width - 1))
+        return cv_refuse(source,
+                         "its header has %" PRId64 " names but the rows have %" PRId64
+                         " fields; give each column one",
+                         header.width, layout->width);
     const bool is_short =
         layout->has_header && is_one_short(layout, &header, &sample->records[first_row]);
     if (cv_find_id_column(sample, layout->has_header ? &header : NULL, is_short, first_row) ||
         (layout->has_header && read_column_names(sample, &header, separator, is_short)))
-        return NULL;
+        return source->error->status;
     if (start)
         cv_note(sample->input, "skipped %d line%s above the table ('%s')", start,
                 start == 1 ? "" : "s", cv_excerpt_of_line(sample->records[0].begin).text);
     if (!layout->has_header && source->options->header == CV_HEADER_UNSTATED)
         cv_note(sample->input, "no header found, so the first line of numbers is a row");
     if (layout->has_header)
-        return header.next;
-    return start ? sample->records[start - 1].next : sample->head->begin;
+        *rows = header.next;
+    else
+        *rows = start ? sample->records[start - 1].next : sample->head->begin;
+    return CV_OK;
 }
 
 /* A single column of decimal commas has no separator to give it away, only digits like 3,05. */
@@ -185,10 +181,9 @@ cv_status cv_csv_find_layout(const cv_source *source, cv_lines *head, cv_csv_lay
                          "is text without rows of numbers (it starts '%s'); give a table, such as "
                          "CSV or TSV, or Matrix Market with its banner",
                          head->begin < head->end ? cv_excerpt_of_line(head->begin).text : "");
-    const char *rows = check_skipped(source, layout) || rejoin_decimals(&sample)
-                           ? NULL
-                           : find_header_and_names(&sample);
-    if (!rows)
+    const char *rows = NULL;
+    if (check_skipped(source, layout) || rejoin_decimals(&sample) ||
+        find_header_and_names(&sample, &rows))
         return source->error->status;
     *lines = cv_sample_line_number(&sample, rows) - 1;
     head->begin = rows;

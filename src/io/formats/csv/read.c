@@ -3,8 +3,6 @@
 #include <stdlib.h>
 
 #include "io/formats/csv/csv.h"
-#include "io/source/assemble.h"
-#include "io/text/blocks.h"
 
 enum {
     HEAD_LINES = 32, /* lines that decide the layout, unless they are very long */
@@ -43,21 +41,6 @@ typedef struct {
     double held; /* bytes in the row blocks */
     double next_check;
 } reading;
-
-static cv_status allocate(cv_matrix *matrix, int64_t rows, int64_t columns, int64_t nonzeros,
-                          bool sparse, cv_error *error) {
-    *matrix = (cv_matrix){.rows = rows, .columns = columns, .type = CV_FLOAT64};
-    matrix->stored = sparse ? nonzeros : rows * columns;
-    matrix->values = cv_host_alloc(matrix->stored, sizeof(double), error);
-    if (!sparse)
-        return matrix->values ? CV_OK : CV_NO_MEMORY;
-    matrix->column_indices = cv_host_alloc(nonzeros, sizeof(int32_t), error);
-    matrix->row_offsets = cv_host_alloc(rows + 1, sizeof(int64_t), error);
-    if (!matrix->values || !matrix->column_indices || !matrix->row_offsets)
-        return CV_NO_MEMORY;
-    matrix->row_offsets[0] = 0;
-    return CV_OK;
-}
 
 /* Copies all rows, from either layout to either, to start at `row` and, if sparse, `position`. */
 static void copy_rows(const cv_matrix *from, const cv_matrix *to, int64_t row, int64_t position) {
@@ -104,16 +87,13 @@ static void parse_block(const void *shared, void *state, const cv_lines *lines, 
         return;
     cv_csv_parse_block(layout, lines, block, error);
 
-    const cv_matrix dense = {.rows = block->rows,
-                             .columns = columns,
-                             .stored = block->rows * columns,
-                             .values = block->values};
+    const cv_matrix dense = cv_dense(block->values, block->rows, columns);
     int64_t nonzeros = 0;
     for (int64_t i = 0; i < dense.stored; i++)
         nonzeros += block->values[i] != 0;
     self->parsed.nonzeros = nonzeros;
-    if (!allocate(&self->parsed.matrix, dense.rows, columns, nonzeros,
-                  nonzeros * CELLS_PER_NONZERO <= dense.stored, error))
+    if (!cv_allocate_matrix(&self->parsed.matrix, CV_FLOAT64, dense.rows, columns, nonzeros,
+                            nonzeros * CELLS_PER_NONZERO <= dense.stored, error))
         copy_rows(&dense, &self->parsed.matrix, 0, 0);
 }
 
@@ -174,7 +154,8 @@ static cv_status join_row_blocks(reading *read, cv_matrix *matrix) {
         return read->source->error->status;
     const int64_t cells = read->rows * columns;
     const bool sparse = cells >= MIN_SPARSE_CELLS && read->nonzeros * CELLS_PER_NONZERO <= cells;
-    if (allocate(matrix, read->rows, columns, read->nonzeros, sparse, read->source->error))
+    if (cv_allocate_matrix(matrix, CV_FLOAT64, read->rows, columns, read->nonzeros, sparse,
+                           read->source->error))
         return CV_NO_MEMORY;
 #pragma omp parallel for schedule(dynamic) if (read->row_block_count > 1)
     for (int64_t i = 0; i < read->row_block_count; i++) {
@@ -234,7 +215,7 @@ static cv_status read_table(const cv_opened_input *opened, cv_input *input) {
     reading read = {.source = source};
     const bool whole = !gather_head(text, first, error) &&
                        !cv_csv_find_layout(source, first, &read.layout, &read.lines, input) &&
-                       !cv_read_blocks(text, first, &steps, &read) &&
+                       !cv_read_blocks(text, first, &steps, &read, error) &&
                        !join_row_blocks(&read, &input->matrix);
     input->format = cv_is_blank(read.layout.separator) ? "tsv" : "csv";
     input->rows.names = read.names.names;

@@ -8,10 +8,7 @@ enum {
 };
 
 static bool is_integer(cv_field field) {
-    for (const char *at = field.begin; at < field.end; at++)
-        if (*at < '0' || *at > '9')
-            return false;
-    return true;
+    return field.begin + strspn(field.begin, "0123456789") >= field.end;
 }
 
 static void add_number(cv_record *record, cv_field field, double value, double before) {
@@ -156,15 +153,13 @@ cv_keys cv_describe_keys(const cv_sample *sample, int from) {
     int numbers = 0;
     for (int i = 0; i < keys.rows; i++) {
         const bool is_number = rows[i].key_kind == CV_FIELD_NUMBER;
+        const bool is_whole = is_number && is_integer(rows[i].key);
         numbers += is_number;
         texts += rows[i].key_kind == CV_FIELD_TEXT;
         keys.are_quoted &= cv_is_quoted_by_choice(rows[i].key) && !rows[i].quoted_values;
-        keys.are_whole &=
-            rows[i].key_kind == CV_FIELD_TEXT || (is_number && is_integer(rows[i].key));
-        keys.ascend &= is_number && is_integer(rows[i].key) &&
-                       (i == 0 || rows[i].key_value > rows[i - 1].key_value);
-        keys.count_up &=
-            is_number && is_integer(rows[i].key) && rows[i].key_value == rows[0].key_value + i;
+        keys.are_whole &= rows[i].key_kind == CV_FIELD_TEXT || is_whole;
+        keys.ascend &= is_whole && (i == 0 || rows[i].key_value > rows[i - 1].key_value);
+        keys.count_up &= is_whole && rows[i].key_value == rows[0].key_value + i;
         for (int j = 0; j < i && is_number; j++)
             keys.are_distinct &= rows[j].key_value != rows[i].key_value;
     }

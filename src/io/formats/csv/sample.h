@@ -84,7 +84,6 @@ bool cv_is_id_word(cv_field field);
 /* Sets `*start` to the first record after any titles, and layout->has_header if that is one. */
 cv_status cv_find_header(const cv_sample *sample, int *start);
 
-/* Sets layout->id_column. `header` is NULL if there is none, and short if it lacks a first field.
- */
+/* Sets layout->id_column. `header` may be NULL, and is short if it lacks a first field. */
 cv_status cv_find_id_column(const cv_sample *sample, const cv_record *header, bool is_short,
                             int first_row);

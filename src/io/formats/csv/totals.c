@@ -3,8 +3,7 @@
 
 #include "io/formats/csv/csv.h"
 
-/* Relative to the sum of magnitudes: the cells may be rounded more coarsely than they were added.
- */
+/* Relative to the sum of magnitudes, since the cells may have been rounded after adding. */
 static const double tolerance = 1e-3;
 
 static const char *const total_words[] = {"total", "totals", "total:", "grand total", "sum",
@@ -16,10 +15,9 @@ static bool is_called(const char *name, const char *const *words) {
 }
 
 static bool last_row_adds_up(const cv_matrix *matrix, cv_error *error) {
-    double(*sums)[2] = cv_host_alloc(matrix->columns, sizeof *sums, error);
+    double(*sums)[2] = cv_host_zeroed(matrix->columns, sizeof *sums, error);
     if (!sums)
         return false;
-    memset(sums, 0, matrix->columns * sizeof *sums);
     for (int64_t row = 0; row < matrix->rows; row++) {
         const int64_t start = cv_row_start(matrix, row);
         for (int64_t i = start; i < cv_row_start(matrix, row + 1); i++) {

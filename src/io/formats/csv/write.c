@@ -17,8 +17,7 @@ static bool needs_guard(const char *name) {
     return *name && strchr("=+-@\t\r", *name);
 }
 
-/* Whether a reader would take the name for a number or a missing value, as it would an empty one.
- */
+/* Whether a reader would take the name for a number, or for a missing value such as "". */
 static bool looks_like_number(const char *name) {
     char *end = NULL;
     if (!strchr("0123456789+-.IiNn", *name))

@@ -3,26 +3,19 @@
 #include <stdio.h>
 
 #include "io/formats/format.h"
-#include "io/store_input/table.h"
 
 /* MATLAB has no rank below 2, and others too save labels as a matrix of one column. */
 static bool is_more_than_a_vector(const cv_hdf5 *file, const char *path) {
-    cv_hdf5_dataset values;
-    const bool is_vector = cv_hdf5_dataset_inspect(file, path, NULL, &values) &&
-                           (values.shape[0] == 1 || values.shape[1] == 1);
-    cv_hdf5_dataset_close(&values);
-    return !is_vector;
+    const cv_hdf5_dataset values = cv_hdf5_describe(file, path, NULL);
+    return values.shape[0] != 1 && values.shape[1] != 1;
 }
 
 /* The size of a dataset; 0 for text, and for the bookkeeping that MATLAB keeps under '#'. */
 static int64_t count_values(const cv_hdf5 *file, const char *path) {
-    cv_hdf5_dataset values;
-    const bool counts = cv_hdf5_dataset_inspect(file, path, NULL, &values) && path[1] != '#' &&
-                        values.kind != CV_HOLDS_TEXT &&
+    const cv_hdf5_dataset values = cv_hdf5_describe(file, path, NULL);
+    const bool counts = values.rank >= 0 && path[1] != '#' && values.kind != CV_HOLDS_TEXT &&
                         !cv_hdf5_attribute_is(file, path, "MATLAB_class", "char");
-    const int64_t count = counts ? values.all_count : 0;
-    cv_hdf5_dataset_close(&values);
-    return count;
+    return counts ? values.all_count : 0;
 }
 
 /* Refuses a file with data larger than the chosen matrix, such as a stack of images: its only 2-D
@@ -99,12 +92,10 @@ static cv_status check_writer(cv_hdf5 *file, cv_input *input) {
 
 /* A scale of floats holds coordinates, not names. */
 static void read_scale(cv_hdf5 *file, const char *path, int64_t count, cv_names *names) {
-    cv_hdf5_dataset scale;
+    const cv_hdf5_dataset scale = cv_hdf5_describe(file, path, NULL);
     const cv_stored_table root = cv_stored_table_at(file, "", NULL, count);
-    if (cv_hdf5_dataset_inspect(file, path, NULL, &scale) && !names->count &&
-        scale.count == count && scale.kind != CV_HOLDS_REALS)
+    if (!names->count && scale.count == count && scale.kind != CV_HOLDS_REALS)
         cv_read_name_column(&root, (const char *[]){path + 1, NULL}, names);
-    cv_hdf5_dataset_close(&scale);
 }
 
 /* HDF5Array attaches its scales in R's order of axes, which is the reverse of the file's. */

@@ -2,10 +2,7 @@
 #include <fnmatch.h>
 #include <stdio.h>
 
-#include "base/labels.h"
 #include "io/formats/format.h"
-#include "io/source/assemble.h"
-#include "io/store_input/table.h"
 
 enum {
     BAND_VALUES = 1 << 22, /* enough chunks for every thread */

@@ -1,8 +1,6 @@
-/* The start of a Matrix Market file: the banner, comments that may hold names, and the size line.
- */
+/* The start of a Matrix Market file: the banner, comments that may hold names, the size line. */
 #include <strings.h>
 
-#include "base/labels.h"
 #include "io/formats/matrix_market/matrix_market.h"
 
 static const char banner[] = "MatrixMarket";
@@ -103,9 +101,10 @@ static void take_name(const char *line, cv_name_list lists[2], cv_error *error) 
     }
 }
 
-static cv_status find_size(cv_text *text, cv_lines *lines, cv_mtx_header *header,
+static cv_status find_size(const cv_opened_input *opened, cv_mtx_header *header,
                            cv_name_list lists[2]) {
-    const cv_source *source = &cv_stream_of_text(text)->source;
+    const cv_source *source = opened->source;
+    cv_lines *lines = opened->first_block;
     do {
         while (lines->begin < lines->end && !source->error->status) {
             const char *line = cv_skip_blanks(lines->begin);
@@ -115,25 +114,25 @@ static cv_status find_size(cv_text *text, cv_lines *lines, cv_mtx_header *header
                 return parse_size(source, line, header);
             take_name(line, lists, source->error);
         }
-    } while (!source->error->status && cv_text_next(text, lines, source->error));
+    } while (!source->error->status && cv_text_next(opened->text, lines, source->error));
     return cv_refuse(source, "ends before its size line; copy or download it again");
 }
 
-cv_status cv_mtx_parse_header(cv_text *text, cv_lines *lines, cv_mtx_header *header,
-                              cv_names *row_names, cv_names *column_names) {
-    const cv_source *source = &cv_stream_of_text(text)->source;
+cv_status cv_mtx_parse_header(const cv_opened_input *opened, cv_mtx_header *header,
+                              cv_input *input) {
+    const cv_source *source = opened->source;
+    cv_lines *lines = opened->first_block;
     *header = (cv_mtx_header){.lines = 1};
     const char *words = find_banner(lines, &header->lines);
     if (!words || parse_banner(source, words, header))
         return cv_refuse(source, "has no banner; start it with '%%%%%s'", banner);
     lines->begin = cv_next_line(words);
     cv_name_list lists[2] = {{{0}, 0, 0, 0}};
-    const cv_status status = find_size(text, lines, header, lists);
-    *row_names = lists[0].names;
-    *column_names = lists[1].names;
-    if (row_names->count != header->rows)
-        cv_names_free(row_names);
-    if (column_names->count != header->columns)
-        cv_names_free(column_names);
+    const cv_status status = find_size(opened, header, lists);
+    for (int side = 0; side < 2; side++)
+        if (lists[side].names.count != (side ? header->columns : header->rows))
+            cv_names_free(&lists[side].names);
+    input->rows.names = lists[0].names;
+    input->columns.names = lists[1].names;
     return status;
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "io/formats/format.h"
-#include "io/source/assemble.h"
 
 /* The value is the factor that an entry's mirror image gets. */
 typedef enum {
@@ -34,9 +33,9 @@ bool cv_is_matrix_market(const cv_opened_input *opened);
 cv_status cv_read_matrix_market(const cv_opened_input *opened, cv_input *input);
 void cv_write_matrix_market(const cv_output_table *table, const cv_text_writer *writer);
 
-/* Leaves in `lines` the rest of the block that held the size line. */
-cv_status cv_mtx_parse_header(cv_text *text, cv_lines *lines, cv_mtx_header *header,
-                              cv_names *row_names, cv_names *column_names);
+/* Takes any names for the input, and leaves in `first_block` what follows the size line. */
+cv_status cv_mtx_parse_header(const cv_opened_input *opened, cv_mtx_header *header,
+                              cv_input *input);
 
 /* Returns the line's end if it holds exactly `count` numbers, and otherwise NULL. */
 const char *cv_mtx_parse_fields(const char *at, int count, double *fields);

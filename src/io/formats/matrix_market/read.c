@@ -1,7 +1,6 @@
 /* Reads Matrix Market on all threads. Each parses a block into its own cache-sized buffers, learns
  * the block's place once all earlier blocks are counted, and copies it there. */
 #include "io/formats/matrix_market/matrix_market.h"
-#include "io/text/blocks.h"
 
 enum {
     QUICKLY_COUNTED = 1 << 24 /* bytes */
@@ -99,7 +98,8 @@ static cv_status read_entries(reading *read, cv_text *text, cv_lines *first) {
                                          release_worker};
     const cv_mtx_header *header = &read->header;
     read->lines = header->lines;
-    if (!cv_read_blocks(text, first, &steps, read) && read->entries != header->entries)
+    if (!cv_read_blocks(text, first, &steps, read, read->source->error) &&
+        read->entries != header->entries)
         cv_refuse(read->source, "declares %" PRId64 " entries but holds %" PRId64 "; %s",
                   header->entries, read->entries,
                   read->entries < header->entries
@@ -113,10 +113,7 @@ static cv_status read_entries(reading *read, cv_text *text, cv_lines *first) {
 static cv_status assemble_array(reading *read, bool transposed, cv_matrix *matrix) {
     const cv_mtx_header *header = &read->header;
     const int64_t side = header->rows;
-    *matrix = (cv_matrix){.rows = header->columns,
-                          .columns = header->rows,
-                          .stored = header->rows * header->columns,
-                          .type = CV_FLOAT64};
+    *matrix = cv_dense(NULL, header->columns, header->rows);
     if (header->symmetry) {
         double *full = matrix->values =
             cv_host_alloc(matrix->stored, sizeof *full, read->source->error);
@@ -149,14 +146,12 @@ static cv_status assemble_coordinates(reading *read, bool transposed, cv_matrix 
 }
 
 cv_status cv_read_matrix_market(const cv_opened_input *opened, cv_input *input) {
-    cv_text *text = opened->text;
-    cv_lines *lines = opened->first_block;
-    const cv_stream *stream = cv_stream_of_text(text);
+    const cv_stream *stream = opened->stream;
     const bool transposed = stream->source.options->orientation == CV_ORIENTATION_TRANSPOSED;
     reading read = {.source = &stream->source};
-    if (!cv_mtx_parse_header(text, lines, &read.header, &input->rows.names,
-                             &input->columns.names) &&
-        !make_room(&read, stream, transposed) && !read_entries(&read, text, lines))
+    if (!cv_mtx_parse_header(opened, &read.header, input) &&
+        !make_room(&read, stream, transposed) &&
+        !read_entries(&read, opened->text, opened->first_block))
         (read.header.is_array ? assemble_array : assemble_coordinates)(&read, transposed,
                                                                        &input->matrix);
     if (transposed)

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "io/formats/format.h"
-#include "io/source/assemble.h"
 #include "io/source/binary.h"
 
 enum {
@@ -243,17 +242,15 @@ static cv_status read_npy(const cv_opened_input *opened, cv_input *input) {
         return refuse_length(source, &header, true);
 
     cv_matrix *matrix = &input->matrix;
-    *matrix = (cv_matrix){.rows = header.is_fortran ? header.columns : header.rows,
-                          .columns = header.is_fortran ? header.rows : header.columns,
-                          .stored = count,
-                          .type = header.kind == 'f' && header.size <= 4 ? CV_FLOAT32 : CV_FLOAT64};
+    const cv_type type = header.kind == 'f' && header.size <= 4 ? CV_FLOAT32 : CV_FLOAT64;
+    const int64_t shape[2] = {header.rows, header.columns};
     input->transposed = source->options->orientation == CV_ORIENTATION_TRANSPOSED;
     const bool transposes = input->transposed != header.is_fortran;
-    const size_t size = cv_type_size(matrix->type);
-    if (cv_check_room(source, "the array", (double)count * (double)size * (transposes ? 2 : 1)))
-        return source->error->status;
-    matrix->values = cv_host_alloc(count, size, source->error);
-    if (!matrix->values || read_values(stream, &header, matrix))
+    const double bytes = (double)count * (double)cv_type_size(type);
+    if (cv_check_room(source, "the array", transposes ? 2 * bytes : bytes) ||
+        cv_allocate_matrix(matrix, type, shape[header.is_fortran], shape[!header.is_fortran], 0,
+                           false, source->error) ||
+        read_values(stream, &header, matrix))
         return source->error->status;
     if (header.size > 8)
         cv_note(input, "long doubles are taken to be this machine's, and rounded to float64");

@@ -3,7 +3,6 @@
 #include <stdio.h>
 
 #include "io/formats/format.h"
-#include "io/store_input/table.h"
 
 static bool is_fixed_frame(const cv_hdf5 *file, const char *path) {
     return cv_hdf5_attribute_is(file, path, "pandas_type", "frame");

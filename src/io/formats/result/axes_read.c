@@ -1,6 +1,7 @@
-#include "io/formats/result/axes_read.h"
-
+/* The axes of a stored result, with the relations that they had in the run that wrote it. */
 #include <stdlib.h>
+
+#include "io/formats/result/layout.h"
 
 typedef struct {
     cv_axis axis;
@@ -35,16 +36,12 @@ static cv_status read_index(cv_hdf5 *file, int axis, int index_base, stored_axis
     const cv_short_path path = cv_label_path(axis, CV_LABEL_INDEX);
     if (cv_hdf5_numeric_rank(file, path.text) != 1)
         return CV_OK;
-    cv_hdf5_dataset dataset;
-    cv_bounds bounds = {.low = index_base, .high = CV_MAX_DIMENSION, .position = -1};
-    void *index = NULL;
-    if (!cv_hdf5_dataset_open(file, path.text, NULL, &dataset) &&
-        !cv_hdf5_dataset_read_numbers(&dataset, CV_INT32, &bounds, &index) &&
-        (dataset.count != stored->axis.count || bounds.position >= 0))
-        refuse_axis(file, axis);
-    cv_hdf5_dataset_close(&dataset);
-    stored->index = index;
-    for (int64_t i = 0; index && !file->source->error->status && i < stored->axis.count; i++)
+    cv_bounds bounds = {.low = index_base, .high = CV_MAX_DIMENSION};
+    int64_t count = 0;
+    stored->index = cv_hdf5_read_numbers(file, path.text, CV_INT32, &bounds, &count);
+    if (count != stored->axis.count || bounds.position >= 0)
+        return refuse_axis(file, axis);
+    for (int64_t i = 0; i < count; i++)
         stored->index[i] -= index_base;
     return file->source->error->status;
 }
@@ -70,9 +67,7 @@ static bool select_from(const stored_axis *base, stored_axis *stored, cv_error *
         end = cv_max(end, stored->index[i] + 1);
     if (!base->labels.origins)
         return end <= base->axis.count;
-    int32_t *places = calloc(end + 1, sizeof *places); /* from 1 */
-    if (!places)
-        cv_fail(error, CV_NO_MEMORY, "out of host memory; use a job with more");
+    int32_t *places = cv_host_zeroed(end + 1, sizeof *places, error); /* from 1 */
     for (int64_t i = 0; places && i < base->axis.count; i++)
         places[cv_min(base->labels.origins[i], end)] = (int32_t)i + 1;
     bool has_all = places;
@@ -90,8 +85,7 @@ static bool is_whole_of(const stored_axis *base, const stored_axis *stored) {
            (!origins || memcmp(origins, stored->index, base->axis.count * sizeof *origins) == 0);
 }
 
-/* Makes the axis a selection from a base with the same source, or else a base with its own labels.
- */
+/* Makes the axis a selection from a base of the same source, or else a base itself. */
 static cv_status link_to_base(cv_hdf5 *file, cv_axis_table *table, int position) {
     stored_axis *stored = &table->axes[position];
     stored->is_linked = true;
@@ -114,8 +108,7 @@ static cv_status link_to_base(cv_hdf5 *file, cv_axis_table *table, int position)
     return cv_read_axis_names(file, position + 1, stored->axis.count, &stored->labels);
 }
 
-/* Whole sides come first and then the longer selections, since the shorter ones select from those.
- */
+/* Whole sides come first, then the longer selections, since shorter ones select from those. */
 static int next_to_link(const cv_axis_table *table) {
     int next = -1;
     int64_t longest = 0;

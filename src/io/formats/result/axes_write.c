@@ -56,8 +56,9 @@ static cv_status put_labels(cv_result_file *file, int number, const cv_axis *axi
     for (int64_t i = 0; i < axis->count; i++)
         index[i] = (int32_t)cv_axis_origin(axis, i) + file->index_base;
     const cv_short_path path = cv_label_path(number, CV_LABEL_INDEX);
-    cv_result_put_index(
-        file, &(cv_slab){path.text, H5T_NATIVE_INT32, 1, {axis->count}, .data = index}, error);
+    cv_result_put(
+        file, &(cv_slab){path.text, H5T_NATIVE_INT32, 1, {axis->count}, index, .is_index = true},
+        error);
     free(index);
     return error->status;
 }

@@ -1,6 +1,7 @@
 #include "io/formats/result/layout.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 static const char *const top_labels[][CV_LABEL_KINDS] = {
     {"observations", "observation_ids", "observation_symbols", "observation_index"},
@@ -65,4 +66,36 @@ cv_status cv_read_text_dataset(cv_hdf5 *file, const char *path, char **text) {
     cv_names_free(&texts);
     cv_hdf5_dataset_close(&dataset);
     return file->source->error->status;
+}
+
+typedef struct {
+    int64_t position;
+    int64_t offset; /* of the path in the text of all */
+} placed_path;
+
+static int compare_places(const void *left, const void *right) {
+    const placed_path *a = left;
+    const placed_path *b = right;
+    if (a->position == b->position)
+        return a->offset < b->offset ? -1 : 1;
+    return a->position < b->position ? -1 : 1;
+}
+
+cv_status cv_list_by_position(const cv_hdf5 *file, bool (*wanted)(const cv_hdf5 *, const char *),
+                              cv_names *paths) {
+    cv_error *error = file->source->error;
+    placed_path *order = NULL;
+    if (cv_hdf5_list(file, wanted, paths) ||
+        !(order = cv_host_alloc(paths->count, sizeof *order, error)))
+        return error->status;
+    for (int64_t i = 0; i < paths->count; i++) {
+        order[i] = (placed_path){INT64_MAX, paths->offsets[i]};
+        cv_hdf5_integer_attribute(file, cv_name_at(paths, i), CV_ARRAY_POSITION, 1,
+                                  &order[i].position);
+    }
+    qsort(order, paths->count, sizeof *order, compare_places);
+    for (int64_t i = 0; i < paths->count; i++)
+        paths->offsets[i] = order[i].offset;
+    free(order);
+    return error->status;
 }

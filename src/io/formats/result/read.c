@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "io/formats/format.h"
-#include "io/formats/result/axes_read.h"
+#include "io/formats/result/layout.h"
 #include "io/source/checksum.h"
 #include "methods/stage/history.h"
 
@@ -52,7 +52,7 @@ static cv_status find_matrix_axes(const cv_hdf5 *file, const cv_axis_table *tabl
 
 static bool is_result_array(const cv_hdf5 *file, const char *path) {
     char top[CV_HDF5_MAX_PATH];
-    snprintf(top, sizeof top, "%.*s", (int)strcspn(path + 1, "/"), path + 1);
+    snprintf(top, sizeof top, "%.*s", cv_group_length(path + 1), path + 1);
     if (cv_result_reserves(top) && strcmp(top, CV_FEATURE_SELECTIONS) != 0)
         return false;
     const char *member = path + 1 + strlen(top);
@@ -89,10 +89,8 @@ static cv_status read_sparse_array(cv_hdf5 *file, const cv_axis_table *table, co
                         .type = matrix.type,
                         .rank = 2,
                         .shape = {matrix.rows, matrix.columns},
-                        .data = matrix.values,
-                        .stored = matrix.stored,
-                        .row_offsets = matrix.row_offsets,
-                        .column_indices = matrix.column_indices};
+                        .stored = matrix.stored};
+    cv_array_point_at(array, &matrix);
     return status ? status : find_matrix_axes(file, table, path, &matrix, array->axes);
 }
 
@@ -114,36 +112,15 @@ static cv_status read_array(cv_hdf5 *file, const cv_axis_table *table, int index
     return file->source->error->status;
 }
 
-typedef struct {
-    int64_t position;
-    const char *path;
-} placed_path;
-
-static int compare_places(const void *left, const void *right) {
-    const placed_path *a = left;
-    const placed_path *b = right;
-    if (a->position == b->position)
-        return strcmp(a->path, b->path);
-    return a->position < b->position ? -1 : 1;
-}
-
 static cv_status read_arrays(cv_hdf5 *file, const cv_axis_table *table, cv_dataset *stored) {
     cv_error *error = file->source->error;
     cv_names paths = {0};
-    cv_hdf5_list(file, is_result_array, &paths);
-    placed_path *order = cv_host_alloc(paths.count, sizeof *order, error);
-    for (int64_t i = 0; !error->status && i < paths.count; i++) {
-        order[i] = (placed_path){INT64_MAX, cv_name_at(&paths, i)};
-        cv_hdf5_integer_attribute(file, order[i].path, CV_ARRAY_POSITION, 1, &order[i].position);
-    }
-    if (!error->status)
-        qsort(order, paths.count, sizeof *order, compare_places);
+    cv_list_by_position(file, is_result_array, &paths);
     for (int64_t i = 0; !error->status && i < paths.count; i++) {
         cv_array *array = cv_arrays_add(&stored->results, error);
         if (array)
-            read_array(file, table, stored->index_base, order[i].path, array);
+            read_array(file, table, stored->index_base, cv_name_at(&paths, i), array);
     }
-    free(order);
     cv_names_free(&paths);
     return error->status;
 }

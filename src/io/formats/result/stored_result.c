@@ -2,9 +2,7 @@
 
 #include <stdlib.h>
 
-#include "base/labels.h"
 #include "io/formats/result/writer.h"
-#include "io/source/source.h"
 
 enum {
     BAND_BYTES = 16 << 20

@@ -1,8 +1,6 @@
 /* Writes the result file, and takes a checksum of every dataset on its way there. */
-#include <stdio.h>
 #include <stdlib.h>
 
-#include "base/labels.h"
 #include "io/formats/result/writer.h"
 
 /* A thread-safe HDF5 keeps this setting for each thread, and any thread may write. */
@@ -91,24 +89,9 @@ cv_status cv_result_put(cv_result_file *file, const cv_slab *slab, cv_error *err
         file->observe || (slab->rows ? store_rows(file, slab)
                                      : cv_store_dataset(&file->store, slab->path, slab->type,
                                                         slab->rank, slab->shape, slab->data));
-    if (cv_store_check(&file->store, written, slab->path, error))
-        return error->status;
-    return hash_or_observe(file, slab, error);
-}
-
-cv_status cv_result_put_index(cv_result_file *file, const cv_slab *slab, cv_error *error) {
-    if (cv_result_put(file, slab, error))
-        return error->status;
-    return cv_result_put_integer(file, slab->path, CV_RESULT_IS_INDEX, 1, error);
-}
-
-static cv_status list_for_axes(cv_result_file *file, const char *path, cv_stored_object object,
-                               cv_error *error) {
-    if (cv_grow((void *)&file->objects, &file->object_room, file->object_count + 1, sizeof object,
-                error))
-        return error->status;
-    object.path = cv_copy_text(path, error);
-    file->objects[file->object_count++] = object;
+    if (!cv_store_check(&file->store, written, slab->path, error) &&
+        !hash_or_observe(file, slab, error) && slab->is_index)
+        cv_result_put_integer(file, slab->path, CV_RESULT_IS_INDEX, 1, error);
     return error->status;
 }
 
@@ -117,56 +100,54 @@ static cv_status put_sparse(cv_result_file *file, const char *path, const cv_mat
     silence_library();
     if (!file->observe && cv_store_sparse(&file->store, path, matrix, error))
         return error->status;
-    const cv_slab members[] = {
+    cv_slab members[] = {
         {"data", cv_hdf5_native_type(matrix->type), 1, {matrix->stored}, .data = matrix->values},
         {"indices", H5T_NATIVE_INT32, 1, {matrix->stored}, .data = matrix->column_indices},
         {"indptr", H5T_NATIVE_INT64, 1, {matrix->rows + 1}, .data = matrix->row_offsets},
     };
     for (size_t i = 0; i < sizeof members / sizeof *members && !error->status; i++) {
-        char member_path[CV_HDF5_MAX_PATH];
-        snprintf(member_path, sizeof member_path, "%s/%s", path, members[i].path);
-        cv_slab member = members[i];
-        member.path = member_path;
-        hash_or_observe(file, &member, error);
+        members[i].path = cv_arena_format(&file->arena, "%s/%s", path, members[i].path);
+        hash_or_observe(file, &members[i], error);
     }
     return error->status;
 }
 
-cv_status cv_result_add_array(cv_result_file *file, const cv_array *array, cv_error *error) {
-    const cv_slab slab = {array->path,
-                          cv_hdf5_native_type(array->type),
-                          array->rank,
-                          {array->shape[0], array->shape[1]},
-                          .data = array->data};
-    const cv_matrix sparse = cv_array_matrix(array);
-    if (array->row_offsets
-            ? put_sparse(file, array->path, &sparse, error)
-            : (array->is_index ? cv_result_put_index : cv_result_put)(file, &slab, error))
+/* Stores the values, with the shape in `slab` unless they are sparse, and lists the object. */
+static cv_status add_object(cv_result_file *file, cv_stored_object object, cv_slab slab,
+                            const cv_matrix *values, cv_error *error) {
+    file->arena.error = error;
+    slab.path = object.path;
+    slab.type = cv_hdf5_native_type(values->type);
+    slab.data = values->values;
+    if ((values->row_offsets ? put_sparse(file, slab.path, values, error)
+                             : cv_result_put(file, &slab, error)) ||
+        slab.first_row > 0 ||
+        cv_grow((void *)&file->objects, &file->object_room, file->object_count + 1, sizeof object,
+                error))
         return error->status;
-    return list_for_axes(
-        file, array->path,
-        (cv_stored_object){.axes = {array->axes[0], array->axes[1], array->refers_to}}, error);
+    object.path = cv_arena_format(&file->arena, "%s", object.path);
+    file->objects[file->object_count++] = object;
+    return error->status;
+}
+
+cv_status cv_result_add_array(cv_result_file *file, const cv_array *array, cv_error *error) {
+    const cv_stored_object object = {array->path,
+                                     .axes = {array->axes[0], array->axes[1], array->refers_to}};
+    const cv_slab slab = {.rank = array->rank,
+                          .shape = {array->shape[0], array->shape[1]},
+                          .is_index = array->is_index};
+    const cv_matrix values = cv_array_matrix(array);
+    return add_object(file, object, slab, &values, error);
 }
 
 cv_status cv_result_add_matrix(cv_result_file *file, const char *path, int64_t first_row,
                                const cv_labelled_matrix *block, cv_error *error) {
-    const cv_matrix *matrix = &block->matrix;
-    const cv_slab slab = {path,
-                          cv_hdf5_native_type(matrix->type),
-                          2,
-                          {block->axes[0].count, matrix->columns},
-                          matrix->values,
-                          first_row,
-                          matrix->rows};
-    if (matrix->row_offsets)
-        put_sparse(file, path, matrix, error);
-    else
-        cv_result_put(file, &slab, error);
-    if (error->status || first_row > 0)
-        return error->status;
-    return list_for_axes(
-        file, path, (cv_stored_object){.axes = {block->axes[0], block->axes[1]}, .is_matrix = true},
-        error);
+    const cv_stored_object object = {path, {block->axes[0], block->axes[1]}, .is_matrix = true};
+    const cv_slab slab = {.rank = 2,
+                          .shape = {block->axes[0].count, block->matrix.columns},
+                          .first_row = first_row,
+                          .rows = block->matrix.rows};
+    return add_object(file, object, slab, &block->matrix, error);
 }
 
 cv_status cv_result_seal(cv_result_file *file, const char *matrix_path, json_t **checksums,
@@ -207,8 +188,7 @@ void cv_result_close(cv_result_file *file) {
     if (!file)
         return;
     cv_store_close(&file->store);
-    for (int64_t i = 0; i < file->object_count; i++)
-        free(file->objects[i].path);
+    cv_arena_free(&file->arena);
     free(file->objects);
     XXH3_freeState(file->hash);
     json_decref(file->checksums);

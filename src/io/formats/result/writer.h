@@ -8,7 +8,7 @@
 
 /* An array or a matrix whose axes have yet to be stored. */
 typedef struct {
-    char *path;
+    const char *path;
     cv_axis axes[CV_AXES_PER_ARRAY];
     bool is_matrix;
 } cv_stored_object;
@@ -21,7 +21,8 @@ typedef struct {
     int64_t shape[2];
     const void *data;
     int64_t first_row;
-    int64_t rows; /* 0 for all */
+    int64_t rows;  /* 0 for all */
+    bool is_index; /* holds indices, already counted from the file's base */
 } cv_slab;
 
 typedef void cv_slab_observer(void *observer, const cv_slab *slab, cv_error *error);
@@ -35,7 +36,8 @@ struct cv_result_file {
     cv_stored_object *objects;
     int64_t object_count;
     int64_t object_room;
-    hid_t growing; /* the dataset whose rows are arriving */
+    cv_arena arena; /* for paths */
+    hid_t growing;  /* the dataset whose rows are arriving */
     XXH3_state_t *hash;
     json_t *checksums; /* of each dataset's values */
 };
@@ -47,9 +49,6 @@ cv_status cv_result_create_observed(int index_base, cv_slab_observer *observe, v
 cv_status cv_result_put(cv_result_file *file, const cv_slab *slab, cv_error *error);
 cv_status cv_result_put_integer(cv_result_file *file, const char *path, const char *name,
                                 int32_t value, cv_error *error);
-
-/* Like cv_result_put, for indices that are already counted from the file's base. */
-cv_status cv_result_put_index(cv_result_file *file, const cv_slab *slab, cv_error *error);
 
 cv_status cv_result_store_axes(cv_result_file *file, cv_error *error);
 

@@ -3,10 +3,8 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "base/labels.h"
 #include "io/formats/tenx/tenx.h"
-#include "io/source/assemble.h"
-#include "io/store_input/row_reader.h"
+#include "io/store_input/rows.h"
 
 enum {
     MAX_LISTED = 6,

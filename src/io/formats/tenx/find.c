@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/labels.h"
 #include "io/atomic/temporaries.h"
 #include "io/formats/tenx/tenx.h"
 
@@ -42,8 +41,7 @@ static int is_visible(const struct dirent *entry) {
     return entry->d_name[0] != '.';
 }
 
-/* Appends the visible entries in order, and returns false with errno if the folder cannot be read.
- */
+/* Appends the visible entries in order. False, with errno, if the folder cannot be read. */
 static bool list_folder(const char *path, cv_name_list *list, cv_error *error) {
     struct dirent **entries = NULL;
     const int count = scandir(path, &entries, is_visible, alphasort);

@@ -2,11 +2,9 @@
 #include <fnmatch.h>
 #include <stdio.h>
 
-#include "base/labels.h"
 #include "io/formats/matrix_market/matrix_market.h"
 #include "io/formats/tenx/tenx.h"
 #include "io/source/checksum.h"
-#include "io/text/text.h"
 
 typedef struct {
     cv_names features[CV_MAX_NAME_FIELDS]; /* ids, symbols and types */
@@ -19,8 +17,9 @@ static void read_matrix(const cv_source *source, void *result) {
     cv_text *text = NULL;
     cv_lines first = {0};
     if (!cv_stream_open(source, &stream) && !cv_text_open(&stream, &text, &first))
-        cv_read_matrix_market(&(cv_opened_input){source, .text = text, .first_block = &first},
-                              ((sample *)result)->input);
+        cv_read_matrix_market(
+            &(cv_opened_input){source, .stream = &stream, .text = text, .first_block = &first},
+            ((sample *)result)->input);
     cv_text_close(text, &first);
     cv_stream_close(&stream);
 }

@@ -5,7 +5,6 @@
 #include "io/formats/format.h"
 #include "io/formats/hdf5/hdf5.h"
 #include "io/formats/tenx/tenx.h"
-#include "io/store_input/table.h"
 
 static bool is_molecule_table(const cv_hdf5 *file) {
     return cv_hdf5_has_member(file, "", "umi") && (cv_hdf5_has_member(file, "", "barcode_idx") ||
@@ -37,14 +36,6 @@ static cv_status put_cells_in_rows(cv_hdf5 *file, cv_input *input) {
     return input->transposed ? CV_OK : cv_plain_hdf5_steps.orient(file, input);
 }
 
-static void read_genes(const cv_stored_table *table, const char *ids, const char *symbols,
-                       cv_labels *labels) {
-    const char *naming =
-        cv_read_name_column(table, (const char *[]){ids, symbols, NULL}, &labels->names);
-    if (naming == ids)
-        cv_read_name_column(table, (const char *[]){symbols, NULL}, &labels->symbols);
-}
-
 /* The types go by the name that scanpy gives them. */
 static void annotate_features(const cv_stored_table *table, cv_labels *labels, cv_input *input) {
     cv_read_annotations(table, NULL,
@@ -70,7 +61,11 @@ static void add_labels(cv_hdf5 *file, const int64_t stored_shape[2], cv_input *i
     const bool is_v3 = cv_hdf5_has_member(file, path, "features");
     const cv_stored_table features =
         cv_stored_table_at(file, path, is_v3 ? "features" : NULL, stored_shape[0]);
-    read_genes(&features, is_v3 ? "id" : "genes", is_v3 ? "name" : "gene_names", &input->rows);
+    const char *ids = is_v3 ? "id" : "genes";
+    const char *symbols = is_v3 ? "name" : "gene_names";
+    if (cv_read_name_column(&features, (const char *[]){ids, symbols, NULL}, &input->rows.names) ==
+        ids)
+        cv_read_name_column(&features, (const char *[]){symbols, NULL}, &input->rows.symbols);
     if (is_v3)
         annotate_features(&features, &input->rows, input);
 }
