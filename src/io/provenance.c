@@ -28,13 +28,10 @@ static void read_from_hdf5(const cv_source *source, char **json) {
 
 static void read_from_text(const cv_source *source, char **json) {
     char first = 0;
-    if (cv_source_read(source, 0, 1, &first) || first != '{' || source->bytes > MAX_PROVENANCE) {
+    if (cv_source_read(source, 0, 1, &first) || first != '{' || source->bytes > MAX_PROVENANCE)
         cv_refuse(source, "holds no provenance; %s", remedy);
-        return;
-    }
-    *json = cv_host_alloc(source->bytes + 1, 1, source->error);
-    if (*json && !cv_source_read(source, 0, source->bytes, *json))
-        (*json)[source->bytes] = '\0';
+    else if ((*json = cv_host_zeroed(source->bytes + 1, 1, source->error)))
+        cv_source_read(source, 0, source->bytes, *json);
 }
 
 cv_status cv_read_provenance(const char *path, char **json, cv_error *error) {

@@ -45,7 +45,7 @@ static void read_store(const cv_source *source, cv_input *input) {
             recognise(CV_IN_STORE, &(cv_opened_input){source, .store = &file});
         input->format = format->name;
         if (!source->error->status)
-            cv_read_from_store(&file, format->steps, input);
+            cv_read_from_store(&file, &format->steps, input);
         /* A query that failed for want of memory looked like an absent name or attribute. */
         if (file.lacked_memory)
             cv_fail(source->error, CV_NO_MEMORY,

@@ -3,7 +3,6 @@
 
 #include "base/dataset.h"
 #include "io/atomic/destination.h"
-#include "io/formats/content.h"
 
 typedef struct {
     const char *path;

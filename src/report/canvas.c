@@ -3,7 +3,6 @@
 #include <png.h>
 #include <stdlib.h>
 
-#include "base/matrix.h"
 #include "base/random.h"
 #include "report/palette.h"
 

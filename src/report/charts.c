@@ -2,9 +2,6 @@
 
 #include <stdlib.h>
 
-#include "report/html.h"
-#include "report/viewport.h"
-
 enum {
     MAX_COMPONENTS = 100,
     ROOMY_ROWS = 16, /* a longer table of sizes is set tighter */

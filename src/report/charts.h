@@ -1,9 +1,8 @@
 /* The axes of any chart, the bar chart of variance, and the table of cluster sizes. */
 #pragma once
 
-#include <stdio.h>
-
 #include "report/clustering.h"
+#include "report/html.h"
 
 typedef enum {
     CV_BOTTOM,

@@ -1,6 +1,7 @@
-#include "report/cluster_numbers.h"
-
+/* Where the clusters' numbers go on a plot. */
 #include <stdlib.h>
+
+#include "report/clustering.h"
 
 enum {
     GRID = 32, /* cells along each side of the plot, in which points are counted */

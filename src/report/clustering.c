@@ -59,10 +59,10 @@ cv_status cv_read_clustering(cv_contents *contents, const cv_found_array *array,
                              cv_clustering *made) {
     *made = (cv_clustering){.array = array};
     int32_t *labels = cv_contents_labels(contents, array);
-    int32_t last = 0;
-    for (int64_t row = 0; row < contents->rows && !contents->error->status; row++)
-        last = labels[row] > last ? labels[row] : last;
     if (!contents->error->status) {
+        int32_t last = 0;
+        for (int64_t row = 0; row < contents->rows; row++)
+            last = labels[row] > last ? labels[row] : last;
         list_largest(contents, labels, last, made);
         colour_rows(contents, labels, last, made);
     }

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "report/charts.h"
 #include "report/runs.h"
 #include "report/scatter.h"
 

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "io/text/writer.h"
+
 enum {
     RUNS_BUDGET = 300000, /* bytes of HTML for all the runs */
     MAX_REMARK = 1000,    /* bytes of a warning, or of a stage's parameters */
@@ -64,36 +66,28 @@ static void put_and_free(FILE *page, char *text, size_t limit, cv_error *error) 
 }
 
 /* Quotes the word if a shell would not read it back as it is. */
-static void quote_word(FILE *line, const char *word) {
+static void quote_word(cv_text_buffer *line, const char *word) {
     static const char plain[] =
         "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-+=.,:/@%";
     const char *quote = *word && !word[strspn(word, plain)] ? "" : "'";
-    fputs(quote, line);
-    for (; *word; word++) {
-        if (*word == '\'')
-            fputs("'\\'", line);
-        fputc(*word, line);
-    }
-    fputs(quote, line);
+    cv_put_text(line, quote);
+    for (; *word; word++)
+        cv_put_text(line, *word == '\'' ? "'\\''" : (char[]){*word, '\0'});
+    cv_put_text(line, quote);
 }
 
 static void write_command(FILE *page, const json_t *words, cv_error *error) {
-    char *text = NULL;
-    size_t length = 0;
-    FILE *line = open_memstream(&text, &length);
-    if (!line) {
-        cv_fail_allocating(error);
-        return;
-    }
-    fputs("cudaverse", line);
+    cv_text_buffer line = {0};
+    cv_put_text(&line, "cudaverse");
     for (size_t i = 1; i < json_array_size(words); i++) {
         const char *word = json_string_value(json_array_get(words, i));
-        fputc(' ', line);
-        quote_word(line, word ? word : "?");
+        cv_put_text(&line, " ");
+        quote_word(&line, word ? word : "?");
     }
-    fclose(line);
+    if (line.failed)
+        cv_fail_allocating(error);
     fputs("<pre>", page);
-    put_and_free(page, text, CV_MAX_HTML_TEXT, error);
+    put_and_free(page, line.bytes, CV_MAX_HTML_TEXT, error);
     fputs("</pre>\n", page);
 }
 

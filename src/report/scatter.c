@@ -2,9 +2,6 @@
 
 #include <stdlib.h>
 
-#include "report/charts.h"
-#include "report/html.h"
-
 enum {
     SMALLEST_SIDE = 320
 };

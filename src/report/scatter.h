@@ -1,10 +1,8 @@
 /* An embedding's scatter plots, one for each clustering. */
 #pragma once
 
-#include <stdio.h>
-
 #include "report/canvas.h"
-#include "report/cluster_numbers.h"
+#include "report/charts.h"
 
 enum {
     CV_MAX_PLOTS = 24,

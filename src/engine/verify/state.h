@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/plan/request.h"
-#include "io/formats/result/stored_result.h"
+#include "io/formats/result/result.h"
 
 typedef struct {
     const cv_request *settings;

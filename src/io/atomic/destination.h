@@ -1,9 +1,17 @@
-/* Where a writer puts its bytes, and how it reports a failed write. */
+/* An output as its writer sees it: what it holds, where the bytes go, and how a write fails. */
 #pragma once
 
 #include <stdint.h>
 
 #include "base/status.h"
+
+/* What of a dataset an output holds, from which the engine knows what to keep for it. */
+typedef enum {
+    CV_ONE_TABLE,     /* the last stage's main table, or the one that --table names */
+    CV_ALL_TABLES,    /* a folder with a file for each */
+    CV_WHOLE_DATASET, /* with its layers and annotations, written at the end */
+    CV_RESULT_FILE,   /* written while the chain runs, through formats/result/result.h */
+} cv_output_content;
 
 /* An open file that the caller syncs and closes; text also goes to a pipe. */
 typedef struct {

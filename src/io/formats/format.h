@@ -2,7 +2,6 @@
  * `const cv_format cv_NAME_format`, and its meson.build adds each NAME to `formats`. */
 #pragma once
 
-#include "io/formats/content.h"
 #include "io/store_input/read.h"
 #include "io/tables/table.h"
 #include "io/text/text.h"
@@ -36,7 +35,7 @@ typedef struct cv_format {
     const char *kind; /* "a table", in the refusal of the other options; NULL in a store */
     /* Fills the matrix and its labels. A failure goes to the source's error. */
     cv_status (*read)(const cv_opened_input *opened, cv_input *input);
-    const cv_store_steps *steps; /* CV_IN_STORE: in place of `read`, for cv_read_from_store */
+    cv_store_steps steps; /* CV_IN_STORE: in place of `read`, for cv_read_from_store */
     /* CV_IN_FOLDER: whether reading the folder would open this file. */
     bool (*reads_file)(const cv_read_options *options, const struct stat *file);
 
@@ -53,3 +52,6 @@ typedef struct cv_format {
 
 /* Every format, in the order of meson.build, and then NULL. */
 extern const cv_format *const cv_formats[];
+
+/* Its steps also serve for the matrices that other tools add to a file of another format. */
+extern const cv_format cv_plain_hdf5_format;

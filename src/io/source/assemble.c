@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include "base/matrix.h"
-
 enum {
     GRAIN = 1 << 16, /* entries below which a loop stays on one thread */
     UNUSED = -1,     /* the column of a slot that adding repeats has freed */
@@ -126,12 +124,7 @@ static int64_t sort_row(const cv_source *source, int64_t first_row, const cv_mat
     if (is_ascending(matrix->column_indices + start, count) ||
         reverse_if_descending(matrix, start, start + count))
         return 0;
-    if (count > space->capacity) {
-        free(space->entries);
-        space->capacity = count + count / 4;
-        space->entries = cv_host_alloc(space->capacity, 2 * sizeof(entry), source->error);
-    }
-    if (!space->entries)
+    if (cv_grow(&space->entries, &space->capacity, count, 2 * sizeof(entry), source->error))
         return 0;
     for (int64_t i = 0; i < count; i++)
         space->entries[i] = entry_at(matrix, start + i);
@@ -217,8 +210,7 @@ cv_status cv_sort_rows(const cv_source *source, int64_t first_row, cv_matrix *ma
 #pragma omp parallel reduction(+ : unused) if (matrix->stored > GRAIN)
     {
         cv_error failure = {0};
-        cv_source own = *source;
-        own.error = &failure;
+        const cv_source own = cv_source_with_error(*source, &failure);
         sort_space space = {0};
 #pragma omp for schedule(dynamic, matrix->rows / 1024 + 1) nowait
         for (int64_t row = 0; row < matrix->rows; row++)

@@ -38,8 +38,7 @@ static void *hash_file(void *argument) {
 #pragma omp parallel num_threads(checksum->readers)
     {
         cv_error failure = {0};
-        cv_source source = checksum->source;
-        source.error = &failure;
+        const cv_source source = cv_source_with_error(checksum->source, &failure);
         char *block = cv_host_alloc(cv_min(BLOCK, bytes), 1, &failure);
 #pragma omp for ordered schedule(static, 1) nowait
         for (int64_t offset = 0; offset < bytes; offset += BLOCK) {

@@ -5,7 +5,6 @@
 #include <sys/stat.h>
 
 #include "base/dataset.h"
-#include "base/names.h"
 #include "io/source/options.h"
 
 /* A thread that reads in parallel works on a copy with its own `error`. */
@@ -19,6 +18,11 @@ typedef struct {
     cv_names *given_row_names; /* from --row-names, for a reader that leaves rows out; or NULL */
     cv_error *error;
 } cv_source;
+
+static inline cv_source cv_source_with_error(cv_source source, cv_error *error) {
+    source.error = error;
+    return source;
+}
 
 cv_status cv_source_open(const cv_read_options *options, cv_source *source, cv_error *error);
 void cv_source_close(cv_source *source);

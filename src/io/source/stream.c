@@ -90,8 +90,7 @@ static int64_t inflate_bytes(struct cv_stream_state *state, const cv_source *sou
 }
 
 static int64_t read_past_head(cv_stream *stream, char *buffer, int64_t size, cv_error *error) {
-    cv_source source = stream->source;
-    source.error = error;
+    const cv_source source = cv_source_with_error(stream->source, error);
     if (stream->is_gzip)
         return inflate_bytes(stream->state, &source, buffer, size);
     struct inflate_state *waiting = &stream->state->inflater;

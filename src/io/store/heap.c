@@ -127,9 +127,8 @@ static bool copy_runs(const request *job, const run *runs, int64_t run_count) {
 #pragma omp parallel reduction(&& : intact) if (job->sequences->count > MIN_PARALLEL_NAMES)
     {
         cv_error failure = {0};
-        collection heap = {.source = *job->file->source,
+        collection heap = {.source = cv_source_with_error(*job->file->source, &failure),
                            .starts = cv_host_alloc(MAX_OBJECTS, sizeof(uint32_t), &failure)};
-        heap.source.error = &failure;
         intact = heap.starts && memset(heap.starts, 0, MAX_OBJECTS * sizeof(uint32_t));
 #pragma omp for schedule(dynamic, run_count / 256 + 1) nowait
         for (int64_t r = 0; r < run_count; r++)

@@ -8,12 +8,10 @@ enum {
 };
 
 typedef struct {
-    cv_widener *widen;
-    size_t stored_size;
+    cv_encoding stored;
     cv_type type;
     void *data;
     cv_bounds *bounds;
-    bool must_be_whole; /* floats that stand for integers */
 } conversion;
 
 /* NULL for an unusual encoding, which the library has to convert. */
@@ -43,7 +41,7 @@ static bool check_batch(const conversion *job, const double *values, int64_t fir
     const double low = bounds->low;
     const double high = bounds->high;
     const double excluded = bounds->excluded ? bounds->excluded : NAN;
-    const bool whole = job->must_be_whole;
+    const bool whole = job->stored.is_float && (job->type == CV_INT32 || job->type == CV_INT64);
     for (int64_t i = 0; i < count; i++) {
         if (values[i] >= low && values[i] <= high && values[i] != excluded &&
             (!whole || values[i] == (double)(int64_t)values[i]))
@@ -99,7 +97,7 @@ static void convert_run(void *context, const void *elements, int64_t first, int6
         const int64_t size = cv_min(BATCH, count - done);
         const int64_t at = first + done;
         double *wide = job->type == CV_FLOAT64 ? (double *)job->data + at : batch;
-        job->widen((const char *)elements + done * job->stored_size, size, wide);
+        job->stored.widen((const char *)elements + done * job->stored.size, size, wide);
         if (!check_batch(job, wide, at, size))
             return;
         for (int64_t i = 0; job->type == CV_FLOAT32 && i < size; i++)
@@ -137,20 +135,14 @@ cv_status cv_hdf5_dataset_read_numbers(const cv_hdf5_dataset *dataset, cv_type t
     if (bounds)
         bounds->position = -1;
     hid_t stored = map ? H5I_INVALID_HID : cv_hdf5_in_native_order(dataset->type);
-    const cv_encoding encoding = map ? map->encoding : encoding_of(stored);
-    conversion job = {.widen = encoding.widen,
-                      .stored_size = encoding.size,
-                      .type = type,
-                      .data = *data,
-                      .bounds = bounds,
-                      .must_be_whole = (type == CV_INT32 || type == CV_INT64) && encoding.is_float};
+    conversion job = {map ? map->encoding : encoding_of(stored), type, *data, bounds};
     cv_element_sink sink = {.type = stored, .visit = convert_run, .context = &job};
-    if (!job.widen) {
-        job.widen = widener_of(CV_FLOAT64);
-        job.stored_size = sizeof(double);
+    if (!job.stored.widen) {
+        job.stored.widen = widener_of(CV_FLOAT64);
+        job.stored.size = sizeof(double);
         sink.type = H5T_NATIVE_DOUBLE;
     }
-    if (job.widen == widener_of(type)) {
+    if (job.stored.widen == widener_of(type)) {
         sink.copy = *data;
         sink.visit = bounds ? check_run : NULL;
     }

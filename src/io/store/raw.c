@@ -156,8 +156,7 @@ static void read_grid(reading *job) {
 #pragma omp parallel if (chunks > 1 && grid->pipeline.chunk_bytes > CV_READ_BYTES / chunks)
     {
         cv_error failure = {0};
-        cv_decoder decoder = {.source = *source};
-        decoder.source.error = &failure;
+        cv_decoder decoder = {.source = cv_source_with_error(*source, &failure)};
         if (omp_get_thread_num() == 0 && !cv_grid_locate(grid))
             job->failed = true;
         read_batches(job, &decoder, chunks);

@@ -1,6 +1,5 @@
 #include "io/store/writer.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "io/atomic/destination.h"
@@ -91,7 +90,7 @@ bool cv_store_encoding(const cv_hdf5_store *store, const char *path, const char 
 static bool store_member(const cv_hdf5_store *store, const char *group, const char *name,
                          cv_type type, cv_type stored_type, int64_t count, const void *data) {
     char path[CV_HDF5_MAX_PATH];
-    snprintf(path, sizeof path, "%s/%s", group, name);
+    cv_hdf5_join(group, name, path);
     return store_converted(store, path, cv_hdf5_native_type(type), cv_hdf5_native_type(stored_type),
                            1, &count, data);
 }

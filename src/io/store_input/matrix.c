@@ -30,21 +30,18 @@ bool cv_hdf5_is_matrix(const cv_hdf5 *file, const char *path) {
     return cv_hdf5_numeric_rank(file, path) == 2 && !is_other_matlab_value(file, path);
 }
 
-static cv_status read_dense(cv_hdf5 *file, const char *path, bool transposed, cv_matrix *matrix) {
-    const cv_source *source = file->source;
-    cv_hdf5_dataset values;
-    if (cv_hdf5_dataset_open(file, path, NULL, &values) ||
-        cv_check_shape(source, path, values.shape[0], values.shape[1]))
-        goto done;
-    const double bytes = (double)values.count * (double)cv_type_size(cv_value_type(&values));
-    if (!transposed && cv_exceeds_most_bytes(file, bytes) && cv_open_dense_reader(&values, matrix))
-        goto done;
-    if (!source->error->status && !cv_check_room(source, path, (1.0 + transposed) * bytes) &&
-        !cv_read_dense_rows(&values, matrix) && transposed)
+static void read_dense(const cv_hdf5_dataset *values, bool transposed, cv_matrix *matrix) {
+    const cv_source *source = values->file->source;
+    const double bytes = (double)values->count * (double)cv_type_size(cv_value_type(values));
+    *matrix = (cv_matrix){.rows = values->shape[0], .columns = values->shape[1]};
+    if (cv_check_shape(source, values->path, matrix->rows, matrix->columns) ||
+        (!transposed && cv_exceeds_most_bytes(values->file, bytes) &&
+         cv_open_row_reader(&(cv_stored_entries){values->path, .values = *values}, matrix)))
+        return;
+    if (!source->error->status &&
+        !cv_check_room(source, values->path, (1.0 + transposed) * bytes) &&
+        !cv_read_dense_rows(values, matrix) && transposed)
         cv_transpose_in_place(matrix, source->error);
-done:
-    cv_hdf5_dataset_close(&values);
-    return source->error->status;
 }
 
 static cv_status allocate_columns(const cv_source *source, const char *path, int64_t length,
@@ -84,8 +81,13 @@ static cv_status read_data_frame(cv_hdf5 *file, const char *path, bool transpose
 }
 
 cv_status cv_hdf5_read_matrix(cv_hdf5 *file, const char *path, bool transposed, cv_matrix *matrix) {
-    if (!cv_hdf5_is_group(file, path))
-        return read_dense(file, path, transposed, matrix);
-    return cv_hdf5_is_data_frame(file, path) ? read_data_frame(file, path, transposed, matrix)
-                                             : cv_hdf5_read_sparse(file, path, transposed, matrix);
+    if (cv_hdf5_is_group(file, path))
+        return cv_hdf5_is_data_frame(file, path)
+                   ? read_data_frame(file, path, transposed, matrix)
+                   : cv_hdf5_read_sparse(file, path, transposed, matrix);
+    cv_hdf5_dataset values;
+    if (!cv_hdf5_dataset_open(file, path, NULL, &values))
+        read_dense(&values, transposed, matrix);
+    cv_hdf5_dataset_close(&values);
+    return file->source->error->status;
 }

@@ -19,7 +19,7 @@ typedef struct {
     cv_source source;
     cv_hdf5 file;
     char path[CV_HDF5_MAX_PATH];
-    cv_sparse_entries entries; /* of a dense matrix, only the values */
+    cv_stored_entries entries;
     cv_chunk_map values;
     cv_chunk_map indices;
     int64_t columns; /* as stored */
@@ -27,13 +27,11 @@ typedef struct {
     int64_t kept_columns;
 } file_rows;
 
-static cv_status read_dense(const file_rows *self, int64_t first, int64_t count, cv_matrix *block) {
-    const cv_hdf5_dataset band = cv_hdf5_dataset_band(&self->entries.values, first, count);
-    return cv_read_dense_rows(&band, block);
-}
-
-static cv_status read_sparse(const file_rows *self, int64_t first, int64_t count,
-                             cv_matrix *block) {
+static cv_status read_rows(const file_rows *self, int64_t first, int64_t count, cv_matrix *block) {
+    if (!self->common.row_offsets) {
+        const cv_hdf5_dataset band = cv_hdf5_dataset_band(&self->entries.values, first, count);
+        return cv_read_dense_rows(&band, block);
+    }
     const int64_t *offsets = self->common.row_offsets + first;
     block->row_offsets = cv_host_alloc(count + 1, sizeof *offsets, self->source.error);
     if (!block->row_offsets)
@@ -52,8 +50,7 @@ static cv_status read_block(cv_row_reader *reader, int64_t first, int64_t count,
     self->source.error = &failure;
     *block = (cv_matrix){.rows = count, .columns = self->columns};
     cv_mark_reading(self->options.path);
-    if (!(reader->row_offsets ? read_sparse : read_dense)(self, first, count, block) &&
-        self->places)
+    if (!read_rows(self, first, count, block) && self->places)
         cv_keep_columns(block, self->places, self->kept_columns, &failure);
     cv_mark_reading(NULL);
     reader->bytes_read = self->values.bytes_read + self->indices.bytes_read;
@@ -110,44 +107,31 @@ static bool detach(file_rows *self, const cv_hdf5_dataset *dataset, cv_chunk_map
     return !map->kept || map->grid.pipeline.chunk_bytes <= room / map->grid.chunks_across;
 }
 
-/* `indices` is NULL for a dense matrix. */
-static file_rows *open_reader(const cv_hdf5_dataset *values, const cv_hdf5_dataset *indices,
-                              int64_t rows, int64_t columns, cv_matrix *matrix) {
+bool cv_open_row_reader(const cv_stored_entries *entries, cv_matrix *matrix) {
+    const cv_hdf5_dataset *values = &entries->values;
     file_rows *self = new_reader(values->file->source);
     if (!self)
-        return NULL;
+        return false;
     if (!detach(self, values, &self->values, &self->entries.values) ||
-        (indices && !detach(self, indices, &self->indices, &self->entries.indices))) {
+        (matrix->row_offsets &&
+         !detach(self, &entries->indices, &self->indices, &self->entries.indices))) {
         close_reader(&self->common);
-        return NULL;
+        return false;
     }
+    snprintf(self->path, sizeof self->path, "%s", entries->path);
+    self->entries.by_column = entries->by_column;
     self->values.type = cv_value_type(values);
     self->values.bounds = cv_value_bounds(values);
-    self->columns = columns;
+    self->columns = matrix->columns;
     self->common.row_offsets = matrix->row_offsets;
-    *matrix = (cv_matrix){
-        .rows = rows, .columns = columns, .stored = values->count, .type = self->values.type};
+    *matrix = (cv_matrix){matrix->rows, self->columns, values->count, .type = self->values.type};
     *values->file->reader = &self->common;
-    return self;
+    return true;
 }
 
 bool cv_exceeds_most_bytes(const cv_hdf5 *file, double bytes) {
     const int64_t most = file->source->options->most_bytes;
     return file->reader && most > 0 && bytes > (double)most;
-}
-
-bool cv_open_dense_reader(const cv_hdf5_dataset *values, cv_matrix *matrix) {
-    return open_reader(values, NULL, values->shape[0], values->shape[1], matrix) != NULL;
-}
-
-bool cv_open_sparse_reader(const cv_sparse_entries *entries, cv_matrix *matrix) {
-    file_rows *self =
-        open_reader(&entries->values, &entries->indices, matrix->rows, matrix->columns, matrix);
-    if (!self)
-        return false;
-    snprintf(self->path, sizeof self->path, "%s", entries->path);
-    self->entries.by_column = entries->by_column;
-    return true;
 }
 
 void cv_reader_keep_columns(cv_input *input, const int32_t *places, int64_t kept, cv_error *error) {

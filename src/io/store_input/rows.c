@@ -92,7 +92,7 @@ cv_status cv_read_positions(const cv_hdf5_dataset *part, cv_type type, int64_t h
     return source->error->status;
 }
 
-cv_status cv_read_sparse_rows(const cv_sparse_entries *entries, int64_t first_row,
+cv_status cv_read_sparse_rows(const cv_stored_entries *entries, int64_t first_row,
                               int64_t first_entry, cv_matrix *matrix) {
     const int64_t count = matrix->row_offsets[matrix->rows];
     const cv_hdf5_dataset indices = cv_hdf5_dataset_band(&entries->indices, first_entry, count);

@@ -20,28 +20,26 @@ cv_status cv_read_dense_rows(const cv_hdf5_dataset *values, cv_matrix *matrix);
 cv_status cv_read_positions(const cv_hdf5_dataset *part, cv_type type, int64_t highest,
                             void **data);
 
-/* The entries of a compressed sparse group. One that goes by column is read as the CSR form of its
- * transpose. */
+/* A matrix's entries; a dense one has no indices. A sparse group that goes by column is read as
+ * the CSR form of its transpose. */
 typedef struct {
     const char *path;
     bool by_column;
     cv_hdf5_dataset values;
     cv_hdf5_dataset indices;
-} cv_sparse_entries;
+} cv_stored_entries;
 
 /* Fills a matrix that has its shape and offsets, unsorted. Its first row is `first_row` of the
  * whole, and starts at `first_entry`. */
-cv_status cv_read_sparse_rows(const cv_sparse_entries *entries, int64_t first_row,
+cv_status cv_read_sparse_rows(const cv_stored_entries *entries, int64_t first_row,
                               int64_t first_entry, cv_matrix *matrix);
 
 /* Whether a matrix of this size should stay in the file, as the option `most_bytes` asks. */
 bool cv_exceeds_most_bytes(const cv_hdf5 *file, double bytes);
 
-/* These two set the file's reader, and leave `matrix` with a shape, a type and `stored`. They are
- * false if the storage does not allow it, or with a failure of the source. */
-bool cv_open_dense_reader(const cv_hdf5_dataset *values, cv_matrix *matrix);
-/* `matrix` has its shape and its offsets, which pass to the reader. */
-bool cv_open_sparse_reader(const cv_sparse_entries *entries, cv_matrix *matrix);
+/* Sets the file's reader. `matrix` has its shape and any offsets, which pass to the reader, and
+ * gets a type and `stored`. False if the storage does not allow it, or with a failure. */
+bool cv_open_row_reader(const cv_stored_entries *entries, cv_matrix *matrix);
 
 /* Has the input's reader apply cv_keep_columns to every block. */
 void cv_reader_keep_columns(cv_input *input, const int32_t *places, int64_t kept, cv_error *error);

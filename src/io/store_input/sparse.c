@@ -7,7 +7,7 @@ typedef struct {
     cv_hdf5 *file;
     const char *path;
     int64_t shape[2];
-    cv_sparse_entries entries;
+    cv_stored_entries entries;
     cv_hdf5_dataset offsets;
 } sparse_group;
 
@@ -156,8 +156,7 @@ static cv_status read_group(const sparse_group *group, bool transposes, cv_matri
         cv_hdf5_dataset_check_length(&group->entries.indices, stored, "'data'") ||
         cv_check_room(source, group->path,
                       may_stream ? (double)(matrix->rows * sizeof(int64_t)) : bytes) ||
-        read_offsets(group, matrix) ||
-        (may_stream && cv_open_sparse_reader(&group->entries, matrix)))
+        read_offsets(group, matrix) || (may_stream && cv_open_row_reader(&group->entries, matrix)))
         return source->error->status;
     if (source->error->status || (may_stream && cv_check_room(source, group->path, bytes)) ||
         read_entries(group, matrix) || (transposes && cv_transpose_in_place(matrix, source->error)))

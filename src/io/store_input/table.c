@@ -130,9 +130,16 @@ static bool is_among(const char *name, const char *const *list) {
     return *list != NULL;
 }
 
-static void annotate(const cv_stored_table *table, const cv_names *columns,
-                     const char *const *skipped, cv_labels *labels, cv_input *input) {
+void cv_read_annotations(const cv_stored_table *table, const cv_names *columns,
+                         const char *const *skipped, cv_labels *labels, cv_input *input) {
     cv_error *error = table->file->source->error;
+    cv_names members = {0};
+    if (!table->file->source->options->wants_annotations || error->status)
+        return;
+    if (!columns) {
+        cv_hdf5_members(table->file, table->path, &members);
+        columns = &members;
+    }
     char noted[MAX_NOTED * (NOTED_LENGTH + 4) + 1] = "";
     int left_out = 0;
     labels->annotations = cv_host_alloc(columns->count, sizeof *labels->annotations, error);
@@ -149,14 +156,5 @@ static void annotate(const cv_stored_table *table, const cv_names *columns,
     if (left_out)
         cv_note(input, "left out %d column%s of %.40s that cannot be carried over: %s%s", left_out,
                 left_out > 1 ? "s" : "", table->path, noted, left_out > MAX_NOTED ? ", ..." : "");
-}
-
-void cv_read_annotations(const cv_stored_table *table, const cv_names *columns,
-                         const char *const *skipped, cv_labels *labels, cv_input *input) {
-    const cv_source *source = table->file->source;
-    cv_names members = {0};
-    if (source->options->wants_annotations && !source->error->status &&
-        (columns || !cv_hdf5_members(table->file, table->path, &members)))
-        annotate(table, columns ? columns : &members, skipped, labels, input);
     cv_names_free(&members);
 }

@@ -1,1 +1,1 @@
-sources += files('list.c', 'table.c')
+sources += files('table.c')

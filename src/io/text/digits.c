@@ -2,12 +2,11 @@
  * shortest digits.
  * The search in the rounding interval is that of Ryu (Adams, 2018), with exact products in place
  * of its tables. */
-#include "io/text/digits.h"
-
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "base/scalars.h"
+#include "io/text/number.h"
 
 __extension__ typedef unsigned __int128 wide;
 

@@ -1,5 +1,5 @@
-/* Decimal numbers in text. Inline, because a reader calls these for every field. The text must
- * end in a line end with CV_TEXT_PADDING after it. */
+/* Decimal numbers in text. The parsers are inline, because a reader calls them for every field.
+ * Their text must end in a line end with CV_TEXT_PADDING after it. */
 #pragma once
 
 #include <endian.h>
@@ -63,3 +63,13 @@ static inline const char *cv_parse_number(const char *at, double *value) {
     *value = (double)(int64_t)digits;
     return at + count;
 }
+
+enum {
+    CV_NUMBER_ROOM = 32 /* bytes that either may touch, with room for a separator after them */
+};
+
+/* These two write no NUL, and return the end of what they wrote. */
+char *cv_format_integer(char *at, int64_t value);
+
+/* Writes few digits, from which a correctly rounding reader gets the same float64. */
+char *cv_format_real(char *at, double value);

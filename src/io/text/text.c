@@ -177,8 +177,7 @@ static bool take_from_stream(cv_text *text, cv_lines *lines, cv_error *error) {
 
 bool cv_text_next(cv_text *text, cv_lines *lines, cv_error *error) {
     const bool seekable = cv_stream_is_seekable(text->stream);
-    cv_source source = text->stream->source;
-    source.error = error;
+    const cv_source source = cv_source_with_error(text->stream->source, error);
     lines->begin = lines->end = "";
 
     pthread_mutex_lock(&text->lock);

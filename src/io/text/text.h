@@ -86,13 +86,13 @@ cv_status cv_read_name_fields(const cv_source *source, int count, cv_names *fiel
 typedef struct {
     size_t state_size;
     void (*parse)(const void *reading, void *state, const cv_lines *lines, cv_error *error);
-    /* One block at a time and in order, until the source's error holds a failure. */
+    /* One block at a time and in order, until `error` holds a failure. */
     void (*place)(void *reading, void *state, const cv_lines *lines);
     /* After `place`, in parallel again. May be NULL. */
     void (*store)(const void *reading, void *state);
     void (*release)(void *state);
 } cv_block_steps;
 
-/* Starts with the block in `first`, and takes its buffer. */
+/* Runs the steps on all threads. Starts with the block in `first`, and takes its buffer. */
 cv_status cv_read_blocks(cv_text *text, cv_lines *first, const cv_block_steps *steps, void *reading,
                          cv_error *error);

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "io/text/digits.h"
+#include "io/text/number.h"
 
 enum {
     BUFFER_ITEMS = 1 << 15,

@@ -5,7 +5,7 @@
 
 #include "base/random.h"
 #include "base/scalars.h"
-#include "io/text/digits.h"
+#include "io/text/number.h"
 #include "support/io/fixtures.h"
 
 static const char *real_text(double value) {

@@ -1,5 +1,5 @@
-#include "io/formats/anndata/alignment.h"
-
+/* Lines up results from different points of a chain, between which entries were dropped. */
+#include "io/formats/anndata/anndata.h"
 #include "io/source/assemble.h"
 
 cv_alignment cv_align(cv_anndata *file, const cv_axis *source, const cv_axis *wanted) {

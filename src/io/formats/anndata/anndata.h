@@ -38,3 +38,39 @@ void cv_anndata_array(cv_anndata *file, const char *path, hid_t type, int rank,
 void cv_anndata_matrix(cv_anndata *file, const char *path, const cv_matrix *matrix);
 void cv_anndata_text(cv_anndata *file, const char *group, const char *name, const char *text);
 void cv_anndata_integer(cv_anndata *file, const char *group, const char *name, int64_t value);
+
+/* How two axes line up, between which a chain may have dropped entries. */
+typedef struct {
+    bool related;          /* both axes choose from the same entries */
+    bool complete;         /* related, and the source has every wanted entry */
+    const int32_t *places; /* of each wanted entry in the source, or -1; NULL if they are equal */
+} cv_alignment;
+
+cv_alignment cv_align(cv_anndata *file, const cv_axis *source, const cv_axis *wanted);
+
+/* Writes the matrix, which may be of any type if dense, with its rows and columns at the places.
+ * Those at -1 are zero. */
+void cv_anndata_aligned(cv_anndata *file, const char *path, const cv_matrix *matrix,
+                        const int32_t *row_places, int64_t rows, const int32_t *column_places,
+                        int64_t columns);
+
+/* obs or var, while it is being written. */
+typedef struct {
+    cv_anndata *file;
+    const char *path;
+    cv_axis axis;
+    const char **columns; /* their names: first a place for each of the input's */
+    int column_count;
+    int input_count;
+} cv_data_frame;
+
+/* Leaves room for `most_columns` calls of cv_data_frame_add. */
+void cv_data_frame_begin(cv_anndata *file, const char *path, const cv_axis *axis, int most_columns,
+                         cv_data_frame *frame);
+
+/* Row i is entry places[i] of the column, or missing if that is negative; NULL for entry i. */
+void cv_data_frame_add(cv_data_frame *frame, const char *name, const cv_annotation *column,
+                       const int32_t *places);
+
+/* Writes the index, from the symbols if `by_symbol`, and the input's columns. */
+void cv_data_frame_finish(cv_data_frame *frame, bool by_symbol, int index_base);

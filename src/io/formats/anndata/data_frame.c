@@ -1,5 +1,5 @@
-#include "io/formats/anndata/data_frame.h"
-
+/* Writes AnnData's obs or var: the columns of the run's results, and those that the input had. */
+#include "io/formats/anndata/anndata.h"
 #include "io/store/objects.h"
 #include "io/tables/table.h"
 
@@ -111,13 +111,11 @@ static void put_column(const cv_data_frame *frame, const char *name, const cv_an
 
 void cv_data_frame_begin(cv_anndata *file, const char *path, const cv_axis *axis, int most_columns,
                          cv_data_frame *frame) {
-    enum {
-        NAME_COLUMNS = 3 /* that cv_data_frame_finish may add */
-    };
+    const int name_columns = 3; /* that cv_data_frame_finish may add */
     const int inputs = axis->labels ? axis->labels->annotation_count : 0;
     *frame = (cv_data_frame){file, path, *axis, .column_count = inputs, .input_count = inputs};
     frame->columns = (const char **)cv_arena_alloc(
-        &file->arena, inputs + most_columns + NAME_COLUMNS, sizeof *frame->columns);
+        &file->arena, inputs + most_columns + name_columns, sizeof *frame->columns);
     cv_anndata_group(file, path, "dataframe");
 }
 

@@ -1,7 +1,7 @@
 /* Writes a dataset as an AnnData file: what write.c, keys.c, neighbours.c and uns.c share. */
 #pragma once
 
-#include "io/formats/anndata/data_frame.h"
+#include "io/formats/anndata/anndata.h"
 #include "methods/stage/history.h"
 
 #define CV_H5AD_PROVENANCE "/uns/cudaverse/provenance"

@@ -1,6 +1,5 @@
 /* A search of the rows among themselves, as scanpy's pp.neighbors leaves it: distances and
  * connectivities in obsp, and its settings in uns. */
-#include "io/formats/anndata/alignment.h"
 #include "io/formats/anndata/h5ad.h"
 #include "methods/shared/graph/connectivities.h"
 

@@ -93,14 +93,12 @@ static void add_labels(cv_hdf5 *file, const int64_t stored_shape[2], cv_input *i
         cv_hdf5_texts_attribute(file, path, "column-order", &input->columns.names);
 }
 
-static const cv_store_steps steps = {.choose = choose_x, .complete = add_labels};
-
 const cv_format cv_h5ad_format = {
     .name = "h5ad",
     .container = CV_IN_STORE,
     .recognises = is_h5ad,
     .flags = CV_FLAG_DATASET,
-    .steps = &steps,
+    .steps = {.choose = choose_x, .complete = add_labels},
     .ending = ".h5ad",
     .holds = CV_WHOLE_DATASET,
     .write_dataset = cv_write_h5ad,

@@ -2,15 +2,12 @@
  * axes. docs/outputs.md has the map as a table. */
 #include <stdio.h>
 
-#include "io/formats/anndata/alignment.h"
 #include "io/formats/anndata/h5ad.h"
 #include "io/store/objects.h"
 
 /* Labels become categories "1", "2", ..., as scanpy's clusterings are. False if they cannot. */
 static bool as_categories(cv_h5ad *out, const cv_array *labels, cv_annotation *column) {
-    enum {
-        WIDTH = sizeof "2147483647"
-    };
+    const int width = sizeof "2147483647";
     const int32_t *values = labels->data;
     int32_t highest = 0;
     for (int64_t i = 0; i < labels->shape[0]; i++)
@@ -18,10 +15,10 @@ static bool as_categories(cv_h5ad *out, const cv_array *labels, cv_annotation *c
     if (highest > labels->shape[0] + UINT16_MAX)
         return false;
     cv_names names = {highest + 1, cv_arena_alloc(&out->file.arena, highest + 1, sizeof(int64_t)),
-                      cv_arena_alloc(&out->file.arena, highest + 1, WIDTH)};
+                      cv_arena_alloc(&out->file.arena, highest + 1, width)};
     for (int32_t label = 0; names.offsets && names.text && label <= highest; label++) {
-        names.offsets[label] = (int64_t)label * WIDTH;
-        snprintf(names.text + names.offsets[label], WIDTH, "%u", (unsigned)label);
+        names.offsets[label] = (int64_t)label * width;
+        snprintf(names.text + names.offsets[label], width, "%u", (unsigned)label);
     }
     *column = (cv_annotation){.values = {CV_CELLS_TEXT, names.count, .texts = names},
                               .codes = labels->data};
@@ -79,8 +76,7 @@ static void put_by_axes(cv_h5ad *out, const cv_array *array) {
         const cv_alignment rows = cv_align(&out->file, &array->axes[0], &frame->axis);
         if (!rows.related)
             continue;
-        const cv_matrix values = {array->shape[0], array->shape[1], cv_array_length(array),
-                                  array->type, .values = array->data};
+        const cv_matrix values = cv_array_matrix(array);
         if (array->rank == 1)
             put_column(out, frame, array, rows.places);
         else

@@ -1,7 +1,7 @@
-#include "io/formats/csv/fields.h"
-
+/* The fields of a table's records (RFC 4180, leniently), and what each one holds. */
 #include <strings.h>
 
+#include "io/formats/csv/csv.h"
 #include "io/text/number.h"
 
 enum {

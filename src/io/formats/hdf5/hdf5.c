@@ -1,5 +1,4 @@
-#include "io/formats/hdf5/hdf5.h"
-
+/* HDF5 files of no particular format, as h5py, R and MATLAB write them. */
 #include <stdio.h>
 
 #include "io/formats/format.h"
@@ -90,34 +89,28 @@ static cv_status check_writer(cv_hdf5 *file, cv_input *input) {
     return file->source->error->status;
 }
 
-/* A scale of floats holds coordinates, not names. */
-static void read_scale(cv_hdf5 *file, const char *path, int64_t count, cv_names *names) {
-    const cv_hdf5_dataset scale = cv_hdf5_describe(file, path, NULL);
-    const cv_stored_table root = cv_stored_table_at(file, "", NULL, count);
-    if (!names->count && scale.count == count && scale.kind != CV_HOLDS_REALS)
-        cv_read_name_column(&root, (const char *[]){path + 1, NULL}, names);
-}
-
 /* HDF5Array attaches its scales in R's order of axes, which is the reverse of the file's. */
 static void add_names(cv_hdf5 *file, const int64_t stored_shape[2], cv_input *input) {
     if (cv_hdf5_has_attribute(file, input->dataset, "scale_factor") ||
         cv_hdf5_has_attribute(file, input->dataset, "add_offset"))
         cv_note(input, "the values are read as stored, without their scale_factor and add_offset");
     char scale[CV_HDF5_MAX_PATH];
-    for (int attached = 0; attached < 2; attached++)
-        if (cv_hdf5_find_scale(file, input->dataset, attached, scale)) {
-            const int axis = attached ^ is_from_hdf5array(file, scale);
-            read_scale(file, scale, stored_shape[axis],
-                       axis ? &input->columns.names : &input->rows.names);
-        }
+    for (int attached = 0; attached < 2; attached++) {
+        if (!cv_hdf5_find_scale(file, input->dataset, attached, scale))
+            continue;
+        const int axis = attached ^ is_from_hdf5array(file, scale);
+        cv_names *names = axis ? &input->columns.names : &input->rows.names;
+        const cv_hdf5_dataset values = cv_hdf5_describe(file, scale, NULL);
+        const cv_stored_table root = cv_stored_table_at(file, "", NULL, stored_shape[axis]);
+        /* A scale of floats holds coordinates, not names. */
+        if (!names->count && values.count == root.entries && values.kind != CV_HOLDS_REALS)
+            cv_read_name_column(&root, (const char *[]){scale + 1, NULL}, names);
+    }
 }
-
-const cv_store_steps cv_plain_hdf5_steps = {
-    .choose = choose_only, .orient = check_writer, .complete = add_names};
 
 const cv_format cv_plain_hdf5_format = {
     .name = "hdf5",
     .container = CV_IN_STORE,
     .flags = CV_FLAG_DATASET,
-    .steps = &cv_plain_hdf5_steps,
+    .steps = {.choose = choose_only, .orient = check_writer, .complete = add_names},
 };

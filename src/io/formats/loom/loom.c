@@ -9,12 +9,6 @@ enum {
     GRAIN = 1 << 16,
 };
 
-typedef struct {
-    cv_matrix *matrix;
-    int64_t values_room;
-    int64_t indices_room;
-} growing_matrix;
-
 static const char *const cell_names[] = {"CellID", "obs_names", "Cell", "cell_names", NULL};
 static const char *const gene_names[] = {"var_names", "Gene", "gene_names", "Accession", NULL};
 
@@ -59,13 +53,13 @@ static void count_nonzeros(const cv_matrix *band, int64_t *offsets) {
         offsets[row + 1] += offsets[row];
 }
 
-static cv_status append_band(const cv_matrix *band, const int64_t *offsets, growing_matrix *sparse,
-                             cv_error *error) {
-    cv_matrix *matrix = sparse->matrix;
+/* `rooms` has the capacities of the values and of the column indices. */
+static cv_status append_band(const cv_matrix *band, const int64_t *offsets, cv_matrix *matrix,
+                             int64_t rooms[2], cv_error *error) {
     matrix->stored = offsets[band->rows];
     const int64_t room = cv_max(matrix->stored, 1);
-    if (cv_grow(&matrix->values, &sparse->values_room, room, cv_type_size(band->type), error) ||
-        cv_grow(&matrix->column_indices, &sparse->indices_room, room, sizeof(int32_t), error))
+    if (cv_grow(&matrix->values, &rooms[0], room, cv_type_size(band->type), error) ||
+        cv_grow(&matrix->column_indices, &rooms[1], room, sizeof(int32_t), error))
         return CV_NO_MEMORY;
 #pragma omp parallel for if (band->stored > GRAIN)
     for (int64_t row = 0; row < band->rows; row++)
@@ -94,7 +88,7 @@ static cv_status read_bands(const cv_hdf5_dataset *values, cv_matrix *matrix) {
         return CV_NO_MEMORY;
     matrix->row_offsets = offsets;
     offsets[0] = 0;
-    growing_matrix sparse = {.matrix = matrix};
+    int64_t rooms[2] = {0};
     for (int64_t top = 0; top < matrix->rows && !source->error->status; top += height) {
         const cv_hdf5_dataset rows =
             cv_hdf5_dataset_band(values, top, cv_min(height, matrix->rows - top));
@@ -106,7 +100,7 @@ static cv_status read_bands(const cv_hdf5_dataset *values, cv_matrix *matrix) {
                 *matrix = band;
                 break;
             }
-            append_band(&band, offsets + top, &sparse, source->error);
+            append_band(&band, offsets + top, matrix, rooms, source->error);
         }
         cv_matrix_free(&band);
     }
@@ -161,15 +155,13 @@ static void add_labels(cv_hdf5 *file, const int64_t stored_shape[2], cv_input *i
         read_attributes(file, false, stored_shape[0], &input->rows, input);
 }
 
-static const cv_store_steps steps = {.choose = choose_main,
-                                     .orient = put_cells_in_rows,
-                                     .read = read_matrix,
-                                     .complete = add_labels};
-
 const cv_format cv_loom_format = {
     .name = "loom",
     .container = CV_IN_STORE,
     .recognises = is_loom,
     .flags = CV_FLAG_DATASET,
-    .steps = &steps,
+    .steps = {.choose = choose_main,
+              .orient = put_cells_in_rows,
+              .read = read_matrix,
+              .complete = add_labels},
 };

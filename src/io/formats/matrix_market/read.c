@@ -139,9 +139,8 @@ static cv_status assemble_coordinates(reading *read, bool transposed, cv_matrix 
     const cv_triplets listed = read->triplets;
     if (transposed)
         read->triplets = (cv_triplets){listed.columns, listed.rows, listed.values};
-    *matrix = (cv_matrix){.rows = transposed ? header->columns : header->rows,
-                          .columns = transposed ? header->rows : header->columns,
-                          .stored = read->stored};
+    const int64_t shape[2] = {header->rows, header->columns};
+    *matrix = (cv_matrix){shape[transposed], shape[!transposed], .stored = read->stored};
     return cv_assemble_triplets(read->source, &read->triplets, matrix);
 }
 

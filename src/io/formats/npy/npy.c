@@ -39,23 +39,18 @@ static const char *find_value(const char *dictionary, const char *key) {
 }
 
 static const char *unreadable_kind(char kind) {
-    switch (kind) {
-    case 'O':
+    if (kind == 'O')
         return "Python objects; save numbers, such as array.astype(float), or a sparse matrix "
                "with scipy.io.mmwrite";
-    case 'c':
+    if (kind == 'c')
         return "complex numbers; save their real parts or their moduli";
-    case 'S':
-    case 'U':
+    if (kind == 'S' || kind == 'U')
         return "text; save an array of numbers";
-    case 'M':
-    case 'm':
+    if (kind == 'M' || kind == 'm')
         return "dates or durations; save an array of numbers";
-    case 'V':
+    if (kind == 'V')
         return "a structured array; save its fields as the columns of a plain 2-D array";
-    default:
-        return NULL;
-    }
+    return NULL;
 }
 
 static cv_status parse_type(const cv_source *source, const char *at, npy_header *header) {
@@ -135,11 +130,9 @@ static cv_status read_header(cv_stream *stream, npy_header *header) {
     if (length > MAX_HEADER)
         return refuse_header(source, "length");
     header->data_offset = (int64_t)sizeof start + length_size + length;
-    char *text = cv_host_alloc(length + 1, 1, source->error);
-    if (text && !read_part(stream, text, length)) {
-        text[length] = '\0';
+    char *text = cv_host_zeroed(length + 1, 1, source->error);
+    if (text && !read_part(stream, text, length))
         parse_dictionary(source, text, header);
-    }
     free(text);
     return source->error->status;
 }
@@ -196,8 +189,7 @@ static cv_status read_values(cv_stream *stream, const npy_header *header, const 
 #pragma omp parallel reduction(min : unusable) if (seekable && matrix->stored > BATCH)
     {
         cv_error failure = {0};
-        cv_source source = stream->source;
-        source.error = &failure;
+        const cv_source source = cv_source_with_error(stream->source, &failure);
         char *raw = cv_host_alloc(cv_min(BATCH, matrix->stored), header->size, &failure);
 #pragma omp for schedule(static) nowait
         for (int64_t first = 0; first < matrix->stored; first += BATCH) {
@@ -232,7 +224,7 @@ static cv_status read_npy(const cv_opened_input *opened, cv_input *input) {
     cv_stream *stream = opened->stream;
     const cv_source *source = &stream->source;
     npy_header header = {0};
-    if (read_header(stream, &header))
+    if (read_header(stream, &header) || header.size < 1)
         return source->error->status;
     const int64_t count = header.rows * header.columns;
     const int64_t room = cv_stream_max_bytes(stream) - header.data_offset;

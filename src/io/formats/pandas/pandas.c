@@ -59,12 +59,10 @@ static void add_names(cv_hdf5 *file, const int64_t stored_shape[2], cv_input *in
     cv_read_name_column(&columns, (const char *[]){items, NULL}, &input->columns.names);
 }
 
-static const cv_store_steps steps = {.choose = choose_block, .complete = add_names};
-
 const cv_format cv_pandas_format = {
     .name = "hdf5",
     .container = CV_IN_STORE,
     .recognises = is_from_pandas,
     .flags = CV_FLAG_DATASET,
-    .steps = &steps,
+    .steps = {.choose = choose_block, .complete = add_names},
 };

@@ -33,7 +33,7 @@ cv_status cv_read_axis_names(cv_hdf5 *file, int64_t axis, int64_t count, cv_labe
 }
 
 static cv_status read_index(cv_hdf5 *file, int axis, int index_base, stored_axis *stored) {
-    const cv_short_path path = cv_label_path(axis, CV_LABEL_INDEX);
+    const cv_short_text path = cv_label_path(axis, CV_LABEL_INDEX);
     if (cv_hdf5_numeric_rank(file, path.text) != 1)
         return CV_OK;
     cv_bounds bounds = {.low = index_base, .high = CV_MAX_DIMENSION};
@@ -47,7 +47,7 @@ static cv_status read_index(cv_hdf5 *file, int axis, int index_base, stored_axis
 }
 
 static cv_status read_axis(cv_hdf5 *file, int axis, int index_base, stored_axis *stored) {
-    const cv_short_path path = cv_axis_path(axis);
+    const cv_short_text path = cv_axis_path(axis);
     char word[CV_HDF5_MAX_PATH];
     int64_t count = 0;
     if (!cv_hdf5_text_attribute(file, path.text, CV_AXIS_WORD, word) ||

@@ -55,7 +55,7 @@ static cv_status put_labels(cv_result_file *file, int number, const cv_axis *axi
         return CV_NO_MEMORY;
     for (int64_t i = 0; i < axis->count; i++)
         index[i] = (int32_t)cv_axis_origin(axis, i) + file->index_base;
-    const cv_short_path path = cv_label_path(number, CV_LABEL_INDEX);
+    const cv_short_text path = cv_label_path(number, CV_LABEL_INDEX);
     cv_result_put(
         file, &(cv_slab){path.text, H5T_NATIVE_INT32, 1, {axis->count}, index, .is_index = true},
         error);
@@ -92,7 +92,7 @@ static int append_axis(axis_list *list, const cv_axis *axis) {
     int source = 1;
     while (list->axes[source - 1].labels != axis->labels)
         source++;
-    const cv_short_path path = cv_axis_path(list->count);
+    const cv_short_text path = cv_axis_path(list->count);
     const bool made = file->observe ||
                       (cv_store_group(&file->store, path.text) &&
                        cv_store_text_attribute(&file->store, path.text, CV_AXIS_WORD, axis->word));

@@ -11,8 +11,8 @@ typedef struct {
     uint64_t checksum; /* of the object at that path, so far */
 } layout_walk;
 
-cv_checksum_text cv_provenance_checksum(const char *provenance) {
-    cv_checksum_text spelled;
+cv_short_text cv_provenance_checksum(const char *provenance) {
+    cv_short_text spelled;
     snprintf(spelled.text, sizeof spelled.text, "%016" PRIx64,
              XXH3_64bits(provenance, strlen(provenance)));
     return spelled;

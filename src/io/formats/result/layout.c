@@ -8,15 +8,15 @@ static const char *const top_labels[][CV_LABEL_KINDS] = {
     {"features", "feature_ids", "feature_symbols", "feature_index"},
 };
 
-cv_short_path cv_axis_path(int axis) {
-    cv_short_path path;
+cv_short_text cv_axis_path(int axis) {
+    cv_short_text path;
     snprintf(path.text, sizeof path.text, CV_AXES "/%d", axis);
     return path;
 }
 
-cv_short_path cv_label_path(int axis, cv_label_kind kind) {
+cv_short_text cv_label_path(int axis, cv_label_kind kind) {
     static const char *const members[] = {"names", "ids", "symbols", "index"};
-    cv_short_path path;
+    cv_short_text path;
     if (axis <= CV_FEATURE_AXIS)
         snprintf(path.text, sizeof path.text, "%s", top_labels[axis - CV_OBSERVATION_AXIS][kind]);
     else

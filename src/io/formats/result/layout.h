@@ -38,10 +38,10 @@ typedef enum {
 
 typedef struct {
     char text[48];
-} cv_short_path;
+} cv_short_text;
 
-cv_short_path cv_axis_path(int axis);
-cv_short_path cv_label_path(int axis, cv_label_kind kind);
+cv_short_text cv_axis_path(int axis);
+cv_short_text cv_label_path(int axis, cv_label_kind kind);
 
 /* Opens the source, and refuses it unless it is a result in this version of the format. */
 cv_status cv_result_open(const cv_source *source, cv_hdf5 *file);

@@ -187,14 +187,12 @@ static bool is_result(const cv_opened_input *opened) {
     return cv_hdf5_attribute_is(opened->store, "/", "format", CV_RESULT_FORMAT);
 }
 
-static const cv_store_steps steps = {.choose = choose_current, .complete = add_names_and_results};
-
 const cv_format cv_result_format = {
     .name = CV_RESULT_FORMAT,
     .container = CV_IN_STORE,
     .recognises = is_result,
     .flags = CV_FLAG_DATASET,
-    .steps = &steps,
+    .steps = {.choose = choose_current, .complete = add_names_and_results},
     .ending = ".h5",
     .holds = CV_RESULT_FILE,
 };

@@ -1,5 +1,4 @@
-#include "io/formats/result/stored_result.h"
-
+/* Checks a result file against its checksums, and against a recomputation. */
 #include <stdlib.h>
 
 #include "io/formats/result/writer.h"

@@ -175,7 +175,7 @@ cv_status cv_result_seal(cv_result_file *file, const char *matrix_path, json_t *
 cv_status cv_result_finish(cv_result_file *file, const char *provenance, cv_error *error) {
     silence_library();
     cv_hdf5_store *store = &file->store;
-    const cv_checksum_text checksum = cv_provenance_checksum(provenance);
+    const cv_short_text checksum = cv_provenance_checksum(provenance);
     const bool written =
         cv_store_dataset(store, "provenance", store->text_type, 0, NULL,
                          (const void *)&provenance) &&

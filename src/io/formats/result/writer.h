@@ -1,7 +1,6 @@
 /* A result file that is being written: what the files that write and check one share. */
 #pragma once
 
-#include "base/json.h"
 #include "io/formats/result/layout.h"
 #include "io/source/checksum.h"
 #include "io/store/writer.h"
@@ -52,12 +51,8 @@ cv_status cv_result_put_integer(cv_result_file *file, const char *path, const ch
 
 cv_status cv_result_store_axes(cv_result_file *file, cv_error *error);
 
-typedef struct {
-    char text[17];
-} cv_checksum_text;
-
 /* As the attribute CV_PROVENANCE_CHECKSUM holds it. */
-cv_checksum_text cv_provenance_checksum(const char *provenance);
+cv_short_text cv_provenance_checksum(const char *provenance);
 
 cv_status cv_put_checksum(json_t *checksums, const char *path, uint64_t checksum, cv_error *error);
 

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "io/formats/format.h"
-#include "io/formats/hdf5/hdf5.h"
 #include "io/formats/tenx/tenx.h"
 
 static bool is_molecule_table(const cv_hdf5 *file) {
@@ -33,7 +32,7 @@ static cv_status choose_genome(cv_hdf5 *file, const cv_names *matrices,
 /* Tools such as CellBender add other matrices, which are plain HDF5. */
 static cv_status put_cells_in_rows(cv_hdf5 *file, cv_input *input) {
     input->transposed = cv_hdf5_is_10x_matrix(file, input->dataset);
-    return input->transposed ? CV_OK : cv_plain_hdf5_steps.orient(file, input);
+    return input->transposed ? CV_OK : cv_plain_hdf5_format.steps.orient(file, input);
 }
 
 /* The types go by the name that scanpy gives them. */
@@ -53,7 +52,7 @@ static void annotate_features(const cv_stored_table *table, cv_labels *labels, c
 static void add_labels(cv_hdf5 *file, const int64_t stored_shape[2], cv_input *input) {
     const char *path = input->dataset;
     if (!cv_hdf5_is_10x_matrix(file, path)) {
-        cv_plain_hdf5_steps.complete(file, stored_shape, input);
+        cv_plain_hdf5_format.steps.complete(file, stored_shape, input);
         return;
     }
     const cv_stored_table cells = cv_stored_table_at(file, path, NULL, stored_shape[1]);
@@ -80,15 +79,13 @@ static void keep_feature_type(cv_hdf5 *file, cv_input *input) {
     cv_names_free(&types);
 }
 
-static const cv_store_steps steps = {.choose = choose_genome,
-                                     .orient = put_cells_in_rows,
-                                     .complete = add_labels,
-                                     .select_features = keep_feature_type};
-
 const cv_format cv_10x_h5_format = {
     .name = "10x-h5",
     .container = CV_IN_STORE,
     .recognises = is_10x,
     .flags = CV_FLAG_DATASET | CV_FLAG_FEATURE_TYPE,
-    .steps = &steps,
+    .steps = {.choose = choose_genome,
+              .orient = put_cells_in_rows,
+              .complete = add_labels,
+              .select_features = keep_feature_type},
 };
