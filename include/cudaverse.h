@@ -14,7 +14,6 @@
 #pragma once
 
 #include "engine/chain/ranks.h"
-#include "engine/diagnostics.h"
 #include "engine/plan/plan.h"
 #include "engine/run.h"
 #include "engine/verify/verify.h"

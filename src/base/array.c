@@ -1,9 +1,6 @@
 #include "base/array.h"
 
 #include <stdlib.h>
-#include <string.h>
-
-#include "base/labels.h"
 
 int64_t cv_array_length(const cv_array *array) {
     if (array->row_offsets)

@@ -132,17 +132,14 @@ cv_amount_text cv_binary_amount(int64_t bytes) {
     return size;
 }
 
+/* Not getrusage, whose peak survives exec, and so under R or Python is the caller's. */
 int64_t cv_peak_host_bytes(void) {
-    struct rusage usage;
-    getrusage(RUSAGE_SELF, &usage);
-    int64_t kibibytes = usage.ru_maxrss;
-    /* ru_maxrss survives exec, so under R or Python it is the caller's peak; VmHWM is ours. */
+    int64_t kibibytes = 0;
     FILE *status = fopen("/proc/self/status", "r");
-    if (status) {
-        for (char line[256]; fgets(line, sizeof line, status);)
-            if (strncmp(line, "VmHWM:", 6) == 0)
-                kibibytes = strtoll(line + 6, NULL, 10);
+    for (char line[256]; status && fgets(line, sizeof line, status);)
+        if (strncmp(line, "VmHWM:", 6) == 0)
+            kibibytes = strtoll(line + 6, NULL, 10);
+    if (status)
         fclose(status);
-    }
     return kibibytes * 1024;
 }

@@ -16,6 +16,10 @@ static inline const char *cv_text_at(const json_t *object, const char *key) {
     return text ? text : "";
 }
 
+static inline double cv_number_at(const json_t *object, const char *key) {
+    return json_number_value(json_object_get(object, key));
+}
+
 /* Bytes that are not UTF-8 become U+FFFD; NULL becomes null. */
 json_t *cv_json_text(const char *text);
 

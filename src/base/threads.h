@@ -1,7 +1,9 @@
-/* Starting a thread outside OpenMP. */
+/* Threads outside OpenMP. */
 #pragma once
 
+#include <errno.h>
 #include <pthread.h>
+#include <semaphore.h>
 
 #include "base/status.h"
 
@@ -12,4 +14,9 @@ static inline cv_status cv_start_thread(pthread_t *thread, void *(*function)(voi
     return cv_fail(error, CV_NO_MEMORY,
                    "cannot start a thread; raise the limits on memory and processes (ulimit -v, "
                    "ulimit -u)");
+}
+
+static inline void cv_wait_for(sem_t *semaphore) {
+    while (sem_wait(semaphore) && errno == EINTR)
+        continue;
 }

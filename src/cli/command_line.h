@@ -38,3 +38,6 @@ typedef struct cli_command {
 extern const cli_command *const all_commands[];
 
 cv_status run_chain(const command_line *line, cv_error *error);
+
+/* help.c: on the line's command or last stage, or with neither on the program. */
+void print_help(const command_line *line, cv_error *error);

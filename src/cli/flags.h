@@ -40,3 +40,13 @@ cli_flag *find_flag(flag_list *list, const char *name);
 cv_value parse_as(cv_option_kind kind, const cli_flag *flag, const char *text, cv_error *error);
 
 flag_setter set_text; /* of a const char * */
+
+/* reading_flags.c: those that say how to read one file, under that file's prefix. */
+void add_reading_flags(flag_list *list, cv_read_options *file);
+
+/* run_flags.c: those that hold for a whole run or command, anywhere on the line. */
+void list_run_flags(command_line *line, flag_list *list);
+
+/* stage_flags.c: appends the stage to the request, and lists the flags of its description. */
+cv_status add_stage_with_flags(cv_request *request, const cv_stage *stage, flag_list *list,
+                               cv_error *error);

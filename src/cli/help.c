@@ -1,9 +1,9 @@
-#include "cli/help.h"
+/* Help, written from the same tables that the parser reads. */
+#include "cli/command_line.h"
 
 #include <stdio.h>
 
-#include "cli/run_flags.h"
-#include "cli/stage_flags.h"
+#include "cli/flags.h"
 
 enum {
     HELP_COLUMN = 28

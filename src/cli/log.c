@@ -4,8 +4,8 @@
 #include "cli/process.h"
 #include "cli/progress.h"
 
-static void log_input(void *meter, const char *name, const cv_input *input, double seconds) {
-    (void)meter;
+static void log_input(CV_UNUSED void *meter, const char *name, const cv_input *input,
+                      double seconds) {
     const cv_matrix *matrix = &input->matrix;
     char storage[64] = "dense";
     if (matrix->row_offsets || (input->reader && input->reader->row_offsets))
@@ -13,41 +13,38 @@ static void log_input(void *meter, const char *name, const cv_input *input, doub
     if (cv_lacks_matrix(input))
         snprintf(storage, sizeof storage, "results without their matrix");
     if (matrix->rows > 0)
-        print_note("%s%s%s: %" PRId64 " observations x %" PRId64 " features, %s, read in %.3f s",
+        PRINT_NOTE("%s%s%s: %" PRId64 " observations x %" PRId64 " features, %s, read in %.3f s",
                    name, input->dataset ? " " : "", input->dataset ? input->dataset : "",
                    matrix->rows, matrix->columns, storage, seconds);
     if (input->reader)
-        print_note("%s: stays on disk, and is read by blocks of rows", name);
+        PRINT_NOTE("%s: stays on disk, and is read by blocks of rows", name);
     if (*input->note)
-        print_note("%s: %s", name, input->note);
+        PRINT_NOTE("%s: %s", name, input->note);
 }
 
-static void log_device(void *meter, const cv_cuda_report *report, int ordinal, double seconds) {
-    (void)meter;
+static void log_device(CV_UNUSED void *meter, const cv_cuda_report *report, int ordinal,
+                       double seconds) {
     if (report->reason)
-        print_note("using the CPU, because %s", report->problem);
+        PRINT_NOTE("using the CPU, because %s", report->problem);
     else
-        print_note("using cuda:%d, %s, ready in %.3f s", ordinal, report->gpus[ordinal].name,
+        PRINT_NOTE("using cuda:%d, %s, ready in %.3f s", ordinal, report->gpus[ordinal].name,
                    seconds);
 }
 
-static void log_stage(void *meter, const cv_stage_summary *stage) {
-    (void)meter;
+static void log_stage(CV_UNUSED void *meter, const cv_stage_summary *stage) {
     char manner[64] = "";
     if (stage->job_size)
         snprintf(manner, sizeof manner, ", %d of %d ranks", stage->ranks, stage->job_size);
     else if (stage->passes > 0)
         snprintf(manner, sizeof manner, ", in blocks (passes: %" PRId64 ")", stage->passes);
-    print_note("%-10s %8.3f s on %s%s", stage->name, stage->seconds, stage->device, manner);
+    PRINT_NOTE("%-10s %8.3f s on %s%s", stage->name, stage->seconds, stage->device, manner);
 }
 
-static void log_warning(void *meter, const char *text) {
-    (void)meter;
-    print_warning("%s", text);
+static void log_warning(CV_UNUSED void *meter, const char *text) {
+    print_warning(text);
 }
 
-static void end_at_once(void *meter, cv_error *error) {
-    (void)meter;
+static void end_at_once(CV_UNUSED void *meter, cv_error *error) {
     end_process(error);
 }
 

@@ -2,17 +2,17 @@
 #include <omp.h>
 #include <stdio.h>
 
-#include "cli/help.h"
+#include "cli/command_line.h"
 #include "cli/log.h"
 #include "cli/messages.h"
 #include "cli/mpi/job.h"
-#include "cli/mpi/launch.h"
 #include "cli/parser.h"
 #include "cli/process.h"
 #include "cli/signals.h"
 
 static void carry_out(const command_line *line, cv_error *error) {
-    silence_notes(line->quiet);
+    if (line->quiet && least_printed < WARNINGS)
+        least_printed = WARNINGS;
     line->request->events = log_events(line->quiet);
     omp_set_num_threads(line->request->threads);
     if (line->version)
@@ -25,8 +25,7 @@ static void carry_out(const command_line *line, cv_error *error) {
         run_chain(line, error);
 }
 
-int main(int argc, char **argv) {
-    (void)argc;
+int main(CV_UNUSED int argc, char **argv) {
     prepare_process();
     cv_request request;
     command_line line = {.request = &request};

@@ -5,48 +5,22 @@
 
 #include "cli/progress.h"
 
-static bool notes_are_silent;
-static bool warnings_are_silent;
+message_level least_printed;
 
-static void print_clean(FILE *stream, const char *prefix, const char *format, va_list arguments) {
+void print_line(FILE *stream, const char *format, ...) {
     char line[8192];
+    va_list arguments;
+    va_start(arguments, format);
     vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
     for (char *c = line; *c; c++)
         if (iscntrl((unsigned char)*c))
             *c = '?';
     erase_bar();
-    fprintf(stream, "%s%s\n", prefix, line);
+    fprintf(stream, "%s\n", line);
 }
 
-void print_line(FILE *stream, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    print_clean(stream, "", format, arguments);
-    va_end(arguments);
-}
-
-void silence_notes(bool silent) {
-    notes_are_silent = silent;
-}
-
-void print_note(const char *format, ...) {
-    if (notes_are_silent)
-        return;
-    va_list arguments;
-    va_start(arguments, format);
-    print_clean(stderr, "cudaverse: ", format, arguments);
-    va_end(arguments);
-}
-
-void silence_warnings(void) {
-    warnings_are_silent = true;
-}
-
-void print_warning(const char *format, ...) {
-    if (warnings_are_silent)
-        return;
-    va_list arguments;
-    va_start(arguments, format);
-    print_clean(stderr, "cudaverse: warning: ", format, arguments);
-    va_end(arguments);
+void print_warning(const char *text) {
+    if (least_printed <= WARNINGS)
+        print_line(stderr, "cudaverse: warning: %s", text);
 }

@@ -22,11 +22,10 @@ void print_fields(json_t *object) {
     const char *key = NULL;
     json_t *value = NULL;
     json_object_foreach(object, key, value) {
-        if (!json_is_object(json_array_get(value, 0))) {
+        if (!json_is_object(json_array_get(value, 0)))
             print_field(key, value);
-            continue;
-        }
-        for (size_t i = 0; i < json_array_size(value); i++)
-            print_field(i == 0 ? key : "", json_array_get(value, i));
+        else
+            for (size_t i = 0; i < json_array_size(value); i++)
+                print_field(i == 0 ? key : "", json_array_get(value, i));
     }
 }

@@ -3,9 +3,16 @@
 #include <ctype.h>
 #include <stdio.h>
 
-#include "cli/run_flags.h"
+#include "cli/flags.h"
 #include "cli/spelling.h"
-#include "cli/stage_flags.h"
+
+extern const cli_command diagnostics_command, info_command, provenance_command, verify_command,
+    report_command;
+
+const cli_command *const all_commands[] = {
+    &diagnostics_command, &info_command,   &provenance_command,
+    &verify_command,      &report_command, NULL,
+};
 
 typedef struct {
     command_line *line;

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "cli/crash.h"
 #include "cli/mpi/job.h"
 #include "cli/signals.h"
 #include "io/atomic/temporaries.h"
@@ -32,7 +31,6 @@ static void *allocate_zeroed(size_t bytes) {
 
 void prepare_process(void) {
     catch_signals();
-    catch_reading_crashes();
     atexit(catch_library_exit);
     fill_standard_descriptors();
     /* Otherwise Jansson would leave a value out of the provenance when memory runs out. */

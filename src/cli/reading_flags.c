@@ -1,7 +1,8 @@
-#include "cli/reading_flags.h"
-
+/* The flags that say how to read one file. */
 #include <ctype.h>
 #include <stdlib.h>
+
+#include "cli/flags.h"
 
 static cv_status set_orientation(const cli_flag *flag, cv_orientation wanted, cv_error *error) {
     cv_orientation *orientation = flag->target;
@@ -11,13 +12,11 @@ static cv_status set_orientation(const cli_flag *flag, cv_orientation wanted, cv
     return CV_OK;
 }
 
-static cv_status set_transposed(const cli_flag *flag, const char *text, cv_error *error) {
-    (void)text;
+static cv_status set_transposed(const cli_flag *flag, CV_UNUSED const char *text, cv_error *error) {
     return set_orientation(flag, CV_ORIENTATION_TRANSPOSED, error);
 }
 
-static cv_status set_as_stored(const cli_flag *flag, const char *text, cv_error *error) {
-    (void)text;
+static cv_status set_as_stored(const cli_flag *flag, CV_UNUSED const char *text, cv_error *error) {
     return set_orientation(flag, CV_ORIENTATION_AS_STORED, error);
 }
 

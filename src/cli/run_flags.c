@@ -1,10 +1,9 @@
-#include "cli/run_flags.h"
-
+/* The flags of a whole run or command. */
 #include <ctype.h>
 #include <stdlib.h>
 #include <strings.h>
 
-#include "cli/reading_flags.h"
+#include "cli/flags.h"
 
 enum {
     MAX_THREADS = 1024

@@ -9,9 +9,16 @@
 
 #include "cli/messages.h"
 #include "io/atomic/temporaries.h"
+#include "io/source/source.h"
 
+static const int crashes[] = {SIGSEGV, SIGBUS, SIGFPE, SIGABRT};
+static struct sigaction earlier[NSIG];
 static atomic_bool is_orderly;
 static int own_rank = -1; /* in a job of several */
+
+static void put_text(const char *text) {
+    (void)!write(STDERR_FILENO, text, strlen(text));
+}
 
 /* mpirun kills the remaining ranks outright as soon as one of those that it has signalled is gone,
  * so the others give rank 0 time to remove its files and to speak. */
@@ -20,11 +27,10 @@ static void outlive_rank_0(void) {
 }
 
 static void die_of_signal(int number) {
-    static const char line[] = "cudaverse: error: a signal ended the job, as when it is cancelled "
-                               "or a rank is killed; see the launcher's report\n";
     cv_remove_temporary_files();
     if (own_rank == 0 && !atomic_exchange(&is_orderly, true))
-        (void)!write(STDERR_FILENO, line, sizeof line - 1);
+        put_text("cudaverse: error: a signal ended the job, as when it is cancelled "
+                 "or a rank is killed; see the launcher's report\n");
     if (own_rank > 0 && number == SIGTERM)
         outlive_rank_0();
     signal(number, SIG_DFL);
@@ -37,6 +43,31 @@ static void catch_signal(int number) {
     if (inherited.sa_handler == SIG_DFL) /* neither ignored, as under nohup, nor a profiler's */
         sigaction(number, &(struct sigaction){.sa_handler = die_of_signal, .sa_flags = SA_ONSTACK},
                   NULL);
+}
+
+/* HDF5 trusts parts of a file that cannot be checked first, and crashes on some damaged ones. Such
+ * a crash becomes one error line that names the file, and exit status 1. */
+static void report_crash(int number, siginfo_t *details, CV_UNUSED void *context) {
+    const char *path = cv_file_being_read();
+    const bool is_own = details->si_code > 0 || details->si_pid == getpid();
+    if (path && is_own) {
+        cv_remove_temporary_files();
+        put_text("cudaverse: error: ");
+        put_text(path);
+        put_text(
+            ": reading it crashed, as HDF5 can on a damaged file; copy or download it again\n");
+        _exit(CV_BAD_INPUT);
+    }
+    sigaction(number, &earlier[number], NULL);
+    raise(number);
+}
+
+/* Other crashes go on to the handlers that were there before. */
+static void catch_reading_crashes(void) {
+    const struct sigaction action = {.sa_sigaction = report_crash,
+                                     .sa_flags = SA_SIGINFO | SA_ONSTACK};
+    for (size_t i = 0; i < sizeof crashes / sizeof *crashes; i++)
+        sigaction(crashes[i], &action, &earlier[crashes[i]]);
 }
 
 void catch_signals(void) {
@@ -55,6 +86,7 @@ void catch_signals(void) {
         catch_signal(number);
     /* Past `ulimit -f`, a write then fails like one to a full disk. */
     signal(SIGXFSZ, SIG_IGN);
+    catch_reading_crashes();
 }
 
 void take_signals_as_rank(int rank) {

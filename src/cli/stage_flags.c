@@ -1,6 +1,5 @@
-#include "cli/stage_flags.h"
-
-#include "cli/reading_flags.h"
+/* The flags of a stage, made from its description. */
+#include "cli/flags.h"
 
 static cv_status set_option(const cli_flag *flag, const char *text, cv_error *error) {
     return cv_set_option(flag->target, flag->name, text, error);

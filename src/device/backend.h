@@ -44,7 +44,7 @@ typedef struct cv_backend {
 
 /* Works on OpenMP's current thread count. NULL only when out of memory; a missing library
  * shows as the back end's error. */
-cv_backend *cv_cpu_open(void);
+cv_backend *cv_cpu_open(cv_error *error);
 
 static inline bool cv_ok(const cv_backend *backend) {
     return backend->error.status == CV_OK;

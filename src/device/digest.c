@@ -77,3 +77,18 @@ uint64_t cv_fold_digest(int64_t rows, int64_t columns, const uint64_t parts[3]) 
         digest = cv_random(digest, parts[part]);
     return digest;
 }
+
+uint64_t cv_sum_digest_terms(const void *words, int64_t first, int64_t count, size_t size) {
+    uint64_t sum = 0;
+#pragma omp parallel for reduction(+ : sum)
+    for (int64_t position = 0; position < count; position++) {
+        uint64_t wide = 0;
+        uint32_t narrow = 0;
+        if (size == sizeof wide)
+            memcpy(&wide, (const char *)words + position * sizeof wide, sizeof wide);
+        else
+            memcpy(&narrow, (const char *)words + position * sizeof narrow, sizeof narrow);
+        sum += cv_digest_term(wide | narrow, first + position);
+    }
+    return sum;
+}

@@ -9,3 +9,6 @@ uint64_t cv_matrix_digest(cv_backend *backend, const cv_matrix *matrix);
 
 /* The same, from the sums of cv_digest_term over the values, the row offsets and the columns. */
 uint64_t cv_fold_digest(int64_t rows, int64_t columns, const uint64_t parts[3]);
+
+/* Such a sum over host words of 4 or 8 bytes, whose positions count from `first`. */
+uint64_t cv_sum_digest_terms(const void *words, int64_t first, int64_t count, size_t size);

@@ -1,4 +1,5 @@
-#include "engine/diagnostics.h"
+/* What this machine can run, and what to do if CUDA is not ready. */
+#include "engine/run.h"
 
 #include <unistd.h>
 
@@ -79,10 +80,9 @@ json_t *cv_diagnose(const cv_request *request, cv_error *error) {
     cv_backend *cuda = NULL;
     if (request->device.kind != CV_DEVICE_CPU)
         cuda = cv_cuda_open(request->device.ordinal, CV_NEEDS_EVERYTHING, &report);
-    cv_backend *cpu = cv_cpu_open();
+    cv_backend *cpu = cv_cpu_open(error);
     if (!cpu) {
         cv_backend_close(cuda);
-        cv_fail_allocating(error);
         return NULL;
     }
     cv_status cpu_status = cv_self_test(cpu, CV_NEEDS_EVERYTHING);

@@ -21,9 +21,9 @@ cv_status cv_run_request(cv_request *request, cv_run **run, cv_error *error) {
     if (cv_plan(request, error) ||
         (writes && (cv_check_output_paths(request, error) || cv_check_table(request, error))))
         return error->status;
-    cv_run *made = *run = calloc(1, sizeof *made);
+    cv_run *made = *run = cv_host_zeroed(1, sizeof *made, error);
     if (!made)
-        return cv_fail_allocating(error);
+        return error->status;
     omp_set_num_threads(request->threads);
     cv_begin_chain(request, &made->chain, error);
     if (writes)

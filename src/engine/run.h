@@ -1,4 +1,4 @@
-/* Runs a request: the engine's main entry. */
+/* The engine's main entries: running a request, and testing the devices that it could run on. */
 #pragma once
 
 #include "engine/plan/request.h"
@@ -18,3 +18,7 @@ int64_t cv_run_peak_gpu_bytes(const cv_run *run);
 
 /* Accepts NULL. */
 void cv_run_free(cv_run *run);
+
+/* diagnostics.c: tests the request's device and the CPU. The caller releases the report, which
+ * there is even if a test failed; it is NULL only for want of memory. */
+json_t *cv_diagnose(const cv_request *request, cv_error *error);

@@ -16,7 +16,7 @@ enum {
 typedef struct {
     FILE *page;
     cv_contents contents;
-    cv_report_warning *warn;
+    void (*warn)(const char *text);
     cv_found_arrays embeddings;  /* the latest of those in `contents`, which the page shows */
     cv_found_arrays clusterings; /* likewise */
     cv_clustering clusters[MAX_CLUSTERINGS];
@@ -96,14 +96,15 @@ static void write_summary(const report *made, const cv_history *history) {
                 cv_html_count(totals.warnings).text, cv_plural(totals.warnings));
 }
 
-static void write_omissions(const report *made, const char *noun, cv_found_arrays all,
+static void write_omissions(report *made, const char *noun, cv_found_arrays all,
                             cv_found_arrays shown) {
     FILE *page = made->page;
     const int count = all.count - shown.count;
     if (count == 0)
         return;
-    made->warn("the page leaves out the first %d of %d %ss, to stay under 5 MB", count, all.count,
-               noun);
+    made->warn(cv_arena_format(&made->contents.arena,
+                               "the page leaves out the first %d of %d %ss, to stay under 5 MB",
+                               count, all.count, noun));
     fprintf(page, "<p class=\"warning\">Left out to keep the page small: %s earlier %s%s (",
             cv_html_count(count).text, noun, cv_plural(count));
     for (int i = 0; i < cv_min(count, MAX_NAMED_OMISSIONS); i++)
@@ -167,7 +168,7 @@ static void write_page(report *made) {
     fputs("<footer>Made by cudaverse report " CV_VERSION "</footer>\n</body></html>\n", page);
 }
 
-cv_status cv_write_report(const char *result_path, FILE *page, cv_report_warning *warn,
+cv_status cv_write_report(const char *result_path, FILE *page, void (*warn)(const char *text),
                           cv_error *error) {
     report made = {.page = page, .warn = warn};
     if (!cv_contents_open(result_path, &made.contents, error) && !draw_everything(&made))

@@ -5,9 +5,6 @@
 
 #include "base/status.h"
 
-/* Takes a warning as printf does. */
-typedef void cv_report_warning(const char *format, ...) __attribute__((format(printf, 1, 2)));
-
 /* `page` must know its position, as a memory stream does. `warn` hears what the page leaves out. */
-cv_status cv_write_report(const char *result_path, FILE *page, cv_report_warning *warn,
+cv_status cv_write_report(const char *result_path, FILE *page, void (*warn)(const char *text),
                           cv_error *error);

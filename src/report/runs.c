@@ -16,32 +16,13 @@ typedef struct {
     cv_error *error;
 } runs_writer;
 
-const char *cv_recorded_text(const json_t *record, const char *key) {
-    const json_t *text = json_object_get(record, key);
-    return json_is_string(text) ? json_string_value(text) : "?";
-}
-
-static double seconds_of(const json_t *record) {
-    return json_number_value(json_object_get(record, "seconds"));
-}
-
 cv_html_snippet cv_recorded_name(const json_t *record, const char *key) {
     return cv_html_name(cv_recorded_text(record, key));
 }
 
-cv_amount_text cv_recorded_size(const json_t *record, const char *key) {
-    return cv_binary_amount(json_integer_value(json_object_get(record, key)));
-}
-
-static const json_t *earlier_run(const json_t *run) {
-    const json_t *input = json_array_get(json_object_get(run, "inputs"), 0);
-    const json_t *earlier = json_object_get(input, "provenance");
-    return json_is_object(earlier) ? earlier : NULL;
-}
-
 cv_run_totals cv_total_runs(const json_t *run) {
     cv_run_totals summary = {0};
-    for (; run; run = earlier_run(run)) {
+    for (; run; run = cv_run_behind(run, 0)) {
         const json_t *gpu = json_object_get(run, "gpu");
         summary.used_cpu |= !json_is_object(gpu);
         if (json_is_object(gpu) && !summary.gpu)
@@ -49,7 +30,7 @@ cv_run_totals cv_total_runs(const json_t *run) {
         const json_t *stages = json_object_get(run, "stages");
         for (size_t i = 0; i < json_array_size(stages); i++) {
             const json_t *stage = json_array_get(stages, i);
-            summary.stage_seconds += seconds_of(stage);
+            summary.stage_seconds += cv_number_at(stage, "seconds");
             summary.warnings += json_is_string(json_object_get(stage, "warning"));
         }
     }
@@ -124,8 +105,9 @@ static void write_stage(FILE *page, const json_t *stage, double longest, cv_erro
             "</td><td>%s</td><td>%s</td><td class=\"bar\"><i "
             "style=\"width:%.1f%%\"></i></td><td>%s</td>"
             "<td>%s</td><td class=\"words\">",
-            cv_recorded_name(stage, "device").text, cv_html_duration(seconds_of(stage)).text,
-            100 * fmax(seconds_of(stage), 0) / longest,
+            cv_recorded_name(stage, "device").text,
+            cv_html_duration(cv_number_at(stage, "seconds")).text,
+            100 * fmax(cv_number_at(stage, "seconds"), 0) / longest,
             cv_recorded_size(stage, "bytes_to_device").text,
             cv_recorded_size(stage, "bytes_to_host").text);
     write_parameters(page, json_object_get(stage, "parameters"), error);
@@ -144,7 +126,8 @@ static void write_warning(FILE *page, const json_t *stage) {
 static void write_run_heading(FILE *page, const json_t *run) {
     const json_t *gpu = json_object_get(run, "gpu");
     const json_t *first = json_array_get(json_object_get(run, "stages"), 0);
-    fprintf(page, "<h3>%s on %s <span>%s</span></h3>\n", cv_html_duration(seconds_of(run)).text,
+    fprintf(page, "<h3>%s on %s <span>%s</span></h3>\n",
+            cv_html_duration(cv_number_at(run, "seconds")).text,
             cv_html_name(json_is_object(gpu) ? cv_recorded_text(gpu, "name") : "the CPU").text,
             cv_recorded_name(run, "started").text);
     fprintf(page,
@@ -165,8 +148,8 @@ static bool has_room(const runs_writer *writer) {
 
 static void write_run(runs_writer *writer, const json_t *run) {
     FILE *page = writer->page;
-    if (earlier_run(run))
-        write_run(writer, earlier_run(run));
+    if (cv_run_behind(run, 0))
+        write_run(writer, cv_run_behind(run, 0));
     const json_t *inputs = json_object_get(run, "inputs");
     const json_t *stages = json_object_get(run, "stages");
     const size_t count = json_array_size(stages);
@@ -180,7 +163,7 @@ static void write_run(runs_writer *writer, const json_t *run) {
         write_input(page, json_array_get(inputs, i));
     double longest = 1e-6;
     for (size_t i = 0; i < count && has_room(writer); i++) {
-        longest = fmax(longest, seconds_of(json_array_get(stages, i)));
+        longest = fmax(longest, cv_number_at(json_array_get(stages, i), "seconds"));
         write_warning(page, json_array_get(stages, i));
     }
     fputs("<div class=\"scroll\"><table class=\"stages\"><tr><th>Stage</th><th>Device</th>"

@@ -15,9 +15,7 @@ typedef struct {
 /* Over a run and those before it. */
 cv_run_totals cv_total_runs(const json_t *run);
 
-/* A field of a record: as text ("?" if it is none), as that in HTML, or as an amount of memory. */
-const char *cv_recorded_text(const json_t *record, const char *key);
+/* cv_recorded_text, in HTML. */
 cv_html_snippet cv_recorded_name(const json_t *record, const char *key);
-cv_amount_text cv_recorded_size(const json_t *record, const char *key);
 
 void cv_write_runs(FILE *page, const json_t *run, cv_error *error);

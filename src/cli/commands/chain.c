@@ -11,7 +11,7 @@ static void announce_end(const cv_request *request, const cv_run *run, double se
     if (cv_run_peak_gpu_bytes(run) >= 0)
         snprintf(gpu, sizeof gpu, ", %s on the GPU",
                  cv_binary_amount(cv_run_peak_gpu_bytes(run)).text);
-    print_note("wrote %s%s; %.3f s in all; peak memory %s on the host%s",
+    PRINT_NOTE("wrote %s%s; %.3f s in all; peak memory %s on the host%s",
                request->outputs->is_stdout ? "standard output" : request->outputs->path,
                request->output_count > 1 ? " and the other outputs" : "", seconds,
                cv_binary_amount(cv_peak_host_bytes()).text, gpu);

@@ -6,52 +6,42 @@
 #include "cli/output.h"
 #include "cli/process.h"
 #include "io/read.h"
-
-static const char *text_at(const json_t *object, const char *key) {
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "?";
-}
-
-static double number_at(const json_t *object, const char *key) {
-    return json_number_value(json_object_get(object, key));
-}
-
-static cv_amount_text size_at(const json_t *object, const char *key) {
-    return cv_binary_amount(json_integer_value(json_object_get(object, key)));
-}
+#include "methods/stage/history.h"
 
 /* The runs that made the input come first, so the stages read in the order that they ran. */
 static void print_run(const json_t *run) {
     const json_t *input = json_array_get(json_object_get(run, "inputs"), 0);
-    const json_t *earlier = json_object_get(input, "provenance");
-    if (json_is_object(earlier)) {
-        print_run(earlier);
+    if (cv_run_behind(run, 0)) {
+        print_run(cv_run_behind(run, 0));
         putchar('\n');
     }
     const json_t *gpu = json_object_get(run, "gpu");
-    print_line(stdout, "cudaverse %s on %s (%s) at %s, %.3f s, from %s", text_at(run, "version"),
-               text_at(run, "host"), json_is_object(gpu) ? text_at(gpu, "name") : "CPU",
-               text_at(run, "started"), number_at(run, "seconds"), text_at(input, "path"));
+    print_line(stdout, "cudaverse %s on %s (%s) at %s, %.3f s, from %s",
+               cv_recorded_text(run, "version"), cv_recorded_text(run, "host"),
+               json_is_object(gpu) ? cv_recorded_text(gpu, "name") : "CPU",
+               cv_recorded_text(run, "started"), cv_number_at(run, "seconds"),
+               cv_recorded_text(input, "path"));
     print_line(stdout, "%-10s %-6s %9s %10s %10s  %-16s  %s", "stage", "device", "seconds",
                "to device", "to host", "checksum", "parameters");
     const json_t *stages = json_object_get(run, "stages");
     for (size_t i = 0; i < json_array_size(stages); i++) {
         const json_t *stage = json_array_get(stages, i);
         char *parameters = require_memory(cv_json_plain(json_object_get(stage, "parameters")));
-        print_line(stdout, "%-10s %-6s %9.3f %10s %10s  %-16s  %s", text_at(stage, "stage"),
-                   text_at(stage, "device"), number_at(stage, "seconds"),
-                   size_at(stage, "bytes_to_device").text, size_at(stage, "bytes_to_host").text,
-                   text_at(stage, "checksum"), parameters);
+        print_line(stdout, "%-10s %-6s %9.3f %10s %10s  %-16s  %s",
+                   cv_recorded_text(stage, "stage"), cv_recorded_text(stage, "device"),
+                   cv_number_at(stage, "seconds"), cv_recorded_size(stage, "bytes_to_device").text,
+                   cv_recorded_size(stage, "bytes_to_host").text,
+                   cv_recorded_text(stage, "checksum"), parameters);
         free(parameters);
     }
     for (size_t i = 0; i < json_array_size(stages); i++) {
         const json_t *stage = json_array_get(stages, i);
-        const double passes = number_at(stage, "passes");
+        const double passes = cv_number_at(stage, "passes");
         if (passes > 0)
             print_line(stdout, "%s went in blocks: %.0f pass%s, %s from disk, %s to other ranks",
-                       text_at(stage, "stage"), passes, passes > 1 ? "es" : "",
-                       size_at(stage, "bytes_from_disk").text,
-                       size_at(stage, "bytes_to_ranks").text);
+                       cv_recorded_text(stage, "stage"), passes, passes > 1 ? "es" : "",
+                       cv_recorded_size(stage, "bytes_from_disk").text,
+                       cv_recorded_size(stage, "bytes_to_ranks").text);
     }
 }
 

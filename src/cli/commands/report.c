@@ -36,7 +36,7 @@ static void fill_and_publish(const char *result_path, cv_staged_file *file, cv_e
         cv_fail_writing(file->path, cause, error);
     if (!error->status && !cv_staged_sync(file, error) && !cv_staged_finish(file, error) &&
         !cv_staged_publish(file, error))
-        print_note("wrote %s, %s", file->path, cv_binary_amount((int64_t)size).text);
+        PRINT_NOTE("wrote %s, %s", file->path, cv_binary_amount((int64_t)size).text);
 }
 
 static cv_status run_report(const command_line *line, cv_error *error) {

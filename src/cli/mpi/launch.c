@@ -1,5 +1,4 @@
-#include "cli/mpi/launch.h"
-
+/* Holds --mpi against what the launcher says that it started. */
 #include <stdlib.h>
 
 #include "cli/messages.h"
@@ -40,10 +39,12 @@ cv_status join_ranks(char **words, command_line *line, cv_error *error) {
         return error->status;
     if (!error->status && !request->wants_ranks) {
         if (started.size > 1 && started.rank == 0)
-            print_warning("this is one of %ld processes that were started together, and each does "
-                          "all the work and overwrites any output of the same name; add --mpi to "
-                          "make them share one run",
-                          started.size);
+            print_line(stderr,
+                       "cudaverse: warning: this is one of %ld processes that were started "
+                       "together, and each does "
+                       "all the work and overwrites any output of the same name; add --mpi to "
+                       "make them share one run",
+                       started.size);
         return CV_OK;
     }
     cv_error refusal = {0};
@@ -63,7 +64,7 @@ cv_status join_ranks(char **words, command_line *line, cv_error *error) {
     cv_share_among_ranks(request, team, error);
     if (team->rank > 0) {
         line->quiet = true;
-        silence_warnings();
+        least_printed = ERRORS;
     }
     return error->status;
 }

@@ -1,11 +1,9 @@
 #include "cli/mpi/watch.h"
 
 #include <stdatomic.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/matrix.h"
 #include "base/threads.h"
 #include "cli/signals.h"
 #include "device/mpi/library.h"

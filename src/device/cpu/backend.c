@@ -37,8 +37,8 @@ static void fill(CV_UNUSED cv_backend *backend, void *to, int byte, size_t bytes
 static void finish(CV_UNUSED cv_backend *backend) {
 }
 
-cv_backend *cv_cpu_open(void) {
-    cpu_backend *cpu = calloc(1, sizeof *cpu);
+cv_backend *cv_cpu_open(cv_error *error) {
+    cpu_backend *cpu = cv_host_zeroed(1, sizeof *cpu, error);
     if (!cpu)
         return NULL;
     cpu->operations = (cv_operations){.shares_host_memory = true,

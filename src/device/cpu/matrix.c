@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "device/cpu/cpu.h"
+#include "device/digest.h"
 
 enum {
     MOMENT_PARTS = 64,
@@ -11,18 +12,7 @@ enum {
 
 static void digest(CV_UNUSED cv_backend *backend, const void *words, int64_t first, int64_t count,
                    size_t size, uint64_t *total) {
-    uint64_t sum = 0;
-#pragma omp parallel for reduction(+ : sum)
-    for (int64_t position = 0; position < count; position++) {
-        uint64_t wide = 0;
-        uint32_t narrow = 0;
-        if (size == sizeof wide)
-            memcpy(&wide, (const char *)words + position * sizeof wide, sizeof wide);
-        else
-            memcpy(&narrow, (const char *)words + position * sizeof narrow, sizeof narrow);
-        sum += cv_digest_term(wide | narrow, first + position);
-    }
-    *total += sum;
+    *total += cv_sum_digest_terms(words, first, count, size);
 }
 
 static void summarize(CV_UNUSED cv_backend *backend, const cv_matrix *matrix,

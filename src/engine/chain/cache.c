@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "device/transfer.h"
-#include "engine/chain/cache_checks.h"
 
 enum {
     BOTH_PARTS = CV_CACHED_NEIGHBOURS | CV_CACHED_GRAPH

@@ -16,3 +16,14 @@ void cv_supply_cache(cv_chain *chain, int position);
 void cv_retire_cache(cv_chain *chain, int position);
 
 void cv_free_host_cache(cv_chain *chain);
+
+/* cache_checks.c: each copies what `maker` wrote in the result at `path` to new host memory, which
+ * the caller frees even after a failure, and refuses what that stage cannot have made. */
+cv_status cv_copy_stored_search(const char *path, const cv_input *input, const cv_call *maker,
+                                cv_neighbours *lists, cv_error *error);
+cv_status cv_copy_stored_graph(const char *path, const cv_input *input, const cv_call *maker,
+                               cv_matrix *graph, cv_error *error);
+
+/* The copy of a search alone, without the check. */
+cv_neighbours cv_copy_search(const cv_call *maker, const cv_array *index, const cv_array *distance,
+                             cv_error *error);

@@ -1,4 +1,6 @@
-#include "engine/chain/cache_checks.h"
+/* Checks a stored search or graph before it enters the neighbour cache: kernels trust both, and a
+ * file can have been edited. */
+#include "engine/chain/cache.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -80,10 +80,10 @@ cv_status cv_compute_chain(cv_chain *chain, cv_error *error) {
         run_stages(chain, error);
     if (cv_stop_writer(chain->writer, &chain->write_seconds, error))
         return error->status;
-    for (cv_stage_record *stage = chain->stages; stage < chain->stages + chain->request->call_count;
-         stage++)
-        if (stage->has_digest)
-            XXH3_64bits_update(stage->checksum, &stage->digest, sizeof stage->digest);
+    for (int i = 0; i < chain->request->call_count; i++)
+        if (chain->stages[i].has_digest)
+            XXH3_64bits_update(chain->stages[i].checksum, &chain->stages[i].digest,
+                               sizeof(uint64_t));
     return CV_OK;
 }
 

@@ -14,6 +14,9 @@ void cv_save_pre_pca(cv_chain *chain, cv_labelled_matrix *stored);
 /* Saves the current matrix as the layers that this stage's input stands for, if they are wanted. */
 void cv_save_layers(cv_chain *chain, const cv_stage *stage);
 
+/* If the step selected columns, records them, so that predict can choose the same ones again. */
+void cv_save_kept_columns(cv_chain *chain, const cv_step *step);
+
 /* Call it once the matrix and its axes no longer change. */
 void cv_save_last_matrix(cv_chain *chain);
 

@@ -42,7 +42,7 @@ static void replace_axis(cv_dataset *stored, cv_axis old, const cv_axis *named) 
     }
 }
 
-static void take_axes(cv_chain *chain, cv_dataset *stored) {
+static void take_dataset(cv_chain *chain, cv_dataset *stored) {
     const cv_read_options *options = &chain->request->input;
     cv_dataset *dataset = &chain->dataset;
     for (int side = 0; side < 2; side++)
@@ -51,9 +51,7 @@ static void take_axes(cv_chain *chain, cv_dataset *stored) {
     dataset->current = stored->current;
     dataset->current_path = stored->current_path;
     dataset->features = stored->features;
-}
 
-static void take_results(cv_chain *chain, cv_dataset *stored) {
     cv_save_input_features(chain, &stored->input_features);
     if (stored->layers[CV_PRE_PCA].matrix.rows > 0)
         cv_save_pre_pca(chain, &stored->layers[CV_PRE_PCA]);
@@ -72,7 +70,6 @@ cv_status cv_resume(cv_chain *chain, cv_dataset *stored, cv_error *error) {
     if (error->status || check_conflicts(chain->request, stored, &history, error) ||
         cv_load_cache(chain, &history, error))
         return error->status;
-    take_axes(chain, stored);
-    take_results(chain, stored);
+    take_dataset(chain, stored);
     return error->status;
 }

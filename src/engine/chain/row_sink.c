@@ -1,7 +1,5 @@
 #include "engine/chain/row_sink.h"
 
-#include <errno.h>
-
 #include "base/clock.h"
 #include "device/digest.h"
 #include "engine/chain/results.h"
@@ -12,32 +10,11 @@ enum {
     SLOTS = 3, /* chunks on the host: one arriving, one waiting and one being written */
 };
 
-static void take_slot(cv_row_sink *sink) {
-    while (sem_wait(&sink->free_slots) && errno == EINTR)
-        continue;
-}
-
-static uint64_t sum_terms(const cv_matrix *chunk, int64_t first_position) {
-    const size_t size = cv_type_size(chunk->type);
-    uint64_t sum = 0;
-#pragma omp parallel for reduction(+ : sum)
-    for (int64_t i = 0; i < chunk->stored; i++) {
-        uint64_t wide = 0;
-        uint32_t narrow = 0;
-        if (size == sizeof wide)
-            memcpy(&wide, (const double *)chunk->values + i, sizeof wide);
-        else
-            memcpy(&narrow, (const float *)chunk->values + i, sizeof narrow);
-        sum += cv_digest_term(wide | narrow, first_position + i);
-    }
-    return sum;
-}
-
 static void take_chunk(cv_row_sink *sink, const cv_matrix *resident) {
     cv_backend *backend = sink->chain->backend;
     const size_t size = cv_type_size(resident->type);
     cv_matrix chunk = *resident;
-    take_slot(sink);
+    cv_wait_for(&sink->free_slots);
     chunk.values = sink->whole.values ? cv_matrix_rows(&sink->whole, sink->rows, chunk.rows).values
                                       : cv_host_alloc(chunk.stored, size, &backend->error);
     CV_RUN(backend, download, chunk.values, resident->values, chunk.stored * size);
@@ -48,7 +25,8 @@ static void take_chunk(cv_row_sink *sink, const cv_matrix *resident) {
                         .frees_values = !sink->whole.values,
                         .done = &sink->free_slots};
     if (cv_ok(backend)) {
-        sink->value_sum += sum_terms(&chunk, sink->rows * chunk.columns);
+        sink->value_sum +=
+            cv_sum_digest_terms(chunk.values, sink->rows * chunk.columns, chunk.stored, size);
         sink->rows += chunk.rows;
         cv_queue_job(sink->chain->writer, job);
         return;
@@ -96,7 +74,7 @@ void cv_open_sink(cv_row_sink *sink, cv_chain *chain, cv_step *step) {
 
 void cv_close_sink(cv_row_sink *sink, uint64_t *digest) {
     for (int slot = 0; slot < SLOTS; slot++) /* waits until the writer has every chunk */
-        take_slot(sink);
+        cv_wait_for(&sink->free_slots);
     sem_destroy(&sink->free_slots);
     if (sink->rows == 0) {
         cv_matrix_free(&sink->whole);

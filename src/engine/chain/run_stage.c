@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "device/digest.h"
 #include "engine/chain/cache.h"
-#include "engine/chain/kept_columns.h"
 #include "engine/chain/memory_check.h"
 #include "engine/chain/ranks.h"
 #include "engine/chain/residence.h"

@@ -3,7 +3,6 @@
 #include <omp.h>
 
 #include "base/clock.h"
-#include "base/threads.h"
 #include "methods/shared/self_test/self_test.h"
 
 cv_status cv_refuse_cuda(const cv_cuda_report *report, cv_error *error) {
@@ -33,7 +32,7 @@ static void *open_cuda(void *argument) {
     if (!startup->backend && request->device.kind == CV_DEVICE_CUDA) {
         cv_error error = {0};
         cv_refuse_cuda(&startup->report, &error);
-        sem_wait(&startup->may_report);
+        cv_wait_for(&startup->may_report);
         CV_NOTIFY(&request->events, failing, &error);
     }
     return NULL;
@@ -55,8 +54,8 @@ cv_backend *cv_finish_startup(cv_startup *startup, cv_error *error) {
         pthread_join(startup->thread, NULL);
     if (!startup->backend && startup->request->device.kind == CV_DEVICE_CUDA)
         cv_refuse_cuda(&startup->report, error);
-    else if (!startup->backend && !(startup->backend = cv_cpu_open()))
-        cv_fail_allocating(error);
+    else if (!startup->backend)
+        startup->backend = cv_cpu_open(error);
     if (startup->backend)
         startup->backend->memory_limit = startup->request->memory_limit;
     return startup->backend;

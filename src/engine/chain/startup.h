@@ -2,9 +2,7 @@
  * thread of its own while the input is read. */
 #pragma once
 
-#include <pthread.h>
-#include <semaphore.h>
-
+#include "base/threads.h"
 #include "engine/plan/request.h"
 
 typedef struct {

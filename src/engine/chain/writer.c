@@ -6,7 +6,6 @@
 #include <sys/queue.h>
 
 #include "base/clock.h"
-#include "base/threads.h"
 
 typedef struct queued_job {
     STAILQ_ENTRY(queued_job) link;
@@ -18,10 +17,9 @@ struct cv_writer {
     int file_count;
     int threads;
     pthread_t thread;
-    pthread_mutex_t lock; /* of the next three */
-    pthread_cond_t has_news;
+    pthread_mutex_t lock; /* of `jobs` */
     STAILQ_HEAD(, queued_job) jobs;
-    bool is_stopping;
+    sem_t wakeups; /* one for each job, and a last one to stop */
     atomic_bool failed;
     cv_error error; /* the thread's until it is joined, like `seconds` */
     double seconds;
@@ -47,15 +45,14 @@ void cv_queue_job(cv_writer *writer, cv_write_job job) {
     queued->job = job;
     pthread_mutex_lock(&writer->lock);
     STAILQ_INSERT_TAIL(&writer->jobs, queued, link);
-    pthread_cond_signal(&writer->has_news);
     pthread_mutex_unlock(&writer->lock);
+    sem_post(&writer->wakeups);
 }
 
 /* NULL once the writer is to stop and no job is left. */
 static queued_job *take_job(cv_writer *writer) {
+    cv_wait_for(&writer->wakeups);
     pthread_mutex_lock(&writer->lock);
-    while (STAILQ_EMPTY(&writer->jobs) && !writer->is_stopping)
-        pthread_cond_wait(&writer->has_news, &writer->lock);
     queued_job *queued = STAILQ_FIRST(&writer->jobs);
     if (queued)
         STAILQ_REMOVE_HEAD(&writer->jobs, link);
@@ -102,8 +99,8 @@ cv_writer *cv_start_writer(cv_result_file *const *files, int file_count, int thr
     cv_writer *writer = cv_host_alloc(1, sizeof *writer, error);
     if (!writer)
         return NULL;
-    *writer = (cv_writer){files, file_count, threads, .lock = PTHREAD_MUTEX_INITIALIZER,
-                          .has_news = PTHREAD_COND_INITIALIZER};
+    *writer = (cv_writer){files, file_count, threads, .lock = PTHREAD_MUTEX_INITIALIZER};
+    sem_init(&writer->wakeups, 0, 0);
     STAILQ_INIT(&writer->jobs);
     if (!cv_start_thread(&writer->thread, do_jobs, writer, error))
         return writer;
@@ -118,10 +115,7 @@ bool cv_writer_has_failed(const cv_writer *writer) {
 cv_status cv_stop_writer(cv_writer *writer, double *seconds, cv_error *error) {
     if (!writer)
         return error->status;
-    pthread_mutex_lock(&writer->lock);
-    writer->is_stopping = true;
-    pthread_cond_signal(&writer->has_news);
-    pthread_mutex_unlock(&writer->lock);
+    sem_post(&writer->wakeups);
     pthread_join(writer->thread, NULL);
     if (writer->failed) {
         cv_fail_allocating(&writer->error); /* the cause, if no file recorded one */

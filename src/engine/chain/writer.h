@@ -2,9 +2,9 @@
  * cv_start_writer to cv_stop_writer, HDF5 belongs to that thread. */
 #pragma once
 
-#include <semaphore.h>
 #include <xxhash.h>
 
+#include "base/threads.h"
 #include "io/formats/result/result.h"
 
 typedef enum {

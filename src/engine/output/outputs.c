@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
-#include "engine/output/provenance.h"
 #include "engine/plan/text_table.h"
 
 static cv_kept_values find_kept_values(const cv_request *request, cv_arena *arena) {

@@ -21,3 +21,6 @@ cv_status cv_finish_outputs(cv_outputs *outputs, cv_error *error);
 
 /* Removes what was not published. Accepts zeroed ones. */
 void cv_close_outputs(cv_outputs *outputs);
+
+/* provenance.c: JSON text that ends with the fields of `contents`. The caller frees it. */
+char *cv_describe_chain(const cv_chain *chain, json_t *contents);

@@ -1,4 +1,5 @@
-#include "engine/output/provenance.h"
+/* The provenance of a run; docs/provenance.md describes each key. */
+#include "engine/output/outputs.h"
 
 #include <limits.h>
 #include <unistd.h>

@@ -11,14 +11,6 @@ static cv_status name_files(cv_request *request, int position, cv_error *error) 
     return CV_OK;
 }
 
-static void drop_unnamed_files(cv_request *request) {
-    int kept = 1;
-    for (int i = 1; i < request->file_count; i++)
-        if (request->files[i].options->path)
-            request->files[kept++] = request->files[i];
-    request->file_count = kept;
-}
-
 static cv_status check_order(const cv_request *request, const cv_call *call, cv_error *error) {
     const char *name = call->stage->name;
     for (const cv_call *earlier = request->calls; earlier < call; earlier++) {
@@ -104,7 +96,11 @@ cv_status cv_plan(cv_request *request, cv_error *error) {
         skips_matrix = skips_matrix && call->stage->skips_matrix;
     }
     request->files[0].may_lack_matrix = skips_matrix;
-    drop_unnamed_files(request);
+    int named = 1;
+    for (int i = 1; i < request->file_count; i++)
+        if (request->files[i].options->path)
+            request->files[named++] = request->files[i];
+    request->file_count = named;
     request->is_planned = !check_stdin(request, error) && !plan_outputs(request, error);
     return error->status;
 }

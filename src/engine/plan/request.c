@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "base/labels.h"
 #include "io/formats/result/result.h"
 
 static void add_file(cv_request *request, cv_named_file file, cv_error *error) {

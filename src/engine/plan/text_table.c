@@ -4,8 +4,6 @@
 #include <sys/stat.h>
 
 #include "engine/plan/plan.h"
-#include "io/formats/result/result.h"
-#include "io/read.h"
 
 static bool may_be_result(const char *path) {
     struct stat facts;

@@ -1,11 +1,11 @@
-#include "engine/verify/find_inputs.h"
-
+/* Finds the files that a result was made from, which may have moved with it. */
 #include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 
 #include "engine/chain/inputs.h"
 #include "engine/plan/output_paths.h"
+#include "engine/verify/state.h"
 
 enum {
     PATHS_PER_FILE = 3 /* the file, and its two files of names */

@@ -1,7 +1,7 @@
-#include "engine/verify/recompute.h"
-
+/* Runs the recorded stages again, into a result that compares instead of storing, and gives each
+ * stage a verdict. */
 #include "engine/chain/chain.h"
-#include "engine/verify/tolerance.h"
+#include "engine/verify/state.h"
 #include "methods/stage/rerun.h"
 
 /* From best to worst; a stage takes the worst of its datasets. */
@@ -21,6 +21,37 @@ typedef struct {
     int64_t count;
     cv_input stored; /* its arrays; read only once one is out of tolerance */
 } recomputation;
+
+static const double least_tolerance = 1e-10;
+
+/* The first stage whose rounding can reach this one. After a substitution, that is itself. */
+static const cv_stage_record *first_cause(const cv_chain *chain, const cv_stage_record *stage) {
+    const bool has_stored_matrix =
+        chain->has_substituted && stage > &chain->stages[chain->last_change];
+    return has_stored_matrix ? stage : chain->stages;
+}
+
+/* Whether the stage works on a matrix that was recomputed, and so may have other bits. */
+static bool has_new_matrix(const cv_chain *chain, const cv_stage_record *stage) {
+    for (const cv_stage_record *cause = first_cause(chain, stage); cause < stage; cause++)
+        if (cv_alters_matrix(cause->call.stage))
+            return true;
+    return false;
+}
+
+/* As a share of an array's largest magnitude, or of 1 if that is more; docs/results.md has the
+ * table. `stage` is NULL for values that no stage of this chain made. */
+static double relative_tolerance(const cv_chain *chain, const cv_stage_record *stage) {
+    if (!stage)
+        return least_tolerance;
+    if (stage->call.stage->has_portable_bits && !has_new_matrix(chain, stage))
+        return 0;
+    double share = least_tolerance;
+    for (const cv_stage_record *cause = first_cause(chain, stage); cause <= stage; cause++)
+        share = fmax(fmax(share, cause->step.tolerance),
+                     cause->call.stage->needs ? CV_FLOAT64_TOLERANCE : 0);
+    return share;
+}
 
 /* The stage whose work a dataset holds; NULL for names and for the results of earlier commands.
  * A sparse matrix or array is a group of datasets. */
@@ -55,7 +86,7 @@ static bool has_equivalent(recomputation *again, const cv_stage_record *maker, c
     const cv_array *array = cv_find_array(fresh, call->group, cv_leaf_name(path));
     return array && stored && stored->features.count &&
            call->stage->is_equivalent(&(cv_rerun){&stored->results, fresh, call->group, share,
-                                                  cv_has_new_matrix(&again->chain, maker),
+                                                  has_new_matrix(&again->chain, maker),
                                                   &again->check->arena},
                                       array);
 }
@@ -64,7 +95,7 @@ static verdict judge_dataset(recomputation *again, const cv_stage_record *maker,
                              const cv_comparison *found, json_t *list) {
     if (found->fits && found->different == 0)
         return IDENTICAL;
-    const double share = cv_relative_tolerance(&again->chain, maker);
+    const double share = relative_tolerance(&again->chain, maker);
     const double tolerance = found->is_real ? share * fmax(1, found->largest_value) : 0;
     verdict result = AGREES;
     json_t *remark = NULL;
@@ -138,7 +169,7 @@ static bool has_parameters(const cv_chain *chain, const cv_stage_record *stage,
         fits = fits && (json_equal(value, then) ||
                         (is_measured && json_is_number(then) &&
                          fabs(json_number_value(then) - number) <=
-                             cv_relative_tolerance(chain, stage) * fmax(1, fabs(number))));
+                             relative_tolerance(chain, stage) * fmax(1, fabs(number))));
         option++;
     }
     json_decref(parameters);

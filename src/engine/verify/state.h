@@ -21,3 +21,9 @@ static inline void cv_add_problem(cv_verification *check, const char *clause) {
 static inline bool cv_is_intact(const cv_verification *check) {
     return json_is_true(json_object_get(check->report, "intact"));
 }
+
+/* find_inputs.c: points the request at the files as they lie now. False unless all are the same. */
+bool cv_find_inputs(cv_verification *check, cv_error *error);
+
+/* recompute.c: runs the request, and adds a verdict on each stage to the report. */
+cv_status cv_recompute(cv_verification *check, cv_error *error);

@@ -2,8 +2,7 @@
 
 #include <stdlib.h>
 
-#include "engine/verify/find_inputs.h"
-#include "engine/verify/recompute.h"
+#include "engine/verify/state.h"
 
 enum {
     PROBLEMS_NAMED = 8 /* in the error line; the report has them all */

@@ -2,8 +2,8 @@
 #include "methods/diffmap/diffusion.h"
 #include "methods/shared/graph/embedding.h"
 #include "methods/shared/graph/neighbour_graph.h"
-#include "methods/shared/matrix/memory_need.h"
 #include "methods/shared/spectrum/spectrum.h"
+#include "methods/stage/step.h"
 #include "methods/stage/uns.h"
 
 enum {

@@ -1,14 +1,14 @@
 #include "methods/stage/history.h"
 
-/* The provenance of the result that a run read as its input number `position`, or NULL. */
-static const json_t *run_behind(const json_t *run, size_t position) {
+const json_t *cv_run_behind(const json_t *run, size_t position) {
     const json_t *input = json_array_get(json_object_get(run, "inputs"), position);
-    return json_object_get(input, "provenance");
+    const json_t *earlier = json_object_get(input, "provenance");
+    return json_is_object(earlier) ? earlier : NULL;
 }
 
 static void add_calls(cv_history *history, const json_t *run) {
-    if (json_is_object(run_behind(run, 0)))
-        add_calls(history, run_behind(run, 0));
+    if (cv_run_behind(run, 0))
+        add_calls(history, cv_run_behind(run, 0));
     else
         history->first_input = json_array_get(json_object_get(run, "inputs"), 0);
     const json_t *entries = json_object_get(run, "stages");
@@ -37,7 +37,7 @@ cv_history cv_read_history(const char *provenance, cv_arena *arena) {
         return (cv_history){0};
     cv_history history = {.provenance = *owner = json_loads(provenance, 0, NULL)};
     int64_t count = 0;
-    for (const json_t *run = history.provenance; run; run = run_behind(run, 0))
+    for (const json_t *run = history.provenance; run; run = cv_run_behind(run, 0))
         count += (int64_t)json_array_size(json_object_get(run, "stages"));
     history.calls = cv_arena_alloc(arena, count, sizeof *history.calls);
     if (history.calls)
@@ -61,7 +61,7 @@ static const cv_stage *find_in_models(const json_t *run, const char *group, bool
     const cv_stage *stage = NULL;
     for (size_t i = 0;
          !(stage && stage->replay) && i < json_array_size(json_object_get(run, "inputs")); i++)
-        stage = find_in_models(run_behind(run, i), group, is_model || i > 0);
+        stage = find_in_models(cv_run_behind(run, i), group, is_model || i > 0);
     return stage && stage->replay ? stage : NULL;
 }
 

@@ -26,6 +26,18 @@ static inline bool cv_only_alters_matrix(const cv_call *call) {
     return !call->group && (!call->stage || cv_alters_matrix(call->stage));
 }
 
+/* The provenance of the result that a run read as its input number `position`, or NULL. */
+const json_t *cv_run_behind(const json_t *run, size_t position);
+
+/* A field of a provenance, to be shown: as text ("?" if it is none), or as an amount of memory. */
+static inline const char *cv_recorded_text(const json_t *record, const char *key) {
+    return json_is_string(json_object_get(record, key)) ? cv_text_at(record, key) : "?";
+}
+
+static inline cv_amount_text cv_recorded_size(const json_t *record, const char *key) {
+    return cv_binary_amount(json_integer_value(json_object_get(record, key)));
+}
+
 /* The latest call that wrote this group, or NULL. */
 const cv_past_call *cv_find_writer(const cv_history *history, const char *group);
 

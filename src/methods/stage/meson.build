@@ -1,2 +1,2 @@
-sources += files('history.c', 'model.c', 'neighbour_cache.c', 'options.c', 'rerun.c', 'stage.c',
+sources += files('history.c', 'model.c', 'options.c', 'stage.c',
   'step.c')

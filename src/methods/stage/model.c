@@ -74,12 +74,9 @@ static void add_selection(cv_model *model, const cv_call *call, const char *grou
 }
 
 void cv_replay_selection(cv_model *model, const cv_call *call) {
+    const cv_output *kept = cv_output_of_kind(call->stage, CV_KEPT_COLUMNS);
     char number[16];
-    if (!call->stage->outputs) {
+    if (!kept)
         snprintf(number, sizeof number, "%d", ++model->ungrouped_selections);
-        add_selection(model, call, CV_FEATURE_SELECTIONS, number);
-    }
-    for (const cv_output *output = call->stage->outputs; output && output->name; output++)
-        if (output->kind == CV_KEPT_COLUMNS)
-            add_selection(model, call, call->group, output->name);
+    add_selection(model, call, kept ? call->group : CV_FEATURE_SELECTIONS, kept ? kept->name : number);
 }

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "device/backend.h"
+#include "base/matrix.h"
 
 /* Each row's k nearest other rows, nearest first and counted from 0. Absent when k is 0. */
 typedef struct {
@@ -23,6 +23,3 @@ enum {
     CV_CACHED_NEIGHBOURS = 1,
     CV_CACHED_GRAPH = 2,
 };
-
-/* Releases all but the parts in `kept`, a sum of the flags above. */
-void cv_trim_cache(cv_backend *backend, cv_neighbour_cache *cache, unsigned kept);

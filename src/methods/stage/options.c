@@ -55,10 +55,6 @@ static int find_choice(const cv_option *option, const char *text) {
     return -1;
 }
 
-bool cv_is_choice(const cv_option *option, const cv_value *value, const char *choice) {
-    return value->choice == find_choice(option, choice);
-}
-
 cv_status cv_parse_value(const cv_option *option, const char *text, cv_value *value,
                          cv_error *error) {
     const char *name = option->name;
@@ -80,6 +76,7 @@ cv_status cv_parse_value(const cv_option *option, const char *text, cv_value *va
         return cv_fail(error, CV_USAGE, "%s is '%s'; use a finite number%s", name, text,
                        kind == CV_OPTION_NUMBER ? "" : " above 0");
     case CV_OPTION_CHOICE:
+        value->text = text;
         if ((value->choice = find_choice(option, text)) >= 0)
             return CV_OK;
         return cv_fail(error, CV_USAGE, "%s is '%s'; use one of %s", name, text, option->argument);

@@ -31,8 +31,8 @@ typedef struct {
     bool given; /* by the user; this is the value of a flag */
     int64_t count;
     double number;
-    int choice; /* position among the choices */
-    const char *text;
+    int choice;           /* position among the choices */
+    const char *text;     /* also the name of a choice that was parsed */
     const char *path;     /* NULL unless it names a file */
     const cv_input *file; /* on the host; NULL until the file is read */
 } cv_value;
@@ -56,9 +56,6 @@ cv_status cv_parse_whole(const char *name, const char *text, int64_t least, int6
 /* The length of the decimal number at the start of the text. strtod alone would also take blanks,
  * hexadecimal, "inf" and "nan". */
 size_t cv_decimal_length(const char *text);
-
-/* Whether a choice has this value. */
-bool cv_is_choice(const cv_option *option, const cv_value *value, const char *choice);
 
 /* The "parameters" of a stage in the provenance, and the way back. Values that are read point into
  * the JSON; a choice that the option lacks is -1. */

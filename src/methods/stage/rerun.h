@@ -25,10 +25,22 @@ typedef struct {
 } cv_array_pair;
 
 /* Both are NULL unless both exist, dense and with one type and shape. */
-cv_array_pair cv_find_pair(const cv_rerun *rerun, const char *name);
+static inline cv_array_pair cv_find_pair(const cv_rerun *rerun, const char *name) {
+    const cv_array *stored = cv_find_array(rerun->stored, rerun->group, name);
+    const cv_array *fresh = cv_find_array(rerun->fresh, rerun->group, name);
+    const bool fits = stored && fresh && stored->data && !stored->row_offsets &&
+                      stored->type == fresh->type && stored->rank == fresh->rank &&
+                      memcmp(stored->shape, fresh->shape, fresh->rank * sizeof(int64_t)) == 0;
+    return fits ? (cv_array_pair){stored, fresh} : (cv_array_pair){0};
+}
 
 /* Of a float64 array. */
-double cv_largest_of(const cv_array *array);
+static inline double cv_largest_of(const cv_array *array) {
+    double largest = 0;
+    for (int64_t i = 0; i < cv_array_length(array); i++)
+        largest = fmax(largest, fabs(((const double *)array->data)[i]));
+    return largest;
+}
 
 /* The tolerance for the values of that array. */
 static inline double cv_tolerance_for(const cv_rerun *rerun, const cv_array *array) {

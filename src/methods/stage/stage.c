@@ -54,13 +54,12 @@ const char *cv_stage_names(bool (*test)(const cv_stage *), const char *last_word
     return *list ? cv_arena_format(arena, "%s %s %s", list, last_word, last) : last;
 }
 
-bool cv_always(const cv_value *values) {
-    (void)values;
+bool cv_always(CV_UNUSED const cv_value *values) {
     return true;
 }
 
 bool cv_searches_by_cosine(const cv_call *call) {
     const int metric = cv_find_option(call->stage, "--metric");
-    return metric >= 0 &&
-           cv_is_choice(&call->stage->options[metric], &call->values[metric], "cosine");
+    return metric >= 0 && call->values[metric].text &&
+           strcmp(call->values[metric].text, "cosine") == 0;
 }

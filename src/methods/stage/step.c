@@ -73,6 +73,16 @@ void cv_step_free_outputs(cv_step *step) {
     cv_arrays_free(&step->outputs);
 }
 
+void cv_trim_cache(cv_backend *backend, cv_neighbour_cache *cache, unsigned kept) {
+    if (!(kept & CV_CACHED_GRAPH))
+        cv_matrix_release(backend, &cache->graph);
+    if (kept & CV_CACHED_NEIGHBOURS)
+        return;
+    cv_free(backend, cache->neighbours.index);
+    cv_free(backend, cache->neighbours.distance);
+    cache->neighbours = (cv_neighbours){0};
+}
+
 /* Takes over the memory that `array` points at. Returns the values, or NULL after a failure. */
 static void *add_output(cv_step *step, const char *name, cv_array array) {
     cv_error *error = &step->backend->error;

@@ -57,6 +57,9 @@ cv_status cv_step_fetch(cv_step *step, int index_base);
 /* Frees the outputs that remain. */
 void cv_step_free_outputs(cv_step *step);
 
+/* Releases all of the cache but the parts in `kept`, a sum of CV_CACHED_ flags. */
+void cv_trim_cache(cv_backend *backend, cv_neighbour_cache *cache, unsigned kept);
+
 /* The rest is for stages. Each of the next three returns memory for an output that the stage's
  * description lists, or NULL once the back end has failed. `layout` gives the type, rank, shape,
  * axes and is_index. */

@@ -11,7 +11,7 @@ static cv_backend *cuda;
 
 cv_backend *cpu_backend(void) {
     if (!cpu)
-        cpu = cv_cpu_open();
+        cpu = cv_cpu_open(&(cv_error){0});
     assert_non_null(cpu);
     return cpu;
 }

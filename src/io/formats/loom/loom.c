@@ -1,6 +1,5 @@
 /* Loom 2 and 3: dense matrices of genes by cells, with a group of attributes for each axis. */
 #include <fnmatch.h>
-#include <stdio.h>
 
 #include "io/formats/format.h"
 

@@ -1,7 +1,7 @@
 /* What stages do to a whole matrix, resident or lazy. */
 #pragma once
 
-#include "methods/shared/matrix/memory_need.h"
+#include "methods/stage/step.h"
 
 /* dense.c: making room for dense matrices, and making them from sparse or lazy ones. */
 
