@@ -78,5 +78,6 @@ void cv_replay_selection(cv_model *model, const cv_call *call) {
     char number[16];
     if (!kept)
         snprintf(number, sizeof number, "%d", ++model->ungrouped_selections);
-    add_selection(model, call, kept ? call->group : CV_FEATURE_SELECTIONS, kept ? kept->name : number);
+    add_selection(model, call, kept ? call->group : CV_FEATURE_SELECTIONS,
+                  kept ? kept->name : number);
 }
