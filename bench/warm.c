@@ -78,7 +78,8 @@ static void time_resident(const cv_request *request, cv_backend *backend, const 
     for (int i = 0; i < request->call_count; i++) {
         cv_step step = {.stage = request->calls[i].stage,
                         .backend = backend,
-                        .values = request->calls[i].values};
+                        .values = request->calls[i].values,
+                        .matrix = &resident};
         cv_step_prepare(&step);
         operands[i] = step.operand;
     }
@@ -120,7 +121,7 @@ static void time_with_transfers(const cv_request *request, cv_backend *backend,
 static void repeat_chain(const cv_request *request, const cv_matrix *input, cv_error *error) {
     cv_startup startup;
     cv_begin_startup(request, &startup, error);
-    cv_allow_failing_event(&startup);
+    sem_post(&startup.may_report);
     cv_backend *backend = cv_finish_startup(&startup, error);
     if (!backend)
         return;
