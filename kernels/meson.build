@@ -49,7 +49,8 @@ endif
 foreach source : kernel_sources
   name = source.underscorify()
   sources += custom_target(name, input: source, output: name + '.o', depfile: name + '.d',
-    command: [nvcc, nvcc_args, '-MMD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'])
+    command: [nvcc, nvcc_args, '-DCV_FOLDER="@0@"'.format(fs.parent(source)), '-MMD', '-MF',
+      '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'])
 endforeach
 
 libraries += [cc.find_library('stdc++'), cc.find_library('rt'),

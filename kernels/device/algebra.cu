@@ -64,8 +64,8 @@ static void gram(cv_backend *backend, const cv_matrix *block, bool of_rows, doub
         return;
     }
     int64_t side = of_rows ? block->rows : block->columns;
-    scratch_span scratch(backend);
-    auto *narrow = scratch.take<float>(side * side);
+    CV_SCRATCH_SCOPE(backend);
+    auto *narrow = take_scratch<float>(backend, side * side);
     if (narrow)
         call_gram(backend, with->blas, with->cublasSgemm_v2, with->cublasSsyrk_v2, block, of_rows,
                   narrow);
@@ -93,17 +93,17 @@ static void eigen(cv_backend *backend, double *matrix, int64_t size, int64_t wan
     int order = static_cast<int>(size);
     int room = 0;
     int failure = 0;
-    scratch_span scratch(backend);
-    auto *values = scratch.take<double>(size);
-    auto *largest = scratch.take<double>(wanted);
-    auto *info = scratch.take<int>(1);
+    CV_SCRATCH_SCOPE(backend);
+    auto *values = take_scratch<double>(backend, size);
+    auto *largest = take_scratch<double>(backend, wanted);
+    auto *info = take_scratch<int>(backend, 1);
     vendor_libraries *with = use_library(backend, CUSOLVER);
     if (!with ||
         !library_ok(backend, with->cusolverDnDsyevd_bufferSize(
                                  with->solver, CUSOLVER_EIG_MODE_VECTOR, CUBLAS_FILL_MODE_UPPER,
                                  order, matrix, order, values, &room)))
         return;
-    if (auto *workspace = scratch.take<double>(room))
+    if (auto *workspace = take_scratch<double>(backend, room))
         library_ok(backend, with->cusolverDnDsyevd(with->solver, CUSOLVER_EIG_MODE_VECTOR,
                                                    CUBLAS_FILL_MODE_UPPER, order, matrix, order,
                                                    values, workspace, room, info));
@@ -121,9 +121,10 @@ static void orthonormalize(cv_backend *backend, double *vectors, int64_t count, 
     int columns = static_cast<int>(count);
     int factor_room = 0;
     int expand_room = 0;
-    scratch_span scratch(backend);
-    auto *reflectors = scratch.take<double>(count);
-    auto *info = scratch.take<int>(1); // only reports bad arguments, which the status does too
+    CV_SCRATCH_SCOPE(backend);
+    auto *reflectors = take_scratch<double>(backend, count);
+    auto *info =
+        take_scratch<int>(backend, 1); // only reports bad arguments, which the status does too
     vendor_libraries *with = use_library(backend, CUSOLVER);
     if (!with)
         return;
@@ -131,7 +132,7 @@ static void orthonormalize(cv_backend *backend, double *vectors, int64_t count, 
                                                           rows, &factor_room));
     library_ok(backend, with->cusolverDnDorgqr_bufferSize(with->solver, rows, columns, columns,
                                                           vectors, rows, reflectors, &expand_room));
-    auto *workspace = scratch.take<double>(cv_max(factor_room, expand_room));
+    auto *workspace = take_scratch<double>(backend, cv_max(factor_room, expand_room));
     if (workspace &&
         library_ok(backend, with->cusolverDnDgeqrf(with->solver, rows, columns, vectors, rows,
                                                    reflectors, workspace, factor_room, info)))

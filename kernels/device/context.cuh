@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cuda_runtime.h>
+#include <utility>
 
 extern "C" {
 #include "device/cuda.h"
@@ -48,32 +49,30 @@ void sorting_operations(cv_operations *operations);
 
 bool open_staging(gpu_backend *gpu);
 
-// Scratch taken while this lives is freed with it.
-class scratch_span {
-  public:
-    explicit scratch_span(cv_backend *backend) : backend(backend), span(cv_span_begin(backend)) {
-    }
-    ~scratch_span() {
-        cv_span_end(backend, span);
-    }
-    template <typename T>
-    T *take(int64_t count) {
-        return static_cast<T *>(cv_scratch(backend, count, sizeof(T)));
-    }
+// Every file lists one empty kernel under its folder's name, by which cv_cuda_preload loads it.
+inline const struct kernel_file {
+    const char *folder;
+    void (*probe)();
+    const kernel_file *next;
+} * kernel_files;
+static __global__ void probe() {
+}
+static const kernel_file this_file{CV_FOLDER, probe, std::exchange(kernel_files, &this_file)};
 
-  private:
-    cv_backend *backend;
-    cv_span span;
-};
+// Lasts until the end of the innermost CV_SCRATCH_SCOPE.
+template <typename T>
+T *take_scratch(cv_backend *backend, int64_t count) {
+    return static_cast<T *>(cv_scratch(backend, count, sizeof(T)));
+}
 
 // CUB's algorithms are called twice: without a workspace, they only say how large it must be.
 template <typename Algorithm>
 void with_workspace(cv_backend *backend, Algorithm algorithm) {
-    scratch_span scratch(backend);
+    CV_SCRATCH_SCOPE(backend);
     size_t bytes = 0;
     if (!cv_ok(backend) || !cuda_ok(backend, algorithm(nullptr, bytes)))
         return;
-    if (char *workspace = scratch.take<char>(static_cast<int64_t>(bytes)))
+    if (char *workspace = take_scratch<char>(backend, static_cast<int64_t>(bytes)))
         cuda_ok(backend, algorithm(workspace, bytes));
 }
 

@@ -112,9 +112,9 @@ void sparse_moments(cv_backend *backend, const cv_matrix *matrix, cv_measure mea
     count = in_shared ? count : 1;
     column_windows windows = {static_cast<int>(count), cv_divide_up(matrix->columns, count),
                               in_shared, nullptr};
-    scratch_span scratch(backend);
+    CV_SCRATCH_SCOPE(backend);
     if (count > 1) {
-        windows.skips = scratch.take<int32_t>(matrix->rows * (count + 1));
+        windows.skips = take_scratch<int32_t>(backend, matrix->rows * (count + 1));
         launch(backend, window_skips_kernel, thread_each(matrix->rows * (count + 1)), *matrix,
                windows);
     }
@@ -150,8 +150,8 @@ void column_moments(cv_backend *backend, const cv_matrix *matrix, cv_measure mea
     int64_t most = cv_max(matrix->rows / 256, (1 << 19) / columns + 1);
     int64_t parts = cv_min(cv_min(cv_max(cv_min(entries / columns, 2048), fewest), most),
                            cv_divide_up(matrix->rows, 4 * MOMENT_ROWS));
-    scratch_span scratch(backend);
-    auto *partial = scratch.take<cv_moments>(parts * columns);
+    CV_SCRATCH_SCOPE(backend);
+    auto *partial = take_scratch<cv_moments>(backend, parts * columns);
     if (matrix->row_offsets)
         sparse_moments(backend, matrix, measure, parts, partial);
     else

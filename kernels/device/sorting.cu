@@ -6,9 +6,9 @@
 
 static void sort_pairs(cv_backend *backend, uint64_t *keys, uint64_t *values, int64_t count,
                        int bits) {
-    scratch_span scratch(backend);
-    cub::DoubleBuffer<uint64_t> both_keys(keys, scratch.take<uint64_t>(count));
-    cub::DoubleBuffer<uint64_t> both_values(values, scratch.take<uint64_t>(count));
+    CV_SCRATCH_SCOPE(backend);
+    cub::DoubleBuffer<uint64_t> both_keys(keys, take_scratch<uint64_t>(backend, count));
+    cub::DoubleBuffer<uint64_t> both_values(values, take_scratch<uint64_t>(backend, count));
     with_workspace(backend, [&](void *workspace, size_t &bytes) {
         return cub::DeviceRadixSort::SortPairs(workspace, bytes, both_keys, both_values, count, 0,
                                                bits, gpu_of(backend)->stream);

@@ -13,9 +13,6 @@ struct owned_backend {
     int library_count; // how many libraries this run loads at the start
 };
 
-__global__ void probe() {
-}
-
 void close_backend(cv_backend *backend) {
     gpu_backend *gpu = gpu_of(backend);
     if (gpu->stream) {
@@ -153,6 +150,13 @@ bool cuda_ok(cv_backend *backend, cudaError_t status) {
                 "CUDA failed (%s); run `cudaverse diagnostics`, or use --device cpu",
                 cudaGetErrorString(status));
     return cv_ok(backend);
+}
+
+void cv_cuda_preload(const char *folder) {
+    cudaFuncAttributes attributes;
+    for (const kernel_file *file = kernel_files; file; file = file->next)
+        if (strcmp(file->folder, folder) == 0)
+            cudaFuncGetAttributes(&attributes, file->probe);
 }
 
 int cv_cuda_count(void) {

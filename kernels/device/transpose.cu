@@ -30,9 +30,9 @@ static void transpose_sparse(cv_backend *backend, const cv_matrix *matrix, int64
     int rows = static_cast<int>(matrix->rows);
     int columns = static_cast<int>(matrix->columns);
     int stored = static_cast<int>(transposed->stored);
-    scratch_span scratch(backend);
-    auto *row_offsets = scratch.take<int>(rows + 1);
-    auto *column_offsets = scratch.take<int>(columns + 1);
+    CV_SCRATCH_SCOPE(backend);
+    auto *row_offsets = take_scratch<int>(backend, rows + 1);
+    auto *column_offsets = take_scratch<int>(backend, columns + 1);
     launch(backend, rebase_offsets_kernel<int64_t, int>, thread_each(rows + 1), matrix->row_offsets,
            rows + 1, row_offsets);
     CV_RUN(backend, fill, column_offsets, 0, (columns + 1) * sizeof(int));
@@ -49,7 +49,7 @@ static void transpose_sparse(cv_backend *backend, const cv_matrix *matrix, int64
     };
     size_t bytes = 0;
     if (with && stored > 0 && call(with->cusparseCsr2cscEx2_bufferSize, &bytes))
-        if (char *workspace = scratch.take<char>(static_cast<int64_t>(bytes)))
+        if (char *workspace = take_scratch<char>(backend, static_cast<int64_t>(bytes)))
             call(with->cusparseCsr2cscEx2, workspace);
     launch(backend, rebase_offsets_kernel<int, int64_t>, thread_each(columns + 1), column_offsets,
            columns + 1, transposed->row_offsets);

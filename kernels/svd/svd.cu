@@ -20,10 +20,10 @@ struct svd_job {
         size_t bytes = 0;
         size_t host_bytes = 0;
         int failure = 0;
-        scratch_span scratch(backend);
+        CV_SCRATCH_SCOPE(backend);
         if (!cv_ok(backend) || !library_ok(backend, measure(&bytes, &host_bytes)))
             return 0;
-        char *workspace = scratch.take<char>(static_cast<int64_t>(bytes));
+        char *workspace = take_scratch<char>(backend, static_cast<int64_t>(bytes));
         if (void *host = cv_host_scratch(backend, static_cast<int64_t>(host_bytes), 1))
             library_ok(backend, solve(workspace, bytes, host, host_bytes));
         CV_RUN(backend, download, &failure, info, sizeof failure);
@@ -36,11 +36,12 @@ struct svd_job {
 bool polar_svd(const svd_job &job, const double *matrix) {
     cv_backend *backend = job.backend;
     int64_t entries = job.count * job.length;
-    scratch_span scratch(backend);
-    auto *copy = scratch.take<double>(entries);
-    auto *long_vectors = job.long_vectors ? job.long_vectors : scratch.take<double>(entries);
-    auto *short_vectors =
-        job.short_vectors ? job.short_vectors : scratch.take<double>(job.count * job.count);
+    CV_SCRATCH_SCOPE(backend);
+    auto *copy = take_scratch<double>(backend, entries);
+    auto *long_vectors =
+        job.long_vectors ? job.long_vectors : take_scratch<double>(backend, entries);
+    auto *short_vectors = job.short_vectors ? job.short_vectors
+                                            : take_scratch<double>(backend, job.count * job.count);
     CV_RUN(backend, copy, copy, matrix, entries * sizeof *copy);
     auto call = [&](auto routine, auto... rest) {
         return routine(job.with->solver, nullptr,
@@ -85,15 +86,15 @@ void iterated_svd(const svd_job &job, double *matrix) {
 
 void decompose(cv_backend *backend, const cv_matrix *wide, double *host_values,
                double *short_vectors, double *long_vectors) {
-    scratch_span scratch(backend);
+    CV_SCRATCH_SCOPE(backend);
     svd_job job = {backend,
                    use_library(backend, CUSOLVER),
                    wide->rows,
                    wide->columns,
-                   scratch.take<double>(wide->rows),
+                   take_scratch<double>(backend, wide->rows),
                    short_vectors,
                    long_vectors,
-                   scratch.take<int>(1)};
+                   take_scratch<int>(backend, 1)};
     auto *matrix = static_cast<double *>(wide->values);
     if (cv_ok(backend) && !polar_svd(job, matrix))
         iterated_svd(job, matrix);

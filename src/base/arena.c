@@ -34,15 +34,16 @@ void *cv_arena_object(cv_arena *arena, size_t size, void (*release)(void *object
 const char *cv_arena_format(cv_arena *arena, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    const int size = vsnprintf(NULL, 0, format, arguments) + 1;
+    char *made = NULL;
+    const int size = vasprintf(&made, format, arguments) + 1;
     va_end(arguments);
+    if (size == 0)
+        cv_fail_allocating(arena->error);
     char *text = cv_arena_alloc(arena, size, 1);
-    if (!text)
-        return "";
-    va_start(arguments, format);
-    vsnprintf(text, size, format, arguments);
-    va_end(arguments);
-    return text;
+    if (text)
+        memcpy(text, made, size);
+    free(size ? made : NULL);
+    return text ? text : "";
 }
 
 void cv_arena_free(cv_arena *arena) {

@@ -39,6 +39,9 @@ typedef struct {
 /* The number of visible GPUs, without starting one; 0 if there is no driver. */
 int cv_cuda_count(void);
 
+/* Loads the kernels in kernels/FOLDER now. Otherwise each file adds 0.2 ms to its first use. */
+void cv_cuda_preload(const char *folder);
+
 /* Starts GPU `ordinal` and loads the libraries that `needs` names. The report must start zeroed. */
 cv_backend *cv_cuda_start(int ordinal, unsigned needs, cv_cuda_report *report);
 

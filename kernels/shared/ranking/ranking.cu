@@ -109,9 +109,9 @@ void search_directly(cv_backend *backend, const cv_search *search, const int32_t
         static_cast<int64_t>(rows * sizeof(double) + batch.capacity * sizeof(cv_neighbour));
     int64_t size = cv_min(count, cv_max(cv_tile_budget(backend, int64_t{2} << 30) / each, 1));
     size = size < count && size > ORDERED_TILE ? size / ORDERED_TILE * ORDERED_TILE : size;
-    scratch_span scratch(backend);
-    batch.sums = scratch.take<double>(size * rows);
-    batch.buffers = scratch.take<cv_neighbour>(size * batch.capacity);
+    CV_SCRATCH_SCOPE(backend);
+    batch.sums = take_scratch<double>(backend, size * rows);
+    batch.buffers = take_scratch<cv_neighbour>(backend, size * batch.capacity);
     for (; batch.first < count; batch.first += size) {
         batch.count = cv_min(size, count - batch.first);
         launch(backend, direct_sums_kernel, ordered_tiles(batch.count, rows), batch);

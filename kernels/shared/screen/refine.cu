@@ -93,11 +93,11 @@ void refine(cv_backend *backend, const cv_search *search, cv_scaling scaling,
     int warps = search->k <= 48 ? 1 : search->k <= 160 ? 2 : 4;
     job.shared_pairs = warps == 1 ? 64 : 192 * warps;
     int64_t blocks = cv_min(queries->rows, 48 / warps * gpu_of(backend)->multiprocessors);
-    scratch_span scratch(backend);
+    CV_SCRATCH_SCOPE(backend);
     if (lists.capacity > job.shared_pairs) {
         int64_t each = lists.capacity * static_cast<int64_t>(sizeof *job.spill);
         blocks = cv_max(cv_tile_budget(backend, blocks * each) / each, 1);
-        job.spill = scratch.take<cv_neighbour>(blocks * lists.capacity);
+        job.spill = take_scratch<cv_neighbour>(backend, blocks * lists.capacity);
     }
     size_t bytes = warps * sizeof(pair_tile) + job.shared_pairs * sizeof(cv_neighbour);
     launch(backend, refine_kernel, {blocks, warps * WARP, bytes}, job);

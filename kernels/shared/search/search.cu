@@ -18,14 +18,13 @@ struct keyed_rows {
     }
 };
 
-keyed_rows take_keyed_rows(scratch_span &scratch, int64_t count) {
-    return {count, scratch.take<uint32_t>(count), scratch.take<int32_t>(count)};
+keyed_rows take_keyed_rows(cv_backend *backend, int64_t count) {
+    return {count, take_scratch<uint32_t>(backend, count), take_scratch<int32_t>(backend, count)};
 }
 
 // Returns the sorted keys.
-int32_t *sort_rows(cv_backend *backend, scratch_span &scratch, keyed_rows input, int bits,
-                   int32_t *order) {
-    auto *sorted = scratch.take<uint32_t>(input.count);
+int32_t *sort_rows(cv_backend *backend, keyed_rows input, int bits, int32_t *order) {
+    auto *sorted = take_scratch<uint32_t>(backend, input.count);
     with_workspace(backend, [&](void *workspace, size_t &bytes) {
         return cub::DeviceRadixSort::SortPairs(workspace, bytes, input.keys, sorted, input.rows,
                                                order, static_cast<int>(input.count), 0, bits,
@@ -54,11 +53,11 @@ __global__ void duplicates_kernel(cv_matrix matrix, const int32_t *hashes, const
 
 void mark_duplicates(cv_backend *backend, const cv_matrix *matrix, int64_t keep,
                      uint8_t *duplicates) {
-    scratch_span scratch(backend);
-    keyed_rows input = take_keyed_rows(scratch, matrix->rows);
-    auto *order = scratch.take<int32_t>(matrix->rows);
+    CV_SCRATCH_SCOPE(backend);
+    keyed_rows input = take_keyed_rows(backend, matrix->rows);
+    auto *order = take_scratch<int32_t>(backend, matrix->rows);
     launch(backend, hash_kernel, warp_each(matrix->rows), *matrix, input);
-    int32_t *hashes = sort_rows(backend, scratch, input, 32, order);
+    int32_t *hashes = sort_rows(backend, input, 32, order);
     launch(backend, duplicates_kernel, thread_each(matrix->rows), *matrix, hashes, order, keep,
            duplicates);
 }
@@ -78,10 +77,10 @@ __global__ void group_starts_kernel(const int32_t *keys, int64_t rows, int group
 void group_rows(cv_backend *backend, int64_t rows, const int32_t *labels, const uint8_t *duplicates,
                 int levels, int cells, int32_t *order, int32_t *starts) {
     int groups = levels * cells;
-    scratch_span scratch(backend);
-    keyed_rows input = take_keyed_rows(scratch, rows);
+    CV_SCRATCH_SCOPE(backend);
+    keyed_rows input = take_keyed_rows(backend, rows);
     launch(backend, group_keys_kernel, thread_each(rows), labels, duplicates, levels, cells, input);
-    int32_t *keys = sort_rows(backend, scratch, input, 32 - __builtin_clz(groups), order);
+    int32_t *keys = sort_rows(backend, input, 32 - __builtin_clz(groups), order);
     launch(backend, group_starts_kernel, thread_each(groups + 1), keys, rows, groups, starts);
 }
 

@@ -72,7 +72,7 @@ static void run_stages(cv_chain *chain, cv_error *error) {
 }
 
 cv_status cv_compute_chain(cv_chain *chain, cv_error *error) {
-    cv_allow_failing_event(&chain->startup);
+    sem_post(&chain->startup.may_report);
     if (!error->status)
         prepare(chain, error);
     chain->backend = cv_finish_startup(&chain->startup, error);

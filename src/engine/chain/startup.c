@@ -28,6 +28,8 @@ static void *open_cuda(void *argument) {
     const double start = cv_seconds();
     startup->ordinal = choose_gpu(request);
     startup->backend = cv_cuda_open(startup->ordinal, needs, &startup->report);
+    for (int i = 0; startup->backend && i < request->call_count; i++)
+        cv_cuda_preload(request->calls[i].stage->name);
     startup->seconds = cv_seconds() - start;
     if (!startup->backend && request->device.kind == CV_DEVICE_CUDA) {
         cv_error error = {0};
@@ -43,10 +45,6 @@ void cv_begin_startup(const cv_request *request, cv_startup *startup, cv_error *
     sem_init(&startup->may_report, 0, 0);
     startup->has_thread = request->device.kind != CV_DEVICE_CPU &&
                           !cv_start_thread(&startup->thread, open_cuda, startup, error);
-}
-
-void cv_allow_failing_event(cv_startup *startup) {
-    sem_post(&startup->may_report);
 }
 
 cv_backend *cv_finish_startup(cv_startup *startup, cv_error *error) {

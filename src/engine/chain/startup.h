@@ -10,6 +10,8 @@ typedef struct {
     int ordinal; /* of the GPU */
     pthread_t thread;
     bool has_thread;
+    /* Post this before cv_finish_startup, once every temporary file exists. It lets the thread send
+     * the `failing` event, on which the program may remove those files and end. */
     sem_t may_report;
     cv_backend *backend;
     cv_cuda_report report;
@@ -17,10 +19,6 @@ typedef struct {
 } cv_startup;
 
 void cv_begin_startup(const cv_request *request, cv_startup *startup, cv_error *error);
-
-/* Lets the thread send the `failing` event. The program may end on that, so call this once every
- * temporary file exists and can be removed. It must come before cv_finish_startup. */
-void cv_allow_failing_event(cv_startup *startup);
 
 /* Waits for CUDA, and opens the CPU if that may serve. The caller closes what it returns. */
 cv_backend *cv_finish_startup(cv_startup *startup, cv_error *error);

@@ -44,7 +44,7 @@ static cv_status write_output(const cv_outputs *outputs, const cv_staged_output 
 }
 
 static bool only_prints(const cv_outputs *outputs) {
-    return outputs->staged.count == 1 && cv_prints_table(outputs->chain->request);
+    return outputs->staged.count == 1 && outputs->chain->request->prints_table;
 }
 
 /* Does nothing for a whole dataset, nor for standard output beside files: those come later. */

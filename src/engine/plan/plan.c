@@ -59,7 +59,7 @@ static cv_status plan_outputs(cv_request *request, cv_error *error) {
     if (request->output_count == 0 && !request->returns_dataset)
         return cv_fail(error, CV_USAGE, "the results have nowhere to go; add -o NAME.h5");
     /* Open MPI 5's mpirun can move the start of a line from standard output to standard error. */
-    if (request->wants_ranks && cv_prints_table(request))
+    if (request->wants_ranks && request->prints_table)
         return cv_fail(error, CV_USAGE,
                        "with --mpi the launcher relays standard output and can damage a table; "
                        "replace -o - with -o NAME.tsv");

@@ -118,19 +118,13 @@ cv_status cv_add_output(cv_request *request, const char *path, cv_error *error) 
         !cv_grow(&request->outputs, &request->output_room, request->output_count + 1, sizeof output,
                  error))
         request->outputs[request->output_count++] = output;
+    request->prints_table |= strcmp(path, "-") == 0;
     return error->status;
 }
 
 bool cv_has_output(const cv_request *request, cv_output_content holds) {
     for (int i = 0; i < request->output_count; i++)
         if (request->outputs[i].holds == holds)
-            return true;
-    return false;
-}
-
-bool cv_prints_table(const cv_request *request) {
-    for (int i = 0; i < request->output_count; i++)
-        if (request->outputs[i].is_stdout)
             return true;
     return false;
 }

@@ -57,9 +57,10 @@ typedef struct {
     int file_count;
     cv_named_output *outputs;
     int output_count;
-    cv_team *team;  /* NULL unless this process is a rank of a job */
-    int local_rank; /* among the ranks on this node */
-    int node_ranks; /* their number; 0 without a team */
+    bool prints_table; /* one of them is "-" */
+    cv_team *team;     /* NULL unless this process is a rank of a job */
+    int local_rank;    /* among the ranks on this node */
+    int node_ranks;    /* their number; 0 without a team */
     bool is_planned;
     int64_t call_room, file_room, output_room;
     cv_arena arena;
@@ -84,7 +85,6 @@ cv_read_options *cv_reading_options(const cv_request *request, int option);
 cv_status cv_add_output(cv_request *request, const char *path, cv_error *error);
 
 bool cv_has_output(const cv_request *request, cv_output_content holds);
-bool cv_prints_table(const cv_request *request);
 
 /* In a job, rank 0 alone does. */
 static inline bool cv_writes_outputs(const cv_request *request) {

@@ -33,7 +33,7 @@ static bool has_same_products(cv_array_pair table, int64_t first, int64_t end, i
 bool cv_diffmap_is_equivalent(const cv_rerun *rerun, const cv_array *fresh) {
     const cv_array_pair eigenvalues = cv_find_pair(rerun, "eigenvalues");
     const cv_array_pair coordinates = cv_find_pair(rerun, "coordinates");
-    if (!eigenvalues.fresh || fresh != coordinates.fresh)
+    if (!eigenvalues.fresh || !coordinates.fresh || fresh != coordinates.fresh)
         return false;
     const double tie_width = 1e-4;
     const double tolerance =

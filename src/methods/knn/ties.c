@@ -13,7 +13,7 @@ bool cv_knn_is_equivalent(const cv_rerun *rerun, const cv_array *array) {
     const cv_array_pair index = cv_find_pair(rerun, "index");
     const cv_array_pair distance = cv_find_pair(rerun, "distance");
     /* The search is exact, so only scores with other bits can break a tie another way. */
-    if (array != index.fresh || !rerun->has_new_matrix || !distance.fresh ||
+    if (!index.fresh || !distance.fresh || array != index.fresh || !rerun->has_new_matrix ||
         memcmp(distance.stored->data, distance.fresh->data,
                cv_array_length(distance.fresh) * sizeof(double)) == 0)
         return false;
