@@ -35,9 +35,8 @@ static void hear_progress(void *context, const char *work, double share) {
     ((listener *)context)->progress_reports++;
 }
 
-static void begin_request(void **state, const cv_input *input, listener *heard, cv_request *request,
+static void begin_request(bool on_gpu, const cv_input *input, listener *heard, cv_request *request,
                           cv_error *error) {
-    const bool on_gpu = backend_for(state)->is_cuda;
     cv_request_init(request, error);
     request->input_in_memory = input;
     request->returns_dataset = true;
@@ -122,6 +121,7 @@ static void check_neighbours(const cv_arrays *results) {
 }
 
 static void normalize_pca_and_knn_run_in_memory(void **state) {
+    const bool on_gpu = backend_for(state)->is_cuda;
     cv_matrix counts = positive_counts();
     cv_matrix z = centred_expression(&counts);
     for (int form = 0; form < FORMS; form++) {
@@ -130,7 +130,7 @@ static void normalize_pca_and_knn_run_in_memory(void **state) {
         cv_error error = {0};
         cv_request request;
         cv_run *run = NULL;
-        begin_request(state, &input, &heard, &request, &error);
+        begin_request(on_gpu, &input, &heard, &request, &error);
         cv_add_stage(&request, cv_find_stage("normalize"), &error);
         cv_set_option(&request, "--scale-factor", "100", &error);
         cv_set_option(&request, "--log1p", NULL, &error);
@@ -158,12 +158,13 @@ static void normalize_pca_and_knn_run_in_memory(void **state) {
 }
 
 static void warnings_and_failures_come_back_to_the_caller(void **state) {
+    const bool on_gpu = backend_for(state)->is_cuda;
     cv_input input = {.matrix = cv_dense((double[]){0.5, 1, 2, 1, 3, 4, 1, 1}, 4, 2)};
     listener heard = {0};
     cv_error error = {0};
     cv_request request;
     cv_run *run = NULL;
-    begin_request(state, &input, &heard, &request, &error);
+    begin_request(on_gpu, &input, &heard, &request, &error);
     cv_add_stage(&request, cv_find_stage("normalize"), &error);
     cv_add_stage(&request, cv_find_stage("pca"), &error);
     cv_add_stage(&request, cv_find_stage("knn"), &error);
@@ -195,12 +196,13 @@ static void warnings_and_failures_come_back_to_the_caller(void **state) {
 }
 
 static void a_long_stage_reports_its_progress(void **state) {
+    const bool on_gpu = backend_for(state)->is_cuda;
     cv_input input = {.matrix = gaussian_matrix(50, 3, 1)};
     listener heard = {0};
     cv_error error = {0};
     cv_request request;
     cv_run *run = NULL;
-    begin_request(state, &input, &heard, &request, &error);
+    begin_request(on_gpu, &input, &heard, &request, &error);
     cv_add_stage(&request, cv_find_stage("umap"), &error);
     assert_int_equal(cv_run_request(&request, &run, &error), CV_OK);
     assert_true(heard.progress_reports > 1);
@@ -210,12 +212,13 @@ static void a_long_stage_reports_its_progress(void **state) {
 }
 
 static void the_last_matrix_comes_back_with_its_names(void **state) {
+    const bool on_gpu = backend_for(state)->is_cuda;
     cv_input input = {.matrix = cv_dense((double[]){1, 2, 3, 4, 5, 6}, 2, 3),
                       .columns.names = names_from("a b c")};
     cv_error error = {0};
     cv_request request;
     cv_run *run = NULL;
-    begin_request(state, &input, &(listener){0}, &request, &error);
+    begin_request(on_gpu, &input, &(listener){0}, &request, &error);
     cv_add_stage(&request, cv_find_stage("subset"), &error);
     cv_set_option(&request, "--columns", "3,1", &error);
     assert_int_equal(cv_run_request(&request, &run, &error), CV_OK);
