@@ -14,7 +14,7 @@ cd "$build"
 # Tiny blocks put the seams between them within reach of small inputs.
 [ -f build.ninja ] || CC=clang meson setup . "$root" -Dcuda=disabled -Dbuildtype=plain \
     -Db_sanitize=address,undefined -Db_lundef=false \
-    -Dc_args='-O1 -g -fsanitize=fuzzer-no-link -fno-sanitize-recover=all -DCV_TEXT_BLOCK=64' \
+    -Dc_args='-O1 -g1 -fsanitize=fuzzer-no-link -fno-sanitize-recover=all -DCV_TEXT_BLOCK=64' \
     >setup.log
 ninja libcudaverse.a >build.log || { cat build.log; exit 1; }
 
@@ -22,7 +22,7 @@ ninja libcudaverse.a >build.log || { cat build.log; exit 1; }
 export ASAN_OPTIONS=allocator_may_return_null=1:max_allocation_size_mb=32:quarantine_size_mb=16
 for target; do
     # shellcheck disable=SC2046 # the libraries are separate words
-    clang -O1 -g -D_GNU_SOURCE -fopenmp -fsanitize=fuzzer,address,undefined -I"$root/include" \
+    clang -O1 -g1 -D_GNU_SOURCE -fopenmp -fsanitize=fuzzer,address,undefined -I"$root/include" \
         -I"$root/src" "$root/fuzz/$target.c" "$root/fuzz/harness.c" libcudaverse.a \
         $(pkg-config --libs jansson hdf5 libdeflate libisal liblzf libxxhash) -lm \
         -o "fuzz_$target"
