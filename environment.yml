@@ -23,6 +23,8 @@ dependencies:
   - libdeflate
   - isa-l
   - liblzf
+  - blosc
+  - zstd
   - libpng
   - zlib
   - openmpi>=5,<6

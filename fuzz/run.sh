@@ -24,7 +24,7 @@ for target; do
     # shellcheck disable=SC2046 # the libraries are separate words
     clang -O1 -g1 -D_GNU_SOURCE -fopenmp -fsanitize=fuzzer,address,undefined -I"$root/include" \
         -I"$root/src" "$root/fuzz/$target.c" "$root/fuzz/harness.c" libcudaverse.a \
-        $(pkg-config --libs jansson hdf5 libdeflate libisal liblzf libxxhash) -lm \
+        $(pkg-config --libs jansson hdf5 libdeflate libisal liblzf blosc libzstd libxxhash) -lm \
         -o "fuzz_$target"
     mkdir -p "corpus/$target"
     "./fuzz_$target" -max_total_time="$seconds" -max_len=2048 -timeout=20 \

@@ -6,7 +6,7 @@ cd "$(dirname "$0")/.."
 
 scripts/install-packages.sh meson ninja-build pkg-config gcc g++ libhdf5-dev hdf5-tools \
     libopenblas-dev liblapacke-dev libjansson-dev libxxhash-dev libdeflate-dev libisal-dev \
-    liblzf-dev libpng-dev libcmocka-dev zlib1g-dev
+    liblzf-dev libblosc-dev libzstd-dev libpng-dev libcmocka-dev zlib1g-dev
 
 build=${BUILD_DIR:-build}
 if [[ ! -f $build/build.ninja ]]; then

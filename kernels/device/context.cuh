@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cuda_runtime.h>
+#include <pthread.h>
 #include <utility>
 
 extern "C" {
@@ -13,6 +14,12 @@ constexpr int WARP = 32;
 constexpr unsigned ALL_LANES = 0xffffffffU;
 constexpr int BLOCK = 256;
 constexpr int STAGING_SLOTS = 3;
+constexpr int SHARED_SLOTS = 32; // the same memory, as concurrent uploads divide it
+
+struct shared_slot {
+    pthread_mutex_t lock; // zeros are its initial state
+    cudaEvent_t done;     // made on first use
+};
 
 struct gpu_backend {
     cv_backend backend;
@@ -28,6 +35,8 @@ struct gpu_backend {
     char *staging;              // pinned
     cudaEvent_t slot_done[STAGING_SLOTS];
     int next_slot;
+    shared_slot shared_slots[SHARED_SLOTS];
+    unsigned next_shared_slot;
     struct vendor_libraries *libraries;
 };
 
@@ -37,9 +46,13 @@ gpu_backend *gpu_of(cv_backend *backend);
 // Records a failure in the back end; true while there is none.
 bool cuda_ok(cv_backend *backend, cudaError_t status);
 
+// Any failure but a lack of memory.
+void fail_in_cuda(cv_error *error, cudaError_t status);
+
 // Each file of this folder fills its part of the table.
 void memory_operations(cv_operations *operations);
 void matrix_operations(cv_operations *operations);
+void compact_operations(cv_operations *operations);
 void projection_operations(cv_operations *operations);
 void transpose_operations(cv_operations *operations);
 void algebra_operations(cv_operations *operations);

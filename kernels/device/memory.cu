@@ -1,8 +1,11 @@
 // Device memory, and copies through a small ring of pinned buffers: pinning a whole input would
 // cost more than copying it.
+#include <algorithm>
+
 #include "kernels/device/context.cuh"
 
 constexpr size_t SLOT_BYTES = size_t{8} << 20;
+constexpr size_t SHARED_SLOT_BYTES = STAGING_SLOTS * SLOT_BYTES / SHARED_SLOTS;
 
 static void *allocate(cv_backend *backend, size_t bytes) {
     void *memory = nullptr;
@@ -55,6 +58,37 @@ static void upload(cv_backend *backend, void *to, const void *host, size_t bytes
 
 static void upload_overlapped(cv_backend *backend, void *to, const void *host, size_t bytes) {
     upload_on(backend, gpu_of(backend)->upload_stream, to, host, bytes);
+}
+
+static cudaError_t send_through(gpu_backend *gpu, unsigned slot, void *to, const void *host,
+                                size_t bytes) {
+    cudaEvent_t &done = gpu->shared_slots[slot].done;
+    char *pinned = gpu->staging + slot * SHARED_SLOT_BYTES;
+    cudaError_t status =
+        done ? cudaEventSynchronize(done) : cudaEventCreateWithFlags(&done, cudaEventDisableTiming);
+    if (status != cudaSuccess)
+        return status;
+    memcpy(pinned, host, bytes);
+    status = cudaMemcpyAsync(to, pinned, bytes, cudaMemcpyHostToDevice, gpu->stream);
+    return status == cudaSuccess ? cudaEventRecord(done, gpu->stream) : status;
+}
+
+// The threads take the slots in turn, so by the time that one comes round it has long been sent.
+static void upload_concurrently(cv_backend *backend, void *to, const void *host, size_t bytes,
+                                cv_error *error) {
+    gpu_backend *gpu = gpu_of(backend);
+    for (size_t offset = 0; offset < bytes && !error->status; offset += SHARED_SLOT_BYTES) {
+        unsigned slot =
+            __atomic_fetch_add(&gpu->next_shared_slot, 1, __ATOMIC_RELAXED) % SHARED_SLOTS;
+        pthread_mutex_lock(&gpu->shared_slots[slot].lock);
+        cudaError_t status = send_through(gpu, slot, static_cast<char *>(to) + offset,
+                                          static_cast<const char *>(host) + offset,
+                                          std::min(bytes - offset, SHARED_SLOT_BYTES));
+        pthread_mutex_unlock(&gpu->shared_slots[slot].lock);
+        if (status != cudaSuccess)
+            fail_in_cuda(error, status);
+    }
+    __atomic_fetch_add(&backend->bytes_to_device, static_cast<int64_t>(bytes), __ATOMIC_RELAXED);
 }
 
 // Each stream waits for what the other has been given so far.
@@ -119,6 +153,7 @@ void memory_operations(cv_operations *operations) {
     operations->upload = upload;
     operations->upload_overlapped = upload_overlapped;
     operations->join_uploads = join_uploads;
+    operations->upload_concurrently = upload_concurrently;
     operations->download = download;
     operations->copy = copy;
     operations->fill = fill;

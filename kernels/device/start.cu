@@ -1,5 +1,4 @@
 // Finding a GPU and starting it, or saying what is missing.
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -30,6 +29,9 @@ void close_backend(cv_backend *backend) {
     for (cudaEvent_t event : gpu->slot_done)
         if (event)
             cudaEventDestroy(event);
+    for (const shared_slot &slot : gpu->shared_slots)
+        if (slot.done)
+            cudaEventDestroy(slot.done);
     if (gpu->staging)
         cudaFreeHost(gpu->staging);
     free(gpu);
@@ -119,9 +121,9 @@ bool start_gpu(gpu_backend *gpu, cv_cuda_report *report) {
 
 void fill_table(gpu_backend *gpu) {
     gpu->operations.close = close_backend;
-    for (auto fill :
-         {memory_operations, matrix_operations, projection_operations, transpose_operations,
-          algebra_operations, moment_operations, selection_operations, sorting_operations})
+    for (auto fill : {memory_operations, matrix_operations, compact_operations,
+                      projection_operations, transpose_operations, algebra_operations,
+                      moment_operations, selection_operations, sorting_operations})
         fill(&gpu->operations);
     gpu->backend.operations = &gpu->operations;
     gpu->backend.is_cuda = true;
@@ -139,6 +141,11 @@ gpu_backend *gpu_of(cv_backend *backend) {
     return gpu;
 }
 
+void fail_in_cuda(cv_error *error, cudaError_t status) {
+    cv_fail(error, CV_NO_CUDA, "CUDA failed (%s); run `cudaverse diagnostics`, or use --device cpu",
+            cudaGetErrorString(status));
+}
+
 bool cuda_ok(cv_backend *backend, cudaError_t status) {
     if (status == cudaErrorMemoryAllocation)
         cv_fail(&backend->error, CV_NO_MEMORY,
@@ -146,9 +153,7 @@ bool cuda_ok(cv_backend *backend, cudaError_t status) {
                 "free memory, or --device cpu",
                 static_cast<double>(backend->allocated_bytes) / 1e9);
     else if (status != cudaSuccess)
-        cv_fail(&backend->error, CV_NO_CUDA,
-                "CUDA failed (%s); run `cudaverse diagnostics`, or use --device cpu",
-                cudaGetErrorString(status));
+        fail_in_cuda(&backend->error, status);
     return cv_ok(backend);
 }
 

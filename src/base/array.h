@@ -36,6 +36,8 @@ typedef struct {
      */
     const char *title;
     const char *axis_title; /* of the plot's axes, before their number */
+    /* These labels may be the codes of a category that the stage adds under their key. */
+    bool may_be_codes;
 } cv_output;
 
 /* Row-major, or CSR where `row_offsets` is set. */
@@ -53,6 +55,7 @@ typedef struct cv_array {
     int32_t *column_indices;
     const cv_output *output; /* what its stage says of it; NULL if that is not known */
     bool is_resident;        /* its values are in a back end's memory */
+    bool is_renumbered;      /* it was read from a result that has the other index base */
 } cv_array;
 
 /* In the order in which they were made. Start it zeroed. */

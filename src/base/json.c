@@ -18,6 +18,19 @@ static size_t character_length(const char *text) {
     return 0;
 }
 
+static void release(void *holder) {
+    json_decref(*(json_t **)holder);
+}
+
+json_t *cv_json_in(cv_arena *arena, json_t *value) {
+    json_t **holder = (json_t **)cv_arena_object(arena, sizeof(json_t *), release);
+    if (holder && value)
+        return *holder = value;
+    json_decref(value);
+    cv_fail_allocating(arena->error);
+    return NULL;
+}
+
 json_t *cv_json_text(const char *text) {
     json_t *value = text ? json_string(text) : json_null();
     if (!text || value)

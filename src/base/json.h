@@ -5,6 +5,8 @@
 #include <jansson.h>
 #include <stdint.h>
 
+#include "base/arena.h"
+
 /* Hands `value` over to the object. */
 static inline void cv_json_put(json_t *object, const char *key, json_t *value) {
     json_object_set_new(object, key, value);
@@ -19,6 +21,9 @@ static inline const char *cv_text_at(const json_t *object, const char *key) {
 static inline double cv_number_at(const json_t *object, const char *key) {
     return json_number_value(json_object_get(object, key));
 }
+
+/* Hands `value` over to the arena, and returns it. NULL, with a failure, if it was NULL. */
+json_t *cv_json_in(cv_arena *arena, json_t *value);
 
 /* Bytes that are not UTF-8 become U+FFFD; NULL becomes null. */
 json_t *cv_json_text(const char *text);

@@ -45,6 +45,14 @@ bool cv_same_axis(const cv_axis *a, const cv_axis *b) {
            (a->labels || strcmp(a->word, b->word) == 0);
 }
 
+bool cv_same_entries(const cv_axis *a, const cv_axis *b) {
+    bool same = a->count == b->count && a->labels == b->labels && strcmp(a->word, b->word) == 0 &&
+                cv_axis_is_selected(a) == cv_axis_is_selected(b);
+    for (int64_t i = 0; same && a->subset != b->subset && i < a->count; i++)
+        same = cv_axis_index(a, i) == cv_axis_index(b, i);
+    return same;
+}
+
 static const char *text_of(const cv_axis *axis, const cv_names *preferred, int64_t entry) {
     const cv_names *names = preferred->count ? preferred : &axis->labels->names;
     return names->count ? cv_name_at(names, cv_axis_index(axis, entry)) : NULL;

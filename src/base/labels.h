@@ -48,6 +48,11 @@ typedef struct {
     int annotation_count;
 } cv_labels;
 
+typedef enum {
+    CV_ROWS,
+    CV_COLUMNS,
+} cv_side_of_matrix;
+
 /* The rows or the columns of a matrix or an array during a chain. It owns nothing. */
 typedef struct {
     char word[24]; /* what an entry is: "observation", "feature", "PC", "cluster", ... */
@@ -68,6 +73,8 @@ void cv_labels_free(cv_labels *labels);
 cv_axis cv_file_axis(const char *word, int64_t count, const cv_labels *labels);
 cv_axis cv_numbered_axis(const char *word, int64_t count);
 bool cv_same_axis(const cv_axis *a, const cv_axis *b);
+/* Also where their selections are equal but not shared. */
+bool cv_same_entries(const cv_axis *a, const cv_axis *b);
 
 static inline const char *cv_name_at(const cv_names *names, int64_t position) {
     return names->text + names->offsets[position];

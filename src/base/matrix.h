@@ -38,6 +38,9 @@ typedef struct cv_row_reader {
     cv_status (*read)(struct cv_row_reader *reader, int64_t first, int64_t count, cv_matrix *block,
                       cv_error *error);
     void (*close)(struct cv_row_reader *reader);
+    /* If set, it makes a reader of the same rows for another thread. That is closed before this
+     * one, which then counts its bytes. */
+    struct cv_row_reader *(*fork)(struct cv_row_reader *reader, cv_error *error);
 } cv_row_reader;
 
 size_t cv_type_size(cv_type type);

@@ -1,2 +1,3 @@
-sources += files('arena.c', 'array.c', 'dataset.c', 'json.c', 'host_memory.c', 'labels.c',
-  'matrix.c', 'status.c', 'transpose.c')
+sources += files('alignment.c', 'annotation.c', 'arena.c', 'array.c', 'blocks.c', 'categories.c',
+  'column_types.c', 'dataset.c', 'host_memory.c', 'json.c', 'labels.c', 'matrix.c',
+  'name_index.c', 'spelling.c', 'status.c', 'transpose.c')

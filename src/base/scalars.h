@@ -12,6 +12,13 @@
 #define CV_INLINE static inline
 #endif
 
+/* Inner loops are compiled for wide vectors too, and picked when the program loads. */
+#if defined(__x86_64__) && !defined(__clang__)
+#define CV_VECTORISED __attribute__((target_clones("avx512f", "avx2", "default")))
+#else
+#define CV_VECTORISED
+#endif
+
 /* Marks a parameter that a table of functions requires, but that this function does not need. */
 #define CV_UNUSED __attribute__((unused))
 
@@ -37,6 +44,12 @@ CV_INLINE uint64_t cv_bits(double value) {
     return bits;
 }
 
+CV_INLINE uint32_t cv_float_bits(float value) {
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
 CV_INLINE double cv_from_bits(uint64_t bits) {
     double value;
     memcpy(&value, &bits, sizeof value);
@@ -45,8 +58,7 @@ CV_INLINE double cv_from_bits(uint64_t bits) {
 
 /* An integer that sorts as the float does, so that integer atomics can take a minimum. */
 CV_INLINE uint32_t cv_sortable(float value) {
-    uint32_t bits;
-    memcpy(&bits, &value, sizeof bits);
+    const uint32_t bits = cv_float_bits(value);
     return bits >> 31 ? ~bits : bits | 0x80000000U;
 }
 

@@ -58,9 +58,11 @@ static void print_program_help(void) {
 
 static void print_stage_help(cv_request *request, cv_error *error) {
     const cv_stage *stage = request->calls[request->call_count - 1].stage;
-    printf("Usage: cudaverse %s INPUT [options] [then STAGE [options]]... -o OUTPUT\n"
-           "       cudaverse ... then %s [options] ...\n\n%s\n",
-           stage->name, stage->name, stage->description);
+    printf("Usage: cudaverse %s INPUT%s [options] [then STAGE [options]]... -o OUTPUT\n",
+           stage->name, stage->stacks_inputs ? "..." : "");
+    if (!stage->stacks_inputs)
+        printf("       cudaverse ... then %s [options] ...\n", stage->name);
+    printf("\n%s\n", stage->description);
     flag_list flags;
     add_stage_with_flags(request, stage, &flags, error);
     if (stage->outputs)

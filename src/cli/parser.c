@@ -3,8 +3,8 @@
 #include <ctype.h>
 #include <stdio.h>
 
+#include "base/spelling.h"
 #include "cli/flags.h"
-#include "cli/spelling.h"
 
 extern const cli_command diagnostics_command, info_command, provenance_command, verify_command,
     report_command;
@@ -33,11 +33,11 @@ static unsigned scope_of(const command_line *line) {
 
 static cv_status refuse_unknown_name(line_parser *parser, const char *word) {
     const char *kind = parser->subject ? "stage" : "command";
-    spelling_guess guess = {.typed = word};
+    cv_spelling_guess guess = {.typed = word};
     for (int i = 0; cv_stages[i]; i++)
-        consider_spelling(&guess, cv_stages[i]->name);
+        cv_consider_spelling(&guess, cv_stages[i]->name);
     for (int i = 0; !parser->subject && all_commands[i]; i++)
-        consider_spelling(&guess, all_commands[i]->name);
+        cv_consider_spelling(&guess, all_commands[i]->name);
     if (guess.best)
         return cv_fail(parser->error, CV_USAGE, "'%s' is not a %s; did you mean '%s'?", word, kind,
                        guess.best);
@@ -65,12 +65,12 @@ static cv_status refuse_unknown_flag(line_parser *parser, const char *name) {
         return cv_fail(parser->error, CV_USAGE,
                        "%s has no option %s; put it after the stage that takes it, such as %s",
                        subject, name, taker->name);
-    spelling_guess guess = {.typed = name};
+    cv_spelling_guess guess = {.typed = name};
     for (int i = 0; i < parser->stage_flags.count; i++)
-        consider_spelling(&guess, parser->stage_flags.flags[i].name);
+        cv_consider_spelling(&guess, parser->stage_flags.flags[i].name);
     for (int i = 0; i < parser->run_flags.count; i++)
         if (parser->run_flags.flags[i].scope & scope_of(parser->line))
-            consider_spelling(&guess, parser->run_flags.flags[i].name);
+            cv_consider_spelling(&guess, parser->run_flags.flags[i].name);
     if (guess.best)
         return cv_fail(parser->error, CV_USAGE, "%s has no option %s; did you mean %s?", subject,
                        name, guess.best);
@@ -155,13 +155,13 @@ static cv_status parse_word(line_parser *parser, const char *word) {
                            parser->subject);
         return begin_stage(parser, *parser->next++);
     }
-    if (!request->input.path && (!line->command || line->command->operand)) {
-        request->input.path = word;
-        return CV_OK;
-    }
+    if (!request->input.path && (!line->command || line->command->operand))
+        return cv_add_input(request, word, parser->error);
     if (!line->command && cv_find_stage(word))
         return cv_fail(parser->error, CV_USAGE, "'%s' follows %s without 'then'; write 'then %s'",
                        word, parser->subject, word);
+    if (!line->command && request->call_count == 1 && request->calls[0].stage->stacks_inputs)
+        return cv_add_input(request, word, parser->error);
     return cv_fail(parser->error, CV_USAGE,
                    "'%s' is one word too many for %s; see 'cudaverse %s --help'", word,
                    parser->subject, parser->subject);
@@ -181,15 +181,20 @@ static cv_status check_line(line_parser *parser) {
             return cv_fail(error, CV_USAGE, "%s does not apply to %s; drop it", flag->name, name);
     }
     const char *operand = command ? command->operand : "INPUT";
-    if (operand && !request->input.path)
+    if (operand && !request->input.path && (command || !request->calls[0].stage->stacks_inputs))
         return cv_fail(error, CV_USAGE, "%s has no file to read; write 'cudaverse %s %s'", name,
                        name, operand);
     return command ? CV_OK : cv_plan(request, error);
 }
 
+static cv_status parse_recorded(char **words, cv_request *request, cv_error *error) {
+    return parse_command_line(words, &(command_line){.request = request}, error);
+}
+
 cv_status parse_command_line(char **words, command_line *line, cv_error *error) {
     line_parser parser = {.line = line, .next = words + 1, .error = error};
     line->request->command = words;
+    line->request->parse = parse_recorded;
     list_run_flags(line, &parser.run_flags);
     while (*parser.next && !line->version && !(line->help && parser.subject))
         if (parse_word(&parser, *parser.next++))

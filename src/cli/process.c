@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <jansson.h>
+#include <malloc.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -33,6 +34,9 @@ void prepare_process(void) {
     catch_signals();
     atexit(catch_library_exit);
     fill_standard_descriptors();
+    /* Otherwise each block of a pass would return its pages, and the next fault them in again. */
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 128 << 20);
     /* Otherwise Jansson would leave a value out of the provenance when memory runs out. */
     json_set_alloc_funcs(allocate_zeroed, free);
 }

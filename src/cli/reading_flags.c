@@ -74,7 +74,7 @@ static cv_status set_skipped_columns(const cli_flag *flag, const char *text, cv_
 void add_reading_flags(flag_list *list, cv_read_options *file) {
     const unsigned scope = FOR_CHAIN | FOR_INFO;
     const cli_flag flags[] = {
-        {"dataset", "PATH", NULL, "which matrix of an HDF5 file or 10x folder", set_text,
+        {"dataset", "PATH", NULL, "which matrix of HDF5, Zarr or a 10x folder", set_text,
          &file->dataset, .scope = scope},
         {"transpose", NULL, NULL, "the file has observations in columns", set_transposed,
          &file->orientation, .scope = scope},

@@ -64,6 +64,11 @@ static cv_status set_index_base(const cli_flag *flag, const char *text, cv_error
     return error->status;
 }
 
+static cv_status set_matrices(const cli_flag *flag, const char *text, cv_error *error) {
+    *(cv_matrices *)flag->target = parse_as(CV_OPTION_CHOICE, flag, text, error).choice;
+    return error->status;
+}
+
 static cv_status add_output(const cli_flag *flag, const char *text, cv_error *error) {
     return cv_add_output(flag->target, text, error);
 }
@@ -71,18 +76,29 @@ static cv_status add_output(const cli_flag *flag, const char *text, cv_error *er
 void list_run_flags(command_line *line, flag_list *list) {
     cv_request *request = line->request;
     const cli_flag flags[] = {
-        {"-o", "OUTPUT", NULL, "NAME.h5, .h5ad, .csv, .tsv, .mtx, - or DIR/", add_output, request,
-         .scope = FOR_CHAIN, .repeats = true},
+        {"-o", "OUTPUT", NULL, "NAME.h5, .h5ad, .zarr, .csv, .tsv, .mtx, - or DIR/", add_output,
+         request, .scope = FOR_CHAIN, .repeats = true},
         {"-o", "FILE.html", NULL, "the page to write", set_text, &line->page_path,
          .scope = FOR_REPORT},
-        {"--table", "PATH", NULL, "what a text output holds, such as pca/rotation", set_text,
+        {"--table", "PATH", NULL, "what a text output holds, such as obs or pca/rotation", set_text,
          &request->table, .scope = FOR_CHAIN},
+        {"--format", "tsv|10x", "tsv", "what DIR/ holds: every table, or the counts", set_text,
+         &request->folder_format, .scope = FOR_CHAIN},
         {"--provenance", "FILE", NULL, "default: the first OUTPUT.provenance.json", set_text,
          &request->provenance_path, .scope = FOR_CHAIN},
         {"--index-base", "0|1", "1", "of written indices and labels", set_index_base,
          &request->index_base, .scope = FOR_CHAIN},
         {"--keep-matrix", .help = "also write the matrix that went into pca",
          .given = &request->keep_matrix, .scope = FOR_CHAIN},
+        {"--matrices", "counts,expression|counts|expression|none", NULL,
+         "those that AnnData holds (default: both), or that a result file adds", set_matrices,
+         &request->matrices, .scope = FOR_CHAIN, .given = &request->matrices_are_given},
+        {"--compress", .help = "gzip the arrays in .h5 and .h5ad outputs",
+         .given = &request->compresses, .scope = FOR_CHAIN},
+        {"--replace", .help = "a stage may take the name of a group that INPUT has",
+         .given = &request->replaces_groups, .scope = FOR_CHAIN},
+        {"--inputs-from", "DIR", NULL, "where the inputs behind a result lie now", set_text,
+         &request->inputs_folder, .scope = FOR_CHAIN | FOR_VERIFY},
         {"--device", "auto|cuda|cuda:N|cpu", "auto", "cuda never falls back to the CPU", set_device,
          &request->device, .scope = FOR_CHAIN | FOR_DIAGNOSTICS | FOR_VERIFY,
          .given = &request->device.is_given},

@@ -9,6 +9,10 @@ static cv_status set_group(const cli_flag *flag, const char *text, cv_error *err
     return cv_set_group(flag->target, text, error);
 }
 
+static cv_status set_use(const cli_flag *flag, const char *text, cv_error *error) {
+    return cv_set_use(flag->target, text, error);
+}
+
 cv_status add_stage_with_flags(cv_request *request, const cv_stage *stage, flag_list *list,
                                cv_error *error) {
     list->count = 0;
@@ -18,7 +22,7 @@ cv_status add_stage_with_flags(cv_request *request, const cv_stage *stage, flag_
         const cv_option *option = &stage->options[i];
         add_flag(list, "", option->name,
                  (cli_flag){"", option->argument, option->preset, option->help, set_option, request,
-                            .scope = FOR_CHAIN});
+                            .scope = FOR_CHAIN, .repeats = option->kind == CV_OPTION_TEXTS});
         if (!cv_takes_matrix(option))
             continue;
         cv_read_options *file = cv_reading_options(request, i);
@@ -31,5 +35,8 @@ cv_status add_stage_with_flags(cv_request *request, const cv_stage *stage, flag_
         add_flag(list, "", "--name",
                  (cli_flag){"", "GROUP", stage->name, "the group of its results", set_group,
                             request, .scope = FOR_CHAIN});
+    add_flag(list, "", "--use",
+             (cli_flag){"", "KEY", NULL, "first make counts, expression or this the matrix",
+                        set_use, request, .scope = FOR_CHAIN});
     return CV_OK;
 }

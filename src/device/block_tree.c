@@ -15,12 +15,12 @@ cv_block_tree cv_new_block_tree(cv_backend *backend, int64_t length, int64_t mos
     return tree;
 }
 
-cv_block_tree cv_tree_of_pass(const cv_pass *pass, int64_t length) {
+cv_block_tree cv_block_tree_of_pass(const cv_pass *pass, int64_t length) {
     return cv_new_block_tree(pass->backend, length, cv_divide_up(pass->matrix.rows, pass->step),
                              cv_divide_up(pass->begin, pass->step));
 }
 
-double *cv_tree_leaf(const cv_block_tree *tree) {
+double *cv_block_tree_leaf(const cv_block_tree *tree) {
     return tree->stack[tree->depth];
 }
 
@@ -39,11 +39,11 @@ static void push_subtree(cv_backend *backend, cv_block_tree *tree, int64_t size)
         merge_top(backend, tree);
 }
 
-void cv_tree_push(cv_backend *backend, cv_block_tree *tree) {
+void cv_block_tree_push(cv_backend *backend, cv_block_tree *tree) {
     push_subtree(backend, tree, 1);
 }
 
-void cv_tree_join(const cv_pass *pass, cv_block_tree *tree) {
+void cv_block_tree_join(const cv_pass *pass, cv_block_tree *tree) {
     cv_backend *backend = pass->backend;
     if (!pass->team)
         return;
@@ -62,13 +62,13 @@ void cv_tree_join(const cv_pass *pass, cv_block_tree *tree) {
         for (int depth = 0; depth < theirs.depth && cv_ok(backend); depth++) {
             char *subtree = rank == pass->team->rank ? host + (depth + 1) * bytes : host;
             cv_broadcast(pass, subtree, bytes, rank);
-            CV_RUN(backend, upload, cv_tree_leaf(tree), subtree, bytes);
+            CV_RUN(backend, upload, cv_block_tree_leaf(tree), subtree, bytes);
             push_subtree(backend, tree, theirs.sizes[depth]);
         }
     }
 }
 
-double *cv_tree_total(cv_backend *backend, cv_block_tree *tree) {
+double *cv_block_tree_total(cv_backend *backend, cv_block_tree *tree) {
     while (tree->depth > 1)
         merge_top(backend, tree);
     tree->depth = 0;

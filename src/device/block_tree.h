@@ -22,17 +22,17 @@ cv_block_tree cv_new_block_tree(cv_backend *backend, int64_t length, int64_t mos
                                 int64_t first);
 
 /* The tree for a pass whose plan fixed the rows in a block. */
-cv_block_tree cv_tree_of_pass(const cv_pass *pass, int64_t length);
+cv_block_tree cv_block_tree_of_pass(const cv_pass *pass, int64_t length);
 
 /* Write the next block's array to the leaf, then push it. */
-double *cv_tree_leaf(const cv_block_tree *tree);
-void cv_tree_push(cv_backend *backend, cv_block_tree *tree);
+double *cv_block_tree_leaf(const cv_block_tree *tree);
+void cv_block_tree_push(cv_backend *backend, cv_block_tree *tree);
 
 /* Merges the subtrees of all the ranks that share the pass, so that each has the whole tree. */
-void cv_tree_join(const cv_pass *pass, cv_block_tree *tree);
+void cv_block_tree_join(const cv_pass *pass, cv_block_tree *tree);
 
 /* The total, which stays valid until the next leaf is written; the tree starts again. */
-double *cv_tree_total(cv_backend *backend, cv_block_tree *tree);
+double *cv_block_tree_total(cv_backend *backend, cv_block_tree *tree);
 
 /* How many lines (rows or columns) of this length make a block. It follows from the shape alone. */
 int64_t cv_block_lines(int64_t lines, int64_t length);

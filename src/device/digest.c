@@ -78,17 +78,27 @@ uint64_t cv_fold_digest(int64_t rows, int64_t columns, const uint64_t parts[3]) 
     return digest;
 }
 
-uint64_t cv_sum_digest_terms(const void *words, int64_t first, int64_t count, size_t size) {
+CV_VECTORISED static uint64_t sum_terms(const char *words, int64_t first, int64_t count,
+                                        size_t size) {
     uint64_t sum = 0;
-#pragma omp parallel for reduction(+ : sum)
     for (int64_t position = 0; position < count; position++) {
         uint64_t wide = 0;
         uint32_t narrow = 0;
         if (size == sizeof wide)
-            memcpy(&wide, (const char *)words + position * sizeof wide, sizeof wide);
+            memcpy(&wide, words + position * sizeof wide, sizeof wide);
         else
-            memcpy(&narrow, (const char *)words + position * sizeof narrow, sizeof narrow);
+            memcpy(&narrow, words + position * sizeof narrow, sizeof narrow);
         sum += cv_digest_term(wide | narrow, first + position);
     }
+    return sum;
+}
+
+uint64_t cv_sum_digest_terms(const void *words, int64_t first, int64_t count, size_t size) {
+    const int64_t run = 1 << 14;
+    uint64_t sum = 0;
+#pragma omp parallel for reduction(+ : sum) if (count > run)
+    for (int64_t start = 0; start < count; start += run)
+        sum += sum_terms((const char *)words + start * size, first + start,
+                         cv_min(run, count - start), size);
     return sum;
 }

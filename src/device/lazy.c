@@ -45,6 +45,41 @@ cv_matrix cv_lazy_from_file(cv_backend *backend, const cv_matrix *shape, cv_row_
     return matrix;
 }
 
+cv_matrix cv_lazy_from_compact(cv_backend *backend, const cv_matrix *shape, cv_row_reader *reader) {
+    const cv_matrix matrix =
+        new_lazy(backend, shape, (cv_lazy){.is_sparse = true, .reader = reader});
+    if (!matrix.lazy)
+        return matrix;
+    cv_compact *compact = &matrix.lazy->compact;
+    compact->offsets = cv_host_alloc(shape->rows + 1, sizeof *compact->offsets, &backend->error);
+    compact->rows =
+        (cv_compact_row *)cv_host_alloc(shape->rows, sizeof *compact->rows, &backend->error);
+    matrix.lazy->shape = (cv_matrix){shape->rows, shape->columns, .type = shape->type,
+                                     .row_offsets = compact->offsets};
+    return matrix;
+}
+
+/* The offsets stay, as the shape of the source. */
+void cv_free_compact_rows(cv_backend *backend, cv_compact *compact) {
+    for (int64_t slab = 0; slab < compact->slab_count; slab++)
+        cv_free(backend, compact->slabs[slab]);
+    free((void *)compact->slabs);
+    free((void *)compact->rows);
+    *compact = (cv_compact){.offsets = compact->offsets};
+}
+
+static void keep_rows(cv_lazy *lazy, const int32_t *rows, int64_t count, cv_error *error) {
+    const int32_t *earlier = cv_source_rows(lazy->parent);
+    const int64_t *offsets = cv_source_offsets(lazy->parent);
+    lazy->source_rows = cv_host_alloc(count, sizeof *rows, error);
+    for (int64_t row = 0; lazy->source_rows && row < count; row++)
+        lazy->source_rows[row] = (int32_t)cv_index_at(earlier, rows[row]);
+    int64_t *own = offsets ? cv_host_alloc(count + 1, sizeof *own, error) : NULL;
+    for (int64_t row = 0; own && row <= count; row++)
+        own[row] = row ? own[row - 1] + offsets[rows[row - 1] + 1] - offsets[rows[row - 1]] : 0;
+    lazy->source_offsets = own;
+}
+
 cv_matrix cv_lazy_after(cv_backend *backend, const cv_matrix *matrix, const int32_t *rows,
                         int64_t count, cv_lazy_step step) {
     cv_lazy *parent = matrix->lazy;
@@ -61,11 +96,8 @@ cv_matrix cv_lazy_after(cv_backend *backend, const cv_matrix *matrix, const int3
     next.lazy->step = step;
     if (!rows)
         return next;
-    const int32_t *earlier = cv_source_rows(parent);
     next.rows = count;
-    next.lazy->source_rows = cv_host_alloc(count, sizeof *rows, &backend->error);
-    for (int64_t row = 0; next.lazy->source_rows && row < count; row++)
-        next.lazy->source_rows[row] = (int32_t)cv_index_at(earlier, rows[row]);
+    keep_rows(next.lazy, rows, count, &backend->error);
     return next;
 }
 
@@ -74,14 +106,17 @@ static void release_lazy(cv_backend *backend, cv_lazy *lazy) {
         return;
     if (lazy->owns_held)
         cv_matrix_free(&lazy->held);
+    cv_free_compact_rows(backend, &lazy->compact);
+    free(lazy->compact.offsets);
     free(lazy->source_rows);
+    free(lazy->source_offsets);
     free((void *)lazy->step.argument);
     cv_free(backend, lazy->step.resident);
     release_lazy(backend, lazy->parent);
     free(lazy);
 }
 
-const cv_lazy *cv_lazy_source(const cv_lazy *lazy) {
+cv_lazy *cv_lazy_source(cv_lazy *lazy) {
     return lazy->parent ? cv_lazy_source(lazy->parent) : lazy;
 }
 
@@ -89,22 +124,23 @@ const int32_t *cv_source_rows(const cv_lazy *lazy) {
     return lazy->source_rows || !lazy->parent ? lazy->source_rows : cv_source_rows(lazy->parent);
 }
 
-int64_t cv_source_entries(const cv_lazy *lazy, int64_t first, int64_t count) {
-    const cv_matrix *shape = &cv_lazy_source(lazy)->shape;
-    const int32_t *rows = cv_source_rows(lazy);
-    if (!rows || !shape->row_offsets)
-        return cv_row_start(shape, first + count) - cv_row_start(shape, first);
-    int64_t entries = 0;
-    for (int64_t row = first; row < first + count; row++)
-        entries += shape->row_offsets[rows[row] + 1] - shape->row_offsets[rows[row]];
-    return entries;
+const int64_t *cv_source_offsets(const cv_lazy *lazy) {
+    if (!lazy->parent)
+        return lazy->shape.row_offsets;
+    return lazy->source_rows ? lazy->source_offsets : cv_source_offsets(lazy->parent);
+}
+
+int64_t cv_source_entries(cv_lazy *lazy, int64_t first, int64_t count) {
+    const int64_t *offsets = cv_source_offsets(lazy);
+    return offsets ? offsets[first + count] - offsets[first]
+                   : count * cv_lazy_source(lazy)->shape.columns;
 }
 
 double cv_matrix_bytes(const cv_matrix *matrix) {
     const double size = (double)cv_type_size(matrix->type);
     if (!cv_is_sparse(matrix))
         return (double)matrix->rows * (double)matrix->columns * size;
-    const cv_lazy *lazy = matrix->lazy;
+    cv_lazy *lazy = matrix->lazy;
     int64_t stored = lazy ? lazy->stored : matrix->stored;
     stored = stored < 0 ? cv_source_entries(lazy, 0, matrix->rows) : stored;
     return (double)stored * (size + sizeof(int32_t)) + (double)(matrix->rows + 1) * sizeof(int64_t);

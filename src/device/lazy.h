@@ -1,5 +1,6 @@
-/* A lazy matrix is one that is not resident: rows on the host or in a file, and the steps that
- * stages have applied since. No step is carried out until a pass (pass.h) asks for a block. */
+/* A lazy matrix is one that is not resident: rows in a file, on the host or in compact form, and
+ * the steps that stages have applied since. No step is carried out until a pass (pass.h) asks for a
+ * block. */
 #pragma once
 
 #include "device/memory.h"
@@ -14,6 +15,16 @@ typedef struct cv_lazy_step {
     void *resident; /* memory from cv_alloc that `apply` needs; may be NULL */
 } cv_lazy_step;
 
+/* Every row of a sparse source, in back-end memory. The lists themselves are on the host. */
+typedef struct {
+    int64_t *offsets;     /* as in an ordinary matrix */
+    cv_compact_row *rows; /* NULL if there are none, or no longer */
+    void **slabs;         /* that hold them */
+    int64_t slab_count;
+    int64_t slab_room;
+    int64_t bytes;
+} cv_compact;
+
 typedef struct cv_lazy {
     int owners;
     bool is_sparse;
@@ -23,13 +34,15 @@ typedef struct cv_lazy {
     /* Only the source, which has no parent, uses these. `held` are its rows in host memory. */
     cv_matrix shape;
     cv_row_reader *reader; /* reads the other rows; not owned */
+    cv_compact compact;    /* see compact.h */
     cv_matrix held;
     int64_t first_held;
     bool owns_held;
     const void *copy_of; /* the values of a stage's output that `held` duplicates, if any */
 
     /* The others are their parent after one step, and own these. */
-    int32_t *source_rows; /* ascending; NULL for the parent's rows */
+    int32_t *source_rows;    /* ascending; NULL for the parent's rows */
+    int64_t *source_offsets; /* of a sparse source's entries, if it had only those rows */
     cv_lazy_step step;
 } cv_lazy;
 
@@ -37,13 +50,17 @@ static inline bool cv_is_sparse(const cv_matrix *matrix) {
     return matrix->lazy ? matrix->lazy->is_sparse : matrix->row_offsets != NULL;
 }
 
-/* With `owns`, it takes the host matrix over, also on failure. On failure, this and the next two
+/* With `owns`, it takes the host matrix over, also on failure. On failure, this and the next three
  * return an empty matrix. */
 cv_matrix cv_lazy_from_host(cv_backend *backend, cv_matrix *host, bool owns);
 
 /* Under MPI, a rank reads its even share of the rows at once, if that fits in `most_bytes`. */
 cv_matrix cv_lazy_from_file(cv_backend *backend, const cv_matrix *shape, cv_row_reader *reader,
                             int64_t most_bytes);
+
+/* For compact.c, which fills the lists. `reader` may be NULL. */
+cv_matrix cv_lazy_from_compact(cv_backend *backend, const cv_matrix *shape, cv_row_reader *reader);
+void cv_free_compact_rows(cv_backend *backend, cv_compact *compact);
 
 /* The matrix after one more step, which keeps the ascending `rows` (NULL for all). It copies the
  * step's argument and shares its memory. The caller sets the result's columns and type. */
@@ -54,13 +71,21 @@ cv_matrix cv_lazy_after(cv_backend *backend, const cv_matrix *matrix, const int3
 cv_matrix cv_share_matrix(cv_backend *backend, const cv_matrix *matrix);
 void cv_matrix_release(cv_backend *backend, cv_matrix *matrix);
 
-const cv_lazy *cv_lazy_source(const cv_lazy *lazy);
+cv_lazy *cv_lazy_source(cv_lazy *lazy);
+
+static inline bool cv_is_compact(const cv_matrix *matrix) {
+    return matrix->lazy && cv_lazy_source(matrix->lazy)->compact.rows;
+}
 
 /* Where the matrix's rows stand in the source; NULL if they are all of its rows. */
 const int32_t *cv_source_rows(const cv_lazy *lazy);
 
+/* Offsets whose differences bound the entries that the matrix's rows have in a sparse source. They
+ * are exact for a compact one. NULL for a dense source. */
+const int64_t *cv_source_offsets(const cv_lazy *lazy);
+
 /* An upper bound on the entries that these rows have in the source. */
-int64_t cv_source_entries(const cv_lazy *lazy, int64_t first, int64_t count);
+int64_t cv_source_entries(cv_lazy *lazy, int64_t first, int64_t count);
 
 /* The bytes of the matrix when resident; an upper bound until a pass has counted its entries. */
 double cv_matrix_bytes(const cv_matrix *matrix);

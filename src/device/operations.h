@@ -10,6 +10,7 @@
 #include "device/algebra.h"
 #include "device/arithmetic.h"
 #include "device/backend.h"
+#include "device/compact_row.h"
 #include "device/selection.h"
 #include "device/summaries.h"
 
@@ -24,6 +25,9 @@ typedef struct cv_operations {
      * after the next one waits for it. This allows double buffering. */
     void (*upload_overlapped)(cv_backend *backend, void *to, const void *host, size_t bytes);
     void (*join_uploads)(cv_backend *backend);
+    /* An upload that many threads may call at once, between two calls of `finish`. */
+    void (*upload_concurrently)(cv_backend *backend, void *to, const void *host, size_t bytes,
+                                cv_error *error);
     void (*download)(cv_backend *backend, void *host, const void *from, size_t bytes);
     void (*copy)(cv_backend *backend, void *to, const void *from, size_t bytes);
     void (*fill)(cv_backend *backend, void *to, int byte, size_t bytes);
@@ -58,6 +62,8 @@ typedef struct cv_operations {
      * sets the row offsets; with them and the column indices, it fills those. */
     void (*select)(cv_backend *backend, const cv_matrix *matrix, cv_selection selection,
                    const cv_matrix *selected);
+    /* Fills the entries of a sparse block that has its offsets, from one compact row for each. */
+    void (*widen)(cv_backend *backend, const cv_compact_row *rows, const cv_matrix *block);
 
     /* Dense algebra. A set of vectors has one in each row. */
 

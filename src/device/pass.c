@@ -1,11 +1,15 @@
 #include "device/pass.h"
 
 enum {
-    FEWEST_SEARCHED_ROWS = 64, /* with fewer, a search is so slow that failing is better */
-    QUICK_BLOCK_BYTES = 128 << 20,
+    FEWEST_SEARCHED_ROWS = 64,        /* with fewer, a search is so slow that failing is better */
+    UPLOADED_BLOCK_BYTES = 128 << 20, /* enough to copy quickly */
+    /* A block of compact rows is a small part of them, but fills a GPU. The CPU's stays in cache.
+     */
+    COMPACT_BLOCKS = 16,
+    LEAST_WIDENED_BYTES = 8 << 20,
+    MOST_WIDENED_BYTES = 256 << 20,
     ROOM_SHARE = 3,  /* a pass takes a third of the room, so that two can nest and leave some */
     STEP_COPIES = 4, /* a step's input and its result, each up to twice the source's size */
-    ENTRIES_WORTH_THREADS = 1 << 16,
 };
 
 int64_t cv_share_start(const cv_pass *pass, int rank) {
@@ -22,11 +26,23 @@ static int64_t largest_block(const cv_pass *pass) {
 }
 
 static bool is_double_buffered(const cv_pass *pass) {
-    return pass->end - pass->begin > pass->step && !pass->backend->operations->shares_host_memory;
+    return pass->end - pass->begin > pass->step && !cv_is_compact(&pass->matrix) &&
+           !pass->backend->operations->shares_host_memory;
+}
+
+/* The size of the source's block beyond which a pass gains nothing. */
+static double quick_block_bytes(const cv_pass *pass, double entry_bytes) {
+    if (!cv_is_compact(&pass->matrix))
+        return UPLOADED_BLOCK_BYTES;
+    if (pass->backend->operations->shares_host_memory)
+        return LEAST_WIDENED_BYTES;
+    const double entries = (double)cv_source_entries(pass->matrix.lazy, 0, pass->matrix.rows);
+    return fmin(fmax(entries * entry_bytes / COMPACT_BLOCKS, LEAST_WIDENED_BYTES),
+                MOST_WIDENED_BYTES);
 }
 
 static void fit_step_to_memory(cv_pass *pass, cv_pass_plan plan) {
-    const cv_lazy *lazy = pass->matrix.lazy;
+    cv_lazy *lazy = pass->matrix.lazy;
     const double entry_bytes =
         (double)cv_type_size(cv_lazy_source(lazy)->shape.type) + 4 * lazy->is_sparse;
     const double budget = (double)cv_room(pass->backend) / ROOM_SHARE;
@@ -38,7 +54,7 @@ static void fit_step_to_memory(cv_pass *pass, cv_pass_plan plan) {
         const int copies = 1 + is_double_buffered(pass) + (lazy->parent ? STEP_COPIES : 0);
         const double excess =
             fmax((bytes * copies + (double)pass->step * (double)plan.row_bytes) / fmax(budget, 1),
-                 plan.wants_few_blocks ? 0 : bytes / QUICK_BLOCK_BYTES);
+                 plan.wants_few_blocks ? 0 : bytes / quick_block_bytes(pass, entry_bytes));
         if (excess <= 1)
             return;
         blocks = (int64_t)fmin(ceil((double)blocks * fmax(excess, 1.1)), (double)rows);
@@ -89,95 +105,13 @@ cv_pass cv_plan_pass(cv_backend *backend, const cv_matrix *matrix, cv_pass_plan 
         allocate_entries(backend, &pass.buffers[turn], entries, cv_scratch);
     }
     pass.gathered = new_block(&pass, cv_host_scratch);
+    if (cv_is_compact(matrix))
+        return pass;
     if (cv_source_rows(matrix->lazy))
         allocate_entries(backend, &pass.gathered, entries, cv_host_scratch);
     if (cv_ok(backend))
         backend->operations->join_uploads(backend); /* so that the buffers exist for uploads */
     return pass;
-}
-
-/* Rows of the source: a view if they are in host memory, else `read`, which the caller frees. */
-static cv_matrix source_rows(cv_backend *backend, const cv_lazy *source, int64_t first,
-                             int64_t count, cv_matrix *read) {
-    const int64_t place = first - source->first_held;
-    *read = (cv_matrix){0};
-    if (place >= 0 && place + count <= source->held.rows)
-        return cv_matrix_rows(&source->held, place, count);
-    source->reader->read(source->reader, first, count, read, &backend->error);
-    return *read;
-}
-
-/* Appends to `to` some rows of `from`, whose first is the source's row `base`. */
-static void append_rows(const cv_matrix *from, int64_t base, const int32_t *rows, int64_t count,
-                        cv_matrix *to) {
-    const size_t size = cv_type_size(to->type);
-    for (int64_t at = 0; to->row_offsets && at < count; at++)
-        to->row_offsets[to->rows + at + 1] = to->row_offsets[to->rows + at] +
-                                             from->row_offsets[rows[at] - base + 1] -
-                                             from->row_offsets[rows[at] - base];
-#pragma omp parallel for if (cv_row_start(to, to->rows + count) > ENTRIES_WORTH_THREADS)
-    for (int64_t at = 0; at < count; at++) {
-        const int64_t old = cv_row_start(from, rows[at] - base);
-        const int64_t start = cv_row_start(to, to->rows + at);
-        const int64_t length = cv_row_start(to, to->rows + at + 1) - start;
-        memcpy((char *)to->values + start * size, (char *)from->values + old * size, length * size);
-        if (to->row_offsets)
-            memcpy(to->column_indices + start, from->column_indices + old,
-                   length * sizeof(int32_t));
-    }
-    to->rows += count;
-}
-
-/* Collects the rows that steps kept. It reads at most a block's length of the source at a time. */
-static cv_matrix gather_rows(const cv_pass *pass, const int32_t *rows, int64_t count) {
-    cv_matrix gathered = pass->gathered;
-    while (gathered.rows < count && cv_ok(pass->backend)) {
-        const int32_t *next = rows + gathered.rows;
-        const int64_t taken =
-            cv_lower_bound(next, 0, count - gathered.rows, (int64_t)*next + pass->step);
-        cv_matrix read;
-        const cv_matrix range = source_rows(pass->backend, cv_lazy_source(pass->matrix.lazy), *next,
-                                            next[taken - 1] - *next + 1, &read);
-        if (cv_ok(pass->backend))
-            append_rows(&range, *next, next, taken, &gathered);
-        cv_matrix_free(&read);
-    }
-    return gathered;
-}
-
-static void upload_block(const cv_pass *pass, const cv_matrix *host, cv_matrix *buffer) {
-    cv_backend *backend = pass->backend;
-    const size_t size = cv_type_size(host->type);
-    const int64_t start = cv_row_start(host, 0);
-    buffer->rows = host->rows;
-    buffer->stored = cv_row_start(host, host->rows) - start;
-    CV_RUN(backend, upload_overlapped, buffer->values, (char *)host->values + start * size,
-           buffer->stored * size);
-    if (host->row_offsets) {
-        int64_t *offsets = pass->gathered.row_offsets;
-        for (int64_t row = 0; row <= host->rows; row++)
-            offsets[row] = host->row_offsets[row] - start;
-        CV_RUN(backend, upload_overlapped, buffer->row_offsets, offsets,
-               (host->rows + 1) * sizeof *offsets);
-        CV_RUN(backend, upload_overlapped, buffer->column_indices, host->column_indices + start,
-               buffer->stored * sizeof(int32_t));
-    }
-    backend->operations->join_uploads(backend);
-}
-
-/* Uploads the next `count` rows, before any step, and returns the filled buffer. */
-static cv_matrix fetch_block(cv_pass *pass, int64_t count, cv_matrix buffer) {
-    const int32_t *rows = cv_source_rows(pass->matrix.lazy);
-    const int64_t first = cv_index_at(rows, pass->first);
-    cv_matrix read = {0};
-    const cv_matrix host =
-        cv_index_at(rows, pass->first + count - 1) - first < count
-            ? source_rows(pass->backend, cv_lazy_source(pass->matrix.lazy), first, count, &read)
-            : gather_rows(pass, rows + pass->first, count);
-    if (cv_ok(pass->backend))
-        upload_block(pass, &host, &buffer);
-    cv_matrix_free(&read);
-    return buffer;
 }
 
 static cv_matrix apply_steps(cv_backend *backend, const cv_lazy *lazy, const cv_matrix *arrived) {
@@ -200,7 +134,7 @@ static cv_matrix make_block(cv_pass *pass, int64_t count) {
                                           : cv_matrix_rows(&pass->matrix, pass->first, count);
     if (pass->arrived != pass->first) {
         pass->turn = pass->buffers[1].values ? !pass->turn : 0;
-        pass->buffers[pass->turn] = fetch_block(pass, count, pass->buffers[pass->turn]);
+        pass->buffers[pass->turn] = cv_fetch_block(pass, count, pass->buffers[pass->turn]);
         pass->arrived = pass->first;
     }
     return apply_steps(pass->backend, pass->matrix.lazy, &pass->buffers[pass->turn]);

@@ -1,5 +1,6 @@
 /* A pass over a matrix, by blocks of rows. A resident matrix gives views of itself; a lazy matrix's
- * blocks are uploaded and taken through its steps, each while the work on the last one goes on.
+ * blocks are uploaded while the work on the last one goes on, or widened from compact rows, and
+ * then taken through its steps.
  *
  *     cv_pass pass = cv_plan_pass(backend, matrix, (cv_pass_plan){.is_shared = true});
  *     while (cv_next_block(&pass))
@@ -55,6 +56,10 @@ int64_t cv_count_stored(cv_pass *pass);
 
 /* Downloads the sparse block's row offsets, plus `start`. */
 void cv_fetch_offsets(const cv_pass *pass, int64_t start, int64_t *offsets);
+
+/* pass_blocks.c: fills the buffer with the pass's next `count` rows, as they are before any step.
+ */
+cv_matrix cv_fetch_block(const cv_pass *pass, int64_t count, cv_matrix buffer);
 
 /* pass_ranks.c: these combine what the ranks found in a pass, so that all have the same. They do
  * nothing unless it was shared. */

@@ -3,6 +3,7 @@
 
 #include "io/atomic/staged_folder.h"
 #include "io/formats/anndata/h5ad.h"
+#include "io/formats/anndata/reopen.h"
 #include "io/formats/result/layout.h"
 #include "io/read.h"
 
@@ -10,20 +11,20 @@ enum {
     MAX_PROVENANCE = 64 << 20
 };
 
-static const char remedy[] = "name a .h5 or .h5ad file, a folder or a provenance file that "
+static const char remedy[] = "name a .h5, .h5ad or .zarr, a folder or a provenance file that "
                              "cudaverse wrote";
 
-static void read_from_hdf5(const cv_source *source, char **json) {
-    cv_hdf5 file = {0};
-    if (cv_hdf5_open(source, &file) == CV_OK) {
-        if (cv_hdf5_is_dataset(&file, CV_H5AD_PROVENANCE))
+static void read_from_tree(const cv_source *source, char **json) {
+    cv_tree file = {0};
+    if (cv_tree_open(source, &file) == CV_OK) {
+        if (cv_tree_is_dataset(&file, CV_H5AD_PROVENANCE))
             cv_read_text_dataset(&file, CV_H5AD_PROVENANCE, json);
-        else if (!cv_hdf5_attribute_is(&file, "/", "format", CV_RESULT_FORMAT))
+        else if (!cv_tree_attribute_is(&file, "/", "format", CV_RESULT_FORMAT))
             cv_refuse(source, "is not a cudaverse result; %s", remedy);
         else if (!cv_result_check_version(&file))
             cv_read_text_dataset(&file, "/provenance", json);
     }
-    cv_hdf5_close(&file);
+    cv_tree_close(&file);
 }
 
 static void read_from_text(const cv_source *source, char **json) {
@@ -37,7 +38,7 @@ static void read_from_text(const cv_source *source, char **json) {
 cv_status cv_read_provenance(const char *path, char **json, cv_error *error) {
     char inside[PATH_MAX];
     struct stat facts;
-    const bool is_folder = stat(path, &facts) == 0 && S_ISDIR(facts.st_mode);
+    const bool is_folder = stat(path, &facts) == 0 && S_ISDIR(facts.st_mode) && !cv_is_zarr(path);
     snprintf(inside, sizeof inside, "%s/" CV_FOLDER_PROVENANCE, path);
     const cv_read_options options = {.path = is_folder ? inside : path, .flag_prefix = "--"};
     cv_source source;
@@ -45,11 +46,23 @@ cv_status cv_read_provenance(const char *path, char **json, cv_error *error) {
     if (cv_source_open(&options, &source, error) == CV_OK) {
         if (source.is_pipe)
             cv_refuse(&source, "is a pipe; %s", remedy);
-        else if (cv_hdf5_base(&source) >= 0)
-            read_from_hdf5(&source, json);
+        else if (cv_is_tree(&source))
+            read_from_tree(&source, json);
         else
             read_from_text(&source, json);
     }
     cv_source_close(&source);
     return error->status;
+}
+
+bool cv_has_been_changed(const char *path) {
+    const cv_read_options options = {.path = path, .flag_prefix = "--"};
+    cv_error ignored = {0};
+    cv_source source;
+    cv_tree file = {0};
+    const bool has_changed = !cv_source_open(&options, &source, &ignored) &&
+                             cv_open_if_h5ad(&source, &file) && cv_has_other_layout(&file);
+    cv_tree_close(&file);
+    cv_source_close(&source);
+    return has_changed;
 }

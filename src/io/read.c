@@ -1,8 +1,13 @@
 /* Recognises an input by its content and hands it to the reader of its format. */
 #include "io/read.h"
 
+#include <pthread.h>
+
+#include "io/formats/csv/text_table.h"
 #include "io/formats/format.h"
+#include "io/samples/read.h"
 #include "io/source/checksum.h"
+#include "io/store/gaps.h"
 
 /* The first format in this container that recognises the input; else the one that takes the rest,
  * or NULL if there is none. */
@@ -37,15 +42,24 @@ static void read_stream(cv_stream *stream, cv_input *input) {
 }
 
 static void read_store(const cv_source *source, cv_input *input) {
-    if (cv_check_flags(source, "an HDF5 file", CV_FLAG_DATASET | CV_FLAG_FEATURE_TYPE))
+    if (cv_check_flags(source, source->is_zarr ? "a Zarr store" : "an HDF5 file",
+                       CV_FLAG_DATASET | CV_FLAG_FEATURE_TYPE))
         return;
-    cv_hdf5 file;
-    if (!cv_hdf5_open(source, &file)) {
+    /* Samples are read side by side, but the HDF5 library is not thread-safe. */
+    static pthread_mutex_t library = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&library);
+    cv_tree file;
+    if (!cv_tree_open(source, &file)) {
         const cv_format *format =
             recognise(CV_IN_STORE, &(cv_opened_input){source, .store = &file});
-        input->format = format->name;
+        if (source->is_zarr && format->holds != CV_WHOLE_DATASET)
+            cv_refuse(source, "is a Zarr store without AnnData's obs and var; name the top folder "
+                              "of one that anndata wrote");
+        input->format = source->is_zarr ? CV_ZARR_FORMAT : format->name;
         if (!source->error->status)
             cv_read_from_store(&file, &format->steps, input);
+        if (!source->error->status)
+            cv_warn_of_gaps(&file, input);
         /* A query that failed for want of memory looked like an absent name or attribute. */
         if (file.lacked_memory)
             cv_fail(source->error, CV_NO_MEMORY,
@@ -54,14 +68,15 @@ static void read_store(const cv_source *source, cv_input *input) {
                     file.name);
         cv_check_flags(source, "not 10x output", format->flags);
     }
-    cv_hdf5_close(&file);
+    cv_tree_close(&file);
+    pthread_mutex_unlock(&library);
 }
 
 static void read_file(const cv_source *source, void *input) {
     cv_stream stream = {0};
-    if (!source->is_pipe && cv_hdf5_base(source) >= 0)
+    if (cv_is_tree(source))
         read_store(source, input);
-    else if (!cv_stream_open(source, &stream))
+    else if (!source->options->skips_matrix && !cv_stream_open(source, &stream))
         read_stream(&stream, input);
     cv_stream_close(&stream);
 }
@@ -74,6 +89,14 @@ cv_status cv_read_names(const char *path, cv_input *input, cv_error *error) {
     *input = (cv_input){.format = "names"};
     const cv_read_options options = {.path = path, .flag_prefix = "--"};
     if (cv_read_with_checksum(&options, NULL, read_names, &input->rows.names, input, error))
+        cv_input_free(input);
+    return error->status;
+}
+
+cv_status cv_read_annotation_table(const char *path, cv_input *input, cv_error *error) {
+    *input = (cv_input){0};
+    const cv_read_options options = {.path = path, .flag_prefix = "--"};
+    if (cv_read_with_checksum(&options, NULL, cv_read_text_table, input, input, error))
         cv_input_free(input);
     return error->status;
 }
@@ -93,13 +116,20 @@ static void take_names(const cv_source *source, int side, cv_input *given, cv_in
     cv_add_checksum(input, given->bytes, given->checksum);
 }
 
+/* A Zarr store is a folder too, but is read like a file. */
 static bool is_folder(const char *path) {
     struct stat facts;
-    return strcmp(path, "-") != 0 && stat(path, &facts) == 0 && S_ISDIR(facts.st_mode);
+    return strcmp(path, "-") != 0 && stat(path, &facts) == 0 && S_ISDIR(facts.st_mode) &&
+           !cv_is_zarr(path);
 }
 
-cv_status cv_read(const cv_read_options *options, cv_input *input, cv_error *error) {
-    *input = (cv_input){0};
+static bool is_pipe(const char *path) {
+    struct stat facts;
+    return path && (strcmp(path, "-") == 0 || (stat(path, &facts) == 0 && !S_ISREG(facts.st_mode) &&
+                                               !S_ISDIR(facts.st_mode)));
+}
+
+static cv_status read_one(const cv_read_options *options, cv_input *input, cv_error *error) {
     const char *const name_files[2] = {options->row_names, options->column_names};
     cv_input given[2] = {{0}};
     for (int side = 0; side < 2 && !error->status; side++)
@@ -117,12 +147,27 @@ cv_status cv_read(const cv_read_options *options, cv_input *input, cv_error *err
         cv_read_with_checksum(options, whole.given_row_names, read_file, input, input, error);
 
     for (int side = 0; side < 2; side++) {
-        if (name_files[side] && !error->status)
+        if (name_files[side] && !error->status && input->matrix.rows > 0)
             take_names(&whole, side, &given[side], input);
         cv_input_free(&given[side]);
     }
     if (options->skips_checksum)
         input->checksum = 0; /* not that of the names alone */
+    return error->status;
+}
+
+cv_status cv_read(const cv_read_options *options, cv_input *input, cv_error *error) {
+    *input = (cv_input){0};
+    cv_read_options own = *options;
+    own.skips_checksum |= own.skips_matrix;
+    /* A look at a pipe would take the bytes that the full reading needs. */
+    if (own.skips_matrix &&
+        (is_pipe(own.path) || is_pipe(own.row_names) || is_pipe(own.column_names)))
+        return error->status;
+    if (cv_is_stacked(&own.samples))
+        cv_read_samples(&own, read_one, input, error);
+    else
+        read_one(&own, input, error);
     if (error->status)
         cv_input_free(input);
     return error->status;

@@ -2,7 +2,6 @@
 
 #include <fnmatch.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "io/formats/format.h"
 
@@ -41,39 +40,56 @@ cv_status cv_name_output(const char *path, cv_named_output *output, cv_error *er
     for (const cv_format *const *format = cv_formats; *format; format++) {
         const char *ending = (*format)->ending;
         const bool gzip = (*format)->may_gzip && ends_with(path, ending, ".gz");
-        if (ending && (gzip || ends_with(is_stdout ? ".tsv" : path, ending, ""))) {
-            *output = (cv_named_output){path, *format, (*format)->holds, gzip, is_stdout};
+        const bool is_zarr = (*format)->is_zarr;
+        if (ending && (gzip || (is_zarr && ends_with(path, ending, "/")) ||
+                       ends_with(is_stdout ? ".tsv" : path, ending, ""))) {
+            *output = (cv_named_output){path, *format, (*format)->holds, gzip, is_stdout, is_zarr};
             return CV_OK;
         }
     }
     return refuse_ending(path, error);
 }
 
+cv_status cv_set_folder_format(cv_named_output *folder, const char *name, cv_error *error) {
+    for (const cv_format *const *format = cv_formats; *format; format++)
+        if ((*format)->folder_format && strcmp((*format)->folder_format, name) == 0) {
+            folder->format = *format;
+            folder->holds = (*format)->holds;
+            return CV_OK;
+        }
+    return cv_fail(error, CV_USAGE, "--format is '%s'; use tsv or 10x", name);
+}
+
+cv_status cv_check_holds_frame(const cv_named_output *output, const char *table, cv_error *error) {
+    if (!output->format->only_numbers)
+        return CV_OK;
+    return cv_fail(error, CV_USAGE,
+                   "%s can hold only numbers, and the table %s has annotations of any type; write "
+                   "it to NAME.tsv or NAME.csv, or give --table another one",
+                   output->path, table + (*table == '_'));
+}
+
+struct cv_h5ad *cv_begin_dataset(const cv_named_output *output, const cv_dataset *dataset,
+                                 cv_destination destination, cv_error *error) {
+    return output->format->begin_dataset(dataset, destination, error);
+}
+
+cv_status cv_finish_dataset(const cv_named_output *output, struct cv_h5ad *file, cv_error *error) {
+    return output->format->finish_dataset(file, error);
+}
+
 cv_status cv_write_output(const cv_named_output *output, const cv_dataset *dataset,
                           const char *table, cv_destination destination, cv_error *error) {
-    if (output->holds == CV_WHOLE_DATASET)
-        return output->format->write_dataset(dataset, destination, error);
-    const cv_table_list list = cv_list_tables(dataset, error);
+    cv_arena arena = {.error = error};
+    const cv_table_list list = cv_list_tables(dataset, &arena);
     const cv_output_table *found = cv_find_table(&list, table, destination.name, error);
-    if (found)
+    if (found && (found->kind != CV_TABLE_FRAME || !cv_check_holds_frame(output, table, error)))
         output->format->write_table(found, &(cv_text_writer){destination, output->gzip, error});
-    free(list.tables);
+    cv_arena_free(&arena);
     return error->status;
 }
 
-cv_status cv_write_all_tables(const cv_named_output *output, const cv_dataset *dataset,
-                              cv_file_opener *open_file, void *folder, cv_error *error) {
-    const cv_format *format = output->format->table_format;
-    const cv_table_list list = cv_list_tables(dataset, error);
-    for (int i = 0; i < list.count && !error->status; i++) {
-        char name[2 * CV_MAX_TABLE_NAME];
-        snprintf(name, sizeof name, "%s%s", list.tables[i].name, format->ending);
-        for (char *slash = strchr(name, '/'); slash; slash = strchr(slash, '/'))
-            *slash = '_';
-        cv_text_writer writer = {.error = error};
-        if (open_file(folder, name, &writer.destination, error) == CV_OK)
-            format->write_table(&list.tables[i], &writer);
-    }
-    free(list.tables);
-    return error->status;
+cv_status cv_write_folder(const cv_named_output *output, const cv_dataset *dataset,
+                          cv_file_opener *open_file, void *folder, cv_error *error) {
+    return output->format->write_folder(dataset, open_file, folder, error);
 }

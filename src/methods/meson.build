@@ -3,6 +3,8 @@ subdir('shared')
 
 # The list of stages, in the order of the help.
 stages = []
+subdir('merge')
+subdir('annotate')
 subdir('filter')
 subdir('normalize')
 subdir('hvg')
@@ -21,6 +23,7 @@ subdir('matmul')
 subdir('arith')
 subdir('reduce')
 subdir('subset')
+subdir('aggregate')
 subdir('transpose')
 subdir('convert')
 

@@ -1,5 +1,5 @@
-/* The result file that a report draws. Its arrays are found by what their stages say of them, and
- * read only when asked for. */
+/* The result file or AnnData file that a report draws. Its arrays are found by what their stages
+ * say of them, and go by their paths in a result file. */
 #pragma once
 
 #include "io/formats/result/layout.h"
@@ -23,7 +23,7 @@ typedef struct {
 typedef struct {
     cv_read_options options;
     cv_source source;
-    cv_hdf5 file;
+    cv_tree file;
     cv_error *error;
     cv_arena arena; /* freed when the file is closed */
     int index_base;
@@ -31,6 +31,7 @@ typedef struct {
     int64_t features;
     cv_history history;
     cv_names paths;
+    cv_dataset anndata;         /* the results that are drawn; empty for a result file */
     cv_found_arrays embeddings; /* the layouts or, without any, the latest table that has a title */
     cv_found_arrays clusterings;
     cv_found_arrays variances;
@@ -44,7 +45,10 @@ static inline cv_found_arrays cv_latest_arrays(cv_found_arrays all, int64_t most
 cv_status cv_contents_open(const char *path, cv_contents *contents, cv_error *error);
 void cv_contents_close(cv_contents *contents);
 
-/* The caller frees what the next three return, and uses it only if nothing has failed. */
+cv_status cv_refuse_invalid(const cv_contents *contents, const char *path);
+
+/* contents_values.c. The caller frees what the next three return, and uses it only if nothing has
+ * failed. */
 
 /* Two values for each row of the table: its first two columns, or its only one and 0. */
 double *cv_contents_plane(cv_contents *contents, const cv_found_array *table);

@@ -112,6 +112,18 @@ static void write_omissions(report *made, const char *noun, cv_found_arrays all,
     fprintf(page, "%s).</p>\n", count > MAX_NAMED_OMISSIONS ? ", …" : "");
 }
 
+static void write_changes(report *made) {
+    const char *changed = made->contents.anndata.changed;
+    if (!changed)
+        return;
+    made->warn(cv_arena_format(&made->contents.arena,
+                               "the page leaves out %s, which another program has changed or "
+                               "removed since cudaverse wrote the file",
+                               changed));
+    fprintf(made->page, "<p class=\"warning\">Left out, as changed or removed since: %s.</p>\n",
+            cv_html_name(changed).text);
+}
+
 static void write_colouring(report *made, int colouring) {
     FILE *page = made->page;
     if (made->colourings > 1)
@@ -153,6 +165,7 @@ static void write_page(report *made) {
     cv_contents *contents = &made->contents;
     write_head(page, short_name(cv_recorded_text(contents->history.first_input, "path")));
     write_summary(made, &contents->history);
+    write_changes(made);
     write_clusters(made);
     const cv_found_arrays variances = cv_latest_arrays(contents->variances, MAX_VARIANCES);
     if (variances.count) {

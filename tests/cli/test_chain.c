@@ -63,7 +63,8 @@ static void current_matrix_is_written_in_its_layout(void **state) {
 
     write_anndata("x.h5ad", counts, 2, 3);
     run_on_device("convert x.h5ad --transpose -o dense.h5 -o copy.h5");
-    assert_string_equal(list_datasets("dense.h5"), "features matrix observations provenance ");
+    assert_string_equal(list_datasets("dense.h5"),
+                        "features matrix obs/_index observations provenance var/_index ");
     assert_values("dense.h5", "matrix", (double[]){1, 0, 0, 2, 3, 2}, 6);
     assert_string_equal(read_array("dense.h5", "observations").bytes, "gene1\ngene2\ngene3\n");
     assert_string_equal(read_array("dense.h5", "features").bytes, "cell1\ncell2\n");

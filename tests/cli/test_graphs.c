@@ -198,7 +198,7 @@ static void an_atlas_gives_its_communities_to_new_rows(void **state) {
     const stored_array labels = read_array("r.h5", "leiden/membership");
     assert_memory_equal(read_array("new.h5", "knn/label").bytes, labels.bytes, labels.size);
     assert_refused(1, "convert r.h5 then knn --name k --reference r.h5 --transfer umap -o a.h5",
-                   "has labels only in leiden, louvain");
+                   "it has clusters in leiden, louvain");
 }
 
 static void two_components_are_warned_of_once(void **state) {

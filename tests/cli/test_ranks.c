@@ -104,6 +104,50 @@ static void many_rows_are_identical(void **state) {
     assert_ranks_agree(state, TO_KMEANS("cells.mtx"), limit, 3, 3);
 }
 
+static void selections_and_groups_are_identical(void **state) {
+    write_counts();
+    assert_ranks_agree(state,
+                       "filter counts.mtx then subset --rows 31-90,1-20 then subset --where "
+                       "'total_counts > 30' then normalize then aggregate --by n_genes_by_counts "
+                       "--op mean",
+                       "", 3, 3);
+}
+
+static void sparse_layers_are_written_by_rank_0(void **state) {
+    write_counts();
+    run("convert counts.mtx --device cpu -o cells.h5ad");
+    const char *chain = "filter cells.h5ad --min-features 12 then normalize --log1p then pca";
+    assert_ranks_agree(state, chain, "-o shared.h5ad --provenance shared.h5.provenance.json", 2, 2);
+    run(text_of("%s --device $DEVICE -o alone.h5ad", chain));
+    static const char *const parts[] = {"X/data", "X/indices", "X/indptr", "layers/counts/data"};
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        const stored_array alone = read_array("alone.h5ad", parts[i]);
+        const stored_array shared = read_array("shared.h5ad", parts[i]);
+        assert_int_equal(shared.size, alone.size);
+        assert_memory_equal(shared.bytes, alone.bytes, alone.size);
+    }
+}
+
+/* Every rank needs the communities to select by them, but only rank 0 the output's matrices. */
+static void a_study_is_identical(void **state) {
+    const double *counts = planted_counts(COUNTS_ROWS, COUNTS_COLUMNS);
+    write_anndata("a.h5ad", counts, COUNTS_ROWS, COUNTS_COLUMNS);
+    write_anndata("b.h5ad", counts, COUNTS_ROWS / 2, COUNTS_COLUMNS);
+    write_text("names.csv", "leiden,type\n1,T\n2,B\n3,T\n");
+    assert_ranks_agree(state,
+                       "merge a.h5ad b.h5ad then normalize --log1p then pca --components 4 then "
+                       "leiden then annotate --rows names.csv --on leiden then subset --where "
+                       "'type == T' then hvg --use expression --features 9",
+                       "", 3, 3);
+    run("pca alone.h5 --components 2 --replace --device $DEVICE -o study.h5");
+    assert_ranks_agree(state, "aggregate study.h5 --by sample,type --op mean", "", 2, 2);
+    assert_ranks_agree(state, "knn study.h5",
+                       "-o shared.h5ad --provenance shared.h5.provenance.json", 2, 2);
+    run("knn study.h5 --device $DEVICE -o alone.h5ad");
+    assert_memory_equal(read_array("shared.h5ad", "X").bytes, read_array("alone.h5ad", "X").bytes,
+                        read_array("alone.h5ad", "X").size);
+}
+
 static void second_files_are_read_by_all(void **state) {
     write_counts();
     write_dense("dense.h5", "x", planted_counts(50, COUNTS_COLUMNS), 50, COUNTS_COLUMNS);
@@ -201,6 +245,9 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         TEST_ON_BOTH_DEVICES(sparse_chain_is_identical),
         TEST_ON_BOTH_DEVICES(many_rows_are_identical),
+        TEST_ON_BOTH_DEVICES(selections_and_groups_are_identical),
+        TEST_ON_BOTH_DEVICES(a_study_is_identical),
+        TEST_ON_BOTH_DEVICES(sparse_layers_are_written_by_rank_0),
         TEST_ON_BOTH_DEVICES(second_files_are_read_by_all),
         TEST(a_rank_may_have_no_rows),
         TEST(a_table_goes_to_its_file_alone),

@@ -40,7 +40,8 @@ static void indices_point_into_the_original_input(void **state) {
                 text_of("%g %g %g %g ", counts[3 * 12 + 8], counts[3 * 12 + 3], counts[19 * 12 + 8],
                         counts[19 * 12 + 3]));
     json_t *provenance = read_provenance("b.h5");
-    assert_json(provenance, "stages/0/parameters", "{'rows': '2,7', 'columns': '@genes'}");
+    assert_json(provenance, "stages/0/parameters",
+                "{'rows': '2,7', 'columns': '@genes', 'where': null, 'where_columns': null}");
     assert_json(provenance, "inputs/1/path", "'genes'");
 
     run("transpose b.h5" QUIETLY "-o c.h5");
@@ -111,7 +112,6 @@ static void tables_name_dropped_rows_and_chosen_components(void **state) {
     assert_contains(run("convert r.h5 -o -").out, "\tPC2\ncell1\t");
     assert_contains(run("convert r.h5 -o - --table filter/counts").out,
                     "cell1\t3\ncell2\t0\ncell3\t5\n");
-    assert_refused(2, "subset r.h5 --rows 1 -o s.h5", "the results of pca in r.h5");
     run("convert r.h5" QUIETLY "-o s.h5");
     assert_refused(2, "transpose s.h5 -o t.h5", "the results of pca in s.h5");
     write_text("names", "a\nb\nc\n");

@@ -64,6 +64,19 @@ static void counts_go_to_clusters_in_blocks(void **state) {
     run("verify blocks.h5 --device $DEVICE");
 }
 
+static void subset_and_aggregate_go_in_blocks(void **state) {
+    const int scale = scale_for(state);
+    const int rows = 6001 * scale;
+    write_anndata("x.h5ad", uneven_counts(rows, 60), rows, 60);
+    assert_streams_alike("filter x.h5ad then subset --where 'n_genes_by_counts > 3' --columns "
+                         "31-60,1-20 then normalize --log1p then aggregate --by n_genes_by_counts "
+                         "--op mean",
+                         900 * scale, "1111");
+    run("verify blocks.h5 --device $DEVICE");
+    /* Rows in another order need room only for those that are kept. */
+    assert_streams_alike("subset x.h5ad --rows 5001-5100,7,2-4 --columns 9,1-5", 900 * scale, "1");
+}
+
 static void searches_go_in_blocks(void **state) {
     const int scale = scale_for(state);
     const int rows = 3001 * scale;
@@ -186,6 +199,7 @@ static void a_result_file_goes_on_in_blocks(void **state) {
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         TEST_ON_BOTH_DEVICES(counts_go_to_clusters_in_blocks),
+        TEST_ON_BOTH_DEVICES(subset_and_aggregate_go_in_blocks),
         TEST_ON_BOTH_DEVICES(searches_go_in_blocks),
         TEST_ON_BOTH_DEVICES(later_stages_build_on_a_search_in_blocks),
         TEST_ON_BOTH_DEVICES(every_form_of_pca_goes_in_blocks),

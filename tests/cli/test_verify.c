@@ -115,6 +115,24 @@ static void the_recorded_command_writes_nothing(void **state) {
     }
 }
 
+static void a_record_may_lack_an_option_that_was_not_given(void **state) {
+    (void)state;
+    make_result();
+    json_t *provenance = stored_provenance();
+    json_object_del(value_at(provenance, "stages/2/parameters"), "metric");
+    json_object_del(value_at(provenance, "stages/2"), "use");
+    store_provenance(provenance);
+    verify("r.h5", NULL);
+    json_object_set_new(value_at(provenance, "stages/1"), "use", json_string("counts"));
+    json_object_del(value_at(provenance, "stages/2/parameters"), "k");
+    json_object_set_new(value_at(provenance, "stages/3/parameters"), "unknown", json_true());
+    store_provenance(provenance);
+    json_t *report = verify("r.h5", "recorded parameters are not those of the command");
+    for (int stage = 0; stage < 4; stage++)
+        assert_json(report, text_of("stages/%d/status", stage),
+                    stage ? "'differs'" : "'identical'");
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         TEST_ON_BOTH_DEVICES(a_sound_result_recomputes),
@@ -124,6 +142,7 @@ int main(int argc, char **argv) {
         TEST(inputs_are_found_after_a_move_and_compared),
         TEST(standard_input_is_never_read),
         TEST(the_recorded_command_writes_nothing),
+        TEST(a_record_may_lack_an_option_that_was_not_given),
     };
     return RUN_TESTS(tests);
 }

@@ -432,13 +432,11 @@ REFUSALS = {
     "refused-order": [
         "pca in/counts.csv --components 4 then knn -o a.h5",
         *refused_chains(
-            "pca in/counts.csv then filter --min-features 1",
-            "knn in/f64.h5 then subset --rows 1-9",
             "kmeans in/f64.h5 --centers 2 then transpose",
             "leiden in/f64.h5 then reduce --margin columns",
             "pca in/counts.csv then normalize",
             "knn a.h5",
-            "subset a.h5 --rows 1-9",
+            "transpose a.h5",
             "knn a.h5 --name map --reference a.h5 --transfer kmeans",
         ),
         Tamper("a.h5", "knn/distance"),

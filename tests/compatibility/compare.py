@@ -4,10 +4,11 @@
 Times, dates, the version and the host's peak memory are masked. A difference is of one of these
 kinds, of which only the first fails without --strict:
 
-  changed  an exit code, a dataset, an attribute, a text, a page or the provenance
-  added    a dataset, attribute, key, table in a folder or line of help that only NEW has
-  stderr   the messages
-  memory   the peak of memory on the device
+  changed    an exit code, a dataset, an attribute, a text, a page or the provenance
+  added      a dataset, attribute, key, table in a folder or line of help that only NEW has
+  corrected  one of the wrong results that corrections.py lists
+  stderr     the messages
+  cost       the peak of memory on the device, and a stage's passes and bytes moved
 """
 
 import argparse
@@ -29,7 +30,8 @@ import h5py
 import numpy as np
 
 from cases import all_cases
-from differences import CHANGED, Difference, compare
+from corrections import correction_for
+from differences import CHANGED, CORRECTED, Difference, compare
 from inputs import write_inputs
 from runner import CaseError, Runner, has_mpirun
 
@@ -116,7 +118,11 @@ class Comparison:
             new = self.runner.run_case("new", name, steps)
         except (CaseError, OSError, KeyError, subprocess.TimeoutExpired) as error:
             return [Difference(CHANGED, (side,), str(error))]
-        return list(compare(old, new))
+        found = list(compare(old, new))
+        for difference in found:
+            if difference.kind == CHANGED and (fault := correction_for(name, difference.place)):
+                difference.kind, difference.detail = CORRECTED, fault
+        return found
 
 
 def print_case(name, differences, failed, verbose):

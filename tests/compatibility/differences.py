@@ -2,13 +2,16 @@
 
 import difflib
 import os
+import re
 from dataclasses import dataclass
 
 import numpy as np
 
 CHANGED = "changed"
 # These fail only under --strict.
-ADDED, STDERR, MEMORY = "added", "stderr", "memory"
+ADDED, CORRECTED, STDERR, COST = "added", "corrected", "stderr", "cost"
+
+STAGE_COSTS = {"bytes_to_device", "bytes_to_host", "bytes_from_disk", "bytes_to_ranks", "passes"}
 
 MAX_LINES, MAX_WIDTH = 6, 150
 
@@ -63,19 +66,34 @@ def describe_arrays(old, new):
     return detail
 
 
-def only_gains_lines(old, new):
-    remaining = iter(new.split("\n"))
-    return all(line in remaining for line in old.split("\n"))
+def only_gains(old, new):
+    remaining = iter(new)
+    return all(item in remaining for item in old)
+
+
+def listed_names(help_text):
+    return re.findall(r"(?m)^  (-\S+|[a-z]+(?=  ))", help_text)
+
+
+def is_addition(place, old, new):
+    """A list of things, or a count or checksum of one, that has grown."""
+    if place[-1] == "help":
+        return only_gains(listed_names(old), listed_names(new))
+    if place[-1] == "stdout" and re.match(r"\d+ `info ", place[0]):
+        return only_gains(old.split("\n"), new.split("\n"))
+    if str(place[-1]).endswith(".html"):  # it lists each stage's options
+        return only_gains(re.split(r"[ <]", old), re.split(r"[ <]", new))
+    if place[-1] == "tables" or place[-2:] == ("@column-order", "values"):
+        return only_gains(old, new)
+    return place[-2:] in (("integrity", "datasets"), ("@column-order", "shape")) and old < new
 
 
 def kind_at(place, old, new):
     if place[-1] == "stderr":
         return STDERR
-    if place[-1] == "peak_device_bytes":
-        return MEMORY
-    if place[-1] == "help" and only_gains_lines(old, new):
-        return ADDED
-    return CHANGED
+    if place[-1] == "peak_device_bytes" or (place[-1] in STAGE_COSTS and place[-3] == "stages"):
+        return COST
+    return ADDED if is_addition(place, old, new) else CHANGED
 
 
 def compare_dictionaries(old, new, place):
@@ -101,7 +119,7 @@ def compare(old, new, place=()):
             yield from compare(*pair, (*place, index))
     elif isinstance(old, np.ndarray) and isinstance(new, np.ndarray):
         if detail := describe_arrays(old, new):
-            yield Difference(CHANGED, place, detail)
+            yield Difference(kind_at(place, old, new), place, detail)
     elif type(old) is not type(new) or old != new:
         if isinstance(old, str) and isinstance(new, str) and "\n" in old + new:
             detail = describe_texts(old, new)

@@ -22,15 +22,18 @@ TEXT_MASKS = [
     (r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ", MASK),
     (r"(cudaverse (?:report )?)\d+\.\d+\.\d+[\w.+-]*", rf"\1{MASK}"),
     (r" *\b\d[\d.]*(?:e[-+]\d+)? m?s\b", f" {MASK}"),
-    # The provenance has the device's peak to the byte, and it is compared there.
+    # The provenance has the device's peak and the stages' costs exactly; they are compared there.
     (rf"{SIZE}(?= on the (?:host|GPU))", MASK),
+    (rf" +{SIZE} +{SIZE}(?=  [0-9a-f]{{16}}  )", f" {MASK}"),
+    (rf'<td>{SIZE}</td><td>{SIZE}</td>(?=<td class="words">)', MASK),
+    (r"(?m)^\w+ went in blocks: .*\n", ""),
     (r"(?m)^cudaverse: \S+ \d+% of .* after .*\n", ""),
     # The column of seconds that the provenance command prints, and the report's bars of time.
     (r"(?m)^(\w+ +(?:cpu|cuda)) +\d+\.\d{3} ", rf"\1 {MASK} "),
     (r'(?<=<td class="bar"><i style="width:)[\d.]+', MASK),
     # The size of a page or a result file depends on the digits of the times in it.
     (rf"(?<=\.html, ){SIZE}", MASK),
-    (rf'(<p class="note">\S+ (?!in/)\S+\.h5(?:ad)?: [^<]*, ){SIZE}', rf"\1{MASK}"),
+    (rf'(<p class="note">\S+ <bdi>(?!in/)\S+\.h5(?:ad)?</bdi>: .*, ){SIZE}', rf"\1{MASK}"),
 ]
 
 

@@ -136,7 +136,11 @@ static void anndata_is_an_input(void **state) {
     copy_released_files();
     run("convert sample.h5ad --dataset layers/counts --device cpu -o counts.h5");
     run("convert sample.csv --device cpu -o original.h5");
-    assert_same_datasets("counts.h5", "original.h5");
+    assert_values("counts.h5", "matrix", read_array("original.h5", "matrix"));
+    assert_string_equal(read_array("counts.h5", "observations").bytes,
+                        read_array("original.h5", "observations").bytes);
+    assert_string_equal(read_array("counts.h5", "features").bytes,
+                        read_array("original.h5", "features").bytes);
     run("pca sample.h5ad --device cpu -o next.h5");
     assert_values("next.h5", "pca/x", read_array("sample.h5ad", "obsm/X_pca"));
 }

@@ -44,7 +44,6 @@ static const char *const refusals[][2] = {
     {"mtx/complex.mtx", "complex"},
     {"mtx/truncated_counts.mtx", "declares 81920 entries but holds 298"},
     {"h5ad/git_lfs_pointer.h5ad", "Git LFS pointer"},
-    {"real/mixology_dropseq.metadata.csv.gz", "line 2, column 13 is 'FALSE', not a number"},
 };
 
 static void files_give_the_known_answers(void **state) {

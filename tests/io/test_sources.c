@@ -1,4 +1,6 @@
 /* What holds for every format: pipes, files of names, flags that do not apply, and memory. */
+#include "base/random.h"
+#include "io/source/file_hash.h"
 #include "support/io/text_fixtures.h"
 
 #include <fcntl.h>
@@ -169,6 +171,40 @@ static void address_space_limit_counts(void **state) {
     assert_non_null(strstr(error.message, "needs 16 GB of memory, but"));
 }
 
+/* The sizes lie around a block, a piece and a round of the threads' work. */
+static void threads_hash_a_file_as_the_library_does(CV_UNUSED void **state) {
+    const int64_t sizes[] = {(256 << 20) + 5000,
+                             (128 << 20) + 1024,
+                             600000,
+                             3073,
+                             3072,
+                             2049,
+                             2048,
+                             2047,
+                             1024,
+                             241,
+                             240,
+                             1};
+    uint64_t *words = calloc(sizes[0] / 8, 8);
+    for (int64_t i = 0; i < sizes[0] / 8; i++)
+        words[i] = cv_random(1, i);
+    FILE *file = fopen(input_path, "wb");
+    assert_int_equal(fwrite(words, 1, sizes[0], file), sizes[0]);
+    fclose(file);
+    for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
+        assert_int_equal(truncate(input_path, sizes[i]), 0);
+        cv_source source;
+        cv_error error = {0};
+        assert_int_equal(cv_source_open(&INPUT(), &source, &error), CV_OK);
+        const atomic_bool abandoned = false;
+        for (int threads = 1; threads <= 3; threads += 2)
+            assert_int_equal(cv_hash_file(&source, threads, &abandoned),
+                             XXH3_64bits(words, sizes[i]));
+        cv_source_close(&source);
+    }
+    free(words);
+}
+
 int main(int argc, char **argv) {
     signal(SIGPIPE, SIG_IGN);
     const struct CMUnitTest tests[] = {
@@ -179,6 +215,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(flags_of_other_formats_are_refused),
         cmocka_unit_test(claims_beyond_memory_are_refused),
         cmocka_unit_test(address_space_limit_counts),
+        cmocka_unit_test(threads_hash_a_file_as_the_library_does),
     };
     return RUN_TESTS(tests);
 }

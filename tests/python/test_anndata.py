@@ -125,5 +125,15 @@ def test_a_search_names_only_the_matrix_that_it_ran_on(counts, to_anndata):
         data = to_anndata(f"pca in.h5ad --components 4 {middle} then knn -k 3")
         return data.uns["neighbors"]["params"]
 
-    assert settings("")["use_rep"] == "X_pca"
-    assert "use_rep" not in settings("then subset --columns 1-2")
+    assert settings("")["n_pcs"] == 4
+    assert not {"use_rep", "n_pcs"} & set(settings("then subset --columns 1-2"))
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_many_repeats_are_numbered_as_by_anndata(to_anndata):
+    random = np.random.default_rng(4)
+    endings = ["", "", "-1", "-2", "-1-1"]
+    names = pd.Index([f"n{random.integers(900)}{random.choice(endings)}" for _ in range(4000)])
+    anndata.AnnData(np.ones((4000, 1)), pd.DataFrame(index=names)).write_h5ad("in.h5ad")
+    wanted = anndata.utils.make_index_unique(names)
+    assert to_anndata("convert in.h5ad").obs_names.tolist() == wanted.tolist()

@@ -7,7 +7,7 @@ if (($# != 1)); then
 fi
 here=$(cd "$(dirname "$0")" && pwd)
 "$here/../../scripts/install-packages.sh" \
-    r-base-core r-cran-matrix r-bioc-rhdf5 r-bioc-hdf5array r-cran-hdf5r
+    r-base-core r-cran-matrix r-bioc-rhdf5 r-bioc-hdf5array r-cran-hdf5r r-bioc-edger
 
 # The wrapper takes the GPU if there is one, and else the CPU.
 [[ ${CUDAVERSE_REQUIRE_GPU:-} != 1 ]] || "$1" diagnostics --device cuda >/dev/null
@@ -18,6 +18,6 @@ trap 'rm -rf "$scratch"' EXIT
 awkward="$scratch/with spaces & more"
 mkdir "$awkward"
 ln -s "$(realpath "$1")" "$awkward/it's cudaverse"
-for script in test_wrapper.R test_files.R; do
+for script in test_wrapper.R test_files.R test_anndata.R test_pseudobulk.R; do
     (cd "$here" && Rscript --vanilla "$script" "$awkward")
 done

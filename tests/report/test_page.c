@@ -126,7 +126,6 @@ static void a_long_history_is_cut(void **state) {
 static void mistakes_are_refused(void **state) {
     (void)state;
     make_result();
-    run("pca x.h5ad --device cpu -o out.h5ad");
     write_dense("plain.h5", "x", planted_counts(4, 4), 4, 4);
     shell("echo 1,2 >table.csv; ln r.h5 link.html; head -c 3000 r.h5 >short.h5");
     assert_refused(2, "report r.h5", "add -o report.html");
@@ -138,7 +137,7 @@ static void mistakes_are_refused(void **state) {
     assert_refused(2, "pca x.h5ad -o r.html", "cudaverse report");
     assert_refused(1, "report r.h5 -o missing/r.html", "create its folder");
     assert_refused(1, "report missing.h5 -o r.html", "cannot be opened");
-    assert_refused(1, "report out.h5ad -o r.html", "add -o NAME.h5");
+    assert_refused(1, "report x.h5ad -o r.html", "is not a cudaverse result");
     assert_refused(1, "report plain.h5 -o r.html", "is not a cudaverse result");
     assert_refused(1, "report table.csv -o r.html", "is not a cudaverse result");
     assert_refused(1, "report short.h5 -o r.html", "cut short");

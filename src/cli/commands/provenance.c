@@ -49,6 +49,9 @@ static cv_status run_provenance(const command_line *line, cv_error *error) {
     char *text = NULL;
     if (cv_read_provenance(line->request->input.path, &text, error))
         return error->status;
+    if (cv_has_been_changed(line->request->input.path))
+        print_warning("another program has changed the file since these stages made it; "
+                      "'cudaverse verify' names what differs");
     json_t *run = json_loads(text, 0, NULL);
     if (!json_is_array(json_object_get(run, "stages")))
         cv_fail(error, CV_BAD_INPUT,
@@ -70,7 +73,7 @@ const cli_command provenance_command = {
     .description =
         "Prints the stages that made RESULT: where each ran, its time, the bytes that it\n"
         "copied, its checksum and its parameters. --json prints the whole record. RESULT\n"
-        "is a .h5 or .h5ad file, a folder of tables or a provenance file.",
+        "is a .h5, .h5ad or .zarr, a folder of tables or a provenance file.",
     .scope = FOR_PROVENANCE,
     .run = run_provenance,
 };

@@ -6,6 +6,7 @@
 #include "cli/command_line.h"
 #include "cli/messages.h"
 #include "cli/process.h"
+#include "engine/plan/output_paths.h"
 #include "io/atomic/staged_file.h"
 #include "report/page.h"
 
@@ -13,6 +14,8 @@ static cv_status check_page_path(const command_line *line, cv_error *error) {
     const char *path = line->page_path;
     if (!path)
         return cv_fail(error, CV_USAGE, "the report has nowhere to go; add -o report.html");
+    if (cv_check_outside_store(path, line->request->input.path, error))
+        return error->status;
     if (cv_reads_file(&line->request->input, path))
         return cv_fail(error, CV_USAGE, "%s is both an input and an output; write to another file",
                        path);
@@ -52,10 +55,11 @@ const cli_command report_command = {
     .operand = "RESULT",
     .summary = "draw a result as one page of HTML",
     .description =
-        "Draws RESULT, a .h5 file, as one page that needs no network and no other file:\n"
-        "each embedding, or else the first two components, coloured by each clustering;\n"
-        "the clusters' sizes; the variance per component; and the stages with their time,\n"
-        "device and transfers. The page stays under 5 MB. It needs -o, and no GPU.",
+        "Draws RESULT, a .h5, .h5ad or .zarr that cudaverse wrote, as one page that needs\n"
+        "no network and no other file: each embedding, or else the first two components,\n"
+        "coloured by each clustering; the clusters' sizes; the variance per component;\n"
+        "and the stages with their time, device and transfers. The page stays under 5 MB.\n"
+        "It needs -o, and no GPU.",
     .scope = FOR_REPORT,
     .run = run_report,
 };

@@ -1,11 +1,7 @@
 /* The verify command: prints what the engine finds out about a result. */
+#include "cli/command_line.h"
 #include "cli/messages.h"
 #include "cli/output.h"
-#include "cli/parser.h"
-
-static cv_status parse_recorded(char **words, cv_request *request, cv_error *error) {
-    return parse_command_line(words, &(command_line){.request = request}, error);
-}
 
 static void print_rows(const json_t *rows, const char *kind, const char *name_key) {
     for (size_t i = 0; i < json_array_size(rows); i++) {
@@ -34,7 +30,7 @@ static void print_report(const char *path, const json_t *report) {
 }
 
 static cv_status run_verify(const command_line *line, cv_error *error) {
-    json_t *report = cv_verify(line->request, parse_recorded, error);
+    json_t *report = cv_verify(line->request, line->request->parse, error);
     if (report && line->json)
         print_json(report);
     else if (report)
@@ -52,7 +48,8 @@ const cli_command verify_command = {
         "provenance, runs the recorded stages again, and says for each whether it gives\n"
         "the same bytes or agrees within tolerance. It writes nothing, and exits with 1\n"
         "unless all is well. A result from the CPU is recomputed there unless --device\n"
-        "is given.",
+        "is given.\n"
+        "RESULT is a .h5, .h5ad or .zarr. An .h5ad takes temporary room in TMPDIR.",
     .scope = FOR_VERIFY,
     .run = run_verify,
 };

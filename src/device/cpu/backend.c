@@ -30,8 +30,21 @@ static void copy(CV_UNUSED cv_backend *backend, void *to, const void *from, size
     cv_parallel_copy(to, from, bytes);
 }
 
+static void copy_concurrently(CV_UNUSED cv_backend *backend, void *to, const void *from,
+                              size_t bytes, CV_UNUSED cv_error *error) {
+    memcpy(to, from, bytes);
+}
+
+/* Threads share the page faults of fresh memory. */
 static void fill(CV_UNUSED cv_backend *backend, void *to, int byte, size_t bytes) {
-    memset(to, byte, bytes);
+    const int64_t chunk = 4 << 20;
+    if ((int64_t)bytes <= 4 * chunk) {
+        memset(to, byte, bytes);
+        return;
+    }
+#pragma omp parallel for
+    for (int64_t first = 0; first < (int64_t)bytes; first += chunk)
+        memset((char *)to + first, byte, (size_t)cv_min(chunk, (int64_t)bytes - first));
 }
 
 static void finish(CV_UNUSED cv_backend *backend) {
@@ -49,11 +62,14 @@ cv_backend *cv_cpu_open(cv_error *error) {
                                       .upload = copy,
                                       .upload_overlapped = copy,
                                       .join_uploads = finish,
+                                      .upload_concurrently = copy_concurrently,
                                       .download = copy,
                                       .copy = copy,
                                       .fill = fill,
                                       .finish = finish};
     cv_cpu_matrix_operations(&cpu->operations);
+    cv_cpu_compact_operations(&cpu->operations);
+    cv_cpu_selection_operations(&cpu->operations);
     cv_cpu_algebra_operations(&cpu->operations);
     cv_cpu_sorting_operations(&cpu->operations);
     cpu->backend =

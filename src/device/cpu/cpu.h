@@ -5,13 +5,6 @@
 
 #include "device/memory.h"
 
-/* Inner loops are compiled for wide vectors too, and picked when the program loads. */
-#if defined(__x86_64__) && !defined(__clang__)
-#define CV_VECTORISED __attribute__((target_clones("avx512f", "avx2", "default")))
-#else
-#define CV_VECTORISED
-#endif
-
 /* Waking the threads costs microseconds, or milliseconds on busy cores: too much for a small loop
  * that runs in every iteration. */
 static inline bool cv_worth_threads(int64_t values) {
@@ -20,6 +13,8 @@ static inline bool cv_worth_threads(int64_t values) {
 
 /* Each file of this folder fills its part of the table. */
 void cv_cpu_matrix_operations(cv_operations *operations);
+void cv_cpu_compact_operations(cv_operations *operations);
+void cv_cpu_selection_operations(cv_operations *operations);
 void cv_cpu_algebra_operations(cv_operations *operations);
 void cv_cpu_sorting_operations(cv_operations *operations);
 

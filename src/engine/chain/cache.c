@@ -24,10 +24,11 @@ static unsigned used_by(const cv_stage *stage, bool has_graph) {
 }
 
 /* Those of the present parts that the stages from `first` on will use. */
-static unsigned still_wanted(const cv_request *request, int first, bool has_graph) {
+static unsigned still_wanted(const cv_chain *chain, int first, bool has_graph) {
+    const cv_request *request = chain->request;
     unsigned wanted = 0;
     unsigned current = BOTH_PARTS;
-    for (int i = first; i < request->call_count; i++) {
+    for (int i = first; i < request->call_count && !cv_link_of(chain, i)->switches; i++) {
         const cv_call *call = &request->calls[i];
         wanted |= current & used_by(call->stage, has_graph);
         current &= ~outdated_by(call);
@@ -37,22 +38,26 @@ static unsigned still_wanted(const cv_request *request, int first, bool has_grap
 }
 
 /* The past call that made this part, or NULL if there is none or it is outdated. */
-static const cv_call *find_maker(const cv_history *history, unsigned part) {
-    for (int i = history->count - 1; i >= 0; i--) {
+static const cv_call *find_maker(const cv_chain *chain, unsigned part) {
+    const cv_history *history = &chain->history;
+    for (int i = chain->past_count - 1; i >= 0; i--) {
         const cv_call *call = &history->calls[i].call;
         if (outdated_by(call) & part)
             return call->stage && cv_fills_cache(call) == part ? call : NULL;
+        if (chain->lineage.links[i].switches)
+            break;
     }
     return NULL;
 }
 
-cv_status cv_load_cache(cv_chain *chain, const cv_history *history, cv_error *error) {
+cv_status cv_load_cache(cv_chain *chain, cv_error *error) {
     const cv_input *input = &chain->inputs[0].contents;
     const char *path = cv_input_name(chain->request->input.path);
-    const cv_call *search = find_maker(history, CV_CACHED_NEIGHBOURS);
-    const cv_call *graph = find_maker(history, CV_CACHED_GRAPH);
-    const unsigned wanted = still_wanted(chain->request, 0, graph);
-    if (!search && (wanted & CV_CACHED_NEIGHBOURS) && cv_lacks_matrix(input))
+    const cv_call *search = find_maker(chain, CV_CACHED_NEIGHBOURS);
+    const cv_call *graph = find_maker(chain, CV_CACHED_GRAPH);
+    const unsigned wanted = still_wanted(chain, 0, graph);
+    if (!search && (wanted & CV_CACHED_NEIGHBOURS) && cv_lacks_matrix(input) &&
+        !cv_key_used_by(chain->request->calls))
         return cv_fail(error, CV_BAD_INPUT,
                        "%s: is a result that holds no current matrix, nor a search of its rows "
                        "among themselves; add 'convert' to the chain that wrote it",
@@ -92,7 +97,7 @@ void cv_supply_cache(cv_chain *chain, int position) {
 
 void cv_retire_cache(cv_chain *chain, int position) {
     const cv_stage_record *record = &chain->stages[position];
-    const unsigned wanted = still_wanted(chain->request, position + 1, holds_graph(chain));
+    const unsigned wanted = still_wanted(chain, position + 1, holds_graph(chain));
     cv_trim_cache(chain->backend, &chain->cache, wanted);
     if (!(wanted & cv_fills_cache(&record->call) & CV_CACHED_NEIGHBOURS))
         return;

@@ -4,10 +4,9 @@
 #pragma once
 
 #include "engine/chain/state.h"
-#include "methods/stage/history.h"
 
 /* Checks and copies the search and the graph of a result as INPUT, if a stage will use them. */
-cv_status cv_load_cache(cv_chain *chain, const cv_history *history, cv_error *error);
+cv_status cv_load_cache(cv_chain *chain, cv_error *error);
 
 /* Before a stage: uploads what it is the first to use. */
 void cv_supply_cache(cv_chain *chain, int position);

@@ -2,10 +2,13 @@
 
 #include "base/clock.h"
 #include "engine/chain/residence.h"
+#include "engine/plan/output_paths.h"
 
 cv_status cv_read_named_file(const cv_named_file *file, cv_input *contents, cv_error *error) {
     if (file->kind == CV_OPTION_ENTRIES)
         return cv_read_names(file->options->path, contents, error);
+    if (file->kind == CV_OPTION_TABLE)
+        return cv_read_annotation_table(file->options->path, contents, error);
     if (file->kind == CV_OPTION_RESULT)
         return cv_read_model(file->options->path, contents, error);
     if (cv_read(file->options, contents, error) != CV_BAD_INPUT || !file->may_lack_matrix ||
@@ -18,20 +21,51 @@ cv_status cv_read_named_file(const cv_named_file *file, cv_input *contents, cv_e
     return error->status;
 }
 
+/* Whether --use names scores of this command or of the result that is its input. */
+static bool names_scores(const cv_chain *chain, int position, const char *key) {
+    const cv_dataset *stored = chain->inputs[0].contents.stored;
+    bool is_scores = stored && cv_find_kind(&stored->results, key, CV_SCORES);
+    for (const cv_call *call = chain->request->calls; call < chain->request->calls + position;
+         call++)
+        is_scores |=
+            call->stage->effect == CV_MAKES_SCORES && call->group && strcmp(call->group, key) == 0;
+    return is_scores;
+}
+
+/* Whether the stage's matrix is scores that a stage made, in this command or an earlier one. */
+static bool works_on_scores(const cv_chain *chain, int position) {
+    for (int i = position; i >= 0; i--) {
+        const cv_call *call = &chain->request->calls[i];
+        if (i < position && call->stage->effect == CV_MAKES_SCORES)
+            return true;
+        if (i < position && call->stage->effect == CV_MAKES_VALUES)
+            return false;
+        if (cv_key_used_by(call))
+            return names_scores(chain, i, cv_key_used_by(call));
+    }
+    const cv_dataset *stored = chain->inputs[0].contents.stored;
+    for (int i = 0; stored && i < stored->results.count; i++)
+        if (cv_is_kind(&stored->results.items[i], CV_SCORES) &&
+            strcmp(stored->results.items[i].axes[1].word, stored->current.axes[1].word) == 0)
+            return true;
+    return false;
+}
+
 cv_status cv_read_inputs(cv_chain *chain, cv_error *error) {
     const cv_request *request = chain->request;
-    /* Ranks leave INPUT in its file where they can, to read only their own rows. */
-    request->files[0].options->most_bytes =
-        request->team && request->team->size > 1 ? 1 : cv_host_allowance(request);
+    cv_plan_reading(request, request->files[0].options);
     for (int i = 0; i < request->file_count; i++) {
         const cv_named_file *file = &request->files[i];
         cv_input_record *input = &chain->inputs[i];
         const double start = cv_seconds();
+        if (file->call >= 0)
+            file->options->prefers_scores = works_on_scores(chain, file->call);
         if (i == 0 && request->input_in_memory) {
             const cv_input *given = request->input_in_memory;
             input->contents = (cv_input){"memory", .matrix = given->matrix, .rows = given->rows,
                                          .columns = given->columns};
-        } else if (cv_read_named_file(file, &input->contents, error)) {
+        } else if (cv_read_named_file(file, &input->contents, error) ||
+                   cv_check_sample_paths(request, &input->contents, error)) {
             return error->status;
         }
         const double seconds = cv_seconds() - start;
@@ -40,8 +74,8 @@ cv_status cv_read_inputs(cv_chain *chain, cv_error *error) {
         input->columns = input->contents.matrix.columns;
         if (file->call >= 0)
             chain->stages[file->call].call.values[file->option].file = &input->contents;
-        CV_NOTIFY(&request->events, input_read, cv_input_name(file->options->path),
-                  &input->contents, seconds);
+        cv_tell_read(&request->events, cv_input_name(file->options->path), &input->contents,
+                     seconds);
     }
     return CV_OK;
 }

@@ -39,9 +39,11 @@ cv_status cv_check_memory(const cv_chain *chain, int first, cv_error *error) {
     const char *name = NULL;
     for (int i = first; i < request->call_count && forecast.rows > 0; i++) {
         const cv_stage *stage = request->calls[i].stage;
+        if (i > first && cv_link_of(chain, i)->switches)
+            break;
         forecast.is_last = i == request->call_count - 1;
         const cv_memory_need need = estimate_stage(&chain->stages[i].call, &forecast);
-        if (need.bytes > greatest.bytes && cv_runs_here(request, stage)) {
+        if (need.bytes > greatest.bytes && cv_runs_here(request, i)) {
             greatest = need;
             name = stage->name;
         }
@@ -51,10 +53,10 @@ cv_status cv_check_memory(const cv_chain *chain, int first, cv_error *error) {
     if (greatest.bytes <= (double)capacity)
         return CV_OK;
     const bool is_limited = capacity == backend->memory_limit;
-    return cv_fail(
-        error, CV_NO_MEMORY, "%s on %s: %s needs at least %s, but %s %s; %s, or %s", name,
-        cv_input_name(request->input.path), greatest.what, cv_amount(greatest.bytes).text,
-        is_limited ? "--memory-limit allows" : "there is room for",
-        cv_amount((double)capacity).text,
-        is_limited ? "raise the limit" : "use a device with more memory", greatest.remedy);
+    return cv_fail(error, CV_NO_MEMORY, "%s on %s: %s needs at least %s, but %s %s; %s, or %s",
+                   name, cv_subject_of(request), greatest.what, cv_amount(greatest.bytes).text,
+                   is_limited ? "--memory-limit allows" : "there is room for",
+                   cv_amount((double)capacity).text,
+                   is_limited ? "raise the limit" : "use a device with more memory",
+                   greatest.remedy);
 }

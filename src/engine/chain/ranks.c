@@ -49,7 +49,7 @@ cv_status cv_share_among_ranks(cv_request *request, cv_team *team, cv_error *err
         return error->status;
     request->output_count = 0;
     request->table = request->provenance_path = NULL;
-    request->input.wants_annotations = request->returns_dataset = false;
+    request->returns_dataset = false;
     for (int i = 0; i < request->file_count; i++)
         request->files[i].options->skips_checksum = true;
     return error->status;
@@ -95,4 +95,13 @@ cv_status cv_meet_ranks(const cv_request *request, cv_error *error) {
     if (request->team)
         request->team->broadcast(request->team, NULL, 0, 0, error);
     return error->status;
+}
+
+/* Any later stage that takes an annotation or another matrix may take it from this one. */
+bool cv_runs_here(const cv_request *request, int position) {
+    const cv_stage *stage = request->calls[position].stage;
+    bool runs = cv_writes_outputs(request) || stage->streams || stage->effect != CV_KEEPS_MATRIX;
+    for (int i = position; i < request->call_count; i++)
+        runs |= request->calls[i].stage->check_annotations || cv_key_used_by(&request->calls[i]);
+    return runs;
 }

@@ -14,6 +14,4 @@ cv_status cv_compare_ranks(const cv_chain *chain, cv_error *error);
 cv_status cv_meet_ranks(const cv_request *request, cv_error *error);
 
 /* Only rank 0 runs a stage whose work the ranks cannot share and whose results they do not need. */
-static inline bool cv_runs_here(const cv_request *request, const cv_stage *stage) {
-    return cv_writes_outputs(request) || stage->streams || stage->effect != CV_KEEPS_MATRIX;
-}
+bool cv_runs_here(const cv_request *request, int position);

@@ -7,15 +7,28 @@
 /* The host memory that INPUT may take before it is left in its file. */
 int64_t cv_host_allowance(const cv_request *request);
 
+/* Sets which matrices stay in their file for now, in the options of INPUT or an input behind it. */
+void cv_plan_reading(const cv_request *request, cv_read_options *options);
+
+/* The matrix of such an input, in the best form: compact if the chain gains by that, resident if it
+ * fits, and else on the host or in its file. `owns` takes a host matrix over. */
+cv_matrix cv_place_contents(cv_chain *chain, const char *name, cv_input *input, bool owns);
+
+/* The same for one that only the outputs want: it is never made whole. */
+cv_matrix cv_place_for_output(cv_chain *chain, const char *name, const cv_input *input);
+
 /* Makes INPUT's matrix the current one. */
 void cv_place_input(cv_chain *chain);
 
-/* Makes a host matrix the current one. With `owns`, it is taken over. */
-void cv_place_matrix(cv_chain *chain, cv_matrix *host, bool owns);
+/* A host matrix as a resident one if it fits, and else as a lazy one. `owns` takes it over. */
+cv_matrix cv_place_matrix(cv_chain *chain, cv_matrix *host, bool owns);
+
+/* Makes a matrix resident, if need be in the room that its compact rows took. */
+void cv_make_whole(cv_chain *chain, cv_matrix *matrix);
 
 /* Gives the current matrix the form that this stage can work on, or works on best. */
 void cv_prepare_matrix(cv_chain *chain, const cv_stage *stage);
 
-/* If the step ran out of memory and can do without a resident matrix, resets it to `fresh`, makes
- * the matrix lazy and returns true. */
-bool cv_fall_back_to_lazy(cv_chain *chain, cv_step *step, const cv_step *fresh);
+/* Takes the matrix off the device and returns true, if it is there and the stage can do without
+ * that. */
+bool cv_fall_back_to_lazy(cv_chain *chain, const cv_stage *stage);

@@ -3,25 +3,30 @@
 #include "engine/chain/cache.h"
 #include "engine/chain/results.h"
 
-static cv_status check_conflicts(const cv_request *request, const cv_dataset *stored,
-                                 const cv_history *history, cv_error *error) {
-    const cv_stage *describer = NULL; /* the first past stage whose results describe the rows */
-    for (int i = 0; i < history->count && !describer; i++)
-        if (history->calls[i].call.stage && history->calls[i].call.stage->describes_rows)
-            describer = history->calls[i].call.stage;
-    for (int i = 0; i < request->call_count; i++) {
-        const cv_call *call = &request->calls[i];
-        if (call->group && cv_has_group(&stored->results, call->group))
-            return cv_fail(error, CV_USAGE, "%s already has /%s; give %s its own --name GROUP",
-                           request->input.path, call->group, call->stage->name);
-        if (describer && cv_changes_rows(call))
-            return cv_fail(error, CV_USAGE,
-                           "%s changes the rows that the results of %s in %s describe; run %s "
-                           "before %s",
-                           call->stage->name, describer->name, request->input.path,
-                           call->stage->name, describer->name);
-    }
-    return CV_OK;
+cv_status cv_trace_chain(cv_chain *chain, const cv_input *input, cv_error *error) {
+    const cv_request *request = chain->request;
+    cv_error refusal = {0};
+    cv_arena *arena = &chain->dataset.arena;
+    cv_history *history = &chain->history;
+    *history = cv_read_history(input->stored ? input->stored->provenance : NULL, arena);
+    cv_past_call *calls =
+        cv_arena_alloc(arena, history->count + request->call_count, sizeof *calls);
+    if (!calls)
+        return error->status;
+    chain->past_count = history->count;
+    for (int i = 0; i < chain->past_count; i++)
+        calls[i] = history->calls[i];
+    history->calls = calls;
+    for (const cv_call *call = request->calls; call < request->calls + request->call_count; call++)
+        calls[history->count++] = (cv_past_call){*call, .name = call->stage->name};
+    arena->error = &refusal;
+    chain->lineage = chain->past_count > 0
+                         ? cv_read_lineage(history, arena)
+                         : cv_trace_lineage(history, input->dataset, &input->other_datasets, arena);
+    arena->error = error;
+    if (refusal.status)
+        cv_fail(error, refusal.status, "%s: %s", cv_subject_of(request), refusal.message);
+    return error->status;
 }
 
 static void replace_among(cv_axis *axes, int count, const cv_axis *old, const cv_axis *named) {
@@ -34,6 +39,9 @@ static void replace_among(cv_axis *axes, int count, const cv_axis *old, const cv
 static void replace_axis(cv_dataset *stored, cv_axis old, const cv_axis *named) {
     replace_among(stored->current.axes, 2, &old, named);
     replace_among(&stored->features, 1, &old, named);
+    replace_among(&stored->genes, 1, &old, named);
+    for (int i = 0; i < stored->annotations.count; i++)
+        replace_among(&stored->annotations.items[i].axis, 1, &old, named);
     for (int layer = 0; layer < CV_LAYER_COUNT; layer++)
         replace_among(stored->layers[layer].axes, 2, &old, named);
     for (int i = 0; i < stored->results.count; i++) {
@@ -45,20 +53,28 @@ static void replace_axis(cv_dataset *stored, cv_axis old, const cv_axis *named) 
 static void take_dataset(cv_chain *chain, cv_dataset *stored) {
     const cv_read_options *options = &chain->request->input;
     cv_dataset *dataset = &chain->dataset;
-    for (int side = 0; side < 2; side++)
-        if (side ? options->column_names : options->row_names)
-            replace_axis(stored, stored->current.axes[side], &dataset->current.axes[side]);
+    for (int side = 0; side < 2; side++) {
+        if (!(side ? options->column_names : options->row_names))
+            continue;
+        /* The new labels have copies of the annotations and lists, which would show twice. */
+        cv_input *input = &chain->inputs[0].contents;
+        cv_labels *labels = side ? &input->columns : &input->rows;
+        while (labels->annotation_count > 0)
+            cv_annotation_free(&labels->annotations[--labels->annotation_count]);
+        replace_axis(stored, stored->current.axes[side], &dataset->current.axes[side]);
+    }
     dataset->current = stored->current;
     dataset->current_path = stored->current_path;
     dataset->features = stored->features;
+    dataset->genes = stored->genes.count ? stored->genes : stored->features;
+    dataset->annotations = stored->annotations;
+    stored->annotations = (cv_placed_annotations){0};
 
-    cv_save_input_features(chain, &stored->input_features);
-    if (stored->layers[CV_PRE_PCA].matrix.rows > 0)
-        cv_save_pre_pca(chain, &stored->layers[CV_PRE_PCA]);
     const int shift = chain->dataset.index_base - stored->index_base;
     for (int i = 0; i < stored->results.count; i++) {
         cv_array *array = &stored->results.items[i];
-        const int64_t shifted = array->is_index && shift ? cv_array_length(array) : 0;
+        array->is_renumbered = array->is_index && shift;
+        const int64_t shifted = array->is_renumbered ? cv_array_length(array) : 0;
         for (int64_t k = 0; k < shifted; k++)
             ((int32_t *)array->data)[k] += shift;
         cv_save_array(chain, array, NULL);
@@ -66,10 +82,23 @@ static void take_dataset(cv_chain *chain, cv_dataset *stored) {
 }
 
 cv_status cv_resume(cv_chain *chain, cv_dataset *stored, cv_error *error) {
-    const cv_history history = cv_read_history(stored->provenance, &chain->dataset.arena);
-    if (error->status || check_conflicts(chain->request, stored, &history, error) ||
-        cv_load_cache(chain, &history, error))
-        return error->status;
-    take_dataset(chain, stored);
+    if (!cv_load_cache(chain, error))
+        take_dataset(chain, stored);
     return error->status;
+}
+
+/* The matrix that went into scores belongs with them, so it goes when they are replaced. */
+static bool replaces_scores(const cv_chain *chain) {
+    const cv_request *request = chain->request;
+    for (int i = 0; i < request->call_count; i++)
+        if (cv_saves_layer(request->calls[i].stage, CV_PRE_PCA) &&
+            cv_has_group(&chain->dataset.results, request->calls[i].group))
+            return true;
+    return false;
+}
+
+void cv_save_stored_parts(cv_chain *chain, cv_dataset *stored) {
+    cv_save_input_features(chain, &stored->input_features, &stored->input_symbols);
+    if (stored->layers[CV_PRE_PCA].matrix.rows > 0 && !replaces_scores(chain))
+        cv_save_pre_pca(chain, &stored->layers[CV_PRE_PCA]);
 }

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "device/digest.h"
+#include "engine/chain/held.h"
 #include "engine/chain/results.h"
 #include "io/source/source.h"
 
@@ -18,12 +19,13 @@ static void take_chunk(cv_row_sink *sink, const cv_matrix *resident) {
     chunk.values = sink->whole.values ? cv_matrix_rows(&sink->whole, sink->rows, chunk.rows).values
                                       : cv_host_alloc(chunk.stored, size, &backend->error);
     CV_RUN(backend, download, chunk.values, resident->values, chunk.stored * size);
-    cv_write_job job = {CV_WRITE_MATRIX,
-                        .path = "matrix",
-                        .matrix = {chunk, {sink->step->next_rows, sink->step->next_columns}},
-                        .first_row = sink->rows,
-                        .frees_values = !sink->whole.values,
-                        .done = &sink->free_slots};
+    cv_write_job job = {
+        CV_WRITE_MATRIX,
+        .path = "matrix",
+        .matrix = {chunk, .axes = {sink->step->next_rows, sink->step->next_columns}},
+        .first_row = sink->rows,
+        .frees_values = !sink->whole.values,
+        .done = &sink->free_slots};
     if (cv_ok(backend)) {
         sink->value_sum +=
             cv_sum_digest_terms(chunk.values, sink->rows * chunk.columns, chunk.stored, size);

@@ -65,12 +65,16 @@ static cv_status write_to(cv_result_file *file, const cv_write_job *job, cv_erro
         return cv_result_add_array(file, &job->array, error);
     if (job->kind == CV_WRITE_MATRIX)
         return cv_result_add_matrix(file, job->path, job->first_row, &job->matrix, error);
+    if (job->kind == CV_WRITE_ROW_COUNT) {
+        cv_result_set_row_count(file, job->row_count);
+        return CV_OK;
+    }
     if (job->kind == CV_WRITE_NAMES)
         return cv_result_add_names(file, job->path, job->names, error);
     return cv_result_add_sides(file, job->matrix.axes, error);
 }
 
-static void add_to_checksum(XXH3_state_t *checksum, const cv_array *array) {
+void cv_add_to_checksum(XXH3_state_t *checksum, const cv_array *array) {
     XXH3_64bits_update(checksum, array->data, cv_array_length(array) * cv_type_size(array->type));
     if (!array->row_offsets)
         return;
@@ -78,20 +82,35 @@ static void add_to_checksum(XXH3_state_t *checksum, const cv_array *array) {
     XXH3_64bits_update(checksum, array->row_offsets, (array->shape[0] + 1) * sizeof(int64_t));
 }
 
+static void do_job(cv_writer *writer, cv_write_job *job) {
+    const double start = cv_seconds();
+    for (int i = 0; job->kind != CV_WRITE_OTHER && i < writer->file_count && !writer->failed; i++)
+        if (write_to(writer->files[i], job, &writer->error))
+            writer->failed = true;
+    if (job->call && !writer->failed && job->call(job->argument, &writer->error))
+        writer->failed = true;
+    if (job->checksum)
+        cv_add_to_checksum(job->checksum, &job->array);
+    writer->seconds += cv_seconds() - start;
+    end_job(job);
+}
+
 static void *do_jobs(void *argument) {
     cv_writer *writer = argument;
     omp_set_num_threads(writer->threads);
-    for (queued_job *queued = NULL; (queued = take_job(writer)); free(queued)) {
-        const double start = cv_seconds();
-        for (int i = 0; i < writer->file_count && !writer->failed; i++)
-            if (write_to(writer->files[i], &queued->job, &writer->error))
-                writer->failed = true;
-        if (queued->job.checksum)
-            add_to_checksum(queued->job.checksum, &queued->job.array);
-        end_job(&queued->job);
-        writer->seconds += cv_seconds() - start;
-    }
+    for (queued_job *queued = NULL; (queued = take_job(writer)); free(queued))
+        do_job(writer, &queued->job);
     return NULL;
+}
+
+void cv_do_job_now(cv_writer *writer, cv_write_job job) {
+    sem_t is_idle;
+    sem_init(&is_idle, 0, 0);
+    cv_queue_job(writer, (cv_write_job){CV_WRITE_OTHER, .done = &is_idle});
+    cv_wait_for(&is_idle);
+    sem_destroy(&is_idle);
+    if (!writer->failed)
+        do_job(writer, &job);
 }
 
 cv_writer *cv_start_writer(cv_result_file *const *files, int file_count, int threads,

@@ -7,7 +7,8 @@
 typedef struct {
     cv_chain *chain;
     cv_publication staged;
-    json_t *contents; /* what the provenance says that the outputs hold */
+    struct cv_h5ad **datasets; /* for each output, the file that is begun but not finished */
+    json_t *contents;          /* what the provenance says that the outputs hold */
     const char *table;
     char *provenance;
 } cv_outputs;
@@ -24,3 +25,6 @@ void cv_close_outputs(cv_outputs *outputs);
 
 /* provenance.c: JSON text that ends with the fields of `contents`. The caller frees it. */
 char *cv_describe_chain(const cv_chain *chain, json_t *contents);
+
+/* What a chain must keep to its end for the request's outputs. */
+cv_kept_values cv_find_kept_values(const cv_request *request, cv_arena *arena);

@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "engine/chain/chain.h"
 #include "io/atomic/staged_folder.h"
+#include "methods/stage/lineage.h"
 
 static json_t *describe_seconds(double seconds) {
     return json_real(round(seconds * 1e6) / 1e6);
@@ -32,6 +33,7 @@ static json_t *describe_stage(const cv_chain *chain, const cv_stage_record *reco
     json_t *entry = json_object();
     cv_json_put(entry, "stage", json_string(stage->name));
     cv_json_put(entry, "group", cv_json_text(record->call.group));
+    cv_json_put(entry, "use", cv_json_text(record->call.use));
     cv_json_put(entry, "parameters", cv_stage_parameters(record));
     cv_json_put(entry, "requested_device", json_string(requested[choice.kind]));
     cv_json_put(entry, "device", json_string(backend->device));
@@ -49,6 +51,12 @@ static json_t *describe_stage(const cv_chain *chain, const cv_stage_record *reco
     cv_json_put(entry, "ranks", json_integer(record->ranks));
     cv_json_put(entry, "bytes_to_ranks", json_integer(record->traffic.to_ranks));
     cv_json_put(entry, "checksum", cv_json_checksum(XXH3_64bits_digest(record->checksum)));
+    cv_json_put(
+        entry, "kept_columns",
+        cv_json_text(
+            record->call.group
+                ? NULL
+                : chain->history.calls[chain->past_count + (record - chain->stages)].kept_columns));
     cv_json_put(entry, "details", describe_details(&record->step));
     cv_json_put(entry, "warning",
                 *record->step.warning ? cv_json_text(record->step.warning) : json_null());
@@ -72,6 +80,13 @@ static json_t *describe_input(json_t *role, const cv_read_options *options,
                     : json_null());
     cv_json_put(entry, "bytes", json_integer(contents->bytes));
     cv_json_put(entry, "checksum", cv_json_checksum(contents->checksum));
+    json_t *matrices = json_array();
+    for (int64_t i = 0; i < contents->other_datasets.count; i++)
+        if (cv_key_for_path(cv_name_at(&contents->other_datasets, i)))
+            json_array_append_new(matrices, cv_json_text(cv_name_at(&contents->other_datasets, i)));
+    cv_json_put(entry, "matrices", matrices);
+    if (contents->part_count) /* the stack's columns are named as this sample's are */
+        cv_json_put(entry, "first_format", json_string(contents->parts[0].format));
     const char *text = contents->stored ? contents->stored->provenance : NULL;
     if (text) {
         json_t *earlier = json_loads(text, 0, NULL);
@@ -93,6 +108,20 @@ static void add_names_files(json_t *inputs, const cv_read_options *options, cons
     }
 }
 
+static void add_samples(json_t *inputs, const cv_read_options *options, const cv_input *stack) {
+    for (const cv_input_part *part = stack->parts; part < stack->parts + stack->part_count;
+         part++) {
+        const cv_read_options file = {.path = part->path, .orientation = options->orientation};
+        const cv_input_record sample = {
+            .contents = {.format = part->format, .bytes = part->bytes, .checksum = part->checksum},
+            .rows = part->rows,
+            .columns = part->columns};
+        json_t *entry = describe_input(json_string("sample"), &file, &sample);
+        cv_json_put(entry, "sample", cv_json_text(part->sample));
+        json_array_append_new(inputs, entry);
+    }
+}
+
 static json_t *describe_inputs(const cv_chain *chain) {
     const cv_named_file *files = chain->request->files;
     json_t *inputs = json_array();
@@ -101,6 +130,8 @@ static json_t *describe_inputs(const cv_chain *chain) {
                                                      &chain->inputs[i]));
     for (int i = 0; i < chain->request->file_count; i++)
         add_names_files(inputs, files[i].options, &chain->inputs[i].contents);
+    if (chain->inputs[0].contents.parts)
+        add_samples(inputs, files[0].options, &chain->inputs[0].contents);
     return inputs;
 }
 
@@ -149,6 +180,8 @@ char *cv_describe_chain(const cv_chain *chain, json_t *contents) {
                 json_integer(backend->is_cuda ? backend->peak_bytes : 0));
     cv_json_put(root, "compute_device", json_string(backend->device));
     cv_json_put(root, "stages", stages);
+    if (chain->lacks_sources)
+        cv_json_put(root, "lacks_earlier_matrices", json_true());
     json_object_update(root, contents);
     char *text = cv_json_dump(root);
     json_decref(root);

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 static bool is_folder(const cv_staged_output *output) {
-    return output->named->holds == CV_ALL_TABLES;
+    return cv_is_folder_output(output->named) || output->named->is_zarr;
 }
 
 static bool is_file(const cv_staged_output *output) {
@@ -20,7 +20,7 @@ cv_status cv_stage_outputs(const cv_request *request, cv_publication *staged, cv
         cv_staged_output *output = &staged->outputs[staged->count];
         output->named = &request->outputs[staged->count++];
         if (is_folder(output))
-            cv_folder_create(output->named->path, &output->folder, error);
+            cv_folder_create(output->named->path, output->named->is_zarr, &output->folder, error);
         else if (is_file(output))
             cv_staged_create(output->named->path, &output->file, error);
     }
@@ -40,14 +40,14 @@ cv_status cv_complete_outputs(cv_publication *staged, const char *provenance, cv
         cv_destination inside;
         if (is_file(output))
             cv_staged_sync(&output->file, error);
-        else if (is_folder(output) &&
+        else if (cv_is_folder_output(output->named) &&
                  !cv_folder_add(&output->folder, CV_FOLDER_PROVENANCE, &inside, error) &&
                  !write_text(inside, provenance, error))
             cv_folder_sync(&output->folder, error);
     }
     const cv_staged_file *file = &staged->provenance;
     if (file->is_open && !error->status &&
-        !write_text((cv_destination){file->descriptor, file->path}, provenance, error))
+        !write_text((cv_destination){file->descriptor, .name = file->path}, provenance, error))
         cv_staged_sync(file, error);
     return error->status;
 }
@@ -86,9 +86,10 @@ static cv_status publish_in_order(cv_publication *staged, cv_error *error) {
     if (has_provenance && !error->status)
         cv_staged_finish(&staged->provenance, error);
     for (cv_staged_output *output = staged->outputs; output < end && !error->status; output++) {
-        if (is_file(output)) {
+        if (is_file(output) || output->named->is_zarr) {
             withdraw_beside(staged, output->named->path, error);
-            withdraw_beside(staged, output->file.path, error);
+            withdraw_beside(staged, is_file(output) ? output->file.path : output->folder.path,
+                            error);
         }
     }
     if (error->status || cv_withdraw_provenance(staged, error))

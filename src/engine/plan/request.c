@@ -26,6 +26,7 @@ void cv_request_free(cv_request *request) {
     free(request->calls);
     free(request->files);
     free(request->outputs);
+    free((void *)request->input.samples.paths);
     cv_arena_free(&request->arena);
 }
 
@@ -38,6 +39,7 @@ static void list_option_file(cv_request *request, const cv_option *option, int p
     const char *suffix = strstr(option->name, "-file");
     const int stem = (int)(suffix ? (size_t)(suffix - option->name) : strlen(option->name));
     reading->flag_prefix = cv_arena_format(&request->arena, "%.*s-", stem, option->name);
+    reading->wants_results = true;
     add_file(request,
              (cv_named_file){option->name,
                              cv_takes_matrix(option) ? CV_OPTION_MATRIX : option->kind, reading,
@@ -66,11 +68,32 @@ cv_status cv_add_stage(cv_request *request, const cv_stage *stage, cv_error *err
         const cv_option *option = &stage->options[i];
         if (option->preset)
             cv_parse_value(option, option->preset, &call->values[i], error);
-        if (cv_takes_matrix(option) || option->kind == CV_OPTION_ENTRIES ||
-            option->kind == CV_OPTION_RESULT)
+        if (cv_may_name_file(option))
             list_option_file(request, option, i, error);
     }
     return error->status;
+}
+
+cv_status cv_add_input(cv_request *request, const char *path, cv_error *error) {
+    cv_samples *samples = &request->input.samples;
+    if (!request->input.path)
+        request->input.path = path;
+    if (request->call_count > 0 && request->calls[0].stage->stacks_inputs &&
+        !cv_grow((void *)&samples->paths, &request->sample_room, samples->count + 1, sizeof path,
+                 error))
+        samples->paths[samples->count++] = path;
+    return error->status;
+}
+
+/* There are only a few, so each new one copies the list. */
+static void append_text(cv_value *value, cv_arena *arena) {
+    const char **texts = (const char **)cv_arena_alloc(arena, value->count + 1, sizeof *texts);
+    if (!texts)
+        return;
+    for (int64_t i = 0; i < value->count; i++)
+        texts[i] = value->texts[i];
+    texts[value->count++] = value->text;
+    value->texts = texts;
 }
 
 cv_status cv_set_option(cv_request *request, const char *name, const char *text, cv_error *error) {
@@ -80,9 +103,21 @@ cv_status cv_set_option(cv_request *request, const char *name, const char *text,
     const int option = cv_find_option(call->stage, name);
     if (option < 0)
         return cv_fail(error, CV_USAGE, "%s has no option %s", call->stage->name, name);
-    call->values[option].given = true;
-    return cv_parse_value(&call->stage->options[option], text ? text : "", &call->values[option],
-                          error);
+    cv_value *value = &call->values[option];
+    value->given = true;
+    if (!cv_parse_value(&call->stage->options[option], text ? text : "", value, error) &&
+        call->stage->options[option].kind == CV_OPTION_TEXTS)
+        append_text(value, &request->arena);
+    return error->status;
+}
+
+cv_status cv_set_use(cv_request *request, const char *key, cv_error *error) {
+    cv_call *call = open_call(request, error);
+    if (call && !*key)
+        return cv_fail(error, CV_USAGE, "--use is empty; give it a KEY, such as counts");
+    if (call)
+        call->use = key;
+    return error->status;
 }
 
 cv_status cv_set_group(cv_request *request, const char *group, cv_error *error) {
@@ -130,7 +165,9 @@ bool cv_has_output(const cv_request *request, cv_output_content holds) {
 }
 
 const char *cv_provenance_beside(const char *output, cv_arena *arena) {
-    return cv_arena_format(arena, "%s.provenance.json", output);
+    const int length = (int)strlen(output);
+    return cv_arena_format(arena, "%.*s.provenance.json",
+                           length - (length && output[length - 1] == '/'), output);
 }
 
 bool cv_names_stdin(const char *path) {
@@ -140,6 +177,10 @@ bool cv_names_stdin(const char *path) {
 
 const char *cv_input_name(const char *path) {
     return strcmp(path, "-") == 0 ? "standard input" : path;
+}
+
+const char *cv_subject_of(const cv_request *request) {
+    return request->input.samples.count > 1 ? "the samples" : cv_input_name(request->input.path);
 }
 
 bool cv_has_reading_flags(const cv_read_options *file) {

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "engine/plan/plan.h"
+#include "io/tables/table.h"
 
 static bool may_be_result(const char *path) {
     struct stat facts;
@@ -28,8 +29,29 @@ static cv_status check_member(const char *table, const cv_call *call, cv_error *
     return error->status;
 }
 
+/* The table that the last stage names outside its group, or NULL. A group cannot stand in for it.
+ */
+static const char *own_main_table(const cv_request *request) {
+    const cv_call *last = &request->calls[request->call_count - 1];
+    const char *table = last->stage->main_table ? last->stage->main_table(last->values) : NULL;
+    if (table && cv_names_frame(table))
+        return strstr(table, "obs") ? "_obs" : "_var";
+    return table;
+}
+
+/* A group that the input carries may have the name too, which shows only once that is read. */
+static cv_status check_frame(const cv_request *request, const char *table, cv_error *error) {
+    for (int i = 0; i < request->output_count && !error->status; i++) {
+        cv_error refusal = {0};
+        if (cv_check_holds_frame(&request->outputs[i], table, &refusal) &&
+            (*table == '_' || !may_be_result(request->input.path)))
+            *error = refusal;
+    }
+    return error->status;
+}
+
 cv_status cv_check_table(const cv_request *request, cv_error *error) {
-    const char *table = request->table;
+    const char *table = request->table ? request->table : own_main_table(request);
     if (!table || strcmp(table, "observations") == 0 || strcmp(table, "features") == 0)
         return CV_OK;
     const bool is_matrix = strcmp(table, "matrix") == 0;
@@ -44,9 +66,11 @@ cv_status cv_check_table(const cv_request *request, cv_error *error) {
         may_come = may_come || (!call->group && call->stage->describes_rows) ||
                    (is_matrix && call->stage->effect != CV_KEEPS_MATRIX);
     }
-    if (may_come || may_be_result(request->input.path))
+    if (cv_names_frame(table))
+        return check_frame(request, table, error);
+    if (may_come || !request->table || may_be_result(request->input.path))
         return CV_OK;
-    const char *remedy = "name a stage's result as GROUP/NAME, such as pca/rotation";
+    const char *remedy = "name a stage's result as GROUP/NAME, such as pca/rotation, or obs or var";
     if (is_matrix || is_pre_pca)
         remedy = is_matrix ? "add 'then convert'" : "it needs pca and --keep-matrix";
     return cv_fail(error, CV_USAGE, "--table is '%s', which no stage here makes; %s", table,
@@ -55,6 +79,8 @@ cv_status cv_check_table(const cv_request *request, cv_error *error) {
 
 const char *cv_choose_table(const cv_request *request, const char *current_path, cv_arena *arena) {
     const cv_call *last = &request->calls[request->call_count - 1];
+    if (!request->table && own_main_table(request))
+        return own_main_table(request);
     const bool is_matrix = request->table ? strcmp(request->table, "matrix") == 0
                                           : last->stage->effect != CV_KEEPS_MATRIX;
     if (is_matrix && current_path)

@@ -2,13 +2,16 @@
 #pragma once
 
 #include "engine/plan/request.h"
+#include "engine/verify/anndata.h"
 #include "io/formats/result/result.h"
 
 typedef struct {
     const cv_request *settings;
-    cv_stored_result *result;
+    cv_stored_result *result; /* one of these two is set */
+    cv_stored_anndata *anndata;
     json_t *provenance;
-    cv_request request; /* the recorded one */
+    const json_t *checksums; /* as recorded */
+    cv_request request;      /* the recorded one */
     json_t *report;
     cv_arena arena;
 } cv_verification;
@@ -22,7 +25,7 @@ static inline bool cv_is_intact(const cv_verification *check) {
     return json_is_true(json_object_get(check->report, "intact"));
 }
 
-/* find_inputs.c: points the request at the files as they lie now. False unless all are the same. */
+/* inputs.c: points the request at the files as they lie now. False unless all are the same. */
 bool cv_find_inputs(cv_verification *check, cv_error *error);
 
 /* recompute.c: runs the request, and adds a verdict on each stage to the report. */

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "engine/chain/find_inputs.h"
 #include "engine/verify/state.h"
 
 enum {
@@ -23,14 +24,16 @@ static bool is_unchanged(const json_t *recorded, const json_t *found, const char
 }
 
 static void check_integrity(cv_verification *check, bool provenance_is_intact) {
-    const json_t *recorded = check->provenance;
-    json_t *found = cv_stored_result_checksums(check->result, recorded);
+    const json_t *recorded = check->checksums;
+    json_t *found = check->anndata ? json_incref(check->anndata->found)
+                                   : cv_stored_result_checksums(check->result, recorded);
     cv_json_put(check->report, "integrity",
                 json_pack("{s:I, s:[], s:[], s:[]}", "datasets",
                           (json_int_t)json_object_size(json_object_get(recorded, "datasets")),
                           "altered", "missing", "added"));
     if (!provenance_is_intact)
-        add_damage(check, "altered", "provenance", "has been altered");
+        add_damage(check, "altered", check->anndata ? CV_RECORD "/provenance" : "provenance",
+                   "has been altered");
     json_t *then = json_object_get(recorded, "layouts");
     json_t *now = json_object_get(found, "layouts");
     const char *path = NULL;
@@ -47,25 +50,19 @@ static void check_integrity(cv_verification *check, bool provenance_is_intact) {
         if (then && !json_object_get(then, path))
             add_damage(check, "added", path, "has been added");
     }
-    if (!then && provenance_is_intact)
+    if (!then && check->anndata)
+        add_damage(check, "altered", CV_RECORD "/" CV_RECORD_CHECKSUMS, "has been altered");
+    else if (!then && provenance_is_intact)
         cv_add_problem(check, "its provenance holds no checksums");
     cv_json_put(check->report, "intact",
                 json_boolean(json_array_size(json_object_get(check->report, "problems")) == 0));
     json_decref(found);
 }
 
-/* The recorded command is only ever parsed, and its outputs are never opened. */
 static bool rebuild_request(cv_verification *check, cv_command_parser *parse) {
-    const json_t *command = json_object_get(check->provenance, "command");
-    const int count = (int)json_array_size(command);
-    char **words = cv_arena_alloc(&check->arena, count + 1, sizeof *words);
     cv_request *request = &check->request;
     cv_error refusal = {0};
-    bool is_text = words && count > 0;
-    for (int i = 0; is_text && i < count; i++)
-        is_text = (words[i] = (char *)json_string_value(json_array_get(command, i)));
-    if (!is_text || (!parse(words, request, &refusal) && !request->is_planned))
-        cv_fail(&refusal, CV_USAGE, "it is no chain of stages");
+    cv_recorded_request(check->provenance, parse, request, &check->arena, &refusal);
     if (refusal.status == CV_NO_MEMORY)
         cv_fail(check->arena.error, CV_NO_MEMORY, "%s", refusal.message);
     if (refusal.status) {
@@ -82,7 +79,8 @@ static bool rebuild_request(cv_verification *check, cv_command_parser *parse) {
     request->threads = settings->threads;
     request->memory_limit = settings->memory_limit;
     request->events = settings->events;
-    request->input.wants_annotations = false;
+    request->parse = parse;
+    request->inputs_folder = settings->inputs_folder;
     return true;
 }
 
@@ -99,9 +97,13 @@ static void try_to_recompute(cv_verification *check, cv_error *error) {
 }
 
 static cv_status examine(cv_verification *check, cv_command_parser *parse, cv_error *error) {
-    bool provenance_is_intact = false;
+    const cv_record *record = check->anndata ? &check->anndata->record : NULL;
+    bool provenance_is_intact = record && record->has_intact_provenance;
     check->provenance =
-        json_loads(cv_stored_result_provenance(check->result, &provenance_is_intact), 0, NULL);
+        json_loads(record ? record->provenance
+                          : cv_stored_result_provenance(check->result, &provenance_is_intact),
+                   0, NULL);
+    check->checksums = record ? record->checksums : check->provenance;
     check_integrity(check, provenance_is_intact);
     /* An altered provenance no longer says what was run. */
     if (!error->status && provenance_is_intact && rebuild_request(check, parse) &&
@@ -136,8 +138,10 @@ json_t *cv_verify(const cv_request *settings, cv_command_parser *parse, cv_error
     if (!check.report)
         cv_fail_allocating(error);
     json_t *report = NULL;
-    if (!cv_request_init(&check.request, error) &&
-        !cv_stored_result_open(path, &check.result, error) && !examine(&check, parse, error)) {
+    if (!cv_request_init(&check.request, error))
+        check.anndata = cv_open_stored_anndata(path, &check.arena);
+    if (!error->status && (check.anndata || !cv_stored_result_open(path, &check.result, error)) &&
+        !examine(&check, parse, error)) {
         conclude(&check, error);
         report = json_incref(check.report);
     }

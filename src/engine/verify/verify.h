@@ -3,9 +3,6 @@
 
 #include "engine/plan/request.h"
 
-/* Fills an initialised request from a recorded command, up to NULL, or says why it cannot. */
-typedef cv_status cv_command_parser(char **words, cv_request *request, cv_error *error);
-
 /* `settings` names the result as its input, and gives the device, threads, memory limit and events
  * for the new run. Returns the report, for the caller to release, or NULL if the checks could not
  * be made. A result that is not verified has both a report and a failure. */

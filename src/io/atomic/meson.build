@@ -1,1 +1,2 @@
-sources += files('destination.c', 'staged_file.c', 'staged_folder.c', 'temporaries.c')
+sources += files('destination.c', 'folder_tree.c', 'staged_file.c', 'staged_folder.c',
+  'temporaries.c')

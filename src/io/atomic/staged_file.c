@@ -64,6 +64,14 @@ cv_status cv_staged_create(const char *path, cv_staged_file *file, cv_error *err
     return CV_OK;
 }
 
+int cv_open_scratch(const char *path) {
+    cv_staged_file file = {.descriptor = -1};
+    const int cause = cv_temporary_create(&file.temporary, path, open_named, &file);
+    cv_temporary_remove(&file.temporary);
+    errno = cause;
+    return file.descriptor;
+}
+
 cv_status cv_staged_sync(const cv_staged_file *file, cv_error *error) {
     return fsync(file->descriptor) ? cv_fail_writing(file->path, errno, error) : CV_OK;
 }

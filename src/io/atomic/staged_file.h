@@ -26,5 +26,9 @@ cv_status cv_staged_publish(cv_staged_file *file, cv_error *error);
 /* Removes the file unless it was published. Accepts a zeroed struct. */
 void cv_staged_discard(cv_staged_file *file);
 
+/* Opens a file without a name on the disk that holds `path`. Returns -1 with errno after a failure.
+ */
+int cv_open_scratch(const char *path);
+
 /* Makes a change to the name `path` last through a crash, where the file system allows it. */
 void cv_sync_name(const char *path);

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/json.h"
+#include "io/atomic/folder_tree.h"
 #include "io/atomic/staged_file.h"
 
 enum {
@@ -40,6 +41,27 @@ static bool is_ours(int folder, const char *name, const json_t *provenance) {
     return strcmp(name, CV_FOLDER_PROVENANCE) == 0;
 }
 
+static bool has_file(int folder, const char *member, const char *name) {
+    char path[2 * NAME_MAX];
+    struct stat facts;
+    snprintf(path, sizeof path, "%s/%s", member, name);
+    return fstatat(folder, path, &facts, 0) == 0 && S_ISREG(facts.st_mode);
+}
+
+static bool is_zarr_node(int folder, const char *member) {
+    return has_file(folder, member, "zarr.json") || has_file(folder, member, ".zgroup") ||
+           has_file(folder, member, ".zarray");
+}
+
+/* Of version 2 or 3, whoever wrote it. A file that the user put beside its members is not. */
+static bool is_part_of_zarr(int folder, const char *name) {
+    static const char *const own[] = {"zarr.json", ".zgroup", ".zattrs", ".zmetadata", ".DS_Store"};
+    bool is_part = is_zarr_node(folder, name);
+    for (size_t i = 0; i < sizeof own / sizeof *own; i++)
+        is_part |= strcmp(name, own[i]) == 0 && has_file(folder, ".", name);
+    return is_part && is_zarr_node(folder, ".");
+}
+
 cv_status cv_folder_check(const cv_staged_folder *folder, cv_error *error) {
     DIR *listing = opendir(folder->path);
     if (!listing)
@@ -47,11 +69,13 @@ cv_status cv_folder_check(const cv_staged_folder *folder, cv_error *error) {
     json_t *provenance = load_provenance(dirfd(listing));
     for (const struct dirent *entry = NULL; !error->status && (entry = readdir(listing));)
         if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0 &&
-            !is_ours(dirfd(listing), entry->d_name, provenance))
+            !(folder->is_zarr ? is_part_of_zarr(dirfd(listing), entry->d_name)
+                              : is_ours(dirfd(listing), entry->d_name, provenance)))
             cv_fail(error, CV_BAD_INPUT,
-                    "%s/: holds %s, which is no part of an earlier result; move it, or name a new "
+                    "%s/: holds %s, which is no part of %s; move it, or name a new "
                     "or empty folder",
-                    folder->path, entry->d_name);
+                    folder->path, entry->d_name,
+                    folder->is_zarr ? "a Zarr store" : "an earlier result");
     json_decref(provenance);
     closedir(listing);
     return error->status;
@@ -78,7 +102,7 @@ static int make_folder(const char *path, void *context) {
     return mkdir(path, 0777) ? errno : 0;
 }
 
-static cv_status start_filling(cv_staged_folder *folder, cv_error *error) {
+cv_status cv_folder_start(cv_staged_folder *folder, cv_error *error) {
     int cause = cv_temporary_create(&folder->temporary, folder->path, make_folder, NULL);
     if (cause)
         return cv_fail_writing(folder->path, cause, error);
@@ -88,8 +112,9 @@ static cv_status start_filling(cv_staged_folder *folder, cv_error *error) {
     return CV_OK;
 }
 
-cv_status cv_folder_create(const char *path, cv_staged_folder *folder, cv_error *error) {
-    *folder = (cv_staged_folder){.names = json_array()};
+cv_status cv_folder_create(const char *path, bool is_zarr, cv_staged_folder *folder,
+                           cv_error *error) {
+    *folder = (cv_staged_folder){.is_zarr = is_zarr, .names = json_array()};
     int length = (int)strlen(path);
     while (length > 1 && path[length - 1] == '/')
         length--;
@@ -108,7 +133,7 @@ cv_status cv_folder_create(const char *path, cv_staged_folder *folder, cv_error 
     }
     /* This only tests that it can be made. It is made again when the tables are ready, so that a
      * killed run seldom leaves it behind. */
-    start_filling(folder, error);
+    cv_folder_start(folder, error);
     cv_temporary_remove(&folder->temporary);
     return error->status;
 }
@@ -126,7 +151,8 @@ static cv_status close_latest(cv_staged_folder *folder, cv_error *error) {
 cv_status cv_folder_add(void *staged, const char *name, cv_destination *destination,
                         cv_error *error) {
     cv_staged_folder *folder = staged;
-    if (close_latest(folder, error) || (!folder->temporary.path[0] && start_filling(folder, error)))
+    if (close_latest(folder, error) ||
+        (!folder->temporary.path[0] && cv_folder_start(folder, error)))
         return error->status;
     char path[sizeof folder->latest_path];
     snprintf(path, sizeof path, "%s/%s", folder->temporary.path, name);
@@ -138,11 +164,15 @@ cv_status cv_folder_add(void *staged, const char *name, cv_destination *destinat
     const int cause = errno;
     cv_allow_exit();
     folder->latest_is_open = folder->latest >= 0;
-    *destination = (cv_destination){folder->latest, folder->latest_path};
+    *destination = (cv_destination){folder->latest, .name = folder->latest_path};
     return folder->latest_is_open ? CV_OK : cv_fail_writing(folder->latest_path, cause, error);
 }
 
 cv_status cv_folder_sync(cv_staged_folder *folder, cv_error *error) {
+    if (folder->is_zarr) {
+        const int cause = cv_sync_tree(folder->temporary.path);
+        return cause ? cv_fail_writing(folder->path, cause, error) : CV_OK;
+    }
     char inside[PATH_MAX + 1];
     snprintf(inside, sizeof inside, "%s/", folder->temporary.path);
     close_latest(folder, error);

@@ -1,4 +1,5 @@
-/* A folder of tables that is filled under a temporary name and renamed when it is complete. */
+/* A folder of tables or a Zarr store, which is filled under a temporary name and renamed when it is
+ * complete. */
 #pragma once
 
 #include <jansson.h>
@@ -15,6 +16,7 @@
 /* Must stay at one address from creation until it is discarded. */
 typedef struct {
     char path[PATH_MAX]; /* without a final slash */
+    bool is_zarr;
     cv_temporary temporary;
     json_t *names; /* of the files so far */
     char latest_path[PATH_MAX + NAME_MAX + 1];
@@ -23,12 +25,16 @@ typedef struct {
 } cv_staged_folder;
 
 /* Fails at once unless `path` is free, an empty folder, or an earlier result and nothing else. */
-cv_status cv_folder_create(const char *path, cv_staged_folder *folder, cv_error *error);
+cv_status cv_folder_create(const char *path, bool is_zarr, cv_staged_folder *folder,
+                           cv_error *error);
+
+/* Makes the folder under its temporary name, for a writer that creates its own files. */
+cv_status cv_folder_start(cv_staged_folder *folder, cv_error *error);
 
 /* Syncs and closes the previous file, and opens the next. */
 cv_file_opener cv_folder_add;
 
-/* Syncs and closes the last file. */
+/* Syncs and closes the last table, or syncs all of a Zarr store. */
 cv_status cv_folder_sync(cv_staged_folder *folder, cv_error *error);
 
 /* Fails if the folder that would be replaced holds anything but an earlier result. */

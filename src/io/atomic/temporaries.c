@@ -50,28 +50,32 @@ void cv_allow_exit(void) {
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
-/* Removes a file or a flat folder. It avoids readdir, which allocates, to be signal-safe. */
-static void remove_path(const char *path) {
-    if (unlink(path) == 0)
+/* It avoids readdir, which allocates, to be signal-safe. It follows no symbolic link. */
+static void remove_at(int parent, const char *path) {
+    if (strcmp(path, ".") == 0 || strcmp(path, "..") == 0 || unlinkat(parent, path, 0) == 0)
         return;
-    int folder = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    int folder = openat(parent, path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     if (folder < 0)
         return;
-    struct dirent64 entries[8];
+    struct dirent64 entries[2]; /* few, since each level of folders has its own on the stack */
     for (long size = 0; (size = syscall(SYS_getdents64, folder, entries, sizeof entries)) > 0;)
         for (long at = 0; at < size;) {
             const struct dirent64 *entry = (const void *)((const char *)entries + at);
-            unlinkat(folder, entry->d_name, 0);
+            remove_at(folder, entry->d_name);
             at += entry->d_reclen;
         }
     close(folder);
-    rmdir(path);
+    unlinkat(parent, path, AT_REMOVEDIR);
+}
+
+void cv_remove_path(const char *path) {
+    remove_at(AT_FDCWD, path);
 }
 
 void cv_remove_temporary_files(void) {
     take_lock();
     for (const cv_temporary *temporary = registered; temporary; temporary = temporary->next)
-        remove_path(temporary->path);
+        cv_remove_path(temporary->path);
 }
 
 /* The length of the path's folder, with its final slash. */
@@ -142,7 +146,7 @@ void cv_temporary_remove(cv_temporary *temporary) {
     if (!temporary->path[0])
         return;
     cv_hold_exit();
-    remove_path(temporary->path);
+    cv_remove_path(temporary->path);
     cv_temporary_forget(temporary);
     cv_allow_exit();
 }
@@ -157,7 +161,7 @@ static void sweep_entry(const char *target, const char *path, const char *after_
     if (was_moved_aside && access(target, F_OK) != 0)
         rename(path, target);
     else if (was_moved_aside || strcmp(rest, ".tmp") == 0)
-        remove_path(path);
+        cv_remove_path(path);
 }
 
 void cv_sweep_temporaries(const char *target) {

@@ -21,7 +21,8 @@ int cv_temporary_create(cv_temporary *temporary, const char *target,
 /* Unregisters a temporary that has been renamed or removed. */
 void cv_temporary_forget(cv_temporary *temporary);
 
-/* Removes a file, or a folder of files. Accepts one that does not exist. */
+/* Remove a file, or a folder with all in it. They accept one that does not exist. */
+void cv_remove_path(const char *path);
 void cv_temporary_remove(cv_temporary *temporary);
 
 /* Removes every temporary and keeps other threads from making more; safe in a signal handler. */

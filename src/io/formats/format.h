@@ -6,11 +6,19 @@
 #include "io/tables/table.h"
 #include "io/text/text.h"
 
+/* AnnData's two forms, by the names that the provenance gives them. */
+#define CV_H5AD_FORMAT "h5ad"
+#define CV_ZARR_FORMAT "zarr"
+
+static inline bool cv_is_anndata(const char *format) {
+    return strcmp(format, CV_H5AD_FORMAT) == 0 || strcmp(format, CV_ZARR_FORMAT) == 0;
+}
+
 /* What a format's data lies in. An input is tried as each of these in turn. */
 typedef enum {
     CV_NOT_READ, /* the format is only written */
     CV_IN_FOLDER,
-    CV_IN_STORE, /* an HDF5 file */
+    CV_IN_STORE, /* an HDF5 file or a Zarr store */
     CV_IN_BYTES, /* a file or a pipe, with any gzip undone */
     CV_IN_TEXT,  /* the same, in blocks of lines */
 } cv_container;
@@ -18,7 +26,7 @@ typedef enum {
 /* An input, opened as far as the container needs. */
 typedef struct {
     const cv_source *source; /* of a folder, only the options, the error and any given names */
-    cv_hdf5 *store;          /* CV_IN_STORE */
+    cv_tree *store;          /* CV_IN_STORE */
     cv_stream *stream;       /* CV_IN_BYTES and CV_IN_TEXT */
     cv_text *text;           /* CV_IN_TEXT, as is the next */
     cv_lines *first_block;
@@ -40,18 +48,28 @@ typedef struct cv_format {
     bool (*reads_file)(const cv_read_options *options, const struct stat *file);
 
     /* Writing. */
-    const char *ending; /* of the names that -o gives this format; NULL if it is only read */
-    bool may_gzip;      /* ".gz" may follow the ending, and `write_table` then compresses */
+    const char *ending;        /* of the names that -o gives this format; NULL if it is only read */
+    bool may_gzip;             /* ".gz" may follow the ending, and `write_table` then compresses */
+    bool is_zarr;              /* a folder, so "/" may follow the ending */
+    const char *folder_format; /* what --format calls this form of DIR/ */
     cv_output_content holds;
-    /* One of these, by what it holds; a folder's tables are written in `table_format`. */
+    bool only_numbers; /* its table can be neither obs nor var */
+    /* One of these, by what it holds. */
     void (*write_table)(const cv_output_table *table, const cv_text_writer *writer);
-    cv_status (*write_dataset)(const cv_dataset *dataset, cv_destination destination,
-                               cv_error *error);
-    const struct cv_format *table_format;
+    /* Writes the counts and the expression, which must be final, as must the rows and the genes. */
+    struct cv_h5ad *(*begin_dataset)(const cv_dataset *dataset, cv_destination destination,
+                                     cv_error *error);
+    /* Adds the rest of that dataset, unless `error` holds a failure, and frees the file or NULL. */
+    cv_status (*finish_dataset)(struct cv_h5ad *file, cv_error *error);
+    cv_status (*write_folder)(const cv_dataset *dataset, cv_file_opener *open_file, void *folder,
+                              cv_error *error);
 } cv_format;
 
 /* Every format, in the order of meson.build, and then NULL. */
 extern const cv_format *const cv_formats[];
+
+/* Other folders hold tables in this format too. */
+extern const cv_format cv_tsv_format;
 
 /* Its steps also serve for the matrices that other tools add to a file of another format. */
 extern const cv_format cv_plain_hdf5_format;

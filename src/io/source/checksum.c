@@ -1,19 +1,18 @@
 #include "io/source/checksum.h"
 
+#include <endian.h>
 #include <errno.h>
 #include <omp.h>
 #include <poll.h>
 #include <pthread.h>
-#include <stdatomic.h>
-#include <stdlib.h>
 #include <unistd.h>
 
+#include "io/source/folder_hash.h"
+
 enum {
-    BLOCK = 1 << 20,
-    /* The hash is serial but about three times as fast as a read from the page cache, so on a
-     * large machine a few readers take turns to feed it. */
-    MAX_READERS = 4,
-    THREADS_PER_READER = 4,
+    BACKGROUND_BYTES = 1 << 20, /* a smaller file is not worth a thread */
+    BYTES_PER_THREAD = 16 << 20,
+    SPARED_THREADS = 2, /* for the reader, and for the start of CUDA */
 };
 
 typedef struct cv_pipe {
@@ -25,34 +24,16 @@ typedef struct cv_pipe {
 typedef struct {
     cv_source source;
     cv_error error;
-    int readers;
+    int threads;
     atomic_bool abandoned;
     uint64_t value;
 } file_hash;
 
 static void *hash_file(void *argument) {
     file_hash *checksum = argument;
-    const int64_t bytes = checksum->source.bytes;
-    XXH3_state_t state;
-    XXH3_64bits_reset(&state);
-#pragma omp parallel num_threads(checksum->readers)
-    {
-        cv_error failure = {0};
-        const cv_source source = cv_source_with_error(checksum->source, &failure);
-        char *block = cv_host_alloc(cv_min(BLOCK, bytes), 1, &failure);
-#pragma omp for ordered schedule(static, 1) nowait
-        for (int64_t offset = 0; offset < bytes; offset += BLOCK) {
-            int64_t size = cv_min(BLOCK, bytes - offset);
-            if (checksum->abandoned || failure.status ||
-                cv_source_read(&source, offset, size, block))
-                continue;
-#pragma omp ordered
-            XXH3_64bits_update(&state, block, size);
-        }
-        free(block);
-        cv_merge_error(&checksum->error, &failure);
-    }
-    checksum->value = XXH3_64bits_digest(&state);
+    const cv_source source = cv_source_with_error(checksum->source, &checksum->error);
+    checksum->value = (source.is_zarr ? cv_hash_folder : cv_hash_file)(&source, checksum->threads,
+                                                                       &checksum->abandoned);
     return NULL;
 }
 
@@ -97,13 +78,12 @@ static void read_pipe(cv_source source, cv_file_reader *reader, void *result, cv
 /* A large file is hashed on other threads while the reader runs. */
 static void read_file(const cv_source *source, cv_file_reader *reader, void *result,
                       cv_input *totals) {
-    const int64_t readers =
-        cv_min(omp_get_max_threads() / THREADS_PER_READER, source->bytes / BLOCK / 16);
-    file_hash checksum = {.source = *source,
-                          .readers = (int)cv_min(cv_max(readers, 1), MAX_READERS)};
+    const int64_t threads =
+        cv_min(omp_get_max_threads() - SPARED_THREADS, source->bytes / BYTES_PER_THREAD);
+    file_hash checksum = {.source = *source, .threads = (int)cv_max(threads, 1)};
     pthread_t thread;
-    const bool started =
-        source->bytes > BLOCK && pthread_create(&thread, NULL, hash_file, &checksum) == 0;
+    const bool started = source->bytes > BACKGROUND_BYTES &&
+                         pthread_create(&thread, NULL, hash_file, &checksum) == 0;
     reader(source, result);
     checksum.abandoned = source->error->status != CV_OK;
     if (started)

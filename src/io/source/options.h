@@ -1,8 +1,7 @@
 /* What the user says about how to read an input. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "base/dataset.h"
 
 typedef enum {
     CV_ORIENTATION_UNSTATED,
@@ -33,6 +32,7 @@ typedef struct {
 
 typedef struct {
     const char *path;    /* a file, a pipe, a 10x folder, or "-" for standard input */
+    cv_samples samples;  /* if it names any, `path` is the sheet or the first of them */
     const char *dataset; /* NULL for the one obvious choice */
     cv_orientation orientation;
     cv_header header;
@@ -42,9 +42,16 @@ typedef struct {
     const char *row_names; /* files of names for the rows and columns as stored; may be NULL */
     const char *column_names;
     const char *feature_type; /* of 10x input; NULL for Gene Expression */
-    bool wants_annotations;   /* read them too, because an output stores them */
+    bool wants_annotations;   /* read them too */
+    bool skips_matrix;   /* read only what a store's header tells: the shape, labels and matrices */
+    bool wants_results;  /* of a whole dataset that we wrote, its clusterings too */
+    bool prefers_scores; /* of a whole dataset that we wrote, its last scores in place of X */
     /* If above 0, a matrix that would take more bytes stays in its file where the format allows. */
     int64_t most_bytes;
-    bool skips_checksum;     /* because another MPI rank computes it */
+    /* So does a sparse matrix with from [0] to [1] entries, which is to be read into compact form.
+     */
+    int64_t compact_entries[2];
+    bool reopens_file;   /* its reader keeps no file open between reads, as one of many samples */
+    bool skips_checksum; /* because another MPI rank computes it */
     const char *flag_prefix; /* for messages: "--" for INPUT, "--centers-" for that file */
 } cv_read_options;

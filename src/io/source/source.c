@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -15,6 +16,16 @@ enum {
     PIPE_SIZE = 1 << 20
 };
 
+static cv_status open_zarr(cv_source *source) {
+    cv_folder folder;
+    cv_list_folder(source->options->path, &folder, source->error);
+    source->is_zarr = true;
+    source->files = folder.files.names;
+    source->bytes = folder.bytes;
+    source->modified = folder.modified;
+    return source->error->status;
+}
+
 cv_status cv_source_open(const cv_read_options *options, cv_source *source, cv_error *error) {
     const int descriptor = strcmp(options->path, "-") == 0
                                ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
@@ -25,7 +36,8 @@ cv_status cv_source_open(const cv_read_options *options, cv_source *source, cv_e
         return cv_refuse(source, "cannot be opened (%s); check the path and its permissions",
                          strerror(errno));
     if (S_ISDIR(facts.st_mode))
-        return cv_refuse(source, "is a folder; name a file");
+        return cv_is_zarr(options->path) ? open_zarr(source)
+                                         : cv_refuse(source, "is a folder; name a file");
     if (isatty(descriptor))
         return cv_refuse(source, "is a terminal; pipe the data in, or name a file");
     source->modified = facts.st_mtim;
@@ -40,6 +52,25 @@ cv_status cv_source_open(const cv_read_options *options, cv_source *source, cv_e
     return CV_OK;
 }
 
+static cv_status refuse_changed(const cv_source *source) {
+    return cv_refuse(source, "changed while it was being read; let its writer finish, and run "
+                             "the command again");
+}
+
+cv_status cv_source_open_member(const cv_source *store, const char *name, cv_source *member) {
+    char path[PATH_MAX];
+    struct stat facts;
+    snprintf(path, sizeof path, "%s/%s", store->options->path, name);
+    *member = (cv_source){.options = store->options,
+                          .descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK),
+                          .error = store->error};
+    if (member->descriptor < 0 || fstat(member->descriptor, &facts))
+        return cv_refuse(store, "%s cannot be opened (%s); check the store and its permissions",
+                         name, strerror(errno));
+    member->bytes = facts.st_size;
+    return cv_is_later(facts.st_mtim, store->modified) ? refuse_changed(store) : CV_OK;
+}
+
 static const char *name_of(const cv_source *source) {
     return strcmp(source->options->path, "-") == 0 ? "standard input" : source->options->path;
 }
@@ -51,10 +82,29 @@ bool cv_is_same_file(const char *path, const struct stat *wanted) {
            facts.st_dev == wanted->st_dev && facts.st_ino == wanted->st_ino;
 }
 
+bool cv_stat_input(const char *path, struct stat *facts) {
+    if ((strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, facts) : stat(path, facts)) != 0)
+        return false;
+    if (!S_ISDIR(facts->st_mode) || !cv_is_zarr(path))
+        return true;
+    cv_folder folder;
+    const bool is_listed = !cv_list_folder(path, &folder, &(cv_error){0});
+    facts->st_size = folder.bytes;
+    facts->st_mtim = folder.modified;
+    cv_names_free(&folder.files.names);
+    return is_listed;
+}
+
+bool cv_is_regular_file(const char *path) {
+    struct stat facts;
+    return strcmp(path, "-") != 0 && stat(path, &facts) == 0 && S_ISREG(facts.st_mode);
+}
+
 void cv_source_close(cv_source *source) {
     if (source->descriptor >= 0)
         close(source->descriptor);
     source->descriptor = -1;
+    cv_names_free(&source->files);
 }
 
 cv_status cv_source_read(const cv_source *source, int64_t offset, int64_t size, void *buffer) {
@@ -74,13 +124,15 @@ cv_status cv_source_read(const cv_source *source, int64_t offset, int64_t size, 
 }
 
 cv_status cv_check_unchanged(const cv_source *source) {
-    struct stat facts;
-    if (fstat(source->descriptor, &facts) == 0 && facts.st_size == source->bytes &&
-        facts.st_mtim.tv_sec == source->modified.tv_sec &&
-        facts.st_mtim.tv_nsec == source->modified.tv_nsec)
-        return CV_OK;
-    return cv_refuse(source, "changed while it was being read; let its writer finish, and run "
-                             "the command again");
+    struct stat facts = {0};
+    if (!source->is_zarr)
+        fstat(source->descriptor, &facts);
+    else
+        cv_stat_input(source->options->path, &facts);
+    const bool is_same = facts.st_size == source->bytes &&
+                         facts.st_mtim.tv_sec == source->modified.tv_sec &&
+                         facts.st_mtim.tv_nsec == source->modified.tv_nsec;
+    return is_same ? CV_OK : refuse_changed(source);
 }
 
 cv_status cv_refuse(const cv_source *source, const char *format, ...) {

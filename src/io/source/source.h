@@ -5,16 +5,19 @@
 #include <sys/stat.h>
 
 #include "base/dataset.h"
+#include "io/source/folder.h"
 #include "io/source/options.h"
 
 /* A thread that reads in parallel works on a copy with its own `error`. */
 typedef struct {
     const cv_read_options *options;
     int descriptor;
-    int64_t bytes;             /* 0 for a pipe */
-    struct timespec modified;  /* when the file was opened */
-    bool is_pipe;              /* can be read only once and in order, through a cv_stream */
-    struct cv_pipe *pipe;      /* the count and checksum of what has come through it */
+    int64_t bytes;            /* 0 for a pipe */
+    struct timespec modified; /* when the file was opened */
+    bool is_pipe;             /* can be read only once and in order, through a cv_stream */
+    bool is_zarr;         /* a folder: `bytes` are all its files', and `modified` the newest's */
+    cv_names files;       /* of that folder, as folder.h lists them */
+    struct cv_pipe *pipe; /* the count and checksum of what has come through it */
     cv_names *given_row_names; /* from --row-names, for a reader that leaves rows out; or NULL */
     cv_error *error;
 } cv_source;
@@ -27,13 +30,23 @@ static inline cv_source cv_source_with_error(cv_source source, cv_error *error) 
 cv_status cv_source_open(const cv_read_options *options, cv_source *source, cv_error *error);
 void cv_source_close(cv_source *source);
 
+/* Opens a file of a Zarr store, and fails if it is newer than the store was when that was opened.
+ * Close it even after a failure. */
+cv_status cv_source_open_member(const cv_source *store, const char *name, cv_source *member);
+
 /* Whether `path`, which may be NULL or "-", leads to the file that `wanted` describes. */
 bool cv_is_same_file(const char *path, const struct stat *wanted);
+
+/* As stat, also for "-". A Zarr store gets the size and time that its source would have. */
+bool cv_stat_input(const char *path, struct stat *facts);
+
+/* False for "-", a pipe, a folder and what does not exist. */
+bool cv_is_regular_file(const char *path);
 
 /* Reads exactly `size` bytes. */
 cv_status cv_source_read(const cv_source *source, int64_t offset, int64_t size, void *buffer);
 
-/* Fails if the file has been written to since it was opened. */
+/* Fails if the file has been written to since it was opened. Of a store it looks at every file. */
 cv_status cv_check_unchanged(const cv_source *source);
 
 /* Fails with CV_BAD_INPUT and the sentence after the file's name. */

@@ -113,6 +113,8 @@ cv_status cv_stream_open(const cv_source *source, cv_stream *stream) {
     *stream = (cv_stream){.source = *source, .state = state};
     if (!state)
         return CV_NO_MEMORY;
+    if (source->is_zarr)
+        return cv_refuse(source, "is a folder; name a file");
     isal_inflate_init(&state->inflater);
     state->inflater.next_in = state->raw = state->start;
     refill(state, source, CV_HEAD_SIZE);

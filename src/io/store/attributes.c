@@ -1,4 +1,4 @@
-/* The attributes of the objects of an HDF5 input. */
+/* The attributes of the objects of an input's tree. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -12,18 +12,18 @@ typedef struct {
 } attribute;
 
 /* An attribute may decide the orientation, so a search that fails must not pass for its absence. */
-bool cv_hdf5_has_attribute(const cv_hdf5 *file, const char *path, const char *name) {
+bool cv_tree_has_attribute(const cv_tree *file, const char *path, const char *name) {
     const htri_t exists = H5Aexists_by_name(file->id, path, name, H5P_DEFAULT);
-    if (exists < 0 && !file->lacked_memory && cv_hdf5_exists(file, path))
+    if (exists < 0 && !file->lacked_memory && cv_tree_exists(file, path))
         cv_refuse(file->source, "the attributes of %s are damaged; copy or download the file again",
                   path);
     return exists > 0;
 }
 
 /* The count is 0 if the attribute is missing, or claims more than the file holds. */
-static attribute open_attribute(const cv_hdf5 *file, const char *path, const char *name) {
+static attribute open_attribute(const cv_tree *file, const char *path, const char *name) {
     attribute opened = {0};
-    if (!cv_hdf5_has_attribute(file, path, name))
+    if (!cv_tree_has_attribute(file, path, name))
         return opened;
     opened.id = H5Aopen_by_name(file->id, path, name, H5P_DEFAULT, H5P_DEFAULT);
     opened.type = H5Aget_type(opened.id);
@@ -41,8 +41,18 @@ static void close_attribute(const attribute *opened) {
     cv_hdf5_release(opened->id);
 }
 
-static bool read_variable(const cv_hdf5 *file, const attribute *opened, size_t item_size,
+/* A Zarr store's outline has its heap in memory, where only the library can reach it. */
+static bool read_from_outline(const cv_tree *file, const attribute *opened, cv_names *names) {
+    cv_error *error = file->source->error;
+    char **texts = (char **)cv_host_zeroed(opened->count, sizeof *texts, error);
+    const bool read = texts && H5Aread(opened->id, opened->type, (void *)texts) >= 0;
+    return texts && !cv_take_texts(texts, opened->count, names, error) && read;
+}
+
+static bool read_variable(const cv_tree *file, const attribute *opened, size_t item_size,
                           cv_names *sequences) {
+    if (file->zarr)
+        return read_from_outline(file, opened, sequences);
     hid_t type = cv_heap_reference_type(file);
     void *references = cv_host_alloc(opened->count, H5Tget_size(type), file->source->error);
     const bool read = references && H5Aread(opened->id, type, references) >= 0 &&
@@ -52,7 +62,7 @@ static bool read_variable(const cv_hdf5 *file, const attribute *opened, size_t i
     return read;
 }
 
-static bool read_fixed(const cv_hdf5 *file, const attribute *opened, cv_names *texts) {
+static bool read_fixed(const cv_tree *file, const attribute *opened, cv_names *texts) {
     cv_error *error = file->source->error;
     const size_t size = H5Tget_size(opened->type);
     char *stored = cv_host_alloc(opened->count, size, error);
@@ -67,7 +77,7 @@ static bool read_fixed(const cv_hdf5 *file, const attribute *opened, cv_names *t
     return read;
 }
 
-bool cv_hdf5_texts_attribute(const cv_hdf5 *file, const char *path, const char *name,
+bool cv_tree_texts_attribute(const cv_tree *file, const char *path, const char *name,
                              cv_names *texts) {
     const attribute opened = open_attribute(file, path, name);
     bool found = opened.count && H5Tget_class(opened.type) == H5T_STRING;
@@ -83,23 +93,23 @@ bool cv_hdf5_texts_attribute(const cv_hdf5 *file, const char *path, const char *
     return found;
 }
 
-bool cv_hdf5_text_attribute(const cv_hdf5 *file, const char *path, const char *name,
-                            char text[CV_HDF5_MAX_PATH]) {
+bool cv_tree_text_attribute(const cv_tree *file, const char *path, const char *name,
+                            char text[CV_TREE_MAX_PATH]) {
     cv_names texts = {0};
-    const bool found = cv_hdf5_texts_attribute(file, path, name, &texts) && texts.count == 1;
+    const bool found = cv_tree_texts_attribute(file, path, name, &texts) && texts.count == 1;
     if (found)
-        snprintf(text, CV_HDF5_MAX_PATH, "%s", cv_name_at(&texts, 0));
+        snprintf(text, CV_TREE_MAX_PATH, "%s", cv_name_at(&texts, 0));
     cv_names_free(&texts);
     return found;
 }
 
-bool cv_hdf5_attribute_is(const cv_hdf5 *file, const char *path, const char *name,
+bool cv_tree_attribute_is(const cv_tree *file, const char *path, const char *name,
                           const char *expected) {
-    char text[CV_HDF5_MAX_PATH];
-    return cv_hdf5_text_attribute(file, path, name, text) && strcmp(text, expected) == 0;
+    char text[CV_TREE_MAX_PATH];
+    return cv_tree_text_attribute(file, path, name, text) && strcmp(text, expected) == 0;
 }
 
-static bool read_numbers(const cv_hdf5 *file, const char *path, const char *name, hid_t type,
+static bool read_numbers(const cv_tree *file, const char *path, const char *name, hid_t type,
                          int count, void *values) {
     const attribute opened = open_attribute(file, path, name);
     const bool found = opened.count == count && cv_hdf5_is_number(opened.type) &&
@@ -108,19 +118,19 @@ static bool read_numbers(const cv_hdf5 *file, const char *path, const char *name
     return found;
 }
 
-bool cv_hdf5_integer_attribute(const cv_hdf5 *file, const char *path, const char *name, int count,
+bool cv_tree_integer_attribute(const cv_tree *file, const char *path, const char *name, int count,
                                int64_t *values) {
     return read_numbers(file, path, name, H5T_NATIVE_INT64, count, values);
 }
 
-bool cv_hdf5_real_attribute(const cv_hdf5 *file, const char *path, const char *name,
+bool cv_tree_real_attribute(const cv_tree *file, const char *path, const char *name,
                             double *value) {
     return read_numbers(file, path, name, H5T_NATIVE_DOUBLE, 1, value);
 }
 
 /* DIMENSION_LIST holds, for each axis, references to its scales. */
-bool cv_hdf5_find_scale(const cv_hdf5 *file, const char *path, int axis,
-                        char scale[CV_HDF5_MAX_PATH]) {
+bool cv_hdf5_find_scale(const cv_tree *file, const char *path, int axis,
+                        char scale[CV_TREE_MAX_PATH]) {
     const attribute opened = open_attribute(file, path, "DIMENSION_LIST");
     hid_t item = H5Tget_class(opened.type) == H5T_VLEN ? H5Tget_super(opened.type) : 0;
     cv_names lists = {0};
@@ -130,9 +140,9 @@ bool cv_hdf5_find_scale(const cv_hdf5 *file, const char *path, int axis,
         lists.offsets[axis + 1] - lists.offsets[axis] > (int64_t)sizeof first)
         memcpy(&first, cv_name_at(&lists, axis), sizeof first);
     const ssize_t length =
-        first ? H5Rget_name(file->id, H5R_OBJECT, &first, scale, CV_HDF5_MAX_PATH) : 0;
+        first ? H5Rget_name(file->id, H5R_OBJECT, &first, scale, CV_TREE_MAX_PATH) : 0;
     cv_names_free(&lists);
     cv_hdf5_release(item);
     close_attribute(&opened);
-    return length > 0 && length < CV_HDF5_MAX_PATH;
+    return length > 0 && length < CV_TREE_MAX_PATH;
 }

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <omp.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -10,22 +11,24 @@
 
 enum {
     DRIVER_NUMBER = 511, /* from the range that HDF5 leaves to private drivers */
+    MEMORY_STEP = 1 << 18,
     WRITE_BYTES = 8 << 20,
     WRITERS = 4, /* enough that copying goes on while another thread queues write-back */
 };
 
 typedef struct {
     H5FD_t common;
-    cv_hdf5 *file;
+    cv_tree *file;
+    int64_t unsent; /* bytes of small writes whose write-back has not been started */
 } handle;
 
-static cv_hdf5 *file_of(const H5FD_t *common) {
+static cv_tree *file_of(const H5FD_t *common) {
     return ((const handle *)common)->file;
 }
 
 static H5FD_t *open_handle(const char *name, unsigned flags, hid_t access, haddr_t max_address) {
     (void)flags, (void)max_address;
-    cv_hdf5 *const *file = H5Pget_driver_info(access);
+    cv_tree *const *file = H5Pget_driver_info(access);
     /* Another name is an external link, whose data the input's checksum would not cover. */
     if (!file || strcmp(name, (*file)->name) != 0)
         return NULL;
@@ -71,7 +74,7 @@ static haddr_t get_length(const H5FD_t *common, H5FD_mem_t kind) {
 static herr_t read_bytes(H5FD_t *common, H5FD_mem_t kind, hid_t transfer, haddr_t offset,
                          size_t size, void *buffer) {
     (void)kind, (void)transfer;
-    cv_hdf5 *file = file_of(common);
+    cv_tree *file = file_of(common);
     if (buffer == file->probe_buffer) {
         file->located = (cv_chunk){.offset = (int64_t)offset, .size = (int64_t)size};
         return 0;
@@ -94,7 +97,7 @@ static herr_t read_bytes(H5FD_t *common, H5FD_mem_t kind, hid_t transfer, haddr_
 static herr_t write_bytes(H5FD_t *common, H5FD_mem_t kind, hid_t transfer, haddr_t offset,
                           size_t size, const void *buffer) {
     (void)kind, (void)transfer;
-    cv_hdf5 *file = file_of(common);
+    cv_tree *file = file_of(common);
     int failure = file->write_error;
     const int64_t total = failure ? 0 : (int64_t)size;
 #pragma omp parallel for schedule(dynamic) reduction(max                                           \
@@ -109,18 +112,29 @@ static herr_t write_bytes(H5FD_t *common, H5FD_mem_t kind, hid_t transfer, haddr
             sync_file_range(file->descriptor, start, length, SYNC_FILE_RANGE_WRITE);
     }
     file->write_error = failure;
+    int64_t *unsent = &((handle *)common)->unsent;
+    if (total <= WRITE_BYTES && (*unsent += total) > WRITE_BYTES) {
+        sync_file_range(file->descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+        *unsent = 0;
+    }
     return 0;
 }
 
 static herr_t set_length(H5FD_t *common, hid_t transfer, hbool_t closing) {
     (void)transfer, (void)closing;
-    cv_hdf5 *file = file_of(common);
+    cv_tree *file = file_of(common);
     if (!file->source && !file->write_error && ftruncate(file->descriptor, file->end))
         file->write_error = errno;
     return 0;
 }
 
-static hid_t access_list(cv_hdf5 *file) {
+static void silence_library(void) {
+    /* After a damaged file, the library's exit handler prints about what it cannot close. */
+    H5dont_atexit();
+    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+}
+
+static hid_t access_list(cv_tree *file) {
     static const H5FD_class_t methods = {
 #ifdef H5FD_CLASS_VERSION
         .version = H5FD_CLASS_VERSION,
@@ -129,7 +143,7 @@ static hid_t access_list(cv_hdf5 *file) {
         .name = "cudaverse",
         .maxaddr = INT64_MAX,
         .fc_degree = H5F_CLOSE_STRONG,
-        .fapl_size = sizeof(cv_hdf5 *),
+        .fapl_size = sizeof(cv_tree *),
         .open = open_handle,
         .close = close_handle,
         .query = query_features,
@@ -142,9 +156,7 @@ static hid_t access_list(cv_hdf5 *file) {
         .fl_map = H5FD_FLMAP_DICHOTOMY,
     };
     static hid_t driver;
-    /* After a damaged file, the library's exit handler prints about what it cannot close. */
-    H5dont_atexit();
-    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+    silence_library();
     if (driver <= 0)
         driver = H5FDregister(&methods);
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);
@@ -169,7 +181,7 @@ int64_t cv_hdf5_base(const cv_source *source) {
 static herr_t note_if_memory(unsigned depth, const H5E_error2_t *failure, void *file) {
     (void)depth;
     if (failure->min_num == H5E_NOSPACE || failure->min_num == H5E_CANTALLOC)
-        ((cv_hdf5 *)file)->lacked_memory = true;
+        ((cv_tree *)file)->lacked_memory = true;
     return 0;
 }
 
@@ -177,8 +189,12 @@ static herr_t inspect_failure(hid_t stack, void *file) {
     return H5Ewalk2(stack, H5E_WALK_UPWARD, note_if_memory, file);
 }
 
-cv_status cv_hdf5_open(const cv_source *source, cv_hdf5 *file) {
-    *file = (cv_hdf5){.descriptor = source->descriptor,
+void cv_hdf5_watch_memory(cv_tree *file) {
+    H5Eset_auto2(H5E_DEFAULT, inspect_failure, file);
+}
+
+cv_status cv_hdf5_open(const cv_source *source, cv_tree *file) {
+    *file = (cv_tree){.descriptor = source->descriptor,
                       .name = source->options->path,
                       .source = source,
                       .base = cv_hdf5_base(source)};
@@ -186,7 +202,7 @@ cv_status cv_hdf5_open(const cv_source *source, cv_hdf5 *file) {
         return cv_refuse(source, "is not an HDF5 file; name a .h5 file that cudaverse wrote");
     cv_mark_reading(file->name);
     hid_t access = access_list(file);
-    H5Eset_auto2(H5E_DEFAULT, inspect_failure, file);
+    cv_hdf5_watch_memory(file);
     file->id = H5Fopen(file->name, H5F_ACC_RDONLY, access);
     cv_hdf5_release(access);
     if (file->end > source->bytes)
@@ -203,8 +219,25 @@ cv_status cv_hdf5_open(const cv_source *source, cv_hdf5 *file) {
     return CV_OK;
 }
 
-bool cv_hdf5_create(int descriptor, const char *name, cv_hdf5 *file) {
-    *file = (cv_hdf5){.descriptor = descriptor, .name = name};
+cv_status cv_hdf5_open_in_memory(const cv_source *source, cv_tree *file) {
+    *file = (cv_tree){.descriptor = -1, .name = source->options->path, .source = source};
+    cv_mark_reading(file->name);
+    silence_library();
+    /* The library tells such files apart by name, and first looks for one on disk. */
+    char name[64];
+    snprintf(name, sizeof name, "/dev/null/%p", (void *)file);
+    hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+    H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_LATEST); /* for large attributes */
+    H5Pset_fclose_degree(access, H5F_CLOSE_STRONG);
+    if (H5Pset_fapl_core(access, MEMORY_STEP, false) >= 0)
+        file->id = H5Fcreate(name, H5F_ACC_TRUNC, H5P_DEFAULT, access);
+    cv_hdf5_release(access);
+    cv_hdf5_watch_memory(file);
+    return file->id > 0 ? CV_OK : cv_fail_allocating(source->error);
+}
+
+bool cv_hdf5_create(int descriptor, const char *name, cv_tree *file) {
+    *file = (cv_tree){.descriptor = descriptor, .name = name};
     hid_t access = access_list(file);
     /* The oldest encodings, which every reader knows and which give groups no timestamps. */
     H5Pset_libver_bounds(access, H5F_LIBVER_EARLIEST, H5F_LIBVER_LATEST);
@@ -213,7 +246,7 @@ bool cv_hdf5_create(int descriptor, const char *name, cv_hdf5 *file) {
     return file->id >= 0;
 }
 
-bool cv_hdf5_close(cv_hdf5 *file) {
+bool cv_hdf5_close(cv_tree *file) {
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
     bool closed = file->id <= 0 || H5Fclose(file->id) >= 0;
     file->id = H5I_INVALID_HID;
@@ -229,7 +262,7 @@ void cv_hdf5_release(hid_t id) {
 
 /* The library's own query takes time linear in the number of chunks before 1.14, whereas a raw
  * read uses the chunk index and hands our buffer straight to the driver. */
-bool cv_hdf5_locate_chunk(cv_hdf5 *file, hid_t dataset, const hsize_t *corner, void *spare,
+bool cv_hdf5_locate_chunk(cv_tree *file, hid_t dataset, const hsize_t *corner, void *spare,
                           size_t spare_size, cv_chunk *chunk) {
     uint32_t skipped = 0;
     file->probe_buffer = spare;

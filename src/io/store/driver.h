@@ -11,12 +11,14 @@ typedef struct {
     int64_t offset; /* in the file */
     int64_t size;
     uint32_t skipped_filters; /* a bit for each filter that was not applied */
+    const char *file;         /* within a Zarr store; NULL in an HDF5 file */
 } cv_chunk;
 
-/* Must stay at one address while it is open. */
+/* A tree of groups and datasets, with their attributes. It must not move while it is open. */
 typedef struct {
     hid_t id;
-    int descriptor; /* stays the caller's */
+    struct cv_zarr_store *zarr; /* if set, `id` is only the store's outline (zarr/outline.h) */
+    int descriptor;             /* stays the caller's */
     const char *name;
     const cv_source *source; /* NULL when writing */
     int64_t base;            /* size of the user block; addresses inside the file count from here */
@@ -29,24 +31,29 @@ typedef struct {
 
     const void *probe_buffer; /* a read into this buffer is only noted in `located` */
     cv_chunk located;
-} cv_hdf5;
+} cv_tree;
 
 /* The size of the user block, or -1 if the source is not HDF5. */
 int64_t cv_hdf5_base(const cv_source *source);
 
-/* Sets the calling thread's reading mark until cv_hdf5_close. Close it even after a failure. */
-cv_status cv_hdf5_open(const cv_source *source, cv_hdf5 *file);
-bool cv_hdf5_create(int descriptor, const char *name, cv_hdf5 *file);
+/* These two set the calling thread's reading mark until cv_hdf5_close, which is due even after a
+ * failure. The second makes an empty file that stands for the source. */
+cv_status cv_hdf5_open(const cv_source *source, cv_tree *file);
+cv_status cv_hdf5_open_in_memory(const cv_source *source, cv_tree *file);
+bool cv_hdf5_create(int descriptor, const char *name, cv_tree *file);
+
+/* From now on, the calling thread's failed calls set `lacked_memory`. Opening an input does so. */
+void cv_hdf5_watch_memory(cv_tree *file);
 
 /* Accepts a file that is zeroed, failed to open or is closed. */
-bool cv_hdf5_close(cv_hdf5 *file);
+bool cv_hdf5_close(cv_tree *file);
 
 /* Closes an identifier of any kind, and ignores an invalid one. */
 void cv_hdf5_release(hid_t id);
 
 /* Finds where the chunk at `corner` lies; false if it was never written. `spare` must have room
  * for the chunk, and stays untouched. */
-bool cv_hdf5_locate_chunk(cv_hdf5 *file, hid_t dataset, const hsize_t *corner, void *spare,
+bool cv_hdf5_locate_chunk(cv_tree *file, hid_t dataset, const hsize_t *corner, void *spare,
                           size_t spare_size, cv_chunk *chunk);
 
 /* Reads a number in one of the file's own structures. */

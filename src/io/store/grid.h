@@ -13,7 +13,7 @@ enum {
 };
 
 typedef struct {
-    const cv_hdf5_dataset *dataset;
+    const cv_tree_dataset *dataset;
     int64_t shape[2]; /* in cells */
     int64_t chunk_shape[2];
     int64_t chunks_across;
@@ -30,7 +30,7 @@ typedef struct {
 
 /* Works out the grid, whose `chunks` and `fill` the caller frees. False if only the library can
  * read the dataset, or on a failure. */
-bool cv_grid_plan(const cv_hdf5_dataset *dataset, cv_grid *grid);
+bool cv_grid_plan(const cv_tree_dataset *dataset, cv_grid *grid);
 
 /* Asks the library for the chunks in order, while other threads read those already located. False
  * if the dataset's index is damaged; `located` then stops short. */

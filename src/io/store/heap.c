@@ -24,10 +24,11 @@ typedef struct {
 } run;
 
 typedef struct {
-    const cv_hdf5 *file;
+    const cv_tree *file;
     const char *references;
     size_t item_size;
     cv_names *sequences;
+    int64_t objects; /* above the number of any that is wanted; an attribute needs only a few */
 } request;
 
 /* One thread's current collection. */
@@ -39,7 +40,7 @@ typedef struct {
     uint32_t *starts; /* of each object's header; stale for objects that it lacks */
 } collection;
 
-size_t cv_heap_reference_size(const cv_hdf5 *file) {
+size_t cv_heap_reference_size(const cv_tree *file) {
     return 2 * sizeof(uint32_t) + file->address_size;
 }
 
@@ -52,7 +53,7 @@ static herr_t keep_references(hid_t from, hid_t to, H5T_cdata_t *state, size_t c
     return state->command != H5T_CONV_INIT || H5Tget_size(from) == H5Tget_size(to) ? 0 : -1;
 }
 
-hid_t cv_heap_reference_type(const cv_hdf5 *file) {
+hid_t cv_heap_reference_type(const cv_tree *file) {
     static bool registered;
     hid_t type = H5Tcreate(H5T_OPAQUE, cv_heap_reference_size(file));
     if (!registered) {
@@ -71,7 +72,8 @@ static inline reference reference_at(const request *job, int64_t index) {
                        .object = cv_little_endian(bytes + 4 + address_size, 4)};
 }
 
-static bool load_collection(const cv_hdf5 *file, uint64_t address, collection *heap) {
+static bool load_collection(const request *job, uint64_t address, collection *heap) {
+    const cv_tree *file = job->file;
     char header[HEADER];
     if (address > (uint64_t)heap->source.bytes ||
         cv_source_read(&heap->source, file->base + (int64_t)address, HEADER, header) ||
@@ -92,7 +94,8 @@ static bool load_collection(const cv_hdf5 *file, uint64_t address, collection *h
         const uint64_t length = cv_little_endian(heap->bytes + at + SIZE_AT, file->length_size);
         if (object == 0 || length > size) /* 0 is the free space at the end */
             break;
-        heap->starts[object] = (uint32_t)at;
+        if (object < (uint64_t)job->objects)
+            heap->starts[object] = (uint32_t)at;
         at += HEADER + cv_round_up((int64_t)length, 8);
     }
     return true;
@@ -105,9 +108,9 @@ static bool copy_sequence(const request *job, collection *heap, int64_t index) {
     if (wanted.bytes == 0)
         return true;
     if ((!heap->bytes || wanted.collection != heap->address) &&
-        !load_collection(job->file, wanted.collection, heap))
+        !load_collection(job, wanted.collection, heap))
         return false;
-    const int64_t start = wanted.object < MAX_OBJECTS ? heap->starts[wanted.object] : 0;
+    const int64_t start = wanted.object < job->objects ? heap->starts[wanted.object] : 0;
     if (start == 0 || start + HEADER + wanted.bytes > heap->size)
         return false;
     const char *header = heap->bytes + start;
@@ -128,8 +131,8 @@ static bool copy_runs(const request *job, const run *runs, int64_t run_count) {
     {
         cv_error failure = {0};
         collection heap = {.source = cv_source_with_error(*job->file->source, &failure),
-                           .starts = cv_host_alloc(MAX_OBJECTS, sizeof(uint32_t), &failure)};
-        intact = heap.starts && memset(heap.starts, 0, MAX_OBJECTS * sizeof(uint32_t));
+                           .starts = cv_host_zeroed(job->objects, sizeof(uint32_t), &failure)};
+        intact = heap.starts != NULL;
 #pragma omp for schedule(dynamic, run_count / 256 + 1) nowait
         for (int64_t r = 0; r < run_count; r++)
             for (int64_t i = runs[r].first; intact && i < runs[r].first + runs[r].count; i++)
@@ -142,10 +145,10 @@ static bool copy_runs(const request *job, const run *runs, int64_t run_count) {
     return intact;
 }
 
-bool cv_heap_fetch(const cv_hdf5 *file, const void *references, int64_t count, size_t item_size,
+bool cv_heap_fetch(const cv_tree *file, const void *references, int64_t count, size_t item_size,
                    cv_names *sequences) {
     cv_error *error = file->source->error;
-    const request job = {file, references, item_size, sequences};
+    request job = {file, references, item_size, sequences, .objects = 1};
     *sequences =
         (cv_names){.count = count, .offsets = cv_host_alloc(count + 1, sizeof(int64_t), error)};
     run *runs = sequences->offsets ? cv_host_alloc(count, sizeof *runs, error) : NULL;
@@ -157,6 +160,7 @@ bool cv_heap_fetch(const cv_hdf5 *file, const void *references, int64_t count, s
         const reference next = reference_at(&job, i);
         sequences->offsets[i] = size;
         size += next.bytes + 1;
+        job.objects = cv_min(cv_max(job.objects, (int64_t)next.object + 1), MAX_OBJECTS);
         if (i == 0 || next.collection != runs[run_count - 1].collection)
             runs[run_count++] = (run){.collection = next.collection, .first = i};
         runs[run_count - 1].count++;
@@ -168,4 +172,16 @@ bool cv_heap_fetch(const cv_hdf5 *file, const void *references, int64_t count, s
     const bool intact = count == 0 || (sequences->text && copy_runs(&job, runs, run_count));
     free(runs);
     return intact;
+}
+
+cv_status cv_take_texts(char **texts, int64_t count, cv_names *names, cv_error *error) {
+    cv_name_list list = {0};
+    for (int64_t i = 0; i < count; i++) {
+        if (!error->status)
+            cv_append_name(&list, texts[i] ? texts[i] : "", texts[i] ? strlen(texts[i]) : 0, error);
+        free(texts[i]);
+    }
+    free((void *)texts);
+    *names = list.names;
+    return error->status;
 }

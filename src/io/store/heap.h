@@ -10,15 +10,18 @@
 
 #include "io/store/driver.h"
 
-size_t cv_heap_reference_size(const cv_hdf5 *file);
+size_t cv_heap_reference_size(const cv_tree *file);
 
 /* A new memory type that reads values of variable length as their references. */
-hid_t cv_heap_reference_type(const cv_hdf5 *file);
+hid_t cv_heap_reference_type(const cv_tree *file);
 
 /* Fetches `count` sequences of items, each followed by a NUL; one more offset marks the end. False
  * if something is damaged or, with a failure of the source, memory is short. */
-bool cv_heap_fetch(const cv_hdf5 *file, const void *references, int64_t count, size_t item_size,
+bool cv_heap_fetch(const cv_tree *file, const void *references, int64_t count, size_t item_size,
                    cv_names *sequences);
+
+/* Makes names of texts as the library hands them out, and frees those and their list. */
+cv_status cv_take_texts(char **texts, int64_t count, cv_names *names, cv_error *error);
 
 /* Of a string of fixed length, which is padded with NULs or with spaces. */
 static inline size_t cv_unpadded_length(const char *text, size_t size, bool spaces) {

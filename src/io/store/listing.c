@@ -1,9 +1,9 @@
-/* Lists the objects of an HDF5 input. */
+/* Lists the objects of an input's tree. */
 #include "io/store/dataset.h"
 
 typedef struct {
-    const cv_hdf5 *file;
-    bool (*wanted)(const cv_hdf5 *, const char *); /* NULL for all */
+    const cv_tree *file;
+    bool (*wanted)(const cv_tree *, const char *); /* NULL for all */
     cv_name_list found;
 } listing;
 
@@ -20,45 +20,45 @@ static herr_t list_member(hid_t group, const char *name, const H5L_info_t *link,
 }
 
 static void list_fields(const char *path, listing *list) {
-    cv_hdf5_dataset records;
-    if (cv_hdf5_dataset_inspect(list->file, path, NULL, &records) &&
+    cv_tree_dataset records;
+    if (cv_tree_dataset_inspect(list->file, path, NULL, &records) &&
         records.kind == CV_HOLDS_RECORDS)
         for (int i = 0; i < H5Tget_nmembers(records.type); i++) {
-            char joined[CV_HDF5_MAX_PATH];
+            char joined[CV_TREE_MAX_PATH];
             char *name = H5Tget_member_name(records.type, i);
             if (name)
-                add_if_wanted(list, list->wanted ? cv_hdf5_join(path, name, joined) : name);
+                add_if_wanted(list, list->wanted ? cv_tree_join(path, name, joined) : name);
             H5free_memory(name);
         }
-    cv_hdf5_dataset_close(&records);
+    cv_tree_dataset_close(&records);
 }
 
-cv_status cv_hdf5_members(const cv_hdf5 *file, const char *path, cv_names *members) {
+cv_status cv_tree_members(const cv_tree *file, const char *path, cv_names *members) {
     listing list = {.file = file};
-    if (!cv_hdf5_is_group(file, path))
+    if (!cv_tree_is_group(file, path))
         list_fields(path, &list);
     else if (H5Literate_by_name(file->id, path, H5_INDEX_NAME, H5_ITER_INC, NULL, list_member,
                                 &list, H5P_DEFAULT) < 0)
-        cv_hdf5_refuse_damaged(file, path);
+        cv_tree_refuse_damaged(file, path);
     *members = list.found.names;
     return file->source->error->status;
 }
 
 static herr_t list_link(hid_t root, const char *name, const H5L_info_t *link, void *list) {
     (void)root;
-    char path[CV_HDF5_MAX_PATH];
-    if (link->type != H5L_TYPE_HARD || !*cv_hdf5_join("", name, path))
+    char path[CV_TREE_MAX_PATH];
+    if (link->type != H5L_TYPE_HARD || !*cv_tree_join("", name, path))
         return 0;
     /* An object that cannot be opened may be the matrix; skipping it would pick a wrong one. */
-    const cv_hdf5 *file = ((const listing *)list)->file;
-    if (!file->source->options->dataset && cv_hdf5_check_opens(file, path))
+    const cv_tree *file = ((const listing *)list)->file;
+    if (!file->source->options->dataset && cv_tree_check_opens(file, path))
         return -1;
     if (!strchr(name, '/'))
         list_fields(path, list);
     return add_if_wanted(list, path);
 }
 
-cv_status cv_hdf5_list(const cv_hdf5 *file, bool (*wanted)(const cv_hdf5 *, const char *),
+cv_status cv_tree_list(const cv_tree *file, bool (*wanted)(const cv_tree *, const char *),
                        cv_names *paths) {
     listing list = {.file = file, .wanted = wanted};
     if (H5Lvisit(file->id, H5_INDEX_NAME, H5_ITER_INC, list_link, &list) < 0)

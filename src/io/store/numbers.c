@@ -115,7 +115,7 @@ static cv_encoding encoding_of(hid_t stored) {
                          .is_float = H5Tget_class(stored) == H5T_FLOAT};
 }
 
-bool cv_map_numbers(const cv_hdf5_dataset *dataset, cv_chunk_map *map) {
+bool cv_map_numbers(const cv_tree_dataset *dataset, cv_chunk_map *map) {
     hid_t stored = cv_hdf5_in_native_order(dataset->type);
     map->encoding = encoding_of(stored);
     const bool is_known = map->encoding.widen && cv_map_elements(dataset, stored, map);
@@ -123,7 +123,7 @@ bool cv_map_numbers(const cv_hdf5_dataset *dataset, cv_chunk_map *map) {
     return is_known;
 }
 
-cv_status cv_hdf5_dataset_read_numbers(const cv_hdf5_dataset *dataset, cv_type type,
+cv_status cv_tree_dataset_read_numbers(const cv_tree_dataset *dataset, cv_type type,
                                        cv_bounds *bounds, void **data) {
     const cv_source *source = dataset->file->source;
     const cv_chunk_map *map = dataset->map;
@@ -146,18 +146,18 @@ cv_status cv_hdf5_dataset_read_numbers(const cv_hdf5_dataset *dataset, cv_type t
         sink.copy = *data;
         sink.visit = bounds ? check_run : NULL;
     }
-    cv_hdf5_dataset_read_elements(dataset, &sink);
+    cv_tree_dataset_read_elements(dataset, &sink);
     cv_hdf5_release(stored);
     return source->error->status;
 }
 
-void *cv_hdf5_read_numbers(cv_hdf5 *file, const char *path, cv_type type, cv_bounds *bounds,
+void *cv_tree_read_numbers(cv_tree *file, const char *path, cv_type type, cv_bounds *bounds,
                            int64_t *count) {
-    cv_hdf5_dataset dataset;
+    cv_tree_dataset dataset;
     void *data = NULL;
-    const bool read = !cv_hdf5_dataset_open(file, path, NULL, &dataset) &&
-                      !cv_hdf5_dataset_read_numbers(&dataset, type, bounds, &data);
+    const bool read = !cv_tree_dataset_open(file, path, NULL, &dataset) &&
+                      !cv_tree_dataset_read_numbers(&dataset, type, bounds, &data);
     *count = read ? dataset.count : 0;
-    cv_hdf5_dataset_close(&dataset);
+    cv_tree_dataset_close(&dataset);
     return data;
 }

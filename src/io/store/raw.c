@@ -12,7 +12,7 @@ enum {
 };
 
 typedef struct {
-    const cv_hdf5_dataset *dataset;
+    const cv_tree_dataset *dataset;
     cv_chunk_map *map;
     const cv_element_sink *sink;
     int64_t top; /* the rows of the grid that are wanted */
@@ -112,10 +112,7 @@ static bool read_chunk(const reading *job, cv_decoder *decoder, int64_t index) {
         fetch(job, decoder, index, (top - chunk_top) * grid->chunk_shape[1],
               (height - 1) * grid->chunk_shape[1] + width, one_run ? place : NULL);
     if (!elements)
-        return !cv_refuse(&decoder->source,
-                          "%s is damaged in the chunk at byte %" PRId64
-                          "; copy or download the file again",
-                          job->dataset->path, grid->chunks[index].offset);
+        return !cv_refuse_chunk(&decoder->source, job->dataset->path, &grid->chunks[index]);
     const int64_t length = one_run ? height * width : width;
     for (int64_t row = 0; row < (one_run ? 1 : height); row++) {
         const char *run = elements + row * grid->chunk_shape[1] * size;
@@ -146,7 +143,7 @@ static void read_batches(reading *job, cv_decoder *decoder, int64_t chunks) {
 
 /* The calling thread owns the library: it locates the chunks, and then joins the others. */
 static void read_grid(reading *job) {
-    const cv_hdf5_dataset *dataset = job->dataset;
+    const cv_tree_dataset *dataset = job->dataset;
     const cv_source *source = dataset->file->source;
     cv_grid *grid = &job->map->grid;
     job->next = job->top / grid->chunk_shape[0] * grid->chunks_across;
@@ -165,14 +162,14 @@ static void read_grid(reading *job) {
     }
     cv_merge_error(source->error, &first_failure);
     if (job->failed)
-        cv_hdf5_refuse_damaged(dataset->file, dataset->path);
+        cv_tree_refuse_damaged(dataset->file, dataset->path);
 }
 
-static void read_through_library(const cv_hdf5_dataset *dataset, const cv_element_sink *sink) {
+static void read_through_library(const cv_tree_dataset *dataset, const cv_element_sink *sink) {
     const size_t size = H5Tget_size(sink->type);
     char *elements =
         sink->copy ? sink->copy : cv_host_alloc(dataset->count, size, dataset->file->source->error);
-    if (elements && !cv_hdf5_dataset_read(dataset, sink->type, elements) && sink->visit) {
+    if (elements && !cv_tree_dataset_read(dataset, sink->type, elements) && sink->visit) {
 #pragma omp parallel for if (dataset->count > VISIT_COUNT)
         for (int64_t first = 0; first < dataset->count; first += VISIT_COUNT)
             sink->visit(sink->context, elements + first * size, first,
@@ -182,17 +179,17 @@ static void read_through_library(const cv_hdf5_dataset *dataset, const cv_elemen
         free(elements);
 }
 
-static bool plan(const cv_hdf5_dataset *dataset, hid_t type, cv_chunk_map *map) {
+static bool plan(const cv_tree_dataset *dataset, hid_t type, cv_chunk_map *map) {
     return cv_grid_plan(dataset, &map->grid) &&
            needs_no_conversion(dataset->type, type, &map->swaps);
 }
 
-bool cv_map_elements(const cv_hdf5_dataset *dataset, hid_t type, cv_chunk_map *map) {
+bool cv_map_elements(const cv_tree_dataset *dataset, hid_t type, cv_chunk_map *map) {
     cv_grid *grid = &map->grid;
     if (!plan(dataset, type, map))
         return false;
     if (!cv_grid_locate(grid))
-        return !cv_hdf5_refuse_damaged(dataset->file, dataset->path);
+        return !cv_tree_refuse_damaged(dataset->file, dataset->path);
     grid->dataset = NULL;
     if (!grid->pipeline.count)
         return true;
@@ -209,14 +206,25 @@ static void drop_kept(const cv_chunk_map *map) {
     }
 }
 
+cv_status cv_chunk_map_fork(const cv_chunk_map *map, cv_chunk_map *fork, cv_error *error) {
+    *fork = (cv_chunk_map){map->grid, map->swaps, map->encoding, map->type, .bounds = map->bounds};
+    if (map->kept)
+        fork->kept = (char **)cv_host_zeroed(map->grid.chunk_count, sizeof *fork->kept, error);
+    return error->status;
+}
+
+void cv_chunk_map_leave(cv_chunk_map *fork) {
+    drop_kept(fork);
+    free((void *)fork->kept);
+}
+
 void cv_chunk_map_free(cv_chunk_map *map) {
-    drop_kept(map);
-    free((void *)map->kept);
+    cv_chunk_map_leave(map);
     free(map->grid.chunks);
     free(map->grid.fill);
 }
 
-static void read_mapped(const cv_hdf5_dataset *band, const cv_element_sink *sink) {
+static void read_mapped(const cv_tree_dataset *band, const cv_element_sink *sink) {
     cv_chunk_map *map = band->map;
     const int64_t height = map->grid.shape[0] / band->stored_rows; /* of a row, in the grid */
     reading job = {.dataset = band,
@@ -231,7 +239,7 @@ static void read_mapped(const cv_hdf5_dataset *band, const cv_element_sink *sink
     map->kept_row = last_row;
 }
 
-cv_status cv_hdf5_dataset_read_elements(const cv_hdf5_dataset *dataset,
+cv_status cv_tree_dataset_read_elements(const cv_tree_dataset *dataset,
                                         const cv_element_sink *sink) {
     const cv_error *error = dataset->file->source->error;
     if (dataset->map) {

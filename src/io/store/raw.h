@@ -14,7 +14,7 @@ typedef struct {
     void *context;
 } cv_element_sink;
 
-cv_status cv_hdf5_dataset_read_elements(const cv_hdf5_dataset *dataset,
+cv_status cv_tree_dataset_read_elements(const cv_tree_dataset *dataset,
                                         const cv_element_sink *sink);
 
 /* A new type: that of a number, or the one behind a boolean, in this machine's byte order. */
@@ -42,5 +42,10 @@ typedef struct cv_chunk_map {
 } cv_chunk_map;
 
 /* Fills in the grid. False if only the library can yield elements of `type`, or with a failure. */
-bool cv_map_elements(const cv_hdf5_dataset *dataset, hid_t type, cv_chunk_map *map);
+bool cv_map_elements(const cv_tree_dataset *dataset, hid_t type, cv_chunk_map *map);
 void cv_chunk_map_free(cv_chunk_map *map);
+
+/* A map for another thread, which shares the grid but keeps decoded chunks of its own. Leave it,
+ * also after a failure, before `map` is freed. */
+cv_status cv_chunk_map_fork(const cv_chunk_map *map, cv_chunk_map *fork, cv_error *error);
+void cv_chunk_map_leave(cv_chunk_map *fork);

@@ -11,23 +11,23 @@ enum {
     ANY_LENGTH = -1
 };
 
-cv_stored_table cv_stored_table_at(cv_hdf5 *file, const char *path, const char *member,
+cv_stored_table cv_stored_table_at(cv_tree *file, const char *path, const char *member,
                                    int64_t entries) {
     cv_stored_table table = {.file = file, .entries = entries};
     if (member)
-        cv_hdf5_join(path, member, table.path);
+        cv_tree_join(path, member, table.path);
     else
         snprintf(table.path, sizeof table.path, "%s", path);
     return table;
 }
 
-static bool is_boolean(const cv_hdf5_dataset *dataset) {
+static bool is_boolean(const cv_tree_dataset *dataset) {
     return dataset->kind == CV_HOLDS_ENUMERATION ||
-           cv_hdf5_attribute_is(dataset->file, dataset->path, "storage.mode", "logical");
+           cv_tree_attribute_is(dataset->file, dataset->path, "storage.mode", "logical");
 }
 
 /* Picks the nearest type that C has: half precision widens, and extended precision narrows. */
-static void describe_numbers(const cv_hdf5_dataset *dataset, cv_cell_values *values) {
+static void describe_numbers(const cv_tree_dataset *dataset, cv_cell_values *values) {
     const size_t size = H5Tget_size(dataset->type);
     if (dataset->kind == CV_HOLDS_REALS) {
         values->kind = CV_CELLS_REAL;
@@ -44,56 +44,56 @@ static void describe_numbers(const cv_hdf5_dataset *dataset, cv_cell_values *val
 
 /* Loom files also hold vectors as one column of a 2-D dataset. Close `vector` in any case. */
 static bool open_vector(const cv_stored_table *table, const char *path, const char *member,
-                        int64_t length, cv_hdf5_dataset *vector) {
-    const bool usable = cv_hdf5_dataset_inspect(table->file, path, member, vector) &&
+                        int64_t length, cv_tree_dataset *vector) {
+    const bool usable = cv_tree_dataset_inspect(table->file, path, member, vector) &&
                         vector->rank <= 2 && vector->shape[1] == 1 &&
                         (vector->kind == CV_HOLDS_TEXT || cv_hdf5_is_number(vector->type));
     const bool fits = usable && (length == ANY_LENGTH || vector->count == length);
     if (usable && !fits && table->is_strict)
-        cv_hdf5_dataset_check_length(vector, length, "the matrix");
-    cv_hdf5_dataset_close(vector);
-    return fits && !cv_hdf5_dataset_open(table->file, path, member, vector);
+        cv_tree_dataset_check_length(vector, length, "the matrix");
+    cv_tree_dataset_close(vector);
+    return fits && !cv_tree_dataset_open(table->file, path, member, vector);
 }
 
 static bool read_cells(const cv_stored_table *table, const char *path, const char *member,
                        int64_t length, cv_cell_values *values) {
     cv_error *error = table->file->source->error;
-    cv_hdf5_dataset vector;
+    cv_tree_dataset vector;
     const bool found = open_vector(table, path, member, length, &vector);
     values->count = vector.count;
     if (found && vector.kind == CV_HOLDS_TEXT) {
         values->kind = CV_CELLS_TEXT;
-        cv_hdf5_dataset_read_strings(&vector, &values->texts);
+        cv_tree_dataset_read_strings(&vector, &values->texts);
     } else if (found) {
         describe_numbers(&vector, values);
         values->numbers = cv_host_alloc(vector.count, values->size, error);
         if (values->numbers)
-            cv_hdf5_dataset_read_elements(
+            cv_tree_dataset_read_elements(
                 &vector,
                 &(cv_element_sink){.type = cv_hdf5_cell_type(values), .copy = values->numbers});
     }
-    cv_hdf5_dataset_close(&vector);
+    cv_tree_dataset_close(&vector);
     return found && !error->status;
 }
 
 /* False if a value is outside `low` to `high`. The caller frees `*integers` in any case. */
 static bool read_integers(const cv_stored_table *table, const char *path, const char *member,
                           int64_t low, int64_t high, int32_t **integers) {
-    cv_hdf5_dataset vector;
+    cv_tree_dataset vector;
     cv_bounds bounds = {.low = (double)low, .high = (double)cv_min(high, INT32_MAX)};
     void *data = NULL;
     const bool read = open_vector(table, path, member, table->entries, &vector) &&
                       cv_hdf5_is_number(vector.type) &&
-                      !cv_hdf5_dataset_read_numbers(&vector, CV_INT32, &bounds, &data) &&
+                      !cv_tree_dataset_read_numbers(&vector, CV_INT32, &bounds, &data) &&
                       bounds.position < 0;
     *integers = data;
-    cv_hdf5_dataset_close(&vector);
+    cv_tree_dataset_close(&vector);
     return read;
 }
 
-static bool is_ordered(const cv_hdf5 *file, const char *path) {
+static bool is_ordered(const cv_tree *file, const char *path) {
     int64_t ordered = 0;
-    return cv_hdf5_integer_attribute(file, path, "ordered", 1, &ordered) && ordered;
+    return cv_tree_integer_attribute(file, path, "ordered", 1, &ordered) && ordered;
 }
 
 static bool read_categorical(const cv_stored_table *table, const char *categories, const char *path,
@@ -105,7 +105,7 @@ static bool read_categorical(const cv_stored_table *table, const char *categorie
 static bool read_nullable(const cv_stored_table *table, const char *path, cv_annotation *column) {
     if (!read_cells(table, path, "values", table->entries, &column->values))
         return false;
-    if (!cv_hdf5_has_member(table->file, path, "mask"))
+    if (!cv_tree_has_member(table->file, path, "mask"))
         return true;
     int32_t *mask = NULL;
     if (read_integers(table, path, "mask", 0, 1, &mask)) {
@@ -119,28 +119,27 @@ static bool read_nullable(const cv_stored_table *table, const char *path, cv_ann
 
 /* A categorical or nullable column, as anndata 0.8 and later write it. */
 static bool read_group(const cv_stored_table *table, const char *path, cv_annotation *column) {
-    char categories[CV_HDF5_MAX_PATH];
-    char values[CV_HDF5_MAX_PATH];
-    if (!cv_hdf5_has_member(table->file, path, "codes"))
+    char categories[CV_TREE_MAX_PATH];
+    char values[CV_TREE_MAX_PATH];
+    if (!cv_tree_has_member(table->file, path, "codes"))
         return read_nullable(table, path, column);
     column->ordered = is_ordered(table->file, path);
-    cv_hdf5_join(path, "categories", categories);
+    cv_tree_join(path, "categories", categories);
     /* Categories of pandas' string type are stored as nullable, though none is ever missing. */
-    const bool nested = cv_hdf5_is_group(table->file, categories);
-    return read_categorical(table, nested ? cv_hdf5_join(categories, "values", values) : categories,
+    const bool nested = cv_tree_is_group(table->file, categories);
+    return read_categorical(table, nested ? cv_tree_join(categories, "values", values) : categories,
                             path, "codes", column);
 }
 
-/* anndata 0.7 kept categories in a group within the table; 0.6 kept them outside its records. */
-static bool find_categories(const cv_stored_table *table, const char *name,
-                            char categories[CV_HDF5_MAX_PATH]) {
+bool cv_find_old_categories(const cv_stored_table *table, const char *name,
+                            char categories[CV_TREE_MAX_PATH]) {
     int length = 0;
-    if (cv_hdf5_is_group(table->file, table->path))
-        length = snprintf(categories, CV_HDF5_MAX_PATH, "%s/__categories/%s", table->path, name);
+    if (cv_tree_is_group(table->file, table->path))
+        length = snprintf(categories, CV_TREE_MAX_PATH, "%s/__categories/%s", table->path, name);
     else
-        length = snprintf(categories, CV_HDF5_MAX_PATH, "%s/%s_categories",
+        length = snprintf(categories, CV_TREE_MAX_PATH, "%s/%s_categories",
                           strcmp(table->path, "/raw.var") == 0 ? "/raw.cat" : "/uns", name);
-    return length < CV_HDF5_MAX_PATH && cv_hdf5_is_dataset(table->file, categories);
+    return length < CV_TREE_MAX_PATH && cv_tree_is_dataset(table->file, categories);
 }
 
 /* R's writers give a logical a third value for NA. */
@@ -160,13 +159,13 @@ static void mark_missing_logicals(cv_annotation *column, cv_error *error) {
 
 bool cv_read_annotation(const cv_stored_table *table, const char *name, cv_annotation *column) {
     cv_error *error = table->file->source->error;
-    char path[CV_HDF5_MAX_PATH];
-    char categories[CV_HDF5_MAX_PATH];
+    char path[CV_TREE_MAX_PATH];
+    char categories[CV_TREE_MAX_PATH];
     *column = (cv_annotation){0};
     bool read = false;
-    if (cv_hdf5_is_group(table->file, cv_hdf5_join(table->path, name, path))) {
+    if (cv_tree_is_group(table->file, cv_tree_join(table->path, name, path))) {
         read = read_group(table, path, column);
-    } else if (find_categories(table, name, categories)) {
+    } else if (cv_find_old_categories(table, name, categories)) {
         read = read_categorical(table, categories, table->path, name, column);
         column->ordered = is_ordered(table->file, categories);
     } else {

@@ -3,34 +3,34 @@
 #include <fnmatch.h>
 
 /* MATLAB also stores text, objects and the shapes of empty arrays as 2-D datasets of integers. */
-static bool is_other_matlab_value(const cv_hdf5 *file, const char *path) {
-    char class[CV_HDF5_MAX_PATH];
-    return cv_hdf5_text_attribute(file, path, "MATLAB_class", class) &&
-           (strcmp(class, "char") == 0 || cv_hdf5_has_attribute(file, path, "MATLAB_empty") ||
-            cv_hdf5_has_attribute(file, path, "MATLAB_object_decode"));
+static bool is_other_matlab_value(const cv_tree *file, const char *path) {
+    char class[CV_TREE_MAX_PATH];
+    return cv_tree_text_attribute(file, path, "MATLAB_class", class) &&
+           (strcmp(class, "char") == 0 || cv_tree_has_attribute(file, path, "MATLAB_empty") ||
+            cv_tree_has_attribute(file, path, "MATLAB_object_decode"));
 }
 
-bool cv_hdf5_is_data_frame(const cv_hdf5 *file, const char *path) {
+bool cv_tree_is_data_frame(const cv_tree *file, const char *path) {
     cv_names columns = {0};
     bool numeric = (fnmatch("*/obsm/*", path, 0) == 0 || fnmatch("*/varm/*", path, 0) == 0) &&
-                   cv_hdf5_texts_attribute(file, path, "column-order", &columns);
+                   cv_tree_texts_attribute(file, path, "column-order", &columns);
     for (int64_t i = 0; numeric && i < columns.count; i++) {
-        char column[CV_HDF5_MAX_PATH];
-        cv_hdf5_join(path, cv_name_at(&columns, i), column);
-        numeric = cv_hdf5_numeric_rank(file, column) == 1 &&
-                  !cv_hdf5_has_attribute(file, column, "categories");
+        char column[CV_TREE_MAX_PATH];
+        cv_tree_join(path, cv_name_at(&columns, i), column);
+        numeric = cv_tree_numeric_rank(file, column) == 1 &&
+                  !cv_tree_has_attribute(file, column, "categories");
     }
     cv_names_free(&columns);
     return numeric;
 }
 
-bool cv_hdf5_is_matrix(const cv_hdf5 *file, const char *path) {
-    if (cv_hdf5_is_group(file, path))
-        return cv_hdf5_is_sparse(file, path) || cv_hdf5_is_data_frame(file, path);
-    return cv_hdf5_numeric_rank(file, path) == 2 && !is_other_matlab_value(file, path);
+bool cv_tree_is_matrix(const cv_tree *file, const char *path) {
+    if (cv_tree_is_group(file, path))
+        return cv_tree_is_sparse(file, path) || cv_tree_is_data_frame(file, path);
+    return cv_tree_numeric_rank(file, path) == 2 && !is_other_matlab_value(file, path);
 }
 
-static void read_dense(const cv_hdf5_dataset *values, bool transposed, cv_matrix *matrix) {
+static void read_dense(const cv_tree_dataset *values, bool transposed, cv_matrix *matrix) {
     const cv_source *source = values->file->source;
     const double bytes = (double)values->count * (double)cv_type_size(cv_value_type(values));
     *matrix = (cv_matrix){.rows = values->shape[0], .columns = values->shape[1]};
@@ -53,26 +53,26 @@ static cv_status allocate_columns(const cv_source *source, const char *path, int
 }
 
 /* Each column of the frame becomes a row of `columns`. */
-static void read_column(cv_hdf5 *file, const char *path, const char *name, int64_t place,
+static void read_column(cv_tree *file, const char *path, const char *name, int64_t place,
                         cv_matrix *columns) {
-    cv_hdf5_dataset values;
+    cv_tree_dataset values;
     cv_matrix column = {0};
-    if (!cv_hdf5_dataset_open(file, path, name, &values) &&
-        !(place ? cv_hdf5_dataset_check_length(&values, columns->columns, "the first column")
+    if (!cv_tree_dataset_open(file, path, name, &values) &&
+        !(place ? cv_tree_dataset_check_length(&values, columns->columns, "the first column")
                 : allocate_columns(file->source, path, values.count, columns)) &&
         !cv_read_dense_rows(&values, &column))
         for (int64_t i = 0; i < column.stored; i++)
             cv_store(columns->values, CV_FLOAT64, place * column.stored + i,
                      cv_value_at(&column, i));
     cv_matrix_free(&column);
-    cv_hdf5_dataset_close(&values);
+    cv_tree_dataset_close(&values);
 }
 
-static cv_status read_data_frame(cv_hdf5 *file, const char *path, bool transposed,
+static cv_status read_data_frame(cv_tree *file, const char *path, bool transposed,
                                  cv_matrix *matrix) {
     cv_error *error = file->source->error;
     cv_names names = {0};
-    cv_hdf5_texts_attribute(file, path, "column-order", &names);
+    cv_tree_texts_attribute(file, path, "column-order", &names);
     *matrix = (cv_matrix){.rows = names.count, .type = CV_FLOAT64};
     for (int64_t i = 0; i < names.count && !error->status; i++)
         read_column(file, path, cv_name_at(&names, i), i, matrix);
@@ -80,14 +80,32 @@ static cv_status read_data_frame(cv_hdf5 *file, const char *path, bool transpose
     return error->status || transposed ? error->status : cv_transpose_in_place(matrix, error);
 }
 
-cv_status cv_hdf5_read_matrix(cv_hdf5 *file, const char *path, bool transposed, cv_matrix *matrix) {
-    if (cv_hdf5_is_group(file, path))
-        return cv_hdf5_is_data_frame(file, path)
+cv_status cv_tree_read_matrix(cv_tree *file, const char *path, bool transposed, cv_matrix *matrix) {
+    if (cv_tree_is_group(file, path))
+        return cv_tree_is_data_frame(file, path)
                    ? read_data_frame(file, path, transposed, matrix)
-                   : cv_hdf5_read_sparse(file, path, transposed, matrix);
-    cv_hdf5_dataset values;
-    if (!cv_hdf5_dataset_open(file, path, NULL, &values))
+                   : cv_tree_read_sparse(file, path, transposed, matrix);
+    cv_tree_dataset values;
+    if (!cv_tree_dataset_open(file, path, NULL, &values))
         read_dense(&values, transposed, matrix);
-    cv_hdf5_dataset_close(&values);
+    cv_tree_dataset_close(&values);
+    return file->source->error->status;
+}
+
+cv_status cv_tree_read_shape(cv_tree *file, const char *path, bool transposed, cv_matrix *matrix) {
+    int64_t shape[2] = {0};
+    cv_names columns = {0};
+    if (!cv_tree_is_group(file, path)) {
+        const cv_tree_dataset values = cv_tree_describe(file, path, NULL);
+        memcpy(shape, values.shape, sizeof shape);
+    } else if (!cv_tree_is_data_frame(file, path)) {
+        cv_tree_sparse_shape(file, path, shape);
+    } else if (cv_tree_texts_attribute(file, path, "column-order", &columns) && columns.count) {
+        shape[0] = cv_tree_describe(file, path, cv_name_at(&columns, 0)).count;
+        shape[1] = columns.count;
+    }
+    cv_names_free(&columns);
+    *matrix = (cv_matrix){.rows = shape[transposed], .columns = shape[!transposed]};
+    cv_check_shape(file->source, path, shape[0], shape[1]);
     return file->source->error->status;
 }

@@ -3,14 +3,16 @@
 
 #include "io/store_input/rows.h"
 
-bool cv_hdf5_is_matrix(const cv_hdf5 *file, const char *path);
-cv_matrix_reader cv_hdf5_read_matrix;
+bool cv_tree_is_matrix(const cv_tree *file, const char *path);
+cv_matrix_reader cv_tree_read_matrix;
+cv_matrix_reader cv_tree_read_shape; /* sets only the rows and the columns */
 
 /* Whether it is a data frame in AnnData's obsm or varm whose columns are all numbers. */
-bool cv_hdf5_is_data_frame(const cv_hdf5 *file, const char *path);
+bool cv_tree_is_data_frame(const cv_tree *file, const char *path);
 
-bool cv_hdf5_is_sparse(const cv_hdf5 *file, const char *path);
-cv_matrix_reader cv_hdf5_read_sparse;
+bool cv_tree_is_sparse(const cv_tree *file, const char *path);
+cv_matrix_reader cv_tree_read_sparse;
+cv_status cv_tree_sparse_shape(cv_tree *file, const char *path, int64_t shape[2]);
 
 /* Whether the group is laid out as Cell Ranger's are, which go by column without saying so. */
-bool cv_hdf5_is_10x_matrix(const cv_hdf5 *file, const char *path);
+bool cv_hdf5_is_10x_matrix(const cv_tree *file, const char *path);

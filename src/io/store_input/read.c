@@ -6,7 +6,7 @@ enum {
     MAX_CHOICES = 16 /* listed in one message */
 };
 
-cv_status cv_refuse_with_choices(const cv_hdf5 *file, const char *problem, const char *remedy,
+cv_status cv_refuse_with_choices(const cv_tree *file, const char *problem, const char *remedy,
                                  const cv_names *matrices) {
     if (matrices->count == 0)
         return cv_refuse(file->source, "%s; %s", problem,
@@ -30,43 +30,43 @@ cv_status cv_refuse_with_choices(const cv_hdf5 *file, const char *problem, const
 }
 
 /* MATLAB keeps the contents of cell arrays and objects in groups whose names start with '#'. */
-static bool is_listed(const cv_hdf5 *file, const char *path) {
+static bool is_listed(const cv_tree *file, const char *path) {
     return strncmp(path, "/#refs#/", 8) != 0 && strncmp(path, "/#subsystem#/", 13) != 0 &&
-           cv_hdf5_is_matrix(file, path);
+           cv_tree_is_matrix(file, path);
 }
 
-static cv_status choose_named(const cv_hdf5 *file, const cv_names *matrices,
-                              char path[CV_HDF5_MAX_PATH]) {
+static cv_status choose_named(const cv_tree *file, const cv_names *matrices,
+                              char path[CV_TREE_MAX_PATH]) {
     const char *name = file->source->options->dataset;
-    snprintf(path, CV_HDF5_MAX_PATH, "/%s", name + strspn(name, "/"));
+    snprintf(path, CV_TREE_MAX_PATH, "/%s", name + strspn(name, "/"));
     for (size_t end = strlen(path); end > 1 && path[end - 1] == '/'; end--)
         path[end - 1] = '\0';
-    if (cv_hdf5_is_matrix(file, path))
+    if (cv_tree_is_matrix(file, path))
         return CV_OK;
     H5L_info_t link;
     const bool is_linked = H5Lget_info(file->id, path, &link, H5P_DEFAULT) >= 0;
     if (is_linked && link.type == H5L_TYPE_EXTERNAL)
         return cv_refuse(file->source, "%s is a link into another file; name that file", path);
-    if (is_linked && link.type == H5L_TYPE_HARD && cv_hdf5_check_opens(file, path))
+    if (is_linked && link.type == H5L_TYPE_HARD && cv_tree_check_opens(file, path))
         return file->source->error->status;
     char problem[512];
-    const int rank = cv_hdf5_numeric_rank(file, path);
+    const int rank = cv_tree_numeric_rank(file, path);
     if (rank >= 0 && rank != 2)
         snprintf(problem, sizeof problem, "%.400s is %d-dimensional, not a matrix", path, rank);
-    else if (cv_hdf5_exists(file, path))
+    else if (cv_tree_exists(file, path))
         snprintf(problem, sizeof problem, "%.400s is not a matrix of numbers", path);
     else
         snprintf(problem, sizeof problem, "has nothing at %.400s", path);
     return cv_refuse_with_choices(file, problem, NULL, matrices);
 }
 
-cv_status cv_choose_only(const cv_hdf5 *file, const cv_names *matrices,
-                         bool (*is_likely)(const cv_hdf5 *, const char *), const char *problem,
-                         char path[CV_HDF5_MAX_PATH]) {
+cv_status cv_choose_only(const cv_tree *file, const cv_names *matrices,
+                         bool (*is_likely)(const cv_tree *, const char *), const char *problem,
+                         char path[CV_TREE_MAX_PATH]) {
     int64_t found = 0;
     for (int64_t i = 0; i < matrices->count; i++)
         if (matrices->count == 1 || is_likely(file, cv_name_at(matrices, i))) {
-            snprintf(path, CV_HDF5_MAX_PATH, "%s", cv_name_at(matrices, i));
+            snprintf(path, CV_TREE_MAX_PATH, "%s", cv_name_at(matrices, i));
             found++;
         }
     if (found == 1)
@@ -83,7 +83,7 @@ static void remove_name(cv_names *names, const char *name) {
     names->count = kept;
 }
 
-static void read_chosen(cv_hdf5 *file, const cv_store_steps *steps, cv_input *input) {
+static void read_chosen(cv_tree *file, const cv_store_steps *steps, cv_input *input) {
     const cv_error *error = file->source->error;
     const cv_orientation stated = file->source->options->orientation;
     remove_name(&input->other_datasets, input->dataset);
@@ -91,7 +91,9 @@ static void read_chosen(cv_hdf5 *file, const cv_store_steps *steps, cv_input *in
     if (stated == CV_ORIENTATION_UNSTATED && steps->orient && steps->orient(file, input))
         return;
     const bool transposed = input->transposed;
-    cv_matrix_reader *reader = steps->read ? steps->read : cv_hdf5_read_matrix;
+    cv_matrix_reader *reader = steps->read ? steps->read : cv_tree_read_matrix;
+    if (file->source->options->skips_matrix)
+        reader = cv_tree_read_shape;
     /* A row reader can drop columns but not rows, so features in rows rule streaming out. */
     file->reader = transposed || !steps->select_features ? &input->reader : NULL;
     reader(file, input->dataset, transposed, &input->matrix);
@@ -108,10 +110,10 @@ static void read_chosen(cv_hdf5 *file, const cv_store_steps *steps, cv_input *in
         steps->select_features(file, input);
 }
 
-cv_status cv_read_from_store(cv_hdf5 *file, const cv_store_steps *steps, cv_input *input) {
+cv_status cv_read_from_store(cv_tree *file, const cv_store_steps *steps, cv_input *input) {
     const cv_source *source = file->source;
-    char path[CV_HDF5_MAX_PATH];
-    if (cv_hdf5_list(file, is_listed, &input->other_datasets) ||
+    char path[CV_TREE_MAX_PATH];
+    if (cv_tree_list(file, is_listed, &input->other_datasets) ||
         (source->options->dataset ? choose_named(file, &input->other_datasets, path)
                                   : steps->choose(file, &input->other_datasets, path)))
         return source->error->status;

@@ -9,28 +9,28 @@ enum {
 };
 
 /* What netCDF stores for a missing value, or 0. */
-static double fill_value(const cv_hdf5 *file, const char *path) {
+static double fill_value(const cv_tree *file, const char *path) {
     double fill = 0;
-    if (!cv_hdf5_real_attribute(file, path, "missing_value", &fill))
-        cv_hdf5_real_attribute(file, path, "_FillValue", &fill);
+    if (!cv_tree_real_attribute(file, path, "missing_value", &fill))
+        cv_tree_real_attribute(file, path, "_FillValue", &fill);
     return isfinite(fill) ? fill : 0;
 }
 
 /* The bounds exclude NaN, infinity, a fill value, and the integers that stand for NA in R: the
  * lowest of 32 or 64 bits, and a logical that is neither 0 nor 1. rhdf5 clamps NA to the lowest of
  * a narrower type and widens it as it is, but in data that it did not mark those are numbers. */
-cv_bounds cv_value_bounds(const cv_hdf5_dataset *values) {
+cv_bounds cv_value_bounds(const cv_tree_dataset *values) {
     if (values->map)
         return values->map->bounds;
     const int size = (int)H5Tget_size(values->type);
     const double fill = fill_value(values->file, values->path);
     cv_bounds bounds = {.low = -DBL_MAX, .high = DBL_MAX, .excluded = fill, .fill = fill};
     if (values->kind == CV_HOLDS_ENUMERATION ||
-        cv_hdf5_attribute_is(values->file, values->path, "storage.mode", "logical"))
+        cv_tree_attribute_is(values->file, values->path, "storage.mode", "logical"))
         return (cv_bounds){.low = 0, .high = 1, .fill = fill};
     if (values->kind != CV_HOLDS_INTEGERS)
         return bounds;
-    const bool from_rhdf5 = cv_hdf5_has_attribute(values->file, values->path, "rhdf5-NA.OK");
+    const bool from_rhdf5 = cv_tree_has_attribute(values->file, values->path, "rhdf5-NA.OK");
     if (size >= 4 || from_rhdf5)
         bounds.low = nextafter(-ldexp(1, 8 * size - 1), 0);
     if (from_rhdf5)
@@ -38,7 +38,7 @@ cv_bounds cv_value_bounds(const cv_hdf5_dataset *values) {
     return bounds;
 }
 
-cv_type cv_value_type(const cv_hdf5_dataset *values) {
+cv_type cv_value_type(const cv_tree_dataset *values) {
     if (values->map)
         return values->map->type;
     const bool is_float32 = values->kind == CV_HOLDS_REALS && H5Tget_size(values->type) <= 4;
@@ -46,14 +46,14 @@ cv_type cv_value_type(const cv_hdf5_dataset *values) {
 }
 
 /* Sets the matrix's type, `stored` and values. `bounds` tells of the first NaN, infinity or NA. */
-static cv_status read_values(const cv_hdf5_dataset *values, cv_matrix *matrix, cv_bounds *bounds) {
+static cv_status read_values(const cv_tree_dataset *values, cv_matrix *matrix, cv_bounds *bounds) {
     matrix->type = cv_value_type(values);
     matrix->stored = values->count;
     *bounds = cv_value_bounds(values);
-    return cv_hdf5_dataset_read_numbers(values, matrix->type, bounds, &matrix->values);
+    return cv_tree_dataset_read_numbers(values, matrix->type, bounds, &matrix->values);
 }
 
-static cv_status refuse_value(const cv_hdf5 *file, const char *path, const cv_bounds *bounds,
+static cv_status refuse_value(const cv_tree *file, const char *path, const cv_bounds *bounds,
                               int64_t row, int64_t column) {
     const double value = bounds->value;
     const char *meaning = "R's NA";
@@ -69,7 +69,7 @@ static cv_status refuse_value(const cv_hdf5 *file, const char *path, const cv_bo
                      path, meaning, row + 1, column + 1);
 }
 
-cv_status cv_read_dense_rows(const cv_hdf5_dataset *values, cv_matrix *matrix) {
+cv_status cv_read_dense_rows(const cv_tree_dataset *values, cv_matrix *matrix) {
     cv_bounds bounds;
     matrix->rows = values->shape[0];
     matrix->columns = values->shape[1];
@@ -80,11 +80,11 @@ cv_status cv_read_dense_rows(const cv_hdf5_dataset *values, cv_matrix *matrix) {
     return values->file->source->error->status;
 }
 
-cv_status cv_read_positions(const cv_hdf5_dataset *part, cv_type type, int64_t highest,
+cv_status cv_read_positions(const cv_tree_dataset *part, cv_type type, int64_t highest,
                             void **data) {
     const cv_source *source = part->file->source;
     cv_bounds bounds = {.low = 0, .high = (double)highest};
-    if (!cv_hdf5_dataset_read_numbers(part, type, &bounds, data) && bounds.position >= 0)
+    if (!cv_tree_dataset_read_numbers(part, type, &bounds, data) && bounds.position >= 0)
         cv_refuse(source, "%s[%" PRId64 "] is %.15g, %s 0 to %" PRId64 "; write the matrix again",
                   part->path, part->first_row + bounds.position, bounds.value,
                   bounds.value == floor(bounds.value) ? "outside" : "not a whole number from",
@@ -95,8 +95,8 @@ cv_status cv_read_positions(const cv_hdf5_dataset *part, cv_type type, int64_t h
 cv_status cv_read_sparse_rows(const cv_stored_entries *entries, int64_t first_row,
                               int64_t first_entry, cv_matrix *matrix) {
     const int64_t count = matrix->row_offsets[matrix->rows];
-    const cv_hdf5_dataset indices = cv_hdf5_dataset_band(&entries->indices, first_entry, count);
-    const cv_hdf5_dataset values = cv_hdf5_dataset_band(&entries->values, first_entry, count);
+    const cv_tree_dataset indices = cv_tree_dataset_band(&entries->indices, first_entry, count);
+    const cv_tree_dataset values = cv_tree_dataset_band(&entries->values, first_entry, count);
     const cv_error *error = values.file->source->error;
     cv_bounds bounds;
     void *columns = NULL;

@@ -1,14 +1,15 @@
 /* Compressed sparse groups, as AnnData, Cell Ranger, MATLAB or a script with SciPy writes them. */
 #include <stdlib.h>
 
+#include "io/store/gaps.h"
 #include "io/store_input/matrix.h"
 
 typedef struct {
-    cv_hdf5 *file;
+    cv_tree *file;
     const char *path;
     int64_t shape[2];
     cv_stored_entries entries;
-    cv_hdf5_dataset offsets;
+    cv_tree_dataset offsets;
 } sparse_group;
 
 static const struct {
@@ -21,10 +22,10 @@ static const struct {
     {"format", "csr", "csc"},
 };
 
-static bool declares_order(const cv_hdf5 *file, const char *path, bool *by_column) {
-    char text[CV_HDF5_MAX_PATH];
+static bool declares_order(const cv_tree *file, const char *path, bool *by_column) {
+    char text[CV_TREE_MAX_PATH];
     for (size_t i = 0; i < sizeof declarations / sizeof *declarations; i++)
-        if (cv_hdf5_text_attribute(file, path, declarations[i].attribute, text)) {
+        if (cv_tree_text_attribute(file, path, declarations[i].attribute, text)) {
             *by_column = strcmp(text, declarations[i].by_column) == 0;
             if (*by_column || strcmp(text, declarations[i].by_row) == 0)
                 return true;
@@ -32,26 +33,26 @@ static bool declares_order(const cv_hdf5 *file, const char *path, bool *by_colum
     return false;
 }
 
-static bool is_from_matlab(const cv_hdf5 *file, const char *path) {
-    return cv_hdf5_has_attribute(file, path, "MATLAB_sparse");
+static bool is_from_matlab(const cv_tree *file, const char *path) {
+    return cv_tree_has_attribute(file, path, "MATLAB_sparse");
 }
 
-bool cv_hdf5_is_10x_matrix(const cv_hdf5 *file, const char *path) {
-    return cv_hdf5_has_member(file, path, "indptr") && cv_hdf5_has_member(file, path, "shape") &&
-           (cv_hdf5_has_member(file, path, "barcodes") || cv_hdf5_has_member(file, path, "genes"));
+bool cv_hdf5_is_10x_matrix(const cv_tree *file, const char *path) {
+    return cv_tree_has_member(file, path, "indptr") && cv_tree_has_member(file, path, "shape") &&
+           (cv_tree_has_member(file, path, "barcodes") || cv_tree_has_member(file, path, "genes"));
 }
 
-bool cv_hdf5_is_sparse(const cv_hdf5 *file, const char *path) {
+bool cv_tree_is_sparse(const cv_tree *file, const char *path) {
     bool by_column = false;
     return declares_order(file, path, &by_column) || is_from_matlab(file, path) ||
-           (cv_hdf5_has_member(file, path, "indptr") &&
-            (cv_hdf5_has_member(file, path, "shape") ||
-             cv_hdf5_has_attribute(file, path, "shape")));
+           (cv_tree_has_member(file, path, "indptr") &&
+            (cv_tree_has_member(file, path, "shape") ||
+             cv_tree_has_attribute(file, path, "shape")));
 }
 
-static cv_status open_part(const sparse_group *group, const char *member, cv_hdf5_dataset *part) {
+static cv_status open_part(const sparse_group *group, const char *member, cv_tree_dataset *part) {
     const cv_source *source = group->file->source;
-    if (!cv_hdf5_dataset_open(group->file, group->path, member, part) &&
+    if (!cv_tree_dataset_open(group->file, group->path, member, part) &&
         (part->rank != 1 || !cv_hdf5_is_number(part->type)))
         cv_refuse(source, "%s is not a vector of real numbers; write the matrix again", part->path);
     return source->error->status;
@@ -59,20 +60,20 @@ static cv_status open_part(const sparse_group *group, const char *member, cv_hdf
 
 static cv_status read_shape(sparse_group *group) {
     const cv_source *source = group->file->source;
-    if (cv_hdf5_integer_attribute(group->file, group->path, "shape", 2, group->shape) ||
-        cv_hdf5_integer_attribute(group->file, group->path, "h5sparse_shape", 2, group->shape))
+    if (cv_tree_integer_attribute(group->file, group->path, "shape", 2, group->shape) ||
+        cv_tree_integer_attribute(group->file, group->path, "h5sparse_shape", 2, group->shape))
         return CV_OK;
-    if (!cv_hdf5_has_member(group->file, group->path, "shape"))
+    if (!cv_tree_has_member(group->file, group->path, "shape"))
         return cv_refuse(source, "%s has no 'shape' attribute of two numbers; write it again",
                          group->path);
-    cv_hdf5_dataset shape;
+    cv_tree_dataset shape;
     void *numbers = NULL;
     if (!open_part(group, "shape", &shape) &&
-        !cv_hdf5_dataset_check_length(&shape, 2, "a matrix") &&
+        !cv_tree_dataset_check_length(&shape, 2, "a matrix") &&
         !cv_read_positions(&shape, CV_INT64, CV_MAX_DIMENSION, &numbers))
         memcpy(group->shape, numbers, sizeof group->shape);
     free(numbers);
-    cv_hdf5_dataset_close(&shape);
+    cv_tree_dataset_close(&shape);
     return source->error->status;
 }
 
@@ -101,12 +102,12 @@ static cv_status open_scipy(sparse_group *group) {
 
 /* MATLAB's columns are our rows, as in its dense matrices. An all-zero one has only offsets. */
 static cv_status open_matlab(sparse_group *group) {
-    cv_hdf5_integer_attribute(group->file, group->path, "MATLAB_sparse", 1, &group->shape[1]);
+    cv_tree_integer_attribute(group->file, group->path, "MATLAB_sparse", 1, &group->shape[1]);
     if (open_part(group, "jc", &group->offsets))
         return group->file->source->error->status;
     group->shape[0] = group->offsets.count - 1;
     if (!cv_check_shape(group->file->source, group->path, group->shape[0], group->shape[1]) &&
-        cv_hdf5_has_member(group->file, group->path, "ir") &&
+        cv_tree_has_member(group->file, group->path, "ir") &&
         !open_part(group, "ir", &group->entries.indices))
         open_part(group, "data", &group->entries.values);
     return group->file->source->error->status;
@@ -117,6 +118,8 @@ static cv_status read_offsets(const sparse_group *group, cv_matrix *matrix) {
     void *data = NULL;
     cv_status status = cv_read_positions(&group->offsets, CV_INT64, stored, &data);
     const int64_t *offsets = matrix->row_offsets = data;
+    if (!status)
+        status = cv_check_sparse_gaps(&group->entries.indices, group->offsets.path, offsets);
     for (int64_t i = 0; !status && i <= matrix->rows; i++) {
         bool fits = i == 0              ? offsets[i] == 0
                     : i == matrix->rows ? offsets[i] == stored
@@ -132,7 +135,7 @@ static cv_status read_offsets(const sparse_group *group, cv_matrix *matrix) {
 }
 
 static cv_status read_entries(const sparse_group *group, cv_matrix *matrix) {
-    const cv_hdf5_dataset *values = &group->entries.values;
+    const cv_tree_dataset *values = &group->entries.values;
     cv_error *error = group->file->source->error;
     if (values->count)
         return cv_read_sparse_rows(&group->entries, 0, 0, matrix);
@@ -140,6 +143,11 @@ static cv_status read_entries(const sparse_group *group, cv_matrix *matrix) {
     matrix->values = cv_host_alloc(0, 1, error);
     matrix->column_indices = cv_host_alloc(0, 1, error);
     return error->status;
+}
+
+static bool is_to_be_compacted(const cv_tree *file, int64_t stored) {
+    const int64_t *range = file->source->options->compact_entries;
+    return file->reader && stored >= range[0] && stored <= range[1];
 }
 
 static cv_status read_group(const sparse_group *group, bool transposes, cv_matrix *matrix) {
@@ -151,9 +159,11 @@ static cv_status read_group(const sparse_group *group, bool transposes, cv_matri
         sizeof(int32_t) + (stored ? cv_type_size(cv_value_type(&group->entries.values)) : 0);
     const double bytes = (1.0 + transposes) * (double)stored * (double)entry_size +
                          (double)((matrix->rows + transposes * matrix->columns) * sizeof(int64_t));
-    const bool may_stream = !transposes && stored && cv_exceeds_most_bytes(group->file, bytes);
-    if (cv_hdf5_dataset_check_length(&group->offsets, matrix->rows + 1, "the shape") ||
-        cv_hdf5_dataset_check_length(&group->entries.indices, stored, "'data'") ||
+    const bool may_stream =
+        !transposes && stored &&
+        (cv_exceeds_most_bytes(group->file, bytes) || is_to_be_compacted(group->file, stored));
+    if (cv_tree_dataset_check_length(&group->offsets, matrix->rows + 1, "the shape") ||
+        cv_tree_dataset_check_length(&group->entries.indices, stored, "'data'") ||
         cv_check_room(source, group->path,
                       may_stream ? (double)(matrix->rows * sizeof(int64_t)) : bytes) ||
         read_offsets(group, matrix) || (may_stream && cv_open_row_reader(&group->entries, matrix)))
@@ -164,12 +174,27 @@ static cv_status read_group(const sparse_group *group, bool transposes, cv_matri
     return cv_sort_rows(source, 0, matrix);
 }
 
-cv_status cv_hdf5_read_sparse(cv_hdf5 *file, const char *path, bool transposed, cv_matrix *matrix) {
+static cv_status open_group(sparse_group *group) {
+    return is_from_matlab(group->file, group->path) ? open_matlab(group) : open_scipy(group);
+}
+
+static cv_status close_group(sparse_group *group) {
+    cv_tree_dataset_close(&group->entries.values);
+    cv_tree_dataset_close(&group->entries.indices);
+    cv_tree_dataset_close(&group->offsets);
+    return group->file->source->error->status;
+}
+
+cv_status cv_tree_read_sparse(cv_tree *file, const char *path, bool transposed, cv_matrix *matrix) {
     sparse_group group = {.file = file, .path = path, .entries.path = path};
-    if (!(is_from_matlab(file, path) ? open_matlab(&group) : open_scipy(&group)))
+    if (!open_group(&group))
         read_group(&group, transposed != group.entries.by_column, matrix);
-    cv_hdf5_dataset_close(&group.entries.values);
-    cv_hdf5_dataset_close(&group.entries.indices);
-    cv_hdf5_dataset_close(&group.offsets);
-    return file->source->error->status;
+    return close_group(&group);
+}
+
+cv_status cv_tree_sparse_shape(cv_tree *file, const char *path, int64_t shape[2]) {
+    sparse_group group = {.file = file, .path = path};
+    open_group(&group);
+    memcpy(shape, group.shape, sizeof group.shape);
+    return close_group(&group);
 }

@@ -1,7 +1,8 @@
 #include "io/store_input/table.h"
 
 #include <stdio.h>
-#include <stdlib.h>
+
+#include "base/name_index.h"
 
 enum {
     NUMBER_ROOM = 32,
@@ -86,20 +87,16 @@ const char *cv_read_name_column(const cv_stored_table *table, const char *const 
     return read_first(&strict, candidates, NULL, names);
 }
 
-static int compare_names(const void *left, const void *right, void *text) {
-    return strcmp((char *)text + *(const int64_t *)left, (char *)text + *(const int64_t *)right);
-}
-
 static bool has_repeats(const cv_names *names, cv_error *error) {
-    int64_t *sorted = names->count ? cv_host_alloc(names->count, sizeof *sorted, error) : NULL;
-    if (!sorted)
-        return false;
-    memcpy(sorted, names->offsets, names->count * sizeof *sorted);
-    qsort_r(sorted, names->count, sizeof *sorted, compare_names, names->text);
+    cv_arena arena = {.error = error};
+    const char **texts = (const char **)cv_arena_alloc(&arena, names->count, sizeof *texts);
+    cv_name_index index = cv_new_name_index(texts, names->count, &arena);
     bool found = false;
-    for (int64_t i = 1; !found && i < names->count; i++)
-        found = compare_names(&sorted[i - 1], &sorted[i], names->text) == 0;
-    free(sorted);
+    for (int64_t i = 0; !found && i < names->count && !error->status; i++) {
+        texts[i] = cv_name_at(names, i);
+        found = cv_index_name(&index, i) != i;
+    }
+    cv_arena_free(&arena);
     return found;
 }
 
@@ -137,7 +134,7 @@ void cv_read_annotations(const cv_stored_table *table, const cv_names *columns,
     if (!table->file->source->options->wants_annotations || error->status)
         return;
     if (!columns) {
-        cv_hdf5_members(table->file, table->path, &members);
+        cv_tree_members(table->file, table->path, &members);
         columns = &members;
     }
     char noted[MAX_NOTED * (NOTED_LENGTH + 4) + 1] = "";
@@ -154,7 +151,8 @@ void cv_read_annotations(const cv_stored_table *table, const cv_names *columns,
                      left_out > 1 ? ", " : "", NOTED_LENGTH, name);
     }
     if (left_out)
-        cv_note(input, "left out %d column%s of %.40s that cannot be carried over: %s%s", left_out,
-                left_out > 1 ? "s" : "", table->path, noted, left_out > MAX_NOTED ? ", ..." : "");
+        cv_note(input, "the annotations lack %d column%s of %.40s, of another type or length: %s%s",
+                left_out, left_out > 1 ? "s" : "", table->path, noted,
+                left_out > MAX_NOTED ? ", ..." : "");
     cv_names_free(&members);
 }

@@ -4,18 +4,22 @@
 #include "io/store/dataset.h"
 
 typedef struct {
-    cv_hdf5 *file;
-    char path[CV_HDF5_MAX_PATH];
+    cv_tree *file;
+    char path[CV_TREE_MAX_PATH];
     int64_t entries;
     bool is_strict; /* a column of another length is a failure, not merely unusable */
 } cv_stored_table;
 
 /* The table at `path`, or at its `member` unless that is NULL. */
-cv_stored_table cv_stored_table_at(cv_hdf5 *file, const char *path, const char *member,
+cv_stored_table cv_stored_table_at(cv_tree *file, const char *path, const char *member,
                                    int64_t entries);
 
 /* False if the column is missing, has no such form, or failed. It is left zeroed then. */
 bool cv_read_annotation(const cv_stored_table *table, const char *name, cv_annotation *column);
+
+/* anndata 0.7 kept categories in a group within the table; 0.6 kept them outside its records. */
+bool cv_find_old_categories(const cv_stored_table *table, const char *name,
+                            char categories[CV_TREE_MAX_PATH]);
 
 /* Reads the first usable one of the `candidates`, which end in NULL, with numbers spelled out.
  * Returns that candidate, or NULL. */

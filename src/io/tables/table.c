@@ -23,6 +23,8 @@ const char *cv_entry_label(const cv_axis *axis, int64_t entry, int index_base, b
 
 const char *cv_column_heading(const cv_output_table *table, int64_t column,
                               cv_label_buffer *spare) {
+    if (table->kind == CV_TABLE_FRAME)
+        return table->frame.columns[column].name;
     return table->axes[1].count
                ? cv_entry_label(&table->axes[1], column, table->index_base, true, spare)
                : table->headings[column];
@@ -56,6 +58,7 @@ static void add_matrix(cv_table_list *list, const char *name, const cv_labelled_
     if (matrix->matrix.rows)
         add_table(list, name,
                   (cv_output_table){.values = matrix->matrix,
+                                    .source = matrix->source,
                                     .axes = {matrix->axes[0], matrix->axes[1]}});
 }
 
@@ -76,6 +79,15 @@ static void add_array(cv_table_list *list, const cv_array *array) {
     if (array->rank == 2 && table.axes[1].count != array->shape[1])
         table.axes[1] = cv_numbered_axis("column", array->shape[1]);
     add_table(list, array->path, table);
+}
+
+/* Where a list holds the codes of a category, CSV and TSV show the category. */
+static cv_frame categories_of(const cv_dataset *dataset, const cv_array *list, cv_arena *arena) {
+    if (!list->output || !list->output->may_be_codes)
+        return (cv_frame){0};
+    const cv_frame frame = cv_frame_along(dataset, CV_ROWS, &list->axes[0], arena);
+    const cv_frame_column *column = cv_find_column(&frame, cv_key_of(list, arena));
+    return (cv_frame){frame.axis, (cv_frame_column *)column, .count = column && !column->result};
 }
 
 static void add_neighbours(cv_table_list *list, const cv_array *index, const cv_array *distance) {
@@ -99,9 +111,28 @@ static void add_entries(cv_table_list *list, const char *name, const cv_axis *ax
                                 .headings = {"index", "id", "symbol"}});
 }
 
-cv_table_list cv_list_tables(const cv_dataset *dataset, cv_error *error) {
+const char *cv_frame_table_name(const cv_arrays *results, cv_side_of_matrix side) {
+    const char *marked = side == CV_ROWS ? "_obs" : "_var";
+    return cv_has_group(results, marked + 1) ? marked : marked + 1;
+}
+
+bool cv_names_frame(const char *name) {
+    name += *name == '_';
+    return strcmp(name, "obs") == 0 || strcmp(name, "var") == 0;
+}
+
+cv_output_table cv_frame_table(const cv_dataset *dataset, cv_side_of_matrix side, cv_arena *arena) {
+    const cv_frame frame = cv_frame_of(dataset, side, arena);
+    return (cv_output_table){.kind = CV_TABLE_FRAME,
+                             .index_base = dataset->index_base,
+                             .values = {frame.axis.count, .columns = frame.count},
+                             .axes = {frame.axis},
+                             .frame = frame};
+}
+
+cv_table_list cv_list_tables(const cv_dataset *dataset, cv_arena *arena) {
     cv_table_list list = {.index_base = dataset->index_base};
-    list.tables = cv_host_alloc(2 * dataset->results.count + 4, sizeof *list.tables, error);
+    list.tables = cv_arena_alloc(arena, 2 * dataset->results.count + 6, sizeof *list.tables);
     if (!list.tables)
         return list;
     add_matrix(&list, "matrix", &dataset->current);
@@ -111,9 +142,16 @@ cv_table_list cv_list_tables(const cv_dataset *dataset, cv_error *error) {
         if (distance)
             add_neighbours(&list, &dataset->results.items[i], distance);
         add_array(&list, &dataset->results.items[i]);
+        list.tables[list.count - 1].frame =
+            categories_of(dataset, &dataset->results.items[i], arena);
     }
     add_entries(&list, "observations", &dataset->current.axes[0]);
     add_entries(&list, "features", &dataset->features);
+    for (cv_side_of_matrix side = CV_ROWS; side <= CV_COLUMNS; side++) {
+        const cv_output_table table = cv_frame_table(dataset, side, arena);
+        if (table.values.rows)
+            add_table(&list, cv_frame_table_name(&dataset->results, side), table);
+    }
     return list;
 }
 
@@ -122,7 +160,9 @@ const cv_output_table *cv_find_table(const cv_table_list *list, const char *want
     char known[sizeof error->message] = "";
     for (int i = 0; i < list->count; i++) {
         const char *name = list->tables[i].name;
-        if (strcmp(name, wanted + (*wanted == '/')) == 0)
+        if (strcmp(name, wanted + (*wanted == '/')) == 0 ||
+            (list->tables[i].kind == CV_TABLE_FRAME && *wanted == '_' &&
+             strcmp(name, wanted + 1) == 0))
             return &list->tables[i];
         const size_t used = strlen(known);
         snprintf(known + used, sizeof known - used, "%s%s", i ? ", " : "", name);

@@ -41,12 +41,14 @@ static cv_status add_line(name_reading *read, const char *at, const char *end) {
     }
     if (is_first)
         read->count = field;
-    if (field < read->count)
+    if (field < cv_min(read->count, CV_REQUIRED_NAME_FIELDS))
         return cv_refuse(read->source,
                          "line %" PRId64 " has fewer fields than the first (%d, not %d); give "
                          "every line the same, with tabs between them",
                          read->line, field, read->count);
-    return CV_OK;
+    for (; field < read->count; field++)
+        add_field(read, field, end, end);
+    return read->source->error->status;
 }
 
 cv_status cv_read_name_fields(const cv_source *source, int count, cv_names *fields) {

@@ -6,7 +6,8 @@
 enum {
     CV_TEXT_PADDING = 32, /* bytes that may be loaded past a block's end */
     CV_MAX_LINE = 1 << 27,
-    CV_MAX_NAME_FIELDS = 3, /* that cv_read_name_fields keeps */
+    CV_MAX_NAME_FIELDS = 6,      /* that cv_read_name_fields keeps */
+    CV_REQUIRED_NAME_FIELDS = 3, /* a line may lack those that follow, which are then empty */
 };
 
 /* One thread's current block. Start it zeroed, and free `buffer` at the end. */

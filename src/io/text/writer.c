@@ -77,21 +77,21 @@ static void write_buffer(const cv_text_writer *writer, const cv_text_buffer *buf
     }
 }
 
-void cv_write_items(const cv_text_writer *writer, int64_t count, cv_item_formatter *format,
-                    const void *subject) {
+static void write_runs(const cv_text_writer *writer, int64_t start, int64_t end,
+                       cv_item_formatter *format, const void *subject) {
     _Atomic bool stopped = writer->error->status != CV_OK;
-#pragma omp parallel if (count > BUFFER_ITEMS)
+#pragma omp parallel if (end - start > BUFFER_ITEMS)
     {
         cv_text_buffer buffer = {0};
         cv_text_buffer packed = {0};
         struct libdeflate_compressor *compressor =
             writer->gzip ? libdeflate_alloc_compressor(GZIP_LEVEL) : NULL;
 #pragma omp for ordered schedule(dynamic)
-        for (int64_t first = 0; first < count; first += BUFFER_ITEMS) {
+        for (int64_t first = start; first < end; first += BUFFER_ITEMS) {
             if (stopped)
                 continue;
             buffer.length = 0;
-            format(subject, first, cv_min(first + BUFFER_ITEMS, count), &buffer);
+            format(subject, first, cv_min(first + BUFFER_ITEMS, end), &buffer);
             if (writer->gzip)
                 pack(compressor, &buffer, &packed);
 #pragma omp ordered
@@ -104,6 +104,42 @@ void cv_write_items(const cv_text_writer *writer, int64_t count, cv_item_formatt
         free(buffer.bytes);
         free(packed.bytes);
     }
+}
+
+void cv_write_items(const cv_text_writer *writer, int64_t count, cv_item_formatter *format,
+                    const void *subject) {
+    write_runs(writer, 0, count, format, subject);
+}
+
+static void format_rest(const void *subject, int64_t first, int64_t end, cv_text_buffer *buffer) {
+    (void)first, (void)end;
+    const cv_text_buffer *rest = subject;
+    buffer->failed |= rest->failed;
+    if (rest->length && cv_buffer_has_room(buffer, rest->length))
+        buffer->length = (char *)mempcpy(buffer->bytes, rest->bytes, rest->length) - buffer->bytes;
+}
+
+void cv_add_items(cv_item_list *list, int64_t count, cv_item_formatter *format, const void *subject,
+                  cv_error *error) {
+    const cv_text_writer writer = {list->writer.destination, list->writer.gzip, error};
+    const int64_t head = list->rest_count ? cv_min(count, BUFFER_ITEMS - list->rest_count) : 0;
+    const int64_t tail = count - (count - head) % BUFFER_ITEMS;
+    if (head > 0)
+        format(subject, 0, head, &list->rest);
+    list->rest_count += head;
+    if (list->rest_count == BUFFER_ITEMS) {
+        write_runs(&writer, 0, 1, format_rest, &list->rest);
+        list->rest.length = list->rest_count = 0;
+    }
+    write_runs(&writer, head, tail, format, subject);
+    if (tail < count)
+        format(subject, tail, count, &list->rest);
+    list->rest_count += count - tail;
+}
+
+void cv_end_items(cv_item_list *list) {
+    write_runs(&list->writer, 0, list->rest_count > 0, format_rest, &list->rest);
+    free(list->rest.bytes);
 }
 
 static void format_whole(const void *text, int64_t first, int64_t end, cv_text_buffer *buffer) {

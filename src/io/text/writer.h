@@ -28,6 +28,19 @@ void cv_write_items(const cv_text_writer *writer, int64_t count, cv_item_formatt
                     const void *subject);
 void cv_write_string(const cv_text_writer *writer, const char *text);
 
+/* A list that comes in parts, and gives the bytes that it would as a whole. Start it zeroed but for
+ * the writer, and end it in any case. */
+typedef struct {
+    cv_text_writer writer;
+    cv_text_buffer rest; /* the start of a run that the next part will go on with */
+    int64_t rest_count;
+} cv_item_list;
+
+/* Each part's items count from 0. */
+void cv_add_items(cv_item_list *list, int64_t count, cv_item_formatter *format, const void *subject,
+                  cv_error *error);
+void cv_end_items(cv_item_list *list);
+
 bool cv_enlarge_buffer(cv_text_buffer *buffer, size_t more);
 
 static inline bool cv_buffer_has_room(cv_text_buffer *buffer, size_t more) {

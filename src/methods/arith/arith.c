@@ -102,6 +102,7 @@ static void run(cv_step *step) {
                   ? "check for overflow, a root of a negative value, or a negative power of 0"
                   : "scale the values down");
     cv_add_text(step, "layout", step->next.row_offsets ? "csr" : "dense");
+    cv_tell_shape(step, cv_is_sparse(&step->next));
 }
 
 const cv_stage cv_arith_stage = {

@@ -3,6 +3,7 @@
  * levels (Rotta and Noack, 2011), and end by splitting what is not connected. docs/communities.md
  * lists the other departures. */
 #include "methods/communities/communities.h"
+#include "base/counted.h"
 #include "methods/shared/graph/neighbour_graph.h"
 
 enum {
@@ -155,6 +156,8 @@ static void run(cv_step *step) {
     *communities = (int32_t)count;
     cv_add_count(step, "starts", (double)how.starts);
     cv_add_count(step, "communities", (double)count);
+    cv_set_outcome(step, "%s %s, modularity %.3f", cv_with_commas(count).text,
+                   count == 1 ? "community" : "communities", modularity);
     if (isnan(modularity))
         cv_warn(step, "no edge of the graph has any weight, so each row is its own community and "
                       "modularity is NaN; give graph a larger --sigma");

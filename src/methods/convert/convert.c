@@ -1,10 +1,11 @@
 /* Changes nothing, so that the matrix is written in another format. */
-#include "methods/stage/step.h"
+#include "methods/shared/matrix/matrix.h"
 
 static const cv_option options[] = {{0}};
 
 static void run(cv_step *step) {
     cv_add_text(step, "layout", cv_is_sparse(step->matrix) ? "csr" : "dense");
+    cv_tell_shape(step, cv_is_sparse(step->matrix));
 }
 
 const cv_stage cv_convert_stage = {
@@ -14,6 +15,7 @@ const cv_stage cv_convert_stage = {
                    "is dense, and as a CSR group if it is sparse.",
     .options = options,
     .streams = true,
+    .is_brief = true,
     .effect = CV_WRITES_MATRIX,
     .run = run,
 };

@@ -1,4 +1,5 @@
 /* Diffusion maps (Coifman and Lafon, 2006), without density correction. */
+#include "base/counted.h"
 #include "methods/diffmap/diffusion.h"
 #include "methods/shared/graph/embedding.h"
 #include "methods/shared/graph/neighbour_graph.h"
@@ -102,6 +103,10 @@ static void describe(cv_step *step, const cv_diffusion *map) {
     cv_add_count(step, "connected_components", (double)map->components);
     cv_add_count(step, "products", (double)map->products);
     cv_add_count(step, "residual", map->residual);
+    if (cv_ok(step->backend))
+        cv_set_outcome(step, "%s, leading eigenvalue %.4g",
+                       cv_counted(step->values[COMPONENTS].count, "component").text,
+                       map->values[0]);
     if (map->residual > doubtful_residual)
         cv_warn(step,
                 "the leading eigenvalues lie too close together to part fully, and may be off by "

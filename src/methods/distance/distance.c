@@ -41,6 +41,7 @@ static void run(cv_step *step) {
         cv_check_columns(step, with, "with");
     cv_prepare_search(step, with, &search);
     step->next_columns = cv_in_role(with->file ? cv_rows_of(with->file) : step->rows, "feature");
+    cv_tell_shape(step, false);
     if (step->take_rows) {
         stream_blocks(step, search);
         return;

@@ -244,6 +244,7 @@ static void run(cv_step *step) {
     cv_output_origins(step, "features", step->next_columns);
     cv_add_count(step, "kept_observations", (double)rows.count);
     cv_add_count(step, "kept_features", (double)columns.count);
+    cv_tell_kept(step);
 }
 
 static const cv_output outputs[] = {
@@ -264,6 +265,7 @@ const cv_stage cv_filter_stage = {
         "with over 20% of their counts in genes whose symbol starts with MT-.",
     .options = options,
     .streams = true,
+    .is_brief = true,
     .outputs = outputs,
     .effect = CV_DROPS_ENTRIES,
     .changes_rows = changes_rows,

@@ -1,4 +1,5 @@
 /* The undirected graph of a self-search. */
+#include "base/counted.h"
 #include "methods/shared/graph/neighbour_graph.h"
 
 enum {
@@ -31,6 +32,8 @@ static void run(cv_step *step) {
         return;
     *edges = graph.stored / 2;
     cv_add_count(step, "edges", (double)*edges);
+    cv_set_outcome(step, "%s among %s", cv_counted(*edges, "edge").text,
+                   cv_counted(step->rows.count, "row").text);
     if (step->cache) {
         cv_trim_cache(backend, step->cache, CV_CACHED_NEIGHBOURS);
         step->cache->graph = cv_share_matrix(backend, &graph);

@@ -35,7 +35,7 @@ static void check_values(cv_step *step, const cv_moments *moments) {
         if (moments[column].low < 0 || !isfinite(moments[column].squares))
             cv_reject(step->backend,
                       "%s has values %s, so it is not log1p of counts; put hvg right after "
-                      "'normalize --scale-factor 1e4 --log1p'",
+                      "'normalize --scale-factor 1e4 --log1p', or give it --use expression",
                       cv_column_place(step, column).text,
                       moments[column].low < 0 ? "below 0" : "too large to be logarithms");
     }
@@ -143,6 +143,7 @@ static void run(cv_step *step) {
     cv_select_next(step, (cv_choice){0}, choose_columns(step, &scores));
     cv_output_origins(step, "features", step->next_columns);
     cv_add_count(step, "kept_features", (double)step->next_columns.count);
+    cv_tell_kept(step);
 }
 
 static cv_memory_need estimate_memory(CV_UNUSED const cv_value *values, cv_forecast *forecast) {
@@ -174,6 +175,7 @@ const cv_stage cv_hvg_stage = {
         "scanpy's seurat flavour does. It expects the result of normalize --log1p.",
     .options = options,
     .streams = true,
+    .is_brief = true,
     .outputs = outputs,
     .effect = CV_DROPS_ENTRIES,
     .saves_input = 1 << CV_EXPRESSION,

@@ -1,4 +1,5 @@
 /* Lloyd's k-means from given, random or k-means++ centres (Arthur and Vassilvitskii, 2007). */
+#include "base/counted.h"
 #include "methods/kmeans/operations.h"
 #include "methods/shared/lloyd/lloyd.h"
 #include "methods/shared/matrix/matrix.h"
@@ -186,6 +187,10 @@ static void run(cv_step *step) {
     }
     cv_add_count(step, "refined_rows", (double)lloyd.refined_rows);
     cv_add_count(step, "float64_rows", (double)lloyd.direct_rows);
+    if (cv_ok(backend))
+        cv_set_outcome(step, "%s, %s after %s", cv_counted(clusters, "cluster").text,
+                       *best.converged ? "converged" : "stopped",
+                       cv_counted(*best.iterations, "iteration").text);
     if (cv_ok(backend) && !*best.converged)
         cv_warn(step,
                 "the centres were still moving after %" PRId64 " iterations; raise --max-iter to "

@@ -1,6 +1,6 @@
 /* Each block of queries is searched in each block of references, exactly, and keeps the nearest so
  * far. An exact answer does not depend on how it was cut. */
-#include "methods/knn/knn.h"
+#include "methods/knn/blocks.h"
 
 #include "methods/knn/operations.h"
 #include "methods/shared/ranking/metric.h"

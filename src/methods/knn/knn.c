@@ -1,7 +1,8 @@
 /* Exact nearest neighbours, and labels voted on by them. */
 #include "methods/knn/knn.h"
+#include "base/counted.h"
 #include "methods/knn/operations.h"
-#include "methods/shared/matrix/name_matching.h"
+#include "methods/knn/transfer.h"
 #include "methods/shared/ranking/metric.h"
 
 enum {
@@ -16,15 +17,15 @@ static const cv_option options[] = {
     [METRIC] = CV_METRIC_OPTION,
     [REFERENCE] = {"--reference", CV_OPTION_MATRIX, "FILE", NULL,
                    "search among the rows of this matrix"},
-    [TRANSFER] = {"--transfer", CV_OPTION_TEXT, "GROUP", NULL,
-                  "vote on these cluster labels of the reference"},
+    [TRANSFER] = {"--transfer", CV_OPTION_TEXT, "NAME", NULL,
+                  "vote on these clusters or categories of the reference"},
     {0},
 };
 
 static cv_status check(const cv_value *values, cv_error *error) {
     if (values[TRANSFER].given && !values[REFERENCE].given)
         return cv_fail(error, CV_USAGE,
-                       "--transfer takes its labels from another result; add --reference FILE");
+                       "--transfer takes its labels from another file; add --reference FILE");
     return CV_OK;
 }
 
@@ -41,45 +42,10 @@ static void check_count(const cv_step *step) {
                   reference->file ? reference->path : "the matrix", rows, most);
 }
 
-static bool holds_labels(const cv_array *array, int64_t rows) {
-    return cv_is_kind(array, CV_LABELS) && array->type == CV_INT32 && array->rank == 1 &&
-           array->shape[0] == rows;
-}
-
-static const cv_array *find_labels(const cv_step *step) {
-    const cv_value *reference = &step->values[REFERENCE];
-    const cv_dataset *stored = reference->file->stored;
-    const char *group = step->values[TRANSFER].text;
-    char groups[512] = "";
-    for (int i = 0; stored && i < stored->results.count; i++) {
-        const cv_array *array = &stored->results.items[i];
-        if (!holds_labels(array, reference->file->matrix.rows))
-            continue;
-        if (cv_find_kind(&stored->results, group, CV_LABELS) == array)
-            return array;
-        cv_extend_list(groups, sizeof groups, array->path, cv_group_length(array->path));
-    }
-    if (*groups)
-        cv_reject(step->backend,
-                  "--transfer is '%s', but %s has labels only in %s; name one of those", group,
-                  reference->path, groups);
-    cv_reject(step->backend,
-              "--transfer is '%s', but %s has no cluster labels beside this matrix; use the result "
-              "of a chain with kmeans, leiden or louvain, at its current matrix",
-              group, reference->path);
-    return NULL;
-}
-
-static void prepare_vote(cv_step *step, const cv_array *given, cv_block_search *job) {
-    int64_t count = given->shape[0];
-    uint32_t base = (uint32_t)step->values[REFERENCE].file->stored->index_base;
-    uint32_t *labels = cv_host_scratch(step->backend, count, sizeof *labels);
-    for (int64_t row = 0; labels && row < count; row++)
-        labels[row] = ((const uint32_t *)given->data)[row] - base;
-    job->labels = cv_scratch_from(step->backend, labels, count, sizeof *labels);
-    job->winners =
-        cv_output_beside(step, step->matrix, "label", cv_as_indices(cv_list_of(step->rows)));
-    job->shares = cv_output_beside(step, step->matrix, "vote", cv_list_of(step->rows));
+/* So that a wrong name fails before the earlier stages have run. */
+static void check_annotations(cv_step *step) {
+    if (step->values[TRANSFER].given && step->values[REFERENCE].file)
+        cv_find_transfer(step, &step->values[REFERENCE], step->values[TRANSFER].text);
 }
 
 static cv_search_effort search_whole(cv_step *step, const cv_block_search *job) {
@@ -101,7 +67,9 @@ static cv_search_effort search_whole(cv_step *step, const cv_block_search *job) 
 static void run(cv_step *step) {
     const cv_value *reference = &step->values[REFERENCE];
     check_count(step);
-    const cv_array *labels = step->values[TRANSFER].given ? find_labels(step) : NULL;
+    const cv_value *name = &step->values[TRANSFER];
+    const cv_transfer transfer =
+        name->given ? cv_find_transfer(step, reference, name->text) : (cv_transfer){0};
     if (reference->file)
         cv_check_columns(step, reference, "reference");
     else if (step->cache)
@@ -118,14 +86,19 @@ static void run(cv_step *step) {
     indices.refers_to = reference->file ? cv_rows_of(reference->file) : step->rows;
     job.search.index = cv_output_beside(step, step->matrix, "index", indices);
     job.search.distance = cv_output_beside(step, step->matrix, "distance", distances);
-    if (labels)
-        prepare_vote(step, labels, &job);
+    if (name->given)
+        cv_prepare_vote(step, &transfer, &job);
     const cv_search_effort effort =
         (step->matrix->lazy ? cv_search_in_blocks : search_whole)(step, &job);
     cv_add_count(step, "cells", (double)effort.cells);
     cv_add_count(step, "reframed_rows", (double)effort.recentered_rows);
     cv_add_count(step, "retried_rows", (double)effort.retried_rows);
     cv_add_count(step, "float64_rows", (double)effort.direct_rows);
+    if (transfer.column)
+        cv_name_winners(step, transfer.column, &job);
+    cv_set_outcome(step, "%s for each of %s%s%.60s", cv_counted(job.search.k, "neighbour").text,
+                   cv_counted(step->rows.count, "row").text, name->given ? ", voting on " : "",
+                   name->given ? name->text : "");
 }
 
 /* No least amount of memory: the blocks shrink to fit. */
@@ -157,7 +130,7 @@ static const char *advise(const cv_call *chain, int position, CV_UNUSED int leng
 static const cv_output outputs[] = {
     {.name = "index", .kind = CV_NEIGHBOURS, .anndata_key = "neighbors"},
     {.name = "distance", .kind = CV_DISTANCES},
-    {.name = "label", .kind = CV_LABELS, .title = "transferred label"},
+    {.name = "label", .kind = CV_LABELS, .title = "transferred label", .may_be_codes = true},
     {.name = "vote"},
     {0},
 };
@@ -179,6 +152,7 @@ const cv_stage cv_knn_stage = {
     .fills_cache = fills_cache,
     .check = check,
     .advise = advise,
+    .check_annotations = check_annotations,
     .estimate_memory = estimate_memory,
     .run = run,
     .is_equivalent = cv_knn_is_equivalent,

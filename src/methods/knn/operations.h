@@ -44,14 +44,18 @@ CV_INLINE void cv_merge_found(const cv_search *found, int64_t query, cv_best_so_
     }
 }
 
-/* The commonest label among a query's neighbours, and its share of them. A tie goes to the label of
- * the nearer neighbour. Each pass counts the least label above the one before. */
+/* Of a reference row that does not vote, and of a query that has only such neighbours. */
+#define CV_NO_LABEL INT32_MIN
+
+/* The commonest label among a query's neighbours, and its share of their votes. A tie goes to the
+ * label of the nearer neighbour. Each pass counts the least label above the one before. */
 CV_INLINE int32_t cv_vote(const cv_search *search, int64_t query, const int32_t *labels,
                           double *share) {
     int64_t k = search->k;
     const int32_t *neighbours = search->index + query * k;
     int64_t winner = 0;
     int64_t votes = 0;
+    int64_t voters = k;
     for (int64_t counted = 0, floor = INT64_MIN; counted < k;) {
         int64_t least = INT64_MAX;
         int64_t first = 0;
@@ -65,14 +69,16 @@ CV_INLINE int32_t cv_vote(const cv_search *search, int64_t query, const int32_t 
             }
             count += label == least;
         }
-        if (count > votes || (count == votes && first < winner)) {
+        if (least == CV_NO_LABEL) {
+            voters -= count;
+        } else if (count > votes || (count == votes && first < winner)) {
             winner = first;
             votes = count;
         }
         counted += count;
         floor = least;
     }
-    *share = (double)votes / (double)k;
+    *share = voters ? (double)votes / (double)voters : 0;
     return labels[neighbours[winner]];
 }
 

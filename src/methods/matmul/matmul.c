@@ -69,13 +69,13 @@ static void cross_with_itself(cv_backend *backend, const cv_matrix *matrix, cv_t
     int64_t side = matrix->columns;
     int64_t lines = cv_min(matrix->rows, cv_max(cv_block_lines(matrix->rows, side), side));
     cv_pass pass = cv_plan_pass(backend, matrix, (cv_pass_plan){.step = lines});
-    cv_block_tree tree = cv_tree_of_pass(&pass, side * side);
+    cv_block_tree tree = cv_block_tree_of_pass(&pass, side * side);
     while (cv_next_block(&pass)) {
         cv_matrix block = cv_as_dense(backend, &pass.block, precision, too_large);
-        CV_RUN(backend, gram, &block, false, cv_tree_leaf(&tree));
-        cv_tree_push(backend, &tree);
+        CV_RUN(backend, gram, &block, false, cv_block_tree_leaf(&tree));
+        cv_block_tree_push(backend, &tree);
     }
-    CV_RUN(backend, copy, out, cv_tree_total(backend, &tree), side * side * sizeof *out);
+    CV_RUN(backend, copy, out, cv_block_tree_total(backend, &tree), side * side * sizeof *out);
     CV_RUN_IN(backend, matmul, mirror, out, side);
 }
 
@@ -153,6 +153,7 @@ static void run(cv_step *step) {
     cv_require_finite(step, single ? "the product overflows float32, so add --dtype float64"
                                    : "the product overflows float64, so scale the input down");
     cv_add_text(step, "dtype", single ? "float32" : "float64");
+    cv_tell_shape(step, false);
 }
 
 static cv_memory_need estimate_memory(const cv_value *values, cv_forecast *forecast) {

@@ -1,16 +1,27 @@
 /* The operations of normalize on the CPU. */
 #include "methods/normalize/operations.h"
 
+static void normalize_row(cv_matrix matrix, cv_normalization how, int64_t row, double *values) {
+    const int64_t start = cv_row_start(&matrix, row);
+    const int64_t end = cv_row_start(&matrix, row + 1);
+    const bool looks_up = cv_looks_up_counts(how, end - start);
+    double results[CV_SMALL_COUNTS];
+    for (int count = 0; looks_up && count < CV_SMALL_COUNTS; count++)
+        results[count] = cv_normalize(how, row, 0, count);
+    for (int64_t position = start; position < end; position++) {
+        const double value = cv_value_at(&matrix, position);
+        const int count = looks_up ? cv_small_count(value) : -1;
+        values[position] =
+            count >= 0 ? results[count]
+                       : cv_normalize(how, row, cv_column_at(&matrix, start, position), value);
+    }
+}
+
 static void normalize(CV_UNUSED cv_backend *backend, const cv_matrix *matrix, cv_normalization how,
                       double *values) {
-#pragma omp parallel for schedule(dynamic, 64)
-    for (int64_t row = 0; row < matrix->rows; row++) {
-        int64_t start = cv_row_start(matrix, row);
-        int64_t end = cv_row_start(matrix, row + 1);
-        for (int64_t position = start; position < end; position++)
-            values[position] = cv_normalize(how, row, cv_column_at(matrix, start, position),
-                                            cv_value_at(matrix, position));
-    }
+#pragma omp parallel for schedule(dynamic, 16)
+    for (int64_t row = 0; row < matrix->rows; row++)
+        normalize_row(*matrix, how, row, values);
 }
 
 const cv_normalize_operations cv_normalize_cpu = {normalize};

@@ -1,6 +1,7 @@
 /* Scales each row or column to a common sum. */
 #include <stdio.h>
 
+#include "base/counted.h"
 #include "methods/normalize/operations.h"
 #include "methods/shared/matrix/matrix.h"
 #include "methods/stage/model.h"
@@ -17,9 +18,6 @@ static const cv_option options[] = {
     [LOG1P] = {"--log1p", CV_OPTION_FLAG, NULL, NULL, "then take log(1 + value)"},
     {0},
 };
-
-/* log1p of any plausible scale factor stays under this; counts rarely have fractions. */
-static const double largest_logarithm = 20;
 
 static void refuse_negative(cv_step *step, int64_t position) {
     cv_entry entry = cv_entry_at(step->backend, step->matrix, position);
@@ -81,12 +79,11 @@ static cv_matrix normalize(cv_step *step, cv_normalization how, const char *if_e
     cv_value_summary summary = cv_summarize_values(backend, matrix);
     if (summary.found[CV_FIRST_NEGATIVE] != CV_NOT_FOUND)
         refuse_negative(step, (int64_t)summary.found[CV_FIRST_NEGATIVE]);
-    double largest = cv_largest_magnitude(&summary);
-    if (summary.found[CV_FIRST_FRACTION] != CV_NOT_FOUND && largest < largest_logarithm)
+    if (cv_looks_normalised(&summary))
         cv_warn(step,
                 "the values look normalised already (fractions, none above %.3g); normalize "
                 "expects raw counts",
-                largest);
+                cv_largest_magnitude(&summary));
 
     double *sums = cv_margin_sums(backend, matrix, how.by_row);
     check_sums(step, sums, how.by_row, if_empty);
@@ -108,6 +105,11 @@ static void run(cv_step *step) {
              "--transpose",
              how.by_row ? "--min-features" : "--min-observations");
     step->next = normalize(step, how, if_empty);
+    cv_set_outcome(step, "scaled %s to a sum of %.15g%s",
+                   cv_counted(how.by_row ? step->rows.count : step->columns.count,
+                              how.by_row ? "row" : "column")
+                       .text,
+                   how.factor, how.take_log1p ? ", then log1p" : "");
 }
 
 static cv_memory_need estimate_memory(const cv_value *values, cv_forecast *forecast) {
@@ -118,6 +120,10 @@ static cv_memory_need estimate_memory(const cv_value *values, cv_forecast *forec
         forecast->rows,      forecast->columns,        CV_FLOAT64,
         forecast->is_sparse, .bytes = forecast->bytes, .block_bytes = forecast->block_bytes};
     return need;
+}
+
+static bool mixes_rows(const cv_value *values) {
+    return values[MARGIN].choice != 0;
 }
 
 static bool takes_log(const cv_value *values) {
@@ -152,8 +158,10 @@ const cv_stage cv_normalize_stage = {
         "Negative values and sums of zero are errors.",
     .options = options,
     .streams = true,
+    .is_brief = true,
     .effect = CV_MAKES_VALUES,
     .saves_input = 1 << CV_COUNTS,
+    .mixes_rows = mixes_rows,
     .takes_log = takes_log,
     .estimate_memory = estimate_memory,
     .run = run,

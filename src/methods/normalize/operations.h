@@ -18,6 +18,20 @@ CV_INLINE double cv_normalize(cv_normalization how, int64_t row, int64_t column,
     return how.take_log1p ? log1p(scaled) : scaled;
 }
 
+/* Nearly all counts are small, so a long row works out the result for each of these just once. */
+enum {
+    CV_SMALL_COUNTS = 32
+};
+
+CV_INLINE bool cv_looks_up_counts(cv_normalization how, int64_t row_length) {
+    return how.by_row && how.take_log1p && row_length > 2 * (int64_t)CV_SMALL_COUNTS;
+}
+
+/* The value as an integer if it is a small count, and else -1. */
+CV_INLINE int cv_small_count(double value) {
+    return value >= 0 && value < CV_SMALL_COUNTS && value == (int)value ? (int)value : -1;
+}
+
 typedef struct {
     /* Writes cv_normalize of each stored value. */
     void (*normalize)(cv_backend *backend, const cv_matrix *matrix, cv_normalization how,

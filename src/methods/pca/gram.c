@@ -66,8 +66,8 @@ static void add_block(cv_backend *backend, const block_walk *walk, const cv_eige
                       cv_block_tree *tree) {
     if (round->found)
         deflate_block(backend, walk, round);
-    CV_RUN(backend, gram, &walk->block, walk->wide, cv_tree_leaf(tree));
-    cv_tree_push(backend, tree);
+    CV_RUN(backend, gram, &walk->block, walk->wide, cv_block_tree_leaf(tree));
+    cv_block_tree_push(backend, tree);
     if (tree->blocks % BLOCKS_PER_REPORT == 0)
         cv_progress(backend, "the Gram matrix",
                     (double)tree->blocks * (double)walk->step / (double)walk->lines);
@@ -87,12 +87,12 @@ static cv_block_tree sum_blocks(const cv_standardized *z, block_walk *walk,
         return tree;
     }
     cv_pass pass = cv_plan_pass(backend, z->matrix, (cv_pass_plan){walk->step, .is_shared = true});
-    cv_block_tree tree = cv_tree_of_pass(&pass, area);
+    cv_block_tree tree = cv_block_tree_of_pass(&pass, area);
     while (cv_next_block(&pass)) {
         expand_rows(z, walk, &pass.block);
         add_block(backend, walk, round, &tree);
     }
-    cv_tree_join(&pass, &tree);
+    cv_block_tree_join(&pass, &tree);
     return tree;
 }
 
@@ -112,7 +112,7 @@ void cv_gram_round(const cv_standardized *z, cv_type precision, const cv_eigen_r
     CV_SCRATCH_SCOPE(backend);
     block_walk walk = start_walk(z, precision);
     cv_block_tree tree = sum_blocks(z, &walk, round);
-    double *gram = cv_tree_total(backend, &tree);
+    double *gram = cv_block_tree_total(backend, &tree);
     CV_RUN(backend, eigen, gram, walk.side, round->wanted, round->values + round->found,
            round->vectors + round->found * walk.side);
 }

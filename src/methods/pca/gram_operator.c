@@ -33,7 +33,7 @@ static gram_operator open_operator(const cv_standardized *z, int64_t width) {
     int64_t blocks = cv_divide_up(matrix->rows, op.step);
     op.operand = cv_scratch(backend, matrix->columns * width, sizeof(double));
     op.scores = cv_scratch(backend, op.step * width, sizeof(double));
-    op.tree = cv_tree_of_pass(&op.pass, matrix->columns * width);
+    op.tree = cv_block_tree_of_pass(&op.pass, matrix->columns * width);
     if (!cv_is_sparse(matrix)) {
         op.expanded = cv_scratch(backend, op.step * matrix->columns, sizeof(double));
         return op;
@@ -92,14 +92,14 @@ static void apply(void *context, int64_t count, const double *vectors, double *i
         if (rows->row_offsets)
             apply_sparse_block(op, rows,
                                op->transposes ? &op->transposes[op->pass.first / op->step] : &fresh,
-                               cv_tree_leaf(&op->tree));
+                               cv_block_tree_leaf(&op->tree));
         else
-            apply_dense_block(op, rows, cv_tree_leaf(&op->tree));
+            apply_dense_block(op, rows, cv_block_tree_leaf(&op->tree));
         cv_matrix_release(backend, &fresh);
-        cv_tree_push(backend, &op->tree);
+        cv_block_tree_push(backend, &op->tree);
     }
-    cv_tree_join(&op->pass, &op->tree);
-    double *total = cv_tree_total(backend, &op->tree);
+    cv_block_tree_join(&op->pass, &op->tree);
+    double *total = cv_block_tree_total(backend, &op->tree);
     cv_transpose_into(backend, cv_dense(total, matrix->columns, op->width), images);
 }
 

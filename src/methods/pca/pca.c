@@ -6,6 +6,7 @@
  * round. */
 #include <float.h>
 
+#include "base/counted.h"
 #include "methods/pca/pca.h"
 #include "methods/shared/ties/ties.h"
 #include "methods/stage/uns.h"
@@ -173,11 +174,15 @@ static void run(cv_step *step) {
         return;
 
     double value = INFINITY;
+    double explained = 0;
     for (int64_t component = 0; component < components; component++) {
         value = fmin(value, fmax(values[component], 0));
         sdev[component] = ldexp(sqrt(value / (double)(rows - 1)), plan.exponent);
         ratio[component] = plan.squares > 0 ? value / plan.squares : 0;
+        explained += ratio[component];
     }
+    cv_set_outcome(step, "%s with %.1f%% of the variance", cv_counted(components, "component").text,
+                   100 * explained);
 }
 
 static cv_memory_need solver_need(const cv_forecast *input, int64_t components, cv_type precision) {
@@ -238,13 +243,23 @@ static void add_variances(cv_uns *uns, const cv_array *sdev) {
     uns->put_numbers(uns, "*/variance", variances, sdev->shape[0]);
 }
 
+static void add_parameters(cv_uns *uns, CV_UNUSED const cv_array *rotation) {
+    if (!uns->values)
+        return;
+    uns->put_flag(uns, "*/params/zero_center", !uns->values[NO_CENTER].given);
+    uns->put_flag(uns, "*/params/use_highly_variable", uns->mask_key != NULL);
+    if (uns->mask_key)
+        uns->put_text(uns, "*/params/mask_var", uns->mask_key);
+    uns->is_projection = !uns->values[SCALE].given;
+}
+
 static const cv_output outputs[] = {
     {.name = "x",
      .kind = CV_SCORES,
      .anndata_key = "X_*",
      .title = "Principal components",
      .axis_title = "PC"},
-    {.name = "rotation", .anndata_key = "PCs"},
+    {.name = "rotation", .anndata_key = "PCs", .add_to_uns = add_parameters},
     {.name = "sdev", .add_to_uns = add_variances},
     {.name = "center"},
     {.name = "scale"},

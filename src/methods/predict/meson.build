@@ -1,2 +1,2 @@
 stages += 'predict'
-sources += files('predict.c')
+sources += files('columns.c', 'predict.c')

@@ -1,15 +1,18 @@
 /* New rows through the steps of an earlier result. Each of its stages says how it is replayed. */
-#include "methods/shared/matrix/matrix.h"
-#include "methods/shared/matrix/name_matching.h"
-#include "methods/stage/history.h"
+#include "base/counted.h"
+#include "methods/predict/columns.h"
+#include "methods/stage/lineage.h"
 #include "methods/stage/model.h"
 
 enum {
-    MODEL
+    MODEL,
+    MISSING,
 };
 
 static const cv_option options[] = {
     [MODEL] = {"--model", CV_OPTION_RESULT, "RESULT", NULL, "the result of the chain to replay"},
+    [MISSING] = {"--missing", CV_OPTION_CHOICE, "error|zero", "error",
+                 "for a column that the model needs and the matrix lacks"},
     {0},
 };
 
@@ -27,64 +30,91 @@ static bool predicts(const cv_stage *stage) {
     return stage->replay && stage->describes_rows;
 }
 
-static void load_steps(cv_model *model, const cv_history *history, cv_arena *arena) {
+/* The matrix that the model's latest results were made from, and on through the stages that worked
+ * on it. Other branches, which --use started or left, are no part of the model, and a stage that
+ * replaces the rows drops the results before it. */
+static cv_matrix_ref find_last_matrix(const cv_lineage *lineage) {
+    cv_matrix_ref last = lineage->start.current;
+    for (int i = 0; i < lineage->history->count; i++) {
+        const cv_call *call = &lineage->history->calls[i].call;
+        if ((call->stage && (predicts(call->stage) || cv_replaces_rows(call))) ||
+            cv_same_matrix(lineage->links[i].input, last))
+            last = lineage->links[i].after.current;
+    }
+    return last;
+}
+
+/* The new rows take the place of the matrix that the model started from. */
+static void check_root(cv_step *step, const cv_lineage *lineage, cv_matrix_ref last) {
+    const char *model = step->values[MODEL].path;
+    const cv_matrix_ref root = cv_root_of(lineage, last);
+    if (root.after != CV_FROM_INPUT)
+        cv_reject(step->backend,
+                  "%s builds on the layout /%.100s, where new rows have no place; make the model "
+                  "without --use %.100s",
+                  model, root.key, root.key);
+    else if (cv_columns_behind(lineage, last) != CV_OWN_GENES)
+        cv_reject(step->backend,
+                  "%s was made from %.100s, whose columns are not its input's; make the model with "
+                  "--dataset in place of --use",
+                  model, root.key);
+    if (!root.key || step->root_path || !step->input)
+        return;
+    const cv_names *others = &step->input->other_datasets;
+    for (int64_t i = 0; i < others->count; i++)
+        if (strcmp(cv_name_at(others, i), root.key) == 0)
+            cv_warn(step,
+                    "%.200s was made from %.100s, which this input has too; give predict --use "
+                    "%.100s to take that one",
+                    model, root.key, root.key + 1);
+}
+
+static void load_step(cv_model *model, const cv_lineage *lineage, int position, cv_arena *arena) {
+    const cv_past_call *past = &lineage->history->calls[position];
+    const cv_past_call *narrowing = cv_selection_at_switch(lineage, position);
+    const cv_stage *stage = past->call.stage;
+    const bool was_replaced = past->call.group && !past->kept_columns &&
+                              cv_find_writer(lineage->history, past->call.group) != past;
+    if (stage && !cv_alters_matrix(stage) && (!stage->replay || was_replaced))
+        return;
+    if (narrowing)
+        cv_replay_selection(model, &narrowing->call);
+    if (!stage || !stage->replay)
+        cv_fail(arena->error, CV_BAD_INPUT,
+                "%s was made with %.40s, but predict replays only %s; make the model with "
+                "those, and take the new rows through the rest first",
+                model->path, past->name, cv_stage_names(is_replayed, "and", arena));
+    else if (was_replaced)
+        cv_fail(arena->error, CV_BAD_INPUT,
+                "%s builds on an earlier /%.100s that was replaced; make the model with --name in "
+                "place of --replace",
+                model->path, past->call.group);
+    else
+        stage->replay(model, &past->call);
+}
+
+static void load_steps(cv_model *model, const cv_lineage *lineage, cv_matrix_ref last,
+                       cv_arena *arena) {
+    const cv_history *history = lineage->history;
+    cv_matrix_ref reached = cv_root_of(lineage, last);
     const char *names = "";
     bool has_results = false;
     for (int i = 0; i < history->count && cv_ok(model->backend); i++) {
         const cv_past_call *past = &history->calls[i];
-        const cv_stage *stage = past->call.stage;
+        const cv_link *link = &lineage->links[i];
         names = cv_arena_format(arena, "%s%s%.40s", names, i ? ", " : "", past->name);
-        has_results = has_results || (stage && predicts(stage));
-        if (stage && stage->replay)
-            stage->replay(model, &past->call);
-        else if (!stage || cv_alters_matrix(stage))
-            cv_fail(arena->error, CV_BAD_INPUT,
-                    "%s was made with %.40s, but predict replays only %s; make the model with "
-                    "those, and take the new rows through the rest first",
-                    model->path, past->name, cv_stage_names(is_replayed, "and", arena));
+        if (!cv_same_matrix(link->input, reached) ||
+            !cv_descends_from(lineage, last, link->after.current))
+            continue;
+        reached = link->after.current;
+        has_results = has_results || (past->call.stage && predicts(past->call.stage));
+        load_step(model, lineage, i, arena);
     }
     if (!has_results)
         cv_fail(arena->error, CV_BAD_INPUT,
                 "predict needs a model with %s, but %s has only %.500s; add one of them to the "
                 "chain that made it",
                 cv_stage_names(predicts, "or", arena), model->path, names);
-}
-
-/* The columns of the model's input. Their names, if they had any, go to `labels`. */
-static cv_axis find_input_columns(const cv_model *model, cv_labels *labels) {
-    const cv_dataset *stored = model->stored;
-    const cv_labels *features = stored->features.labels;
-    cv_axis columns = cv_file_axis("feature", stored->input_features.count, labels);
-    labels->names = stored->input_features;
-    if (!columns.count && features) {
-        labels->names = features->ids.count ? features->ids : features->names;
-        columns.count = labels->names.count ? stored->features.count : 0;
-        columns.subset = stored->features.subset;
-    }
-    if (model->columns < 1 || model->columns > CV_MAX_DIMENSION ||
-        (columns.count && columns.count != model->columns))
-        cv_reject(model->backend,
-                  "%s has %" PRId64 " feature names, but its provenance gives its input %" PRId64
-                  " columns; check it with 'cudaverse verify'",
-                  model->path, columns.count, model->columns);
-    columns.count = model->columns;
-    return columns;
-}
-
-/* Where the matrix has the `needed` ones among the columns of the model's input. */
-static cv_choice match_columns(cv_step *step, const cv_axis *input, cv_choice needed) {
-    const char *path = step->values[MODEL].path;
-    if (input->labels->names.count)
-        needed.places = cv_match_names(
-            step->backend, (cv_side){input, "column", path}, needed.places, needed.count,
-            (cv_side){&step->columns, "column", "the matrix"},
-            "use data with those columns, or make the model from the shared ones with subset");
-    else if (input->count != step->columns.count)
-        cv_reject(step->backend,
-                  "the matrix has %" PRId64 " columns but %s was made from %" PRId64
-                  ", and has no names to match them by; give the same columns in the same order",
-                  step->columns.count, path, input->count);
-    return needed;
 }
 
 /* Runs a replay as if it were its own stage, on the matrix that earlier ones left in step->next. */
@@ -113,15 +143,34 @@ static void apply_replay(cv_step *step, const cv_replay *replay) {
     step->columns = outer.columns;
 }
 
+static void describe(cv_step *step, int64_t needed, int64_t missing) {
+    const int64_t dropped = step->columns.count - (needed - missing);
+    cv_add_count(step, "dropped_features", (double)dropped);
+    cv_add_count(step, "missing_features", (double)missing);
+    cv_set_outcome(step, "matched %s of the model's %s; %s missing, %s not used",
+                   cv_with_commas(needed - missing).text, cv_counted(needed, "column").text,
+                   cv_with_commas(missing).text, cv_with_commas(dropped).text);
+    if (missing > needed / 10)
+        cv_warn(step,
+                "%s of the model's %s are missing and count as zeros, which shifts the scores; "
+                "make the model from the shared ones with subset",
+                cv_with_commas(missing).text, cv_counted(needed, "column").text);
+}
+
 static void run(cv_step *step) {
     const cv_dataset *stored = step->values[MODEL].file->stored;
     const cv_history history = cv_read_history(stored->provenance, &step->arena);
+    const cv_lineage lineage = cv_read_lineage(&history, &step->arena);
+    if (!cv_ok(step->backend))
+        return;
+    const cv_matrix_ref last = find_last_matrix(&lineage);
+    check_root(step, &lineage, last);
     cv_model model = {step->backend, step->values[MODEL].path, .stored = stored};
     cv_model_set_columns(&model, json_integer_value(json_array_get(
                                      json_object_get(history.first_input, "shape"), 1)));
     cv_labels labels = {0};
-    const cv_axis input = find_input_columns(&model, &labels);
-    load_steps(&model, &history, &step->arena);
+    const cv_axis input = cv_input_columns(&model, &labels);
+    load_steps(&model, &lineage, last, &step->arena);
     if (!cv_ok(step->backend))
         return;
 
@@ -132,8 +181,8 @@ static void run(cv_step *step) {
         needed = (cv_choice){replay->kept_count, replay->kept};
         replay = replay->next;
     }
-    cv_select_next(step, (cv_choice){0}, match_columns(step, &input, needed));
-    cv_add_count(step, "dropped_features", (double)(step->columns.count - needed.count));
+    const bool fills_zeros = step->values[MISSING].choice == 1;
+    describe(step, needed.count, cv_line_up_columns(step, &model, &input, needed, fills_zeros));
     for (; replay && cv_ok(step->backend); replay = replay->next)
         apply_replay(step, replay);
 }
@@ -142,9 +191,9 @@ const cv_stage cv_predict_stage = {
     .name = "predict",
     .summary = "take new rows through an earlier result's steps",
     .description =
-        "Matches the columns to the model's by name, and replays its column selections,\n"
-        "normalize, pca and kmeans in order. Extra columns are dropped; no row is. It\n"
-        "writes /pca/x and /kmeans/cluster, and the scores become the matrix.",
+        "Matches the columns to the model's by id or symbol, and replays its column\n"
+        "selections, normalize, pca and kmeans in order. Extra columns are dropped; no\n"
+        "row is. It writes /pca/x and /kmeans/cluster, and the scores become the matrix.",
     .options = options,
     .needs = CV_NEEDS_SEARCH | CV_NEEDS_ALGEBRA,
     .streams = true,

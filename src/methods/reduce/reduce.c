@@ -1,4 +1,5 @@
 /* Sums and means. */
+#include "base/counted.h"
 #include "methods/shared/matrix/matrix.h"
 
 enum {
@@ -51,6 +52,8 @@ static void run(cv_step *step) {
     step->next = cv_new_values(backend, &total);
     CV_RUN(backend, operate, &total, CV_DIVIDE, &operand, step->next.values);
     cv_require_finite(step, "the sum overflows float64, so scale the input down");
+    cv_set_outcome(step, "%s of %s", cv_counted(total.stored, operation == 0 ? "sum" : "mean").text,
+                   cv_counted(terms, "value").text);
 }
 
 const cv_stage cv_reduce_stage = {

@@ -4,6 +4,8 @@ sources += files('graph/components.c', 'graph/connectivities.c', 'graph/cpu.c', 
   'matrix/transpose.c', 'ranking/cpu.c', 'ranking/metric.c', 'screen/cpu.c', 'screen/workspace.c',
   'search/cpu.c', 'search/neighbours.c', 'self_test/self_test.c', 'spectrum/cpu.c',
   'spectrum/ritz.c', 'spectrum/spectrum.c', 'ties/ties.c')
+sources += files('groups/cpu.c', 'groups/grouping.c', 'groups/sums.c')
+kernel_sources += 'shared/groups/groups.cu'
 kernel_sources += ['shared/graph/graph.cu', 'shared/lanczos/lanczos.cu', 'shared/lloyd/lloyd.cu',
   'shared/ranking/ranking.cu', 'shared/screen/lists.cu', 'shared/screen/nearest.cu',
   'shared/screen/packing.cu', 'shared/screen/refine.cu', 'shared/screen/scan.cu',

@@ -21,9 +21,36 @@ static void add_calls(cv_history *history, const json_t *run) {
         *past = (cv_past_call){{stage, .group = *group || (stage && stage->outputs) ? group : NULL},
                                name,
                                json_object_get(entry, "parameters"),
-                               json_object_get(run, "seed")};
+                               json_object_get(run, "seed"),
+                               run,
+                               json_string_value(json_object_get(entry, "kept_columns"))};
+        past->call.use = json_string_value(json_object_get(entry, "use"));
         if (stage)
             cv_values_from_json(stage->options, past->parameters, past->call.values);
+    }
+}
+
+const char *cv_replaced_list_path(const char *group, int position, cv_arena *arena) {
+    return cv_arena_format(arena, CV_FEATURE_SELECTIONS "/%s_%d", group, position + 1);
+}
+
+/* Release 0.1.0 did not record the lists. It numbered those of the stages without a group, which
+ * made one if they had the option `columns`. */
+static void find_kept_columns(const cv_history *history, cv_arena *arena) {
+    int numbered = 0;
+    for (int i = 0; i < history->count; i++) {
+        cv_past_call *past = &history->calls[i];
+        const char *group = past->call.group;
+        const cv_output *list =
+            past->call.stage ? cv_output_of_kind(past->call.stage, CV_KEPT_COLUMNS) : NULL;
+        if (list && cv_find_writer(history, group) != past)
+            past->kept_columns = cv_replaced_list_path(group, i, arena);
+        else if (list)
+            past->kept_columns = cv_arena_format(arena, "%s/%s", group, list->name);
+        else if (!past->kept_columns &&
+                 json_is_string(json_object_get(past->parameters, "columns")) && past->call.stage &&
+                 past->call.stage->effect == CV_DROPS_ENTRIES)
+            past->kept_columns = cv_arena_format(arena, CV_FEATURE_SELECTIONS "/%d", ++numbered);
     }
 }
 
@@ -42,6 +69,7 @@ cv_history cv_read_history(const char *provenance, cv_arena *arena) {
     history.calls = cv_arena_alloc(arena, count, sizeof *history.calls);
     if (history.calls)
         add_calls(&history, history.provenance);
+    find_kept_columns(&history, arena);
     return history;
 }
 

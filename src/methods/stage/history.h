@@ -9,6 +9,8 @@ typedef struct {
     const char *name;
     json_t *parameters;
     const json_t *seed;
+    const json_t *run;        /* the provenance of its command */
+    const char *kept_columns; /* the path of its list of those among the results, or NULL */
 } cv_past_call;
 
 typedef struct {
@@ -20,6 +22,9 @@ typedef struct {
 
 /* It lasts as long as the arena. Without a readable provenance, it is empty. */
 cv_history cv_read_history(const char *provenance, cv_arena *arena);
+
+/* Where the list of columns that the call at `position` kept goes once its group is replaced. */
+const char *cv_replaced_list_path(const char *group, int position, cv_arena *arena);
 
 /* Whether a past call changed the matrix and has no group of results to show for it. */
 static inline bool cv_only_alters_matrix(const cv_call *call) {

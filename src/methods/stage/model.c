@@ -1,8 +1,13 @@
 #include "methods/stage/model.h"
 
-#include <stdio.h>
+#include "methods/stage/history.h"
 
 static void refuse_array(const cv_model *model, const char *group, const char *name) {
+    if (model->stored->changed)
+        cv_fail(&model->backend->error, CV_BAD_INPUT,
+                "%s no longer holds the model's %.100s/%s, since another program has subset or "
+                "changed %.500s; name the file as cudaverse wrote it",
+                model->path, group, name, model->stored->changed);
     cv_fail(&model->backend->error, CV_BAD_INPUT,
             "/%.100s/%s in %s is missing, or does not fit the %" PRId64
             " columns before it; check the model with 'cudaverse verify'",
@@ -74,10 +79,10 @@ static void add_selection(cv_model *model, const cv_call *call, const char *grou
 }
 
 void cv_replay_selection(cv_model *model, const cv_call *call) {
-    const cv_output *kept = cv_output_of_kind(call->stage, CV_KEPT_COLUMNS);
-    char number[16];
-    if (!kept)
-        snprintf(number, sizeof number, "%d", ++model->ungrouped_selections);
-    add_selection(model, call, kept ? call->group : CV_FEATURE_SELECTIONS,
-                  kept ? kept->name : number);
+    const char *path = ((const cv_past_call *)call)->kept_columns;
+    if (!path)
+        return;
+    char *group = cv_host_scratch(model->backend, cv_group_length(path) + 1, 1);
+    if (group)
+        add_selection(model, call, memcpy(group, path, cv_group_length(path)), cv_leaf_name(path));
 }

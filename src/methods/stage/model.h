@@ -28,7 +28,6 @@ typedef struct cv_model {
      * those `origins`, `places` has its place among the present columns, or -1; NULL for itself. */
     int64_t origins;
     int32_t *places;
-    int ungrouped_selections; /* so far */
 } cv_model;
 
 /* The call's finite float64 output of this name and rank, whose side `side` has an entry for each
@@ -43,6 +42,5 @@ void *cv_model_add(cv_model *model, const cv_call *call, cv_replay_function *app
 /* After a step that puts `count` components in the place of the columns. */
 void cv_model_set_columns(cv_model *model, int64_t count);
 
-/* The `replay` of a stage that selects columns: those of its CV_KEPT_COLUMNS output or, if it has
- * no group, of the next array in CV_FEATURE_SELECTIONS. */
+/* The `replay` of a stage that may select columns. The call must be that of a cv_past_call. */
 void cv_replay_selection(cv_model *model, const cv_call *call);

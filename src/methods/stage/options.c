@@ -89,7 +89,7 @@ cv_status cv_parse_value(const cv_option *option, const char *text, cv_value *va
                        "%s is '%s'; use ranges such as 1-100,205, or @FILE for a file of names",
                        name, text);
     default:
-        *(kind == CV_OPTION_TEXT ? &value->text : &value->path) = text;
+        *(kind == CV_OPTION_TEXT || kind == CV_OPTION_TEXTS ? &value->text : &value->path) = text;
         return *text
                    ? CV_OK
                    : cv_fail(error, CV_USAGE, "%s is empty; give it a %s", name, option->argument);
@@ -120,6 +120,12 @@ static json_t *value_to_json(const cv_option *option, const cv_value *value) {
     if (option->kind == CV_OPTION_CHOICE) {
         const char *choice = choice_at(option->argument, value->choice, &length);
         return json_stringn(choice, length);
+    }
+    if (option->kind == CV_OPTION_TEXTS) {
+        json_t *texts = json_array();
+        for (int64_t i = 0; i < value->count; i++)
+            json_array_append_new(texts, cv_json_text(value->texts[i]));
+        return texts;
     }
     const char *text = value->text ? value->text : value->path;
     return text ? cv_json_text(text) : cv_json_number(value->number);

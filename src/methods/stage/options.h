@@ -16,6 +16,8 @@ typedef enum {
     CV_OPTION_OPERAND, /* a number if it reads as one, and else like CV_OPTION_MATRIX */
     CV_OPTION_ENTRIES, /* text or, after an '@', the path of a file of names */
     CV_OPTION_RESULT,  /* a result file, of which `stored` is read but no matrix */
+    CV_OPTION_TEXTS,   /* text, which may be given several times */
+    CV_OPTION_TABLE,   /* a text file of columns, which are read as annotations of its rows */
 } cv_option_kind;
 
 typedef struct {
@@ -31,10 +33,11 @@ typedef struct {
     bool given; /* by the user; this is the value of a flag */
     int64_t count;
     double number;
-    int choice;           /* position among the choices */
-    const char *text;     /* also the name of a choice that was parsed */
-    const char *path;     /* NULL unless it names a file */
-    const cv_input *file; /* on the host; NULL until the file is read */
+    int choice;               /* position among the choices */
+    const char *text;         /* also the name of a choice that was parsed */
+    const char *const *texts; /* `count` of them; not restored from JSON */
+    const char *path;         /* NULL unless it names a file */
+    const cv_input *file;     /* on the host; NULL until the file is read */
 } cv_value;
 
 enum {
@@ -43,6 +46,11 @@ enum {
 
 static inline bool cv_takes_matrix(const cv_option *option) {
     return option->kind == CV_OPTION_MATRIX || option->kind == CV_OPTION_OPERAND;
+}
+
+static inline bool cv_may_name_file(const cv_option *option) {
+    return cv_takes_matrix(option) || option->kind == CV_OPTION_ENTRIES ||
+           option->kind == CV_OPTION_RESULT || option->kind == CV_OPTION_TABLE;
 }
 
 /* Reads the text strictly, and leaves `given` alone. The value may point into the text. */

@@ -29,21 +29,28 @@ typedef struct {
     const cv_option *options;
 
     /* What it reads besides the current matrix. */
+    /* The key of the matrix that it works on, as if --use gave it: see lineage.h. */
+    const char *(*reads)(const cv_value *values);
+    /* For a stage that comes first and takes several inputs: sets how they are read as one. */
+    void (*stacks_inputs)(const cv_value *values, cv_samples *samples);
     unsigned needs;    /* libraries and self-tests that the GPU must load: CV_NEEDS_ flags */
     unsigned uses;     /* an earlier search or graph that it builds on: CV_CACHED_ flags */
     bool skips_matrix; /* given those, it can run on a result that holds no matrix */
     bool streams;      /* it can work on a lazy matrix, and ranks then share the work */
+    bool is_brief;     /* with so few passes that a compact matrix is not worth widening for it */
 
     /* What it makes. */
     const cv_output *outputs; /* NULL when the stage owns no group */
     const char *main_output;  /* its main table if that is not the matrix; "" for the whole group */
-    bool describes_rows;      /* its results hold only while the rows stay as they are */
+    const char *(*main_table)(const cv_value *values); /* in its place, one outside its group */
+    bool describes_rows; /* its lists and tables along the rows follow later selections */
     cv_effect effect;
     /* The dataset keeps the matrix going into it as these layers (a sum of 1 << cv_layer), unless
      * an earlier stage's input already is that layer. */
     unsigned saves_input;
-    bool (*changes_rows)(const cv_value *values);    /* may it drop, reorder or replace them? */
-    bool (*takes_log)(const cv_value *values);       /* is its matrix on a log1p scale? */
+    bool (*changes_rows)(const cv_value *values); /* may it drop, reorder or replace them? */
+    bool (*mixes_rows)(const cv_value *values);   /* does a row's new value depend on other rows? */
+    bool (*takes_log)(const cv_value *values);    /* is its matrix on a log1p scale? */
     unsigned (*fills_cache)(const cv_value *values); /* one CV_CACHED_ flag, or 0 */
     bool has_uns_params; /* AnnData's uns/GROUP/params holds its options */
 
@@ -51,6 +58,10 @@ typedef struct {
      * words a warning about a likely mistake around chain[position], or returns NULL. */
     cv_status (*check)(const cv_value *values, cv_error *error);
     const char *(*advise)(const struct cv_call *chain, int position, int length, cv_arena *arena);
+
+    /* Before the matrix is read, on a step that has only its values and the input's axes: asks
+     * cv_step_annotation for each name in its options, and checks what it can of those it gets. */
+    void (*check_annotations)(struct cv_step *step);
 
     /* Returns the least memory that the stage needs for the forecast input, or 0 if `run` will
      * refuse these options, and changes the forecast into that of its output. If NULL, the stage
@@ -75,6 +86,7 @@ typedef struct cv_call {
     const cv_stage *stage;
     const char *group; /* NULL when the stage owns none */
     cv_value values[CV_MAX_OPTIONS];
+    const char *use; /* the key of the matrix that it is told to work on, or NULL */
 } cv_call;
 
 /* In the order of the help, up to NULL. */
@@ -107,6 +119,26 @@ static inline bool cv_saves_layer(const cv_stage *stage, cv_layer layer) {
 
 static inline bool cv_changes_rows(const cv_call *call) {
     return call->stage->changes_rows && call->stage->changes_rows(call->values);
+}
+
+static inline bool cv_mixes_rows(const cv_call *call) {
+    return call->stage && call->stage->mixes_rows && call->stage->mixes_rows(call->values);
+}
+
+/* Whether it puts other entries in the place of the rows, as a transpose does. */
+static inline bool cv_replaces_rows(const cv_call *call) {
+    return call->stage->effect == CV_MAKES_VALUES && cv_changes_rows(call);
+}
+
+/* Whether its results relate rows to each other, so that a selection of rows cannot keep them. */
+static inline bool cv_relates_rows(const cv_stage *stage) {
+    return cv_output_of_kind(stage, CV_NEIGHBOURS) || cv_output_of_kind(stage, CV_GRAPH);
+}
+
+/* NULL if it works on whichever matrix is current. */
+static inline const char *cv_key_used_by(const cv_call *call) {
+    return call->use || !call->stage || !call->stage->reads ? call->use
+                                                            : call->stage->reads(call->values);
 }
 
 static inline unsigned cv_fills_cache(const cv_call *call) {

@@ -71,6 +71,7 @@ void cv_step_free_outputs(cv_step *step) {
         if (step->outputs.items[output].is_resident)
             release_resident(step->backend, &step->outputs.items[output]);
     cv_arrays_free(&step->outputs);
+    cv_placed_annotations_free(&step->annotations);
 }
 
 void cv_trim_cache(cv_backend *backend, cv_neighbour_cache *cache, unsigned kept) {
@@ -145,6 +146,13 @@ void cv_warn(cv_step *step, const char *format, ...) {
     va_start(arguments, format);
     if (!*step->warning)
         vsnprintf(step->warning, sizeof step->warning, format, arguments);
+    va_end(arguments);
+}
+
+void cv_set_outcome(cv_step *step, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(step->outcome, sizeof step->outcome, format, arguments);
     va_end(arguments);
 }
 

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "device/pass.h"
+#include "methods/stage/frame.h"
 #include "methods/stage/stage.h"
 
 /* A fact about how a stage went, for the provenance. */
@@ -22,6 +23,12 @@ typedef struct cv_step {
     const cv_matrix *matrix; /* resident or lazy; stays the caller's */
     cv_axis rows;
     cv_axis columns;
+    const cv_dataset *dataset; /* for its annotations; if NULL, only the axes' labels have any */
+    const cv_input *input;     /* how the run's input was read, but for its matrix; may be NULL */
+    const char *root_path; /* of the input's matrix behind `matrix`, unless it is the one read */
+    /* For `check_annotations`: those that earlier stages will make. NULL stands for any name. */
+    const char *const *coming;
+    int coming_count;
     uint64_t seed;
     cv_neighbour_cache *cache; /* stays the caller's, and may be NULL */
     /* If set, no later stage needs the next matrix. A stage may then hand it over in dense
@@ -34,10 +41,12 @@ typedef struct cv_step {
     cv_axis next_rows; /* the same as before unless the stage changed them */
     cv_axis next_columns;
     cv_arrays outputs;                 /* a resident one may be the very memory of `next` */
+    cv_placed_annotations annotations; /* for the caller to add to the dataset */
     cv_value resolved[CV_MAX_OPTIONS]; /* `given` where the stage settled an option's default */
     cv_detail *details;
     int detail_count;
     double tolerance;  /* for verify, if the stage worked in less than float64; else 0 */
+    char outcome[160]; /* what came of it, for the log */
     char warning[512]; /* empty unless the stage saw a likely mistake */
     /* Holds the details, and the subsets that the axes above point at. The caller frees it once
      * nothing uses those axes. */
@@ -54,7 +63,7 @@ cv_status cv_step_run(cv_step *step);
  * take an array over by copying the struct and zeroing the original. */
 cv_status cv_step_fetch(cv_step *step, int index_base);
 
-/* Frees the outputs that remain. */
+/* Frees the outputs and annotations that remain. */
 void cv_step_free_outputs(cv_step *step);
 
 /* Releases all of the cache but the parts in `kept`, a sum of CV_CACHED_ flags. */
@@ -119,6 +128,25 @@ static inline cv_axis cv_in_role(cv_axis axis, const char *word) {
 
 /* Sets the step's warning, unless it has one already. */
 void cv_warn(cv_step *step, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Says what came of the stage, such as "kept 9,412 of 10,002 rows". */
+void cv_set_outcome(cv_step *step, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* step_annotations.c. What these return lasts as long as the step. */
+
+/* Every annotation along the step's rows or columns. */
+cv_frame cv_step_frame(cv_step *step, cv_side_of_matrix side);
+
+/* A copy of one, with a value for each of those. If there is none, it fails with the nearest names
+ * and the `flag` that gave this one. NULL after a failure, and for one that is still to come. */
+cv_annotation *cv_step_annotation(cv_step *step, cv_side_of_matrix side, const char *name,
+                                  const char *flag);
+
+/* Whether an earlier stage, which has yet to run, may make an annotation of this name. */
+bool cv_is_to_come(const cv_step *step, const char *name);
+
+/* Takes over a column with a value for each entry of the axis, in place of any of that name. */
+void cv_annotate(cv_step *step, const cv_axis *axis, cv_annotation *column);
 
 /* Details for the provenance. The key and the text must last as long as the step. */
 void cv_add_count(cv_step *step, const char *key, double number);

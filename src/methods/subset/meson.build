@@ -1,2 +1,2 @@
 stages += 'subset'
-sources += files('subset.c')
+sources += files('condition.c', 'subset.c', 'where.c')

@@ -1,20 +1,27 @@
-/* Rows and columns chosen by number or by name. */
+/* Rows and columns chosen by number, by name or by their annotations. */
 #include <ctype.h>
 #include <stdlib.h>
 
+#include "base/counted.h"
 #include "methods/shared/matrix/matrix.h"
 #include "methods/shared/matrix/name_matching.h"
 #include "methods/stage/model.h"
+#include "methods/subset/where.h"
 
 enum {
     ROWS,
     COLUMNS,
+    WHERE,
+    WHERE_COLUMNS,
 };
 
 static const cv_option options[] = {
     [ROWS] = {"--rows", CV_OPTION_ENTRIES, "RANGES|@FILE", NULL,
               "such as 1-100,205, or a file of names"},
     [COLUMNS] = {"--columns", CV_OPTION_ENTRIES, "RANGES|@FILE", NULL, "likewise"},
+    [WHERE] = {"--where", CV_OPTION_TEXTS, "'NAME OP VALUE'", NULL,
+               "keep the rows that pass; may repeat"},
+    [WHERE_COLUMNS] = {"--where-columns", CV_OPTION_TEXTS, "'NAME OP VALUE'", NULL, "likewise"},
     {0},
 };
 
@@ -68,18 +75,38 @@ static void check_ranges(const char *flag, const char *list, cv_error *error) {
     free(ranges);
 }
 
+/* The options come in pairs, of which the second is for the columns. */
+static bool chooses(const cv_value *values, cv_side_of_matrix side) {
+    return values[ROWS + side].given || values[WHERE + side].given;
+}
+
 static cv_status check(const cv_value *values, cv_error *error) {
-    if (!values[ROWS].given && !values[COLUMNS].given)
-        return cv_fail(error, CV_USAGE,
-                       "subset has nothing to keep; add --rows, --columns or both");
+    if (!chooses(values, CV_ROWS) && !chooses(values, CV_COLUMNS))
+        return cv_fail(
+            error, CV_USAGE,
+            "subset has nothing to keep; add --rows, --columns, --where or --where-columns");
     for (int side = ROWS; side <= COLUMNS; side++)
         if (values[side].given && !values[side].path)
             check_ranges(options[side].name, values[side].text, error);
+    for (int option = WHERE; option <= WHERE_COLUMNS; option++)
+        for (int64_t i = 0; i < values[option].count; i++)
+            cv_check_condition(options[option].name, values[option].texts[i], error);
     return error->status;
 }
 
 static bool changes_rows(const cv_value *values) {
-    return values[ROWS].given;
+    return chooses(values, CV_ROWS);
+}
+
+static const bool *test_condition(cv_step *step, cv_side_of_matrix side, int64_t position) {
+    return cv_test_condition(step, side, options[WHERE + side].name,
+                             step->values[WHERE + side].texts[position]);
+}
+
+static void check_annotations(cv_step *step) {
+    for (cv_side_of_matrix side = CV_ROWS; side <= CV_COLUMNS; side++)
+        for (int64_t i = 0; i < step->values[WHERE + side].count; i++)
+            test_condition(step, side, i);
 }
 
 static cv_choice choose_ranges(cv_backend *backend, const char *text, cv_side side) {
@@ -97,8 +124,8 @@ static cv_choice choose_ranges(cv_backend *backend, const char *text, cv_side si
     return choice;
 }
 
-static cv_choice choose(cv_backend *backend, const cv_value *value, const cv_axis *axis,
-                        const char *word) {
+static cv_choice choose_listed(cv_backend *backend, const cv_value *value, const cv_axis *axis,
+                               const char *word) {
     cv_side side = {axis, word, "the matrix"};
     if (!value->given)
         return (cv_choice){0};
@@ -111,28 +138,51 @@ static cv_choice choose(cv_backend *backend, const cv_value *value, const cv_axi
                                       "correct the list, or take those names off it")};
 }
 
-static void run(cv_step *step) {
-    cv_choice rows = choose(step->backend, &step->values[ROWS], &step->rows, "row");
-    cv_choice columns = choose(step->backend, &step->values[COLUMNS], &step->columns, "column");
-    cv_select_next(step, rows, columns);
+static cv_choice choose(cv_step *step, cv_side_of_matrix side) {
+    cv_backend *backend = step->backend;
+    const cv_axis *axis = side == CV_ROWS ? &step->rows : &step->columns;
+    const char *word = side == CV_ROWS ? "row" : "column";
+    const cv_value *where = &step->values[WHERE + side];
+    cv_choice choice = choose_listed(backend, &step->values[ROWS + side], axis, word);
+    for (int64_t i = 0; i < where->count && cv_ok(backend); i++) {
+        const bool *passed = test_condition(step, side, i);
+        const int64_t before = choice.places ? choice.count : axis->count;
+        cv_choice kept = cv_new_choice(backend, before);
+        for (int64_t at = 0; passed && kept.places && at < before; at++)
+            if (passed[cv_index_at(choice.places, at)])
+                kept.places[kept.count++] = (int32_t)cv_index_at(choice.places, at);
+        if (kept.count == 0)
+            cv_reject(backend, "%s '%.200s' keeps none of the %s%s; loosen it%s",
+                      options[WHERE + side].name, where->texts[i], cv_counted(before, word).text,
+                      before < axis->count ? " left by the options before it" : "",
+                      before < axis->count ? " or them, since all must hold" : "");
+        choice = kept;
+    }
+    return choice;
 }
 
-/* New rows are never dropped, so only a choice of columns is replayed. */
-static void replay(cv_model *model, const cv_call *call) {
-    if (call->values[COLUMNS].given)
-        cv_replay_selection(model, call);
+static void run(cv_step *step) {
+    const cv_choice rows = choose(step, CV_ROWS);
+    const cv_choice columns = choose(step, CV_COLUMNS);
+    cv_select_next(step, rows, columns);
+    cv_tell_kept(step);
 }
 
 const cv_stage cv_subset_stage = {
     .name = "subset",
-    .summary = "keep some rows and columns, by number or by name",
+    .summary = "keep rows and columns by number, name or annotation",
     .description =
         "Keeps the listed rows and columns, in the order of the list. Ranges count from 1.\n"
-        "A file has one name on each line; genes may go by id or by symbol.",
+        "A file has one name on each line; genes may go by id or by symbol. A condition\n"
+        "such as 'cell_type == T cell' compares an annotation by ==, !=, <, <=, >, >=, or\n"
+        "by in or not in with a list. All must hold, and a missing value never passes.",
     .options = options,
+    .streams = true,
+    .is_brief = true,
     .effect = CV_DROPS_ENTRIES,
     .changes_rows = changes_rows,
     .check = check,
+    .check_annotations = check_annotations,
     .run = run,
-    .replay = replay,
+    .replay = cv_replay_selection,
 };

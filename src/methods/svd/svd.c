@@ -1,4 +1,5 @@
 /* The singular value decomposition of the whole matrix, without centring. */
+#include "base/counted.h"
 #include "methods/shared/matrix/matrix.h"
 #include "methods/shared/ties/ties.h"
 #include "methods/svd/operations.h"
@@ -90,6 +91,8 @@ static void run(cv_step *step) {
         values[at] = ldexp(values[at], exponent);
     if (isinf(values[0]))
         cv_reject(backend, "the largest singular value overflows float64; scale the input down");
+    cv_set_outcome(step, "%s, the largest %.6g", cv_counted(side, "singular value").text,
+                   values[0]);
     if (!left)
         return;
 

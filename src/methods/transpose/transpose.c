@@ -7,6 +7,7 @@ static void run(cv_step *step) {
     step->next = cv_transposed(step->backend, step->matrix);
     step->next_rows = cv_in_role(step->columns, "observation");
     step->next_columns = cv_in_role(step->rows, "feature");
+    cv_tell_shape(step, cv_is_sparse(step->matrix));
 }
 
 const cv_stage cv_transpose_stage = {

@@ -1,6 +1,7 @@
 /* t-SNE (van der Maaten and Hinton, 2008) with the sparse affinities of van der Maaten (2014) and
  * the learning rate of Belkina et al. (2019). The schedule is Rtsne's, and as there the gradient
  * lacks its factor 4. docs/tsne.md lists the departures. */
+#include "base/counted.h"
 #include "methods/shared/graph/embedding.h"
 #include "methods/shared/graph/neighbour_graph.h"
 #include "methods/shared/graph/sums.h"
@@ -147,7 +148,10 @@ static void run(cv_step *step) {
     cv_descent job = start_descent(step);
     descend(backend, job, step->values[ITERATIONS].count);
     job.coordinates = coordinates;
-    cv_number_output(step, "kl_divergence", divergence(backend, job));
+    const double kl_divergence = divergence(backend, job);
+    cv_number_output(step, "kl_divergence", kl_divergence);
+    cv_set_outcome(step, "KL divergence %.3f after %s", kl_divergence,
+                   cv_counted(step->values[ITERATIONS].count, "iteration").text);
     CV_RUN_IN(backend, tsne, write_coordinates, job.tree.rows * job.tree.axes, &job);
 }
 

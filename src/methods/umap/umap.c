@@ -1,8 +1,10 @@
 /* UMAP (McInnes, Healy and Melville, 2018), with uwot's defaults. In an epoch a row sees the others
  * stand still, so the order of rows cannot matter. docs/umap.md lists the departures. */
+#include "base/counted.h"
 #include "methods/shared/graph/embedding.h"
 #include "methods/shared/graph/neighbour_graph.h"
 #include "methods/shared/graph/sums.h"
+#include "methods/stage/uns.h"
 #include "methods/umap/spectral_start.h"
 
 enum {
@@ -126,6 +128,9 @@ static void run(cv_step *step) {
     cv_spectral_start(step, &layout);
     optimise(backend, &layout, epochs);
     CV_RUN_IN(backend, umap, widen_positions, rows * layout.dimensions, &layout);
+    cv_set_outcome(step, "%s in %s after %s", cv_counted(rows, "row").text,
+                   cv_counted(layout.dimensions, "dimension").text,
+                   cv_counted(epochs, "epoch").text);
     layout.totals = cv_scratch(backend, layout.dimensions, sizeof *layout.totals);
     cv_sum_columns(backend, coordinates, rows, layout.dimensions, layout.totals);
     CV_RUN_IN(backend, umap, center_coordinates, rows * layout.dimensions, &layout);
@@ -140,8 +145,20 @@ static cv_memory_need estimate_memory(const cv_value *values, cv_forecast *forec
         cv_coordinates_bytes(forecast, values[COMPONENTS].count), "lower --neighbors");
 }
 
+/* The curve over distances in the stretched layout, with which scanpy places new cells. */
+static void add_curve(cv_uns *uns, CV_UNUSED const cv_array *coordinates) {
+    if (!uns->values)
+        return;
+    const double scale = fmax(uns->values[MIN_DIST].number, 1);
+    cv_umap_layout layout = {0};
+    fit_curve(uns->values[MIN_DIST].number / scale, &layout);
+    uns->put_number(uns, "*/params/a", layout.a * cv_exp(-2 * layout.b * cv_log(scale)));
+    uns->put_number(uns, "*/params/b", layout.b);
+}
+
 static const cv_output outputs[] = {
-    CV_COORDINATES_OUTPUT("UMAP", "UMAP"),
+    {"coordinates", CV_LAYOUT, .anndata_key = "X_*", .add_to_uns = add_curve, .title = "UMAP",
+     .axis_title = "UMAP"},
     {0},
 };
 

@@ -209,6 +209,44 @@ static void every_fatal_signal_clears_up(void **state) {
         sweep((fault){"disk", signals[i], true}, 2, 0);
 }
 
+static const char *values_in(const char *path) {
+    return run(text_of("convert %s --device cpu -o -", path)).out;
+}
+
+/* A store is many files, and must be replaced as one. */
+static void compressed_outputs_are_old_or_new(void **state) {
+    (void)state;
+    write_anndata("../x.h5ad", planted_counts(5, 3), 5, 3);
+    const char *outputs = "--device cpu --threads 2 --quiet --compress -o r.zarr -o r.h5ad";
+    const char *old_run = text_of("convert ../x.h5ad %s", outputs);
+    const char *new_run = text_of("normalize ../x.h5ad %s", outputs);
+    run(old_run);
+    assert_int_equal(shell("cp -a . ../old").status, 0);
+    const char *old_values = values_in("r.zarr");
+    static const fault troubles[] = {
+        {"disk", 0, false}, {"disk", SIGKILL, false}, {"disk", 0, true}};
+    for (const fault *trouble = troubles; trouble < troubles + COUNT_OF(troubles); trouble++) {
+        assert_int_equal(run_with(new_run, *trouble, 0).status, 0);
+        const char *new_values = values_in("r.zarr");
+        assert_string_not_equal(new_values, old_values);
+        const long calls = size_of("../calls");
+        for (long at = calls; at > 0; at -= at > calls - 8 ? 1 : stride_for(calls, 8)) {
+            restore_old();
+            const outcome result = run_with(new_run, *trouble, at);
+            assert_true(is_expected_status(*trouble, result));
+            const bool is_old = shell("diff -r r.zarr ../old/r.zarr").status == 0;
+            assert_true(is_old ? result.status != 0 : strcmp(values_in("r.zarr"), new_values) == 0);
+            if (!is_old)
+                run("verify r.zarr --device cpu");
+            if (shell("cmp r.h5ad ../old/r.h5ad").status != 0)
+                run("verify r.h5ad --device cpu");
+            if (trouble->signal_number)
+                run(old_run);
+            assert_int_not_equal(*list_files(), '.');
+        }
+    }
+}
+
 static long allocation_samples(void) {
     const char *given = getenv("CUDAVERSE_FAULT_SAMPLES");
     return given ? strtol(given, NULL, 10) : 24;
@@ -259,9 +297,13 @@ static void graph_stages_survive_failed_allocations(void **state) {
 
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
-        TEST(a_full_disk_loses_nothing),         TEST(sigkill_loses_nothing),
-        TEST(sigterm_leaves_all_old_or_all_new), TEST(every_fatal_signal_clears_up),
-        TEST(failed_allocations_lose_nothing),   TEST(graph_stages_survive_failed_allocations),
+        TEST(a_full_disk_loses_nothing),
+        TEST(sigkill_loses_nothing),
+        TEST(compressed_outputs_are_old_or_new),
+        TEST(sigterm_leaves_all_old_or_all_new),
+        TEST(every_fatal_signal_clears_up),
+        TEST(failed_allocations_lose_nothing),
+        TEST(graph_stages_survive_failed_allocations),
     };
     return RUN_TESTS(tests);
 }

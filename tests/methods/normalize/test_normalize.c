@@ -29,6 +29,9 @@ static void both_margins_match_direct_loops(void **state) {
     const int shapes[][2] = {{1, 1}, {31, 33}, {33, 700}, {2100, 31}};
     for (int shape = 0; shape < COUNT_OF(shapes); shape++) {
         cv_matrix counts = count_matrix(shapes[shape][0], shapes[shape][1], shape ? 0.5 : 1);
+        const double others[] = {31, 32, 2.5, 0x1p-20, 70000}; /* among the small counts */
+        for (int64_t at = 0; at < counts.stored; at += 11)
+            cv_store(counts.values, counts.type, at, others[at % COUNT_OF(others)]);
         for (int form = 0; form < 8; form++) {
             cv_matrix input = recast(&counts, form & 1 ? CV_FLOAT32 : CV_FLOAT64, form & 2);
             check_margin(backend, &counts, &input, form & 4);

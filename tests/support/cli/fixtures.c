@@ -42,7 +42,10 @@ int64_t write_counts(void) {
 static void add_dataset(hid_t parent, const char *name, hid_t type, int rank, const hsize_t *shape,
                         const void *data) {
     hid_t space = H5Screate_simple(rank, shape, NULL);
-    hid_t dataset = H5Dcreate2(parent, name, type, space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
+    hid_t links = H5Pcreate(H5P_LINK_CREATE);
+    H5Pset_create_intermediate_group(links, 1);
+    hid_t dataset = H5Dcreate2(parent, name, type, space, links, H5P_DEFAULT, H5P_DEFAULT);
+    H5Pclose(links);
     assert_true(H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, data) >= 0);
     H5Dclose(dataset);
     H5Sclose(space);

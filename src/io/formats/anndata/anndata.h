@@ -2,11 +2,13 @@
  * functions do nothing. */
 #pragma once
 
+#include "base/alignment.h"
 #include "io/atomic/destination.h"
-#include "io/store/writer.h"
+#include "io/store_output/writer.h"
+#include "methods/stage/frame.h"
 
 typedef struct {
-    cv_hdf5_store store;
+    cv_output_store store;
     hid_t boolean_type; /* from a byte that is 0 or 1 */
     cv_error *error;
     cv_arena arena; /* lasts until the file is finished */
@@ -28,6 +30,12 @@ bool cv_anndata_make_unique(cv_anndata *file, const char **texts, int64_t count)
 
 void cv_anndata_check(cv_anndata *file, bool succeeded, const char *path);
 bool cv_anndata_has(const cv_anndata *file, const char *path);
+void cv_anndata_remove(cv_anndata *file, const char *path); /* if it is there */
+
+bool cv_is_member_name(const cv_anndata *file, const char *name);
+
+/* The readable text with underscores for its slashes. In Zarr, a very long one is shortened. */
+const char *cv_anndata_member_name(cv_anndata *file, const char *text);
 
 /* Does nothing if the group is there. */
 void cv_anndata_group(cv_anndata *file, const char *path, const char *encoding);
@@ -38,39 +46,29 @@ void cv_anndata_array(cv_anndata *file, const char *path, hid_t type, int rank,
 void cv_anndata_matrix(cv_anndata *file, const char *path, const cv_matrix *matrix);
 void cv_anndata_text(cv_anndata *file, const char *group, const char *name, const char *text);
 void cv_anndata_integer(cv_anndata *file, const char *group, const char *name, int64_t value);
+void cv_anndata_flag(cv_anndata *file, const char *path, bool value);
 
-/* How two axes line up, between which a chain may have dropped entries. */
+/* `stored` is from cv_count_part, and `twin` is as in cv_matrix_extras. */
+void cv_anndata_part(cv_anndata *file, const char *path, const cv_matrix_part *part, int64_t stored,
+                     const char *twin);
+
+/* data_frame.c */
+
 typedef struct {
-    bool related;          /* both axes choose from the same entries */
-    bool complete;         /* related, and the source has every wanted entry */
-    const int32_t *places; /* of each wanted entry in the source, or -1; NULL if they are equal */
-} cv_alignment;
-
-cv_alignment cv_align(cv_anndata *file, const cv_axis *source, const cv_axis *wanted);
-
-/* Writes the matrix, which may be of any type if dense, with its rows and columns at the places.
- * Those at -1 are zero. */
-void cv_anndata_aligned(cv_anndata *file, const char *path, const cv_matrix *matrix,
-                        const int32_t *row_places, int64_t rows, const int32_t *column_places,
-                        int64_t columns);
-
-/* obs or var, while it is being written. */
-typedef struct {
-    cv_anndata *file;
     const char *path;
-    cv_axis axis;
-    const char **columns; /* their names: first a place for each of the input's */
-    int column_count;
-    int input_count;
-} cv_data_frame;
+    const char *index_key;
+    const char **keys; /* of the frame's columns, and then of any that hold names */
+    int count;
+    bool had_repeats; /* in its index */
+} cv_written_frame;
 
-/* Leaves room for `most_columns` calls of cv_data_frame_add. */
-void cv_data_frame_begin(cv_anndata *file, const char *path, const cv_axis *axis, int most_columns,
-                         cv_data_frame *frame);
+/* Writes obs or var, with an index from the symbols if `by_symbol`. Up to `other_columns` may be
+ * added before cv_anndata_column_order ends it. */
+cv_written_frame cv_anndata_data_frame(cv_anndata *file, const char *path, const cv_frame *frame,
+                                       bool by_symbol, int index_base, int64_t other_columns);
+void cv_anndata_column_order(cv_anndata *file, const char *path, const char *index,
+                             const char *const *keys, int64_t count);
 
-/* Row i is entry places[i] of the column, or missing if that is negative; NULL for entry i. */
-void cv_data_frame_add(cv_data_frame *frame, const char *name, const cv_annotation *column,
-                       const int32_t *places);
-
-/* Writes the index, from the symbols if `by_symbol`, and the input's columns. */
-void cv_data_frame_finish(cv_data_frame *frame, bool by_symbol, int index_base);
+/* A categorical but for its `categories`. */
+void cv_anndata_codes(cv_anndata *file, const char *path, const int32_t *codes, int64_t count,
+                      bool ordered);

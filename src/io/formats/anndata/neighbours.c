@@ -6,22 +6,10 @@
 bool cv_h5ad_is_self_search(cv_h5ad *out, const cv_array *index) {
     if (!index || !cv_distances_of(&out->dataset->results, index))
         return false;
-    const cv_axis *rows = &out->frames[OBS].axis;
-    const cv_alignment queries = cv_align(&out->file, &index->axes[0], rows);
-    const cv_alignment targets = cv_align(&out->file, &index->refers_to, rows);
+    const cv_axis *rows = &out->frames[CV_ROWS].axis;
+    const cv_alignment queries = cv_align(&index->axes[0], rows, &out->file.arena);
+    const cv_alignment targets = cv_align(&index->refers_to, rows, &out->file.arena);
     return queries.related && !queries.places && targets.related && !targets.places;
-}
-
-/* Whether the search ran on scores that a stage had changed since, which AnnData does not hold. */
-static bool searched_changed_scores(const cv_history *history, const cv_past_call *search) {
-    bool has_scores = false;
-    bool changed = false;
-    for (const cv_past_call *past = history->calls; search && past < search; past++) {
-        const bool makes_scores = past->call.stage && past->call.stage->effect == CV_MAKES_SCORES;
-        changed = !makes_scores && (changed || (has_scores && cv_only_alters_matrix(&past->call)));
-        has_scores |= makes_scores;
-    }
-    return changed;
 }
 
 static void put_search_settings(cv_h5ad *out, const cv_array *index, const char *key,
@@ -34,17 +22,13 @@ static void put_search_settings(cv_h5ad *out, const cv_array *index, const char 
     cv_anndata_text(file, settings, "distances_key",
                     cv_arena_format(&file->arena, "%sdistances", prefix));
     const char *params = cv_arena_format(&file->arena, "%s/params", settings);
-    const cv_past_call *search = cv_find_writer(&out->history, cv_h5ad_group(out, index));
+    const cv_past_call *search =
+        cv_find_writer(&out->history, cv_group_of(index, &out->file.arena));
     const char *metric = search ? cv_text_at(search->parameters, "metric") : "";
-    const char *searched = "X";
-    for (const cv_array *array = out->dataset->results.items; array < index; array++)
-        if (array->rank == 2 && !array->row_offsets && cv_is_kind(array, CV_SCORES))
-            searched = cv_h5ad_key(out, array);
     cv_anndata_group(file, params, "dict");
     cv_anndata_text(file, params, "method", "umap");
     cv_anndata_text(file, params, "metric", *metric ? metric : "euclidean");
-    if (!searched_changed_scores(&out->history, search))
-        cv_anndata_text(file, params, "use_rep", searched);
+    out->search_params[index - out->dataset->results.items] = params;
     cv_anndata_integer(file, params, "n_neighbors", index->shape[1] + 1); /* scanpy counts self */
 }
 
@@ -76,13 +60,16 @@ void cv_h5ad_put_search(cv_h5ad *out, const cv_array *index) {
         }
         distances.column_indices[i] = (int32_t)row;
     }
-    const char *group = cv_h5ad_group(out, index);
-    const char *key = cv_h5ad_own_key(out, index);
+    const char *group = cv_group_of(index, &out->file.arena);
+    const char *key = cv_own_key(index, &out->file.arena);
     const char *prefix = key ? "" : cv_arena_format(&file->arena, "%s_", group);
     cv_matrix graph;
     cv_connectivities(&distances, &graph, file->error);
-    cv_anndata_matrix(file, cv_arena_format(&file->arena, "obsp/%sdistances", prefix), &distances);
-    cv_anndata_matrix(file, cv_arena_format(&file->arena, "obsp/%sconnectivities", prefix), &graph);
+    const char *path = cv_arena_format(&file->arena, "obsp/%sdistances", prefix);
+    cv_h5ad_locate(out, cv_distances_of(&out->dataset->results, index), path);
+    cv_anndata_matrix(file, cv_h5ad_locate(out, index, path), &distances);
+    path = cv_arena_format(&file->arena, "obsp/%sconnectivities", prefix);
+    cv_anndata_matrix(file, cv_h5ad_derive(out, index, path), &graph);
     cv_matrix_free(&graph);
     put_search_settings(out, index, key ? key : group, prefix);
 }

@@ -12,13 +12,25 @@ typedef struct {
 /* Makes the key's parent, and returns its path, or NULL if the key does not apply. */
 static const char *open_parent(uns_writer *writer, const char **key) {
     cv_h5ad *out = writer->out;
-    const char *path = cv_h5ad_expand(out, writer->array, *key);
+    /* var's mask has scanpy's key whatever its group, and so has what goes with it. */
+    const bool is_mask = writer->array == cv_column_mask(&out->dataset->results);
+    const char *path =
+        is_mask && !strchr(*key, '*') ? *key : cv_expand_key(writer->array, *key, &out->file.arena);
     if (!path)
         return NULL;
     *key = cv_leaf_name(path);
     if (*key == path)
         return "uns";
-    return cv_h5ad_uns(out, cv_arena_format(&out->file.arena, "%.*s", cv_group_length(path), path));
+    return cv_h5ad_uns(out,
+                       cv_arena_format(&out->file.arena, "%.*s", (int)(*key - 1 - path), path));
+}
+
+/* A free path for the key, or NULL likewise. */
+static const char *open_path(uns_writer *writer, const char *key) {
+    const char *parent = open_parent(writer, &key);
+    return parent ? cv_h5ad_derive(writer->out, writer->array,
+                                   cv_h5ad_free_path(writer->out, parent, key))
+                  : NULL;
 }
 
 static void put_text(cv_uns *uns, const char *key, const char *text) {
@@ -30,16 +42,55 @@ static void put_text(cv_uns *uns, const char *key, const char *text) {
 
 static void put_numbers(cv_uns *uns, const char *key, const double *numbers, int64_t count) {
     uns_writer *writer = (uns_writer *)uns;
-    const char *parent = open_parent(writer, &key);
-    if (parent)
-        cv_anndata_array(&writer->out->file, cv_h5ad_free_path(writer->out, parent, key),
-                         H5T_NATIVE_DOUBLE, 1, &count, numbers);
+    const char *path = open_path(writer, key);
+    if (path)
+        cv_anndata_array(&writer->out->file, path, H5T_NATIVE_DOUBLE, 1, &count, numbers);
+}
+
+static void put_number(cv_uns *uns, const char *key, double number) {
+    uns_writer *writer = (uns_writer *)uns;
+    const char *path = open_path(writer, key);
+    if (path)
+        cv_anndata_array(&writer->out->file, path, H5T_NATIVE_DOUBLE, 0, NULL, &number);
+}
+
+static void put_flag(cv_uns *uns, const char *key, bool flag) {
+    uns_writer *writer = (uns_writer *)uns;
+    const char *path = open_path(writer, key);
+    if (path)
+        cv_anndata_flag(&writer->out->file, path, flag);
+}
+
+/* The key of var's mask, if that marks exactly the entries of this axis. */
+static const char *mask_of(cv_h5ad *out, const cv_axis *axis) {
+    const cv_array *mask = cv_column_mask(&out->dataset->results);
+    cv_arena *arena = &out->file.arena;
+    return mask && mask->axes[0].count == axis->count &&
+                   cv_align(&mask->axes[0], axis, arena).complete &&
+                   cv_align(&out->frames[CV_COLUMNS].axis, axis, arena).complete
+               ? mask->output->anndata_key
+               : NULL;
 }
 
 void cv_h5ad_put_additions(cv_h5ad *out, const cv_array *array) {
-    uns_writer writer = {{&out->file.arena, put_text, put_numbers}, out, array};
-    if (array->output && array->output->add_to_uns)
-        array->output->add_to_uns(&writer.uns, array);
+    if (!array->output || !array->output->add_to_uns)
+        return;
+    cv_arena *arena = &out->file.arena;
+    const cv_past_call *maker = cv_find_writer(&out->history, cv_group_of(array, arena));
+    uns_writer writer = {{.arena = arena,
+                          .values = maker ? maker->call.values : NULL,
+                          .mask_key = array->rank ? mask_of(out, &array->axes[0]) : NULL,
+                          .put_text = put_text,
+                          .put_numbers = put_numbers,
+                          .put_number = put_number,
+                          .put_flag = put_flag},
+                         out,
+                         array};
+    array->output->add_to_uns(&writer.uns, array);
+    out->projects_x |=
+        writer.uns.is_projection && cv_own_key(array, arena) && cv_h5ad_ran_on_x(out, maker) &&
+        (cv_h5ad_x_is_expression(out) || out->dataset->matrices == CV_BOTH_MATRICES) &&
+        cv_align(&out->frames[CV_COLUMNS].axis, &array->axes[0], arena).complete;
 }
 
 static void put_parameter(cv_anndata *file, const char *params, const char *key,
@@ -59,7 +110,8 @@ void cv_h5ad_put_parameters(cv_h5ad *out) {
     for (int i = 0; i < out->history.count; i++) {
         const cv_past_call *past = &out->history.calls[i];
         if (!past->call.stage || !past->call.stage->has_uns_params ||
-            !cv_has_group(&out->dataset->results, past->call.group))
+            !cv_has_group(&out->dataset->results, past->call.group) ||
+            cv_find_writer(&out->history, past->call.group) != past)
             continue;
         const char *params = cv_h5ad_free_path(out, cv_h5ad_uns(out, past->call.group), "params");
         cv_anndata_group(file, params, "dict");

@@ -65,21 +65,28 @@ static inline cv_excerpt cv_excerpt_of_field(cv_field field) {
     return cv_excerpt_of(field.begin, field.end);
 }
 
+enum {
+    CV_MAX_TEXT_COLUMNS = 256
+};
+
 /* Columns are numbered as in the file, from 0. */
 typedef struct {
     char separator;
     char decimal_mark;
-    bool mark_is_certain; /* so the other mark may stand between thousands */
-    int64_t first;        /* the columns before it are empty */
-    int64_t width;        /* and so are those from here on */
-    int64_t id_column;    /* -1 for none */
-    cv_column_ranges skipped;
-    bool hash_rows; /* a row's name may start with '#' */
+    bool mark_is_certain;     /* so the other mark may stand between thousands */
+    int64_t first;            /* the columns before it are empty */
+    int64_t width;            /* and so are those from here on */
+    int64_t id_column;        /* -1 for none */
+    cv_column_ranges skipped; /* no data: those that the user leaves out, and those of text */
+    int text_count;
+    int64_t text_columns[CV_MAX_TEXT_COLUMNS]; /* ascending; they become annotations */
+    int64_t gene_places_end;                   /* past featureCounts' Chr to Length, or 0 */
+    bool hash_rows;                            /* a row's name may start with '#' */
     bool has_header;
     const char *flag_prefix;
 } cv_csv_layout;
 
-/* The first column from `column` on that the user did not ask to skip. */
+/* The first column from `column` on that is not skipped. */
 static inline int64_t cv_next_kept_column(const cv_csv_layout *layout, int64_t column) {
     for (int i = 0; i < layout->skipped.count; i++)
         if (column >= layout->skipped.ranges[i].begin && column < layout->skipped.ranges[i].end)
@@ -104,6 +111,7 @@ static inline int64_t cv_csv_columns(const cv_csv_layout *layout) {
 typedef struct {
     double *values; /* row-major, with room for one per two bytes of text */
     cv_name_list names;
+    cv_name_list texts; /* the cells of the text columns, row by row */
     int64_t rows;
     int64_t lines;
     int64_t empty_rows; /* of separators only */
@@ -112,15 +120,23 @@ typedef struct {
     char problem[512];  /* if not empty, what is wrong with the line after those counted */
 } cv_csv_block;
 
-/* Reads the column names, and moves head->begin to the first row, past `*lines` lines. */
+/* Reads the column names, and moves head->begin to the first row, past `*lines` lines. The input
+ * gets a row annotation without values for each column of text. */
 cv_status cv_csv_find_layout(const cv_source *source, cv_lines *head, cv_csv_layout *layout,
                              int64_t *lines, cv_input *input);
 
+/* Returns the separator that Excel's first line "sep=;" states and steps over the line, or 0. */
+char cv_take_stated_separator(cv_lines *head);
 char cv_csv_find_separator(const cv_lines *head);
 void cv_csv_find_decimal_mark(const cv_lines *rows, cv_csv_layout *layout, cv_input *input);
 
 void cv_csv_parse_block(const cv_csv_layout *layout, const cv_lines *lines, cv_csv_block *block,
                         cv_error *error);
+
+/* Fills those annotations from the cells, which come row by row. Refuses a column that turns out
+ * to hold measurements, since the matrix would lack them. */
+cv_status cv_csv_fill_annotations(const cv_source *source, const cv_csv_layout *layout,
+                                  const cv_names *cells, cv_input *input);
 
 /* Drops a last row that adds up the others, and notes other summaries. The input is as stored. */
 cv_status cv_csv_handle_totals(cv_input *input, cv_error *error);

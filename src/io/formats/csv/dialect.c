@@ -55,6 +55,14 @@ static int vote(const char *line, const char *end) {
     return blanks.number_bytes && (is_better || choice < 0) ? BLANKS : choice;
 }
 
+char cv_take_stated_separator(cv_lines *head) {
+    const char *at = head->begin + (*head->begin == '"');
+    if (strncmp(at, "sep=", 4) != 0 || !at[4] || !strchr(",;\t| :", at[4]))
+        return 0;
+    head->begin = cv_next_line(at);
+    return at[4];
+}
+
 char cv_csv_find_separator(const cv_lines *head) {
     /* A line without numbers is the weakest evidence, and one that only blanks split the next. */
     int votes[CANDIDATES] = {0};

@@ -1,15 +1,6 @@
 /* Puts a table's layout together: the separator, the header, the column of names, the first row. */
 #include "io/formats/csv/sample.h"
 
-/* Returns the separator that Excel's first line "sep=;" states, or 0. */
-static char take_stated_separator(cv_lines *head) {
-    const char *at = head->begin + (*head->begin == '"');
-    if (strncmp(at, "sep=", 4) != 0 || !at[4] || !strchr(",;\t| :", at[4]))
-        return 0;
-    head->begin = cv_next_line(at);
-    return at[4];
-}
-
 /* Whether a column looks like no measurement: an identifier or, next to the names, a second index
  * or the length that featureCounts adds. */
 static bool looks_like_annotation(const cv_csv_layout *layout, int64_t column, cv_field heading) {
@@ -31,6 +22,9 @@ static cv_status read_column_names(const cv_sample *sample, const cv_record *hea
             continue;
         cv_field field;
         cv_next_field(&cursor, &field);
+        const int named = sample->input->rows.annotation_count;
+        if (named < layout->text_count && column == layout->text_columns[named])
+            cv_add_text_column(sample, field);
         if (column < layout->first || column == layout->id_column ||
             cv_is_skipped_column(layout, column))
             continue;
@@ -106,8 +100,14 @@ static cv_status find_header_and_names(const cv_sample *sample, const char **row
                          header.width, layout->width);
     const bool is_short =
         layout->has_header && is_one_short(layout, &header, &sample->records[first_row]);
-    if (cv_find_id_column(sample, layout->has_header ? &header : NULL, is_short, first_row) ||
-        (layout->has_header && read_column_names(sample, &header, separator, is_short)))
+    if (cv_find_id_column(sample, layout->has_header ? &header : NULL, is_short, first_row))
+        return source->error->status;
+    cv_find_text_columns(sample, layout->has_header ? &header : NULL, first_row);
+    if (layout->has_header)
+        read_column_names(sample, &header, separator, is_short);
+    for (int i = 0; !layout->has_header && i < layout->text_count; i++)
+        cv_add_text_column(sample, (cv_field){0});
+    if (source->error->status)
         return source->error->status;
     if (start)
         cv_note(sample->input, "skipped %d line%s above the table ('%s')", start,
@@ -167,7 +167,7 @@ cv_status cv_csv_find_layout(const cv_source *source, cv_lines *head, cv_csv_lay
                              int64_t *lines, cv_input *input) {
     const cv_read_options *options = source->options;
     cv_lines table = *head;
-    *layout = (cv_csv_layout){.separator = take_stated_separator(&table),
+    *layout = (cv_csv_layout){.separator = cv_take_stated_separator(&table),
                               .skipped = options->skipped_columns,
                               .hash_rows = options->id_column == 1,
                               .flag_prefix = options->flag_prefix};

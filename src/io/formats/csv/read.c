@@ -32,6 +32,7 @@ typedef struct {
     int64_t row_block_count;
     int64_t row_block_room;
     cv_name_list names;
+    cv_name_list texts;
     cv_lines unfinished; /* a record whose quote was still open at the end of its block */
     int64_t rows;
     int64_t nonzeros;
@@ -71,6 +72,7 @@ static void release_worker(void *state) {
     worker *self = state;
     free(self->block.values);
     cv_names_free(&self->block.names.names);
+    cv_names_free(&self->block.texts.names);
     cv_matrix_free(&self->parsed.matrix);
 }
 
@@ -79,8 +81,9 @@ static void parse_block(const void *shared, void *state, const cv_lines *lines, 
     worker *self = state;
     cv_csv_block *block = &self->block;
     cv_matrix_free(&self->parsed.matrix);
-    *block = (cv_csv_block){.values = block->values, .names = block->names};
+    *block = (cv_csv_block){.values = block->values, .names = block->names, .texts = block->texts};
     block->names.names.count = block->names.text_used = 0;
+    block->texts.names.count = block->texts.text_used = 0;
     const int64_t columns = cv_csv_columns(layout);
     const int64_t most = (lines->end - lines->begin) / 2 + columns;
     if (cv_grow(&block->values, &self->capacity, most, sizeof(double), error))
@@ -113,6 +116,11 @@ static cv_status rejoin_split_record(reading *read, worker *owner, const cv_line
     return error->status;
 }
 
+static void append_names(cv_name_list *list, const cv_names *names, cv_error *error) {
+    for (int64_t i = 0; i < names->count && !error->status; i++)
+        cv_append_name(list, cv_name_at(names, i), strlen(cv_name_at(names, i)), error);
+}
+
 static void place_block(void *shared, void *state, const cv_lines *lines) {
     reading *read = shared;
     worker *owner = state;
@@ -123,10 +131,8 @@ static void place_block(void *shared, void *state, const cv_lines *lines) {
     read->lines += block->lines;
     if (block->problem[0])
         cv_refuse(read->source, "line %" PRId64 "%s", read->lines + 1, block->problem);
-    for (int64_t i = 0; i < block->names.names.count && !error->status; i++) {
-        const char *name = cv_name_at(&block->names.names, i);
-        cv_append_name(&read->names, name, strlen(name), error);
-    }
+    append_names(&read->names, &block->names.names, error);
+    append_names(&read->texts, &block->texts.names, error);
     if (cv_grow(&read->row_blocks, &read->row_block_room, read->row_block_count + 1,
                 sizeof(row_block), error))
         return;
@@ -230,10 +236,12 @@ static cv_status read_table(const cv_opened_input *opened, cv_input *input) {
     free(read.unfinished.buffer);
     if (whole && !refuse_coordinates(&read, &input->matrix) &&
         !cv_csv_handle_totals(input, error) &&
+        !cv_csv_fill_annotations(source, &read.layout, &read.texts.names, input) &&
         source->options->orientation == CV_ORIENTATION_TRANSPOSED) {
         cv_swap_labels(input);
         cv_transpose_in_place(&input->matrix, error);
     }
+    cv_names_free(&read.texts.names);
     return error->status;
 }
 

@@ -10,6 +10,8 @@ typedef struct {
     cv_csv_block *block;
     cv_cursor cursor;
     cv_field name;
+    cv_field *texts;  /* one for each column of text */
+    int text_count;   /* so far */
     bool lacks_value; /* it failed on NA or the like */
 } row_parser;
 
@@ -111,6 +113,25 @@ static bool parse_values(row_parser *row, int64_t from, int64_t to, double *valu
     return true;
 }
 
+static bool check_text(row_parser *row, cv_field field) {
+    const ptrdiff_t length = field.end - field.begin;
+    if (length > CV_MAX_NAME)
+        return fail(row, " has a name of %td bytes; shorten it to %d", length, CV_MAX_NAME);
+    return !memchr(field.begin, '\0', length) ||
+           fail(row, " has a NUL byte in its name; copy the file again, or save it as UTF-8");
+}
+
+static bool pass_skipped(row_parser *row, int64_t column) {
+    const cv_csv_layout *layout = row->layout;
+    cv_field field;
+    if (!cv_next_field(&row->cursor, &field))
+        return refuse_width(row, column);
+    if (row->text_count == layout->text_count || column != layout->text_columns[row->text_count])
+        return true;
+    row->texts[row->text_count++] = field;
+    return check_text(row, field);
+}
+
 /* Moves `*values` past those that it stores. */
 static bool parse_kept_values(row_parser *row, int64_t from, int64_t to, double **values) {
     const cv_column_ranges *skipped = &row->layout->skipped;
@@ -120,10 +141,9 @@ static bool parse_kept_values(row_parser *row, int64_t from, int64_t to, double 
         if (!parse_values(row, from, stop, *values))
             return false;
         *values += stop - from;
-        cv_field field;
         for (from = stop; from < to && from < skipped->ranges[i].end; from++)
-            if (!cv_next_field(&row->cursor, &field))
-                return refuse_width(row, from);
+            if (!pass_skipped(row, from))
+                return false;
     }
     return true;
 }
@@ -132,11 +152,7 @@ static bool parse_name(row_parser *row) {
     const int64_t column = row->layout->id_column;
     if (!cv_next_field(&row->cursor, &row->name))
         return refuse_width(row, column);
-    const ptrdiff_t length = row->name.end - row->name.begin;
-    if (length > CV_MAX_NAME)
-        return fail(row, " has a name of %td bytes; shorten it to %d", length, CV_MAX_NAME);
-    return !memchr(row->name.begin, '\0', length) ||
-           fail(row, " has a NUL byte in its name; copy the file again, or save it as UTF-8");
+    return check_text(row, row->name);
 }
 
 static bool parse_row(row_parser *row, double *values) {
@@ -185,6 +201,7 @@ static const char *skip_empty(const char *at, char separator, cv_csv_block *bloc
 void cv_csv_parse_block(const cv_csv_layout *layout, const cv_lines *lines, cv_csv_block *block,
                         cv_error *error) {
     const int64_t columns = cv_csv_columns(layout);
+    cv_field texts[CV_MAX_TEXT_COLUMNS];
     for (const char *at = lines->begin; at < lines->end; block->lines++) {
         const char *next = skip_empty(at, layout->separator, block);
         if (next) {
@@ -193,6 +210,7 @@ void cv_csv_parse_block(const cv_csv_layout *layout, const cv_lines *lines, cv_c
         }
         row_parser row = {.layout = layout,
                           .block = block,
+                          .texts = texts,
                           .cursor = {.at = at, .end = lines->end, .separator = layout->separator}};
         const bool is_comment = cv_is_comment(at, lines->end, layout->separator);
         const bool is_row = parse_row(&row, block->values + block->rows * columns);
@@ -213,6 +231,9 @@ void cv_csv_parse_block(const cv_csv_layout *layout, const cv_lines *lines, cv_c
         if (block->rest || block->problem[0] ||
             (layout->id_column >= 0 && cv_append_field(&block->names, row.name, error)))
             return;
+        for (int i = 0; i < row.text_count; i++)
+            if (cv_append_field(&block->texts, texts[i], error))
+                return;
         block->rows++;
         block->lines += row.cursor.breaks;
         at = row.cursor.at;

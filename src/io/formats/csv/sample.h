@@ -84,6 +84,12 @@ bool cv_is_id_word(cv_field field);
 /* Sets `*start` to the first record after any titles, and layout->has_header if that is one. */
 cv_status cv_find_header(const cv_sample *sample, int *start);
 
+/* Sets the layout's columns of text, once it has its column of names, and skips them as data. */
+void cv_find_text_columns(const cv_sample *sample, const cv_record *header, int first_row);
+
+/* Adds an annotation without values for the next of them. An empty heading gives a numbered one. */
+cv_status cv_add_text_column(const cv_sample *sample, cv_field heading);
+
 /* Sets layout->id_column. `header` may be NULL, and is short if it lacks a first field. */
 cv_status cv_find_id_column(const cv_sample *sample, const cv_record *header, bool is_short,
                             int first_row);

@@ -4,37 +4,37 @@
 #include "io/formats/format.h"
 
 /* MATLAB has no rank below 2, and others too save labels as a matrix of one column. */
-static bool is_more_than_a_vector(const cv_hdf5 *file, const char *path) {
-    const cv_hdf5_dataset values = cv_hdf5_describe(file, path, NULL);
+static bool is_more_than_a_vector(const cv_tree *file, const char *path) {
+    const cv_tree_dataset values = cv_tree_describe(file, path, NULL);
     return values.shape[0] != 1 && values.shape[1] != 1;
 }
 
 /* The size of a dataset; 0 for text, and for the bookkeeping that MATLAB keeps under '#'. */
-static int64_t count_values(const cv_hdf5 *file, const char *path) {
-    const cv_hdf5_dataset values = cv_hdf5_describe(file, path, NULL);
+static int64_t count_values(const cv_tree *file, const char *path) {
+    const cv_tree_dataset values = cv_tree_describe(file, path, NULL);
     const bool counts = values.rank >= 0 && path[1] != '#' && values.kind != CV_HOLDS_TEXT &&
-                        !cv_hdf5_attribute_is(file, path, "MATLAB_class", "char");
+                        !cv_tree_attribute_is(file, path, "MATLAB_class", "char");
     return counts ? values.all_count : 0;
 }
 
 /* Refuses a file with data larger than the chosen matrix, such as a stack of images: its only 2-D
  * dataset then holds labels or an embedding. `chosen` is the root if there is none. */
-static cv_status refuse_larger_data(const cv_hdf5 *file, const cv_names *matrices,
+static cv_status refuse_larger_data(const cv_tree *file, const cv_names *matrices,
                                     const char *chosen) {
     cv_names objects = {0};
-    cv_hdf5_list(file, NULL, &objects);
+    cv_tree_list(file, NULL, &objects);
     const char *largest = NULL;
     int64_t most = count_values(file, chosen);
     for (int64_t i = 0; i < objects.count; i++) {
         const int64_t count = count_values(file, cv_name_at(&objects, i));
-        if (count > most && !cv_hdf5_is_matrix(file, cv_name_at(&objects, i))) {
+        if (count > most && !cv_tree_is_matrix(file, cv_name_at(&objects, i))) {
             most = count;
             largest = cv_name_at(&objects, i);
         }
     }
     if (largest) {
         char problem[512];
-        const int rank = cv_hdf5_numeric_rank(file, largest);
+        const int rank = cv_tree_numeric_rank(file, largest);
         const char *form = rank < 0   ? "does not hold real numbers"
                            : rank > 2 ? "has more than 2 dimensions"
                                       : "is not a matrix";
@@ -46,35 +46,35 @@ static cv_status refuse_larger_data(const cv_hdf5 *file, const cv_names *matrice
     return file->source->error->status;
 }
 
-static cv_status choose_only(cv_hdf5 *file, const cv_names *matrices, char path[CV_HDF5_MAX_PATH]) {
+static cv_status choose_only(cv_tree *file, const cv_names *matrices, char path[CV_TREE_MAX_PATH]) {
     if ((!matrices->count && refuse_larger_data(file, matrices, "/")) ||
         cv_choose_only(file, matrices, is_more_than_a_vector, "holds several matrices", path))
         return file->source->error->status;
-    return cv_hdf5_is_sparse(file, path) ? CV_OK : refuse_larger_data(file, matrices, path);
+    return cv_tree_is_sparse(file, path) ? CV_OK : refuse_larger_data(file, matrices, path);
 }
 
-static bool is_from_hdf5array(const cv_hdf5 *file, const char *scale) {
-    return cv_hdf5_attribute_is(file, scale, "NAME", "dimnames");
+static bool is_from_hdf5array(const cv_tree *file, const char *scale) {
+    return cv_tree_attribute_is(file, scale, "NAME", "dimnames");
 }
 
 /* Names a writer that stores matrices transposed, by its traces: MATLAB's class, hdf5r's logical
  * type, the storage mode of an older rhdf5, or HDF5Array's names. */
-static const char *find_signature(const cv_hdf5 *file, const char *path) {
-    if (cv_hdf5_has_attribute(file, path, "MATLAB_class"))
+static const char *find_signature(const cv_tree *file, const char *path) {
+    if (cv_tree_has_attribute(file, path, "MATLAB_class"))
         return "MATLAB";
-    cv_hdf5_dataset values;
+    cv_tree_dataset values;
     bool from_r =
-        cv_hdf5_dataset_inspect(file, path, NULL, &values) && cv_hdf5_enumerates(&values, "NA");
-    cv_hdf5_dataset_close(&values);
-    char scale[CV_HDF5_MAX_PATH];
+        cv_tree_dataset_inspect(file, path, NULL, &values) && cv_tree_enumerates(&values, "NA");
+    cv_tree_dataset_close(&values);
+    char scale[CV_TREE_MAX_PATH];
     for (int axis = 0; axis < 2; axis++)
         from_r |= cv_hdf5_find_scale(file, path, axis, scale) && is_from_hdf5array(file, scale);
-    return from_r || cv_hdf5_has_attribute(file, path, "storage.mode") ? "R" : NULL;
+    return from_r || cv_tree_has_attribute(file, path, "storage.mode") ? "R" : NULL;
 }
 
-static cv_status check_writer(cv_hdf5 *file, cv_input *input) {
+static cv_status check_writer(cv_tree *file, cv_input *input) {
     const char *prefix = file->source->options->flag_prefix;
-    if (cv_hdf5_has_attribute(file, input->dataset, "rhdf5-NA.OK"))
+    if (cv_tree_has_attribute(file, input->dataset, "rhdf5-NA.OK"))
         return cv_refuse(file->source,
                          "%s was written by R's rhdf5, which stores matrices transposed; add "
                          "%stranspose if the observations were the rows in R, or %sno-transpose "
@@ -90,17 +90,17 @@ static cv_status check_writer(cv_hdf5 *file, cv_input *input) {
 }
 
 /* HDF5Array attaches its scales in R's order of axes, which is the reverse of the file's. */
-static void add_names(cv_hdf5 *file, const int64_t stored_shape[2], cv_input *input) {
-    if (cv_hdf5_has_attribute(file, input->dataset, "scale_factor") ||
-        cv_hdf5_has_attribute(file, input->dataset, "add_offset"))
+static void add_names(cv_tree *file, const int64_t stored_shape[2], cv_input *input) {
+    if (cv_tree_has_attribute(file, input->dataset, "scale_factor") ||
+        cv_tree_has_attribute(file, input->dataset, "add_offset"))
         cv_note(input, "the values are read as stored, without their scale_factor and add_offset");
-    char scale[CV_HDF5_MAX_PATH];
+    char scale[CV_TREE_MAX_PATH];
     for (int attached = 0; attached < 2; attached++) {
         if (!cv_hdf5_find_scale(file, input->dataset, attached, scale))
             continue;
         const int axis = attached ^ is_from_hdf5array(file, scale);
         cv_names *names = axis ? &input->columns.names : &input->rows.names;
-        const cv_hdf5_dataset values = cv_hdf5_describe(file, scale, NULL);
+        const cv_tree_dataset values = cv_tree_describe(file, scale, NULL);
         const cv_stored_table root = cv_stored_table_at(file, "", NULL, stored_shape[axis]);
         /* A scale of floats holds coordinates, not names. */
         if (!names->count && values.count == root.entries && values.kind != CV_HOLDS_REALS)

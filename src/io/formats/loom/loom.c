@@ -12,30 +12,30 @@ static const char *const cell_names[] = {"CellID", "obs_names", "Cell", "cell_na
 static const char *const gene_names[] = {"var_names", "Gene", "gene_names", "Accession", NULL};
 
 static bool is_loom(const cv_opened_input *opened) {
-    const cv_hdf5 *file = opened->store;
-    return cv_hdf5_is_group(file, "/row_attrs") && cv_hdf5_is_group(file, "/col_attrs");
+    const cv_tree *file = opened->store;
+    return cv_tree_is_group(file, "/row_attrs") && cv_tree_is_group(file, "/col_attrs");
 }
 
 static bool is_layer(const char *path) {
     return strcmp(path, "/matrix") == 0 || fnmatch("/layers/*", path, FNM_PATHNAME) == 0;
 }
 
-static cv_status choose_main(cv_hdf5 *file, const cv_names *matrices, char path[CV_HDF5_MAX_PATH]) {
-    snprintf(path, CV_HDF5_MAX_PATH, "/matrix");
-    if (cv_hdf5_is_matrix(file, path))
+static cv_status choose_main(cv_tree *file, const cv_names *matrices, char path[CV_TREE_MAX_PATH]) {
+    snprintf(path, CV_TREE_MAX_PATH, "/matrix");
+    if (cv_tree_is_matrix(file, path))
         return CV_OK;
     return cv_refuse_with_choices(file, "is a loom file without /matrix", NULL, matrices);
 }
 
-static cv_status put_cells_in_rows(cv_hdf5 *file, cv_input *input) {
+static cv_status put_cells_in_rows(cv_tree *file, cv_input *input) {
     (void)file;
     input->transposed = is_layer(input->dataset);
     return CV_OK;
 }
 
 /* A band is whole chunks high, so that each chunk is inflated once. */
-static int64_t band_height(const cv_hdf5_dataset *values) {
-    const int64_t unit = cv_max(1, cv_min(cv_hdf5_chunk_height(values), values->shape[0]));
+static int64_t band_height(const cv_tree_dataset *values) {
+    const int64_t unit = cv_max(1, cv_min(cv_tree_chunk_height(values), values->shape[0]));
     return cv_min(cv_round_up(cv_divide_up(BAND_VALUES, values->shape[1]), unit), values->shape[0]);
 }
 
@@ -73,7 +73,7 @@ static cv_status append_band(const cv_matrix *band, const int64_t *offsets, cv_m
 }
 
 /* If the first band is mostly filled, the result is that band, dense. */
-static cv_status read_bands(const cv_hdf5_dataset *values, cv_matrix *matrix) {
+static cv_status read_bands(const cv_tree_dataset *values, cv_matrix *matrix) {
     const cv_source *source = values->file->source;
     const int64_t height = band_height(values);
     *matrix = (cv_matrix){
@@ -89,8 +89,8 @@ static cv_status read_bands(const cv_hdf5_dataset *values, cv_matrix *matrix) {
     offsets[0] = 0;
     int64_t rooms[2] = {0};
     for (int64_t top = 0; top < matrix->rows && !source->error->status; top += height) {
-        const cv_hdf5_dataset rows =
-            cv_hdf5_dataset_band(values, top, cv_min(height, matrix->rows - top));
+        const cv_tree_dataset rows =
+            cv_tree_dataset_band(values, top, cv_min(height, matrix->rows - top));
         cv_matrix band = {0};
         if (!cv_read_dense_rows(&rows, &band)) {
             count_nonzeros(&band, offsets + top);
@@ -113,26 +113,26 @@ static double bytes_of(const cv_matrix *matrix) {
 
 /* A layer of mostly zeros becomes CSR a band of rows at a time, so that it is never in memory
  * dense. */
-static cv_status read_matrix(cv_hdf5 *file, const char *path, bool transposed, cv_matrix *matrix) {
+static cv_status read_matrix(cv_tree *file, const char *path, bool transposed, cv_matrix *matrix) {
     const cv_source *source = file->source;
-    if (!is_layer(path) || !cv_hdf5_is_dataset(file, path))
-        return cv_hdf5_read_matrix(file, path, transposed, matrix);
-    cv_hdf5_dataset values;
-    if (!cv_hdf5_dataset_open(file, path, NULL, &values) &&
+    if (!is_layer(path) || !cv_tree_is_dataset(file, path))
+        return cv_tree_read_matrix(file, path, transposed, matrix);
+    cv_tree_dataset values;
+    if (!cv_tree_dataset_open(file, path, NULL, &values) &&
         !cv_check_shape(source, path, values.shape[0], values.shape[1]) &&
         !read_bands(&values, matrix)) {
         if (matrix->rows < values.shape[0]) {
             cv_matrix_free(matrix);
-            cv_hdf5_read_matrix(file, path, transposed, matrix);
+            cv_tree_read_matrix(file, path, transposed, matrix);
         } else if (transposed && !cv_check_room(source, path, 2 * bytes_of(matrix))) {
             cv_transpose_in_place(matrix, source->error);
         }
     }
-    cv_hdf5_dataset_close(&values);
+    cv_tree_dataset_close(&values);
     return source->error->status;
 }
 
-static void read_attributes(cv_hdf5 *file, bool of_genes, int64_t count, cv_labels *labels,
+static void read_attributes(cv_tree *file, bool of_genes, int64_t count, cv_labels *labels,
                             cv_input *input) {
     const cv_stored_table table =
         cv_stored_table_at(file, of_genes ? "/row_attrs" : "/col_attrs", NULL, count);
@@ -144,7 +144,7 @@ static void read_attributes(cv_hdf5 *file, bool of_genes, int64_t count, cv_labe
 }
 
 /* An attribute with several columns, such as an embedding, has its cells or genes in rows. */
-static void add_labels(cv_hdf5 *file, const int64_t stored_shape[2], cv_input *input) {
+static void add_labels(cv_tree *file, const int64_t stored_shape[2], cv_input *input) {
     const char *path = input->dataset;
     if (is_layer(path) || fnmatch("/row_attrs/*", path, FNM_PATHNAME) == 0)
         read_attributes(file, true, stored_shape[0], &input->rows, input);

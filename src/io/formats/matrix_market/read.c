@@ -168,5 +168,6 @@ const cv_format cv_matrix_market_format = {
     .ending = ".mtx",
     .may_gzip = true,
     .holds = CV_ONE_TABLE,
+    .only_numbers = true,
     .write_table = cv_write_matrix_market,
 };

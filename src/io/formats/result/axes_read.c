@@ -16,29 +16,29 @@ struct cv_axis_table {
     stored_axis axes[];
 };
 
-static cv_status refuse_axis(const cv_hdf5 *file, int axis) {
+static cv_status refuse_axis(const cv_tree *file, int axis) {
     return cv_refuse(file->source,
                      "/%s does not fit its labels; check the file with 'cudaverse verify'",
                      cv_axis_path(axis).text);
 }
 
-cv_status cv_read_axis_names(cv_hdf5 *file, int64_t axis, int64_t count, cv_labels *labels) {
+cv_status cv_read_axis_names(cv_tree *file, int64_t axis, int64_t count, cv_labels *labels) {
     cv_names *const kinds[] = {[CV_LABEL_NAMES] = &labels->names,
                                [CV_LABEL_IDS] = &labels->ids,
                                [CV_LABEL_SYMBOLS] = &labels->symbols};
     const cv_error *error = file->source->error;
     for (int kind = 0; axis > CV_NO_AXIS && kind < CV_LABEL_INDEX && !error->status; kind++)
-        cv_hdf5_read_names(file, cv_label_path((int)axis, kind).text, count, kinds[kind]);
+        cv_tree_read_names(file, cv_label_path((int)axis, kind).text, count, kinds[kind]);
     return error->status;
 }
 
-static cv_status read_index(cv_hdf5 *file, int axis, int index_base, stored_axis *stored) {
+static cv_status read_index(cv_tree *file, int axis, int index_base, stored_axis *stored) {
     const cv_short_text path = cv_label_path(axis, CV_LABEL_INDEX);
-    if (cv_hdf5_numeric_rank(file, path.text) != 1)
+    if (cv_tree_numeric_rank(file, path.text) != 1)
         return CV_OK;
     cv_bounds bounds = {.low = index_base, .high = CV_MAX_DIMENSION};
     int64_t count = 0;
-    stored->index = cv_hdf5_read_numbers(file, path.text, CV_INT32, &bounds, &count);
+    stored->index = cv_tree_read_numbers(file, path.text, CV_INT32, &bounds, &count);
     if (count != stored->axis.count || bounds.position >= 0)
         return refuse_axis(file, axis);
     for (int64_t i = 0; i < count; i++)
@@ -46,13 +46,13 @@ static cv_status read_index(cv_hdf5 *file, int axis, int index_base, stored_axis
     return file->source->error->status;
 }
 
-static cv_status read_axis(cv_hdf5 *file, int axis, int index_base, stored_axis *stored) {
+static cv_status read_axis(cv_tree *file, int axis, int index_base, stored_axis *stored) {
     const cv_short_text path = cv_axis_path(axis);
-    char word[CV_HDF5_MAX_PATH];
+    char word[CV_TREE_MAX_PATH];
     int64_t count = 0;
-    if (!cv_hdf5_text_attribute(file, path.text, CV_AXIS_WORD, word) ||
-        !cv_hdf5_integer_attribute(file, path.text, CV_AXIS_COUNT, 1, &count) ||
-        !cv_hdf5_integer_attribute(file, path.text, CV_AXIS_SOURCE, 1, &stored->source) ||
+    if (!cv_tree_text_attribute(file, path.text, CV_AXIS_WORD, word) ||
+        !cv_tree_integer_attribute(file, path.text, CV_AXIS_COUNT, 1, &count) ||
+        !cv_tree_integer_attribute(file, path.text, CV_AXIS_SOURCE, 1, &stored->source) ||
         count < 1 || count > CV_MAX_DIMENSION)
         return refuse_axis(file, axis);
     stored->axis = cv_numbered_axis(word, count);
@@ -86,7 +86,7 @@ static bool is_whole_of(const stored_axis *base, const stored_axis *stored) {
 }
 
 /* Makes the axis a selection from a base of the same source, or else a base itself. */
-static cv_status link_to_base(cv_hdf5 *file, cv_axis_table *table, int position) {
+static cv_status link_to_base(cv_tree *file, cv_axis_table *table, int position) {
     stored_axis *stored = &table->axes[position];
     stored->is_linked = true;
     stored->axis.subset = stored->index;
@@ -131,10 +131,10 @@ static void free_table(void *object) {
     }
 }
 
-const cv_axis_table *cv_read_axis_table(cv_hdf5 *file, int index_base, cv_arena *arena) {
+const cv_axis_table *cv_read_axis_table(cv_tree *file, int index_base, cv_arena *arena) {
     const cv_error *error = file->source->error;
     int count = 0;
-    while (cv_hdf5_is_group(file, cv_axis_path(count + 1).text))
+    while (cv_tree_is_group(file, cv_axis_path(count + 1).text))
         count++;
     if (count < CV_FEATURE_AXIS)
         refuse_axis(file, count + 1);
@@ -154,8 +154,8 @@ cv_axis cv_axis_at(const cv_axis_table *table, int64_t axis) {
     return axis > CV_NO_AXIS && axis <= table->count ? table->axes[axis - 1].axis : (cv_axis){0};
 }
 
-void cv_read_axis_numbers(const cv_hdf5 *file, const char *path, int64_t axes[CV_AXES_PER_ARRAY]) {
-    if (!cv_hdf5_integer_attribute(file, path, CV_AXES, CV_AXES_PER_ARRAY, axes))
+void cv_read_axis_numbers(const cv_tree *file, const char *path, int64_t axes[CV_AXES_PER_ARRAY]) {
+    if (!cv_tree_integer_attribute(file, path, CV_AXES, CV_AXES_PER_ARRAY, axes))
         memset(axes, 0, CV_AXES_PER_ARRAY * sizeof *axes);
 }
 

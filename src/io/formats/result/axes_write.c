@@ -4,24 +4,18 @@
 
 #include "io/formats/result/writer.h"
 
-enum {
-    MIN_PARALLEL_NAMES = 1 << 16
-};
-
 /* Fixed-length strings are one plain write; variable-length ones would be a heap object each. */
-static cv_status put_names(cv_result_file *file, const char *path, const cv_names *names,
-                           const cv_axis *entries, cv_error *error) {
-    if (names->count == 0)
-        return CV_OK;
+cv_status cv_result_put_texts(cv_result_file *file, const char *path, const cv_names *names,
+                              const cv_axis *entries, cv_error *error) {
     const int64_t count = entries->count;
     int64_t width = 1;
-#pragma omp parallel for reduction(max : width) if (count > MIN_PARALLEL_NAMES)
+#pragma omp parallel for reduction(max : width) if (count > CV_MIN_PARALLEL_NAMES)
     for (int64_t i = 0; i < count; i++)
         width = cv_max(width, (int64_t)strlen(cv_name_at(names, cv_axis_index(entries, i))));
     char *padded = cv_host_alloc(count, width, error);
     if (!padded)
         return CV_NO_MEMORY;
-#pragma omp parallel for if (count > MIN_PARALLEL_NAMES)
+#pragma omp parallel for if (count > CV_MIN_PARALLEL_NAMES)
     for (int64_t i = 0; i < count; i++)
         strncpy(padded + i * width, cv_name_at(names, cv_axis_index(entries, i)), width);
 
@@ -37,7 +31,9 @@ static cv_status put_names(cv_result_file *file, const char *path, const cv_name
 
 cv_status cv_result_add_names(cv_result_file *file, const char *path, const cv_names *names,
                               cv_error *error) {
-    return put_names(file, path, names, &(cv_axis){.count = names->count}, error);
+    return names->count
+               ? cv_result_put_texts(file, path, names, &(cv_axis){.count = names->count}, error)
+               : CV_OK;
 }
 
 static cv_status put_labels(cv_result_file *file, int number, const cv_axis *axis,
@@ -47,7 +43,8 @@ static cv_status put_labels(cv_result_file *file, int number, const cv_axis *axi
                                      [CV_LABEL_IDS] = &labels->ids,
                                      [CV_LABEL_SYMBOLS] = &labels->symbols};
     for (int kind = 0; kind < CV_LABEL_INDEX && !error->status; kind++)
-        put_names(file, cv_label_path(number, kind).text, kinds[kind], axis, error);
+        if (kinds[kind]->count)
+            cv_result_put_texts(file, cv_label_path(number, kind).text, kinds[kind], axis, error);
     if (error->status || !cv_axis_is_selected(axis))
         return error->status;
     int32_t *index = cv_host_alloc(axis->count, sizeof *index, error);
@@ -69,14 +66,6 @@ cv_status cv_result_add_sides(cv_result_file *file, const cv_axis sides[2], cv_e
         put_labels(file, CV_OBSERVATION_AXIS + side, &sides[side], error);
     }
     return error->status;
-}
-
-static bool has_same_entries(const cv_axis *a, const cv_axis *b) {
-    bool same = a->count == b->count && a->labels == b->labels && strcmp(a->word, b->word) == 0 &&
-                cv_axis_is_selected(a) == cv_axis_is_selected(b);
-    for (int64_t i = 0; same && a->subset != b->subset && i < a->count; i++)
-        same = cv_axis_index(a, i) == cv_axis_index(b, i);
-    return same;
 }
 
 typedef struct {
@@ -109,13 +98,13 @@ static int number_of(axis_list *list, const cv_axis *axis) {
     if (axis->count == 0)
         return CV_NO_AXIS;
     for (int i = 0; i < list->count; i++)
-        if (has_same_entries(&list->axes[i], axis))
+        if (cv_same_entries(&list->axes[i], axis))
             return i + 1;
     return append_axis(list, axis);
 }
 
 static void describe_object(axis_list *list, const cv_stored_object *object) {
-    const cv_hdf5_store *store = &list->file->store;
+    const cv_output_store *store = &list->file->store;
     int32_t numbers[CV_AXES_PER_ARRAY];
     for (int i = 0; i < CV_AXES_PER_ARRAY; i++)
         numbers[i] = number_of(list, &object->axes[i]);
@@ -125,9 +114,9 @@ static void describe_object(axis_list *list, const cv_stored_object *object) {
     cv_store_check(store, written, object->path, list->error);
 }
 
-cv_status cv_result_store_axes(cv_result_file *file, cv_error *error) {
+cv_status cv_result_store_axes(cv_result_file *file, const cv_axis *genes, cv_error *error) {
     axis_list list = {.file = file, .error = error};
-    list.axes = cv_host_alloc(2 + CV_AXES_PER_ARRAY * file->object_count, sizeof(cv_axis), error);
+    list.axes = cv_host_alloc(3 + CV_AXES_PER_ARRAY * file->object_count, sizeof(cv_axis), error);
     if (!list.axes)
         return CV_NO_MEMORY;
     append_axis(&list, &file->sides[0]);
@@ -144,6 +133,11 @@ cv_status cv_result_store_axes(cv_result_file *file, cv_error *error) {
     for (const cv_stored_object *object = file->objects; object < end && !error->status; object++)
         if (object->is_matrix)
             describe_object(&list, object);
+    if (!file->omits_frames && !error->status &&
+        !cv_store_check(&file->store, file->observe || cv_store_group(&file->store, CV_VAR_AXIS),
+                        CV_VAR_AXIS, error))
+        cv_result_put_integer(file, CV_VAR_AXIS, CV_VAR_AXIS_NUMBER, number_of(&list, genes),
+                              error);
     free(list.axes);
     return error->status;
 }

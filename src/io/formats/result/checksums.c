@@ -4,7 +4,7 @@
 #include "io/formats/result/writer.h"
 
 typedef struct {
-    const cv_hdf5 *file;
+    const cv_tree *file;
     json_t *checksums;
     cv_error *error;
     const char *path;
@@ -28,22 +28,24 @@ static void hash_bytes(layout_walk *walk, const void *bytes, size_t size) {
     walk->checksum = XXH3_64bits_withSeed(bytes, size, walk->checksum);
 }
 
-/* Our attributes are one text or a few integers; any other kind counts by its name. */
+/* Our attributes are texts or a few integers; any other kind counts by its name. */
 static herr_t hash_attribute(hid_t object, const char *name, const H5A_info_t *facts,
                              void *argument) {
     (void)object, (void)facts;
     layout_walk *walk = argument;
-    char text[CV_HDF5_MAX_PATH];
+    cv_names texts = {0};
     int64_t numbers[CV_AXES_PER_ARRAY];
     if (strcmp(name, CV_PROVENANCE_CHECKSUM) == 0)
         return 0;
     hash_bytes(walk, name, strlen(name));
-    if (cv_hdf5_text_attribute(walk->file, walk->path, name, text)) {
-        hash_bytes(walk, text, strlen(text));
+    if (cv_tree_texts_attribute(walk->file, walk->path, name, &texts)) {
+        for (int64_t i = 0; i < texts.count; i++)
+            hash_bytes(walk, cv_name_at(&texts, i), strlen(cv_name_at(&texts, i)));
+        cv_names_free(&texts);
         return 0;
     }
     for (int count = 1; count <= CV_AXES_PER_ARRAY; count++)
-        if (cv_hdf5_integer_attribute(walk->file, walk->path, name, count, numbers))
+        if (cv_tree_integer_attribute(walk->file, walk->path, name, count, numbers))
             hash_bytes(walk, numbers, count * sizeof *numbers);
     return 0;
 }
@@ -79,7 +81,7 @@ static herr_t visit(hid_t root, const char *path, const H5L_info_t *link, void *
     return cv_put_checksum(walk->checksums, path, walk->checksum, walk->error) ? -1 : 0;
 }
 
-cv_status cv_put_layout_checksums(const cv_hdf5 *file, json_t *checksums, cv_error *error) {
+cv_status cv_put_layout_checksums(const cv_tree *file, json_t *checksums, cv_error *error) {
     layout_walk walk = {.file = file, .checksums = checksums, .error = error};
     if (visit(file->id, "/", &(H5L_info_t){.type = H5L_TYPE_HARD}, &walk) < 0 ||
         H5Lvisit(file->id, H5_INDEX_NAME, H5_ITER_INC, visit, &walk) < 0)

@@ -25,8 +25,9 @@ cv_short_text cv_label_path(int axis, cv_label_kind kind) {
 }
 
 bool cv_result_reserves(const char *name) {
-    static const char *const others[] = {"matrix",         "pre_pca", "provenance",
-                                         "input_features", CV_AXES,   CV_FEATURE_SELECTIONS};
+    static const char *const others[] = {
+        "matrix",         "pre_pca", CV_RESULT_LAYERS,      "provenance",
+        "input_features", CV_AXES,   CV_FEATURE_SELECTIONS, "input_feature_symbols"};
     for (size_t i = 0; i < sizeof others / sizeof *others; i++)
         if (strcmp(name, others[i]) == 0)
             return true;
@@ -36,9 +37,9 @@ bool cv_result_reserves(const char *name) {
     return false;
 }
 
-cv_status cv_result_check_version(const cv_hdf5 *file) {
+cv_status cv_result_check_version(const cv_tree *file) {
     int64_t version = 0;
-    cv_hdf5_integer_attribute(file, "/", "format_version", 1, &version);
+    cv_tree_integer_attribute(file, "/", "format_version", 1, &version);
     if (version == CV_RESULT_VERSION)
         return CV_OK;
     return cv_refuse(file->source,
@@ -47,24 +48,31 @@ cv_status cv_result_check_version(const cv_hdf5 *file) {
                      version, CV_RESULT_VERSION);
 }
 
-cv_status cv_result_open(const cv_source *source, cv_hdf5 *file) {
+cv_status cv_result_open(const cv_source *source, cv_tree *file) {
     if (source->is_pipe)
         return cv_refuse(source, "is a pipe, and a result is not read in order; name the file");
-    if (cv_hdf5_open(source, file))
+    if (cv_tree_open(source, file))
         return source->error->status;
-    if (!cv_hdf5_attribute_is(file, "/", "format", CV_RESULT_FORMAT))
+    if (!cv_tree_attribute_is(file, "/", "format", CV_RESULT_FORMAT))
         return cv_refuse(source, "is not a cudaverse result; name a .h5 file that cudaverse wrote");
     return cv_result_check_version(file);
 }
 
-cv_status cv_read_text_dataset(cv_hdf5 *file, const char *path, char **text) {
-    cv_hdf5_dataset dataset;
+cv_status cv_refuse_misfit(const cv_tree *file, const char *path) {
+    return cv_refuse(file->source,
+                     "%s does not fit the rest of the result; check the file with 'cudaverse "
+                     "verify'",
+                     path);
+}
+
+cv_status cv_read_text_dataset(cv_tree *file, const char *path, char **text) {
+    cv_tree_dataset dataset;
     cv_names texts = {0};
-    if (!cv_hdf5_dataset_open(file, path, NULL, &dataset) &&
-        !cv_hdf5_dataset_read_strings(&dataset, &texts))
+    if (!cv_tree_dataset_open(file, path, NULL, &dataset) &&
+        !cv_tree_dataset_read_strings(&dataset, &texts))
         *text = cv_copy_text(texts.count ? cv_name_at(&texts, 0) : "", file->source->error);
     cv_names_free(&texts);
-    cv_hdf5_dataset_close(&dataset);
+    cv_tree_dataset_close(&dataset);
     return file->source->error->status;
 }
 
@@ -81,16 +89,16 @@ static int compare_places(const void *left, const void *right) {
     return a->position < b->position ? -1 : 1;
 }
 
-cv_status cv_list_by_position(const cv_hdf5 *file, bool (*wanted)(const cv_hdf5 *, const char *),
+cv_status cv_list_by_position(const cv_tree *file, bool (*wanted)(const cv_tree *, const char *),
                               cv_names *paths) {
     cv_error *error = file->source->error;
     placed_path *order = NULL;
-    if (cv_hdf5_list(file, wanted, paths) ||
+    if (cv_tree_list(file, wanted, paths) ||
         !(order = cv_host_alloc(paths->count, sizeof *order, error)))
         return error->status;
     for (int64_t i = 0; i < paths->count; i++) {
         order[i] = (placed_path){INT64_MAX, paths->offsets[i]};
-        cv_hdf5_integer_attribute(file, cv_name_at(paths, i), CV_ARRAY_POSITION, 1,
+        cv_tree_integer_attribute(file, cv_name_at(paths, i), CV_ARRAY_POSITION, 1,
                                   &order[i].position);
     }
     qsort(order, paths->count, sizeof *order, compare_places);

@@ -18,6 +18,23 @@
 #define CV_ARRAY_POSITION "position"
 #define CV_PROVENANCE_CHECKSUM "provenance_checksum"
 
+/* The group whose attribute has the number of the dataset's `genes`, even where there is no var.
+ * Files of release 0.1.0 lack it, and have neither obs nor var. */
+#define CV_VAR_AXIS CV_AXES "/var"
+#define CV_VAR_AXIS_NUMBER "number"
+
+#define CV_FRAME_ENCODING "dataframe"
+#define CV_COLUMN_ORDER "column-order"
+#define CV_COLUMN_NAME "name"   /* the column's own, where HDF5 or Python would not take that */
+#define CV_EXACT_TEXTS "_exact" /* a frame's group with the texts that Python would not take */
+
+/* The attribute that says where a column came from, and its values. */
+#define CV_COLUMN_ORIGIN "origin"
+#define CV_FROM_FIRST_INPUT "input"
+#define CV_FROM_STAGE "added"
+#define CV_FROM_RESULT "result"
+#define CV_FROM_LABELS "labels"
+
 /* Axes count from 1, and the labels of the first two lie at the top of the file. */
 enum {
     CV_NO_AXIS,
@@ -44,29 +61,41 @@ cv_short_text cv_axis_path(int axis);
 cv_short_text cv_label_path(int axis, cv_label_kind kind);
 
 /* Opens the source, and refuses it unless it is a result in this version of the format. */
-cv_status cv_result_open(const cv_source *source, cv_hdf5 *file);
-cv_status cv_result_check_version(const cv_hdf5 *file);
+cv_status cv_result_open(const cv_source *source, cv_tree *file);
+cv_status cv_result_check_version(const cv_tree *file);
+
+cv_status cv_refuse_misfit(const cv_tree *file, const char *path);
 
 /* A dataset of one string; the caller frees the text. */
-cv_status cv_read_text_dataset(cv_hdf5 *file, const char *path, char **text);
+cv_status cv_read_text_dataset(cv_tree *file, const char *path, char **text);
 
-/* Like cv_hdf5_list, in the order in which the stages made the arrays. */
-cv_status cv_list_by_position(const cv_hdf5 *file, bool (*wanted)(const cv_hdf5 *, const char *),
+/* Like cv_tree_list, in the order in which the stages made the arrays. */
+cv_status cv_list_by_position(const cv_tree *file, bool (*wanted)(const cv_tree *, const char *),
                               cv_names *paths);
 
 typedef struct cv_axis_table cv_axis_table;
 
 /* The table lasts as long as the arena. NULL after a failure. */
-const cv_axis_table *cv_read_axis_table(cv_hdf5 *file, int index_base, cv_arena *arena);
+const cv_axis_table *cv_read_axis_table(cv_tree *file, int index_base, cv_arena *arena);
 
 /* One with a count of 0 if there is no such axis. */
 cv_axis cv_axis_at(const cv_axis_table *table, int64_t axis);
 
 /* The numbers of an object's axes; CV_NO_AXIS where it has none. */
-void cv_read_axis_numbers(const cv_hdf5 *file, const char *path, int64_t axes[CV_AXES_PER_ARRAY]);
+void cv_read_axis_numbers(const cv_tree *file, const char *path, int64_t axes[CV_AXES_PER_ARRAY]);
 
 /* An axis's names, ids and symbols, which must have `count` entries. */
-cv_status cv_read_axis_names(cv_hdf5 *file, int64_t axis, int64_t count, cv_labels *labels);
+cv_status cv_read_axis_names(cv_tree *file, int64_t axis, int64_t count, cv_labels *labels);
 
 /* Gives the labels a copy of the axis's origins, if it is a selection from a file. */
 cv_status cv_copy_origins(const cv_axis *axis, cv_labels *labels, cv_error *error);
+
+/* Whether the path, without a leading slash, is obs or var or lies in one of them. */
+bool cv_lies_in_frame(const cv_tree *file, const char *path);
+
+/* Sets the dataset's genes and annotations, once it has its other axes and its results. */
+cv_status cv_read_frames(cv_tree *file, const cv_axis_table *table, cv_dataset *stored);
+
+/* Gives the input's rows and columns a copy of every column of the frames along these axes. */
+cv_status cv_copy_frames(const cv_dataset *stored, const cv_axis axes[2], cv_input *input,
+                         cv_error *error);

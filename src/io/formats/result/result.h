@@ -4,8 +4,15 @@
 #include "base/dataset.h"
 #include "base/json.h"
 #include "io/atomic/destination.h"
+#include "io/store/comparison.h"
 
-/* Fills `stored`, the size and the checksum from a result file, and reads no matrix. */
+/* Where --matrices puts them. No group's name can start with an underscore. */
+#define CV_RESULT_LAYERS "_layers"
+#define CV_RESULT_COUNTS CV_RESULT_LAYERS "/counts"
+#define CV_RESULT_EXPRESSION CV_RESULT_LAYERS "/expression"
+
+/* Fills `stored`, the size and the checksum from a result file or an AnnData file that we wrote,
+ * and reads no matrix. */
 cv_status cv_read_model(const char *path, cv_input *input, cv_error *error);
 
 /* Whether this regular file is a result whose chain left the input's matrix unwritten. Only
@@ -21,21 +28,26 @@ typedef struct cv_result_file cv_result_file;
 /* Close the file even after a failure. */
 cv_status cv_result_create(cv_destination destination, int index_base, cv_result_file **file,
                            cv_error *error);
+
+/* How many rows the dataset has by now. From a far longer list on, arrays are compressed. */
+void cv_result_set_row_count(cv_result_file *file, int64_t rows);
+
 cv_status cv_result_add_array(cv_result_file *file, const cv_array *array, cv_error *error);
 
-/* A dense matrix may come in blocks of rows, in order; the axes are those of the whole. A sparse
- * one comes whole. */
+/* A dense matrix may also come in several calls, in order; the axes are those of the whole. */
 cv_status cv_result_add_matrix(cv_result_file *file, const char *path, int64_t first_row,
                                const cv_labelled_matrix *block, cv_error *error);
+/* The counts and the expression that the dataset's `matrices` chooses, along obs and var. */
+cv_status cv_result_add_layers(cv_result_file *file, const cv_dataset *dataset, cv_error *error);
 cv_status cv_result_add_names(cv_result_file *file, const char *path, const cv_names *names,
                               cv_error *error);
 
 /* The labels of the observations and of the features. */
 cv_status cv_result_add_sides(cv_result_file *file, const cv_axis sides[2], cv_error *error);
 
-/* Stores the axes and where the current matrix lies (NULL if the file holds none). `checksums`
+/* Stores the axes, obs and var, and where the dataset's current matrix lies. `checksums`
  * becomes a JSON object with the keys "datasets" and "layouts", which the caller releases. */
-cv_status cv_result_seal(cv_result_file *file, const char *matrix_path, json_t **checksums,
+cv_status cv_result_seal(cv_result_file *file, const cv_dataset *dataset, json_t **checksums,
                          cv_error *error);
 
 /* Adds the provenance and hands everything to the descriptor, which the caller syncs. */
@@ -47,16 +59,6 @@ void cv_result_close(cv_result_file *file);
 /* A result file opened for verify: its checksums as they are now, and how the values of a
  * recomputation compare with its own. */
 typedef struct cv_stored_result cv_stored_result;
-
-/* One recomputed dataset against the stored one. */
-typedef struct {
-    char *path;
-    bool fits; /* a dataset of that type and shape is stored; if not, the rest is 0 */
-    bool is_real;
-    int64_t different; /* values, by their bits */
-    double largest_error;
-    double largest_value; /* of the stored finite magnitudes */
-} cv_comparison;
 
 /* `error` must outlast the result, which is closed even after a failure. */
 cv_status cv_stored_result_open(const char *path, cv_stored_result **result, cv_error *error);
@@ -73,7 +75,9 @@ bool cv_stored_result_has_header(const cv_stored_result *result, int index_base,
  * Values are read only where `recorded` has a dataset of the same layout. */
 json_t *cv_stored_result_checksums(cv_stored_result *result, const json_t *recorded);
 
-bool cv_stored_result_is_group(const cv_stored_result *result, const char *path);
+/* Whether a recomputation must give this path: no group does, nor a copy of a list in obs or var.
+ */
+bool cv_stored_result_compares(const cv_stored_result *result, const char *path);
 
 /* A result file that stores nothing, and compares what it is given instead. */
 cv_status cv_result_create_comparing(cv_stored_result *result, int index_base,

@@ -1,4 +1,5 @@
 /* Checks a result file against its checksums, and against a recomputation. */
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "io/formats/result/writer.h"
@@ -12,7 +13,7 @@ enum {
 struct cv_stored_result {
     cv_read_options options;
     cv_source source;
-    cv_hdf5 file;
+    cv_tree file;
     char *provenance;
     cv_comparison *comparisons;
     int64_t count;
@@ -35,7 +36,7 @@ void cv_stored_result_close(cv_stored_result *result) {
     if (!result)
         return;
     cv_mark_reading(result->options.path);
-    cv_hdf5_close(&result->file);
+    cv_tree_close(&result->file);
     cv_source_close(&result->source);
     for (int64_t i = 0; i < result->count; i++)
         free(result->comparisons[i].path);
@@ -46,7 +47,7 @@ void cv_stored_result_close(cv_stored_result *result) {
 
 const char *cv_stored_result_provenance(const cv_stored_result *result, bool *is_intact) {
     cv_mark_reading(result->options.path);
-    *is_intact = cv_hdf5_attribute_is(&result->file, "/", CV_PROVENANCE_CHECKSUM,
+    *is_intact = cv_tree_attribute_is(&result->file, "/", CV_PROVENANCE_CHECKSUM,
                                       cv_provenance_checksum(result->provenance).text);
     cv_mark_reading(NULL);
     return result->provenance;
@@ -54,39 +55,49 @@ const char *cv_stored_result_provenance(const cv_stored_result *result, bool *is
 
 bool cv_stored_result_has_header(const cv_stored_result *result, int index_base,
                                  const char *matrix_path) {
-    const cv_hdf5 *file = &result->file;
+    const cv_tree *file = &result->file;
     int64_t stored_base = -1;
     cv_mark_reading(result->options.path);
-    cv_hdf5_integer_attribute(file, "/", "index_base", 1, &stored_base);
+    cv_tree_integer_attribute(file, "/", "index_base", 1, &stored_base);
     const bool matches =
         stored_base == index_base &&
-        (matrix_path ? cv_hdf5_attribute_is(file, "/", CV_RESULT_CURRENT_MATRIX, matrix_path)
-                     : !cv_hdf5_has_attribute(file, "/", CV_RESULT_CURRENT_MATRIX));
+        (matrix_path ? cv_tree_attribute_is(file, "/", CV_RESULT_CURRENT_MATRIX, matrix_path)
+                     : !cv_tree_has_attribute(file, "/", CV_RESULT_CURRENT_MATRIX));
     cv_mark_reading(NULL);
     return matches;
 }
 
-bool cv_stored_result_is_group(const cv_stored_result *result, const char *path) {
+static bool is_copy_of_list(const cv_tree *file, const char *path) {
+    const int frame = cv_group_length(path);
+    if (!path[frame] || !cv_lies_in_frame(file, path))
+        return false;
+    char column[CV_TREE_MAX_PATH];
+    snprintf(column, sizeof column, "%.*s", frame + 1 + cv_group_length(path + frame + 1), path);
+    return cv_tree_attribute_is(file, column, CV_COLUMN_ORIGIN, CV_FROM_RESULT);
+}
+
+bool cv_stored_result_compares(const cv_stored_result *result, const char *path) {
     cv_mark_reading(result->options.path);
-    const bool is_group = cv_hdf5_is_group(&result->file, path);
+    const bool compares =
+        !cv_tree_is_group(&result->file, path) && !is_copy_of_list(&result->file, path);
     cv_mark_reading(NULL);
-    return is_group;
+    return compares;
 }
 
 /* `offset` counts bytes from the first row that was asked for. */
 typedef void band_visitor(void *user, const char *values, size_t offset, size_t bytes);
 
 /* Reads rows as they are stored, a band at a time. False if that fails. */
-static bool read_bands(const cv_hdf5_dataset *dataset, int64_t first_row, int64_t rows,
+static bool read_bands(const cv_tree_dataset *dataset, int64_t first_row, int64_t rows,
                        band_visitor *use, void *user, cv_error *error) {
     const int64_t row_bytes = dataset->shape[1] * (int64_t)H5Tget_size(dataset->type);
     const int64_t height = cv_min(rows, cv_max(1, BAND_BYTES / cv_max(1, row_bytes)));
     char *band = cv_host_alloc(height, row_bytes, error);
     bool is_read = band;
     for (int64_t done = 0; is_read && done < rows; done += height) {
-        const cv_hdf5_dataset part =
-            cv_hdf5_dataset_band(dataset, first_row + done, cv_min(height, rows - done));
-        is_read = cv_hdf5_dataset_try_reading(&part, dataset->type, band);
+        const cv_tree_dataset part =
+            cv_tree_dataset_band(dataset, first_row + done, cv_min(height, rows - done));
+        is_read = cv_tree_dataset_try_reading(&part, dataset->type, band);
         if (is_read)
             use(user, band, done * row_bytes, part.shape[0] * row_bytes);
     }
@@ -96,15 +107,16 @@ static bool read_bands(const cv_hdf5_dataset *dataset, int64_t first_row, int64_
 
 /* Opens a dataset of numbers or fixed-length strings. If it cannot, that is a difference for
  * verify to report, and no failure. */
-static bool open_plain(cv_stored_result *result, const char *path, cv_hdf5_dataset *dataset) {
+static bool open_plain(cv_stored_result *result, const char *path, cv_tree_dataset *dataset) {
     cv_error *error = result->source.error;
     cv_error ignored = {0};
     result->source.error = &ignored;
-    cv_hdf5_dataset_open(&result->file, path, NULL, dataset);
+    cv_tree_dataset_open(&result->file, path, NULL, dataset);
     result->source.error = error;
     if (ignored.status)
         return false;
     return dataset->kind == CV_HOLDS_INTEGERS || dataset->kind == CV_HOLDS_REALS ||
+           dataset->kind == CV_HOLDS_ENUMERATION ||
            (dataset->kind == CV_HOLDS_TEXT && H5Tis_variable_str(dataset->type) == 0);
 }
 
@@ -128,13 +140,13 @@ json_t *cv_stored_result_checksums(cv_stored_result *result, const json_t *recor
         if (error->status || !json_object_get(json_object_get(recorded, "datasets"), path) ||
             !json_equal(layout, json_object_get(json_object_get(recorded, "layouts"), path)))
             continue;
-        cv_hdf5_dataset dataset;
+        cv_tree_dataset dataset;
         XXH3_64bits_reset(state);
         if (open_plain(result, path, &dataset) &&
             read_bands(&dataset, 0, dataset.shape[0], hash_band, state, error))
             cv_put_checksum(json_object_get(found, "datasets"), path, XXH3_64bits_digest(state),
                             error);
-        cv_hdf5_dataset_close(&dataset);
+        cv_tree_dataset_close(&dataset);
     }
     cv_mark_reading(NULL);
     XXH3_freeState(state);
@@ -147,31 +159,12 @@ typedef struct {
     cv_comparison *comparison;
 } band_comparison;
 
-static double real_at(const char *value, size_t size) {
-    return size == sizeof(float) ? *(const float *)value : *(const double *)value;
-}
-
 static void compare_band(void *user, const char *values, size_t offset, size_t bytes) {
     const band_comparison *pair = user;
-    const char *fresh = pair->fresh + offset;
-    cv_comparison *comparison = pair->comparison;
-    const bool is_same = memcmp(values, fresh, bytes) == 0;
-    for (size_t at = 0; at < bytes && (comparison->is_real || !is_same); at += pair->size) {
-        const bool differs = !is_same && memcmp(values + at, fresh + at, pair->size) != 0;
-        comparison->different += differs;
-        if (!comparison->is_real)
-            continue;
-        const double stored = real_at(values + at, pair->size);
-        if (isfinite(stored) && fabs(stored) > comparison->largest_value)
-            comparison->largest_value = fabs(stored);
-        const double other = real_at(fresh + at, pair->size);
-        if (differs && !(isnan(stored) && isnan(other)))
-            comparison->largest_error = fmax(
-                comparison->largest_error, isnan(stored - other) ? INFINITY : fabs(stored - other));
-    }
+    cv_compare_values(values, pair->fresh + offset, bytes, pair->size, pair->comparison);
 }
 
-static bool has_layout_of(const cv_hdf5_dataset *dataset, const cv_slab *slab) {
+static bool has_layout_of(const cv_tree_dataset *dataset, const cv_slab *slab) {
     return dataset->rank == slab->rank && H5Tequal(dataset->type, slab->type) > 0 &&
            memcmp(dataset->shape, slab->shape, slab->rank * sizeof *slab->shape) == 0;
 }
@@ -188,20 +181,27 @@ static void compare_slab(void *observer, const cv_slab *slab, cv_error *error) {
                             .is_real = H5Tget_class(slab->type) == H5T_FLOAT};
     }
     cv_comparison *comparison = &result->comparisons[result->count - 1];
+    if (slab->first_row > 0 && strcmp(comparison->path, slab->path) != 0)
+        comparison--; /* that of the other lane */
     band_comparison pair = {slab->data, H5Tget_size(slab->type), comparison};
-    cv_hdf5_dataset dataset;
+    cv_tree_dataset dataset;
     cv_mark_reading(result->options.path);
     if (!open_plain(result, slab->path, &dataset) || !has_layout_of(&dataset, slab) ||
         !read_bands(&dataset, slab->first_row, slab->rows ? slab->rows : dataset.shape[0],
                     compare_band, &pair, error))
         *comparison = (cv_comparison){.path = comparison->path};
-    cv_hdf5_dataset_close(&dataset);
+    cv_tree_dataset_close(&dataset);
     cv_mark_reading(NULL);
 }
 
 cv_status cv_result_create_comparing(cv_stored_result *result, int index_base,
                                      cv_result_file **file, cv_error *error) {
-    return cv_result_create_observed(index_base, compare_slab, result, file, error);
+    if (cv_result_create_observed(index_base, compare_slab, result, file, error))
+        return error->status;
+    cv_mark_reading(result->options.path);
+    (*file)->omits_frames = !cv_tree_is_group(&result->file, CV_VAR_AXIS);
+    cv_mark_reading(NULL);
+    return error->status;
 }
 
 const cv_comparison *cv_stored_result_comparisons(const cv_stored_result *result, int64_t *count) {

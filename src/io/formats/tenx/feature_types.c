@@ -65,7 +65,9 @@ static void keep_features(const cv_source *source, const int32_t *places, int64_
     const int64_t count = input->transposed ? input->matrix.columns : input->matrix.rows;
     for (int i = 0; i < labels->annotation_count; i++)
         keep_annotation(&labels->annotations[i], count, places, kept);
-    if (input->reader)
+    if (source->options->skips_matrix)
+        *(input->transposed ? &input->matrix.columns : &input->matrix.rows) = kept;
+    else if (input->reader)
         cv_reader_keep_columns(input, places, kept, error);
     else if (input->transposed)
         cv_keep_columns(&input->matrix, places, kept, error);

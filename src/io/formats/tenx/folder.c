@@ -2,12 +2,13 @@
 #include <fnmatch.h>
 #include <stdio.h>
 
+#include "base/column_types.h"
 #include "io/formats/matrix_market/matrix_market.h"
 #include "io/formats/tenx/tenx.h"
 #include "io/source/checksum.h"
 
 typedef struct {
-    cv_names features[CV_MAX_NAME_FIELDS]; /* ids, symbols and types */
+    cv_names features[CV_MAX_NAME_FIELDS]; /* ids, symbols, types and places on the genome */
     cv_names barcodes;
     cv_input *input;
 } sample;
@@ -79,17 +80,25 @@ static void move_names(cv_names *to, cv_names *from) {
     *from = (cv_names){0};
 }
 
-/* Keeps the types under scanpy's name, so that an .h5ad tells antibodies from genes. */
-static void annotate_types(const cv_names *types, cv_labels *features, cv_error *error) {
-    features->annotations = cv_host_alloc(1, sizeof *features->annotations, error);
-    if (!features->annotations)
-        return;
-    cv_name_list copy = {0};
-    for (int64_t i = 0; i < types->count && !error->status; i++)
-        cv_append_name(&copy, cv_name_at(types, i), strlen(cv_name_at(types, i)), error);
-    features->annotations[features->annotation_count++] =
-        (cv_annotation){.name = cv_copy_text("feature_types", error),
-                        .values = {CV_CELLS_TEXT, copy.names.count, .texts = copy.names}};
+/* The types go by scanpy's name, so that an .h5ad tells antibodies from genes. Multiome runs add
+ * where each gene or peak lies. */
+static void annotate_features(const cv_names fields[CV_MAX_NAME_FIELDS], cv_labels *features,
+                              cv_error *error) {
+    static const char *const names[CV_MAX_NAME_FIELDS] = {
+        [2] = "feature_types", "chromosome", "start", "end"};
+    const cv_names *ends = &fields[CV_MAX_NAME_FIELDS - 1];
+    const bool has_places = ends->count && !ends->text[strspn(ends->text, "-0123456789")];
+    const int count = has_places ? CV_MAX_NAME_FIELDS : 3;
+    for (int field = 2; field < count && fields[field].count && !error->status; field++) {
+        const cv_annotation view = {
+            (char *)names[field],
+            .values = {CV_CELLS_TEXT, fields[field].count, .texts = fields[field]}};
+        cv_annotation column;
+        if (!cv_gather_annotation(&view, NULL, fields[field].count, &column, error) && field > 2 &&
+            !cv_infer_type(&column, NULL, error))
+            cv_categorize_if_repeated(&column, error);
+        cv_add_annotation(features, &column, error);
+    }
 }
 
 static cv_status read_folder(const cv_opened_input *opened, cv_input *input) {
@@ -103,7 +112,8 @@ static cv_status read_folder(const cv_opened_input *opened, cv_input *input) {
     cv_read_options options = *folder->options;
     if (options.orientation == CV_ORIENTATION_UNSTATED)
         options.orientation = CV_ORIENTATION_TRANSPOSED;
-    cv_10x_find_files(folder, &files, input);
+    if (cv_10x_find_files(folder, &files, input) || options.skips_matrix)
+        return error->status;
     for (int member = 0; member < CV_10X_MEMBERS && !error->status; member++) {
         options.path = files.paths[member];
         cv_read_with_checksum(&options, NULL, readers[member], &parts, input, error);
@@ -114,8 +124,8 @@ static cv_status read_folder(const cv_opened_input *opened, cv_input *input) {
         move_names(&features->names, &parts.features[0]);
         move_names(&features->symbols, &parts.features[1]);
         move_names(&cells->names, &parts.barcodes);
-        if (options.wants_annotations && parts.features[2].count)
-            annotate_types(&parts.features[2], features, error);
+        if (options.wants_annotations)
+            annotate_features(parts.features, features, error);
         if (!error->status)
             cv_keep_feature_type(folder, &parts.features[2], input);
     }

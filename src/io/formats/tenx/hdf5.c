@@ -5,24 +5,24 @@
 #include "io/formats/format.h"
 #include "io/formats/tenx/tenx.h"
 
-static bool is_molecule_table(const cv_hdf5 *file) {
-    return cv_hdf5_has_member(file, "", "umi") && (cv_hdf5_has_member(file, "", "barcode_idx") ||
-                                                   cv_hdf5_has_member(file, "", "gem_group"));
+static bool is_molecule_table(const cv_tree *file) {
+    return cv_tree_has_member(file, "", "umi") && (cv_tree_has_member(file, "", "barcode_idx") ||
+                                                   cv_tree_has_member(file, "", "gem_group"));
 }
 
 static bool is_10x(const cv_opened_input *opened) {
-    const cv_hdf5 *file = opened->store;
+    const cv_tree *file = opened->store;
     cv_names groups = {0};
     bool found = is_molecule_table(file);
-    cv_hdf5_members(file, "/", &groups);
+    cv_tree_members(file, "/", &groups);
     for (int64_t i = 0; !found && i < groups.count; i++)
         found = cv_hdf5_is_10x_matrix(file, cv_name_at(&groups, i));
     cv_names_free(&groups);
     return found;
 }
 
-static cv_status choose_genome(cv_hdf5 *file, const cv_names *matrices,
-                               char path[CV_HDF5_MAX_PATH]) {
+static cv_status choose_genome(cv_tree *file, const cv_names *matrices,
+                               char path[CV_TREE_MAX_PATH]) {
     if (is_molecule_table(file))
         return cv_refuse(file->source, "is Cell Ranger's table of molecules, not a matrix; use "
                                        "filtered_feature_bc_matrix.h5 from the same run");
@@ -30,7 +30,7 @@ static cv_status choose_genome(cv_hdf5 *file, const cv_names *matrices,
 }
 
 /* Tools such as CellBender add other matrices, which are plain HDF5. */
-static cv_status put_cells_in_rows(cv_hdf5 *file, cv_input *input) {
+static cv_status put_cells_in_rows(cv_tree *file, cv_input *input) {
     input->transposed = cv_hdf5_is_10x_matrix(file, input->dataset);
     return input->transposed ? CV_OK : cv_plain_hdf5_format.steps.orient(file, input);
 }
@@ -49,7 +49,7 @@ static void annotate_features(const cv_stored_table *table, cv_labels *labels, c
     }
 }
 
-static void add_labels(cv_hdf5 *file, const int64_t stored_shape[2], cv_input *input) {
+static void add_labels(cv_tree *file, const int64_t stored_shape[2], cv_input *input) {
     const char *path = input->dataset;
     if (!cv_hdf5_is_10x_matrix(file, path)) {
         cv_plain_hdf5_format.steps.complete(file, stored_shape, input);
@@ -57,7 +57,7 @@ static void add_labels(cv_hdf5 *file, const int64_t stored_shape[2], cv_input *i
     }
     const cv_stored_table cells = cv_stored_table_at(file, path, NULL, stored_shape[1]);
     cv_read_name_column(&cells, (const char *[]){"barcodes", NULL}, &input->columns.names);
-    const bool is_v3 = cv_hdf5_has_member(file, path, "features");
+    const bool is_v3 = cv_tree_has_member(file, path, "features");
     const cv_stored_table features =
         cv_stored_table_at(file, path, is_v3 ? "features" : NULL, stored_shape[0]);
     const char *ids = is_v3 ? "id" : "genes";
@@ -69,7 +69,7 @@ static void add_labels(cv_hdf5 *file, const int64_t stored_shape[2], cv_input *i
         annotate_features(&features, &input->rows, input);
 }
 
-static void keep_feature_type(cv_hdf5 *file, cv_input *input) {
+static void keep_feature_type(cv_tree *file, cv_input *input) {
     const int64_t count = input->transposed ? input->matrix.columns : input->matrix.rows;
     const cv_stored_table features = cv_stored_table_at(file, input->dataset, "features", count);
     cv_names types = {0};

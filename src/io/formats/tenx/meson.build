@@ -1,2 +1,2 @@
-formats += ['10x_folder', '10x_matrix', '10x_h5']
-sources += files('feature_types.c', 'find.c', 'folder.c', 'hdf5.c')
+formats += ['10x_folder', '10x_matrix', '10x_h5', '10x_output']
+sources += files('feature_types.c', 'find.c', 'folder.c', 'hdf5.c', 'write.c')

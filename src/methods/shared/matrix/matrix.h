@@ -30,6 +30,15 @@ cv_matrix cv_new_values(cv_backend *backend, const cv_matrix *pattern);
 
 cv_value_summary cv_summarize_values(cv_backend *backend, const cv_matrix *matrix);
 
+/* log1p of any plausible scale factor stays under this. */
+#define CV_LARGEST_LOGARITHM 20
+
+/* Counts rarely have fractions. */
+static inline bool cv_looks_normalised(const cv_value_summary *summary) {
+    return summary->found[CV_FIRST_FRACTION] != CV_NOT_FOUND &&
+           cv_largest_magnitude(summary) < CV_LARGEST_LOGARITHM;
+}
+
 /* The moments of each column's stored values, as host scratch. */
 cv_moments *cv_column_moments(cv_backend *backend, const cv_matrix *matrix, cv_measure measure);
 
@@ -38,6 +47,9 @@ cv_memory_need cv_moments_need(const cv_forecast *forecast);
 
 /* The sum of each row or of each column, in scratch. */
 double *cv_margin_sums(cv_backend *backend, const cv_matrix *matrix, bool by_row);
+
+/* Sets the step's outcome to the shape of its next matrix. */
+void cv_tell_shape(cv_step *step, bool is_sparse);
 
 typedef struct {
     int64_t row;
@@ -65,13 +77,16 @@ typedef struct {
 /* Room for up to `most` places, in host scratch. */
 cv_choice cv_new_choice(cv_backend *backend, int64_t most);
 
-/* The chosen part as a lasting matrix, which shares the memory if that is all of it. A lazy
- * matrix's rows must be chosen in order. */
+/* The chosen part as a lasting matrix, which shares the memory if that is all of it. A lazy matrix
+ * stays lazy unless its rows change their order. Here, a column at place -1 is one of zeros. */
 cv_matrix cv_select(cv_backend *backend, const cv_matrix *matrix, cv_choice rows,
                     cv_choice columns);
 
 /* Sets the step's next matrix and its axes to the chosen part of its input. */
 void cv_select_next(cv_step *step, cv_choice rows, cv_choice columns);
+
+/* Sets the step's outcome to how many rows and columns its next matrix has kept. */
+void cv_tell_kept(cv_step *step);
 
 /* Outputs where each entry of the axis stood in the original input. */
 void cv_output_origins(cv_step *step, const char *name, cv_axis axis);

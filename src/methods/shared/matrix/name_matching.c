@@ -3,15 +3,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-typedef const char *name_source(const cv_axis *axis, int64_t entry);
+#include "base/name_index.h"
 
-static name_source *const name_sources[] = {cv_axis_id, cv_axis_name, cv_axis_symbol};
+static cv_name_source *const name_sources[] = {cv_axis_id, cv_axis_name, cv_axis_symbol};
 
 enum {
-    NAME_SOURCES = sizeof name_sources / sizeof *name_sources,
-    NAMES_QUOTED = 3,
-    ABSENT = -1,
-    UNEVENLY_REPEATED = -2,
+    NAMES_QUOTED = 3
 };
 
 void cv_extend_list(char *list, size_t size, const char *item, int length) {
@@ -24,9 +21,9 @@ void cv_require_same_names(cv_backend *backend, cv_side first, cv_side second) {
         return;
     for (int64_t entry = 0; entry < first.axis->count; entry++) {
         bool same = false;
-        for (int pair = 0; pair < NAME_SOURCES * NAME_SOURCES && !same; pair++)
-            same = strcmp(name_sources[pair / NAME_SOURCES](first.axis, entry),
-                          name_sources[pair % NAME_SOURCES](second.axis, entry)) == 0;
+        for (int pair = 0; pair < CV_NAME_SOURCES * CV_NAME_SOURCES && !same; pair++)
+            same = strcmp(name_sources[pair / CV_NAME_SOURCES](first.axis, entry),
+                          name_sources[pair % CV_NAME_SOURCES](second.axis, entry)) == 0;
         if (same)
             continue;
         cv_reject(
@@ -57,14 +54,42 @@ typedef struct {
     listed_name *end;
 } name_list;
 
-static name_list sort_names(cv_backend *backend, const cv_axis *axis, name_source *source) {
-    listed_name *names = cv_host_scratch(backend, axis->count, sizeof *names);
+cv_name_keys cv_keys_of(cv_backend *backend, const cv_axis *axis, cv_name_source *source) {
+    const char **texts = cv_host_scratch(backend, axis->count, sizeof *texts);
+    for (int64_t entry = 0; texts && entry < axis->count; entry++)
+        texts[entry] = source(axis, entry);
+    return (cv_name_keys){texts ? axis->count : 0, texts};
+}
+
+cv_name_keys cv_make_unique(cv_name_keys keys, cv_arena *arena) {
+    const char **texts = (const char **)cv_arena_alloc(arena, keys.count, sizeof *texts);
+    cv_arena scratch = {.error = arena->error};
+    int32_t *firsts = cv_arena_alloc(&scratch, keys.count, sizeof *firsts);
+    int32_t *suffixes = cv_arena_alloc(&scratch, keys.count, sizeof *suffixes);
+    cv_name_index index = cv_new_name_index(texts, keys.count, &scratch);
+    for (int64_t entry = 0; entry < keys.count && !arena->error->status; entry++) {
+        texts[entry] = keys.texts[entry];
+        firsts[entry] = (int32_t)cv_index_name(&index, entry);
+    }
+    for (int64_t entry = 0; entry < keys.count && !arena->error->status; entry++) {
+        const int64_t first = firsts[entry];
+        while (first != entry && !arena->error->status && cv_index_name(&index, entry) != entry)
+            texts[entry] = cv_arena_format(arena, "%s-%d", texts[first], ++suffixes[first]);
+    }
+    cv_arena_free(&scratch);
+    return arena->error->status ? (cv_name_keys){0} : (cv_name_keys){keys.count, texts};
+}
+
+static name_list sort_names(cv_backend *backend, cv_name_keys keys) {
+    listed_name *names = cv_host_scratch(backend, keys.count, sizeof *names);
     if (!names)
         return (name_list){0};
-    for (int64_t entry = 0; entry < axis->count; entry++)
-        names[entry] = (listed_name){source(axis, entry), (int32_t)entry};
-    qsort(names, (size_t)axis->count, sizeof *names, compare_names);
-    return (name_list){names, names + axis->count};
+    size_t count = 0;
+    for (int64_t entry = 0; entry < keys.count; entry++)
+        if (keys.texts[entry])
+            names[count++] = (listed_name){keys.texts[entry], (int32_t)entry};
+    qsort(names, count, sizeof *names, compare_names);
+    return (name_list){names, names + count};
 }
 
 static int64_t run_length(name_list list, const char *name) {
@@ -74,21 +99,29 @@ static int64_t run_length(name_list list, const char *name) {
     return length;
 }
 
-/* Gives every wanted entry its place among the offered ones, or the reason why it has none. */
-static void pair_names(name_list wanted, name_list offered, int32_t *places) {
+int32_t *cv_pair_names(cv_backend *backend, cv_name_keys wanted_keys, cv_name_keys offered_keys) {
+    int32_t *places = cv_host_scratch(backend, wanted_keys.count, sizeof *places);
+    CV_SCRATCH_SCOPE(backend);
+    name_list wanted = sort_names(backend, wanted_keys);
+    name_list offered = sort_names(backend, offered_keys);
+    if (!places || !wanted.next || !offered.next)
+        return NULL;
+    for (int64_t entry = 0; entry < wanted_keys.count; entry++)
+        places[entry] = CV_ABSENT;
     while (wanted.next < wanted.end) {
         const char *name = wanted.next->name;
         while (offered.next < offered.end && strcmp(offered.next->name, name) < 0)
             offered.next++;
         int64_t repeats = run_length(wanted, name);
         int64_t offers = run_length(offered, name);
-        int32_t flaw = offers ? UNEVENLY_REPEATED : ABSENT;
+        int32_t flaw = offers ? CV_UNEVENLY_REPEATED : CV_ABSENT;
         for (int64_t repeat = 0; repeat < repeats; repeat++)
             places[wanted.next++->entry] = offers == repeats ? offered.next[repeat].entry : flaw;
     }
+    return places;
 }
 
-static int64_t count_name(const cv_axis *axis, name_source *source, const char *name) {
+static int64_t count_name(const cv_axis *axis, cv_name_source *source, const char *name) {
     int64_t count = 0;
     for (int64_t entry = 0; entry < axis->count; entry++)
         count += strcmp(source(axis, entry), name) == 0;
@@ -96,64 +129,74 @@ static int64_t count_name(const cv_axis *axis, name_source *source, const char *
 }
 
 typedef struct {
-    name_source *source;
+    cv_name_source *source;
     int32_t *places;
     int64_t absent;
     const char *repeated; /* a name that the two sides have unequally often */
-    char examples[512];   /* of absent names */
 } attempt;
 
 static attempt try_source(cv_backend *backend, const cv_axis *wanted, const int32_t *entries,
-                          int64_t count, const cv_axis *offered, name_source *source) {
+                          int64_t count, const cv_axis *offered, cv_name_source *source) {
     attempt tried = {.source = source, .places = cv_host_scratch(backend, count, sizeof(int32_t))};
     CV_SCRATCH_SCOPE(backend);
-    int32_t *places = cv_host_scratch(backend, wanted->count, sizeof *places);
-    name_list own = sort_names(backend, wanted, cv_axis_id);
-    name_list others = sort_names(backend, offered, source);
-    if (!cv_ok(backend))
+    const cv_name_keys own = cv_keys_of(backend, wanted, cv_axis_id);
+    const int32_t *places = cv_pair_names(backend, own, cv_keys_of(backend, offered, source));
+    if (!places || !tried.places)
         return tried;
-    pair_names(own, others, places);
     for (int64_t at = 0; at < count; at++) {
         const char *name = cv_axis_id(wanted, cv_index_at(entries, at));
         tried.places[at] = places[cv_index_at(entries, at)];
-        if (tried.places[at] == UNEVENLY_REPEATED && !tried.repeated)
+        if (tried.places[at] == CV_UNEVENLY_REPEATED && !tried.repeated)
             tried.repeated = name;
-        if (tried.places[at] == ABSENT && tried.absent++ < NAMES_QUOTED)
-            cv_extend_list(tried.examples, sizeof tried.examples, name, 100);
+        tried.absent += tried.places[at] == CV_ABSENT;
     }
     return tried;
 }
 
-int32_t *cv_match_names(cv_backend *backend, cv_side wanted, const int32_t *entries, int64_t count,
-                        cv_side offered, const char *remedy) {
-    if (!cv_axis_name(offered.axis, 0)) {
+void cv_require_names(cv_backend *backend, cv_side wanted, int64_t example, cv_side offered) {
+    if (!cv_axis_name(offered.axis, 0))
         cv_reject(backend,
                   "%s names its %ss, such as \"%.100s\", but those of %s have no names; give an "
                   "input its names with --%s-names FILE",
-                  wanted.owner, wanted.word, cv_axis_id(wanted.axis, cv_index_at(entries, 0)),
-                  offered.owner, offered.word);
-        return NULL;
-    }
+                  wanted.owner, wanted.word, cv_axis_id(wanted.axis, example), offered.owner,
+                  offered.word);
+}
+
+void cv_refuse_absent(cv_backend *backend, cv_side wanted, const int32_t *entries, int64_t count,
+                      const int32_t *places, cv_side offered, cv_name_source *source,
+                      const char *remedy) {
+    char ours[512] = "";
+    char theirs[512] = "";
+    int64_t absent = 0;
+    for (int64_t at = 0; at < count; at++)
+        if (places[at] == CV_ABSENT && absent++ < NAMES_QUOTED)
+            cv_extend_list(ours, sizeof ours, cv_axis_id(wanted.axis, cv_index_at(entries, at)),
+                           100);
+    for (int64_t entry = 0; entry < cv_min(NAMES_QUOTED, offered.axis->count); entry++)
+        cv_extend_list(theirs, sizeof theirs, source(offered.axis, entry), 100);
+    cv_reject(backend,
+              "%" PRId64 " of the %" PRId64
+              " %ss that %s needs are missing (%s%s) among the %" PRId64
+              " of %s, which start %s; %s",
+              absent, count, wanted.word, wanted.owner, ours, absent > NAMES_QUOTED ? ", ..." : "",
+              offered.axis->count, offered.owner, theirs, remedy);
+}
+
+int32_t *cv_match_names(cv_backend *backend, cv_side wanted, const int32_t *entries, int64_t count,
+                        cv_side offered, const char *remedy) {
+    cv_require_names(backend, wanted, cv_index_at(entries, 0), offered);
     attempt best = {.source = cv_axis_id, .absent = INT64_MAX};
-    for (int source = 0; source < NAME_SOURCES && best.absent > 0 && cv_ok(backend); source++) {
+    for (int source = 0; source < CV_NAME_SOURCES && best.absent > 0 && cv_ok(backend); source++) {
         attempt tried =
             try_source(backend, wanted.axis, entries, count, offered.axis, name_sources[source]);
         if (tried.absent < best.absent)
             best = tried;
     }
-    if (!cv_ok(backend))
+    if (!cv_ok(backend) || !best.places)
         return NULL;
     if (best.absent > 0) {
-        char theirs[512] = "";
-        for (int64_t entry = 0; entry < cv_min(NAMES_QUOTED, offered.axis->count); entry++)
-            cv_extend_list(theirs, sizeof theirs, best.source(offered.axis, entry), 100);
-        cv_reject(backend,
-                  "%" PRId64 " of the %" PRId64
-                  " %ss that %s needs are missing (%s%s) among the %" PRId64
-                  " of %s, which start %s; %s",
-                  best.absent, count, wanted.word, wanted.owner, best.examples,
-                  best.absent > NAMES_QUOTED ? ", ..." : "", offered.axis->count, offered.owner,
-                  theirs, remedy);
+        cv_refuse_absent(backend, wanted, entries, count, best.places, offered, best.source,
+                         remedy);
     } else if (best.repeated) {
         cv_reject(backend,
                   "the count of %ss named \"%.100s\" is %" PRId64 " in %s but %" PRId64

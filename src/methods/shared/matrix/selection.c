@@ -1,19 +1,28 @@
 /* Selecting rows and columns. */
 #include "methods/shared/matrix/matrix.h"
 
+#include "base/counted.h"
+#include "device/transfer.h"
+
 cv_choice cv_new_choice(cv_backend *backend, int64_t most) {
     return (cv_choice){.places = cv_host_scratch(backend, most, sizeof(int32_t))};
 }
 
 static bool is_ascending(cv_choice choice) {
-    for (int64_t at = 1; at < choice.count; at++)
-        if (choice.places[at] < choice.places[at - 1])
+    int64_t last = 0;
+    for (int64_t at = 0; at < choice.count; at++) {
+        if (choice.places[at] >= 0 && choice.places[at] < last)
             return false;
+        last = cv_max(last, choice.places[at]);
+    }
     return true;
 }
 
 static bool keeps_all(cv_choice choice, int64_t count) {
-    return !choice.places || (choice.count == count && is_ascending(choice));
+    for (int64_t at = 0; choice.places && at < choice.count; at++)
+        if (choice.places[at] != at)
+            return false;
+    return !choice.places || choice.count == count;
 }
 
 static const int32_t *map_columns(cv_backend *backend, const cv_matrix *matrix, cv_choice columns) {
@@ -24,7 +33,8 @@ static const int32_t *map_columns(cv_backend *backend, const cv_matrix *matrix, 
         return NULL;
     memset(map, 0xff, matrix->columns * sizeof *map);
     for (int64_t column = 0; column < columns.count; column++)
-        map[columns.places[column]] = (int32_t)column;
+        if (columns.places[column] >= 0)
+            map[columns.places[column]] = (int32_t)column;
     return cv_scratch_from(backend, map, matrix->columns, sizeof *map);
 }
 
@@ -53,12 +63,38 @@ static cv_matrix select_in_lazy(cv_backend *backend, const cv_matrix *matrix, cv
     return next;
 }
 
+/* A lazy matrix cannot reorder its rows, so the chosen part becomes resident first. */
+static cv_matrix reorder_lazy(cv_backend *backend, const cv_matrix *matrix, cv_choice rows,
+                              cv_choice columns) {
+    CV_SCRATCH_SCOPE(backend);
+    int32_t *positions = cv_host_scratch(backend, matrix->rows, sizeof *positions); /* from 1 */
+    cv_choice ascending = cv_new_choice(backend, rows.count);
+    cv_choice order = cv_new_choice(backend, rows.count);
+    if (!cv_ok(backend))
+        return (cv_matrix){0};
+    for (; order.count < rows.count; order.count++)
+        positions[rows.places[order.count]] = (int32_t)order.count + 1;
+    for (int32_t row = 0; row < matrix->rows; row++)
+        if (positions[row]) {
+            order.places[positions[row] - 1] = (int32_t)ascending.count;
+            ascending.places[ascending.count++] = row;
+        }
+    cv_matrix part = cv_select(backend, matrix, ascending, columns);
+    cv_make_resident(backend, &part);
+    const cv_matrix reordered =
+        cv_ok(backend) ? cv_select(backend, &part, order, (cv_choice){0}) : (cv_matrix){0};
+    cv_matrix_release(backend, &part);
+    return reordered;
+}
+
 cv_matrix cv_select(cv_backend *backend, const cv_matrix *matrix, cv_choice rows,
                     cv_choice columns) {
     bool all_rows = keeps_all(rows, matrix->rows);
     bool all_columns = keeps_all(columns, matrix->columns);
     if (all_rows && all_columns)
         return cv_share_matrix(backend, matrix);
+    if (matrix->lazy && !all_rows && !is_ascending(rows))
+        return reorder_lazy(backend, matrix, rows, columns);
     if (matrix->lazy)
         return select_in_lazy(backend, matrix, all_rows ? (cv_choice){0} : rows,
                               all_columns ? (cv_choice){0} : columns);
@@ -106,6 +142,19 @@ void cv_select_next(cv_step *step, cv_choice rows, cv_choice columns) {
     step->next = cv_select(step->backend, step->matrix, rows, columns);
     step->next_rows = narrow_axis(step, step->rows, rows);
     step->next_columns = narrow_axis(step, step->columns, columns);
+}
+
+void cv_tell_kept(cv_step *step) {
+    const char *rows =
+        cv_arena_format(&step->arena, "%s of %s", cv_with_commas(step->next_rows.count).text,
+                        cv_counted(step->rows.count, "row").text);
+    const char *columns =
+        cv_arena_format(&step->arena, "%s of %s", cv_with_commas(step->next_columns.count).text,
+                        cv_counted(step->columns.count, "column").text);
+    const bool chose_rows = step->next_rows.subset != step->rows.subset;
+    const bool chose_columns = step->next_columns.subset != step->columns.subset;
+    cv_set_outcome(step, "kept %s%s%s", chose_rows ? rows : "",
+                   chose_rows && chose_columns ? " and " : "", chose_columns ? columns : "");
 }
 
 void cv_output_origins(cv_step *step, const char *name, cv_axis axis) {

@@ -1,6 +1,7 @@
 /* Summaries of a matrix's values. */
 #include "methods/shared/matrix/matrix.h"
 
+#include "base/counted.h"
 #include "device/block_tree.h"
 
 enum {
@@ -100,6 +101,12 @@ double *cv_margin_sums(cv_backend *backend, const cv_matrix *matrix, bool by_row
     for (int64_t column = 0; cv_ok(backend) && column < matrix->columns; column++)
         sums[column] = moments[column].sum;
     return cv_scratch_from(backend, sums, matrix->columns, sizeof *sums);
+}
+
+void cv_tell_shape(cv_step *step, bool is_sparse) {
+    cv_set_outcome(step, "a %s matrix of %s x %s", is_sparse ? "sparse" : "dense",
+                   cv_counted(step->next_rows.count, "row").text,
+                   cv_counted(step->next_columns.count, "column").text);
 }
 
 static cv_entry entry_of_lazy(cv_backend *backend, const cv_matrix *matrix, int64_t position) {

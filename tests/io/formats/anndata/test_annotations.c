@@ -87,8 +87,9 @@ static void current_encodings(void **state) {
     assert_categorical(&columns[6], "", false, (int32_t[]){0, 0, 1});
     assert_numbers(&columns[7], "maybe", CV_CELLS_SIGNED, 3, 4, (int32_t[]){7, 0, 9});
     assert_memory_equal(columns[7].missing, "\0\1\0", 3);
-    assert_string_equal(input.note, "left out 4 columns of /obs that cannot be carried over: "
-                                    "'pair', 'short', 'wild', 'absent'");
+    assert_string_equal(input.note,
+                        "the annotations lack 4 columns of /obs, of another type or length: "
+                        "'pair', 'short', 'wild', 'absent'");
     cv_input_free(&input);
 
     input = must_read(INPUT());

@@ -127,8 +127,8 @@ static void doubts_name_the_flag_that_settles_them(void **state) {
         {"x,7\n1.5,0\n-2,1200\n40,7\n", "mixes text and numbers", INPUT(.header = CV_HEADER_YES)},
         {"A b c d\n1.5 0\n-2 1200\n40 7\n", "has 4 names but the rows have 2",
          INPUT(.header = CV_HEADER_NO)},
-        {"1.5,0,a\n-2,1200,b\n40,7,c\n", "--id-column 3", INPUT(.id_column = 3)},
-        {"x,class,y\n1.5,a,0\n-2,b,1200\n40,a,7\n", "--id-column 2", INPUT(.id_column = 2)},
+        {"1.5,0,3\n-2,1200,1\n40,7,c\n", "--id-column 3", INPUT(.id_column = 3)},
+        {"x,class,y\n1.5,1,0\n-2,b,1200\n40,1,7\n", "--id-column 2", INPUT(.id_column = 2)},
         {"chr,x,y\n1,1.5,0\n2,-2,1200\nX,40,7\n", "--id-column 1", INPUT(.id_column = 1)},
         {"id,x,y\na,1.5,0\n#2,-2,1200\nc,40,7\n", "line 3 starts with #", INPUT(.id_column = 1)},
         {"share,x,y\n5%,1.5,0\n6%,-2,1200\n9%,40,7\n", "signs or units", INPUT(.id_column = 1)},
@@ -239,7 +239,6 @@ static void columns_can_be_skipped(void **state) {
         cv_input_free(&input);
     }
     write_input(cases[0].text);
-    assert_refused(INPUT(), "--skip-columns 2");
     assert_refused(INPUT(.skipped_columns = {1, {{1, 2}}}, .id_column = 2), "is among");
     assert_refused(INPUT(.skipped_columns = {2, {{1, 2}, {8, 9}}}), "ends at column 5");
 }

@@ -24,8 +24,8 @@ static void write_to(const char *path, const cv_dataset *dataset, const char *ta
                      const char *ending) {
     cv_error error = {0};
     const int descriptor = creat(path, 0600);
-    if (cv_write_output(output_named(ending), dataset, table, (cv_destination){descriptor, path},
-                        &error))
+    if (cv_write_output(output_named(ending), dataset, table,
+                        (cv_destination){descriptor, .name = path}, &error))
         fail_msg("%s", error.message);
     close(descriptor);
 }
@@ -114,7 +114,7 @@ static void neighbours_take_the_long_form(void **state) {
 static void failures_name_their_cause(void **state) {
     (void)state;
     cv_dataset dataset = small_dataset(&named, NULL, 1);
-    const cv_destination full = {open("/dev/full", O_WRONLY), "out.csv"};
+    const cv_destination full = {open("/dev/full", O_WRONLY), .name = "out.csv"};
     cv_error error = {0};
     assert_int_equal(cv_write_output(output_named(".csv"), &dataset, "pca", full, &error),
                      CV_USAGE);
@@ -131,7 +131,7 @@ static cv_status open_in_turn(void *folder, const char *name, cv_destination *de
     if (*descriptor >= 0)
         close(*descriptor);
     *descriptor = creat(name, 0600);
-    *destination = (cv_destination){*descriptor, "a table"};
+    *destination = (cv_destination){*descriptor, .name = "a table"};
     return error->status;
 }
 
@@ -146,8 +146,7 @@ static void every_table_gets_a_file(void **state) {
     dataset.features.subset = (const int32_t[]){0, 2};
     int descriptor = -1;
     assert_int_equal(
-        cv_write_all_tables(output_named("/"), &dataset, open_in_turn, &descriptor, &(cv_error){0}),
-        0);
+        cv_write_folder(output_named("/"), &dataset, open_in_turn, &descriptor, &(cv_error){0}), 0);
     close(descriptor);
     assert_file("features.tsv", "\tindex\tid\tsymbol\na\t11\ta\tw\n"
                                 "\"c,\"\"d\"\"\"\t31\t\"c,\"\"d\"\"\"\t'-y\n");
@@ -220,8 +219,8 @@ static void random_tables_read_back(void **state) {
                               {.names = random_names(4 * seed + 2, columns)}};
         cv_dataset dataset = {
             .current = {random_matrix(seed, rows, columns, dense),
-                        {cv_file_axis("observation", rows, &labels[0]),
-                         cv_file_axis("feature", columns, &labels[1])}},
+                        .axes = {cv_file_axis("observation", rows, &labels[0]),
+                                 cv_file_axis("feature", columns, &labels[1])}},
         };
         static const char *const endings[][2] = {
             {".tsv", ".tsv.gz"}, {".csv", ".csv.gz"}, {".mtx", ".mtx.gz"}};

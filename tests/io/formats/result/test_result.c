@@ -46,7 +46,7 @@ static const cv_array arrays[] = {
 
 static const cv_labelled_matrix sparse = {
     {2, 2, 2, CV_FLOAT32, (float[]){7, 8}, (int64_t[]){0, 1, 2}, (int32_t[]){1, 0}, NULL},
-    {CELLS, GENES}};
+    .axes = {CELLS, GENES}};
 static const double sparse_values[] = {0, 7, 8, 0};
 
 static int descriptor;
@@ -55,7 +55,7 @@ static cv_result_file *start_result(const cv_axis sides[2]) {
     cv_result_file *file = NULL;
     cv_error error = {0};
     descriptor = open(input_path, O_RDWR | O_CREAT | O_TRUNC, 0600);
-    cv_result_create((cv_destination){descriptor, input_path}, 0, &file, &error);
+    cv_result_create((cv_destination){descriptor, .name = input_path}, 0, &file, &error);
     assert_int_equal(cv_result_add_sides(file, sides, &error), CV_OK);
     return file;
 }
@@ -63,7 +63,7 @@ static cv_result_file *start_result(const cv_axis sides[2]) {
 /* Returns the checksums. */
 static json_t *finish_result(cv_result_file *file, const char *current, cv_error *error) {
     json_t *checksums = NULL;
-    cv_result_seal(file, current, &checksums, error);
+    cv_result_seal(file, &(cv_dataset){.current_path = current}, &checksums, error);
     cv_result_finish(file, "{\"run\": 1}", error);
     cv_result_close(file);
     close(descriptor);
@@ -212,7 +212,7 @@ static void the_stock_library_finds_no_timestamps(void **state) {
     hid_t file = H5Fopen(input_path, H5F_ACC_RDONLY, H5P_DEFAULT);
     int objects = 0;
     H5Lvisit(file, H5_INDEX_NAME, H5_ITER_INC, assert_timeless, &objects);
-    assert_int_equal(objects, 25);
+    assert_int_equal(objects, 26);
     H5Fclose(file);
 }
 

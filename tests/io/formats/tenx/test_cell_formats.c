@@ -64,6 +64,12 @@ static void version_3_has_typed_features(void **state) {
     assert_non_null(strstr(input.note, "left out 1 'Antibody Capture'"));
     cv_input_free(&input);
 
+    cv_error error = {0};
+    assert_int_equal(cv_read(&INPUT(.skips_matrix = true), &input, &error), CV_OK);
+    assert_true(input.matrix.rows == 2 && input.matrix.columns == 2 && !input.matrix.values);
+    assert_names(&input.columns.names, "E1|E3");
+    cv_input_free(&input);
+
     assert_reads_as(INPUT(.feature_type = "Antibody Capture"), 2, 1, (double[]){0, 3});
     assert_reads_as(INPUT(.feature_type = "all", .orientation = CV_ORIENTATION_TRANSPOSED), 2, 3,
                     by_cell);

@@ -4,6 +4,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/annotation.h"
+
 #define FOLDER(name, ...) ((cv_read_options){.path = (name), .flag_prefix = "--", __VA_ARGS__})
 
 static const char matrix[] = "%%MatrixMarket matrix coordinate integer general\n3 2 4\n"
@@ -60,6 +62,21 @@ static void genes_are_kept_by_default(void **state) {
     put("v3/", "matrix.mtx.gz",
         "%%MatrixMarket matrix array real general\n3 2\n1\n9\n5\n0\n0\n7\n");
     assert_reads_as(FOLDER("v3", ), 2, 2, (double[]){1, 5, 0, 7});
+}
+
+static void a_multiome_run_places_its_features(void **state) {
+    (void)state;
+    mkdir("arc", 0700);
+    put_sample("arc/");
+    put("arc/", "features.tsv",
+        "g1\tACTB\tGene Expression\tchr7\t10\t11\np\tp\tPeaks\tchr1\t5\t9\ng2\tMT-CO1\tGene "
+        "Expression\n");
+    cv_input input = must_read(FOLDER("arc", .wants_annotations = true));
+    const cv_annotation *ends = cv_find_annotation(&input.columns, "end");
+    assert_true(cv_annotation_number(ends, 0) == 11 && cv_is_missing(ends, 1));
+    assert_string_equal(
+        cv_annotation_text(cv_find_annotation(&input.columns, "chromosome"), 0, NULL), "chr7");
+    cv_input_free(&input);
 }
 
 static void version_two_has_no_types(void **state) {
@@ -163,6 +180,7 @@ static void checksum_covers_all_three_files(void **state) {
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(genes_are_kept_by_default),
+        cmocka_unit_test(a_multiome_run_places_its_features),
         cmocka_unit_test(version_two_has_no_types),
         cmocka_unit_test(prefixes_tell_samples_apart),
         cmocka_unit_test(a_sample_may_be_named_after_the_word),

@@ -1,0 +1,204 @@
+#include "engine/chain/block_source.h"
+
+#include <omp.h>
+#include <stdlib.h>
+
+#include "base/threads.h"
+#include "device/pass.h"
+#include "io/source/source.h"
+#include "methods/shared/matrix/matrix.h"
+
+enum {
+    BLOCK_VALUES = 1 << 24,     /* enough to keep every thread compressing */
+    SELECTED_BYTES = 512 << 20, /* of the rows that are put in order at once */
+    SELECTED_COPIES = 4,        /* of those on the way, if the matrix is lazy */
+};
+
+/* Carries blocks from the back end to a taker. */
+typedef struct {
+    const cv_backend_source *source;
+    cv_rows_taker *take;
+    void *taker;
+    int64_t rows_left;
+    cv_matrix buffers[2]; /* on the host; one is filled while a thread takes the other */
+    int64_t value_room[2];
+    int turn;
+    cv_matrix taken;
+    int threads;
+    pthread_t thread;
+    bool is_busy;
+    bool goes_on;
+} relay;
+
+static void *take_block(void *argument) {
+    relay *self = argument;
+    omp_set_num_threads(self->threads);
+    self->goes_on = self->take(self->taker, &self->taken);
+    return NULL;
+}
+
+/* A failure of the back end is what cuts a pass short. The taker has told its own. */
+static void finish_taking(relay *self) {
+    if (self->is_busy)
+        pthread_join(self->thread, NULL);
+    self->is_busy = false;
+    if (!self->goes_on)
+        cv_reject(self->source->backend, "its output cannot be written");
+}
+
+/* `rows` has resident values, and offsets on the host. */
+static cv_matrix download(relay *self, const cv_matrix *rows) {
+    cv_backend *backend = self->source->backend;
+    cv_matrix *buffer = &self->buffers[self->turn = !self->turn];
+    const size_t size = cv_type_size(rows->type);
+    const int64_t start = cv_row_start(rows, 0);
+    const int64_t stored = cv_row_start(rows, rows->rows) - start;
+    if (stored >= self->value_room[self->turn]) {
+        const int64_t room = self->value_room[self->turn] = stored + stored / 4 + 1;
+        cv_matrix_free(buffer);
+        buffer->values = cv_host_alloc(room, size, &backend->error);
+        if (rows->row_offsets)
+            buffer->column_indices = cv_host_alloc(room, sizeof(int32_t), &backend->error);
+    }
+    CV_RUN(backend, download, buffer->values, (char *)rows->values + start * size, stored * size);
+    if (rows->row_offsets) {
+        CV_RUN(backend, download, buffer->column_indices, rows->column_indices + start,
+               stored * sizeof(int32_t));
+        free(buffer->row_offsets);
+        buffer->row_offsets = cv_host_alloc(rows->rows + 1, sizeof(int64_t), &backend->error);
+    }
+    for (int64_t row = 0; buffer->row_offsets && row <= rows->rows; row++)
+        buffer->row_offsets[row] = rows->row_offsets[row] - start;
+    return (cv_matrix){rows->rows,
+                       rows->columns,
+                       stored,
+                       rows->type,
+                       buffer->values,
+                       buffer->row_offsets,
+                       .column_indices = buffer->column_indices};
+}
+
+static void hand_over(relay *self, const cv_matrix *rows) {
+    cv_backend *backend = self->source->backend;
+    const bool is_in_place = backend->operations->shares_host_memory;
+    const cv_matrix host = is_in_place ? *rows : download(self, rows);
+    finish_taking(self);
+    if (!cv_ok(backend))
+        return;
+    self->taken = host;
+    self->rows_left -= host.rows;
+    if (is_in_place || self->rows_left == 0)
+        take_block(self);
+    else
+        self->is_busy = !cv_start_thread(&self->thread, take_block, self, &backend->error);
+}
+
+static void hand_over_in_blocks(relay *self, cv_matrix rows) {
+    cv_backend *backend = self->source->backend;
+    if (rows.row_offsets)
+        rows.row_offsets = cv_host_copy(backend, rows.row_offsets, rows.rows + 1, sizeof(int64_t));
+    for (int64_t first = 0, end = 0; first < rows.rows && cv_ok(backend); first = end) {
+        const int64_t limit = cv_row_start(&rows, first) + self->source->block_values;
+        for (end = first + 1; end < rows.rows && cv_row_start(&rows, end + 1) <= limit;)
+            end++;
+        const cv_matrix block = cv_matrix_rows(&rows, first, end - first);
+        hand_over(self, &block);
+    }
+}
+
+/* A lazy matrix takes any selection as a step, as long as its rows keep their order. */
+static bool selects_at_no_cost(const cv_matrix *matrix, const cv_matrix_part *part) {
+    const int32_t *rows = part->places[CV_ROWS];
+    bool is_free = matrix->lazy || (!rows && !part->places[CV_COLUMNS]);
+    for (int64_t i = 1; is_free && rows && i < part->rows; i++)
+        is_free = rows[i] > rows[i - 1];
+    return is_free;
+}
+
+/* As many of the part's rows from `first` on as there is room to copy. `shape` has host offsets. */
+static cv_choice next_rows(cv_backend *backend, const cv_matrix *shape, const cv_matrix_part *part,
+                           int64_t first) {
+    const int64_t budget =
+        cv_tile_budget(backend, SELECTED_BYTES) / (shape->lazy ? SELECTED_COPIES : 1);
+    const int64_t value_bytes =
+        (int64_t)cv_type_size(shape->type) + (cv_is_sparse(shape) ? (int64_t)sizeof(int32_t) : 0);
+    cv_choice rows = {0};
+    for (int64_t bytes = 0; first + rows.count < part->rows; rows.count++) {
+        const int64_t row = cv_index_at(part->places[CV_ROWS], first + rows.count);
+        const int64_t values = shape->lazy
+                                   ? cv_source_entries(shape->lazy, row, 1)
+                                   : cv_row_start(shape, row + 1) - cv_row_start(shape, row);
+        bytes += values * value_bytes + 2 * (int64_t)sizeof(int64_t);
+        if (bytes > budget && rows.count > 0)
+            break;
+    }
+    rows.places = cv_new_choice(backend, rows.count).places;
+    for (int64_t i = 0; rows.places && i < rows.count; i++)
+        rows.places[i] = (int32_t)cv_index_at(part->places[CV_ROWS], first + i);
+    return rows;
+}
+
+/* Returns the number of stored values. Without a relay, they are only counted. */
+static int64_t go_through(const cv_matrix_part *part, relay *to) {
+    const cv_backend_source *source = (const cv_backend_source *)part->source;
+    cv_backend *backend = source->backend;
+    CV_SCRATCH_SCOPE(backend);
+    const bool is_at_once = selects_at_no_cost(source->matrix, part);
+    const cv_choice columns = {part->columns, (int32_t *)part->places[CV_COLUMNS]};
+    cv_matrix shape = *source->matrix;
+    if (!is_at_once && shape.row_offsets)
+        shape.row_offsets =
+            cv_host_copy(backend, shape.row_offsets, shape.rows + 1, sizeof(int64_t));
+    int64_t stored = 0;
+    for (int64_t first = 0; first < part->rows && cv_ok(backend);) {
+        cv_span span = cv_span_begin(backend);
+        const cv_choice rows = is_at_once
+                                   ? (cv_choice){part->rows, (int32_t *)part->places[CV_ROWS]}
+                                   : next_rows(backend, &shape, part, first);
+        cv_matrix selected =
+            cv_ok(backend) ? cv_select(backend, source->matrix, rows, columns) : (cv_matrix){0};
+        cv_pass pass = cv_plan_pass(backend, &selected, (cv_pass_plan){0});
+        for (; cv_next_block(&pass); stored += pass.block.stored)
+            if (to)
+                hand_over_in_blocks(to, pass.block);
+        cv_span_end(backend, span);
+        cv_matrix_release(backend, &selected);
+        first += rows.count;
+    }
+    return stored;
+}
+
+static void read_part(const cv_matrix_part *part, cv_rows_taker *take, void *taker,
+                      cv_error *error) {
+    relay self = {(const cv_backend_source *)part->source, take,           taker, part->rows,
+                  .threads = omp_get_max_threads(),        .goes_on = true};
+    go_through(part, &self);
+    finish_taking(&self);
+    cv_matrix_free(&self.buffers[0]);
+    cv_matrix_free(&self.buffers[1]);
+    cv_merge_error(error, &self.source->backend->error);
+}
+
+static int64_t count_stored(const cv_matrix_part *part, cv_error *error) {
+    const cv_backend_source *source = (const cv_backend_source *)part->source;
+    cv_lazy *lazy = source->matrix->lazy;
+    const bool is_all = !part->places[CV_ROWS] && !part->places[CV_COLUMNS];
+    if (is_all && (!lazy || lazy->stored >= 0))
+        return lazy ? lazy->stored : source->matrix->stored;
+    const int64_t stored = go_through(part, NULL);
+    if (is_all && cv_ok(source->backend))
+        lazy->stored = stored;
+    cv_merge_error(error, &source->backend->error);
+    return stored;
+}
+
+cv_backend_source cv_source_on(cv_backend *backend, const cv_matrix *matrix) {
+    return (cv_backend_source){
+        {cv_is_sparse(matrix), read_part, count_stored}, backend, matrix, BLOCK_VALUES};
+}
+
+cv_labelled_matrix cv_in_blocks(const cv_backend_source *source, const cv_axis axes[2]) {
+    const cv_matrix *matrix = source->matrix;
+    return (cv_labelled_matrix){
+        {matrix->rows, matrix->columns, .type = matrix->type}, {axes[0], axes[1]}, &source->source};
+}

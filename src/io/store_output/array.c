@@ -1,0 +1,265 @@
+/* Fills a dataset with rows, as they are or in compressed chunks, and takes its checksum on the
+ * way. */
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "io/atomic/staged_file.h"
+#include "io/store/dataset.h"
+#include "io/store_output/writer.h"
+#include "io/store_output/zarr/zarr.h"
+
+enum {
+    CONVERTED_AT_ONCE = 1 << 22, /* numbers */
+    CONVERTED_BY_THREAD = 1 << 16,
+    MOST_CHUNK_BYTES = 1 << 30, /* so an array with longer rows is not compressed */
+    UNSPOOLED_AT_ONCE = 64 << 20,
+};
+
+struct cv_open_array {
+    cv_output_store *store;
+    char *path;
+    hid_t id;
+    hid_t type;
+    int64_t rows;
+    int64_t row_length; /* in elements */
+    int64_t filled;     /* rows */
+    bool has_failed;
+    bool is_summed; /* its checksum is taken as it is filled, which saves reading it back */
+    bool is_known;  /* so it is left unwritten */
+    uint64_t checksum;
+    void *converted;
+    cv_packer *packer; /* NULL unless it is compressed as it comes */
+    int spool;         /* a scratch file that puts the rows in order for the packer, or -1 */
+};
+
+static bool lack_memory(cv_output_store *store) {
+    store->hdf5.write_error = ENOMEM;
+    return false;
+}
+
+static bool has_fixed_size(hid_t type) {
+    const H5T_class_t class = H5Tget_class(type);
+    return cv_hdf5_is_number(type) || (class == H5T_STRING && H5Tis_variable_str(type) == 0);
+}
+
+/* In Zarr, what is read back for its checksum waits in the outline. */
+static bool create_dataset(cv_open_array *array, hid_t space, bool compresses) {
+    cv_output_store *store = array->store;
+    const cv_destination *to = &store->destination;
+    const cv_chunking plan = cv_plan_chunks(array->type, space);
+    hid_t stored = to->is_zarr ? cv_zarr_stored_type(array->type, plan.rank) : H5Tcopy(array->type);
+    const bool has_terms =
+        plan.rank <= 2 && cv_has_terms(array->type) && H5Tequal(stored, array->type) > 0;
+    const bool is_gzipped = compresses && !to->is_zarr && plan.rank > 0 && plan.count &&
+                            has_fixed_size(stored) && plan.chunk_bytes <= MOST_CHUNK_BYTES;
+    const bool is_sharded = to->folder && has_terms && plan.count;
+    hid_t creation = is_gzipped ? cv_gzip_creation(store->dataset_creation, &plan)
+                                : H5Pcopy(store->dataset_creation);
+    array->is_summed = store->checksums && has_terms;
+    if (cv_store_takes_path(store, array->path))
+        array->id = H5Dcreate2(store->hdf5.id, array->path, stored, space, store->link_creation,
+                               creation, H5P_DEFAULT);
+    cv_hdf5_release(creation);
+    cv_hdf5_release(stored);
+    if (array->id < 0 || !(is_gzipped || is_sharded))
+        return array->id >= 0;
+    array->packer =
+        cv_packer_start(is_gzipped ? cv_gzip_sink(&store->hdf5, array->id, &plan)
+                                   : cv_zarr_sink(&store->hdf5, to->folder, array->path, &plan));
+    return array->packer;
+}
+
+static cv_open_array *begin(cv_output_store *store, const char *path, hid_t type, hid_t space,
+                            bool compresses) {
+    hsize_t shape[H5S_MAX_RANK] = {1};
+    H5Sget_simple_extent_dims(space, shape, NULL);
+    const int64_t count = H5Sget_simple_extent_npoints(space);
+    cv_open_array *array = malloc(sizeof *array);
+    char *own_path = strdup(path);
+    if (!array || !own_path) {
+        lack_memory(store);
+        free(array);
+        free(own_path);
+        return NULL;
+    }
+    *array = (cv_open_array){store,
+                             own_path,
+                             .type = H5Tcopy(type),
+                             .rows = count > 0 ? (int64_t)shape[0] : 0,
+                             .row_length = count > 0 ? count / (int64_t)shape[0] : 0,
+                             .id = H5I_INVALID_HID,
+                             .spool = -1};
+    if (create_dataset(array, space, compresses || store->destination.compresses))
+        return array;
+    array->has_failed = true;
+    cv_store_end_array(array);
+    return NULL;
+}
+
+cv_open_array *cv_store_begin_copy(cv_output_store *store, const char *path, hid_t type,
+                                   hid_t space, bool is_reordered) {
+    cv_open_array *array = begin(store, path, type, space, false);
+    if (array)
+        array->is_known = array->is_summed && cv_checksum_at(store->known, "datasets", path);
+    if (array && array->packer && is_reordered &&
+        (array->spool = cv_open_scratch(store->destination.name)) < 0) {
+        store->hdf5.write_error = errno;
+        array->has_failed = true;
+    }
+    return array;
+}
+
+cv_open_array *cv_store_begin_array(cv_output_store *store, const char *path, cv_type type,
+                                    int rank, const int64_t *shape) {
+    hid_t space = cv_store_space(rank, shape);
+    cv_open_array *array =
+        cv_store_begin_copy(store, path, cv_hdf5_native_type(type), space, false);
+    cv_hdf5_release(space);
+    return array;
+}
+
+static int64_t bytes_of(const cv_open_array *array, int64_t rows) {
+    return rows * array->row_length * (int64_t)H5Tget_size(array->type);
+}
+
+static bool write_rows(cv_open_array *array, int64_t first, int64_t rows, const void *data) {
+    int *cause = &array->store->hdf5.write_error;
+    if (array->spool >= 0)
+        return !*cause && !(*cause = cv_write_at(array->spool, bytes_of(array, first),
+                                                 bytes_of(array, rows), data));
+    if (array->packer)
+        return first == array->filled && cv_packer_add(array->packer, data, bytes_of(array, rows));
+    hid_t stored = H5Dget_space(array->id);
+    hid_t given = cv_hdf5_select_rows(stored, first, rows);
+    const bool written = H5Dwrite(array->id, array->type, given, stored, H5P_DEFAULT, data) >= 0;
+    cv_hdf5_release(given);
+    cv_hdf5_release(stored);
+    return written;
+}
+
+/* The checksum comes second, while the disk is busy with the values. */
+static bool put_rows(cv_open_array *array, int64_t first, int64_t rows, const void *data) {
+    const bool written = array->is_known || write_rows(array, first, rows, data);
+    if (array->is_summed)
+        array->checksum +=
+            cv_sum_terms(array->type, data, first * array->row_length, rows * array->row_length);
+    array->filled += rows;
+    return written && !array->store->hdf5.write_error;
+}
+
+#define DEFINE_CONVERSION(from_type, to_type)                                                      \
+    static void from_type##_to_##to_type(const void *from, int64_t count, void *to) {              \
+        for (int64_t i = 0; i < count; i++)                                                        \
+            ((to_type *)to)[i] = (to_type)((const from_type *)from)[i];                            \
+    }
+DEFINE_CONVERSION(int32_t, int64_t)
+DEFINE_CONVERSION(int64_t, int32_t)
+DEFINE_CONVERSION(float, double)
+DEFINE_CONVERSION(double, float)
+
+/* The library's own conversion would take one thread, and write a megabyte at a time. */
+static bool put_converted(cv_open_array *array, hid_t type, int64_t first, int64_t rows,
+                          const char *data) {
+    static void (*const conversions[2][2])(const void *, int64_t, void *) = {
+        {int64_t_to_int32_t, int32_t_to_int64_t}, {double_to_float, float_to_double}};
+    const int64_t size = (int64_t)H5Tget_size(type);
+    const int64_t stored_size = (int64_t)H5Tget_size(array->type);
+    const bool is_real = H5Tget_class(type) == H5T_FLOAT;
+    const int64_t most = cv_min(cv_divide_up(CONVERTED_AT_ONCE, array->row_length), array->rows);
+    if (!array->converted && !(array->converted = malloc(most * array->row_length * stored_size)))
+        return lack_memory(array->store);
+    bool written = H5Tget_class(type) == H5Tget_class(array->type) && size != stored_size;
+    for (int64_t done = 0; done < rows && written; done += most) {
+        const int64_t count = cv_min(most, rows - done) * array->row_length;
+        const char *from = data + done * array->row_length * size;
+#pragma omp parallel for if (count > CONVERTED_BY_THREAD)
+        for (int64_t at = 0; at < count; at += CONVERTED_BY_THREAD)
+            conversions[is_real][size < stored_size](from + at * size,
+                                                     cv_min(CONVERTED_BY_THREAD, count - at),
+                                                     (char *)array->converted + at * stored_size);
+        written = put_rows(array, first + done, count / array->row_length, array->converted);
+    }
+    return written;
+}
+
+bool cv_store_rows(cv_open_array *array, hid_t type, int64_t first, int64_t rows,
+                   const void *data) {
+    if (!array || array->has_failed)
+        return false;
+    if (rows && array->row_length)
+        array->has_failed =
+            first + rows > array->rows ||
+            !(H5Tequal(type, array->type) > 0 ? put_rows(array, first, rows, data)
+                                              : put_converted(array, type, first, rows, data));
+    return !array->has_failed;
+}
+
+bool cv_store_append(cv_open_array *array, cv_type type, int64_t rows, const void *data) {
+    return array && cv_store_rows(array, cv_hdf5_native_type(type), array->filled, rows, data);
+}
+
+static void note_checksum(const cv_open_array *array) {
+    const cv_output_store *store = array->store;
+    cv_put_dataset_checksum(store->checksums, array->path, array->checksum);
+    if (array->is_known &&
+        !cv_same_checksum(store->checksums, store->known, "datasets", array->path))
+        cv_drop_dataset_checksum(store->known, array->path);
+}
+
+static bool pack_spool(cv_open_array *array) {
+    const int64_t size = bytes_of(array, array->rows);
+    char *bytes = malloc(cv_min(size, UNSPOOLED_AT_ONCE));
+    bool is_packed = bytes || lack_memory(array->store);
+    for (int64_t done = 0, got = 0; done < size && is_packed; done += got) {
+        got = pread(array->spool, bytes, cv_min(size - done, UNSPOOLED_AT_ONCE), done);
+        if (got <= 0)
+            array->store->hdf5.write_error = got ? errno : EIO;
+        is_packed = got > 0 && cv_packer_add(array->packer, bytes, got);
+    }
+    free(bytes);
+    return is_packed;
+}
+
+bool cv_store_end_array(cv_open_array *array) {
+    if (!array)
+        return false;
+    bool is_whole = !array->has_failed && array->filled == array->rows;
+    if (is_whole && array->packer)
+        is_whole = (array->spool < 0 || pack_spool(array)) && cv_packer_finish(array->packer);
+    cv_packer_free(array->packer);
+    if (array->spool >= 0)
+        close(array->spool);
+    if (is_whole && array->is_summed)
+        note_checksum(array);
+    is_whole = H5Dclose(array->id) >= 0 && is_whole;
+    cv_hdf5_release(array->type);
+    free(array->converted);
+    free(array->path);
+    free(array);
+    return is_whole;
+}
+
+static bool store_whole(cv_output_store *store, const char *path, hid_t type, int rank,
+                        const int64_t *shape, const void *data, bool compresses) {
+    hid_t space = cv_store_space(rank, shape);
+    cv_open_array *array = begin(store, path, type, space, compresses);
+    cv_hdf5_release(space);
+    if (array && array->is_summed && store->known) {
+        cv_put_dataset_checksum(store->checksums, path,
+                                cv_sum_terms(type, data, 0, array->rows * array->row_length));
+        array->is_known = cv_same_checksum(store->checksums, store->known, "datasets", path);
+    }
+    cv_store_rows(array, type, 0, rank ? shape[0] : 1, data);
+    return cv_store_end_array(array);
+}
+
+bool cv_store_dataset(cv_output_store *store, const char *path, hid_t type, int rank,
+                      const int64_t *shape, const void *data) {
+    return store_whole(store, path, type, rank, shape, data, false);
+}
+
+bool cv_store_compressed(cv_output_store *store, const char *path, hid_t type, int rank,
+                         const int64_t *shape, const void *data) {
+    return store_whole(store, path, type, rank, shape, data, true);
+}

@@ -1,0 +1,86 @@
+/* HDF5's own shuffle and gzip filters, which every reader has, applied outside the library. */
+#include <errno.h>
+#include <isa-l/igzip_lib.h>
+#include <stdlib.h>
+
+#include "io/store_output/packer.h"
+
+enum {
+    LEVEL = 1,
+    ALIGNMENT = 64,
+};
+
+typedef struct {
+    cv_chunk_sink sink;
+    hid_t dataset;
+} gzip_sink;
+
+typedef struct {
+    struct isal_zstream stream;
+    uint8_t tables[ISAL_DEF_LVL1_DEFAULT];
+    uint8_t shuffled[];
+} workspace;
+
+hid_t cv_gzip_creation(hid_t creation, const cv_chunking *plan) {
+    hid_t chunked = H5Pcopy(creation);
+    if (H5Pset_chunk(chunked, plan->rank, plan->chunk_shape) >= 0 &&
+        (!plan->shuffles || H5Pset_shuffle(chunked) >= 0) && H5Pset_deflate(chunked, LEVEL) >= 0)
+        return chunked;
+    cv_hdf5_release(chunked);
+    return H5I_INVALID_HID;
+}
+
+/* With a constant size, the compiler turns this into vector instructions. */
+static inline void shuffle(const uint8_t *restrict from, int64_t count, size_t size,
+                           uint8_t *restrict to) {
+#pragma omp simd
+    for (int64_t i = 0; i < count; i++)
+#pragma GCC unroll 8
+        for (size_t byte = 0; byte < size; byte++)
+            to[byte * count + i] = from[i * size + byte];
+}
+
+static int64_t compress(const cv_chunking *plan, const char *chunk, int64_t size, char *work,
+                        char *packed) {
+    workspace *own = (workspace *)work;
+    const uint8_t *bytes = (const uint8_t *)chunk;
+    const int64_t count = size / (int64_t)plan->element_size;
+    if (plan->shuffles && plan->element_size == 4)
+        shuffle(bytes, count, 4, own->shuffled);
+    else if (plan->shuffles && plan->element_size == 8)
+        shuffle(bytes, count, 8, own->shuffled);
+    else if (plan->shuffles)
+        shuffle(bytes, count, plan->element_size, own->shuffled);
+    struct isal_zstream *stream = &own->stream;
+    isal_deflate_stateless_init(stream);
+    stream->level = LEVEL;
+    stream->level_buf = own->tables;
+    stream->level_buf_size = sizeof own->tables;
+    stream->gzip_flag = IGZIP_ZLIB;
+    stream->next_in = plan->shuffles ? own->shuffled : (uint8_t *)bytes;
+    stream->avail_in = size;
+    stream->next_out = (uint8_t *)packed;
+    stream->avail_out = cv_packed_room(size);
+    return isal_deflate_stateless(stream) == COMP_OK ? stream->total_out : 0;
+}
+
+static bool put(cv_chunk_sink *sink, int64_t number, const char *packed, int64_t size) {
+    const hsize_t corner[H5S_MAX_RANK] = {number * sink->plan.chunk_shape[0]};
+    return H5Dwrite_chunk(((gzip_sink *)sink)->dataset, H5P_DEFAULT, 0, corner, size, packed) >= 0;
+}
+
+static void free_sink(cv_chunk_sink *sink) {
+    free(sink);
+}
+
+cv_chunk_sink *cv_gzip_sink(cv_tree *file, hid_t dataset, const cv_chunking *plan) {
+    gzip_sink *made = malloc(sizeof *made);
+    if (!made) {
+        file->write_error = ENOMEM;
+        return NULL;
+    }
+    const int64_t work_bytes =
+        cv_divide_up((int64_t)sizeof(workspace) + plan->chunk_bytes, ALIGNMENT) * ALIGNMENT;
+    *made = (gzip_sink){{*plan, work_bytes, compress, put, free_sink, file}, dataset};
+    return &made->sink;
+}

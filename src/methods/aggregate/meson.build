@@ -1,0 +1,2 @@
+stages += 'aggregate'
+sources += files('aggregate.c', 'row_labels.c')

@@ -1,0 +1,2 @@
+stages += 'annotate'
+sources += files('annotate.c', 'join.c', 'mismatch.c')

@@ -1,0 +1,2 @@
+stages += 'merge'
+sources += files('merge.c')

@@ -1,0 +1,132 @@
+/* Compact rows give back the very bits that went in, in about 4 bytes for each count. */
+#include "device/compact.h"
+#include "methods/shared/matrix/matrix.h"
+#include "support/methods/harness.h"
+
+enum {
+    ROWS = 9000,
+    LONG_ROW = 4000, /* has every column, which may be more than a thread takes at once */
+};
+
+/* Small counts in rows of every length up to 1,200. The first and the last rows are empty. */
+static cv_matrix long_counts(int64_t columns, cv_type type) {
+    cv_matrix matrix = {ROWS, columns, .type = type, .row_offsets = allocate(ROWS + 1, 8)};
+    for (int64_t row = 0; row < ROWS; row++) {
+        const int64_t length = row < 3 || row > ROWS - 9 ? 0 : (int64_t)(cv_random(1, row) % 1201);
+        matrix.row_offsets[row + 1] = matrix.stored += row == LONG_ROW ? columns : length;
+    }
+    matrix.values = allocate(matrix.stored, cv_type_size(type));
+    matrix.column_indices = allocate(matrix.stored, sizeof(int32_t));
+    for (int64_t row = 0; row < ROWS; row++) {
+        const int64_t end = matrix.row_offsets[row + 1];
+        const int64_t gap = row == LONG_ROW ? 1 : columns / 1200;
+        for (int64_t at = matrix.row_offsets[row]; at < end; at++) {
+            matrix.column_indices[at] = (int32_t)(columns - 1 - (end - 1 - at) * gap);
+            cv_store(matrix.values, type, at, (double)(cv_random(2, at) % 40));
+        }
+    }
+    return matrix;
+}
+
+static void assert_holds(cv_backend *backend, const cv_matrix *lazy, const cv_matrix *expected) {
+    cv_matrix got = {0};
+    assert_int_equal(cv_matrix_download(backend, lazy, &got), CV_OK);
+    assert_int_equal(got.type, expected->type);
+    assert_int_equal(got.stored, expected->stored);
+    assert_false(memcmp(got.row_offsets, expected->row_offsets, (expected->rows + 1) * 8));
+    assert_false(memcmp(got.column_indices, expected->column_indices, got.stored * 4));
+    assert_false(memcmp(got.values, expected->values, got.stored * cv_type_size(got.type)));
+    cv_matrix_free(&got);
+}
+
+/* Returns the bytes that it took for each entry. */
+static double assert_round_trip(cv_backend *backend, const cv_matrix *host) {
+    cv_matrix compact = cv_lazy_compacted(backend, host, NULL);
+    assert_true(cv_is_compact(&compact));
+    const double bytes = (double)backend->allocated_bytes / (double)host->stored;
+    assert_holds(backend, &compact, host);
+    cv_matrix_release(backend, &compact);
+    return bytes;
+}
+
+static void odd_values_widen_only_their_rows(void **state) {
+    cv_backend *backend = backend_for(state);
+    const double odd[] = {65535,      65536,  0.5,  -0.0,  -1,     1 + 0x1p-23, 0x1p23,
+                          0x1p24 + 2, 0x1p52, 1e30, 1e-40, -65536, 1 + 0x1p-52};
+    const int64_t widths[] = {65536, 65537, 150000};
+    for (int form = 0; form < 2 * COUNT_OF(widths); form++) {
+        cv_matrix host = long_counts(widths[form / 2], form % 2 ? CV_FLOAT32 : CV_FLOAT64);
+        for (int i = 0; i < COUNT_OF(odd); i++)
+            cv_store(host.values, host.type, host.stored / COUNT_OF(odd) * i, odd[i]);
+        assert_true(assert_round_trip(backend, &host) < (form < 2 ? 4.2 : 6.2));
+        cv_matrix_free(&host);
+    }
+}
+
+/* The fractions start midway, when the space has been planned for counts. */
+static void fractions_keep_their_type(void **state) {
+    cv_backend *backend = backend_for(state);
+    for (cv_type type = CV_FLOAT64; type <= CV_FLOAT32; type++) {
+        cv_matrix host = long_counts(30000, type);
+        for (int64_t at = host.stored / 2; at < host.stored; at++)
+            cv_store(host.values, type, at, normal_draw(3, at));
+        const double needed = 2 + (2 + (double)cv_type_size(type)) / 2;
+        assert_true(assert_round_trip(backend, &host) < 1.1 * needed);
+        cv_matrix_free(&host);
+    }
+}
+
+static void selections_outlast_a_spill(void **state) {
+    cv_backend *backend = backend_for(state);
+    cv_matrix host = long_counts(30000, CV_FLOAT32);
+    int32_t *places = allocate(ROWS, sizeof *places);
+    for (int32_t i = 0; i < ROWS / 2; i++)
+        places[i] = i + i / 3 + 2000 * (i > 1000);
+    const cv_choice some = {ROWS / 2, places};
+    cv_matrix resident = resident_copy(backend, &host);
+    cv_matrix part = cv_select(backend, &resident, some, some);
+    cv_matrix expected = {0};
+    cv_matrix_download(backend, &part, &expected);
+    cv_matrix_release(backend, &part);
+    cv_matrix_release(backend, &resident);
+
+    cv_matrix compact = cv_lazy_compacted(backend, &host, NULL);
+    part = cv_select(backend, &compact, some, some);
+    cv_matrix_release(backend, &compact);
+    assert_holds(backend, &part, &expected);
+    assert_true(cv_spill_compact(backend, &part, 0));
+    assert_int_equal(backend->allocated_bytes, 0);
+    assert_false(cv_spill_compact(backend, &part, 0));
+    assert_holds(backend, &part, &expected);
+    cv_matrix_release(backend, &part);
+    cv_matrix_free(&expected);
+    cv_matrix_free(&host);
+    free(places);
+}
+
+/* The second limit has room for counts, but the values turn out to be fractions. */
+static void a_matrix_that_does_not_fit_is_left_alone(void **state) {
+    cv_backend *backend = backend_for(state);
+    cv_matrix host = long_counts(30000, CV_FLOAT64);
+    for (int64_t at = 0; at < host.stored; at++)
+        cv_store(host.values, host.type, at, 0.5);
+    for (int bytes = 5; bytes <= 10; bytes += 5) {
+        backend->memory_limit = bytes * host.stored;
+        const cv_matrix compact = cv_lazy_compacted(backend, &host, NULL);
+        backend->memory_limit = 0;
+        assert_null(compact.lazy);
+        assert_true(cv_ok(backend));
+        assert_int_equal(backend->allocated_bytes, 0);
+    }
+    cv_matrix_free(&host);
+}
+
+int main(int argc, char **argv) {
+    const struct CMUnitTest tests[] = {
+        ON_CPU_AND_CUDA(odd_values_widen_only_their_rows),
+        ON_CPU_AND_CUDA(fractions_keep_their_type),
+        ON_CPU_AND_CUDA(selections_outlast_a_spill),
+        ON_CPU_AND_CUDA(a_matrix_that_does_not_fit_is_left_alone),
+    };
+    return RUN_TESTS(tests);
+}
