@@ -9,12 +9,12 @@ from statistics import median
 import h5py
 import numpy as np
 import scipy.io
-import scipy.sparse
 import torch
 
 import peers
 import workloads
 from checks import PcaReference, check_kmeans, require, require_close
+from graph_checks import check_connectivities
 from harness import Bench, shape_text, time_warm
 from job_cases import ATLAS_JOB, atlas_file, check_pca_and_knn
 from matrices import CSR_PARTS, csr_arrays, dense_blocks, load
@@ -90,17 +90,6 @@ def csv_table(bench: Bench) -> Iterator[Row]:
         to_text.result.unlink(missing_ok=True)
 
 
-def check_graph(path: Path, index: np.ndarray) -> None:
-    with h5py.File(path) as file:
-        neighbours = file["obsp/distances/indices"][()]
-        parts = tuple(file["obsp/connectivities"][part][()] for part in CSR_PARTS)
-    require(np.array_equal(neighbours, index.ravel() - 1), "obsp/distances has other neighbours")
-    graph = scipy.sparse.csr_array(parts, shape=(len(index), len(index)))
-    require((graph != graph.T).nnz == 0, "the connectivities are not symmetric")
-    nearest = graph[np.arange(len(index)), index[:, 0] - 1]
-    require(np.allclose(nearest, 1), "a nearest neighbour's connectivity is not 1")
-
-
 def atlas_as_h5ad(bench: Bench) -> Iterator[Row]:
     """The result file of the same job is checked, and the .h5ad is then compared with it."""
     source = atlas_file(bench)
@@ -112,7 +101,7 @@ def atlas_as_h5ad(bench: Bench) -> Iterator[Row]:
         check_pca_and_knn(bench, PcaReference(counts, 50, scale_factor=1e4))
         check_kmeans(bench.result, scores)
         require(torch.equal(bench.load(to_h5ad.result, "obsm/X_pca"), scores), "X_pca differs")
-        check_graph(to_h5ad.result, load(bench.result, "cpu", "knn/index").numpy())
+        check_connectivities(to_h5ad.result, load(bench.result, "cpu", "knn/index").numpy())
         written = (dense_blocks(bench.load(to_h5ad.result, key)) for key in ("X", "layers/counts"))
         for raw, x, layer in zip(dense_blocks(counts), *written, strict=True):
             require_close("X", x, peers.normalize(raw, 1e4), 1e-10)

@@ -2,11 +2,11 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 
-from checks import CaseFailure, PcaReference, require
+from checks import PcaReference, require
 from graph_checks import (
     Edges,
     check_communities,
@@ -16,10 +16,10 @@ from graph_checks import (
     full_kernel,
     neighbour_kernel,
 )
-from harness import Bench, Runs, shape_text
+from harness import Bench, Runs, shape_text, vouch
 from job_cases import atlas_file
 from matrices import dense_blocks, to_csr
-from report import Row, duration
+from report import Row
 from workloads import clustered
 
 ROWS, FULL_KERNEL_ROWS, COLUMNS = 1_000_000, 50_000, 50
@@ -44,21 +44,11 @@ def last_stage_row(runs: Runs, case: str) -> Row:
     return runs.stage_row(f"{case}, clustered {shape_text(*shape)}", -1)
 
 
-def vouch(bench: Bench, row: Row, check: Callable[[], str], goal: float | None = None) -> Row:
-    """Notes what the check measured. A failure keeps the time in its complaint, as a clue."""
-    try:
-        row.notes.append(check())
-    except CaseFailure as failure:
-        clues = "; ".join([f"rejected after {duration(row.seconds)}", *row.notes])
-        raise CaseFailure(f"{failure}; {clues}") from failure
-    return bench.aim(row, goal) if goal else row
-
-
 def graph(bench: Bench, goal: float) -> Iterator[Row]:
     source = clustered_file(bench)
     row = last_stage_row(run_few(bench, "knn then graph", source), "graph after knn")
     edges = Edges.from_search(bench.result, bench.load(source))
-    yield vouch(bench, row, lambda: check_graph(bench.result, edges), goal)
+    yield bench.aim(vouch(row, lambda: check_graph(bench.result, edges)), goal)
 
 
 def communities(bench: Bench, stage: str, goal: float | None = None) -> Iterator[Row]:
@@ -66,13 +56,13 @@ def communities(bench: Bench, stage: str, goal: float | None = None) -> Iterator
     runs = run_few(bench, f"knn then graph then {stage}", source)
     row = last_stage_row(runs, f"{stage} after knn and graph")
     edges = Edges.from_search(bench.result, bench.load(source))
-    yield vouch(bench, row, lambda: check_communities(bench.result, stage, edges), goal)
+    yield bench.aim(vouch(row, lambda: check_communities(bench.result, stage, edges)), goal)
 
 
 def layout(bench: Bench, stage: str, goal: float, repeats: int = MOST_REPEATS) -> Iterator[Row]:
     source = clustered_file(bench)
     row = last_stage_row(run_few(bench, stage, source, repeats), f"{stage} with its kNN")
-    yield vouch(bench, row, lambda: check_layout(bench.result, stage, bench.load(source)), goal)
+    yield bench.aim(vouch(row, lambda: check_layout(bench.result, stage, bench.load(source))), goal)
 
 
 def neighbour_diffusion(bench: Bench, goal: float) -> Iterator[Row]:
@@ -84,7 +74,7 @@ def neighbour_diffusion(bench: Bench, goal: float) -> Iterator[Row]:
     chain = "diffmap --kernel knn"
     row = last_stage_row(run_few(bench, chain, source), f"`{chain}` with its kNN")
     kernel = neighbour_kernel(edges, listed, float(bench.load(bench.result, "diffmap/sigma")))
-    yield vouch(bench, row, lambda: check_diffusion(bench.result, kernel, matrix), goal)
+    yield bench.aim(vouch(row, lambda: check_diffusion(bench.result, kernel, matrix)), goal)
 
 
 def full_diffusion(bench: Bench) -> Iterator[Row]:
@@ -93,7 +83,7 @@ def full_diffusion(bench: Bench) -> Iterator[Row]:
     chain = "diffmap --kernel full"
     row = last_stage_row(run_few(bench, chain, source), f"`{chain}`")
     kernel = full_kernel(matrix, float(bench.load(bench.result, "diffmap/sigma")))
-    yield vouch(bench, row, lambda: check_diffusion(bench.result, kernel, matrix))
+    yield vouch(row, lambda: check_diffusion(bench.result, kernel, matrix))
 
 
 def check_picture_job(bench: Bench, source: Path) -> str:
@@ -134,14 +124,8 @@ def counts_to_picture(bench: Bench) -> Iterator[Row]:
     source = atlas_file(bench)
     os.sync()  # or the result's fsync would wait for the input just generated
     runs = run_few(bench, PICTURE_JOB, source)
-    record = runs.records[0]
-    shape = shape_text(*record["inputs"][0]["shape"])
+    shape = shape_text(*runs.records[0]["inputs"][0]["shape"])
     row = runs.process_row(f"counts to Leiden and UMAP, {shape}, whole process")
-    row.notes.append(
-        ", ".join(
-            f"{stage['stage']} {duration(runs.median_of('seconds', position))}"
-            for position, stage in enumerate(record["stages"])
-        )
-    )
-    yield vouch(bench, row, lambda: check_picture_job(bench, source))
+    row.notes.append(runs.stages_text())
+    yield vouch(row, lambda: check_picture_job(bench, source))
     yield time_report(bench)

@@ -4,11 +4,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+import h5py
+import numpy as np
+import scipy.sparse
 import torch
 from torch import Tensor
 
 from checks import check_knn, require, require_close, search_directly
-from matrices import block_rows, load
+from matrices import CSR_PARTS, block_rows, load
 
 NEIGHBOURS = 15
 TRUST_SAMPLE = 5000
@@ -67,6 +70,18 @@ def check_graph(result: Path, edges: Edges) -> str:
     require(bool((weights == 1).all()), "a binary weight is not 1")
     require(2 * int(count) == len(heads), f"{int(count)} edges are reported")
     return f"{int(count):,} edges"
+
+
+def check_connectivities(h5ad: Path, index: np.ndarray) -> None:
+    """`index` is the checked `knn/index` of a result file."""
+    with h5py.File(h5ad) as file:
+        neighbours = file["obsp/distances/indices"][()]
+        parts = tuple(file["obsp/connectivities"][part][()] for part in CSR_PARTS)
+    require(np.array_equal(neighbours, index.ravel() - 1), "obsp/distances has other neighbours")
+    graph = scipy.sparse.csr_array(parts, shape=(len(index), len(index)))
+    require((graph != graph.T).nnz == 0, "the connectivities are not symmetric")
+    nearest = graph[np.arange(len(index)), index[:, 0] - 1]
+    require(np.allclose(nearest, 1), "a nearest neighbour's connectivity is not 1")
 
 
 def check_communities(result: Path, stage: str, edges: Edges) -> str:

@@ -8,6 +8,8 @@ import file_cases
 import graph_cases
 import job_cases
 import large_cases
+import sample_cases
+import study_cases
 import toolkit_cases
 import workloads
 from report import Row
@@ -119,6 +121,10 @@ GROUPS: dict[str, tuple[str, list[Case]]] = {
         "normalize, PCA 50, kNN 15 and k-means 30 on sparse counts, from file to file",
         [partial(job_cases.atlas_job), partial(job_cases.atlas_single_precision)],
     ),
+    "study": (
+        "filter to UMAP on 1,000,000 cells of 25,000 genes, from file to file; needs 50 GB of disk",
+        [partial(case) for case in study_cases.CASES],
+    ),
     "small": (
         "PCA 20 and kNN 15 in float64, and the size below which the CPU is quicker",
         [
@@ -176,6 +182,10 @@ GROUPS: dict[str, tuple[str, list[Case]]] = {
     "huge": (
         "filter to k-means past 2^31 nonzeros; needs 25 GB of disk",
         [partial(large_cases.past_32_bits)],
+    ),
+    "samples": (
+        "merge of up to 200 samples of 5,000 cells, and aggregate; needs 7 GB of disk",
+        [partial(sample_cases.many_samples)],
     ),
     "graphs": (
         "communities, embeddings and the report; each is run twice, and t-SNE once",

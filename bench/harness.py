@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import time
+import traceback
 import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -15,17 +16,39 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from checks import require
-from matrices import load, save
+from checks import CaseFailure, require
+from matrices import Categories, load, save
 from peers import Answer, timed
-from report import Row, duration
+from report import Row, duration, size, verdict
 
-PROCESS_REPEATS = 5
 WARM_RUNS = 10
+LONG_RUN_SECONDS = 20  # a run that takes longer is not repeated
+LEAST_LIMIT = 2**28  # bytes of --memory-limit, however small the scale
 
 
 def shape_text(rows: int, columns: int) -> str:
     return f"{rows:,} × {columns:,}"
+
+
+def times_text(seconds: dict[str, float]) -> str:
+    return ", ".join(f"{name} {duration(taken)}" for name, taken in seconds.items())
+
+
+def complaint(error: Exception) -> str:
+    """Any error but a wrong answer is the benchmark's own, so its place is printed too."""
+    if not isinstance(error, CaseFailure):
+        traceback.print_exception(error)
+    return str(error) or repr(error)
+
+
+def vouch(row: Row, check: Callable[[], str]) -> Row:
+    """Notes what the check measured. A row that fails keeps its time in the notes, as a clue."""
+    try:
+        row.notes.append(check())
+    except Exception as error:  # noqa: BLE001 - the run was too costly to lose
+        row.notes[:0] = complaint(error), f"rejected after {duration(row.seconds)}"
+        row.seconds, row.failed = None, True
+    return row
 
 
 def time_warm(work: Callable[[], Answer], repeats: int) -> tuple[float, Answer]:
@@ -43,6 +66,16 @@ class Runs:
 
     def median_of(self, key: str, stage: int | None = None) -> float:
         return median((run if stage is None else run["stages"][stage])[key] for run in self.records)
+
+    def checksums(self, run: int = 0) -> tuple[str, ...]:
+        return tuple(stage["checksum"] for stage in self.records[run]["stages"])
+
+    def stage_seconds(self) -> dict[str, float]:
+        stages = enumerate(self.records[0]["stages"])
+        return {stage["stage"]: self.median_of("seconds", position) for position, stage in stages}
+
+    def stages_text(self) -> str:
+        return times_text(self.stage_seconds())
 
     def row(self, case: str, seconds: float) -> Row:
         device, host = (
@@ -66,11 +99,11 @@ class Runs:
         stages = range(len(self.records[0]["stages"]))
         row.transfer_seconds = sum(self.median_of("transfer_seconds", stage) for stage in stages)
         parts = ("startup", "read", "write")
-        row.notes = [", ".join(f"{p} {duration(self.median_of(f'{p}_seconds'))}" for p in parts)]
+        row.notes = [times_text({part: self.median_of(f"{part}_seconds") for part in parts})]
         return row
 
 
-@dataclass
+@dataclass(frozen=True)
 class Bench:
     cudaverse: Path
     warm: Path
@@ -81,6 +114,7 @@ class Bench:
     repeats: int
     peers: bool
     timeout: float
+    whole_repeats: int = 5
     result_name: str = "result.h5"
 
     @property
@@ -95,20 +129,32 @@ class Bench:
     def scaled(self, count: int, least: int = 200) -> int:
         return max(round(count * self.scale), min(count, least))
 
-    def aim(self, row: Row, target: float, floor: float | None = None, cited: str = "") -> Row:
+    def aim(
+        self, row: Row, target: float | None, floor: float | None = None, cited: str = ""
+    ) -> Row:
         if self.has_targets:
             row.target, row.floor = target, floor
             row.notes += [f"measured separately on an H100: {cited}"] if cited else []
         return row
 
-    def workload(self, make: Callable[..., Tensor], *sizes: float, suffix: str = ".h5") -> Path:
+    def note_limit(self, row: Row, what: str, used: float, limit: float) -> None:
+        if self.has_targets:
+            row.notes.append(f"{what} limit {size(limit)} {verdict(used, limit)}")
+
+    def workload(
+        self,
+        make: Callable[..., Tensor | tuple[Tensor, Categories]],
+        *sizes: float,
+        suffix: str = ".h5",
+    ) -> Path:
         """Generates the file unless it is there. Its content does not depend on what ran before."""
         name = "-".join(map(str, (make.__name__, *sizes, self.device, self.seed)))
         path = self.work / (name + suffix)
         if not path.exists():
             torch.manual_seed(zlib.crc32(name.encode()))
             partial = self.work / f"partial{suffix}"
-            save(partial, make(*sizes))
+            made = make(*sizes)
+            save(partial, *(made if isinstance(made, tuple) else (made, None)))
             partial.rename(path)
         torch.manual_seed(self.seed)
         return path
@@ -150,13 +196,15 @@ class Bench:
             seconds, _ = self.execute([self.cudaverse, *self.words(chain, source, device), *extra])
             runs.wall_seconds.append(seconds)
             runs.records.append(json.loads(Path(f"{self.result}.provenance.json").read_text()))
-        answers = {tuple(stage["checksum"] for stage in run["stages"]) for run in runs.records}
+            if seconds > LONG_RUN_SECONDS:
+                break
+        answers = {runs.checksums(run) for run in range(len(runs.records))}
         require(len(answers) == 1, "repeated runs gave different bytes")
         return runs
 
     def run_whole(self, chain: str, source: Path, device: str = "") -> Runs:
         os.sync()  # or the result's fsync would wait for the inputs just generated
-        return self.run(chain, source, repeats=PROCESS_REPEATS, device=device)
+        return self.run(chain, source, repeats=self.whole_repeats, device=device)
 
     def run_warm(
         self, case: str, chain: str, source: Path, checked: Runs, *extra: str | Path

@@ -20,7 +20,7 @@ from checks import (
 )
 from harness import Bench, shape_text, time_warm
 from matrices import dense_blocks
-from report import Row, duration, size, verdict
+from report import Row, duration
 
 ATLAS_PCA = "normalize --scale-factor 1e4 --log1p then pca --components 50"
 ATLAS_JOB = f"{ATLAS_PCA} then knn -k 15 then kmeans --centers 30 --max-iter 50"
@@ -56,21 +56,20 @@ def atlas_job(bench: Bench) -> Iterator[Row]:
         )
         row.peer = "PyTorch, dense float32"
         row.notes.append(f"PyTorch's is {reference.projector_error(rotation, math.inf):.0e}")
-    yield bench.aim(row, 0.18, 0.10, "FlashLib 0.18 s, dense float32")
+    yield bench.aim(row, 0.15, 0.10, "FlashLib 0.18 s, dense float32")
     yield runs.stage_row("kNN stage", 2)
     yield runs.stage_row(f"k-means stage, {iterations} iterations", 3)
 
     row = runs.process_row(f"whole job, {shape_text(*counts.shape)}")
     row.notes.append(f"{len(counts.values()):,} nonzeros")
-    if bench.has_targets:
-        for side, used, limit in ("device", row.device_bytes, 6e9), ("host", row.host_bytes, 2.5e9):
-            row.notes.append(f"{side} limit {size(limit)} {verdict(used, limit)}")
+    bench.note_limit(row, "device", row.device_bytes, 6e9)
+    bench.note_limit(row, "host", row.host_bytes, 2.5e9)
     if bench.peers:
         job = [sys.executable, peers.__file__, str(source), str(bench.result), bench.device]
         row.peer, (row.peer_seconds, _) = "h5py + PyTorch", bench.execute(job)
         wanted = search_directly(bench.load(bench.result, "pca/x"), 15)
         row.notes.append(f"PyTorch has {wanted.wrong_share(bench.load(bench.result, 'knn/index'))}")
-    yield bench.aim(row, 2.0, 1.0, "FlashLib with h5py and PyTorch 8.5 s")
+    yield bench.aim(row, 1.1, 1.0, "FlashLib with h5py and PyTorch 8.5 s")
 
 
 def atlas_single_precision(bench: Bench) -> Iterator[Row]:

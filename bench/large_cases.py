@@ -3,16 +3,15 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-import h5py
 import torch
 from torch import Tensor
 
 import peers
 import workloads
 from checks import check_kmeans, check_knn, require, require_close, search_directly
-from harness import Bench, Runs, shape_text
+from harness import LEAST_LIMIT, Bench, Runs, shape_text
 from job_cases import ATLAS_JOB, atlas_file
-from matrices import save_in_blocks
+from matrices import read_rows, sample_rows, save_in_blocks
 from report import Row, duration, size
 
 COLUMNS, FILL, SCALE_FACTOR, SAMPLES = 3000, 0.075, 1e4, 200
@@ -24,8 +23,7 @@ PCA_STAGE = 3
 
 def limited_row(case: str, runs: Runs, resident: Runs, limit: int) -> Row:
     """The resident run's checksums vouch for this one's."""
-    stages, wanted = runs.records[0]["stages"], resident.records[0]["stages"]
-    same = all(a["checksum"] == b["checksum"] for a, b in zip(stages, wanted, strict=True))
+    stages, same = runs.records[0]["stages"], runs.checksums() == resident.checksums()
     require(same, "the run in blocks gave other bytes than the resident one")
     row = runs.process_row(case)
     require(row.device_bytes <= limit, f"the peak of {size(row.device_bytes)} is over the limit")
@@ -40,7 +38,7 @@ def limited_row(case: str, runs: Runs, resident: Runs, limit: int) -> Row:
 
 
 def atlas_in_blocks(bench: Bench) -> Iterator[Row]:
-    source, limit = atlas_file(bench), max(round(2**30 * bench.scale), 2**28)
+    source, limit = atlas_file(bench), bench.scaled(2**30, LEAST_LIMIT)
     resident = bench.run_whole(ATLAS_JOB, source)
     runs = bench.run_whole(f"{ATLAS_JOB} --memory-limit {limit}", source)
     row = limited_row(f"the atlas under a limit of {size(limit)}, whole", runs, resident, limit)
@@ -55,16 +53,6 @@ def large_file(bench: Bench, rows: int) -> tuple[Path, int]:
     return path, save_in_blocks(path, workloads.count_blocks(rows, COLUMNS, FILL))
 
 
-def read_rows(source: Path, rows: Tensor) -> Tensor:
-    counts = torch.zeros(len(rows), COLUMNS, dtype=torch.float64)
-    with h5py.File(source) as file:
-        for line, row in zip(counts, rows.tolist(), strict=True):
-            entries = slice(*file["X/indptr"][row : row + 2])
-            columns = torch.as_tensor(file["X/indices"][entries]).long()
-            line[columns] = torch.as_tensor(file["X/data"][entries]).double()
-    return counts
-
-
 def check_large_job(bench: Bench, source: Path) -> None:
     """Takes sampled rows from the file to their scores, the last row among them."""
 
@@ -72,7 +60,7 @@ def check_large_job(bench: Bench, source: Path) -> None:
         return bench.load(bench.result, name)
 
     scores, kept = stored("pca/x"), stored("filter/observations").long() - 1
-    rows = torch.cat([torch.randperm(len(kept))[:SAMPLES], torch.tensor([len(kept) - 1])])
+    rows = sample_rows(len(kept), SAMPLES)
     counts = read_rows(source, kept[rows])
     require_close("counts", stored("filter/counts")[kept[rows]], counts.sum(1), 0)
     detected = torch.zeros(COLUMNS, dtype=torch.float64)
@@ -94,10 +82,10 @@ def past_32_bits(bench: Bench) -> Iterator[Row]:
         row = runs.process_row(f"{shape_text(rows, COLUMNS)}, {nonzeros:,} nonzeros, whole")
         stages = runs.records[0]["stages"]
         rates.append(stages[PCA_STAGE]["seconds"] / nonzeros * 1e9)
-        row.notes.append(", ".join(f"{s['stage']} {duration(s['seconds'])}" for s in stages))
+        row.notes.append(runs.stages_text())
         row.notes.append(f"PCA takes {rates[-1]:.2f} s for each billion nonzeros")
         yield bench.aim(row, 30) if len(rates) > 1 else row
-    limit = max(round(2**33 * bench.scale), 2**28)
+    limit = bench.scaled(2**33, LEAST_LIMIT)
     limited = bench.run(f"{LARGE_JOB} --memory-limit {limit}", source, repeats=1)
     source.unlink()
     yield limited_row(f"the same under a limit of {size(limit)}", limited, runs, limit)

@@ -3,13 +3,15 @@
 
 Workloads are generated from a seed, and each answer is checked in float64 before its time is
 accepted. A case that fails says so, the rest go on, and the exit status is then 1. A missed target
-is not a failure. Needs NumPy, SciPy, h5py, PyTorch and scikit-learn.
+is not a failure. Needs NumPy, SciPy, h5py, PyTorch and scikit-learn. rapids-singlecell joins the
+study if it is installed.
 
-Times are medians. A stage's time is `seconds` in the provenance, and leaves out the transfers beside
-it. A whole process is timed from exec to exit. Warm times are of 10 runs in one process, after a
-cold run and 5 warm-ups. Device and Host are cudaverse's peak memory. Effective TFLOP/s counts the
-operations of brute force, whatever was skipped. Fixed targets, floors and cited figures are for one
-H100, and are shown only at --scale 1 on cuda.
+Times are medians, but a run of over 20 s is not repeated. A stage's time is `seconds` in the
+provenance, and leaves out the transfers beside it. A whole process is timed from exec to exit. Warm
+times are of 10 runs in one process, after a cold run and 5 warm-ups. Device and Host are
+cudaverse's peak memory. Effective TFLOP/s counts the operations of brute force, whatever was
+skipped. Fixed targets, floors and cited figures are for one H100, and are shown only at --scale 1
+on cuda.
 """
 
 import argparse
@@ -18,25 +20,56 @@ import os
 import sys
 import tempfile
 import time
-import traceback
 import warnings
+from argparse import ArgumentTypeError
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, replace
+from itertools import groupby
 from pathlib import Path
 
 import torch
 
-from checks import CaseFailure
 from groups import GROUPS, Case
-from harness import Bench
+from harness import Bench, complaint
 from report import Row, print_heading, print_row
+
+
+@dataclass
+class Choice:
+    group: str
+    cases: list[Case]
+    repeats: int | None
+
+
+def case_names(group: str) -> list[str]:
+    return list(dict.fromkeys(case.func.__name__ for case in GROUPS[group][1]))
+
+
+def parse_choices(text: str) -> list[Choice]:
+    choices = []
+    for word in text.split(","):
+        name, _, count = word.partition(":")
+        group, _, wanted = name.partition(".")
+        if group not in GROUPS:
+            raise ArgumentTypeError(f"no group is named {group!r}; choose from {', '.join(GROUPS)}")
+        cases = [case for case in GROUPS[group][1] if wanted in ("", case.func.__name__)]
+        if not cases:
+            known = ", ".join(case_names(group))
+            raise ArgumentTypeError(f"{group} has no case {wanted!r}; choose from {known}")
+        if count and not (count.isdecimal() and int(count) > 0):
+            raise ArgumentTypeError(f"the runs in {word!r} must be a whole number above 0")
+        choices.append(Choice(group, cases, int(count) if count else None))
+    return choices
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         description=__doc__,
-        epilog="groups:\n"
-        + "\n".join(f"  {name:10}{title}" for name, (title, _) in GROUPS.items()),
+        epilog="groups, each with its cases:\n"
+        + "\n".join(
+            f"  {name:10}{title}\n{'':14}{', '.join(case_names(name))}"
+            for name, (title, _) in GROUPS.items()
+        ),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add = parser.add_argument
@@ -50,21 +83,19 @@ def parse_arguments() -> argparse.Namespace:
     add(
         "--only",
         default=",".join(GROUPS),
-        metavar="GROUP,...",
-        help="groups to run, in order (all)",
+        type=parse_choices,
+        metavar="GROUP[.CASE][:RUNS],...",
+        help="what to run, in order, and how many runs make a median (all)",
     )
     add("--scale", type=float, default=1, help="shrinks the workloads, for a trial (1)")
     add("--device", choices=("cuda", "cpu"), default="cuda", help="also PyTorch's (cuda)")
-    add("--no-peers", action="store_true", help="leave out PyTorch's and scikit-learn's runs")
+    add("--no-peers", action="store_true", help="leave out the other programs' runs")
     add("--repeats", type=int, default=3, help="runs for a stage's time (3)")
     add("--seed", type=int, default=0, help="of the workloads (0)")
     add("--timeout", type=float, default=600, help="seconds allowed to any one process (600)")
-    add("--work", type=Path, help="keeps the workloads, some 30 GB, for reuse (a temporary folder)")
+    add("--work", type=Path, help="keeps the workloads, some 50 GB, for reuse (a temporary folder)")
     add("--json", type=Path, help="also write the rows to this file")
     arguments = parser.parse_args()
-    arguments.only = arguments.only.split(",")
-    if unknown := set(arguments.only) - set(GROUPS):
-        parser.error(f"no group is named {min(unknown)!r}; choose from {', '.join(GROUPS)}")
     if min(arguments.scale, arguments.repeats, arguments.timeout) <= 0:
         parser.error("--scale, --repeats and --timeout must be above 0")
     if not arguments.cudaverse.is_file():
@@ -78,31 +109,35 @@ def run_case(bench: Bench, case: Case) -> Iterator[Row]:
     try:
         yield from case(bench)
     except Exception as error:  # noqa: BLE001 - one case must not cost the others their run
-        if not isinstance(error, CaseFailure):
-            traceback.print_exc()
         settings = (
             f"{key}={getattr(value, '__name__', value)}"
             for key, value in case.keywords.items()
             if key not in ("goal", "cited", "plain", "has_target")
         )
-        yield Row(" ".join([case.func.__name__, *settings]), notes=[str(error)], failed=True)
+        yield Row(" ".join([case.func.__name__, *settings]), notes=[complaint(error)], failed=True)
     finally:
         bench.result.unlink(missing_ok=True)
 
 
-def run_groups(bench: Bench, names: list[str], json_path: Path | None) -> bool:
+def run_choice(bench: Bench, choice: Choice) -> Iterator[Row]:
+    if choice.repeats:
+        bench = replace(bench, repeats=choice.repeats, whole_repeats=choice.repeats)
+    for case in choice.cases:
+        yield from run_case(bench, case)
+
+
+def run_groups(bench: Bench, choices: list[Choice], json_path: Path | None) -> bool:
     """Returns whether every answer was right."""
     gpu = torch.cuda.get_device_name() if bench.device == "cuda" else "No GPU"
     cores = len(os.sched_getaffinity(0))
     setting = f"{gpu}, {cores} cores, PyTorch {torch.__version__}, scale {bench.scale:g}, seed {bench.seed}"
     print(setting)
     rows = []
-    for name in names:
-        title, cases = GROUPS[name]
-        print_heading(f"{name}: {title}")
+    for name, of_group in groupby(choices, lambda choice: choice.group):
+        print_heading(f"{name}: {GROUPS[name][0]}")
         start = time.perf_counter()
-        for case in cases:
-            for row in run_case(bench, case):
+        for choice in of_group:
+            for row in run_choice(bench, choice):
                 print_row(row)
                 rows.append({"group": name, **asdict(row)})
                 if json_path:

@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 
 import torch
-from torch import Tensor
 
 import workloads
 from checks import check_knn, require, require_close, search_directly
+from gene_checks import MIN_OBSERVATIONS, SCALE_FACTOR, check_genes
 from harness import WARM_RUNS, Bench, shape_text, time_warm
-from matrices import dense_blocks, save
+from matrices import save
 from report import Row, duration
 from stage_cases import Workload, add_rate
 
 MATMUL_MARGIN = 1.05
-MIN_FEATURES, MIN_OBSERVATIONS, SCALE_FACTOR, MEAN_BINS = 200, 3, 1e4, 20
+MIN_FEATURES = 200
 
 
 def matmul(bench: Bench, side: int, dtype: str, cited: str, has_target: bool) -> Iterator[Row]:
@@ -104,36 +104,6 @@ def reference_search(bench: Bench, make: Workload, rows: int, columns: int) -> I
     yield row
 
 
-def seurat_dispersions(mean: Tensor, variance: Tensor) -> Tensor:
-    """Log dispersions, standardised within bins of equal width in the log mean."""
-    dispersion, level = (variance / mean).log(), mean.log1p()
-    edges = torch.linspace(level.min(), level.max(), MEAN_BINS + 1, dtype=level.dtype)
-    bins = torch.bucketize(level, edges[1:-1])
-    for number in bins.unique():
-        members = dispersion[bins == number]
-        alone = len(members) == 1
-        dispersion[bins == number] = 1 if alone else (members - members.mean()) / members.std()
-    return dispersion
-
-
-def select_genes(counts: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """Which rows and columns pass the filter, and those columns' normalised dispersions."""
-    kept_rows, detected = [], torch.zeros(counts.shape[1], dtype=torch.int64)
-    for block in dense_blocks(counts, torch.float32):
-        kept_rows.append(block.count_nonzero(1) >= MIN_FEATURES)
-        detected += block[kept_rows[-1]].count_nonzero(0)
-    columns = detected >= MIN_OBSERVATIONS
-    sums = torch.zeros(2, int(columns.sum()), dtype=torch.float64)
-    for block, kept in zip(dense_blocks(counts), kept_rows, strict=True):
-        block = block[kept][:, columns]
-        block *= SCALE_FACTOR / block.sum(1, keepdim=True)
-        sums += torch.stack([block.sum(0), block.square().sum(0)])
-    rows = torch.cat(kept_rows)
-    mean, squares = sums / rows.sum()
-    variance = (squares - mean.square()) * rows.sum() / (rows.sum() - 1)
-    return rows, columns, seurat_dispersions(mean, variance)
-
-
 def gene_selection(bench: Bench) -> Iterator[Row]:
     source = bench.workload(workloads.counts, bench.scaled(1_000_000), 30_000, 0.05, suffix=".h5ad")
     chain = (
@@ -142,21 +112,9 @@ def gene_selection(bench: Bench) -> Iterator[Row]:
     )
     runs = bench.run(chain, source)
     counts = bench.load(source)
-    rows, columns, dispersions = select_genes(counts)
-    for name, wanted in ("observations", rows), ("features", columns):
-        found = bench.load(bench.result, f"filter/{name}").long() - 1
-        require(torch.equal(found, wanted.nonzero()[:, 0]), f"filter kept other {name}")
-    require_close("dispersions", bench.load(bench.result, "hvg/dispersion"), dispersions)
-    chosen = columns.nonzero()[dispersions.topk(2000).indices.sort().values, 0]
-    found = bench.load(bench.result, "hvg/features").long() - 1
-    require(torch.equal(found, chosen), "hvg chose other features")
-
-    stages = {
-        stage["stage"]: runs.median_of("seconds", position)
-        for position, stage in enumerate(runs.records[0]["stages"])
-    }
+    check_genes(bench.result, counts, MIN_FEATURES)
     case = f"filter, normalize and hvg, {shape_text(*counts.shape)}"
-    row = runs.row(f"{case}, {len(counts.values()):,} nonzeros", sum(stages.values()))
-    row.notes.append(", ".join(f"{name} {duration(seconds)}" for name, seconds in stages.items()))
+    row = runs.row(f"{case}, {len(counts.values()):,} nonzeros", sum(runs.stage_seconds().values()))
+    row.notes.append(runs.stages_text())
     row.notes.append(f"whole process {duration(runs.process_row(case).seconds)}")
     yield bench.aim(row, 0.30)

@@ -7,9 +7,9 @@ from statistics import NormalDist
 import torch
 from torch import Tensor
 
-from matrices import block_rows, to_csr
+from matrices import Categories, block_rows, to_csr
 
-GROUPS = 30
+GROUPS, SAMPLES, FACTORS = 30, 24, 10
 
 
 def gaussian(rows: int, columns: int) -> Tensor:
@@ -20,12 +20,15 @@ def gaussian64(rows: int, columns: int) -> Tensor:
     return torch.randn(rows, columns, dtype=torch.float64)
 
 
+def uneven_groups(rows: int) -> Tensor:
+    return torch.multinomial(1 / torch.arange(1, GROUPS + 1), rows, replacement=True)
+
+
 def clustered(rows: int, columns: int) -> Tensor:
     """Like PCA scores: group sizes fall as 1/rank, and the spread falls with the column."""
     decay = torch.arange(1, columns + 1) ** -0.7
     centers = gaussian(GROUPS, columns) * 15 * decay
-    groups = torch.multinomial(1 / torch.arange(1, GROUPS + 1), rows, replacement=True)
-    return centers[groups] + gaussian(rows, columns) * (0.8 + 3 * decay)
+    return centers[uneven_groups(rows)] + gaussian(rows, columns) * (0.8 + 3 * decay)
 
 
 def one_outlier(rows: int, columns: int) -> Tensor:
@@ -71,6 +74,26 @@ def count_blocks(rows: int, columns: int, fill: float) -> Iterator[Tensor]:
 
 def counts(rows: int, columns: int, fill: float) -> Tensor:
     return to_csr(count_blocks(rows, columns, fill))
+
+
+def study(rows: int, columns: int) -> tuple[Tensor, Categories]:
+    """Poisson counts of a whole transcriptome, some 6% filled, with samples in runs of rows."""
+
+    def effects(count: int, deviation: float, share_of_genes: float) -> Tensor:
+        return deviation * gaussian(count, columns) * (torch.rand(count, columns) < share_of_genes)
+
+    base = 1.9 * gaussian(1, columns) - 4.3
+    by_type, by_sample = effects(GROUPS, 1.4, 0.08), effects(SAMPLES, 0.6, 0.2)
+    loadings = effects(FACTORS, 0.5, 0.08)
+    types, samples = uneven_groups(rows), torch.arange(rows) * SAMPLES // rows
+
+    def block(cells: Tensor) -> Tensor:
+        level = base + by_type[types[cells]] + by_sample[samples[cells]]
+        level += gaussian(len(cells), FACTORS) @ loadings + 0.35 * gaussian(len(cells), 1)
+        return torch.poisson(level.exp_())
+
+    matrix = to_csr(map(block, torch.arange(rows).split(block_rows(columns))))
+    return matrix, {"sample": samples, "cell_type": types}
 
 
 def scattered(rows: int, columns: int, density: float) -> Tensor:
