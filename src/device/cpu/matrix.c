@@ -6,6 +6,7 @@ enum {
     MOMENT_PARTS = 64,
     ROWS_PER_PART = 64,
     MOMENT_ENTRIES = 1 << 20, /* bounds the parts' memory for very wide matrices */
+    KNOWN_BITS = 8,
 };
 
 static void digest(CV_UNUSED cv_backend *backend, const void *words, int64_t first, int64_t count,
@@ -48,14 +49,33 @@ static void row_sums(CV_UNUSED cv_backend *backend, const cv_matrix *matrix, dou
     }
 }
 
-static void add_row_moments(cv_matrix matrix, cv_measure measure, int64_t row,
-                            cv_moments *moments) {
-    int64_t start = cv_row_start(&matrix, row);
-    int64_t end = cv_row_start(&matrix, row + 1);
-    for (int64_t position = start; position < end; position++) {
-        int64_t column = cv_column_at(&matrix, start, position);
-        cv_add_moment(&moments[column],
-                      cv_measured(measure, row, column, cv_value_at(&matrix, position)));
+/* A row of normalised counts repeats a few values. Zeroed, this is right too: expm1(0) is 0. */
+typedef struct {
+    uint64_t bits;
+    double result;
+} known_expm1;
+
+static inline double remembered_expm1(known_expm1 *known, double value) {
+    const uint64_t bits = cv_bits(value);
+    known_expm1 *slot = &known[bits * UINT64_C(0x9e3779b97f4a7c15) >> (64 - KNOWN_BITS)];
+    if (slot->bits != bits)
+        *slot = (known_expm1){bits, expm1(value)};
+    return slot->result;
+}
+
+static void add_moments(cv_matrix matrix, cv_measure measure, int64_t first_row, int64_t end_row,
+                        cv_moments *moments) {
+    known_expm1 known[1 << KNOWN_BITS] = {{0}};
+    for (int64_t row = first_row; row < end_row; row++) {
+        const int64_t start = cv_row_start(&matrix, row);
+        const int64_t end = cv_row_start(&matrix, row + 1);
+        for (int64_t position = start; position < end; position++) {
+            const int64_t column = cv_column_at(&matrix, start, position);
+            double value = cv_value_at(&matrix, position);
+            if (measure.undo_log1p)
+                value = remembered_expm1(known, value);
+            cv_add_moment(&moments[column], cv_standardize(measure.how, row, column, value));
+        }
     }
 }
 
@@ -72,9 +92,8 @@ static void column_moments(cv_backend *backend, const cv_matrix *matrix, cv_meas
     for (int64_t part = 0; part < parts; part++) {
         for (int64_t column = 0; column < columns; column++)
             partial[part * columns + column] = cv_no_moments();
-        int64_t end = matrix->rows * (part + 1) / parts;
-        for (int64_t row = matrix->rows * part / parts; row < end; row++)
-            add_row_moments(*matrix, measure, row, partial + part * columns);
+        add_moments(*matrix, measure, matrix->rows * part / parts,
+                    matrix->rows * (part + 1) / parts, partial + part * columns);
     }
 #pragma omp parallel for
     for (int64_t column = 0; column < columns; column++) {

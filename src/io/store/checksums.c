@@ -17,7 +17,7 @@ static inline uint64_t term_of(uint64_t word, int64_t position) {
 }
 
 #define DEFINE_SUM(type)                                                                           \
-    static uint64_t sum_##type(const char *bytes, int64_t first, int64_t count) {                  \
+    CV_VECTORISED static uint64_t sum_##type(const char *bytes, int64_t first, int64_t count) {    \
         uint64_t sum = 0;                                                                          \
         for (int64_t i = 0; i < count; i++) {                                                      \
             type number;                                                                           \
