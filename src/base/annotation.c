@@ -161,6 +161,14 @@ cv_annotation *cv_gathered_in(cv_arena *arena, const cv_annotation *column, cons
     return copy && !cv_gather_annotation(column, places, count, copy, arena->error) ? copy : NULL;
 }
 
+static void free_labels(void *labels) {
+    cv_labels_free(labels);
+}
+
+cv_labels *cv_labels_in(cv_arena *arena) {
+    return cv_arena_object(arena, sizeof(cv_labels), free_labels);
+}
+
 const cv_annotation *cv_find_annotation(const cv_labels *labels, const char *name) {
     for (int i = 0; labels && i < labels->annotation_count; i++)
         if (strcmp(labels->annotations[i].name, name) == 0)

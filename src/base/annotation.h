@@ -35,6 +35,9 @@ cv_status cv_gather_annotation(const cv_annotation *column, const int32_t *place
 cv_annotation *cv_gathered_in(cv_arena *arena, const cv_annotation *column, const int32_t *places,
                               int64_t count);
 
+/* Empty labels that are freed with the arena. NULL after a failure. */
+cv_labels *cv_labels_in(cv_arena *arena);
+
 /* Takes the column over, also on failure. It replaces one of the same name. */
 cv_status cv_add_annotation(cv_labels *labels, cv_annotation *column, cv_error *error);
 

@@ -159,6 +159,14 @@ typedef struct {
     cv_dataset *stored; /* the rest of a result file that was read at its current matrix, or NULL */
 } cv_input;
 
+static inline cv_axis cv_rows_of(const cv_input *file) {
+    return cv_file_axis("observation", file->matrix.rows, &file->rows);
+}
+
+static inline cv_axis cv_columns_of(const cv_input *file) {
+    return cv_file_axis("feature", file->matrix.columns, &file->columns);
+}
+
 /* A result of knn alone, say, whose matrix then has a shape but no values. */
 static inline bool cv_lacks_matrix(const cv_input *input) {
     return input->stored && !input->stored->current_path;

@@ -45,6 +45,13 @@ bool cv_same_axis(const cv_axis *a, const cv_axis *b) {
            (a->labels || strcmp(a->word, b->word) == 0);
 }
 
+bool cv_has_name(const cv_names *names, const char *name) {
+    for (int64_t i = 0; i < names->count; i++)
+        if (strcmp(cv_name_at(names, i), name) == 0)
+            return true;
+    return false;
+}
+
 bool cv_same_entries(const cv_axis *a, const cv_axis *b) {
     bool same = a->count == b->count && a->labels == b->labels && strcmp(a->word, b->word) == 0 &&
                 cv_axis_is_selected(a) == cv_axis_is_selected(b);

@@ -76,6 +76,8 @@ bool cv_same_axis(const cv_axis *a, const cv_axis *b);
 /* Also where their selections are equal but not shared. */
 bool cv_same_entries(const cv_axis *a, const cv_axis *b);
 
+bool cv_has_name(const cv_names *names, const char *name);
+
 static inline const char *cv_name_at(const cv_names *names, int64_t position) {
     return names->text + names->offsets[position];
 }

@@ -42,8 +42,5 @@ cv_status cv_read_drawn_results(cv_tree *file, cv_dataset *dataset) {
 }
 
 const cv_array *cv_drawn_result(const cv_dataset *dataset, const char *path) {
-    for (int i = 0; i < dataset->results.count; i++)
-        if (strcmp(dataset->results.items[i].path, path + 1) == 0)
-            return &dataset->results.items[i];
-    return NULL;
+    return cv_find_array(&dataset->results, path + 1, "");
 }

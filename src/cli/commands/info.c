@@ -72,10 +72,8 @@ static void put_values(json_t *info, const cv_input *input) {
 
 static json_t *describe_contents(const cv_input *input, cv_arena *arena) {
     const cv_matrix *matrix = &input->matrix;
-    const cv_axis columns = cv_file_axis("feature", matrix->columns, &input->columns);
-    const cv_dataset alone = {
-        .current.axes = {cv_file_axis("observation", matrix->rows, &input->rows), columns},
-        .genes = columns};
+    const cv_axis columns = cv_columns_of(input);
+    const cv_dataset alone = {.current.axes = {cv_rows_of(input), columns}, .genes = columns};
     const cv_dataset *dataset = input->stored ? input->stored : &alone;
     json_t *info = json_object();
     cv_json_put(info, "format", json_string(input->format));

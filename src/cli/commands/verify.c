@@ -30,7 +30,7 @@ static void print_report(const char *path, const json_t *report) {
 }
 
 static cv_status run_verify(const command_line *line, cv_error *error) {
-    json_t *report = cv_verify(line->request, line->request->parse, error);
+    json_t *report = cv_verify(line->request, error);
     if (report && line->json)
         print_json(report);
     else if (report)

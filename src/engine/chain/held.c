@@ -84,16 +84,6 @@ void cv_release_held(cv_chain *chain, int position) {
             cv_matrix_release(chain->backend, &source->compact);
 }
 
-static void spill(cv_backend *backend, cv_held_matrix *held) {
-    if (!held->host_copy) {
-        cv_make_lazy(backend, &held->matrix.matrix);
-        return;
-    }
-    cv_matrix view = *held->host_copy;
-    cv_matrix_release(backend, &held->matrix.matrix);
-    held->matrix.matrix = cv_lazy_from_host(backend, &view, false);
-}
-
 static bool takes_room(const cv_chain *chain, const cv_held_matrix *held) {
     return held->matrix.matrix.values && held->matrix.matrix.values != chain->matrix.values;
 }
@@ -103,7 +93,7 @@ void cv_leave_room(cv_chain *chain) {
         if (takes_room(chain, held) && (double)cv_room(chain->backend) <
                                            HELD_ROOM * fmax(cv_matrix_bytes(&held->matrix.matrix),
                                                             cv_matrix_bytes(&chain->matrix)))
-            spill(chain->backend, held);
+            cv_move_to_host(chain->backend, &held->matrix.matrix, held->host_copy);
 }
 
 bool cv_make_room(cv_chain *chain, const cv_stage *stage) {
@@ -111,7 +101,7 @@ bool cv_make_room(cv_chain *chain, const cv_stage *stage) {
     bool has_spilled = false;
     for (cv_held_matrix *held = chain->held; held; held = held->next)
         if (takes_room(chain, held)) {
-            spill(backend, held);
+            cv_move_to_host(backend, &held->matrix.matrix, held->host_copy);
             has_spilled = true;
         }
     if (has_spilled || !cv_fall_back_to_lazy(chain, stage))

@@ -152,18 +152,22 @@ void cv_prepare_matrix(cv_chain *chain, const cv_stage *stage) {
         cv_make_whole(chain, matrix);
 }
 
+void cv_move_to_host(cv_backend *backend, cv_matrix *matrix, const cv_matrix *host_copy) {
+    if (!host_copy) {
+        cv_make_lazy(backend, matrix);
+        return;
+    }
+    cv_matrix view = *host_copy;
+    cv_matrix_release(backend, matrix);
+    *matrix = cv_lazy_from_host(backend, &view, false);
+}
+
 bool cv_fall_back_to_lazy(cv_chain *chain, const cv_stage *stage) {
     cv_backend *backend = chain->backend;
     if (cv_spill_compact(backend, &chain->matrix, cv_host_allowance(chain->request)))
         return true;
     if (!(stage->streams || stage->uses) || !chain->matrix.values || chain->lacks_matrix)
         return false;
-    if (chain->host_copy) {
-        cv_matrix held = *chain->host_copy;
-        cv_matrix_release(backend, &chain->matrix);
-        chain->matrix = cv_lazy_from_host(backend, &held, false);
-    } else {
-        cv_make_lazy(backend, &chain->matrix);
-    }
+    cv_move_to_host(backend, &chain->matrix, chain->host_copy);
     return true;
 }

@@ -29,6 +29,9 @@ void cv_make_whole(cv_chain *chain, cv_matrix *matrix);
 /* Gives the current matrix the form that this stage can work on, or works on best. */
 void cv_prepare_matrix(cv_chain *chain, const cv_stage *stage);
 
+/* Makes a resident matrix lazy, without a download if it has a `host_copy`. */
+void cv_move_to_host(cv_backend *backend, cv_matrix *matrix, const cv_matrix *host_copy);
+
 /* Takes the matrix off the device and returns true, if it is there and the stage can do without
  * that. */
 bool cv_fall_back_to_lazy(cv_chain *chain, const cv_stage *stage);

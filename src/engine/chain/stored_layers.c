@@ -7,10 +7,7 @@ static const char *const paths[] = {
     [CV_COUNTS] = "/" CV_RESULT_COUNTS, [CV_EXPRESSION] = "/" CV_RESULT_EXPRESSION};
 
 static bool has_layer(const cv_input *input, cv_layer layer) {
-    for (int64_t i = 0; i < input->other_datasets.count; i++)
-        if (strcmp(cv_name_at(&input->other_datasets, i), paths[layer]) == 0)
-            return true;
-    return false;
+    return cv_has_name(&input->other_datasets, paths[layer]);
 }
 
 /* -1 if there is none. A run that did without the inputs behind it may have stored any matrix. */

@@ -59,10 +59,11 @@ static void check_integrity(cv_verification *check, bool provenance_is_intact) {
     json_decref(found);
 }
 
-static bool rebuild_request(cv_verification *check, cv_command_parser *parse) {
+static bool rebuild_request(cv_verification *check) {
     cv_request *request = &check->request;
     cv_error refusal = {0};
-    cv_recorded_request(check->provenance, parse, request, &check->arena, &refusal);
+    cv_recorded_request(check->provenance, check->settings->parse, request, &check->arena,
+                        &refusal);
     if (refusal.status == CV_NO_MEMORY)
         cv_fail(check->arena.error, CV_NO_MEMORY, "%s", refusal.message);
     if (refusal.status) {
@@ -79,7 +80,7 @@ static bool rebuild_request(cv_verification *check, cv_command_parser *parse) {
     request->threads = settings->threads;
     request->memory_limit = settings->memory_limit;
     request->events = settings->events;
-    request->parse = parse;
+    request->parse = settings->parse;
     request->inputs_folder = settings->inputs_folder;
     return true;
 }
@@ -96,7 +97,7 @@ static void try_to_recompute(cv_verification *check, cv_error *error) {
             check, cv_arena_format(&check->arena, "it cannot be recomputed (%s)", failure.message));
 }
 
-static cv_status examine(cv_verification *check, cv_command_parser *parse, cv_error *error) {
+static cv_status examine(cv_verification *check, cv_error *error) {
     const cv_record *record = check->anndata ? &check->anndata->record : NULL;
     bool provenance_is_intact = record && record->has_intact_provenance;
     check->provenance =
@@ -106,7 +107,7 @@ static cv_status examine(cv_verification *check, cv_command_parser *parse, cv_er
     check->checksums = record ? record->checksums : check->provenance;
     check_integrity(check, provenance_is_intact);
     /* An altered provenance no longer says what was run. */
-    if (!error->status && provenance_is_intact && rebuild_request(check, parse) &&
+    if (!error->status && provenance_is_intact && rebuild_request(check) &&
         cv_find_inputs(check, error))
         try_to_recompute(check, error);
     return error->status;
@@ -128,7 +129,7 @@ static void conclude(cv_verification *check, cv_error *error) {
                 check->settings->input.path, list);
 }
 
-json_t *cv_verify(const cv_request *settings, cv_command_parser *parse, cv_error *error) {
+json_t *cv_verify(const cv_request *settings, cv_error *error) {
     const char *path = settings->input.path;
     cv_verification check = {settings, .arena.error = error};
     check.report =
@@ -141,7 +142,7 @@ json_t *cv_verify(const cv_request *settings, cv_command_parser *parse, cv_error
     if (!cv_request_init(&check.request, error))
         check.anndata = cv_open_stored_anndata(path, &check.arena);
     if (!error->status && (check.anndata || !cv_stored_result_open(path, &check.result, error)) &&
-        !examine(&check, parse, error)) {
+        !examine(&check, error)) {
         conclude(&check, error);
         report = json_incref(check.report);
     }

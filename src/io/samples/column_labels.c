@@ -42,11 +42,6 @@ bool cv_same_labels(const cv_labels *a, const cv_labels *b) {
     return same;
 }
 
-static cv_axis axis_of(const cv_sample_list *samples, int sample) {
-    const cv_input *input = &samples->items[sample].input;
-    return cv_file_axis("feature", input->matrix.columns, &input->columns);
-}
-
 static bool has_two_names(const cv_labels *labels) {
     return labels->ids.count || labels->symbols.count;
 }
@@ -76,8 +71,8 @@ void cv_name_columns(const cv_sample_list *samples, const cv_column_source *sour
     cv_name_list lists[KINDS] = {0};
     bool is_needed[KINDS] = {true, first->ids.count > 0, first->symbols.count > 0};
     for (int64_t i = 0; i < samples->columns && !error->status; i++) {
-        const cv_axis source = axis_of(samples, sources[i].sample);
-        const cv_axis named = axis_of(samples, best[i].sample);
+        const cv_axis source = cv_columns_of(&samples->items[sources[i].sample].input);
+        const cv_axis named = cv_columns_of(&samples->items[best[i].sample].input);
         const char *texts[KINDS] = {cv_axis_name(&source, sources[i].column),
                                     cv_axis_id(&named, best[i].column),
                                     by_id ? cv_axis_symbol(&named, best[i].column)

@@ -24,16 +24,12 @@ typedef struct {
     cv_arena arena;
 } column_union;
 
-static cv_axis axis_of(const cv_sample_file *sample) {
-    return cv_file_axis("feature", sample->input.matrix.columns, &sample->input.columns);
-}
-
 /* Samples of one study mostly have the same columns, which then need no lookup. */
 static bool repeats_previous(const cv_sample_list *samples, int position, cv_name_source *key) {
     if (position == 0)
         return false;
-    const cv_axis own = axis_of(&samples->items[position]);
-    const cv_axis previous = axis_of(&samples->items[position - 1]);
+    const cv_axis own = cv_columns_of(&samples->items[position].input);
+    const cv_axis previous = cv_columns_of(&samples->items[position - 1].input);
     if (own.labels->names.text == previous.labels->names.text)
         return true;
     bool is_same = own.count == previous.count;
@@ -46,7 +42,7 @@ static bool repeats_previous(const cv_sample_list *samples, int position, cv_nam
  * the names of a file that went through scanpy. */
 static const char **unique_keys(const cv_sample_file *sample, cv_name_source *key,
                                 cv_arena *arena) {
-    const cv_axis axis = axis_of(sample);
+    const cv_axis axis = cv_columns_of(&sample->input);
     cv_arena scratch = {.error = arena->error};
     const char **keys = (const char **)cv_arena_alloc(&scratch, axis.count, sizeof *keys);
     for (int64_t i = 0; keys && i < axis.count; i++)
@@ -128,7 +124,7 @@ static column_union unite_by_best_key(const cv_sample_list *samples, int64_t sma
 }
 
 static const char *first_keys(const cv_sample_file *sample, cv_name_source *key, cv_arena *arena) {
-    const cv_axis axis = axis_of(sample);
+    const cv_axis axis = cv_columns_of(&sample->input);
     const char *list = cv_arena_format(arena, "%.60s", key(&axis, 0));
     for (int64_t i = 1; i < cv_min(axis.count, NAMES_QUOTED); i++)
         list = cv_arena_format(arena, "%s, %.60s", list, key(&axis, i));

@@ -127,13 +127,6 @@ static cv_status read_all(reading *round, cv_error *error) {
                           samples->rows, 1);
 }
 
-static bool has_name(const cv_names *names, const char *name) {
-    for (int64_t i = 0; i < names->count; i++)
-        if (strcmp(cv_name_at(names, i), name) == 0)
-            return true;
-    return false;
-}
-
 static void describe_parts(const cv_sample_list *samples, cv_input *stack, cv_error *error) {
     const cv_input *first = &samples->items[0].input;
     stack->bytes = samples->sheet.bytes;
@@ -172,7 +165,7 @@ static void keep_common_matrices(const cv_sample_list *samples, cv_input *stack,
         const char *path = cv_name_at(offered, i);
         bool all_have = true;
         for (int other = 1; other < samples->count && all_have; other++)
-            all_have = has_name(&samples->items[other].input.other_datasets, path);
+            all_have = cv_has_name(&samples->items[other].input.other_datasets, path);
         if (all_have)
             cv_append_name(&common, path, strlen(path), error);
     }
@@ -190,8 +183,8 @@ static void note_unstacked(cv_sample_list *samples, cv_input *stack) {
         for (int64_t k = 0; samples->items[i].is_store && k < input->other_datasets.count; k++) {
             const char *path = cv_name_at(&input->other_datasets, k);
             if (left.names.count <= NAMED_IN_NOTE && strncmp(path, "/uns/", strlen("/uns/")) != 0 &&
-                !has_name(&left.names, path) &&
-                !(strcmp(path, counts) == 0 && has_name(&stack->other_datasets, counts)))
+                !cv_has_name(&left.names, path) &&
+                !(strcmp(path, counts) == 0 && cv_has_name(&stack->other_datasets, counts)))
                 cv_append_name(&left, path, strlen(path), samples->arena.error);
         }
     }

@@ -249,6 +249,8 @@ static bool store_whole(cv_output_store *store, const char *path, hid_t type, in
         cv_put_dataset_checksum(store->checksums, path,
                                 cv_sum_terms(type, data, 0, array->rows * array->row_length));
         array->is_known = cv_same_checksum(store->checksums, store->known, "datasets", path);
+        /* With its checksum noted, the rows need no second sum. */
+        array->is_summed = !cv_checksum_at(store->checksums, "datasets", path);
     }
     cv_store_rows(array, type, 0, rank ? shape[0] : 1, data);
     return cv_store_end_array(array);

@@ -80,7 +80,7 @@ cv_chunk_sink *cv_gzip_sink(cv_tree *file, hid_t dataset, const cv_chunking *pla
         return NULL;
     }
     const int64_t work_bytes =
-        cv_divide_up((int64_t)sizeof(workspace) + plan->chunk_bytes, ALIGNMENT) * ALIGNMENT;
+        cv_round_up((int64_t)sizeof(workspace) + plan->chunk_bytes, ALIGNMENT);
     *made = (gzip_sink){{*plan, work_bytes, compress, put, free_sink, file}, dataset};
     return &made->sink;
 }

@@ -12,7 +12,6 @@ enum {
     CHUNK_ELEMENTS = 1 << 17,
     BATCH_ELEMENTS = 128 * CHUNK_ELEMENTS,
     LEAST_BATCH = 4, /* as a share of the largest: what comes in smaller pieces is collected */
-    COPIED_BY_THREAD = 1 << 20,
 };
 
 typedef struct {
@@ -131,10 +130,7 @@ static bool pack(cv_packer *packer, const char *more, int64_t count) {
 }
 
 static void collect(cv_packer *packer, const char *bytes, int64_t size) {
-    char *to = packer->collected + packer->collected_bytes;
-#pragma omp parallel for if (size > COPIED_BY_THREAD)
-    for (int64_t at = 0; at < size; at += COPIED_BY_THREAD)
-        memcpy(to + at, bytes + at, cv_min(COPIED_BY_THREAD, size - at));
+    cv_parallel_copy(packer->collected + packer->collected_bytes, bytes, size);
     packer->collected_bytes += size;
 }
 

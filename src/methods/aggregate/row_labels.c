@@ -75,13 +75,9 @@ static void add_constant_columns(cv_step *step, const cv_groups *groups, cv_labe
     }
 }
 
-static void free_labels(void *labels) {
-    cv_labels_free(labels);
-}
-
 cv_axis cv_label_groups(cv_step *step, const cv_groups *groups) {
     cv_error *error = &step->backend->error;
-    cv_labels *labels = cv_arena_object(&step->arena, sizeof *labels, free_labels);
+    cv_labels *labels = cv_labels_in(&step->arena);
     if (!labels)
         return step->rows;
     name_groups(step, groups, labels);

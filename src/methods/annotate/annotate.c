@@ -38,13 +38,14 @@ static const char *main_table(const cv_value *values) {
     return side_of(values) == CV_ROWS ? "obs" : "var";
 }
 
-static const cv_annotation *find_compared(cv_step *step) {
+static const cv_annotation *find_compared(cv_step *step, const cv_frame *frame) {
     const char *name = step->values[ON].text;
-    return name ? cv_step_annotation(step, side_of(step->values), name, "--on") : NULL;
+    return name ? cv_step_annotation(step, frame, side_of(step->values), name, "--on") : NULL;
 }
 
 static void check_annotations(cv_step *step) {
-    find_compared(step);
+    const cv_frame frame = cv_step_frame(step, side_of(step->values));
+    find_compared(step, &frame);
 }
 
 /* A column without a heading can only be given by its number. */
@@ -216,7 +217,7 @@ static void run(cv_step *step) {
                           &table->file->rows,
                           &frame,
                           side == CV_ROWS ? "row" : "column",
-                          find_compared(step)};
+                          find_compared(step, &frame)};
     step->columns = columns;
     if (!join.on && !cv_axis_name(&frame.axis, 0))
         cv_reject(step->backend,

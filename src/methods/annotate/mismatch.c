@@ -96,7 +96,9 @@ typedef struct {
 } unmatched_pair;
 
 static unmatched_pair find_unmatched_pair(const cv_join *join, const cv_matches *found) {
-    cv_arena *arena = &join->step->arena;
+    cv_arena *lasting = &join->step->arena;
+    cv_arena scratch = {.error = lasting->error};
+    cv_arena *arena = &scratch;
     const cv_cell_values *keys = &found->key->values;
     bool *is_used = cv_arena_alloc(arena, keys->count, sizeof *is_used);
     key_list theirs = new_list(keys->count - found->used, arena);
@@ -114,8 +116,11 @@ static unmatched_pair find_unmatched_pair(const cv_join *join, const cv_matches 
     int64_t our = 0;
     const bool is_near = find_near_pair(&ours, &theirs, &our, &their, arena) ||
                          find_near_pair(&theirs, &ours, &their, &our, arena);
-    return (unmatched_pair){theirs.count ? theirs.texts[their] : "",
-                            ours.count ? ours.texts[our] : "", is_near};
+    const unmatched_pair pair = {
+        cv_arena_format(lasting, "%s", theirs.count ? theirs.texts[their] : ""),
+        cv_arena_format(lasting, "%s", ours.count ? ours.texts[our] : ""), is_near};
+    cv_arena_free(&scratch);
+    return pair;
 }
 
 /* Names that both end in a suffix, such as cell_1 and cell_2, are rightly told apart. */

@@ -137,13 +137,9 @@ static void match_names(const matching *match, const cv_model *model, const cv_a
     }
 }
 
-static void free_labels(void *labels) {
-    cv_labels_free(labels);
-}
-
 /* Columns of zeros have no names in the matrix, so all then go by the model's. */
 static cv_axis name_needed(cv_step *step, const cv_axis *input, cv_choice needed) {
-    cv_labels *labels = cv_arena_object(&step->arena, sizeof *labels, free_labels);
+    cv_labels *labels = cv_labels_in(&step->arena);
     cv_name_list names = {0};
     for (int64_t at = 0; at < needed.count && cv_ok(step->backend); at++) {
         const char *id = cv_axis_id(input, cv_index_at(needed.places, at));

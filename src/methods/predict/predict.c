@@ -60,13 +60,11 @@ static void check_root(cv_step *step, const cv_lineage *lineage, cv_matrix_ref l
                   model, root.key);
     if (!root.key || step->root_path || !step->input)
         return;
-    const cv_names *others = &step->input->other_datasets;
-    for (int64_t i = 0; i < others->count; i++)
-        if (strcmp(cv_name_at(others, i), root.key) == 0)
-            cv_warn(step,
-                    "%.200s was made from %.100s, which this input has too; give predict --use "
-                    "%.100s to take that one",
-                    model, root.key, root.key + 1);
+    if (cv_has_name(&step->input->other_datasets, root.key))
+        cv_warn(step,
+                "%.200s was made from %.100s, which this input has too; give predict --use "
+                "%.100s to take that one",
+                model, root.key, root.key + 1);
 }
 
 static void load_step(cv_model *model, const cv_lineage *lineage, int position, cv_arena *arena) {

@@ -106,14 +106,6 @@ static inline cv_array cv_as_indices(cv_array layout) {
     return cv_as_counts(layout);
 }
 
-static inline cv_axis cv_rows_of(const cv_input *file) {
-    return cv_file_axis("observation", file->matrix.rows, &file->rows);
-}
-
-static inline cv_axis cv_columns_of(const cv_input *file) {
-    return cv_file_axis("feature", file->matrix.columns, &file->columns);
-}
-
 /* The end of the flag that would read a second file the other way round. */
 static inline const char *cv_turning_flag(const cv_input *file) {
     return file->transposed ? "-no-transpose" : "-transpose";
@@ -137,10 +129,11 @@ void cv_set_outcome(cv_step *step, const char *format, ...) __attribute__((forma
 /* Every annotation along the step's rows or columns. */
 cv_frame cv_step_frame(cv_step *step, cv_side_of_matrix side);
 
-/* A copy of one, with a value for each of those. If there is none, it fails with the nearest names
- * and the `flag` that gave this one. NULL after a failure, and for one that is still to come. */
-cv_annotation *cv_step_annotation(cv_step *step, cv_side_of_matrix side, const char *name,
-                                  const char *flag);
+/* A copy of one from that frame, with a value for each entry. If there is none, it fails with the
+ * nearest names and the `flag` that gave this one. NULL after a failure, and for one that is still
+ * to come. */
+cv_annotation *cv_step_annotation(cv_step *step, const cv_frame *frame, cv_side_of_matrix side,
+                                  const char *name, const char *flag);
 
 /* Whether an earlier stage, which has yet to run, may make an annotation of this name. */
 bool cv_is_to_come(const cv_step *step, const char *name);

@@ -75,19 +75,18 @@ static void compare_ranks(cv_step *step, const cv_annotation *column, int64_t co
                   column->name);
 }
 
-cv_annotation *cv_step_annotation(cv_step *step, cv_side_of_matrix side, const char *name,
-                                  const char *flag) {
+cv_annotation *cv_step_annotation(cv_step *step, const cv_frame *frame, cv_side_of_matrix side,
+                                  const char *name, const char *flag) {
     if (!cv_ok(step->backend) || cv_is_to_come(step, name))
         return NULL;
-    const cv_frame frame = cv_step_frame(step, side);
-    const cv_frame_column *column = cv_find_column(&frame, name);
+    const cv_frame_column *column = cv_find_column(frame, name);
     if (!column)
-        refuse_name(step, &frame, side, name, flag);
+        refuse_name(step, frame, side, name, flag);
     else if (column->result && column->result->is_renumbered && column->source.codes)
         refuse_numbering(step, name, flag);
-    cv_annotation *values = column ? cv_column_values(&frame, column, &step->arena) : NULL;
+    cv_annotation *values = column ? cv_column_values(frame, column, &step->arena) : NULL;
     if (values)
-        compare_ranks(step, values, frame.axis.count);
+        compare_ranks(step, values, frame->axis.count);
     return cv_ok(step->backend) ? values : NULL;
 }
 

@@ -192,7 +192,7 @@ const bool *cv_test_condition(cv_step *step, cv_side_of_matrix side, const char 
     const annotation_names names = {step, &frame};
     const cv_condition condition =
         cv_read_condition(text, (cv_vocabulary){has_annotation, &names}, arena);
-    cv_annotation *column = cv_step_annotation(step, side, condition.name, flag);
+    cv_annotation *column = cv_step_annotation(step, &frame, side, condition.name, flag);
     if (!column)
         return NULL;
     comparison test = {

@@ -2,6 +2,7 @@
 
 #include <xxhash.h>
 
+#include "base/unique_names.h"
 #include "io/store/objects.h"
 #include "io/store_output/matrix_writer.h"
 #include "io/text/utf8.h"
@@ -32,6 +33,12 @@ cv_status cv_anndata_finish(cv_anndata *file) {
 
 const char *cv_anndata_readable(cv_anndata *file, const char *text) {
     return cv_as_utf8(text, &file->arena);
+}
+
+bool cv_anndata_make_unique(cv_anndata *file, const char **texts, int64_t count) {
+    for (int64_t i = 0; i < count && cv_anndata_ok(file); i++)
+        texts[i] = cv_anndata_readable(file, texts[i]);
+    return cv_anndata_ok(file) && cv_number_repeats(texts, count, &file->arena);
 }
 
 bool cv_anndata_has(const cv_anndata *file, const char *path) {

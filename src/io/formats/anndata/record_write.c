@@ -45,7 +45,7 @@ static void locate_lists(cv_h5ad *out) {
         for (int i = 0; i < out->frames[side].count; i++) {
             const cv_frame_column *column = &out->frames[side].columns[i];
             const char *path =
-                cv_arena_format(&file->arena, "%s/%s", side ? "var" : "obs", column->name);
+                cv_arena_format(&file->arena, "%s/%s", cv_frame_name(side), column->name);
             if (!column->result || strcmp(column->name, "_index") == 0 ||
                 !cv_anndata_has(file, path))
                 continue;

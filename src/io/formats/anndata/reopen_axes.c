@@ -1,6 +1,7 @@
 /* The axes that a record lists, with their labels. */
 #include <stdlib.h>
 
+#include "base/annotation.h"
 #include "io/formats/anndata/reopen.h"
 
 cv_status cv_read_name_bytes(const cv_record *record, const char *path, int64_t count,
@@ -66,10 +67,6 @@ static void add_index_of_obs(const cv_record *record, cv_labels *labels) {
             cv_read_name_column(&obs, (const char *[]){"_index", NULL}, kinds[kind]);
 }
 
-static void free_labels(void *labels) {
-    cv_labels_free(labels);
-}
-
 static void free_places(void *holder) {
     free(*(int32_t **)holder);
 }
@@ -103,7 +100,7 @@ const cv_axis *cv_read_axes(const cv_record *record) {
     for (int i = 0; i < set_count && !arena->error->status; i++) {
         if (count_of(set_at(record, i + 1)) < 0)
             cv_refuse_record(record);
-        if ((sets[i] = cv_arena_object(arena, sizeof(cv_labels), free_labels)))
+        if ((sets[i] = cv_labels_in(arena)))
             read_label_set(record, i + 1, sets[i]);
     }
     for (int number = 1; number <= count && !arena->error->status; number++)

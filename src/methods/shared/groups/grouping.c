@@ -13,7 +13,7 @@ static cv_groups find_keys(cv_step *step, const char *by, const char *flag) {
         for (int key = 0; key < groups.key_count; key++)
             if (groups.keys[key] && strcmp(groups.keys[key]->name, name) == 0)
                 cv_fail(arena->error, CV_USAGE, "%s has '%.200s' twice; list it once", flag, name);
-        groups.keys[groups.key_count++] = cv_step_annotation(step, CV_ROWS, name, flag);
+        groups.keys[groups.key_count++] = cv_step_annotation(step, &frame, CV_ROWS, name, flag);
         rest += strlen(name);
         if (!*rest)
             break;

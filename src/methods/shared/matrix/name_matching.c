@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/name_index.h"
+#include "base/unique_names.h"
 
 static cv_name_source *const name_sources[] = {cv_axis_id, cv_axis_name, cv_axis_symbol};
 
@@ -63,20 +63,11 @@ cv_name_keys cv_keys_of(cv_backend *backend, const cv_axis *axis, cv_name_source
 
 cv_name_keys cv_make_unique(cv_name_keys keys, cv_arena *arena) {
     const char **texts = (const char **)cv_arena_alloc(arena, keys.count, sizeof *texts);
-    cv_arena scratch = {.error = arena->error};
-    int32_t *firsts = cv_arena_alloc(&scratch, keys.count, sizeof *firsts);
-    int32_t *suffixes = cv_arena_alloc(&scratch, keys.count, sizeof *suffixes);
-    cv_name_index index = cv_new_name_index(texts, keys.count, &scratch);
-    for (int64_t entry = 0; entry < keys.count && !arena->error->status; entry++) {
+    if (arena->error->status)
+        return (cv_name_keys){0};
+    for (int64_t entry = 0; entry < keys.count; entry++)
         texts[entry] = keys.texts[entry];
-        firsts[entry] = (int32_t)cv_index_name(&index, entry);
-    }
-    for (int64_t entry = 0; entry < keys.count && !arena->error->status; entry++) {
-        const int64_t first = firsts[entry];
-        while (first != entry && !arena->error->status && cv_index_name(&index, entry) != entry)
-            texts[entry] = cv_arena_format(arena, "%s-%d", texts[first], ++suffixes[first]);
-    }
-    cv_arena_free(&scratch);
+    cv_number_repeats(texts, keys.count, arena);
     return arena->error->status ? (cv_name_keys){0} : (cv_name_keys){keys.count, texts};
 }
 

@@ -1,7 +1,8 @@
-/* Numbers the repeats among the names of an index or of categories. */
-#include <xxhash.h>
+#include "base/unique_names.h"
 
-#include "io/formats/anndata/anndata.h"
+#include <inttypes.h>
+#include <string.h>
+#include <xxhash.h>
 
 enum {
     FETCHED_AHEAD = 16 /* slots, since a million names' table is far larger than the cache */
@@ -38,17 +39,18 @@ static text_slot *enter(const text_table *table, int64_t position, uint32_t hash
     return slot;
 }
 
-bool cv_anndata_make_unique(cv_anndata *file, const char **texts, int64_t count) {
-    const text_table table = {cv_arena_alloc(&file->arena, 2 * count + 1, sizeof(text_slot)),
+bool cv_number_repeats(const char **texts, int64_t count, cv_arena *arena) {
+    cv_arena scratch = {.error = arena->error};
+    const text_table table = {cv_arena_alloc(&scratch, 2 * count + 1, sizeof(text_slot)),
                               2 * count + 1, texts};
-    uint32_t *hashes = cv_arena_alloc(&file->arena, count + FETCHED_AHEAD, sizeof *hashes);
-    bool *repeats = cv_arena_alloc(&file->arena, count, sizeof *repeats);
-    if (!table.slots || !hashes || !repeats)
+    uint32_t *hashes = cv_arena_alloc(&scratch, count + FETCHED_AHEAD, sizeof *hashes);
+    bool *repeats = cv_arena_alloc(&scratch, count, sizeof *repeats);
+    if (!table.slots || !hashes || !repeats) {
+        cv_arena_free(&scratch);
         return false;
-    for (int64_t i = 0; i < count; i++) {
-        texts[i] = cv_anndata_readable(file, texts[i]);
-        hashes[i] = hash_of(texts[i]);
     }
+    for (int64_t i = 0; i < count; i++)
+        hashes[i] = hash_of(texts[i]);
     bool changed = false;
     for (int64_t i = 0; i < count; i++) {
         __builtin_prefetch(home_of(&table, hashes[i + FETCHED_AHEAD]));
@@ -57,11 +59,12 @@ bool cv_anndata_make_unique(cv_anndata *file, const char **texts, int64_t count)
     for (int64_t i = 0; changed && i < count; i++) {
         const char *text = texts[i];
         text_slot *first = repeats[i] ? enter(&table, i, hashes[i]) : NULL;
-        while (first && cv_anndata_ok(file)) {
-            texts[i] = cv_arena_format(&file->arena, "%s-%" PRIu32, text, ++first->suffix);
+        while (first && !arena->error->status) {
+            texts[i] = cv_arena_format(arena, "%s-%" PRIu32, text, ++first->suffix);
             if (enter(&table, i, hash_of(texts[i]))->holder == i + 1)
                 break;
         }
     }
+    cv_arena_free(&scratch);
     return changed;
 }
