@@ -399,3 +399,18 @@ def test_the_store_behind_a_result(cudaverse, counts):
     done = attempt(f"verify first.h5 --device {DEVICE}")
     assert done.returncode == 1
     assert "has changed" in done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_only_an_array_without_metadata_is_said_to_be_lost(counts, version):
+    counts.obsm["X_pca"] = np.arange(1.0, 1 + counts.n_obs * 4).reshape(-1, 4)
+    write_store(counts, version, consolidates=False)
+    encoding = {"name": "v2" if version == 2 else "default", "separator": "/"}
+    recode("obsm/X_pca", chunks=(50, 2), chunk_key_encoding=encoding)
+    words = f"convert in.zarr -o out.h5 --device {DEVICE}"
+    sound = attempt(words)
+    assert sound.returncode == 0
+    assert "warning" not in sound.stderr
+    for name in [".zarray", ".zattrs"] if version == 2 else ["zarr.json"]:
+        Path("in.zarr/obsm/X_pca", name).unlink()
+    assert "/obsm/X_pca has chunks but no metadata" in attempt(words).stderr

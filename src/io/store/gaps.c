@@ -90,7 +90,16 @@ static void warn_of_missing_chunk(const cv_tree *file, const cv_zarr_array *arra
     free(chunks);
 }
 
-/* The first chunk of an array is called 0, 0.0, c/0 or the like. */
+static bool lies_in_array(const cv_tree *file, const char *path) {
+    char above[CV_TREE_MAX_PATH];
+    snprintf(above, sizeof above, "%s", path);
+    while (*above && !cv_tree_is_dataset(file, above))
+        *strrchr(above, '/') = '\0';
+    return *above;
+}
+
+/* The first chunk of an array is called 0, 0.0, c/0 or the like. Later ones, such as c/1/0, can end
+ * in the same way. */
 static void warn_of_lost_array(const cv_tree *file, const char *name, cv_input *input) {
     size_t length = strlen(name);
     while (length > 1 && name[length - 1] == '0' && strchr("./", name[length - 2]))
@@ -101,7 +110,7 @@ static void warn_of_lost_array(const cv_tree *file, const char *name, cv_input *
         return;
     if (strcmp(cv_leaf_name(path), "c") == 0 && length > 2)
         path[length - 1] = '\0';
-    if (!cv_tree_is_dataset(file, path))
+    if (!lies_in_array(file, path))
         snprintf(input->warning, sizeof input->warning,
                  "%.100s has chunks but no metadata, so it is left out; copy or download the store "
                  "again, with its hidden files",
