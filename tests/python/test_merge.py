@@ -140,3 +140,16 @@ def test_text_columns_of_a_matrix_become_annotations(to_anndata):
     ours = to_anndata("convert in.csv")
     pd.testing.assert_frame_equal(ours.to_df(), table[["x", "y"]].astype(float))
     pd.testing.assert_frame_equal(ours.obs, table[["kind", "ok"]].astype({"kind": "category"}))
+
+
+@pytest.mark.parametrize("dtype", [np.int64, np.float64])
+def test_booleans_join_the_categories_that_they_equal(to_anndata, dtype):
+    numbers = np.array([0, 1, 2, 0, 1, 2], dtype)
+    flags = np.arange(6) > 2
+    samples = {
+        "a": sample(1, range(9), treated=pd.Categorical(numbers)),
+        "b": sample(2, range(9), treated=flags),
+    }
+    ours = merge(to_anndata, samples).obs["treated"]
+    assert list(ours.cat.categories) == [0, 1, 2]
+    assert list(ours) == [*numbers, *flags]

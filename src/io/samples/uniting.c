@@ -111,6 +111,16 @@ static const cv_annotation *as_categories(uniting *job, const cv_column_piece *p
     return copy && !cv_make_categorical(copy, piece->count, job->arena.error) ? copy : NULL;
 }
 
+/* A number goes by its value in the united type, in which True is 1. It is tried in the next cell.
+ */
+static const char *category_key(const cv_cell_values *united, const cv_cell_values *from,
+                                int64_t index, cv_cell_buffer *spare) {
+    if (united->kind == CV_CELLS_TEXT)
+        return cv_cell_text(from, index, spare);
+    set_number(united, united->count, cv_cell_number(from, index));
+    return cv_cell_text(united, united->count, spare);
+}
+
 static void unite_categories(uniting *job) {
     cv_arena *arena = &job->arena;
     cv_annotation *united = job->united;
@@ -132,7 +142,7 @@ static void unite_categories(uniting *job) {
         const int64_t known = united->values.count;
         for (int64_t code = 0; column && code < column->values.count; code++) {
             const int64_t next = united->values.count;
-            texts[next] = cv_cell_text(&column->values, code, &spares[next]);
+            texts[next] = category_key(&united->values, &column->values, code, &spares[next]);
             new_codes[code] = (int32_t)cv_index_name(&index, next);
             if (new_codes[code] == next)
                 append_cell(&writer, &column->values, code);
