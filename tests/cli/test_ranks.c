@@ -10,8 +10,10 @@
     "then pca --components 4 then knn -k 6 then kmeans --centers 3"
 #define ENDLESS "pca counts.mtx --components 2 then umap --epochs 1000000000 --device cpu -o out.h5"
 
-/* For Open MPI 4 and 5. It never frees much of its memory, so leaks cannot be checked. */
+/* For Open MPI 4 and 5. It never frees much of its memory, so leaks cannot be checked. Jobs that
+ * share a TMPDIR race to make and remove one folder in it, so each test has its own. */
 #define MPIRUN                                                                                     \
+    "TMPDIR=\"$PWD/..\" "                                                                          \
     "LSAN_OPTIONS=detect_leaks=0 OMP_WAIT_POLICY=passive OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,%s "   \
     "OMPI_MCA_oob_tcp_if_include=lo OMPI_MCA_odls_base_sigkill_timeout=%d "                        \
     "timeout 60 mpirun --allow-run-as-root --oversubscribe --bind-to none "

@@ -5,6 +5,7 @@ import os
 import shlex
 import shutil
 import subprocess
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -74,15 +75,17 @@ class Runner:
 
     def execute(self, side, step, folder):
         path = f"{self.work / 'bin' / ('old' if step.by_old else side)}:{os.environ['PATH']}"
-        return subprocess.run(
-            self.words(step),
-            cwd=folder,
-            env=os.environ | ENVIRONMENT | {"PATH": path},
-            input=(folder / step.stdin).read_bytes() if step.stdin else b"",
-            capture_output=True,
-            timeout=TIMEOUT_SECONDS,
-            check=False,
-        )
+        # Open MPI's jobs race to make and remove one folder in a TMPDIR that they share.
+        with tempfile.TemporaryDirectory() as scratch:
+            return subprocess.run(
+                self.words(step),
+                cwd=folder,
+                env=os.environ | ENVIRONMENT | {"PATH": path, "TMPDIR": scratch},
+                input=(folder / step.stdin).read_bytes() if step.stdin else b"",
+                capture_output=True,
+                timeout=TIMEOUT_SECONDS,
+                check=False,
+            )
 
     def run_case(self, side, name, steps):
         """A snapshot of what each command printed, and of the files at the end."""

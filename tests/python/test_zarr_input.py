@@ -329,7 +329,8 @@ def test_a_matrix_that_each_thread_reads_a_part_of(cudaverse):
 
 
 @pytest.mark.skipif(not shutil.which("mpirun"), reason="needs MPI")
-def test_ranks_share_a_store(cudaverse, counts):
+def test_ranks_share_a_store(cudaverse, counts, tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))  # Open MPI's jobs race for a folder in it
     write_store(counts, consolidates=False)
     recode("X/data", chunks=(300,), shards=(2100,))
     cudaverse(f"{CHAIN.format('in.h5ad')} -o twin.h5")
