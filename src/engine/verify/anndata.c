@@ -188,7 +188,8 @@ cv_compared *cv_compare_anndata(cv_stored_anndata *stored, const cv_dataset *fre
                                 int64_t *count) {
     cv_arena arena = {.error = stored->record.arena->error};
     cv_error *error = arena.error;
-    const cv_destination temporary = create_temporary(&arena);
+    cv_destination temporary = create_temporary(&arena);
+    temporary.is_zarr = stored->source.is_zarr;
     cv_source source = {.options = &(cv_read_options){.path = temporary.name},
                         .descriptor = temporary.descriptor,
                         .error = error};
