@@ -139,7 +139,8 @@ static void mark_missing(const cv_annotation *column, const int32_t *places, int
 
 cv_status cv_gather_annotation(const cv_annotation *column, const int32_t *places, int64_t count,
                                cv_annotation *copy, cv_error *error) {
-    *copy = (cv_annotation){strdup(column->name ? column->name : ""), .ordered = column->ordered};
+    *copy = (cv_annotation){strdup(column->name ? column->name : ""), .ordered = column->ordered,
+                            .gaps_are_nan = column->gaps_are_nan};
     if (!copy->name)
         return cv_fail_allocating(error);
     if (column->codes) {

@@ -36,6 +36,7 @@ typedef struct {
     int32_t *codes;        /* each entry's category, or -1 for none; NULL unless categorical */
     bool ordered;          /* the categories have an order */
     uint8_t *missing;      /* 1 for each entry without a value; NULL unless nullable */
+    bool gaps_are_nan;     /* its text is pandas' `str`, with NaN for a gap, and not `string` */
 } cv_annotation;
 
 /* What a file says about its rows, or about its columns. Every member may be empty. */

@@ -20,6 +20,9 @@ import pytest
 import scipy.sparse
 
 DEVICE = "cuda" if os.environ.get("CUDAVERSE_REQUIRE_GPU") == "1" else "cpu"
+needs_pandas_3 = pytest.mark.skipif(
+    pd.__version__ < "3", reason="anndata tells two kinds of text apart with pandas 3"
+)
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ import pandas as pd
 import pytest
 import scipy.sparse as sp
 import zarr
-from conftest import DEVICE
+from conftest import DEVICE, needs_pandas_3
 from numpy.testing import assert_array_equal
 from test_lossless import CELLS, GENES, assert_same, assert_same_data, everything, write
 
@@ -143,6 +143,14 @@ def test_every_kind_of_element_is_carried(chain):
     assert_same_data(ours, wanted)
 
 
+@needs_pandas_3
+def test_a_store_keeps_the_text_of_pandas_3(cudaverse):
+    notes = pd.array(["u", None, "w"], dtype=pd.StringDtype(na_value=np.nan))
+    write(anndata.AnnData(np.eye(3), pd.DataFrame({"note": notes}, index=list("abc"))))
+    cudaverse("subset in.h5ad --rows 3,1 -o out.zarr")
+    pd.testing.assert_extension_array_equal(read_zarr("out.zarr").obs["note"].array, notes[[2, 0]])
+
+
 def test_chunks_do_not_depend_on_threads_and_serve_rows(cudaverse, many_chunks):
     for threads in (1, 3):
         cudaverse(
@@ -198,7 +206,7 @@ def test_no_name_leaves_or_damages_the_store():
     columns = {name: [place, place] for place, name in enumerate(names)}
     table = pd.DataFrame(columns, index=["one", "two"])
     arrays = {name: np.full((2, 2), place) for place, name in enumerate(names)}
-    data = anndata.AnnData(np.eye(2), table, layers=arrays, obsm={"table": table, **arrays})
+    data = anndata.AnnData(np.eye(2), table, layers={**arrays}, obsm={"table": table, **arrays})
     data.uns.update(arrays, inner=arrays)
     data.write_h5ad("in.h5ad")
     os.mkdir("deep")
@@ -207,6 +215,8 @@ def test_no_name_leaves_or_damages_the_store():
     assert "zarr.json_input" in done.stderr
     assert sorted(os.listdir()) == ["deep", "in.h5ad"]
     assert sorted(os.listdir("deep")) == ["out.zarr", "out.zarr.provenance.json"]
+    checked = attempt("verify deep/out.zarr")
+    assert checked.returncode == 0, checked.stderr
     ours = read_zarr("deep/out.zarr")
     for found in (ours.obs, ours.obsm["table"]):
         assert_array_equal(found, table)

@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse
+from conftest import needs_pandas_3
 
 
 def sample(seed, genes, form=scipy.sparse.csr_matrix, dtype=np.float32, **obs):
@@ -85,6 +86,16 @@ def test_annotations_unite_as_in_anndata(to_anndata):
     assert ours["only_count"].dtype == "Int64"
     assert list(ours["kind"].cat.categories) == ["T", "B", "unseen", "NK"]
     assert ours["stage"].dtype == first["stage"].dtype
+
+
+@needs_pandas_3
+@pytest.mark.parametrize("gap", [np.nan, pd.NA])
+def test_text_keeps_its_kind_of_gap(to_anndata, gap):
+    notes = pd.array(list("uvwxyz"), dtype=pd.StringDtype(na_value=gap))
+    with anndata.settings.override(allow_write_nullable_strings=True):
+        ours = merge(to_anndata, {"a": sample(1, range(3)), "b": sample(2, range(3), note=notes)})
+    assert ours.obs["note"].dtype == notes.dtype
+    assert values_of(ours.obs["note"]) == [None] * 6 + list(notes)
 
 
 def test_genes_keep_their_index_and_what_all_samples_say_of_them(to_anndata):

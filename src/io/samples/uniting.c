@@ -179,6 +179,7 @@ cv_status cv_unite_annotations(const char *name, const cv_column_piece *pieces, 
             united->values = (cv_cell_values){column->values.kind, .size = column->values.size};
         widen(&united->values, &column->values);
         is_categorical |= column->codes != NULL;
+        united->gaps_are_nan |= column->gaps_are_nan;
         is_first = false;
     }
     job.pieces = telling;

@@ -3,6 +3,7 @@
  * that AnnData has had. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "io/store/raw.h"
 #include "io/store_input/table.h"
@@ -107,6 +108,9 @@ static bool read_nullable(const cv_stored_table *table, const char *path, cv_ann
         return false;
     if (!cv_tree_has_member(table->file, path, "mask"))
         return true;
+    char gap[CV_TREE_MAX_PATH];
+    column->gaps_are_nan =
+        cv_tree_text_attribute(table->file, path, "na-value", gap) && strcmp(gap, "NaN") == 0;
     int32_t *mask = NULL;
     if (read_integers(table, path, "mask", 0, 1, &mask)) {
         column->missing = cv_host_alloc(table->entries, 1, table->file->source->error);

@@ -31,17 +31,6 @@ static void note_lost_columns(cv_carry *carry, cv_side_of_matrix side) {
             cv_carry_lose(carry, cv_frame_name(side), table->items[i].name);
 }
 
-/* Such as `na-value`, which tells pandas' two kinds of text apart. */
-static void copy_column_attributes(cv_carry *carry, const char *from, const char *to) {
-    char encoding[CV_TREE_MAX_PATH];
-    cv_anndata *file = &carry->out->file;
-    const char *mask = cv_arena_format(&file->arena, "%s/mask", to);
-    if (cv_tree_text_attribute(&carry->hdf5, from, "encoding-type", encoding) &&
-        strncmp(encoding, "nullable-", strlen("nullable-")) == 0 && cv_anndata_has(file, mask))
-        cv_copy_attributes(&carry->elements.copier, from, to);
-    cv_carry_end(carry, cv_arena_format(&file->arena, "the attributes of %s", to), NULL);
-}
-
 /* Returns its key, or NULL if it was left out. */
 static const char *copy_column(cv_carry *carry, cv_side_of_matrix side, cv_member column) {
     cv_arena *arena = &carry->out->file.arena;
@@ -69,10 +58,7 @@ static void add_other_columns(cv_carry *carry, cv_side_of_matrix side, cv_writte
         const cv_member column = table->items[i];
         const int64_t place = cv_find_name(&annotations, column.name);
         const char *key = place < 0 ? copy_column(carry, side, column) : written->keys[place];
-        if (place >= 0)
-            copy_column_attributes(carry, column.path,
-                                   cv_arena_format(&file->arena, "%s/%s", written->path, key));
-        else if (key)
+        if (place < 0 && key)
             keys[count++] = key;
         while (taken <= place)
             keys[count++] = written->keys[taken++];

@@ -53,16 +53,25 @@ static void put_categorical(cv_anndata *file, const char *path, const cv_annotat
     put_cells(file, cv_arena_format(&file->arena, "%s/categories", path), &column->values, true);
 }
 
+/* pandas 3 stores all text with a mask, which older readers do not know. It reads text without
+ * one as its usual kind from HDF5, but as objects from Zarr. */
+static bool needs_mask(const cv_anndata *file, const cv_annotation *column, int64_t rows) {
+    return column->missing &&
+           (column->values.kind != CV_CELLS_TEXT || memchr(column->missing, 1, rows) ||
+            (column->gaps_are_nan && file->store.destination.is_zarr));
+}
+
 static void put_plain(cv_anndata *file, const char *path, const cv_annotation *column,
                       int64_t rows) {
     static const char *const encodings[] = {[CV_CELLS_TEXT] = "nullable-string-array",
                                             [CV_CELLS_BOOLEAN] = "nullable-boolean",
                                             [CV_CELLS_SIGNED] = "nullable-integer",
                                             [CV_CELLS_UNSIGNED] = "nullable-integer"};
-    /* pandas 3 stores all text with a mask, and reads text without one as its plain kind. */
-    if (column->missing &&
-        (column->values.kind != CV_CELLS_TEXT || memchr(column->missing, 1, rows))) {
+    if (needs_mask(file, column, rows)) {
         cv_anndata_group(file, path, encodings[column->values.kind]);
+        if (column->gaps_are_nan && cv_anndata_ok(file))
+            cv_anndata_check(file, cv_store_text_attribute(&file->store, path, "na-value", "NaN"),
+                             path);
         cv_anndata_array(file, cv_arena_format(&file->arena, "%s/mask", path), file->boolean_type,
                          1, &rows, column->missing);
         path = cv_arena_format(&file->arena, "%s/values", path);

@@ -152,6 +152,8 @@ static void put_annotation(const frame_writer *out, const char *path, const char
         put_numbers(out, join(out, path, "mask"), out->boolean_type, out->frame.axis.count,
                     column->missing);
         put_encoding(out, path, nullables[column->values.kind], "0.1.0");
+        if (column->gaps_are_nan)
+            put_attribute(out, path, "na-value", "NaN");
     } else {
         put_values(out, path, member, column);
     }
