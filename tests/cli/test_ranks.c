@@ -177,8 +177,14 @@ static void a_common_failure_names_no_rank(void **state) {
     (void)state;
     assert_job_fails(on_ranks(3, "pca x.mtx --componets 2 -o out.h5"), 2, "pca has no option");
     assert_job_fails(on_ranks(2, "diagnostics"), 2, "--mpi does not apply to diagnostics");
+}
+
+/* Rank 0 opens its outputs first, and if the disk makes it late, the message names the other. */
+static void a_missing_gpu_is_reported_once(void **state) {
+    (void)state;
     write_counts();
-    assert_job_fails(on_ranks(2, "pca counts.mtx --device cuda:999 -o out.h5"), 3, "CUDA is not");
+    assert_job_fails(on_ranks(2, "pca counts.mtx --device cuda:999 -o out.h5"), 3, "");
+    assert_contains(read_text("../err"), "CUDA is not ready");
 }
 
 /* Rank 1 works in a folder of its own, and so sees other files. */
@@ -254,6 +260,7 @@ int main(int argc, char **argv) {
         TEST(a_rank_may_have_no_rows),
         TEST(a_table_goes_to_its_file_alone),
         TEST(a_common_failure_names_no_rank),
+        TEST(a_missing_gpu_is_reported_once),
         TEST(one_failing_rank_ends_the_job),
         {"ranks_need_one_kind_of_device on cuda", ranks_need_one_kind_of_device, enter_scratch,
          leave_scratch, "cuda"},
