@@ -25,6 +25,20 @@ needs_pandas_3 = pytest.mark.skipif(
 )
 
 
+def attempt(words):
+    """Returns the exit code and what was printed, also after a failure."""
+    command = [os.environ["CUDAVERSE"], *shlex.split(words)]
+    return subprocess.run(command, check=False, capture_output=True, text=True)
+
+
+def attempt_on_device(words):
+    return attempt(f"{words} --device {DEVICE}")
+
+
+def dense(matrix):
+    return matrix.toarray() if scipy.sparse.issparse(matrix) else matrix
+
+
 @pytest.fixture
 def cudaverse(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

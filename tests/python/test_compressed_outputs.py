@@ -2,8 +2,6 @@
 
 import json
 import os
-import shlex
-import subprocess
 import warnings
 from pathlib import Path
 
@@ -14,7 +12,7 @@ import pandas as pd
 import pytest
 import scipy.sparse as sp
 import zarr
-from conftest import DEVICE, needs_pandas_3
+from conftest import attempt_on_device, needs_pandas_3
 from numpy.testing import assert_array_equal
 from test_lossless import CELLS, GENES, assert_same, assert_same_data, everything, write
 
@@ -27,11 +25,6 @@ CHAIN = (
     "filter in.h5ad --min-counts 50 then normalize --log1p then pca --components 5 then knn -k 4"
 )
 CHUNK = 1 << 17
-
-
-def attempt(words):
-    command = [os.environ["CUDAVERSE"], *shlex.split(words), "--device", DEVICE]
-    return subprocess.run(command, check=False, stderr=subprocess.PIPE, text=True)
 
 
 def read_zarr(path):
@@ -127,10 +120,10 @@ def test_zarr_has_each_element_of_the_h5ad(cudaverse, counts):
 )
 def test_every_kind_of_element_is_carried(chain):
     write(everything())
-    assert attempt(f"{chain} -o plain.h5ad").returncode == 0
-    done = attempt(f"{chain} -o out.h5ad -o out.zarr --compress")
+    assert attempt_on_device(f"{chain} -o plain.h5ad").returncode == 0
+    done = attempt_on_device(f"{chain} -o out.h5ad -o out.zarr --compress")
     assert done.returncode == 0 and "left out" not in done.stderr, done.stderr
-    assert attempt("verify out.zarr").returncode == 0
+    assert attempt_on_device("verify out.zarr").returncode == 0
     wanted = anndata.read_h5ad("plain.h5ad")
     assert_same_data(anndata.read_h5ad("out.h5ad"), wanted)
     ours = read_zarr("out.zarr")
@@ -210,12 +203,12 @@ def test_no_name_leaves_or_damages_the_store():
     data.uns.update(arrays, inner=arrays)
     data.write_h5ad("in.h5ad")
     os.mkdir("deep")
-    done = attempt("convert in.h5ad -o deep/out.zarr")
+    done = attempt_on_device("convert in.h5ad -o deep/out.zarr")
     assert done.returncode == 0 and "left out" not in done.stderr, done.stderr
     assert "zarr.json_input" in done.stderr
     assert sorted(os.listdir()) == ["deep", "in.h5ad"]
     assert sorted(os.listdir("deep")) == ["out.zarr", "out.zarr.provenance.json"]
-    checked = attempt("verify deep/out.zarr")
+    checked = attempt_on_device("verify deep/out.zarr")
     assert checked.returncode == 0, checked.stderr
     ours = read_zarr("deep/out.zarr")
     for found in (ours.obs, ours.obsm["table"]):
@@ -232,7 +225,7 @@ def test_what_zarr_cannot_hold_is_named(counts):
     with h5py.File("in.h5ad", "r+") as file:
         file["uns"].create_group("odd")["first"] = np.arange(3)
         file["uns/odd"].create_dataset("ragged", (2,), h5py.vlen_dtype("i4"))[0] = [1, 2]
-    done = attempt("convert in.h5ad -o out.zarr")
+    done = attempt_on_device("convert in.h5ad -o out.zarr")
     assert "left out uns/odd, because in.h5ad: Zarr cannot hold /uns/odd/ragged" in done.stderr
     assert set(read_zarr("out.zarr").uns) == {"cudaverse"}
     assert not os.path.exists("out.zarr/uns/odd")
@@ -244,19 +237,19 @@ def test_only_a_zarr_store_is_replaced(cudaverse, counts):
     Path("out.zarr/notes.txt").write_text("mine")
     Path("other.zarr/data").mkdir(parents=True)
     for name, own in (("out.zarr", "notes.txt"), ("other.zarr", "data")):
-        done = attempt(f"convert in.h5ad -o {name}")
+        done = attempt_on_device(f"convert in.h5ad -o {name}")
         assert done.returncode == 1 and f"holds {own}, which is no part of a Zarr" in done.stderr
         assert Path(name, own).exists()
     Path("out.zarr/notes.txt").unlink()
     cudaverse("convert in.h5ad -o out.zarr/")
     assert read_zarr("out.zarr").shape == counts.shape
     assert sorted(os.listdir()) == ["in.h5ad", "other.zarr", "out.zarr", "out.zarr.provenance.json"]
-    done = attempt("convert out.zarr -o out.zarr")
+    done = attempt_on_device("convert out.zarr -o out.zarr")
     assert done.returncode == 2 and "both an input and an output" in done.stderr
 
 
 def test_compress_needs_an_output_that_it_applies_to(counts):
-    done = attempt("convert in.h5ad --compress -o out.tsv")
+    done = attempt_on_device("convert in.h5ad --compress -o out.tsv")
     assert done.returncode == 2 and "add .gz" in done.stderr
 
 
@@ -281,7 +274,7 @@ def test_dropped_barcodes_take_little_room(cudaverse):
 def test_no_chunk_of_our_own_store_may_be_missing(cudaverse, counts, lost):
     cudaverse("pca in.h5ad -o out.zarr")
     os.remove(f"out.zarr/{lost}")
-    done = attempt("convert out.zarr --quiet -o again.h5ad")
+    done = attempt_on_device("convert out.zarr --quiet -o again.h5ad")
     assert f"the chunk {lost} is missing, and its array was written with every" in done.stderr
     assert done.returncode == (0 if lost.startswith("obsm") else 1)  # a carried one is left out
 

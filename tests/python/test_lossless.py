@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse as sp
-from conftest import DEVICE
+from conftest import DEVICE, dense
 from numpy.testing import assert_array_equal
 
 pytestmark = pytest.mark.filterwarnings("ignore::anndata.ExperimentalFeatureWarning")
@@ -57,10 +57,6 @@ def assert_same(ours, theirs, path):
         assert_array_equal(ours, theirs, path)
     else:
         assert ours == theirs, path
-
-
-def dense(matrix):
-    return matrix.toarray() if sp.issparse(matrix) else matrix
 
 
 def assert_same_data(ours, theirs):

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse
-from conftest import needs_pandas_3
+from conftest import dense, needs_pandas_3
 
 
 def sample(seed, genes, form=scipy.sparse.csr_matrix, dtype=np.float32, **obs):
@@ -15,10 +15,6 @@ def sample(seed, genes, form=scipy.sparse.csr_matrix, dtype=np.float32, **obs):
         obs=pd.DataFrame(obs, index=[f"AAC{i}-1" for i in range(6)]),
         var=pd.DataFrame(index=[f"g{i}" for i in genes]),
     )
-
-
-def dense(matrix):
-    return matrix.toarray() if scipy.sparse.issparse(matrix) else matrix
 
 
 def values_of(column):

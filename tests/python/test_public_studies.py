@@ -1,17 +1,15 @@
 """Whole studies on published data: sc_mixology (Tian et al. 2019) and Kang et al. 2018."""
 
 import os
-import shlex
 import shutil
-import subprocess
 from pathlib import Path
 
 import anndata
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import DEVICE
-from test_lossless import PUBLIC_DATA, dense
+from conftest import attempt_on_device, dense
+from test_lossless import PUBLIC_DATA
 
 STUDY = Path(PUBLIC_DATA, "study").resolve()
 
@@ -77,8 +75,7 @@ def test_a_moved_study_goes_on_until_an_input_changes(cudaverse):
     changed.X.data[0] += 1
     changed.write_h5ad("moved/kang_stim.h5ad")
     for words in [pseudobulk, closer_look]:
-        command = [os.environ["CUDAVERSE"], *shlex.split(words), "--device", DEVICE]
-        done = subprocess.run(command, check=False, capture_output=True, text=True)
+        done = attempt_on_device(words)
         assert done.returncode == 1
         assert "kang_stim.h5ad has changed" in done.stderr
 
@@ -87,10 +84,11 @@ def test_the_log_says_what_came_of_each_stage(tmp_path):
     words = (
         f"filter {STUDY}/kang_stim.h5ad --min-features 500 --min-observations 3"
         " then normalize --log1p then hvg --features 300 then pca --components 10"
-        f" then knn then graph then leiden -o {tmp_path}/out.h5ad --device {DEVICE}"
+        f" then knn then graph then leiden -o {tmp_path}/out.h5ad"
     )
-    command = [os.environ["CUDAVERSE"], *shlex.split(words)]
-    log = subprocess.run(command, check=True, capture_output=True, text=True).stderr
+    done = attempt_on_device(words)
+    log = done.stderr
+    assert done.returncode == 0, log
     found = anndata.read_h5ad(tmp_path / "out.h5ad")
     assert f"kept {found.n_obs:,} of 1,000 rows and {found.n_vars:,} of 9,015 columns" in log
     assert f": {found.obs['leiden'].nunique()} communities" in log

@@ -1,9 +1,6 @@
 """An .h5ad that cudaverse wrote, after anndata and scanpy have read, changed and saved it."""
 
 import json
-import os
-import shlex
-import subprocess
 import warnings
 
 import anndata
@@ -11,6 +8,7 @@ import h5py
 import numpy as np
 import pytest
 import scanpy as sc
+from conftest import attempt
 from test_lossless import everything, write
 
 CHAIN = (
@@ -19,11 +17,6 @@ CHAIN = (
     "then kmeans --centers 4 -o atlas.h5"
 )
 MAP = "predict in.h5ad --model saved.h5ad then knn --reference saved.h5ad -o new.h5 --device cpu"
-
-
-def attempt(words):
-    command = [os.environ["CUDAVERSE"], *shlex.split(words)]
-    return subprocess.run(command, capture_output=True, text=True, check=False)
 
 
 def refusal(words):

@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 import zarr
-from conftest import DEVICE
+from conftest import DEVICE, attempt
 from numpy.testing import assert_array_equal
 from test_lossless import CELLS, GENES, assert_same, assert_same_data, everything, run
 from zarr.codecs import (
@@ -38,11 +38,6 @@ CHAIN = (
 @pytest.fixture(autouse=True)
 def in_own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-
-
-def attempt(words):
-    command = [os.environ["CUDAVERSE"], *shlex.split(words)]
-    return subprocess.run(command, check=False, capture_output=True, text=True)
 
 
 def refusal(words="convert in.zarr -o out.h5ad"):
