@@ -4,4 +4,116 @@
 
 CV_SPECTRUM_ITEMS(CV_ITEM_KERNEL)
 
-const cv_spectrum_operations cv_spectrum_cuda = {CV_SPECTRUM_ITEMS(CV_ITEM_ENTRY)};
+namespace {
+
+__device__ double *entries_of(const cv_quad *quads) {
+    return const_cast<double *>(reinterpret_cast<const double *>(quads));
+}
+
+// Four neighbouring threads own a quad, one entry each. The cache serves one line at a time, so
+// they fetch a row's edges together and pass them round, and then need one line for each edge.
+struct quad_thread {
+    const cv_chebyshev_step &job;
+    int64_t line; // a segment, or a place in the order of the rows
+    int64_t column;
+    bool is_used;
+
+    __device__ quad_thread(const cv_chebyshev_step &job, int64_t count)
+        : job(job), line(job.quads == 1 ? thread_index() / CV_QUAD : thread_index() / width()),
+          column(thread_index() - line * width()), is_used(thread_index() < count * CV_QUAD) {
+    }
+    __device__ int64_t width() const {
+        return job.quads * CV_QUAD;
+    }
+    __device__ double &entry(const cv_quad *block, int64_t row) const {
+        return entries_of(block)[row * width() + column];
+    }
+
+    // As cv_add_entries. The whole warp must call it.
+    template <int TURNS>
+    __device__ double add_entries(int64_t first, int64_t end, double sum) const {
+        constexpr int EDGES = TURNS * CV_QUAD;
+        const int32_t *columns = job.adjacency.column_indices + first;
+        const double *weights = static_cast<const double *>(job.adjacency.values) + first;
+        const double *block = entries_of(job.block) + column;
+        const auto stride = static_cast<uint32_t>(width());
+        const auto count = static_cast<int>(end - first);
+        for (int done = 0; __any_sync(ALL_LANES, done < count); done += EDGES) {
+            uint32_t own_rows[TURNS];
+            double own_weights[TURNS];
+#pragma unroll
+            for (int turn = 0; turn < TURNS; turn++) {
+                const int at = done + turn * CV_QUAD + lane_index() % CV_QUAD;
+                own_rows[turn] = at < count ? __ldg(columns + at) : 0;
+                own_weights[turn] = at < count ? __ldg(weights + at) : 0;
+            }
+            double others[EDGES];
+#pragma unroll
+            for (int at = 0; at < EDGES; at++) {
+                const uint64_t row = __shfl_sync(ALL_LANES, own_rows[at / CV_QUAD], at, CV_QUAD);
+                others[at] = done + at < count ? __ldg(block + row * stride) : 0;
+            }
+#pragma unroll
+            for (int at = 0; at < EDGES; at++) {
+                const double weight =
+                    __shfl_sync(ALL_LANES, own_weights[at / CV_QUAD], at, CV_QUAD);
+                sum = done + at < count ? sum + weight * others[at] : sum;
+            }
+        }
+        return sum;
+    }
+
+    // As cv_row_image. The whole warp must call it.
+    __device__ double image(int64_t first, int64_t end) const {
+        int64_t segment = cv_divide_up(first, CV_SEGMENT);
+        const bool is_cut = segment < end / CV_SEGMENT;
+        double sum = add_entries<2>(first, is_cut ? segment * CV_SEGMENT : end, 0);
+        for (; segment < end / CV_SEGMENT; segment++)
+            sum += entry(job.segment_sums, segment);
+        return add_entries<2>(is_cut ? segment * CV_SEGMENT : end, end, sum);
+    }
+};
+
+// Few segments lie within a row, so a thread has many loads in flight to end sooner.
+__global__ void sum_segments_kernel(int64_t count, const __grid_constant__ cv_chebyshev_step job) {
+    const quad_thread self(job, count);
+    const bool sums = self.is_used && job.is_within_row[self.line];
+    const double sum =
+        self.add_entries<8>(self.line * CV_SEGMENT, (self.line + sums) * CV_SEGMENT, 0);
+    if (sums)
+        self.entry(job.segment_sums, self.line) = sum;
+}
+
+__global__ void step_block_kernel(int64_t count, const __grid_constant__ cv_chebyshev_step job) {
+    const quad_thread self(job, count);
+    const auto row = static_cast<int64_t>(self.is_used ? job.components.order[self.line] : 0);
+    const cv_chebyshev *filter = job.filters ? job.filters + job.components.of_row[row] : nullptr;
+    const int64_t steps_left = !self.is_used ? -1 : filter ? filter->degree - job.step : 1;
+    const int64_t *offsets = job.adjacency.row_offsets + row;
+    const double image = self.image(offsets[0], offsets[steps_left > 0]);
+    if (steps_left < 0)
+        return;
+    const double own = self.entry(job.block, row);
+    double &next = self.entry(job.next, row);
+    next =
+        steps_left == 0 || self.column == 0 ? own : cv_next_entry(&job, filter, image, own, &next);
+}
+
+// Small blocks, since one lasts as long as its longest row.
+launch_shape quad_each(int64_t count) {
+    constexpr int THREADS = 128;
+    return {cv_divide_up(count * CV_QUAD, THREADS), THREADS};
+}
+
+void sum_segments(cv_backend *backend, int64_t count, const cv_chebyshev_step *job) {
+    launch(backend, sum_segments_kernel, quad_each(count), count, *job);
+}
+
+void step_block(cv_backend *backend, int64_t count, const cv_chebyshev_step *job) {
+    launch(backend, step_block_kernel, quad_each(count), count, *job);
+}
+
+} // namespace
+
+const cv_spectrum_operations cv_spectrum_cuda = {CV_SPECTRUM_ITEMS(CV_ITEM_ENTRY)
+                                                     CV_PRODUCT_ITEMS(CV_ITEM_ENTRY)};

@@ -3,5 +3,7 @@
 #include "methods/shared/spectrum/operations.h"
 
 CV_SPECTRUM_ITEMS(CV_ITEM_LOOP)
+CV_PRODUCT_ITEMS(CV_ITEM_LOOP)
 
-const cv_spectrum_operations cv_spectrum_cpu = {CV_SPECTRUM_ITEMS(CV_ITEM_ENTRY)};
+const cv_spectrum_operations cv_spectrum_cpu = {CV_SPECTRUM_ITEMS(CV_ITEM_ENTRY)
+                                                    CV_PRODUCT_ITEMS(CV_ITEM_ENTRY)};

@@ -104,6 +104,15 @@ CV_INLINE cv_quad cv_row_image(const cv_chebyshev_step *job, int64_t row, int64_
     return cv_add_entries(job, at, end, quad, sum);
 }
 
+/* An entry of the next block, from those of A times the block, the block, and the one before. */
+CV_INLINE double cv_next_entry(const cv_chebyshev_step *job, const cv_chebyshev *filter,
+                               double image, double own, const double *earlier) {
+    if (!filter)
+        return image;
+    const double gain = (job->step > 0 ? 2 : 1) / (filter->center + 1);
+    return gain * (image - filter->center * own) - (job->step > 0 ? *earlier : 0);
+}
+
 CV_INLINE void cv_step_block(const cv_chebyshev_step *job, int64_t item) {
     const int64_t row = (int64_t)job->components.order[item / job->quads];
     const int64_t quad = item % job->quads;
@@ -116,12 +125,8 @@ CV_INLINE void cv_step_block(const cv_chebyshev_step *job, int64_t item) {
         return;
     }
     cv_quad sum = cv_row_image(job, row, quad);
-    if (filter) {
-        const double gain = (job->step > 0 ? 2 : 1) / (filter->center + 1);
-        for (int lane = 0; lane < CV_QUAD; lane++)
-            sum.at[lane] = gain * (sum.at[lane] - filter->center * own.at[lane]) -
-                           (job->step > 0 ? next->at[lane] : 0);
-    }
+    for (int lane = 0; lane < CV_QUAD; lane++)
+        sum.at[lane] = cv_next_entry(job, filter, sum.at[lane], own.at[lane], &next->at[lane]);
     if (quad == 0)
         sum.at[0] = own.at[0];
     *next = sum;
@@ -131,14 +136,18 @@ CV_INLINE void cv_step_block(const cv_chebyshev_step *job, int64_t item) {
     ITEM(sqrt_degrees, cv_adjacency)                                                               \
     ITEM(normalise_edges, cv_adjacency)                                                            \
     ITEM(draw_block, cv_adjacency)                                                                 \
-    ITEM(sum_segments, cv_chebyshev_step)                                                          \
-    ITEM(step_block, cv_chebyshev_step)                                                            \
     ITEM(sum_products, cv_component_sums)                                                          \
     ITEM(sum_residuals, cv_component_sums)                                                         \
     ITEM(sum_runs, cv_component_sums)                                                              \
     ITEM(transform_block, cv_block_transform)
 
+/* These take nearly all the time, so the GPU shares an item among threads, in the same order. */
+#define CV_PRODUCT_ITEMS(ITEM)                                                                     \
+    ITEM(sum_segments, cv_chebyshev_step)                                                          \
+    ITEM(step_block, cv_chebyshev_step)
+
 typedef struct {
     CV_SPECTRUM_ITEMS(CV_ITEM_MEMBER)
+    CV_PRODUCT_ITEMS(CV_ITEM_MEMBER)
 } cv_spectrum_operations;
 CV_DECLARE_TABLES(spectrum);
