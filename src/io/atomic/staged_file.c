@@ -7,6 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "io/atomic/write_back.h"
+
 /* Unlike mkstemp, this leaves the permissions to the umask. */
 static int open_named(const char *path, void *context) {
     cv_staged_file *file = context;
@@ -73,7 +75,8 @@ int cv_open_scratch(const char *path) {
 }
 
 cv_status cv_staged_sync(const cv_staged_file *file, cv_error *error) {
-    return fsync(file->descriptor) ? cv_fail_writing(file->path, errno, error) : CV_OK;
+    const int cause = cv_sync_file(file->descriptor);
+    return cause ? cv_fail_writing(file->path, cause, error) : CV_OK;
 }
 
 cv_status cv_staged_finish(cv_staged_file *file, cv_error *error) {

@@ -1,25 +1,21 @@
 #include "io/store/driver.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "io/atomic/destination.h"
+#include "io/atomic/write_back.h"
 
 enum {
     DRIVER_NUMBER = 511, /* from the range that HDF5 leaves to private drivers */
     MEMORY_STEP = 1 << 18,
-    WRITE_BYTES = 8 << 20,
-    WRITERS = 4, /* enough that copying goes on while another thread queues write-back */
 };
 
 typedef struct {
     H5FD_t common;
     cv_tree *file;
-    int64_t unsent; /* bytes of small writes whose write-back has not been started */
+    cv_write_back output;
 } handle;
 
 static cv_tree *file_of(const H5FD_t *common) {
@@ -34,7 +30,7 @@ static H5FD_t *open_handle(const char *name, unsigned flags, hid_t access, haddr
         return NULL;
     handle *opened = calloc(1, sizeof *opened);
     if (opened)
-        opened->file = *file;
+        *opened = (handle){.file = *file, .output.descriptor = (*file)->descriptor};
     else if ((*file)->source)
         cv_fail((*file)->source->error, CV_NO_MEMORY, "out of host memory; use a job with more");
     else
@@ -43,6 +39,7 @@ static H5FD_t *open_handle(const char *name, unsigned flags, hid_t access, haddr
 }
 
 static herr_t close_handle(H5FD_t *common) {
+    cv_stop_write_back(&((handle *)common)->output);
     free(common);
     return 0;
 }
@@ -98,25 +95,9 @@ static herr_t write_bytes(H5FD_t *common, H5FD_mem_t kind, hid_t transfer, haddr
                           size_t size, const void *buffer) {
     (void)kind, (void)transfer;
     cv_tree *file = file_of(common);
-    int failure = file->write_error;
-    const int64_t total = failure ? 0 : (int64_t)size;
-#pragma omp parallel for schedule(dynamic) reduction(max                                           \
-                                                     : failure) if (total > WRITE_BYTES)           \
-    num_threads(cv_min(WRITERS, omp_get_max_threads()))
-    for (int64_t done = 0; done < total; done += WRITE_BYTES) {
-        int64_t start = (int64_t)offset + done;
-        int64_t length = cv_min(WRITE_BYTES, total - done);
-        if (failure <= 0)
-            failure = cv_write_at(file->descriptor, start, length, (const char *)buffer + done);
-        if (total > WRITE_BYTES)
-            sync_file_range(file->descriptor, start, length, SYNC_FILE_RANGE_WRITE);
-    }
-    file->write_error = failure;
-    int64_t *unsent = &((handle *)common)->unsent;
-    if (total <= WRITE_BYTES && (*unsent += total) > WRITE_BYTES) {
-        sync_file_range(file->descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
-        *unsent = 0;
-    }
+    if (!file->write_error)
+        file->write_error =
+            cv_write_and_send(&((handle *)common)->output, (int64_t)offset, (int64_t)size, buffer);
     return 0;
 }
 
