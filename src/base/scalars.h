@@ -13,7 +13,9 @@
 #endif
 
 /* Inner loops are compiled for wide vectors too, and picked when the program loads. */
-#if defined(__x86_64__) && !defined(__clang__)
+#if defined(__x86_64__) && !defined(__clang__) && __GNUC__ >= 12
+#define CV_VECTORISED __attribute__((target_clones("arch=x86-64-v4", "avx2", "default")))
+#elif defined(__x86_64__) && !defined(__clang__)
 #define CV_VECTORISED __attribute__((target_clones("avx512f", "avx2", "default")))
 #else
 #define CV_VECTORISED

@@ -285,3 +285,26 @@ def test_none_is_carried_and_verified(cudaverse, counts):
     cudaverse("convert in.h5ad -o out.zarr")
     assert read_zarr("out.zarr").uns["log1p"] == {"base": None}
     cudaverse("verify out.zarr")
+
+
+@pytest.mark.parametrize("count", [2048, 2049, 2**18 + 5])
+def test_many_names_are_ordinary_strings(cudaverse, count):
+    """So many go into the file's heap without the library, which must read and change them."""
+    names = [f"é{'x' * (i % 17)}{i}" for i in range(count)]
+    notes = ["" if i % 3 == 0 else f"note {i}" for i in range(count)]
+    data = anndata.AnnData(np.ones((count, 2)), obs=pd.DataFrame({"note": notes}, index=names))
+    data.write_h5ad("in.h5ad", convert_strings_to_categoricals=False)
+    cudaverse("convert in.h5ad -o out.h5ad -o out.zarr")
+    cudaverse("verify out.h5ad")
+    for found in (anndata.read_h5ad("out.h5ad"), read_zarr("out.zarr")):
+        assert list(found.obs_names) == names
+        assert list(found.obs["note"]) == notes
+    with h5py.File("out.h5ad", "r+") as file:
+        names[1:2048] = [f"renamed {i}" for i in range(1, 2048)]
+        names[-1] = "the last"
+        file["obs/_index"][1:] = names[1:]
+        del file["obs/note"]
+        file["obs/note"] = notes
+    with h5py.File("out.h5ad") as file:
+        assert list(values_of(file["obs/_index"])) == names
+        assert list(values_of(file["obs/note"])) == notes

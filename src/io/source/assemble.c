@@ -62,7 +62,7 @@ void cv_swap_labels(cv_input *input) {
 }
 
 /* There is no early exit, so that the loop vectorises. */
-static bool is_ascending(const int32_t *indices, int64_t count) {
+CV_VECTORISED static bool is_ascending(const int32_t *indices, int64_t count) {
     int32_t rises = -1;
     for (int64_t i = 1; i < count; i++)
         rises &= -(indices[i] > indices[i - 1]);

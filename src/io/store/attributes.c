@@ -53,7 +53,7 @@ static bool read_variable(const cv_tree *file, const attribute *opened, size_t i
                           cv_names *sequences) {
     if (file->zarr)
         return read_from_outline(file, opened, sequences);
-    hid_t type = cv_heap_reference_type(file);
+    hid_t type = cv_heap_reference_type(cv_heap_reference_size(file));
     void *references = cv_host_alloc(opened->count, H5Tget_size(type), file->source->error);
     const bool read = references && H5Aread(opened->id, type, references) >= 0 &&
                       cv_heap_fetch(file, references, opened->count, item_size, sequences);

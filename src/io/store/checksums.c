@@ -1,5 +1,6 @@
 #include "io/store/checksums.h"
 
+#include <omp.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -55,18 +56,25 @@ static summation sum_for_type(hid_t type) {
     return sum_for(cv_hdf5_is_number(type) ? H5Tget_size(type) : 0, is_signed);
 }
 
-static uint64_t sum_in_parallel(summation how, const char *bytes, int64_t first, int64_t count) {
-    if (!how.sum || count <= RUN_LENGTH)
+static uint64_t sum_in_parallel(summation how, const char *bytes, int64_t first, int64_t count,
+                                void (*work)(void *), void *argument) {
+    if (!work && count <= RUN_LENGTH) /* a caller may ask for one row at a time */
         return how.sum ? how.sum(bytes, first, count) : 0;
     uint64_t sum = 0;
-#pragma omp parallel for schedule(dynamic) reduction(+ : sum)
-    for (int64_t at = 0; at < count; at += RUN_LENGTH)
-        sum += how.sum(bytes + at * how.size, first + at, cv_min(RUN_LENGTH, count - at));
+#pragma omp parallel if (count > RUN_LENGTH)
+    {
+        if (work && omp_get_thread_num() == 0)
+            work(argument);
+#pragma omp for schedule(dynamic) reduction(+ : sum) nowait
+        for (int64_t at = 0; at < (how.sum ? count : 0); at += RUN_LENGTH)
+            sum += how.sum(bytes + at * how.size, first + at, cv_min(RUN_LENGTH, count - at));
+    }
     return sum;
 }
 
 uint64_t cv_checksum_values(const void *values, cv_type type, int64_t first, int64_t count) {
-    return sum_in_parallel(sum_for(cv_type_size(type), type == CV_INT32), values, first, count);
+    return sum_in_parallel(sum_for(cv_type_size(type), type == CV_INT32), values, first, count,
+                           NULL, NULL);
 }
 
 uint64_t cv_checksum_names(const cv_names *names, const int32_t *places, int64_t count) {
@@ -101,8 +109,9 @@ bool cv_has_terms(hid_t type) {
     return how.sum && (how.size == 1 || H5Tget_order(type) == H5Tget_order(H5T_NATIVE_INT));
 }
 
-uint64_t cv_sum_terms(hid_t type, const void *elements, int64_t first, int64_t count) {
-    return sum_in_parallel(sum_for_type(type), elements, first, count);
+uint64_t cv_sum_terms_during(hid_t type, const void *elements, int64_t first, int64_t count,
+                             void (*work)(void *), void *argument) {
+    return sum_in_parallel(sum_for_type(type), elements, first, count, work, argument);
 }
 
 void cv_put_dataset_checksum(json_t *checksums, const char *path, uint64_t sum) {

@@ -16,9 +16,15 @@ uint64_t cv_checksum_values(const void *values, cv_type type, int64_t first, int
 uint64_t cv_checksum_names(const cv_names *names, const int32_t *places, int64_t count);
 
 /* The same in parts, as a dataset is written: whether its elements are numbers in this machine's
- * byte order, the terms of some such elements, and noting the sum of them all. */
+ * byte order, the terms of some such elements, and noting the sum of them all. The calling thread
+ * does `work`, if that is set, before it joins the others. */
 bool cv_has_terms(hid_t type);
-uint64_t cv_sum_terms(hid_t type, const void *elements, int64_t first, int64_t count);
+uint64_t cv_sum_terms_during(hid_t type, const void *elements, int64_t first, int64_t count,
+                             void (*work)(void *), void *argument);
+static inline uint64_t cv_sum_terms(hid_t type, const void *elements, int64_t first,
+                                    int64_t count) {
+    return cv_sum_terms_during(type, elements, first, count, NULL, NULL);
+}
 void cv_put_dataset_checksum(json_t *checksums, const char *path, uint64_t sum);
 
 /* These accept a dataset that has no checksum. */

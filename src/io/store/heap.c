@@ -53,12 +53,14 @@ static herr_t keep_references(hid_t from, hid_t to, H5T_cdata_t *state, size_t c
     return state->command != H5T_CONV_INIT || H5Tget_size(from) == H5Tget_size(to) ? 0 : -1;
 }
 
-hid_t cv_heap_reference_type(const cv_tree *file) {
+hid_t cv_heap_reference_type(size_t size) {
     static bool registered;
-    hid_t type = H5Tcreate(H5T_OPAQUE, cv_heap_reference_size(file));
+    hid_t type = H5Tcreate(H5T_OPAQUE, size);
     if (!registered) {
         hid_t variable = H5Tvlen_create(H5T_NATIVE_CHAR);
-        registered = H5Tregister(H5T_PERS_SOFT, "references", variable, type, keep_references) >= 0;
+        registered =
+            H5Tregister(H5T_PERS_SOFT, "references", variable, type, keep_references) >= 0 &&
+            H5Tregister(H5T_PERS_SOFT, "references", type, variable, keep_references) >= 0;
         cv_hdf5_release(variable);
     }
     return type;

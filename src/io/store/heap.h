@@ -12,8 +12,8 @@
 
 size_t cv_heap_reference_size(const cv_tree *file);
 
-/* A new memory type that reads values of variable length as their references. */
-hid_t cv_heap_reference_type(const cv_tree *file);
+/* A new memory type in which values of variable length are their references, of this size. */
+hid_t cv_heap_reference_type(size_t size);
 
 /* Fetches `count` sequences of items, each followed by a NUL; one more offset marks the end. False
  * if something is damaged or, with a failure of the source, memory is short. */

@@ -57,7 +57,8 @@ static bool check_batch(const conversion *job, const double *values, int64_t fir
 }
 
 /* A vectorised test for the two types that make up large sparse matrices. */
-static bool surely_inside(const cv_bounds *bounds, cv_type type, const void *data, int64_t count) {
+CV_VECTORISED static bool surely_inside(const cv_bounds *bounds, cv_type type, const void *data,
+                                        int64_t count) {
     int outside = 0;
     if (bounds->excluded)
         return false;

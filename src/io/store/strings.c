@@ -13,7 +13,7 @@ typedef struct {
 static void read_variable(const cv_tree_dataset *dataset, cv_names *names) {
     const cv_tree *file = dataset->file;
     cv_element_sink sink = {
-        .type = cv_heap_reference_type(file),
+        .type = cv_heap_reference_type(cv_heap_reference_size(file)),
         .copy = cv_host_alloc(dataset->count, cv_heap_reference_size(file), file->source->error)};
     if (sink.copy && !cv_tree_dataset_read_elements(dataset, &sink) &&
         !cv_heap_fetch(file, sink.copy, dataset->count, 1, names))

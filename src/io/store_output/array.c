@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "io/atomic/staged_file.h"
-#include "io/store/dataset.h"
+#include "io/store_output/heap.h"
 #include "io/store_output/writer.h"
 #include "io/store_output/zarr/zarr.h"
 
@@ -24,6 +24,7 @@ struct cv_open_array {
     int64_t rows;
     int64_t row_length; /* in elements */
     int64_t filled;     /* rows */
+    bool is_list;
     bool has_failed;
     bool is_summed; /* its checksum is taken as it is filled, which saves reading it back */
     bool is_known;  /* so it is left unwritten */
@@ -73,7 +74,7 @@ static bool create_dataset(cv_open_array *array, hid_t space, bool compresses) {
 static cv_open_array *begin(cv_output_store *store, const char *path, hid_t type, hid_t space,
                             bool compresses) {
     hsize_t shape[H5S_MAX_RANK] = {1};
-    H5Sget_simple_extent_dims(space, shape, NULL);
+    const int rank = H5Sget_simple_extent_dims(space, shape, NULL);
     const int64_t count = H5Sget_simple_extent_npoints(space);
     cv_open_array *array = malloc(sizeof *array);
     char *own_path = strdup(path);
@@ -88,6 +89,7 @@ static cv_open_array *begin(cv_output_store *store, const char *path, hid_t type
                              .type = H5Tcopy(type),
                              .rows = count > 0 ? (int64_t)shape[0] : 0,
                              .row_length = count > 0 ? count / (int64_t)shape[0] : 0,
+                             .is_list = rank == 1,
                              .id = H5I_INVALID_HID,
                              .spool = -1};
     if (create_dataset(array, space, compresses || store->destination.compresses))
@@ -130,22 +132,38 @@ static bool write_rows(cv_open_array *array, int64_t first, int64_t rows, const 
                                                  bytes_of(array, rows), data));
     if (array->packer)
         return first == array->filled && cv_packer_add(array->packer, data, bytes_of(array, rows));
-    hid_t stored = H5Dget_space(array->id);
-    hid_t given = cv_hdf5_select_rows(stored, first, rows);
-    const bool written = H5Dwrite(array->id, array->type, given, stored, H5P_DEFAULT, data) >= 0;
-    cv_hdf5_release(given);
-    cv_hdf5_release(stored);
-    return written;
+    if (array->is_list && cv_heap_takes_texts(array->type, data, rows))
+        return cv_heap_write_texts(&array->store->hdf5, array->id, first, rows,
+                                   (const char *const *)data);
+    return cv_hdf5_write_rows(array->id, array->type, first, rows, data);
 }
 
-/* The checksum comes second, while the disk is busy with the values. */
+typedef struct {
+    cv_open_array *array;
+    int64_t first;
+    int64_t rows;
+    const void *data;
+    bool is_written;
+} row_writing;
+
+static void do_writing(void *argument) {
+    row_writing *job = argument;
+    job->is_written =
+        job->array->is_known || write_rows(job->array, job->first, job->rows, job->data);
+}
+
+/* A plain write takes one thread, so the others find the checksum meanwhile. */
 static bool put_rows(cv_open_array *array, int64_t first, int64_t rows, const void *data) {
-    const bool written = array->is_known || write_rows(array, first, rows, data);
+    row_writing job = {array, first, rows, .data = data};
+    const bool overlaps = array->is_summed && !array->packer;
+    if (!overlaps)
+        do_writing(&job);
     if (array->is_summed)
         array->checksum +=
-            cv_sum_terms(array->type, data, first * array->row_length, rows * array->row_length);
+            cv_sum_terms_during(array->type, data, first * array->row_length,
+                                rows * array->row_length, overlaps ? do_writing : NULL, &job);
     array->filled += rows;
-    return written && !array->store->hdf5.write_error;
+    return job.is_written && !array->store->hdf5.write_error;
 }
 
 #define DEFINE_CONVERSION(from_type, to_type)                                                      \

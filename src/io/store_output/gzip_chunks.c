@@ -40,8 +40,8 @@ static inline void shuffle(const uint8_t *restrict from, int64_t count, size_t s
             to[byte * count + i] = from[i * size + byte];
 }
 
-static int64_t compress(const cv_chunking *plan, const char *chunk, int64_t size, char *work,
-                        char *packed) {
+CV_VECTORISED static int64_t compress(const cv_chunking *plan, const char *chunk, int64_t size,
+                                      char *work, char *packed) {
     workspace *own = (workspace *)work;
     const uint8_t *bytes = (const uint8_t *)chunk;
     const int64_t count = size / (int64_t)plan->element_size;

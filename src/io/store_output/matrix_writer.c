@@ -15,7 +15,6 @@ typedef struct {
 static void put_block(void *visitor, const cv_block *block, cv_error *error) {
     matrix_writer *writer = visitor;
     const cv_matrix *rows = &block->matrix;
-    cv_silence_hdf5();
     bool written = !writer->values ||
                    cv_store_append(writer->values, rows->type,
                                    rows->row_offsets ? rows->stored : rows->rows, rows->values);

@@ -5,6 +5,7 @@
 
 #include "io/atomic/folder_tree.h"
 #include "io/atomic/staged_file.h"
+#include "io/store/dataset.h"
 #include "io/store_output/zarr/zarr.h"
 
 bool cv_store_start(cv_destination destination, cv_output_store *store) {
@@ -88,6 +89,15 @@ cv_status cv_store_finish(cv_output_store *store, cv_error *error) {
     stop_reading(store, error);
     cv_store_check(store, cv_store_close(store), "its last part", error);
     return error->status;
+}
+
+bool cv_hdf5_write_rows(hid_t dataset, hid_t type, int64_t first, int64_t rows, const void *data) {
+    hid_t stored = H5Dget_space(dataset);
+    hid_t given = cv_hdf5_select_rows(stored, first, rows);
+    const bool written = H5Dwrite(dataset, type, given, stored, H5P_DEFAULT, data) >= 0;
+    cv_hdf5_release(given);
+    cv_hdf5_release(stored);
+    return written;
 }
 
 bool cv_store_has(const cv_output_store *store, const char *path) {

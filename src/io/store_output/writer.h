@@ -47,6 +47,8 @@ cv_status cv_store_complete_checksums(cv_output_store *store, const char *root, 
 /* A new space with up to two axes; a scalar if `rank` is 0. */
 hid_t cv_store_space(int rank, const int64_t *shape);
 
+bool cv_hdf5_write_rows(hid_t dataset, hid_t type, int64_t first, int64_t rows, const void *data);
+
 bool cv_store_has(const cv_output_store *store, const char *path);
 
 /* False for a path that would leave or damage a Zarr store. */

@@ -2,39 +2,63 @@
 
 #include "base/alignment.h"
 
-/* Labels become categories "1", "2", ..., as scanpy's clusterings are. Those that are too far
- * apart for that stay numbers. */
-static void name_labels(const cv_array *labels, cv_frame_column *column, cv_arena *arena) {
+enum {
+    NAMES_WORTH_THREADS = 1 << 16
+};
+
+/* There may be a label for every row, and snprintf would take ten times as long. */
+static cv_names spell_numbers(const int32_t *numbers, int64_t count, cv_arena *arena) {
     const int width = sizeof "2147483647";
-    const int64_t count = labels->shape[0];
-    const int32_t *values = labels->data;
-    int32_t highest = 0;
-    for (int64_t i = 0; i < count; i++)
-        highest = (int32_t)cv_max(highest, values[i]);
-    if (highest > count + UINT16_MAX)
-        return;
-    cv_names names = {highest + 1, cv_arena_alloc(arena, highest + 1, sizeof(int64_t)),
-                      cv_arena_alloc(arena, highest + 1, width)};
-    for (int32_t label = 0; names.offsets && names.text && label <= highest; label++) {
-        /* There may be a label for every row, and snprintf would take ten times as long. */
-        int64_t at = (int64_t)(label + 1) * width - 1;
-        int32_t rest = label;
+    cv_names names = {count, cv_arena_alloc(arena, count, sizeof(int64_t)),
+                      cv_arena_alloc(arena, count, width)};
+    if (!names.offsets || !names.text)
+        return (cv_names){0};
+#pragma omp parallel for if (count > NAMES_WORTH_THREADS)
+    for (int64_t i = 0; i < count; i++) {
+        int64_t at = (i + 1) * width - 1;
+        int32_t rest = numbers[i];
         do
             names.text[--at] = (char)('0' + rest % 10);
         while (rest /= 10);
-        names.offsets[label] = at;
+        names.offsets[i] = at;
     }
-    column->source = (cv_annotation){.values = {CV_CELLS_TEXT, names.count, .texts = names},
-                                     .codes = labels->data};
-    /* With places, the labels that no row has are dropped. */
-    int32_t *all = column->places ? NULL : cv_arena_alloc(arena, count, sizeof *all);
-    for (int32_t row = 0; all && row < count; row++)
-        all[row] = row;
-    if (all)
-        column->places = all;
+    return names;
 }
 
-static cv_frame_column show_list(const cv_array *list, const int32_t *places, cv_arena *arena) {
+/* The labels that the frame's `count` entries have become categories "1", "2", ..., as scanpy's
+ * clusterings are. Those that are too far apart for that stay numbers. */
+static void name_labels(const cv_array *labels, int64_t count, cv_frame_column *column,
+                        cv_arena *arena) {
+    const int32_t *values = labels->data;
+    int32_t highest = 0;
+    for (int64_t i = 0; i < labels->shape[0]; i++)
+        highest = (int32_t)cv_max(highest, values[i]);
+    if (highest > labels->shape[0] + UINT16_MAX)
+        return;
+    int32_t *codes = cv_arena_alloc(arena, count, sizeof *codes);
+    int32_t *code_of = cv_arena_alloc(arena, highest + INT64_C(1), sizeof *code_of);
+    int32_t *used = cv_arena_alloc(arena, cv_min(highest + INT64_C(1), count), sizeof *used);
+    if (!codes || !code_of || !used)
+        return;
+    for (int64_t i = 0; i < count; i++) {
+        const int64_t place = cv_index_at(column->places, i);
+        if ((codes[i] = place < 0 ? -1 : values[place]) >= 0)
+            code_of[codes[i]] = 1;
+    }
+    int32_t categories = 0;
+    for (int64_t label = 0; label <= highest; label++)
+        if (code_of[label])
+            used[code_of[label] = categories++] = (int32_t)label;
+    for (int64_t i = 0; i < count; i++)
+        codes[i] = codes[i] < 0 ? -1 : code_of[codes[i]];
+    column->places = NULL;
+    column->source = (cv_annotation){
+        .values = {CV_CELLS_TEXT, categories, .texts = spell_numbers(used, categories, arena)},
+        .codes = codes};
+}
+
+static cv_frame_column show_list(const cv_array *list, const int32_t *places, int64_t count,
+                                 cv_arena *arena) {
     const bool is_real = list->type == CV_FLOAT64 || list->type == CV_FLOAT32;
     cv_frame_column column = {cv_key_of(list, arena),
                               {.values = {is_real ? CV_CELLS_REAL : CV_CELLS_SIGNED, list->shape[0],
@@ -42,7 +66,7 @@ static cv_frame_column show_list(const cv_array *list, const int32_t *places, cv
                               places,
                               .result = list};
     if (list->is_index && !list->refers_to.count && list->type == CV_INT32)
-        name_labels(list, &column, arena);
+        name_labels(list, count, &column, arena);
     return column;
 }
 
@@ -95,7 +119,7 @@ static void add_lists(const cv_dataset *dataset, cv_side_of_matrix side, cv_fram
         if (list == mask)
             add_list(frame, show_mask(list, &frame->axis, arena), arena);
         if (list != mask || !cv_own_key(list, arena))
-            add_list(frame, show_list(list, along.places, arena), arena);
+            add_list(frame, show_list(list, along.places, frame->axis.count, arena), arena);
     }
 }
 
@@ -141,4 +165,11 @@ cv_annotation *cv_column_values(const cv_frame *frame, const cv_frame_column *co
     cv_annotation named = column->source;
     named.name = (char *)column->name;
     return cv_gathered_in(arena, &named, column->places, frame->axis.count);
+}
+
+const cv_annotation *cv_column_view(const cv_frame *frame, const cv_frame_column *column,
+                                    cv_arena *arena) {
+    const cv_annotation *source = &column->source;
+    const bool needs_nans = source->missing && source->values.kind == CV_CELLS_REAL;
+    return column->places || needs_nans ? cv_column_values(frame, column, arena) : source;
 }

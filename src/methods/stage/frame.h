@@ -37,6 +37,11 @@ const cv_frame_column *cv_find_column(const cv_frame *frame, const char *name);
 cv_annotation *cv_column_values(const cv_frame *frame, const cv_frame_column *column,
                                 cv_arena *arena);
 
+/* The same, or the source itself if its first entries are those. It then keeps its name and count.
+ */
+const cv_annotation *cv_column_view(const cv_frame *frame, const cv_frame_column *column,
+                                    cv_arena *arena);
+
 /* keys.c: the names that results go by in AnnData, and as annotations. */
 
 const char *cv_group_of(const cv_array *array, cv_arena *arena);

@@ -48,9 +48,10 @@ void cv_anndata_codes(cv_anndata *file, const char *path, const int32_t *codes, 
 }
 
 static void put_categorical(cv_anndata *file, const char *path, const cv_annotation *column,
-                            int64_t rows) {
+                            int64_t rows, bool may_repeat) {
     cv_anndata_codes(file, path, column->codes, rows, column->ordered);
-    put_cells(file, cv_arena_format(&file->arena, "%s/categories", path), &column->values, true);
+    put_cells(file, cv_arena_format(&file->arena, "%s/categories", path), &column->values,
+              may_repeat);
 }
 
 /* pandas 3 stores all text with a mask, which older readers do not know. It reads text without
@@ -76,7 +77,9 @@ static void put_plain(cv_anndata *file, const char *path, const cv_annotation *c
                          1, &rows, column->missing);
         path = cv_arena_format(&file->arena, "%s/values", path);
     }
-    put_cells(file, path, &column->values, false);
+    cv_cell_values values = column->values;
+    values.count = rows;
+    put_cells(file, path, &values, false);
 }
 
 static const char *path_of(const frame_writer *writer, const char *key) {
@@ -101,13 +104,16 @@ static const char *free_name(const frame_writer *writer, const char *wanted, con
 
 static void put_column(frame_writer *writer, const cv_frame_column *column, const char *suffix) {
     cv_anndata *file = writer->file;
+    const int64_t rows = writer->frame->axis.count;
     cv_arena scratch = {.error = file->error};
-    const cv_annotation *values = cv_column_values(writer->frame, column, &scratch);
+    const cv_annotation *values = cv_column_view(writer->frame, column, &scratch);
     if (values) {
         const char *name = free_name(writer, column->name, suffix);
         writer->written.keys[writer->written.count++] = name;
-        (values->codes ? put_categorical : put_plain)(file, path_of(writer, name), values,
-                                                      writer->frame->axis.count);
+        if (values->codes) /* a result's categories are distinct numbers */
+            put_categorical(file, path_of(writer, name), values, rows, !column->result);
+        else
+            put_plain(file, path_of(writer, name), values, rows);
     }
     cv_arena_free(&scratch);
 }

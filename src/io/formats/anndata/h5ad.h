@@ -31,8 +31,9 @@ typedef struct cv_h5ad {
     const char **places;        /* the element that holds each result, or NULL */
     json_t *contents;           /* for uns/cudaverse, so far */
     const char **search_params; /* for each result that became a search, the path of its params */
-    bool has_own_pca;           /* obsm/X_pca is one of the results */
-    bool projects_x;            /* and scanpy can make it for new cells, from X and varm/PCs */
+    struct cv_search_graphs *search; /* the one that was begun last */
+    bool has_own_pca;                /* obsm/X_pca is one of the results */
+    bool projects_x;                 /* and scanpy can make it for new cells, from X and varm/PCs */
     const cv_renamed *renamed;
     cv_note_list renamed_list;
 } cv_h5ad;
@@ -68,6 +69,10 @@ const char *cv_h5ad_uns(cv_h5ad *out, const char *name);
 
 /* Whether `index`, which may be NULL, lists each row's neighbours among the same rows. */
 bool cv_h5ad_is_self_search(cv_h5ad *out, const cv_array *index);
+
+/* The first has other threads find the connectivities while arrays are written. It may be left out.
+ */
+void cv_h5ad_begin_search(cv_h5ad *out, const cv_array *index);
 void cv_h5ad_put_search(cv_h5ad *out, const cv_array *index);
 
 /* representation.c. It comes last, when the input's matrices have their keys. */

@@ -1,5 +1,9 @@
 /* A search of the rows among themselves, as scanpy's pp.neighbors leaves it: distances and
  * connectivities in obsp, and its settings in uns. */
+#include <omp.h>
+#include <stdlib.h>
+
+#include "base/threads.h"
 #include "io/formats/anndata/h5ad.h"
 #include "methods/shared/graph/connectivities.h"
 
@@ -32,44 +36,96 @@ static void put_search_settings(cv_h5ad *out, const cv_array *index, const char 
     cv_anndata_integer(file, params, "n_neighbors", index->shape[1] + 1); /* scanpy counts self */
 }
 
+typedef struct cv_search_graphs {
+    const cv_array *index;
+    cv_matrix distances;
+    cv_matrix connectivities; /* these two are the thread's until it is joined */
+    cv_error error;
+    int threads;
+    pthread_t thread;
+    bool is_running;
+} search_graphs;
+
+static void *find_connectivities(void *argument) {
+    search_graphs *graphs = argument;
+    omp_set_num_threads(graphs->threads);
+    cv_connectivities(&graphs->distances, &graphs->connectivities, &graphs->error);
+    return NULL;
+}
+
+static void wait_for(search_graphs *graphs) {
+    if (graphs->is_running)
+        pthread_join(graphs->thread, NULL);
+    graphs->is_running = false;
+}
+
+static void free_graphs(void *argument) {
+    search_graphs *graphs = argument;
+    wait_for(graphs);
+    free(graphs->distances.row_offsets);
+    free(graphs->distances.column_indices);
+    graphs->distances = (cv_matrix){0};
+    cv_matrix_free(&graphs->connectivities);
+}
+
+static cv_status list_distances(cv_h5ad *out, const cv_array *index, cv_matrix *distances) {
+    cv_error *error = out->file.error;
+    const int64_t rows = index->shape[0];
+    const int64_t stored = cv_array_length(index);
+    *distances = (cv_matrix){rows,
+                             rows,
+                             stored,
+                             CV_FLOAT64,
+                             .values = cv_distances_of(&out->dataset->results, index)->data,
+                             .row_offsets = cv_host_alloc(rows + 1, sizeof(int64_t), error),
+                             .column_indices = cv_host_alloc(stored, sizeof(int32_t), error)};
+    if (error->status)
+        return error->status;
+    for (int64_t row = 0; row <= rows; row++)
+        distances->row_offsets[row] = row * index->shape[1];
+    bool is_outside = false;
+#pragma omp parallel for reduction(|| : is_outside)
+    for (int64_t i = 0; i < stored; i++) {
+        const int64_t row = ((const int32_t *)index->data)[i] - (int64_t)out->dataset->index_base;
+        is_outside = is_outside || row < 0 || row >= rows;
+        distances->column_indices[i] = (int32_t)row;
+    }
+    if (is_outside)
+        cv_fail(error, CV_BAD_INPUT,
+                "%s: %s points outside its %" PRId64 " rows; run the search again",
+                out->file.store.hdf5.name, index->path, rows);
+    return error->status;
+}
+
+void cv_h5ad_begin_search(cv_h5ad *out, const cv_array *index) {
+    search_graphs *graphs = out->search =
+        cv_arena_object(&out->file.arena, sizeof *graphs, free_graphs);
+    if (!graphs || list_distances(out, index, &graphs->distances))
+        return;
+    graphs->index = index;
+    graphs->threads = (int)cv_max(omp_get_max_threads() - 1, 1);
+    graphs->is_running =
+        !cv_start_thread(&graphs->thread, find_connectivities, graphs, out->file.error);
+}
+
 /* A renamed search gets the keys of scanpy's key_added. */
 void cv_h5ad_put_search(cv_h5ad *out, const cv_array *index) {
     cv_anndata *file = &out->file;
-    const int64_t rows = index->shape[0];
-    const int64_t stored = cv_array_length(index);
-    const cv_matrix distances = {
-        .rows = rows,
-        .columns = rows,
-        .stored = stored,
-        .type = CV_FLOAT64,
-        .values = cv_distances_of(&out->dataset->results, index)->data,
-        .row_offsets = cv_arena_alloc(&file->arena, rows + 1, sizeof(int64_t)),
-        .column_indices = cv_arena_alloc(&file->arena, stored, sizeof(int32_t)),
-    };
-    if (!distances.row_offsets || !distances.column_indices)
+    if (!out->search || out->search->index != index)
+        cv_h5ad_begin_search(out, index);
+    if (!cv_anndata_ok(file))
         return;
-    for (int64_t row = 0; row <= rows; row++)
-        distances.row_offsets[row] = row * index->shape[1];
-    for (int64_t i = 0; i < stored; i++) {
-        const int64_t row = ((const int32_t *)index->data)[i] - (int64_t)out->dataset->index_base;
-        if (row < 0 || row >= rows) {
-            cv_fail(file->error, CV_BAD_INPUT,
-                    "%s: %s points outside its %" PRId64 " rows; run the search again",
-                    file->store.hdf5.name, index->path, rows);
-            return;
-        }
-        distances.column_indices[i] = (int32_t)row;
-    }
+    search_graphs *graphs = out->search;
     const char *group = cv_group_of(index, &out->file.arena);
     const char *key = cv_own_key(index, &out->file.arena);
     const char *prefix = key ? "" : cv_arena_format(&file->arena, "%s_", group);
-    cv_matrix graph;
-    cv_connectivities(&distances, &graph, file->error);
     const char *path = cv_arena_format(&file->arena, "obsp/%sdistances", prefix);
     cv_h5ad_locate(out, cv_distances_of(&out->dataset->results, index), path);
-    cv_anndata_matrix(file, cv_h5ad_locate(out, index, path), &distances);
+    cv_anndata_matrix(file, cv_h5ad_locate(out, index, path), &graphs->distances);
+    wait_for(graphs);
+    cv_merge_error(file->error, &graphs->error);
     path = cv_arena_format(&file->arena, "obsp/%sconnectivities", prefix);
-    cv_anndata_matrix(file, cv_h5ad_derive(out, index, path), &graph);
-    cv_matrix_free(&graph);
+    cv_anndata_matrix(file, cv_h5ad_derive(out, index, path), &graphs->connectivities);
+    free_graphs(graphs);
     put_search_settings(out, index, key ? key : group, prefix);
 }

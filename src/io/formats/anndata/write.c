@@ -60,6 +60,9 @@ static void put_results(cv_h5ad *out) {
     cv_anndata *file = &out->file;
     out->search_params =
         (const char **)cv_arena_alloc(&file->arena, results->count, sizeof(char *));
+    for (int i = 0; i < results->count && cv_anndata_ok(file) && !out->search; i++)
+        if (cv_h5ad_is_self_search(out, &results->items[i]))
+            cv_h5ad_begin_search(out, &results->items[i]);
     for (int i = 0; i < results->count && cv_anndata_ok(file); i++)
         put_array(out, &results->items[i]);
     cv_h5ad_put_parameters(out);

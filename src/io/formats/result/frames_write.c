@@ -179,14 +179,12 @@ static void put_column(frame_writer *out, const cv_frame_column *column, const c
         return;
     const char *path = join(out, out->path, member);
     const cv_annotation *source = &column->source;
-    cv_annotation gathered = {0};
+    cv_arena scratch = {.error = out->arena->error};
+    const cv_annotation *values = cv_column_view(&out->frame, column, &scratch);
     out->shows_list = column->result;
-    if (!column->places && !(source->missing && source->values.kind == CV_CELLS_REAL))
-        put_annotation(out, path, member, source);
-    else if (!cv_gather_annotation(source, column->places, out->frame.axis.count, &gathered,
-                                   out->arena->error))
-        put_annotation(out, path, member, &gathered);
-    cv_annotation_free(&gathered);
+    if (values)
+        put_annotation(out, path, member, values);
+    cv_arena_free(&scratch);
     put_attribute(out, path, CV_COLUMN_ORIGIN, origin);
     /* An annotation that gave way to a list gets its name back if that list is dropped. */
     const char *name = source->name ? source->name : column->name;
