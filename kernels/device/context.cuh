@@ -14,7 +14,8 @@ constexpr int WARP = 32;
 constexpr unsigned ALL_LANES = 0xffffffffU;
 constexpr int BLOCK = 256;
 constexpr int STAGING_SLOTS = 3;
-constexpr int SHARED_SLOTS = 32; // the same memory, as concurrent uploads divide it
+constexpr int SHARED_SLOTS = 32;  // the same memory, as concurrent uploads divide it
+constexpr int UPLOAD_STREAMS = 4; // one alone idles between small copies
 
 struct shared_slot {
     pthread_mutex_t lock; // zeros are its initial state
@@ -30,9 +31,10 @@ struct gpu_backend {
     size_t most_shared_bytes;
     int64_t free_at_start;
     cudaStream_t stream;
-    cudaStream_t upload_stream; // for overlapped uploads; made on first use
-    cudaEvent_t joined[2];      // mark both streams at the latest join_uploads
-    char *staging;              // pinned
+    cudaStream_t
+        upload_streams[UPLOAD_STREAMS]; // made on first use; overlapped uploads take the first
+    cudaEvent_t joined[2];              // mark that and `stream` at the latest join_uploads
+    char *staging;                      // pinned
     cudaEvent_t slot_done[STAGING_SLOTS];
     int next_slot;
     shared_slot shared_slots[SHARED_SLOTS];

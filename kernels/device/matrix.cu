@@ -3,25 +3,21 @@
 
 // Threads stride over the words; integer addition makes the order irrelevant.
 template <typename Word>
-static __global__ void digest_kernel(const Word *words, int64_t first, int64_t count,
-                                     uint64_t *total) {
+static __global__ void digest_kernel(cv_words run, uint64_t *total) {
+    const auto *words = static_cast<const Word *>(run.words);
     uint64_t sum = 0;
-    EACH_THREAD (position, count)
-        sum += cv_digest_term(words[position], first + position);
+#pragma unroll 4
+    EACH_THREAD (at, run.count)
+        sum += cv_digest_term(words[at] + static_cast<uint64_t>(run.addend), run.first + at);
     sum = warp_sum(sum);
     if (lane_index() == 0)
         atomicAdd(atomic_word(total), sum);
 }
 
-static void digest(cv_backend *backend, const void *words, int64_t first, int64_t count,
-                   size_t size, uint64_t *total) {
-    launch_shape shape = thread_each(count);
-    if (size == sizeof(uint64_t))
-        launch(backend, digest_kernel<uint64_t>, shape, static_cast<const uint64_t *>(words), first,
-               count, total);
-    else
-        launch(backend, digest_kernel<uint32_t>, shape, static_cast<const uint32_t *>(words), first,
-               count, total);
+static void digest(cv_backend *backend, cv_words words, uint64_t *total) {
+    launch(backend,
+           words.size == sizeof(uint64_t) ? digest_kernel<uint64_t> : digest_kernel<uint32_t>,
+           thread_each(words.count), words, total);
 }
 
 // Threads stride over the values; a warp reports only the fields that lower the total.

@@ -57,7 +57,7 @@ static void upload(cv_backend *backend, void *to, const void *host, size_t bytes
 }
 
 static void upload_overlapped(cv_backend *backend, void *to, const void *host, size_t bytes) {
-    upload_on(backend, gpu_of(backend)->upload_stream, to, host, bytes);
+    upload_on(backend, gpu_of(backend)->upload_streams[0], to, host, bytes);
 }
 
 static cudaError_t send_through(gpu_backend *gpu, unsigned slot, void *to, const void *host,
@@ -69,8 +69,9 @@ static cudaError_t send_through(gpu_backend *gpu, unsigned slot, void *to, const
     if (status != cudaSuccess)
         return status;
     memcpy(pinned, host, bytes);
-    status = cudaMemcpyAsync(to, pinned, bytes, cudaMemcpyHostToDevice, gpu->stream);
-    return status == cudaSuccess ? cudaEventRecord(done, gpu->stream) : status;
+    cudaStream_t stream = gpu->upload_streams[slot % UPLOAD_STREAMS];
+    status = cudaMemcpyAsync(to, pinned, bytes, cudaMemcpyHostToDevice, stream);
+    return status == cudaSuccess ? cudaEventRecord(done, stream) : status;
 }
 
 // The threads take the slots in turn, so by the time that one comes round it has long been sent.
@@ -94,12 +95,13 @@ static void upload_concurrently(cv_backend *backend, void *to, const void *host,
 // Each stream waits for what the other has been given so far.
 static void join_uploads(cv_backend *backend) {
     gpu_backend *gpu = gpu_of(backend);
-    if (!gpu->upload_stream) {
-        cuda_ok(backend, cudaStreamCreateWithFlags(&gpu->upload_stream, cudaStreamNonBlocking));
+    if (!gpu->upload_streams[0]) {
+        for (cudaStream_t &stream : gpu->upload_streams)
+            cuda_ok(backend, cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
         for (cudaEvent_t &event : gpu->joined)
             cuda_ok(backend, cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
     }
-    const cudaStream_t streams[2] = {gpu->stream, gpu->upload_stream};
+    const cudaStream_t streams[2] = {gpu->stream, gpu->upload_streams[0]};
     for (int side = 0; side < 2 && cv_ok(backend); side++)
         cuda_ok(backend, cudaEventRecord(gpu->joined[side], streams[side]));
     for (int side = 0; side < 2 && cv_ok(backend); side++)
@@ -125,6 +127,29 @@ static void download(cv_backend *backend, void *host, const void *from, size_t b
     }
 }
 
+// Huge pages are pinned far faster than cudaMallocHost's, and whole ones hold no other memory. If
+// pinning is refused, copies are only slower.
+static void *allocate_pinned(cv_backend *backend, size_t bytes) {
+    const int64_t room = cv_round_up(static_cast<int64_t>(bytes), 4 << 20);
+    void *memory = cv_host_alloc(room, 1, &backend->error);
+    gpu_of(backend);
+    if (memory && cudaHostRegister(memory, room, cudaHostRegisterDefault) != cudaSuccess)
+        cudaGetLastError();
+    return memory;
+}
+
+static void release_pinned(void *pinned) {
+    if (pinned && cudaHostUnregister(pinned) != cudaSuccess)
+        cudaGetLastError();
+    free(pinned);
+}
+
+static void start_download(cv_backend *backend, void *pinned, const void *from, size_t bytes) {
+    cuda_ok(backend,
+            cudaMemcpyAsync(pinned, from, bytes, cudaMemcpyDeviceToHost, gpu_of(backend)->stream));
+    backend->bytes_to_host += static_cast<int64_t>(bytes);
+}
+
 static void copy(cv_backend *backend, void *to, const void *from, size_t bytes) {
     cuda_ok(backend,
             cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, gpu_of(backend)->stream));
@@ -135,8 +160,9 @@ static void fill(cv_backend *backend, void *to, int byte, size_t bytes) {
 }
 
 static void finish(cv_backend *backend) {
-    if (gpu_of(backend)->upload_stream)
-        cuda_ok(backend, cudaStreamSynchronize(gpu_of(backend)->upload_stream));
+    for (cudaStream_t stream : gpu_of(backend)->upload_streams)
+        if (stream)
+            cuda_ok(backend, cudaStreamSynchronize(stream));
     cuda_ok(backend, cudaStreamSynchronize(gpu_of(backend)->stream));
 }
 
@@ -155,6 +181,9 @@ void memory_operations(cv_operations *operations) {
     operations->join_uploads = join_uploads;
     operations->upload_concurrently = upload_concurrently;
     operations->download = download;
+    operations->allocate_pinned = allocate_pinned;
+    operations->release_pinned = release_pinned;
+    operations->start_download = start_download;
     operations->copy = copy;
     operations->fill = fill;
     operations->finish = finish;

@@ -98,12 +98,8 @@ __global__ void __launch_bounds__(1024)
 }
 
 // The windows and the block's size change the speed, and never the order of a column's sum.
-void sparse_moments(cv_backend *backend, const cv_matrix *matrix, cv_measure measure, int64_t parts,
-                    cv_moments *partial) {
-    int64_t ends[2] = {};
-    CV_RUN(backend, download, &ends[0], matrix->row_offsets, sizeof *ends);
-    CV_RUN(backend, download, &ends[1], matrix->row_offsets + matrix->rows, sizeof *ends);
-    int64_t per_row = (ends[1] - ends[0]) / matrix->rows;
+void sparse_moments(cv_backend *backend, const cv_matrix *matrix, int64_t per_row,
+                    cv_measure measure, int64_t parts, cv_moments *partial) {
     // Two blocks share a multiprocessor, which reserves a kilobyte for each.
     size_t shared_bytes = gpu_of(backend)->most_shared_bytes / 2 - 1024;
     auto widest = static_cast<int64_t>(shared_bytes / sizeof(cv_moments));
@@ -141,8 +137,8 @@ __global__ void merge_moments_kernel(const cv_moments *partial, int64_t parts, i
     }
 }
 
-void column_moments(cv_backend *backend, const cv_matrix *matrix, cv_measure measure, bool merges,
-                    cv_moments *moments) {
+void column_moments(cv_backend *backend, const cv_matrix *matrix, int64_t per_row,
+                    cv_measure measure, bool merges, cv_moments *moments) {
     int64_t columns = matrix->columns;
     int64_t entries = matrix->row_offsets ? 1 << 20 : 1 << 18;
     int64_t fewest = matrix->row_offsets && columns <= 1 << 16 ? 128 : 1;
@@ -153,7 +149,7 @@ void column_moments(cv_backend *backend, const cv_matrix *matrix, cv_measure mea
     CV_SCRATCH_SCOPE(backend);
     auto *partial = take_scratch<cv_moments>(backend, parts * columns);
     if (matrix->row_offsets)
-        sparse_moments(backend, matrix, measure, parts, partial);
+        sparse_moments(backend, matrix, per_row, measure, parts, partial);
     else
         launch(backend, dense_moments_kernel, thread_each(parts * columns), *matrix, measure, parts,
                partial);

@@ -19,10 +19,11 @@ void close_backend(cv_backend *backend) {
         close_libraries(gpu->libraries);
         cudaStreamDestroy(gpu->stream);
     }
-    if (gpu->upload_stream) {
-        cudaStreamSynchronize(gpu->upload_stream);
-        cudaStreamDestroy(gpu->upload_stream);
-    }
+    for (cudaStream_t stream : gpu->upload_streams)
+        if (stream) {
+            cudaStreamSynchronize(stream);
+            cudaStreamDestroy(stream);
+        }
     for (cudaEvent_t event : gpu->joined)
         if (event)
             cudaEventDestroy(event);

@@ -24,14 +24,12 @@ static void tally_rows(cv_backend *backend, const cv_matrix *matrix, cv_row_tall
 // A warp owns a row. A block counts the first `shared_columns` in shared memory, between a barrier
 // that clears them and one before they are added to the totals.
 static __global__ void __launch_bounds__(1024)
-    count_detected_kernel(cv_matrix matrix, cv_selection selection, int shared_columns,
-                          int32_t *counts) {
+    count_detected_kernel(cv_matrix matrix, int shared_columns, int32_t *counts) {
     extern __shared__ int32_t shared_counts[];
     for (int column = threadIdx.x; column < shared_columns; column += blockDim.x)
         shared_counts[column] = 0;
     __syncthreads();
-    EACH_WARP (entry, selection.rows) {
-        int64_t row = cv_index_at(selection.row_subset, entry);
+    EACH_WARP (row, matrix.rows) {
         int64_t start = cv_row_start(&matrix, row);
         int64_t end = cv_row_start(&matrix, row + 1);
 #pragma unroll 4
@@ -47,14 +45,13 @@ static __global__ void __launch_bounds__(1024)
             atomicAdd(&counts[column], shared_counts[column]);
 }
 
-static void count_detected(cv_backend *backend, const cv_matrix *matrix, cv_selection selection,
-                           int32_t *counts) {
+static void count_detected(cv_backend *backend, const cv_matrix *matrix, int32_t *counts) {
     const gpu_backend *gpu = gpu_of(backend);
     int64_t shared_columns =
         cv_min(matrix->columns, static_cast<int64_t>(gpu->most_shared_bytes / sizeof *counts));
-    int64_t blocks = cv_min(cv_divide_up(selection.rows, WARP), 2 * gpu->multiprocessors);
+    int64_t blocks = cv_min(cv_divide_up(matrix->rows, WARP), 2 * gpu->multiprocessors);
     launch(backend, count_detected_kernel, {blocks, 1024, shared_columns * sizeof *counts}, *matrix,
-           selection, static_cast<int>(shared_columns), counts);
+           static_cast<int>(shared_columns), counts);
 }
 
 const cv_filter_operations cv_filter_cuda = {tally_rows, count_detected};

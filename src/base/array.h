@@ -53,9 +53,10 @@ typedef struct cv_array {
     int64_t stored;    /* these three are as in a sparse cv_matrix, with `data` as its values */
     int64_t *row_offsets;
     int32_t *column_indices;
-    const cv_output *output; /* what its stage says of it; NULL if that is not known */
-    bool is_resident;        /* its values are in a back end's memory */
-    bool is_renumbered;      /* it was read from a result that has the other index base */
+    const cv_output *output;    /* what its stage says of it; NULL if that is not known */
+    struct cv_landing *landing; /* host memory that waits for resident values, or NULL */
+    bool is_resident;           /* its values are in a back end's memory */
+    bool is_renumbered;         /* it was read from a result that has the other index base */
 } cv_array;
 
 /* In the order in which they were made. Start it zeroed. */

@@ -90,7 +90,7 @@ typedef struct {
     cv_block_visitor *visit;
     void *visitor;
     cv_block block;
-    cv_error failure; /* apart from the source's, which may be on another thread */
+    cv_error failure; /* which comes before the source's, as the cause of that */
 } block_reader;
 
 static bool take_rows(void *taker, const cv_matrix *rows) {

@@ -11,8 +11,7 @@ typedef struct {
     int64_t first_entry;
 } cv_block;
 
-/* Visitors run one at a time and in the order of the rows, but not always on the caller's thread.
- */
+/* A visitor gets the blocks in the order of the rows, on the caller's thread. */
 typedef void cv_block_visitor(void *visitor, const cv_block *block, cv_error *error);
 
 struct cv_matrix_part;

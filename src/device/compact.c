@@ -12,7 +12,7 @@ enum {
     NARROW_ENTRY_BYTES = 4,
     WORKING_BYTES = 1 << 30, /* left free for the stages, or as much as the rows take if less */
     PIECE_ENTRIES = 1 << 17, /* so that a piece stays in L2 from its reading to its upload */
-    RUNS_PER_THREAD = 8,     /* of consecutive pieces, which may share a compressed chunk */
+    RUNS_PER_THREAD = 16,    /* of consecutive pieces, which may share a compressed chunk */
 };
 
 typedef struct {
@@ -66,6 +66,7 @@ static void add_slab(compaction *job, int64_t bytes) {
         return;
     compact->slabs[compact->slab_count++] = job->space = cv_alloc(backend, bytes, 1);
     compact->bytes += job->space_bytes = bytes;
+    backend->operations->finish(backend);
 }
 
 /* The first slab is enough for narrow rows. A further one has room for the remaining entries, if
@@ -158,10 +159,10 @@ static bool fill(compaction *job) {
     for (int64_t row = 0; row < matrix->rows; row++)
         narrow_bytes += cv_compact_row_bytes(
             matrix, matrix->row_offsets[row + 1] - matrix->row_offsets[row], sizeof(uint16_t));
+    backend->operations->join_uploads(backend);
     add_slab(job, narrow_bytes);
     if (job->lacks_room || !cv_ok(backend))
         return false;
-    backend->operations->finish(backend);
 #pragma omp parallel
     compact_pieces(job);
     backend->operations->finish(backend);

@@ -41,3 +41,30 @@ CV_INLINE int64_t cv_compact_row_bytes(const cv_matrix *matrix, int64_t count, s
     return cv_round_up(cv_compact_value_bytes(count, value_size) + count * column_size,
                        CV_COMPACT_ALIGNMENT);
 }
+
+typedef struct {
+    cv_compact_row row;
+    int64_t length;
+} cv_listed_row;
+
+/* Some compact rows, as the operations take them. */
+typedef struct {
+    cv_matrix shape; /* their number, and the source's columns and type */
+    const cv_listed_row *rows;
+    const int32_t *column_map; /* each column's new place, in order, or -1; NULL keeps them all */
+} cv_compact_rows;
+
+CV_INLINE double cv_compact_value(const cv_compact_rows *rows, cv_listed_row from, int64_t entry) {
+    const void *values = cv_compact_values(from.row);
+    if (!cv_is_wide_row(from.row))
+        return ((const uint16_t *)values)[entry];
+    return rows->shape.type == CV_FLOAT64 ? ((const double *)values)[entry]
+                                          : ((const float *)values)[entry];
+}
+
+CV_INLINE int32_t cv_mapped_column(const cv_compact_rows *rows, cv_listed_row from, int64_t entry) {
+    const size_t wide_size = rows->shape.type == CV_FLOAT64 ? sizeof(double) : sizeof(float);
+    const void *columns = cv_compact_columns(from.row, from.length, wide_size);
+    return rows->column_map[cv_has_short_columns(&rows->shape) ? ((const uint16_t *)columns)[entry]
+                                                               : ((const int32_t *)columns)[entry]];
+}

@@ -4,11 +4,20 @@
 
 #include "device/backend.h"
 
+/* A run from one of a matrix's arrays. */
+typedef struct {
+    const void *words;
+    size_t size;   /* 4 or 8 */
+    int64_t first; /* its position in the whole array */
+    int64_t count;
+    int64_t addend; /* to each word, which turns a block's offsets into the matrix's */
+} cv_words;
+
 /* Computed where the matrix lies. All ranks take part if it is lazy. */
 uint64_t cv_matrix_digest(cv_backend *backend, const cv_matrix *matrix);
 
 /* The same, from the sums of cv_digest_term over the values, the row offsets and the columns. */
 uint64_t cv_fold_digest(int64_t rows, int64_t columns, const uint64_t parts[3]);
 
-/* Such a sum over host words of 4 or 8 bytes, whose positions count from `first`. */
-uint64_t cv_sum_digest_terms(const void *words, int64_t first, int64_t count, size_t size);
+/* Such a sum over words on the host. */
+uint64_t cv_sum_digest_terms(cv_words words);

@@ -110,6 +110,8 @@ static void release_lazy(cv_backend *backend, cv_lazy *lazy) {
     free(lazy->compact.offsets);
     free(lazy->source_rows);
     free(lazy->source_offsets);
+    free(lazy->column_map);
+    free(lazy->kept_lengths);
     free((void *)lazy->step.argument);
     cv_free(backend, lazy->step.resident);
     release_lazy(backend, lazy->parent);

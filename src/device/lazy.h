@@ -7,12 +7,14 @@
 
 /* Work that is deferred until a pass asks for a block. */
 typedef struct cv_lazy_step {
-    /* Makes a lasting matrix from a resident block. NULL for a step that only drops rows. */
-    cv_matrix (*apply)(cv_backend *backend, const struct cv_lazy_step *step,
-                       const cv_matrix *block);
+    /* Makes a lasting matrix from a resident block. NULL for a step that only drops rows. `first`
+     * is the place of the block's first row, or -1 if a later step has dropped rows. */
+    cv_matrix (*apply)(cv_backend *backend, const struct cv_lazy_step *step, const cv_matrix *block,
+                       int64_t first);
     const void *argument; /* host memory that only `apply` understands */
     size_t argument_bytes;
-    void *resident; /* memory from cv_alloc that `apply` needs; may be NULL */
+    void *resident;       /* memory from cv_alloc that `apply` needs; may be NULL */
+    bool ignores_columns; /* given `first`, it maps each value whatever else the row holds */
 } cv_lazy_step;
 
 /* Every row of a sparse source, in back-end memory. The lists themselves are on the host. */
@@ -44,6 +46,10 @@ typedef struct cv_lazy {
     int32_t *source_rows;    /* ascending; NULL for the parent's rows */
     int64_t *source_offsets; /* of a sparse source's entries, if it had only those rows */
     cv_lazy_step step;
+    /* If the step selects columns in a way that widening can: see widening.h. */
+    int32_t *column_map;   /* from the source's columns to these, or -1 */
+    int32_t *kept_lengths; /* by the source's rows */
+    int64_t kept_columns;
 } cv_lazy;
 
 static inline bool cv_is_sparse(const cv_matrix *matrix) {
@@ -79,6 +85,10 @@ static inline bool cv_is_compact(const cv_matrix *matrix) {
 
 /* Where the matrix's rows stand in the source; NULL if they are all of its rows. */
 const int32_t *cv_source_rows(const cv_lazy *lazy);
+
+static inline bool cv_has_same_rows(const cv_lazy *earlier, const cv_lazy *later) {
+    return cv_source_rows(earlier) == cv_source_rows(later);
+}
 
 /* Offsets whose differences bound the entries that the matrix's rows have in a sparse source. They
  * are exact for a compact one. NULL for a dense source. */

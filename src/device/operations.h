@@ -11,6 +11,7 @@
 #include "device/arithmetic.h"
 #include "device/backend.h"
 #include "device/compact_row.h"
+#include "device/digest.h"
 #include "device/selection.h"
 #include "device/summaries.h"
 
@@ -25,27 +26,33 @@ typedef struct cv_operations {
      * after the next one waits for it. This allows double buffering. */
     void (*upload_overlapped)(cv_backend *backend, void *to, const void *host, size_t bytes);
     void (*join_uploads)(cv_backend *backend);
-    /* An upload that many threads may call at once, between two calls of `finish`. */
+    /* An upload that many threads may call at once, after `join_uploads`. The memory must have been
+     * allocated before the last `finish`, and has its bytes after the next. */
     void (*upload_concurrently)(cv_backend *backend, void *to, const void *host, size_t bytes,
                                 cv_error *error);
     void (*download)(cv_backend *backend, void *host, const void *from, size_t bytes);
+    /* Host memory that the device writes to at full speed, and a download into such memory that is
+     * only done after the next `finish`. A back end that shares the host's memory has neither. */
+    void *(*allocate_pinned)(cv_backend *backend, size_t bytes);
+    void (*release_pinned)(void *pinned);
+    void (*start_download)(cv_backend *backend, void *pinned, const void *from, size_t bytes);
     void (*copy)(cv_backend *backend, void *to, const void *from, size_t bytes);
     void (*fill)(cv_backend *backend, void *to, int byte, size_t bytes);
     void (*finish)(cv_backend *backend);
 
     /* Matrices of either layout. */
 
-    /* Adds the digest terms of `count` words of 4 or 8 bytes, counted from `first`, to *digest. */
-    void (*digest)(cv_backend *backend, const void *words, int64_t first, int64_t count,
-                   size_t size, uint64_t *digest);
+    /* Adds the words' digest terms to *digest. */
+    void (*digest)(cv_backend *backend, cv_words words, uint64_t *digest);
     /* Merges the stored values into *summary. */
     void (*summarize)(cv_backend *backend, const cv_matrix *matrix, cv_value_summary *summary);
     /* Lowers *position to that of the first stored value that is NaN or infinite. */
     void (*find_non_finite)(cv_backend *backend, const cv_matrix *matrix, uint64_t *position);
     void (*row_sums)(cv_backend *backend, const cv_matrix *matrix, double *sums);
-    /* The moments of each column's stored values; with `merges`, merged into `moments`. */
-    void (*column_moments)(cv_backend *backend, const cv_matrix *matrix, cv_measure measure,
-                           bool merges, cv_moments *moments);
+    /* The moments of each column's stored values; with `merges`, merged into `moments`.
+     * `per_row`, about how many values a row has, affects only the speed. */
+    void (*column_moments)(cv_backend *backend, const cv_matrix *matrix, int64_t per_row,
+                           cv_measure measure, bool merges, cv_moments *moments);
     /* Fills dense `block` from `first_column` on, standardizing the implicit zeros too. */
     void (*expand)(cv_backend *backend, const cv_matrix *matrix, int64_t first_column,
                    cv_standardization how, const cv_matrix *block);
@@ -63,7 +70,9 @@ typedef struct cv_operations {
     void (*select)(cv_backend *backend, const cv_matrix *matrix, cv_selection selection,
                    const cv_matrix *selected);
     /* Fills the entries of a sparse block that has its offsets, from one compact row for each. */
-    void (*widen)(cv_backend *backend, const cv_compact_row *rows, const cv_matrix *block);
+    void (*widen)(cv_backend *backend, cv_compact_rows rows, const cv_matrix *block);
+    /* The number of entries that the column map keeps of each row. */
+    void (*count_kept)(cv_backend *backend, cv_compact_rows rows, int32_t *lengths);
 
     /* Dense algebra. A set of vectors has one in each row. */
 

@@ -1,5 +1,7 @@
 #include "device/pass.h"
 
+#include "device/widening.h"
+
 enum {
     FEWEST_SEARCHED_ROWS = 64,        /* with fewer, a search is so slow that failing is better */
     UPLOADED_BLOCK_BYTES = 128 << 20, /* enough to copy quickly */
@@ -105,6 +107,10 @@ cv_pass cv_plan_pass(cv_backend *backend, const cv_matrix *matrix, cv_pass_plan 
         allocate_entries(backend, &pass.buffers[turn], entries, cv_scratch);
     }
     pass.gathered = new_block(&pass, cv_host_scratch);
+    const cv_lazy *widened = cv_widened_step(matrix);
+    if (widened)
+        pass.column_map =
+            cv_scratch_from(backend, widened->column_map, pass.gathered.columns, sizeof(int32_t));
     if (cv_is_compact(matrix))
         return pass;
     if (cv_source_rows(matrix->lazy))
@@ -114,14 +120,17 @@ cv_pass cv_plan_pass(cv_backend *backend, const cv_matrix *matrix, cv_pass_plan 
     return pass;
 }
 
-static cv_matrix apply_steps(cv_backend *backend, const cv_lazy *lazy, const cv_matrix *arrived) {
+static cv_matrix apply_steps(const cv_pass *pass, const cv_lazy *lazy, bool is_selected) {
+    cv_backend *backend = pass->backend;
     if (!lazy->parent)
-        return cv_share_matrix(backend, arrived);
-    cv_matrix block = apply_steps(backend, lazy->parent, arrived);
-    if (!lazy->step.apply || !cv_ok(backend))
+        return cv_share_matrix(backend, &pass->buffers[pass->turn]);
+    is_selected |= lazy == cv_widened_step(&pass->matrix);
+    cv_matrix block = apply_steps(pass, lazy->parent, is_selected);
+    if (!lazy->step.apply || (is_selected && lazy->column_map) || !cv_ok(backend))
         return block;
+    const int64_t first = cv_has_same_rows(lazy, pass->matrix.lazy) ? pass->first : -1;
     cv_span span = cv_span_begin(backend);
-    const cv_matrix next = lazy->step.apply(backend, &lazy->step, &block);
+    const cv_matrix next = lazy->step.apply(backend, &lazy->step, &block, first);
     cv_span_end(backend, span);
     cv_matrix_release(backend, &block);
     return next;
@@ -134,10 +143,12 @@ static cv_matrix make_block(cv_pass *pass, int64_t count) {
                                           : cv_matrix_rows(&pass->matrix, pass->first, count);
     if (pass->arrived != pass->first) {
         pass->turn = pass->buffers[1].values ? !pass->turn : 0;
-        pass->buffers[pass->turn] = cv_fetch_block(pass, count, pass->buffers[pass->turn]);
+        pass->buffers[pass->turn] =
+            (cv_is_compact(&pass->matrix) ? cv_widen_block
+                                          : cv_fetch_block)(pass, count, pass->buffers[pass->turn]);
         pass->arrived = pass->first;
     }
-    return apply_steps(pass->backend, pass->matrix.lazy, &pass->buffers[pass->turn]);
+    return apply_steps(pass, pass->matrix.lazy, false);
 }
 
 static void drop_block(cv_pass *pass) {

@@ -41,8 +41,9 @@ typedef struct {
     cv_span span;
     cv_matrix buffers[2]; /* the second is only for double buffering */
     int turn;
-    int64_t arrived;    /* the first row of the latest upload */
-    cv_matrix gathered; /* host staging; it has values only if a step dropped rows */
+    int64_t arrived;           /* the first row of the latest upload */
+    cv_matrix gathered;        /* host staging; it has values only if a step dropped rows */
+    const int32_t *column_map; /* resident, for widening.h */
 } cv_pass;
 
 cv_pass cv_plan_pass(cv_backend *backend, const cv_matrix *matrix, cv_pass_plan plan);

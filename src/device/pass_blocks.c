@@ -1,4 +1,4 @@
-/* Brings a block of a lazy matrix's source to the back end. */
+/* Brings a block of a lazy matrix's source from the host or a file to the back end. */
 #include "device/pass.h"
 
 enum {
@@ -74,30 +74,7 @@ static void upload_block(const cv_pass *pass, const cv_matrix *host, cv_matrix *
     backend->operations->join_uploads(backend);
 }
 
-/* Only the rows' offsets and addresses cross to the device. */
-static cv_matrix widen_block(const cv_pass *pass, int64_t count, cv_matrix buffer) {
-    cv_backend *backend = pass->backend;
-    const cv_compact *compact = &cv_lazy_source(pass->matrix.lazy)->compact;
-    const int32_t *kept = cv_source_rows(pass->matrix.lazy);
-    const int64_t *offsets = cv_source_offsets(pass->matrix.lazy) + pass->first;
-    CV_SCRATCH_SCOPE(backend);
-    cv_compact_row *rows = (cv_compact_row *)cv_host_scratch(backend, count, sizeof *rows);
-    for (int64_t row = 0; rows && row < count; row++)
-        rows[row] = compact->rows[cv_index_at(kept, pass->first + row)];
-    for (int64_t row = 0; row <= count; row++)
-        pass->gathered.row_offsets[row] = offsets[row] - offsets[0];
-    buffer.rows = count;
-    buffer.stored = offsets[count] - offsets[0];
-    CV_RUN(backend, upload, buffer.row_offsets, pass->gathered.row_offsets,
-           (count + 1) * sizeof *offsets);
-    const void *resident = cv_scratch_from(backend, (const void *)rows, count, sizeof *rows);
-    CV_RUN(backend, widen, (const cv_compact_row *)resident, &buffer);
-    return buffer;
-}
-
 cv_matrix cv_fetch_block(const cv_pass *pass, int64_t count, cv_matrix buffer) {
-    if (cv_is_compact(&pass->matrix))
-        return widen_block(pass, count, buffer);
     const int32_t *rows = cv_source_rows(pass->matrix.lazy);
     const int64_t first = cv_index_at(rows, pass->first);
     cv_matrix read = {0};

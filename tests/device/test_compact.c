@@ -104,6 +104,73 @@ static void selections_outlast_a_spill(void **state) {
     free(places);
 }
 
+static void advance(cv_backend *backend, cv_matrix *matrix, cv_matrix next) {
+    cv_matrix_release(backend, matrix);
+    *matrix = next;
+}
+
+/* Of every `period` places, the second is dropped. */
+static cv_choice most_of(cv_backend *backend, int64_t count, int period) {
+    cv_choice kept = cv_new_choice(backend, count);
+    for (int32_t place = 0; place < count; place++)
+        if (place % period != 1)
+            kept.places[kept.count++] = place;
+    return kept;
+}
+
+/* n normalises, r drops rows, c columns and b both; z also leaves columns of zeros. */
+static void take_step(cv_backend *backend, cv_matrix *matrix, char kind) {
+    CV_SCRATCH_SCOPE(backend);
+    if (kind == 'n') {
+        const cv_value values[] = {{0}, {.number = 100}, {.given = true}};
+        cv_step step = {&cv_normalize_stage, .backend = backend, .values = values,
+                        .matrix = matrix};
+        assert_int_equal(cv_step_run(&step), CV_OK);
+        cv_arena_free(&step.arena);
+        advance(backend, matrix, step.next);
+        return;
+    }
+    const cv_choice rows = strchr("rb", kind) ? most_of(backend, matrix->rows, 5) : (cv_choice){0};
+    const cv_choice columns = kind == 'r' ? (cv_choice){0} : most_of(backend, matrix->columns, 7);
+    for (int64_t column = 3; kind == 'z' && column < columns.count; column += 11)
+        columns.places[column] = -1;
+    advance(backend, matrix, cv_select(backend, matrix, rows, columns));
+}
+
+/* Widening picks the columns before any step, wherever that gives the same values. */
+static void steps_in_any_order_equal_the_resident_ones(void **state) {
+    cv_backend *backend = backend_for(state);
+    const char *const orders[] = {"bzncrc", "ncnbz", "rnrc"};
+    for (int form = 0; form < COUNT_OF(orders); form++) {
+        cv_matrix host = long_counts(form == 1 ? 70000 : 30000, form ? CV_FLOAT32 : CV_FLOAT64);
+        for (int64_t at = 0; at < host.stored; at++)
+            cv_store(host.values, host.type, at, cv_value_at(&host, at) + (at % 5000 ? 1 : 0.5));
+        cv_matrix forms[2] = {resident_copy(backend, &host),
+                              cv_lazy_compacted(backend, &host, NULL)};
+        cv_choice filled = {.places = allocate(ROWS, sizeof(int32_t))};
+        for (int32_t row = 0; row < ROWS; row++)
+            if (host.row_offsets[row + 1] - host.row_offsets[row] > 100)
+                filled.places[filled.count++] = row;
+        for (int i = 0; i < 2; i++)
+            advance(backend, &forms[i], cv_select(backend, &forms[i], filled, (cv_choice){0}));
+        for (const char *kind = orders[form]; *kind; kind++) {
+            take_step(backend, &forms[0], *kind);
+            take_step(backend, &forms[1], *kind);
+            cv_matrix expected = {0};
+            cv_matrix_download(backend, &forms[0], &expected);
+            assert_true(cv_is_compact(&forms[1]));
+            assert_holds(backend, &forms[1], &expected);
+            assert_true(cv_matrix_digest(backend, &forms[0]) ==
+                        cv_matrix_digest(backend, &forms[1]));
+            cv_matrix_free(&expected);
+        }
+        cv_matrix_release(backend, &forms[0]);
+        cv_matrix_release(backend, &forms[1]);
+        cv_matrix_free(&host);
+        free(filled.places);
+    }
+}
+
 /* The second limit has room for counts, but the values turn out to be fractions. */
 static void a_matrix_that_does_not_fit_is_left_alone(void **state) {
     cv_backend *backend = backend_for(state);
@@ -126,6 +193,7 @@ int main(int argc, char **argv) {
         ON_CPU_AND_CUDA(odd_values_widen_only_their_rows),
         ON_CPU_AND_CUDA(fractions_keep_their_type),
         ON_CPU_AND_CUDA(selections_outlast_a_spill),
+        ON_CPU_AND_CUDA(steps_in_any_order_equal_the_resident_ones),
         ON_CPU_AND_CUDA(a_matrix_that_does_not_fit_is_left_alone),
     };
     return RUN_TESTS(tests);

@@ -46,8 +46,8 @@ static int64_t row_sums(const bench *at) {
 }
 
 static int64_t column_moments(const bench *at) {
-    CV_RUN(at->backend, column_moments, &at->matrix, (cv_measure){.how = at->how}, false,
-           (cv_moments *)at->out);
+    CV_RUN(at->backend, column_moments, &at->matrix, at->matrix.stored / at->matrix.rows,
+           (cv_measure){.how = at->how}, false, (cv_moments *)at->out);
     return 5 * at->matrix.columns;
 }
 

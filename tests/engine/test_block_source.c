@@ -17,7 +17,7 @@ typedef struct {
     int64_t next_entry;
     int blocks;
     int failing_block; /* from 1; 0 for none */
-    bool is_faulty;    /* noted and not asserted, since a visitor may run on another thread */
+    bool is_faulty;
 } collector;
 
 static void collect(void *visitor, const cv_block *block, cv_error *error) {

@@ -9,9 +9,8 @@ enum {
     KNOWN_BITS = 8,
 };
 
-static void digest(CV_UNUSED cv_backend *backend, const void *words, int64_t first, int64_t count,
-                   size_t size, uint64_t *total) {
-    *total += cv_sum_digest_terms(words, first, count, size);
+static void digest(CV_UNUSED cv_backend *backend, cv_words words, uint64_t *total) {
+    *total += cv_sum_digest_terms(words);
 }
 
 static void summarize(CV_UNUSED cv_backend *backend, const cv_matrix *matrix,
@@ -79,8 +78,8 @@ static void add_moments(cv_matrix matrix, cv_measure measure, int64_t first_row,
     }
 }
 
-static void column_moments(cv_backend *backend, const cv_matrix *matrix, cv_measure measure,
-                           bool merges, cv_moments *moments) {
+static void column_moments(cv_backend *backend, const cv_matrix *matrix, CV_UNUSED int64_t per_row,
+                           cv_measure measure, bool merges, cv_moments *moments) {
     int64_t columns = matrix->columns;
     int64_t parts = cv_max(
         cv_min(cv_min(MOMENT_PARTS, matrix->rows / ROWS_PER_PART), MOMENT_ENTRIES / columns), 1);

@@ -1,9 +1,5 @@
 #include "engine/chain/block_source.h"
 
-#include <omp.h>
-#include <stdlib.h>
-
-#include "base/threads.h"
 #include "device/pass.h"
 #include "io/source/source.h"
 #include "methods/shared/matrix/matrix.h"
@@ -14,83 +10,74 @@ enum {
     SELECTED_COPIES = 4,        /* of those on the way, if the matrix is lazy */
 };
 
-/* Carries blocks from the back end to a taker. */
+typedef struct {
+    char *pinned;
+    int64_t room;
+} landing;
+
+/* Carries blocks from the back end to a taker, who works on one while the next arrives. Both happen
+ * on the caller's thread, and the device writes to the block itself, so the taker has every core.
+ */
 typedef struct {
     const cv_backend_source *source;
     cv_rows_taker *take;
     void *taker;
-    int64_t rows_left;
-    cv_matrix buffers[2]; /* on the host; one is filled while a thread takes the other */
-    int64_t value_room[2];
+    landing landings[2];
     int turn;
-    cv_matrix taken;
-    int threads;
-    pthread_t thread;
-    bool is_busy;
-    bool goes_on;
+    cv_matrix arrived; /* has no rows once it is taken */
 } relay;
 
-static void *take_block(void *argument) {
-    relay *self = argument;
-    omp_set_num_threads(self->threads);
-    self->goes_on = self->take(self->taker, &self->taken);
-    return NULL;
-}
-
 /* A failure of the back end is what cuts a pass short. The taker has told its own. */
-static void finish_taking(relay *self) {
-    if (self->is_busy)
-        pthread_join(self->thread, NULL);
-    self->is_busy = false;
-    if (!self->goes_on)
-        cv_reject(self->source->backend, "its output cannot be written");
+static void take_arrived(relay *self) {
+    cv_backend *backend = self->source->backend;
+    if (self->arrived.rows && cv_ok(backend) && !self->take(self->taker, &self->arrived))
+        cv_reject(backend, "its output cannot be written");
+    self->arrived.rows = 0;
 }
 
 /* `rows` has resident values, and offsets on the host. */
-static cv_matrix download(relay *self, const cv_matrix *rows) {
+static cv_matrix start_download(relay *self, const cv_matrix *rows) {
     cv_backend *backend = self->source->backend;
-    cv_matrix *buffer = &self->buffers[self->turn = !self->turn];
-    const size_t size = cv_type_size(rows->type);
+    landing *to = &self->landings[self->turn = !self->turn];
+    const int64_t size = (int64_t)cv_type_size(rows->type);
     const int64_t start = cv_row_start(rows, 0);
     const int64_t stored = cv_row_start(rows, rows->rows) - start;
-    if (stored >= self->value_room[self->turn]) {
-        const int64_t room = self->value_room[self->turn] = stored + stored / 4 + 1;
-        cv_matrix_free(buffer);
-        buffer->values = cv_host_alloc(room, size, &backend->error);
-        if (rows->row_offsets)
-            buffer->column_indices = cv_host_alloc(room, sizeof(int32_t), &backend->error);
+    const int64_t offset_bytes =
+        rows->row_offsets ? (rows->rows + 1) * (int64_t)sizeof(int64_t) : 0;
+    const int64_t index_bytes = rows->row_offsets ? stored * (int64_t)sizeof(int32_t) : 0;
+    const int64_t bytes = offset_bytes + stored * size + index_bytes;
+    if (bytes > to->room) {
+        backend->operations->release_pinned(to->pinned);
+        to->room = bytes + bytes / 4;
+        to->pinned = backend->operations->allocate_pinned(backend, to->room);
     }
-    CV_RUN(backend, download, buffer->values, (char *)rows->values + start * size, stored * size);
-    if (rows->row_offsets) {
-        CV_RUN(backend, download, buffer->column_indices, rows->column_indices + start,
-               stored * sizeof(int32_t));
-        free(buffer->row_offsets);
-        buffer->row_offsets = cv_host_alloc(rows->rows + 1, sizeof(int64_t), &backend->error);
-    }
-    for (int64_t row = 0; buffer->row_offsets && row <= rows->rows; row++)
-        buffer->row_offsets[row] = rows->row_offsets[row] - start;
-    return (cv_matrix){rows->rows,
-                       rows->columns,
-                       stored,
-                       rows->type,
-                       buffer->values,
-                       buffer->row_offsets,
-                       .column_indices = buffer->column_indices};
+    if (!cv_ok(backend))
+        return (cv_matrix){0};
+    cv_matrix host = {rows->rows, rows->columns, stored, rows->type,
+                      .values = to->pinned + offset_bytes};
+    CV_RUN(backend, start_download, host.values, (char *)rows->values + start * size,
+           stored * size);
+    if (!rows->row_offsets)
+        return host;
+    host.row_offsets = (int64_t *)to->pinned;
+    host.column_indices = (int32_t *)(to->pinned + bytes - index_bytes);
+    CV_RUN(backend, start_download, host.column_indices, rows->column_indices + start, index_bytes);
+    for (int64_t row = 0; row <= rows->rows; row++)
+        host.row_offsets[row] = rows->row_offsets[row] - start;
+    return host;
 }
 
 static void hand_over(relay *self, const cv_matrix *rows) {
     cv_backend *backend = self->source->backend;
-    const bool is_in_place = backend->operations->shares_host_memory;
-    const cv_matrix host = is_in_place ? *rows : download(self, rows);
-    finish_taking(self);
-    if (!cv_ok(backend))
+    if (backend->operations->shares_host_memory) {
+        self->arrived = *rows;
+        take_arrived(self);
         return;
-    self->taken = host;
-    self->rows_left -= host.rows;
-    if (is_in_place || self->rows_left == 0)
-        take_block(self);
-    else
-        self->is_busy = !cv_start_thread(&self->thread, take_block, self, &backend->error);
+    }
+    const cv_matrix next = start_download(self, rows);
+    take_arrived(self);
+    backend->operations->finish(backend);
+    self->arrived = next;
 }
 
 static void hand_over_in_blocks(relay *self, cv_matrix rows) {
@@ -170,12 +157,12 @@ static int64_t go_through(const cv_matrix_part *part, relay *to) {
 
 static void read_part(const cv_matrix_part *part, cv_rows_taker *take, void *taker,
                       cv_error *error) {
-    relay self = {(const cv_backend_source *)part->source, take,           taker, part->rows,
-                  .threads = omp_get_max_threads(),        .goes_on = true};
+    relay self = {(const cv_backend_source *)part->source, take, .taker = taker};
     go_through(part, &self);
-    finish_taking(&self);
-    cv_matrix_free(&self.buffers[0]);
-    cv_matrix_free(&self.buffers[1]);
+    take_arrived(&self);
+    for (int turn = 0; turn < 2; turn++)
+        if (self.landings[turn].pinned)
+            self.source->backend->operations->release_pinned(self.landings[turn].pinned);
     cv_merge_error(error, &self.source->backend->error);
 }
 

@@ -27,8 +27,8 @@ static void take_chunk(cv_row_sink *sink, const cv_matrix *resident) {
         .frees_values = !sink->whole.values,
         .done = &sink->free_slots};
     if (cv_ok(backend)) {
-        sink->value_sum +=
-            cv_sum_digest_terms(chunk.values, sink->rows * chunk.columns, chunk.stored, size);
+        sink->value_sum += cv_sum_digest_terms(
+            (cv_words){chunk.values, size, sink->rows * chunk.columns, .count = chunk.stored});
         sink->rows += chunk.rows;
         cv_queue_job(sink->chain->writer, job);
         return;

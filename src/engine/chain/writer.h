@@ -2,10 +2,9 @@
  * cv_start_writer to cv_stop_writer, HDF5 is for its jobs alone. */
 #pragma once
 
-#include <xxhash.h>
-
 #include "base/threads.h"
 #include "io/formats/result/result.h"
+#include "io/source/checksum.h"
 
 typedef enum {
     CV_WRITE_ARRAY,

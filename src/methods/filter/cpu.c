@@ -13,8 +13,7 @@ static void tally_rows(CV_UNUSED cv_backend *backend, const cv_matrix *matrix, c
     }
 }
 
-static void count_detected(cv_backend *backend, const cv_matrix *matrix, cv_selection selection,
-                           int32_t *counts) {
+static void count_detected(cv_backend *backend, const cv_matrix *matrix, int32_t *counts) {
     int64_t columns = matrix->columns;
     int64_t parts = cv_max(cv_min(omp_get_max_threads(), matrix->stored / columns), 1);
     CV_SCRATCH_SCOPE(backend);
@@ -23,9 +22,8 @@ static void count_detected(cv_backend *backend, const cv_matrix *matrix, cv_sele
         return;
 #pragma omp parallel for
     for (int64_t part = 0; part < parts; part++)
-        for (int64_t entry = selection.rows * part / parts;
-             entry < selection.rows * (part + 1) / parts; entry++) {
-            int64_t row = cv_index_at(selection.row_subset, entry);
+        for (int64_t row = matrix->rows * part / parts; row < matrix->rows * (part + 1) / parts;
+             row++) {
             int64_t start = cv_row_start(matrix, row);
             for (int64_t at = start, end = cv_row_start(matrix, row + 1); at < end; at++)
                 partial[part * columns + cv_column_at(matrix, start, at)] +=

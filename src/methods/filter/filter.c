@@ -119,8 +119,17 @@ static const uint8_t *mark_columns(cv_step *step) {
     return cv_scratch_from(backend, marked, step->columns.count, 1);
 }
 
-/* Returns the tally on the host, where it is also an output. */
-static cv_row_tally tally_rows(cv_step *step) {
+static void fetch_counts(const cv_pass *pass, const int32_t *resident, int64_t *counts) {
+    const int64_t columns = pass->matrix.columns;
+    const int32_t *own = cv_host_copy(pass->backend, resident, columns, sizeof *own);
+    for (int64_t column = 0; column < columns && cv_ok(pass->backend); column++)
+        counts[column] = own[column];
+    cv_add_across(pass, counts, columns);
+}
+
+/* Returns the tally on the host, where it is also an output. The same pass counts each column's
+ * values above 0, unless `observations` is NULL. */
+static cv_row_tally tally_rows(cv_step *step, int64_t *observations) {
     cv_backend *backend = step->backend;
     int64_t rows = step->rows.count;
     cv_row_tally resident = {.sums = cv_scratch(backend, rows, sizeof(double)),
@@ -134,13 +143,19 @@ static cv_row_tally tally_rows(cv_step *step) {
         host.shares = cv_host_output(step, "share", cv_list_of(step->rows));
     }
     cv_span span = cv_span_begin(backend);
+    int32_t *counts =
+        observations ? cv_scratch_filled(backend, step->columns.count, sizeof *counts, 0) : NULL;
     cv_pass pass = cv_plan_pass(backend, step->matrix, (cv_pass_plan){.is_shared = true});
     while (cv_next_block(&pass)) {
         const cv_row_tally part = {resident.marked, resident.sums + pass.first,
                                    resident.detected + pass.first,
                                    host.shares ? resident.shares + pass.first : NULL};
         CV_RUN_IN(backend, filter, tally_rows, &pass.block, part);
+        if (observations)
+            CV_RUN_IN(backend, filter, count_detected, &pass.block, counts);
     }
+    if (observations)
+        fetch_counts(&pass, counts, observations);
     CV_RUN(backend, download, host.sums, resident.sums, rows * sizeof(double));
     CV_RUN(backend, download, host.detected, resident.detected, rows * sizeof(int32_t));
     cv_gather_across(&pass, host.sums, sizeof(double));
@@ -187,40 +202,43 @@ static cv_choice choose_rows(cv_step *step, cv_row_tally tally) {
     return kept;
 }
 
-/* Counts the values above 0 in each column, among the chosen rows. */
-static void count_observations(cv_step *step, cv_choice rows, int64_t *counts) {
+static void count_among(cv_step *step, cv_choice rows, int64_t *counts) {
     cv_backend *backend = step->backend;
-    const int64_t columns = step->columns.count;
-    CV_SCRATCH_SCOPE(backend);
-    int32_t *resident = cv_scratch_filled(backend, columns, sizeof *resident, 0);
-    cv_pass pass = cv_plan_pass(backend, step->matrix,
-                                (cv_pass_plan){.row_bytes = sizeof(int32_t), .is_shared = true});
-    while (cv_next_block(&pass)) {
-        const int64_t first = cv_lower_bound(rows.places, 0, rows.count, pass.first);
-        const int64_t end =
-            cv_lower_bound(rows.places, 0, rows.count, pass.first + pass.block.rows);
-        cv_selection among = {.rows = end - first};
-        if (among.rows < pass.block.rows) {
-            int32_t *subset = cv_host_scratch(backend, among.rows, sizeof *subset);
-            for (int64_t at = 0; subset && at < among.rows; at++)
-                subset[at] = (int32_t)(rows.places[first + at] - pass.first);
-            among.row_subset = cv_scratch_from(backend, subset, among.rows, sizeof *subset);
-        }
-        CV_RUN_IN(backend, filter, count_detected, &pass.block, among, resident);
-    }
-    int32_t *own = cv_host_copy(backend, resident, columns, sizeof *own);
-    for (int64_t column = 0; column < columns && cv_ok(backend); column++)
-        counts[column] = own[column];
-    cv_add_across(&pass, counts, columns);
+    cv_span span = cv_span_begin(backend);
+    int32_t *resident = cv_scratch_filled(backend, step->columns.count, sizeof *resident, 0);
+    cv_matrix part = cv_select(backend, step->matrix, rows, (cv_choice){0});
+    cv_pass pass = cv_plan_pass(backend, &part, (cv_pass_plan){.is_shared = true});
+    while (cv_next_block(&pass))
+        CV_RUN_IN(backend, filter, count_detected, &pass.block, resident);
+    fetch_counts(&pass, resident, counts);
+    cv_span_end(backend, span);
+    cv_matrix_release(backend, &part);
 }
 
-static cv_choice choose_columns(cv_step *step, cv_choice rows) {
+/* Turns the counts among all rows into those among the kept ones. It goes over those or over the
+ * dropped ones, whichever are fewer. */
+static void recount(cv_step *step, cv_choice kept, int64_t *counts) {
+    cv_backend *backend = step->backend;
+    if (2 * kept.count < step->rows.count) {
+        count_among(step, kept, counts);
+        return;
+    }
+    CV_SCRATCH_SCOPE(backend);
+    cv_choice dropped = cv_new_choice(backend, step->rows.count - kept.count);
+    int64_t *lost = cv_host_scratch(backend, step->columns.count, sizeof *lost);
+    for (int64_t row = 0; dropped.places && row < step->rows.count; row++)
+        if (row - dropped.count == kept.count || kept.places[row - dropped.count] != row)
+            dropped.places[dropped.count++] = (int32_t)row;
+    count_among(step, dropped, lost);
+    for (int64_t column = 0; column < step->columns.count && cv_ok(backend); column++)
+        counts[column] -= lost[column];
+}
+
+static cv_choice choose_columns(cv_step *step, cv_choice rows, int64_t fewest, int64_t *counts) {
     cv_backend *backend = step->backend;
     int64_t columns = step->columns.count;
-    int64_t fewest = (int64_t)limit_of(step->values, MIN_OBSERVATIONS, 0);
-    int64_t *counts = cv_host_scratch(backend, columns, sizeof *counts);
-    if (fewest > 0)
-        count_observations(step, rows, counts);
+    if (fewest > 0 && rows.count < step->rows.count && cv_ok(backend))
+        recount(step, rows, counts);
     cv_choice kept = cv_new_choice(backend, columns);
     int64_t best = 0;
     for (int64_t column = 0; column < columns && cv_ok(backend); column++) {
@@ -237,8 +255,10 @@ static cv_choice choose_columns(cv_step *step, cv_choice rows) {
 }
 
 static void run(cv_step *step) {
-    cv_choice rows = choose_rows(step, tally_rows(step));
-    cv_choice columns = choose_columns(step, rows);
+    const int64_t fewest = (int64_t)limit_of(step->values, MIN_OBSERVATIONS, 0);
+    int64_t *observations = cv_host_scratch(step->backend, step->columns.count, sizeof(int64_t));
+    cv_choice rows = choose_rows(step, tally_rows(step, fewest > 0 ? observations : NULL));
+    cv_choice columns = choose_columns(step, rows, fewest, observations);
     cv_select_next(step, changes_rows(step->values) ? rows : (cv_choice){0}, columns);
     cv_output_origins(step, "observations", step->next_rows);
     cv_output_origins(step, "features", step->next_columns);

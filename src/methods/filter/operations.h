@@ -34,8 +34,7 @@ CV_INLINE void cv_store_tally(cv_row_tally rows, int64_t row, cv_tally tally) {
 
 typedef struct {
     void (*tally_rows)(cv_backend *backend, const cv_matrix *matrix, cv_row_tally tally);
-    /* Adds to each column's count its values above 0 in the selection's rows. */
-    void (*count_detected)(cv_backend *backend, const cv_matrix *matrix, cv_selection selection,
-                           int32_t *counts);
+    /* Adds to each column's count its values above 0. */
+    void (*count_detected)(cv_backend *backend, const cv_matrix *matrix, int32_t *counts);
 } cv_filter_operations;
 CV_DECLARE_TABLES(filter);

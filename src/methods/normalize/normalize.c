@@ -51,22 +51,25 @@ static cv_matrix normalize_resident(cv_backend *backend, const cv_matrix *matrix
 }
 
 static cv_matrix normalize_block(cv_backend *backend, const cv_lazy_step *step,
-                                 const cv_matrix *block) {
+                                 const cv_matrix *block, int64_t first) {
     cv_normalization how = *(const cv_normalization *)step->argument;
     if (how.by_row)
-        how.sums = cv_margin_sums(backend, block, true);
+        how.sums = how.sums && first >= 0 ? how.sums + first : cv_margin_sums(backend, block, true);
     return normalize_resident(backend, block, how);
 }
 
-/* Each block finds the sums of its own rows, but those of the columns must be kept. */
+/* A block can find the sums of its own rows, so those are kept only where memory is not short. */
 static cv_matrix normalize_lazy(cv_backend *backend, const cv_matrix *matrix,
                                 cv_normalization how) {
-    double *sums = how.by_row ? NULL : cv_alloc(backend, matrix->columns, sizeof *sums);
+    const int64_t count = how.by_row ? matrix->rows : matrix->columns;
+    double *sums =
+        !how.by_row || cv_is_compact(matrix) ? cv_alloc(backend, count, sizeof *sums) : NULL;
     if (sums)
-        CV_RUN(backend, copy, sums, how.sums, matrix->columns * sizeof *sums);
+        CV_RUN(backend, copy, sums, how.sums, count * sizeof *sums);
     how.sums = sums;
-    cv_matrix next = cv_lazy_after(backend, matrix, NULL, 0,
-                                   (cv_lazy_step){normalize_block, &how, sizeof how, sums});
+    const cv_lazy_step step = {normalize_block, &how, sizeof how, sums,
+                               .ignores_columns = how.by_row && sums};
+    cv_matrix next = cv_lazy_after(backend, matrix, NULL, 0, step);
     cv_free(backend, sums);
     next.type = CV_FLOAT64;
     return next;
@@ -76,7 +79,8 @@ static cv_matrix normalize_lazy(cv_backend *backend, const cv_matrix *matrix,
 static cv_matrix normalize(cv_step *step, cv_normalization how, const char *if_empty) {
     cv_backend *backend = step->backend;
     const cv_matrix *matrix = step->matrix;
-    cv_value_summary summary = cv_summarize_values(backend, matrix);
+    double *sums = how.by_row ? cv_scratch(backend, matrix->rows, sizeof *sums) : NULL;
+    cv_value_summary summary = cv_summarize_and_sum(backend, matrix, sums);
     if (summary.found[CV_FIRST_NEGATIVE] != CV_NOT_FOUND)
         refuse_negative(step, (int64_t)summary.found[CV_FIRST_NEGATIVE]);
     if (cv_looks_normalised(&summary))
@@ -85,7 +89,8 @@ static cv_matrix normalize(cv_step *step, cv_normalization how, const char *if_e
                 "expects raw counts",
                 cv_largest_magnitude(&summary));
 
-    double *sums = cv_margin_sums(backend, matrix, how.by_row);
+    if (!how.by_row)
+        sums = cv_margin_sums(backend, matrix, false);
     check_sums(step, sums, how.by_row, if_empty);
     how.sums = sums;
     return (matrix->lazy ? normalize_lazy : normalize_resident)(backend, matrix, how);

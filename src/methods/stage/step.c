@@ -4,7 +4,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/landing.h"
 #include "device/transfer.h"
+
+enum {
+    LARGE_OUTPUT_BYTES = 16 << 20
+};
 
 cv_status cv_step_prepare(cv_step *step) {
     for (int i = 0; step->stage->options[i].name && !step->operand.rows; i++) {
@@ -41,6 +46,22 @@ static void release_resident(cv_backend *backend, cv_array *array) {
     cv_matrix_release(backend, &memory);
     cv_array_point_at(array, &memory);
     array->is_resident = false;
+    free(cv_claim_landing(array->landing));
+    array->landing = NULL;
+}
+
+static void fetch_values(cv_backend *backend, cv_array *array) {
+    cv_matrix resident = cv_array_matrix(array);
+    resident.stored = cv_array_length(array);
+    cv_matrix host = {.values = cv_claim_landing(array->landing)};
+    array->landing = NULL;
+    if (host.values)
+        CV_RUN(backend, download, host.values, array->data,
+               resident.stored * cv_type_size(array->type));
+    else
+        cv_matrix_download(backend, &resident, &host);
+    release_resident(backend, array);
+    cv_array_point_at(array, &host);
 }
 
 cv_status cv_step_fetch(cv_step *step, int index_base) {
@@ -48,14 +69,8 @@ cv_status cv_step_fetch(cv_step *step, int index_base) {
     for (int output = 0; output < step->outputs.count && cv_ok(backend); output++) {
         cv_array *array = &step->outputs.items[output];
         int64_t length = cv_array_length(array);
-        if (array->is_resident) {
-            cv_matrix resident = cv_array_matrix(array);
-            cv_matrix host = {0};
-            resident.stored = length;
-            cv_matrix_download(backend, &resident, &host);
-            release_resident(backend, array);
-            cv_array_point_at(array, &host);
-        }
+        if (array->is_resident)
+            fetch_values(backend, array);
         if (array->is_index && index_base && cv_ok(backend)) {
             int32_t *indices = array->data;
 #pragma omp parallel for simd if (length > 1 << 18)
@@ -104,9 +119,16 @@ static void *add_output(cv_step *step, const char *name, cv_array array) {
     return error->status ? NULL : array.data;
 }
 
+/* While the GPU works on a large output, the host gets its memory ready. */
 void *cv_resident_output(cv_step *step, const char *name, cv_array layout) {
-    layout.data = cv_alloc(step->backend, cv_array_length(&layout), cv_type_size(layout.type));
+    cv_backend *backend = step->backend;
+    const int64_t length = cv_array_length(&layout);
+    const size_t size = cv_type_size(layout.type);
+    layout.data = cv_alloc(backend, length, size);
     layout.is_resident = true;
+    if (layout.data && !backend->operations->shares_host_memory &&
+        length * size >= LARGE_OUTPUT_BYTES)
+        layout.landing = cv_prepare_landing(length * size, &backend->error);
     return add_output(step, name, layout);
 }
 

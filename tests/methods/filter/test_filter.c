@@ -49,31 +49,42 @@ static void filter_drops_rows_before_it_counts_columns(void **state) {
     cv_labels_free(&input.columns);
 }
 
-/* There are more columns than the GPU counts in shared memory. */
-static void filter_counts_every_column_of_a_wide_matrix(void **state) {
-    cv_backend *backend = backend_for(state);
-    cv_matrix dense = count_matrix(40, 61000, 0.05);
-    cv_matrix sparse = recast(&dense, CV_FLOAT32, true);
-    outcome result = run_stage(backend, &cv_filter_stage, &sparse, "--min-observations 3");
+static void assert_counts_columns(cv_backend *backend, const cv_matrix *dense, int least_features) {
+    cv_matrix sparse = recast(dense, CV_FLOAT32, true);
+    char words[64];
+    snprintf(words, sizeof words, "--min-observations 3 --min-features %d", least_features);
+    outcome result = run_stage(backend, &cv_filter_stage, &sparse, words);
+    const int32_t *features = output(&result, "detected");
     const int32_t *kept = output(&result, "features");
     int64_t count = 0;
-    for (int64_t column = 0; column < dense.columns; column++) {
+    for (int64_t column = 0; column < dense->columns; column++) {
         int detected = 0;
-        for (int64_t row = 0; row < dense.rows; row++)
-            detected += *entry(&dense, row, column) > 0;
+        for (int64_t row = 0; row < dense->rows; row++)
+            detected += *entry(dense, row, column) > 0 && features[row] >= least_features;
         if (detected >= 3)
             assert_int_equal(kept[count++], column);
     }
     assert_int_equal(result.next.columns, count);
     free_outcome(&result);
     cv_matrix_free(&sparse);
+}
+
+/* There are more columns than the GPU counts in shared memory. Row r has r / 40 of its share of
+ * them, so the limits drop no rows, a few and most. */
+static void filter_counts_every_column_among_the_kept_rows(void **state) {
+    cv_backend *backend = backend_for(state);
+    cv_matrix dense = count_matrix(40, 61000, 0.1);
+    for (int64_t at = 0; at < dense.stored; at++)
+        *entry(&dense, 0, at) *= at % 40 <= at / dense.columns;
+    for (int least = 0; least <= 4000; least += 2000)
+        assert_counts_columns(backend, &dense, least);
     cv_matrix_free(&dense);
 }
 
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         ON_CPU_AND_CUDA(filter_drops_rows_before_it_counts_columns),
-        ON_CPU_AND_CUDA(filter_counts_every_column_of_a_wide_matrix),
+        ON_CPU_AND_CUDA(filter_counts_every_column_among_the_kept_rows),
     };
     return RUN_TESTS(tests);
 }

@@ -28,7 +28,13 @@ cv_matrix cv_new_values(cv_backend *backend, const cv_matrix *pattern);
 
 /* summaries.c: a matrix's range, moments, sums and single entries. */
 
-cv_value_summary cv_summarize_values(cv_backend *backend, const cv_matrix *matrix);
+/* The same pass fills the resident `row_sums`, unless that is NULL. */
+cv_value_summary cv_summarize_and_sum(cv_backend *backend, const cv_matrix *matrix,
+                                      double *row_sums);
+
+static inline cv_value_summary cv_summarize_values(cv_backend *backend, const cv_matrix *matrix) {
+    return cv_summarize_and_sum(backend, matrix, NULL);
+}
 
 /* log1p of any plausible scale factor stays under this. */
 #define CV_LARGEST_LOGARITHM 20

@@ -3,6 +3,7 @@
 
 #include "base/counted.h"
 #include "device/transfer.h"
+#include "device/widening.h"
 
 cv_choice cv_new_choice(cv_backend *backend, int64_t most) {
     return (cv_choice){.places = cv_host_scratch(backend, most, sizeof(int32_t))};
@@ -47,7 +48,7 @@ void cv_allocate_entries(cv_backend *backend, cv_matrix *sparse) {
 
 /* The step's argument is the list of columns. */
 static cv_matrix select_in_block(cv_backend *backend, const cv_lazy_step *step,
-                                 const cv_matrix *block) {
+                                 const cv_matrix *block, CV_UNUSED int64_t first) {
     const cv_choice columns = {(int64_t)(step->argument_bytes / sizeof(int32_t)),
                                (int32_t *)step->argument};
     return cv_select(backend, block, (cv_choice){0}, columns);
@@ -56,10 +57,13 @@ static cv_matrix select_in_block(cv_backend *backend, const cv_lazy_step *step,
 static cv_matrix select_in_lazy(cv_backend *backend, const cv_matrix *matrix, cv_choice rows,
                                 cv_choice columns) {
     const cv_lazy_step step = {columns.places ? select_in_block : NULL, columns.places,
-                               columns.count * sizeof(int32_t), NULL};
+                               .argument_bytes = columns.count * sizeof(int32_t)};
     cv_matrix next = cv_lazy_after(backend, matrix, rows.places, rows.count, step);
-    if (next.lazy && columns.places)
-        next.columns = columns.count;
+    if (!next.lazy || !columns.places)
+        return next;
+    next.columns = columns.count;
+    if (is_ascending(columns))
+        cv_select_while_widening(backend, &next, columns.places);
     return next;
 }
 

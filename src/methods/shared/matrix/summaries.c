@@ -23,7 +23,8 @@ static uint64_t position_in_whole(const cv_pass *pass, uint64_t position) {
     return (uint64_t)((pass->first + entry.row) * pass->matrix.columns + entry.column);
 }
 
-cv_value_summary cv_summarize_values(cv_backend *backend, const cv_matrix *matrix) {
+cv_value_summary cv_summarize_and_sum(cv_backend *backend, const cv_matrix *matrix,
+                                      double *row_sums) {
     CV_SCRATCH_SCOPE(backend);
     cv_value_summary summary = cv_empty_summary();
     cv_pass pass = shared_pass(backend, matrix);
@@ -32,6 +33,8 @@ cv_value_summary cv_summarize_values(cv_backend *backend, const cv_matrix *matri
         cv_value_summary *resident = cv_scratch_filled(backend, 1, sizeof part, 0xff);
         CV_RUN(backend, summarize, &pass.block, resident);
         CV_RUN(backend, download, &part, resident, sizeof part);
+        if (row_sums) /* which the device works on while the host prepares the next block */
+            CV_RUN(backend, row_sums, &pass.block, row_sums + pass.first);
         for (int field = 0; field < CV_SUMMARY_FIELDS; field++)
             if (field >= CV_SMALLEST_BITS)
                 cv_lower_field(&summary, field, true, part.found[field]);
@@ -39,6 +42,8 @@ cv_value_summary cv_summarize_values(cv_backend *backend, const cv_matrix *matri
                 summary.found[field] = position_in_whole(&pass, part.found[field]);
     }
     cv_least_across(&pass, summary.found, CV_SUMMARY_FIELDS);
+    if (row_sums)
+        cv_gather_resident(&pass, row_sums, sizeof *row_sums);
     return summary;
 }
 
@@ -69,7 +74,9 @@ cv_moments *cv_column_moments(cv_backend *backend, const cv_matrix *matrix, cv_m
     cv_moments *parts = cv_host_scratch(backend, kept, bytes);
     cv_moments *resident = cv_scratch(backend, 1, bytes);
     for (int64_t block = 0; cv_next_block(&pass); block++) {
-        CV_RUN(backend, column_moments, &pass.block, measure, block > 0 && !kept, resident);
+        const cv_matrix *counted = matrix->lazy ? &pass.block : matrix; /* a view has no count */
+        CV_RUN(backend, column_moments, &pass.block, counted->stored / counted->rows, measure,
+               block > 0 && !kept, resident);
         if (kept)
             CV_RUN(backend, download, parts + block * columns, resident, bytes);
     }
