@@ -61,11 +61,10 @@ static void add_slab(compaction *job, int64_t bytes) {
     cv_backend *backend = job->backend;
     cv_compact *compact = job->compact;
     job->lacks_room = compact->bytes + bytes > most_bytes_in(cv_room(backend) + compact->bytes);
-    if (job->lacks_room || cv_grow((void *)&compact->slabs, &compact->slab_room,
-                                   compact->slab_count + 1, sizeof(void *), &backend->error))
+    if (job->lacks_room)
         return;
-    compact->slabs[compact->slab_count++] = job->space = cv_alloc(backend, bytes, 1);
-    compact->bytes += job->space_bytes = bytes;
+    job->space = cv_add_slab(backend, compact, bytes);
+    job->space_bytes = bytes;
     backend->operations->finish(backend);
 }
 

@@ -59,6 +59,14 @@ cv_matrix cv_lazy_from_compact(cv_backend *backend, const cv_matrix *shape, cv_r
     return matrix;
 }
 
+void *cv_add_slab(cv_backend *backend, cv_compact *compact, int64_t bytes) {
+    if (cv_grow((void *)&compact->slabs, &compact->slab_room, compact->slab_count + 1,
+                sizeof(void *), &backend->error))
+        return NULL;
+    compact->bytes += bytes;
+    return compact->slabs[compact->slab_count++] = cv_alloc(backend, bytes, 1);
+}
+
 /* The offsets stay, as the shape of the source. */
 void cv_free_compact_rows(cv_backend *backend, cv_compact *compact) {
     for (int64_t slab = 0; slab < compact->slab_count; slab++)

@@ -8,7 +8,8 @@
 /* Work that is deferred until a pass asks for a block. */
 typedef struct cv_lazy_step {
     /* Makes a lasting matrix from a resident block. NULL for a step that only drops rows. `first`
-     * is the place of the block's first row, or -1 if a later step has dropped rows. */
+     * is the place of the block's first row while the source is compact and no later step has
+     * dropped rows, and else -1. */
     cv_matrix (*apply)(cv_backend *backend, const struct cv_lazy_step *step, const cv_matrix *block,
                        int64_t first);
     const void *argument; /* host memory that only `apply` understands */
@@ -21,7 +22,7 @@ typedef struct cv_lazy_step {
 typedef struct {
     int64_t *offsets;     /* as in an ordinary matrix */
     cv_compact_row *rows; /* NULL if there are none, or no longer */
-    void **slabs;         /* that hold them */
+    void **slabs;         /* that hold them, and what steps keep for each row */
     int64_t slab_count;
     int64_t slab_room;
     int64_t bytes;
@@ -66,6 +67,9 @@ cv_matrix cv_lazy_from_file(cv_backend *backend, const cv_matrix *shape, cv_row_
 
 /* For compact.c, which fills the lists. `reader` may be NULL. */
 cv_matrix cv_lazy_from_compact(cv_backend *backend, const cv_matrix *shape, cv_row_reader *reader);
+
+/* Back-end memory that is freed with the compact rows. */
+void *cv_add_slab(cv_backend *backend, cv_compact *compact, int64_t bytes);
 void cv_free_compact_rows(cv_backend *backend, cv_compact *compact);
 
 /* The matrix after one more step, which keeps the ascending `rows` (NULL for all). It copies the

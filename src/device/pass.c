@@ -49,13 +49,15 @@ static void fit_step_to_memory(cv_pass *pass, cv_pass_plan plan) {
         (double)cv_type_size(cv_lazy_source(lazy)->shape.type) + 4 * lazy->is_sparse;
     const double budget = (double)cv_room(pass->backend) / ROOM_SHARE;
     const int64_t rows = pass->end - pass->begin;
+    const int64_t row_bytes =
+        plan.row_bytes + (cv_is_compact(&pass->matrix) ? (int64_t)sizeof(cv_listed_row) : 0);
     const int64_t least = plan.wants_few_blocks ? FEWEST_SEARCHED_ROWS : 1;
     for (int64_t blocks = 1; pass->step != least;) {
         pass->step = cv_max(cv_divide_up(rows, blocks), least);
         const double bytes = (double)largest_block(pass) * entry_bytes + 8 * (double)pass->step;
         const int copies = 1 + is_double_buffered(pass) + (lazy->parent ? STEP_COPIES : 0);
         const double excess =
-            fmax((bytes * copies + (double)pass->step * (double)plan.row_bytes) / fmax(budget, 1),
+            fmax((bytes * copies + (double)pass->step * (double)row_bytes) / fmax(budget, 1),
                  plan.wants_few_blocks ? 0 : bytes / quick_block_bytes(pass, entry_bytes));
         if (excess <= 1)
             return;
@@ -128,9 +130,11 @@ static cv_matrix apply_steps(const cv_pass *pass, const cv_lazy *lazy, bool is_s
     cv_matrix block = apply_steps(pass, lazy->parent, is_selected);
     if (!lazy->step.apply || (is_selected && lazy->column_map) || !cv_ok(backend))
         return block;
-    const int64_t first = cv_has_same_rows(lazy, pass->matrix.lazy) ? pass->first : -1;
+    const bool has_place =
+        cv_is_compact(&pass->matrix) && cv_has_same_rows(lazy, pass->matrix.lazy);
     cv_span span = cv_span_begin(backend);
-    const cv_matrix next = lazy->step.apply(backend, &lazy->step, &block, first);
+    const cv_matrix next =
+        lazy->step.apply(backend, &lazy->step, &block, has_place ? pass->first : -1);
     cv_span_end(backend, span);
     cv_matrix_release(backend, &block);
     return next;

@@ -140,7 +140,7 @@ static void take_step(cv_backend *backend, cv_matrix *matrix, char kind) {
 /* Widening picks the columns before any step, wherever that gives the same values. */
 static void steps_in_any_order_equal_the_resident_ones(void **state) {
     cv_backend *backend = backend_for(state);
-    const char *const orders[] = {"bzncrc", "ncnbz", "rnrc"};
+    const char *const orders[] = {"bzncrc", "ncnbz", "rnrc", "cnc"};
     for (int form = 0; form < COUNT_OF(orders); form++) {
         cv_matrix host = long_counts(form == 1 ? 70000 : 30000, form ? CV_FLOAT32 : CV_FLOAT64);
         for (int64_t at = 0; at < host.stored; at++)
@@ -164,7 +164,13 @@ static void steps_in_any_order_equal_the_resident_ones(void **state) {
                         cv_matrix_digest(backend, &forms[1]));
             cv_matrix_free(&expected);
         }
+        cv_matrix last = {0};
+        cv_matrix_download(backend, &forms[0], &last);
         cv_matrix_release(backend, &forms[0]);
+        assert_true(cv_spill_compact(backend, &forms[1], 0));
+        assert_int_equal(backend->allocated_bytes, 0);
+        assert_holds(backend, &forms[1], &last);
+        cv_matrix_free(&last);
         cv_matrix_release(backend, &forms[1]);
         cv_matrix_free(&host);
         free(filled.places);

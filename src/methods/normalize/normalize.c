@@ -54,23 +54,26 @@ static cv_matrix normalize_block(cv_backend *backend, const cv_lazy_step *step,
                                  const cv_matrix *block, int64_t first) {
     cv_normalization how = *(const cv_normalization *)step->argument;
     if (how.by_row)
-        how.sums = how.sums && first >= 0 ? how.sums + first : cv_margin_sums(backend, block, true);
+        how.sums = first >= 0 ? how.sums + first : cv_margin_sums(backend, block, true);
     return normalize_resident(backend, block, how);
 }
 
-/* A block can find the sums of its own rows, so those are kept only where memory is not short. */
+/* A block can find the sums of its own rows, so those are kept only beside compact rows. */
 static cv_matrix normalize_lazy(cv_backend *backend, const cv_matrix *matrix,
                                 cv_normalization how) {
-    const int64_t count = how.by_row ? matrix->rows : matrix->columns;
-    double *sums =
-        !how.by_row || cv_is_compact(matrix) ? cv_alloc(backend, count, sizeof *sums) : NULL;
-    if (sums)
-        CV_RUN(backend, copy, sums, how.sums, count * sizeof *sums);
-    how.sums = sums;
-    const cv_lazy_step step = {normalize_block, &how, sizeof how, sums,
-                               .ignores_columns = how.by_row && sums};
+    const size_t bytes = (how.by_row ? matrix->rows : matrix->columns) * sizeof(double);
+    double *own = how.by_row ? NULL : cv_alloc(backend, 1, bytes);
+    double *kept =
+        how.by_row && cv_is_compact(matrix)
+            ? cv_add_slab(backend, &cv_lazy_source(matrix->lazy)->compact, (int64_t)bytes)
+            : own;
+    if (kept)
+        CV_RUN(backend, copy, kept, how.sums, bytes);
+    how.sums = kept;
+    const cv_lazy_step step = {normalize_block, &how, sizeof how, own,
+                               .ignores_columns = how.by_row};
     cv_matrix next = cv_lazy_after(backend, matrix, NULL, 0, step);
-    cv_free(backend, sums);
+    cv_free(backend, own);
     next.type = CV_FLOAT64;
     return next;
 }
