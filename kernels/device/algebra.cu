@@ -88,6 +88,19 @@ static __global__ void reverse_kernel(const double *from, int64_t total, int64_t
         to[at] = from[(total - 1 - at / length) * length + at % length];
 }
 
+constexpr int LOADING_SIDE = 64;
+
+// cuSOLVER's last steps use kinds of product whose kernels take long to load. Small ones like them
+// have part of that done now, while the GPU is most likely still busy making the matrix.
+static void load_products(cv_backend *backend, const double *matrix, int64_t size, double *out) {
+    if (size < SMALLEST_SYRK)
+        return;
+    cv_multiply(backend,
+                cv_product_of("NN", size, LOADING_SIDE, LOADING_SIDE, matrix, matrix, out));
+    for (int side : {LOADING_SIDE, LOADING_SIDE / 2})
+        cv_multiply(backend, cv_product_of("NT", side, side, size, matrix, matrix, out));
+}
+
 static void eigen(cv_backend *backend, double *matrix, int64_t size, int64_t wanted,
                   double *host_values, double *vectors) {
     int order = static_cast<int>(size);
@@ -103,7 +116,9 @@ static void eigen(cv_backend *backend, double *matrix, int64_t size, int64_t wan
                                  with->solver, CUSOLVER_EIG_MODE_VECTOR, CUBLAS_FILL_MODE_UPPER,
                                  order, matrix, order, values, &room)))
         return;
-    if (auto *workspace = take_scratch<double>(backend, room))
+    auto *workspace = take_scratch<double>(backend, cv_max(room, LOADING_SIDE * size));
+    load_products(backend, matrix, size, workspace);
+    if (workspace)
         library_ok(backend, with->cusolverDnDsyevd(with->solver, CUSOLVER_EIG_MODE_VECTOR,
                                                    CUBLAS_FILL_MODE_UPPER, order, matrix, order,
                                                    values, workspace, room, info));
