@@ -99,21 +99,21 @@ void widen(cv_backend *backend, cv_compact_rows rows, const cv_matrix *block) {
 }
 
 // A warp owns a row.
-__global__ void count_kept_kernel(cv_compact_rows rows, int32_t *lengths) {
+__global__ void count_kept_kernel(cv_compact_rows rows, const uint32_t *bits, int32_t *lengths) {
     EACH_WARP (row, rows.shape.rows) {
         const cv_listed_row from = rows.rows[row];
         int32_t length = 0;
 #pragma unroll TOGETHER
         for (int64_t at = lane_index(); at < from.length; at += WARP)
-            length += cv_mapped_column(&rows, from, at) >= 0;
+            length += cv_bit_at(bits, cv_compact_column(&rows, from, at));
         length = warp_sum(length);
         if (lane_index() == 0)
             lengths[row] = length;
     }
 }
 
-void count_kept(cv_backend *backend, cv_compact_rows rows, int32_t *lengths) {
-    launch(backend, count_kept_kernel, warp_each(rows.shape.rows), rows, lengths);
+void count_kept(cv_backend *backend, cv_compact_rows rows, const uint32_t *bits, int32_t *lengths) {
+    launch(backend, count_kept_kernel, warp_each(rows.shape.rows), rows, bits, lengths);
 }
 
 } // namespace

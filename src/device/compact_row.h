@@ -62,9 +62,14 @@ CV_INLINE double cv_compact_value(const cv_compact_rows *rows, cv_listed_row fro
                                           : ((const float *)values)[entry];
 }
 
-CV_INLINE int32_t cv_mapped_column(const cv_compact_rows *rows, cv_listed_row from, int64_t entry) {
+CV_INLINE int32_t cv_compact_column(const cv_compact_rows *rows, cv_listed_row from,
+                                    int64_t entry) {
     const size_t wide_size = rows->shape.type == CV_FLOAT64 ? sizeof(double) : sizeof(float);
     const void *columns = cv_compact_columns(from.row, from.length, wide_size);
-    return rows->column_map[cv_has_short_columns(&rows->shape) ? ((const uint16_t *)columns)[entry]
-                                                               : ((const int32_t *)columns)[entry]];
+    return cv_has_short_columns(&rows->shape) ? ((const uint16_t *)columns)[entry]
+                                              : ((const int32_t *)columns)[entry];
+}
+
+CV_INLINE int32_t cv_bit_at(const uint32_t *bits, uint32_t place) {
+    return (int32_t)(bits[place / 32] >> place % 32 & 1);
 }

@@ -71,8 +71,10 @@ typedef struct cv_operations {
                    const cv_matrix *selected);
     /* Fills the entries of a sparse block that has its offsets, from one compact row for each. */
     void (*widen)(cv_backend *backend, cv_compact_rows rows, const cv_matrix *block);
-    /* The number of entries that the column map keeps of each row. */
-    void (*count_kept)(cv_backend *backend, cv_compact_rows rows, int32_t *lengths);
+    /* How many entries each row has in the columns whose bit is set. Bits stay in a cache better
+     * than a column map. */
+    void (*count_kept)(cv_backend *backend, cv_compact_rows rows, const uint32_t *bits,
+                       int32_t *lengths);
 
     /* Dense algebra. A set of vectors has one in each row. */
 

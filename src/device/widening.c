@@ -37,24 +37,35 @@ static int32_t *map_columns(cv_backend *backend, const cv_matrix *matrix, const 
     return map;
 }
 
+static const uint32_t *mark_kept(cv_backend *backend, const int32_t *map, int64_t columns) {
+    const int64_t words = cv_divide_up(columns, 32);
+    uint32_t *bits = cv_host_scratch(backend, words, sizeof *bits);
+    for (int64_t column = 0; bits && column < columns; column++)
+        bits[column / 32] |= (uint32_t)(map[column] >= 0) << column % 32;
+    return cv_scratch_from(backend, bits, words, sizeof *bits);
+}
+
 /* With the lengths on the host, no pass has to wait for the device to learn a block's size. */
 static void count_kept(cv_backend *backend, const cv_matrix *matrix) {
     cv_lazy *lazy = matrix->lazy;
     const cv_matrix *source = &cv_lazy_source(lazy)->shape;
-    const int32_t *kept = cv_source_rows(lazy);
-    const int32_t *map = cv_scratch_from(backend, lazy->column_map, source->columns, sizeof *map);
-    lazy->kept_lengths = cv_host_alloc(source->rows, sizeof(int32_t), &backend->error);
-    lazy->stored = 0;
+    const uint32_t *bits = mark_kept(backend, lazy->column_map, source->columns);
+    int32_t *resident = cv_scratch(backend, matrix->rows, sizeof *resident);
     for (int64_t first = 0; first < matrix->rows && cv_ok(backend); first += COUNTED_AT_ONCE) {
         CV_SCRATCH_SCOPE(backend);
         const int64_t count = cv_min(COUNTED_AT_ONCE, matrix->rows - first);
-        const cv_compact_rows rows = list_rows(backend, matrix, first, count, map);
-        int32_t *resident = cv_scratch(backend, count, sizeof *resident);
-        CV_RUN(backend, count_kept, rows, resident);
-        const int32_t *lengths = cv_host_copy(backend, resident, count, sizeof *lengths);
-        for (int64_t at = 0; at < count && cv_ok(backend); at++)
-            lazy->stored += lazy->kept_lengths[cv_index_at(kept, first + at)] = lengths[at];
+        const cv_compact_rows rows = list_rows(backend, matrix, first, count, NULL);
+        CV_RUN(backend, count_kept, rows, bits, resident + first);
     }
+    int32_t *lengths = lazy->kept_lengths =
+        cv_host_alloc(source->rows, sizeof *lengths, &backend->error);
+    CV_RUN(backend, download, lengths, resident, matrix->rows * sizeof *lengths);
+    if (!cv_ok(backend))
+        return;
+    const int32_t *kept = cv_source_rows(lazy);
+    lazy->stored = 0;
+    for (int64_t row = matrix->rows - 1; row >= 0; row--) /* each moves up to its source's row */
+        lazy->stored += lengths[cv_index_at(kept, row)] = lengths[row];
 }
 
 /* Whether columns can be picked before all of the steps up to `lazy`, in a pass over `last`. */

@@ -25,7 +25,7 @@ CV_VECTORISED static void widen_row(const cv_compact_rows *rows, int64_t row,
 static void select_from_row(cv_compact_rows rows, int64_t row, cv_matrix block) {
     const cv_listed_row from = rows.rows[row];
     for (int64_t i = 0, to = block.row_offsets[row]; i < from.length; i++) {
-        const int32_t column = cv_mapped_column(&rows, from, i);
+        const int32_t column = rows.column_map[cv_compact_column(&rows, from, i)];
         if (column < 0)
             continue;
         block.column_indices[to] = column;
@@ -42,13 +42,14 @@ static void widen(CV_UNUSED cv_backend *backend, cv_compact_rows rows, const cv_
             widen_row(&rows, row, block);
 }
 
-static void count_kept(CV_UNUSED cv_backend *backend, cv_compact_rows rows, int32_t *lengths) {
+static void count_kept(CV_UNUSED cv_backend *backend, cv_compact_rows rows, const uint32_t *bits,
+                       int32_t *lengths) {
 #pragma omp parallel for schedule(dynamic, 64)
     for (int64_t row = 0; row < rows.shape.rows; row++) {
         const cv_listed_row from = rows.rows[row];
         int32_t length = 0;
         for (int64_t i = 0; i < from.length; i++)
-            length += cv_mapped_column(&rows, from, i) >= 0;
+            length += cv_bit_at(bits, cv_compact_column(&rows, from, i));
         lengths[row] = length;
     }
 }
