@@ -61,6 +61,7 @@ void cv_stop_write_back(cv_write_back *file) {
 }
 
 int cv_sync_file(int descriptor) {
-    send_all(descriptor, &(atomic_bool){false});
+    static const atomic_bool never;
+    send_all(descriptor, &never);
     return fsync(descriptor) ? errno : 0;
 }
