@@ -2,16 +2,7 @@
  * back end, resident or lazy. */
 #pragma once
 
-#include "device/backend.h"
-
-/* A run from one of a matrix's arrays. */
-typedef struct {
-    const void *words;
-    size_t size;   /* 4 or 8 */
-    int64_t first; /* its position in the whole array */
-    int64_t count;
-    int64_t addend; /* to each word, which turns a block's offsets into the matrix's */
-} cv_words;
+#include "device/operations.h"
 
 /* Computed where the matrix lies. All ranks take part if it is lazy. */
 uint64_t cv_matrix_digest(cv_backend *backend, const cv_matrix *matrix);

@@ -11,9 +11,17 @@
 #include "device/arithmetic.h"
 #include "device/backend.h"
 #include "device/compact_row.h"
-#include "device/digest.h"
 #include "device/selection.h"
 #include "device/summaries.h"
+
+/* A run from one of a matrix's arrays, for its digest. */
+typedef struct {
+    const void *words;
+    size_t size;   /* 4 or 8 */
+    int64_t first; /* its position in the whole array */
+    int64_t count;
+    int64_t addend; /* to each word, which turns a block's offsets into the matrix's */
+} cv_words;
 
 typedef struct cv_operations {
     bool shares_host_memory;

@@ -1,5 +1,6 @@
-/* Brings a block of a lazy matrix's source from the host or a file to the back end. */
+/* Brings a block of a lazy matrix to the back end, from the host, a file or compact rows. */
 #include "device/pass.h"
+#include "device/widening.h"
 
 enum {
     ENTRIES_WORTH_THREADS = 1 << 16
@@ -85,5 +86,27 @@ cv_matrix cv_fetch_block(const cv_pass *pass, int64_t count, cv_matrix buffer) {
     if (cv_ok(pass->backend))
         upload_block(pass, &host, &buffer);
     cv_matrix_free(&read);
+    return buffer;
+}
+
+cv_matrix cv_widen_block(const cv_pass *pass, int64_t count, cv_matrix buffer) {
+    cv_backend *backend = pass->backend;
+    const cv_lazy *step = cv_widened_step(&pass->matrix);
+    const int32_t *kept = cv_source_rows(pass->matrix.lazy);
+    const int64_t *whole = cv_source_offsets(pass->matrix.lazy) + pass->first;
+    int64_t *offsets = pass->gathered.row_offsets;
+    offsets[0] = 0;
+    for (int64_t row = 0; row < count; row++)
+        offsets[row + 1] =
+            offsets[row] + (step ? step->kept_lengths[cv_index_at(kept, pass->first + row)]
+                                 : whole[row + 1] - whole[row]);
+    buffer.rows = count;
+    buffer.columns = step ? step->kept_columns : buffer.columns;
+    buffer.stored = offsets[count];
+    CV_SCRATCH_SCOPE(backend);
+    CV_RUN(backend, upload, buffer.row_offsets, offsets, (count + 1) * sizeof *offsets);
+    const cv_compact_rows rows =
+        cv_list_compact_rows(backend, &pass->matrix, pass->first, count, pass->column_map);
+    CV_RUN(backend, widen, rows, &buffer);
     return buffer;
 }

@@ -4,9 +4,8 @@ enum {
     COUNTED_AT_ONCE = 1 << 16 /* rows */
 };
 
-/* Only the rows' addresses and lengths cross to the device. */
-static cv_compact_rows list_rows(cv_backend *backend, const cv_matrix *matrix, int64_t first,
-                                 int64_t count, const int32_t *column_map) {
+cv_compact_rows cv_list_compact_rows(cv_backend *backend, const cv_matrix *matrix, int64_t first,
+                                     int64_t count, const int32_t *column_map) {
     const cv_lazy *source = cv_lazy_source(matrix->lazy);
     const cv_compact *compact = &source->compact;
     const int32_t *kept = cv_source_rows(matrix->lazy);
@@ -54,7 +53,7 @@ static void count_kept(cv_backend *backend, const cv_matrix *matrix) {
     for (int64_t first = 0; first < matrix->rows && cv_ok(backend); first += COUNTED_AT_ONCE) {
         CV_SCRATCH_SCOPE(backend);
         const int64_t count = cv_min(COUNTED_AT_ONCE, matrix->rows - first);
-        const cv_compact_rows rows = list_rows(backend, matrix, first, count, NULL);
+        const cv_compact_rows rows = cv_list_compact_rows(backend, matrix, first, count, NULL);
         CV_RUN(backend, count_kept, rows, bits, resident + first);
     }
     int32_t *lengths = lazy->kept_lengths =
@@ -96,26 +95,4 @@ const cv_lazy *cv_widened_step(const cv_matrix *matrix) {
     while (lazy && !(lazy->column_map && lets_selection_pass(lazy, matrix->lazy)))
         lazy = lazy->parent;
     return lazy;
-}
-
-cv_matrix cv_widen_block(const cv_pass *pass, int64_t count, cv_matrix buffer) {
-    cv_backend *backend = pass->backend;
-    const cv_lazy *step = cv_widened_step(&pass->matrix);
-    const int32_t *kept = cv_source_rows(pass->matrix.lazy);
-    const int64_t *whole = cv_source_offsets(pass->matrix.lazy) + pass->first;
-    int64_t *offsets = pass->gathered.row_offsets;
-    offsets[0] = 0;
-    for (int64_t row = 0; row < count; row++)
-        offsets[row + 1] =
-            offsets[row] + (step ? step->kept_lengths[cv_index_at(kept, pass->first + row)]
-                                 : whole[row + 1] - whole[row]);
-    buffer.rows = count;
-    buffer.columns = step ? step->kept_columns : buffer.columns;
-    buffer.stored = offsets[count];
-    CV_SCRATCH_SCOPE(backend);
-    CV_RUN(backend, upload, buffer.row_offsets, offsets, (count + 1) * sizeof *offsets);
-    const cv_compact_rows rows =
-        list_rows(backend, &pass->matrix, pass->first, count, pass->column_map);
-    CV_RUN(backend, widen, rows, &buffer);
-    return buffer;
 }

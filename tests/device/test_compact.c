@@ -1,5 +1,6 @@
 /* Compact rows give back the very bits that went in, in about 4 bytes for each count. */
 #include "device/compact.h"
+#include "device/digest.h"
 #include "methods/shared/matrix/matrix.h"
 #include "support/methods/harness.h"
 
