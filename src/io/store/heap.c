@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 enum {
-    HEADER = 16, /* bytes before a collection's objects, and before each object's data */
     SIZE_AT = 8, /* in both headers; an object's starts with its number */
     MAX_OBJECTS = 1 << 16,
     MIN_PARALLEL_NAMES = 1 << 14,
@@ -76,9 +75,9 @@ static inline reference reference_at(const request *job, int64_t index) {
 
 static bool load_collection(const request *job, uint64_t address, collection *heap) {
     const cv_tree *file = job->file;
-    char header[HEADER];
+    char header[CV_HEAP_HEADER];
     if (address > (uint64_t)heap->source.bytes ||
-        cv_source_read(&heap->source, file->base + (int64_t)address, HEADER, header) ||
+        cv_source_read(&heap->source, file->base + (int64_t)address, CV_HEAP_HEADER, header) ||
         memcmp(header, "GCOL\1", 5) != 0)
         return false;
     const uint64_t size = cv_little_endian(header + SIZE_AT, file->length_size);
@@ -91,14 +90,14 @@ static bool load_collection(const request *job, uint64_t address, collection *he
     if (!heap->bytes ||
         cv_source_read(&heap->source, file->base + (int64_t)address, heap->size, heap->bytes))
         return false;
-    for (int64_t at = HEADER; at + HEADER <= heap->size;) {
+    for (int64_t at = CV_HEAP_HEADER; at + CV_HEAP_HEADER <= heap->size;) {
         const uint64_t object = cv_little_endian(heap->bytes + at, 2);
         const uint64_t length = cv_little_endian(heap->bytes + at + SIZE_AT, file->length_size);
         if (object == 0 || length > size) /* 0 is the free space at the end */
             break;
         if (object < (uint64_t)job->objects)
             heap->starts[object] = (uint32_t)at;
-        at += HEADER + cv_round_up((int64_t)length, 8);
+        at += CV_HEAP_HEADER + cv_round_up((int64_t)length, 8);
     }
     return true;
 }
@@ -113,10 +112,10 @@ static bool copy_sequence(const request *job, collection *heap, int64_t index) {
         !load_collection(job, wanted.collection, heap))
         return false;
     const int64_t start = wanted.object < job->objects ? heap->starts[wanted.object] : 0;
-    if (start == 0 || start + HEADER + wanted.bytes > heap->size)
+    if (start == 0 || start + CV_HEAP_HEADER + wanted.bytes > heap->size)
         return false;
     const char *header = heap->bytes + start;
-    memcpy(text, header + HEADER, wanted.bytes);
+    memcpy(text, header + CV_HEAP_HEADER, wanted.bytes);
     return cv_little_endian(header, 2) == wanted.object &&
            cv_little_endian(header + SIZE_AT, job->file->length_size) == (uint64_t)wanted.bytes;
 }

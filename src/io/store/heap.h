@@ -10,6 +10,10 @@
 
 #include "io/store/driver.h"
 
+enum {
+    CV_HEAP_HEADER = 16 /* bytes before a collection's objects, and before each object's data */
+};
+
 size_t cv_heap_reference_size(const cv_tree *file);
 
 /* A new memory type in which values of variable length are their references, of this size. */

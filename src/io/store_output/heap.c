@@ -8,7 +8,6 @@
 #include "io/store_output/writer.h"
 
 enum {
-    HEADER = 16, /* bytes before a collection's objects, and before each object's data */
     LEAST_COLLECTION_BYTES = 4096,
     COLLECTION_TEXTS = 2048, /* a reader loads a whole collection to get one */
     BATCH_COLLECTIONS = 128,
@@ -38,9 +37,9 @@ static void put_header(char *to, uint64_t start, int64_t size) {
 
 /* It ends with object 0, the free space. */
 static int64_t collection_bytes(const char *const *texts, int64_t count) {
-    int64_t bytes = 2 * (int64_t)HEADER;
+    int64_t bytes = 2 * (int64_t)CV_HEAP_HEADER;
     for (int64_t i = 0; i < count; i++)
-        bytes += HEADER + cv_round_up((int64_t)strlen(texts[i]), 8);
+        bytes += CV_HEAP_HEADER + cv_round_up((int64_t)strlen(texts[i]), 8);
     return cv_max(bytes, LEAST_COLLECTION_BYTES);
 }
 
@@ -48,13 +47,13 @@ static void fill_collection(char *bytes, int64_t size, uint64_t address, const c
                             int64_t count, reference *references) {
     memset(bytes, 0, size);
     put_header(bytes, cv_little_endian("GCOL\1", 5), size);
-    int64_t at = HEADER;
+    int64_t at = CV_HEAP_HEADER;
     for (int64_t i = 0; i < count; i++) {
         const int64_t length = (int64_t)strlen(texts[i]);
         put_header(bytes + at, i + 1, length);
-        memcpy(bytes + at + HEADER, texts[i], length);
+        memcpy(bytes + at + CV_HEAP_HEADER, texts[i], length);
         references[i] = (reference){htole32(length), htole64(address), htole32(i + 1)};
-        at += HEADER + cv_round_up(length, 8);
+        at += CV_HEAP_HEADER + cv_round_up(length, 8);
     }
     put_header(bytes + at, 0, size - at);
 }
