@@ -147,9 +147,7 @@ static cv_matrix make_block(cv_pass *pass, int64_t count) {
                                           : cv_matrix_rows(&pass->matrix, pass->first, count);
     if (pass->arrived != pass->first) {
         pass->turn = pass->buffers[1].values ? !pass->turn : 0;
-        pass->buffers[pass->turn] =
-            (cv_is_compact(&pass->matrix) ? cv_widen_block
-                                          : cv_fetch_block)(pass, count, pass->buffers[pass->turn]);
+        pass->buffers[pass->turn] = cv_fetch_block(pass, count, pass->buffers[pass->turn]);
         pass->arrived = pass->first;
     }
     return apply_steps(pass, pass->matrix.lazy, false);

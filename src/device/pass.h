@@ -58,10 +58,9 @@ int64_t cv_count_stored(cv_pass *pass);
 /* Downloads the sparse block's row offsets, plus `start`. */
 void cv_fetch_offsets(const cv_pass *pass, int64_t start, int64_t *offsets);
 
-/* pass_blocks.c: these fill the buffer with the pass's next `count` rows, before any step but the
+/* pass_blocks.c: fills the buffer with the pass's next `count` rows, before any step but the
  * selections that widening makes. */
 cv_matrix cv_fetch_block(const cv_pass *pass, int64_t count, cv_matrix buffer);
-cv_matrix cv_widen_block(const cv_pass *pass, int64_t count, cv_matrix buffer);
 
 /* pass_ranks.c: these combine what the ranks found in a pass, so that all have the same. They do
  * nothing unless it was shared. */

@@ -75,21 +75,7 @@ static void upload_block(const cv_pass *pass, const cv_matrix *host, cv_matrix *
     backend->operations->join_uploads(backend);
 }
 
-cv_matrix cv_fetch_block(const cv_pass *pass, int64_t count, cv_matrix buffer) {
-    const int32_t *rows = cv_source_rows(pass->matrix.lazy);
-    const int64_t first = cv_index_at(rows, pass->first);
-    cv_matrix read = {0};
-    const cv_matrix host =
-        cv_index_at(rows, pass->first + count - 1) - first < count
-            ? source_rows(pass->backend, cv_lazy_source(pass->matrix.lazy), first, count, &read)
-            : gather_rows(pass, rows + pass->first, count);
-    if (cv_ok(pass->backend))
-        upload_block(pass, &host, &buffer);
-    cv_matrix_free(&read);
-    return buffer;
-}
-
-cv_matrix cv_widen_block(const cv_pass *pass, int64_t count, cv_matrix buffer) {
+static cv_matrix widen_block(const cv_pass *pass, int64_t count, cv_matrix buffer) {
     cv_backend *backend = pass->backend;
     const cv_lazy *step = cv_widened_step(&pass->matrix);
     const int32_t *kept = cv_source_rows(pass->matrix.lazy);
@@ -108,5 +94,21 @@ cv_matrix cv_widen_block(const cv_pass *pass, int64_t count, cv_matrix buffer) {
     const cv_compact_rows rows =
         cv_list_compact_rows(backend, &pass->matrix, pass->first, count, pass->column_map);
     CV_RUN(backend, widen, rows, &buffer);
+    return buffer;
+}
+
+cv_matrix cv_fetch_block(const cv_pass *pass, int64_t count, cv_matrix buffer) {
+    if (cv_is_compact(&pass->matrix))
+        return widen_block(pass, count, buffer);
+    const int32_t *rows = cv_source_rows(pass->matrix.lazy);
+    const int64_t first = cv_index_at(rows, pass->first);
+    cv_matrix read = {0};
+    const cv_matrix host =
+        cv_index_at(rows, pass->first + count - 1) - first < count
+            ? source_rows(pass->backend, cv_lazy_source(pass->matrix.lazy), first, count, &read)
+            : gather_rows(pass, rows + pass->first, count);
+    if (cv_ok(pass->backend))
+        upload_block(pass, &host, &buffer);
+    cv_matrix_free(&read);
     return buffer;
 }
