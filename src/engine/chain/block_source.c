@@ -13,7 +13,7 @@ enum {
 typedef struct {
     char *pinned;
     int64_t room;
-} landing;
+} pinned_buffer;
 
 /* Carries blocks from the back end to a taker, who works on one while the next arrives. Both happen
  * on the caller's thread, and the device writes to the block itself, so the taker has every core.
@@ -22,7 +22,7 @@ typedef struct {
     const cv_backend_source *source;
     cv_rows_taker *take;
     void *taker;
-    landing landings[2];
+    pinned_buffer buffers[2];
     int turn;
     cv_matrix arrived; /* has no rows once it is taken */
 } relay;
@@ -38,7 +38,7 @@ static void take_arrived(relay *self) {
 /* `rows` has resident values, and offsets on the host. */
 static cv_matrix start_download(relay *self, const cv_matrix *rows) {
     cv_backend *backend = self->source->backend;
-    landing *to = &self->landings[self->turn = !self->turn];
+    pinned_buffer *to = &self->buffers[self->turn = !self->turn];
     const int64_t size = (int64_t)cv_type_size(rows->type);
     const int64_t start = cv_row_start(rows, 0);
     const int64_t stored = cv_row_start(rows, rows->rows) - start;
@@ -161,8 +161,8 @@ static void read_part(const cv_matrix_part *part, cv_rows_taker *take, void *tak
     go_through(part, &self);
     take_arrived(&self);
     for (int turn = 0; turn < 2; turn++)
-        if (self.landings[turn].pinned)
-            self.source->backend->operations->release_pinned(self.landings[turn].pinned);
+        if (self.buffers[turn].pinned)
+            self.source->backend->operations->release_pinned(self.buffers[turn].pinned);
     cv_merge_error(error, &self.source->backend->error);
 }
 
