@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 size_t cv_type_size(cv_type type) {
-    return type == CV_FLOAT64 || type == CV_INT64 ? 8 : 4;
+    return type == CV_FLOAT64 || type == CV_INT64 ? 8 : type == CV_FLOAT16 ? 2 : 4;
 }
 
 void cv_matrix_free(cv_matrix *matrix) {

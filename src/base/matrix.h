@@ -12,6 +12,7 @@ typedef enum {
     CV_FLOAT32,
     CV_INT32,
     CV_INT64,
+    CV_FLOAT16, /* only of a dense matrix, and only for code that says it takes one */
 } cv_type;
 
 /* Observations in rows, every value finite. The pointers are host or back-end memory, as the
@@ -21,7 +22,7 @@ typedef struct {
     int64_t rows;
     int64_t columns;
     int64_t stored; /* length of `values` */
-    cv_type type;   /* CV_FLOAT64 or CV_FLOAT32 */
+    cv_type type;   /* CV_FLOAT64, CV_FLOAT32 or CV_FLOAT16 */
     void *values;
     int64_t *row_offsets; /* rows + 1 positions in `values` */
     int32_t *column_indices;
@@ -71,9 +72,15 @@ static inline cv_matrix cv_dense(double *values, int64_t rows, int64_t columns) 
     return matrix;
 }
 
+/* Not for float16, whose test would slow every kernel: cv_stored_at reads all three types. */
 CV_INLINE double cv_value_at(const cv_matrix *matrix, int64_t position) {
     return matrix->type == CV_FLOAT64 ? ((const double *)matrix->values)[position]
                                       : ((const float *)matrix->values)[position];
+}
+
+CV_INLINE double cv_stored_at(const cv_matrix *matrix, int64_t position) {
+    return matrix->type == CV_FLOAT16 ? cv_half_value(((const uint16_t *)matrix->values)[position])
+                                      : cv_value_at(matrix, position);
 }
 
 CV_INLINE double cv_dense_at(const cv_matrix *matrix, int64_t row, int64_t column) {

@@ -58,6 +58,29 @@ CV_INLINE double cv_from_bits(uint64_t bits) {
     return value;
 }
 
+CV_INLINE float cv_float_from_bits(uint32_t bits) {
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+/* The value of a float16, exactly. The host's version has no branch, so that loops vectorise. */
+CV_INLINE float cv_half_value(uint16_t bits) {
+#ifdef __CUDA_ARCH__
+    float value;
+    asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
+    return value;
+#else
+    const uint32_t size = bits & 0x7fffU;
+    const uint32_t rebias = (127U - 15U) << 23;
+    const uint32_t normal = (size << 13) + (size < 0x7c00 ? rebias : 2 * rebias);
+    const uint32_t subnormal = cv_float_bits((float)(int32_t)size * 0x1p-24F);
+    const uint32_t is_subnormal = 0U - (size < 0x400);
+    return cv_float_from_bits((bits & 0x8000U) << 16 | (subnormal & is_subnormal) |
+                              (normal & ~is_subnormal));
+#endif
+}
+
 /* An integer that sorts as the float does, so that integer atomics can take a minimum. */
 CV_INLINE uint32_t cv_sortable(float value) {
     const uint32_t bits = cv_float_bits(value);
@@ -65,10 +88,7 @@ CV_INLINE uint32_t cv_sortable(float value) {
 }
 
 CV_INLINE float cv_from_sortable(uint32_t key) {
-    uint32_t bits = key >> 31 ? key & 0x7fffffffU : ~key;
-    float value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
+    return cv_float_from_bits(key >> 31 ? key & 0x7fffffffU : ~key);
 }
 
 /* For qsort, ascending. */

@@ -51,6 +51,7 @@ typedef struct {
     bool skips_matrix; /* given those, it can run on a result that holds no matrix */
     bool streams;      /* it can work on a lazy matrix, and ranks then share the work */
     bool is_brief;     /* with so few passes that a compact matrix is not worth widening for it */
+    bool reads_half;   /* it takes a dense float16 matrix as it is; others get it as float32 */
 
     /* What it makes. */
     const cv_output *outputs; /* NULL when the stage owns no group */
