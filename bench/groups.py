@@ -9,10 +9,12 @@ import file_cases
 import graph_cases
 import job_cases
 import large_cases
+import many_row_cases
 import sample_cases
 import study_cases
 import toolkit_cases
 import workloads
+from many_rows import Data, embeddings, near_copies, plain_gaussian, states
 from report import Row
 from stage_cases import kmeans, knn, oddity, pca
 from workloads import clustered, gaussian
@@ -30,7 +32,7 @@ KNN_TARGETS = [
 ]
 KMEANS_TARGETS = [
     (clustered, MILLION, 50, 100, 0.015, 0.004, "18 ms", "16 ms"),
-    (gaussian, MILLION, 128, 1024, 0.060, 0.018, "76 ms", "45 ms"),
+    (gaussian, MILLION, 128, 1024, 0.040, 0.018, "76 ms", "45 ms"),
 ]
 
 # Rows, columns, density, and the published medians with transfers.
@@ -81,6 +83,17 @@ ODDITIES = [
 ]
 
 
+def keyed(key: str, function: Callable[..., Iterator[Row]], **settings: Any) -> Case:
+    """A case that --only can tell from the others of its function."""
+    case = partial(function, **settings)
+    vars(case)["key"] = key
+    return case
+
+
+def case_names(case: Case) -> list[str]:
+    return [case.func.__name__, getattr(case, "key", case.func.__name__)]
+
+
 def target_cases(function: Callable[..., Iterator[Row]], targets: list[Any]) -> list[Case]:
     return [
         partial(
@@ -100,7 +113,7 @@ def sweep_cases() -> list[Case]:
     return [
         *(partial(search, columns=columns, k=k, metric=metric) for columns, k, metric in KNN_SWEEP),
         *(
-            partial(kmeans, make=gaussian, rows=100_000, columns=columns, k=k)
+            keyed(f"kmeans{columns}x{k}", kmeans, make=gaussian, rows=100_000, columns=columns, k=k)
             for columns, k in KMEANS_SWEEP
         ),
         *(
@@ -113,6 +126,28 @@ def sweep_cases() -> list[Case]:
 def oddity_cases() -> list[Case]:
     plain: list[float] = []
     return [partial(oddity, make=make, plain=plain) for make in ODDITIES]
+
+
+def many_rows_cases() -> list[Case]:
+    """Cases with the same input stand together, so that it is soon removed."""
+    search, chain, lloyd = many_row_cases.search, many_row_cases.chain, many_row_cases.kmeans
+    states_10m, states_100m = Data(states, 10 * MILLION), Data(states, 100 * MILLION)
+    texts, texts_5m = Data(embeddings, MILLION), Data(embeddings, 5 * MILLION)
+    noise = Data(plain_gaussian, MILLION)
+    return [
+        keyed("exact10m", search, data=states_10m, goal=8),
+        keyed("recall10m", search, data=states_10m, recall=0.99, goal=1.5, with_peer=True),
+        keyed("chain10m", chain, data=states_10m, recall=0.99, search_goal=1.5),
+        keyed("cosine", search, data=texts, metric="cosine", goal=2.5, with_peer=True),
+        keyed("cosine_recall", search, data=texts, metric="cosine", recall=0.99),
+        keyed("dot", search, data=texts, metric="dot"),
+        keyed("kmeans1m", lloyd, data=texts, k=10_000, iterations=10, goal=0.28),
+        keyed("plusplus", lloyd, data=texts, k=10_000, iterations=10, goal=1.2, init="kmeans++"),
+        partial(many_row_cases.dedup, data=Data(near_copies, MILLION), goal=2.5),
+        keyed("kmeans5m", lloyd, data=texts_5m, k=50_000, iterations=10, goal=6),
+        keyed("kmeans128", lloyd, data=noise, k=1024, iterations=50, goal=0.040),
+        keyed("chain100m", chain, data=states_100m, recall=0.99, search_goal=30, goal=150),
+    ]
 
 
 GROUPS: dict[str, tuple[str, list[Case]]] = {
@@ -210,5 +245,9 @@ GROUPS: dict[str, tuple[str, list[Case]]] = {
     "large": (
         "kNN on ten million rows, run once",
         [partial(knn, make=clustered, rows=10 * MILLION, columns=50, k=15, repeats=1)],
+    ),
+    "rows": (
+        "up to 100,000,000 rows, and embeddings, with one run if over 5 s; needs 42 GB of disk",
+        many_rows_cases(),
     ),
 }

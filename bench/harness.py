@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 import time
 import traceback
 import zlib
@@ -22,7 +23,6 @@ from peers import Answer, timed
 from report import Row, duration, size, verdict
 
 WARM_RUNS = 10
-LONG_RUN_SECONDS = 20  # a run that takes longer is not repeated
 LEAST_LIMIT = 2**28  # bytes of --memory-limit, however small the scale
 
 
@@ -88,7 +88,7 @@ class Runs:
         row.transfer_seconds = self.median_of("transfer_seconds", stage)
         details = self.records[-1]["stages"][stage]["details"]
         facts = [
-            f"{key} {value:.1e}" if isinstance(value, float) else f"{key} {value}"
+            f"{key} {value:.4g}" if isinstance(value, float) else f"{key} {value}"
             for key, value in details.items()
         ]
         row.notes = [", ".join(facts)] if facts else []
@@ -114,7 +114,11 @@ class Bench:
     repeats: int
     peers: bool
     timeout: float
+    release: Path | None = None
+    verbose: bool = False
+    keeps_workloads: bool = False
     whole_repeats: int = 5
+    long_run_seconds: float = 20  # a run that takes longer is not repeated
     result_name: str = "result.h5"
 
     @property
@@ -163,29 +167,28 @@ class Bench:
         return load(path, self.device, name)
 
     def execute(self, words: Sequence[str | Path]) -> tuple[float, str]:
-        """Returns the seconds from exec to exit, and the standard output."""
+        """Returns the seconds from exec to exit, and standard output. A failure shows the log."""
         self.result.unlink(missing_ok=True)
         torch.cuda.empty_cache()
         start = time.perf_counter()
-        done = subprocess.run(
-            words, capture_output=True, text=True, timeout=self.timeout, check=False
-        )
-        seconds = time.perf_counter() - start
-        require(done.returncode == 0, f"exit {done.returncode}: {done.stderr[-400:]}")
-        return seconds, done.stdout
+        try:
+            done = subprocess.run(
+                words,
+                stdout=subprocess.PIPE,
+                stderr=None if self.verbose else subprocess.PIPE,
+                timeout=self.timeout,
+                check=True,
+            )
+        except (subprocess.CalledProcessError, subprocess.TimeoutExpired) as error:
+            log = (error.stderr or b"").decode(errors="replace").strip()
+            print(*words, f"\n{log}", file=sys.stderr)
+            ending = f"exit {error.returncode}" if hasattr(error, "returncode") else "timed out"
+            raise CaseFailure(": ".join([ending, *log.splitlines()[-1:]])) from None
+        return time.perf_counter() - start, done.stdout.decode()
 
     def words(self, chain: str, source: Path, device: str = "") -> list[str | Path]:
         first, *rest = chain.split()
-        return [
-            first,
-            source,
-            *rest,
-            "--device",
-            device or self.device,
-            "--quiet",
-            "-o",
-            self.result,
-        ]
+        return [first, source, *rest, "--device", device or self.device, "-o", self.result]
 
     def run(
         self, chain: str, source: Path, *extra: str | Path, repeats: int = 0, device: str = ""
@@ -196,7 +199,7 @@ class Bench:
             seconds, _ = self.execute([self.cudaverse, *self.words(chain, source, device), *extra])
             runs.wall_seconds.append(seconds)
             runs.records.append(json.loads(Path(f"{self.result}.provenance.json").read_text()))
-            if seconds > LONG_RUN_SECONDS:
+            if seconds > self.long_run_seconds:
                 break
         answers = {runs.checksums(run) for run in range(len(runs.records))}
         require(len(answers) == 1, "repeated runs gave different bytes")
@@ -210,7 +213,7 @@ class Bench:
         self, case: str, chain: str, source: Path, checked: Runs, *extra: str | Path
     ) -> tuple[Row, Row]:
         """Rows for the resident time and the time with transfers. `checked` vouches for both."""
-        _, output = self.execute([self.warm, *self.words(chain, source), *extra])
+        _, output = self.execute([self.warm, *self.words(chain, source), "--quiet", *extra])
         runs = [json.loads(line) for line in output.splitlines()]
         wanted = checked.records[0]["stages"][-1]["checksum"]
         require({run["checksum"] for run in runs} == {wanted}, "a warm run gave different bytes")
