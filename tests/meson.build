@@ -4,6 +4,7 @@ subdir('support')
 test_sources = {
   'methods': [
     'device/test_compact.c',
+    'device/test_half.c',
     'device/test_operations.c',
     'engine/test_block_source.c',
     'engine/test_library.c',
@@ -90,6 +91,7 @@ test_sources = {
     'cli/test_chain.c',
     'cli/test_compact_input.c',
     'cli/test_documents.c',
+    'cli/test_embedding_input.c',
     'cli/test_examples.c',
     'cli/test_failures.c',
     'cli/test_neighbour_cache.c',

@@ -1,6 +1,16 @@
 // The operations that read each stored value of a dense or sparse matrix once.
 #include "kernels/device/context.cuh"
 
+extern "C" {
+#include "device/half.h"
+}
+
+template <typename Word>
+static __device__ uint64_t digest_word(Word word) {
+    return sizeof word == sizeof(uint16_t) ? cv_half_digest_word(static_cast<uint16_t>(word))
+                                           : word;
+}
+
 // Threads stride over the words; integer addition makes the order irrelevant.
 template <typename Word>
 static __global__ void digest_kernel(cv_words run, uint64_t *total) {
@@ -8,24 +18,30 @@ static __global__ void digest_kernel(cv_words run, uint64_t *total) {
     uint64_t sum = 0;
 #pragma unroll 4
     EACH_THREAD (at, run.count)
-        sum += cv_digest_term(words[at] + static_cast<uint64_t>(run.addend), run.first + at);
+        sum += cv_digest_term(digest_word(words[at]) + static_cast<uint64_t>(run.addend),
+                              run.first + at);
     sum = warp_sum(sum);
     if (lane_index() == 0)
         atomicAdd(atomic_word(total), sum);
 }
 
 static void digest(cv_backend *backend, cv_words words, uint64_t *total) {
-    launch(backend,
-           words.size == sizeof(uint64_t) ? digest_kernel<uint64_t> : digest_kernel<uint32_t>,
-           thread_each(words.count), words, total);
+    auto kernel =
+        words.size == sizeof(uint64_t) ? digest_kernel<uint64_t> : digest_kernel<uint32_t>;
+    if (words.size == sizeof(uint16_t))
+        kernel = digest_kernel<uint16_t>;
+    launch(backend, kernel, thread_each(words.count), words, total);
 }
 
 // Threads stride over the values; a warp reports only the fields that lower the total.
+template <bool IS_HALF>
 static __global__ void summary_kernel(cv_matrix matrix, cv_value_summary *total) {
     cv_value_summary part = cv_empty_summary();
 #pragma unroll 4
     EACH_THREAD (position, matrix.stored)
-        cv_add_to_summary(&part, position, cv_value_at(&matrix, position));
+        cv_add_to_summary(&part, position,
+                          IS_HALF ? cv_stored_at(&matrix, position)
+                                  : cv_value_at(&matrix, position));
     for (int field = 0; field < CV_SUMMARY_FIELDS; field++) {
         uint64_t least = warp_min(part.found[field]);
         if (lane_index() == 0 && least < __ldcg(&total->found[field]))
@@ -34,7 +50,8 @@ static __global__ void summary_kernel(cv_matrix matrix, cv_value_summary *total)
 }
 
 static void summarize(cv_backend *backend, const cv_matrix *matrix, cv_value_summary *total) {
-    launch(backend, summary_kernel, thread_each(matrix->stored), *matrix, total);
+    launch(backend, matrix->type == CV_FLOAT16 ? summary_kernel<true> : summary_kernel<false>,
+           thread_each(matrix->stored), *matrix, total);
 }
 
 // Threads stride backwards, since the end of a fresh result is still in cache.
@@ -113,6 +130,12 @@ static __global__ void expand_dense_kernel(cv_matrix matrix, int64_t first_colum
     }
 }
 
+static __global__ void expand_half_kernel(cv_matrix matrix, int64_t first_column,
+                                          cv_standardization how, cv_matrix block) {
+    EACH_THREAD (at, block.rows * block.columns)
+        cv_expand_half(&matrix, first_column, how, &block, at / block.columns, at % block.columns);
+}
+
 // A block owns a row: it writes the zeros and, after the barrier, the stored values over them
 // while the row is still in cache.
 static __global__ void expand_sparse_kernel(cv_matrix matrix, int64_t first_column,
@@ -140,8 +163,8 @@ static void expand(cv_backend *backend, const cv_matrix *matrix, int64_t first_c
         launch(backend, expand_sparse_kernel, {matrix->rows, threads}, *matrix, first_column, how,
                *block);
     else
-        launch(backend, expand_dense_kernel, thread_each(block->rows * block->columns), *matrix,
-               first_column, how, *block);
+        launch(backend, matrix->type == CV_FLOAT16 ? expand_half_kernel : expand_dense_kernel,
+               thread_each(block->rows * block->columns), *matrix, first_column, how, *block);
 }
 
 void matrix_operations(cv_operations *operations) {

@@ -1,6 +1,10 @@
 // Selecting rows and columns.
 #include "kernels/device/context.cuh"
 
+extern "C" {
+#include "device/half.h"
+}
+
 namespace {
 
 // The stored entries of a selected row.
@@ -134,12 +138,18 @@ __global__ void select_dense_kernel(cv_matrix matrix, cv_selection selection, cv
                         &selected);
 }
 
+__global__ void select_half_kernel(cv_matrix matrix, cv_selection selection, cv_matrix selected) {
+    EACH_THREAD (at, selected.stored)
+        cv_select_half(&matrix, selection, at / selection.columns, at % selection.columns,
+                       &selected);
+}
+
 void select_entries(cv_backend *backend, const cv_matrix *matrix, cv_selection selection,
                     const cv_matrix *selected) {
     launch_shape rows = warp_each(selection.rows);
     if (!matrix->row_offsets) {
-        launch(backend, select_dense_kernel, thread_each(selected->stored), *matrix, selection,
-               *selected);
+        launch(backend, matrix->type == CV_FLOAT16 ? select_half_kernel : select_dense_kernel,
+               thread_each(selected->stored), *matrix, selection, *selected);
     } else if (selected->values) {
         launch(backend, selection.reorders_columns ? reorder_kernel : compact_kernel, rows, *matrix,
                selection, *selected);

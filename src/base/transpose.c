@@ -36,6 +36,14 @@ static inline void copy_value(void *to, int64_t to_index, const void *from, int6
         ((double *)to)[to_index] = ((const double *)from)[from_index];
 }
 
+static inline void copy_dense_value(void *to, int64_t to_index, const cv_matrix *from,
+                                    int64_t from_index) {
+    if (from->type == CV_FLOAT16)
+        ((uint16_t *)to)[to_index] = ((const uint16_t *)from->values)[from_index];
+    else
+        copy_value(to, to_index, from->values, from_index, from->type);
+}
+
 static void transpose_dense(const cv_matrix *from, void *to) {
     const int64_t rows = from->rows;
     const int64_t columns = from->columns;
@@ -44,8 +52,7 @@ static void transpose_dense(const cv_matrix *from, void *to) {
         for (int64_t top = 0; top < rows; top += TILE)
             for (int64_t column = left; column < cv_min(left + TILE, columns); column++)
                 for (int64_t row = top; row < cv_min(top + TILE, rows); row++)
-                    copy_value(to, column * rows + row, from->values, row * columns + column,
-                               from->type);
+                    copy_dense_value(to, column * rows + row, from, row * columns + column);
 }
 
 static int64_t part_start(const column_sort *sort, int64_t part) {

@@ -81,12 +81,12 @@ static cv_status add_output(const cli_flag *flag, const char *text, cv_error *er
 void list_run_flags(command_line *line, flag_list *list) {
     cv_request *request = line->request;
     const cli_flag flags[] = {
-        {"-o", "OUTPUT", NULL, "NAME.h5, .h5ad, .zarr, .csv, .tsv, .mtx, .html, - or DIR/",
+        {"-o", "OUTPUT", NULL, "NAME.h5, .h5ad, .zarr, .npy, .csv, .tsv, .mtx, .html, - or DIR/",
          add_output, line, .scope = FOR_CHAIN, .repeats = true},
         {"-o", "FILE.html", NULL, "the page to write", set_text, &line->page_path,
          .scope = FOR_REPORT},
-        {"--table", "PATH", NULL, "what a text output holds, such as obs or pca/rotation", set_text,
-         &request->table, .scope = FOR_CHAIN},
+        {"--table", "PATH", NULL, "what a text or .npy output holds, such as obs or pca/x",
+         set_text, &request->table, .scope = FOR_CHAIN},
         {"--format", "tsv|10x", "tsv", "what DIR/ holds: every table, or the counts", set_text,
          &request->folder_format, .scope = FOR_CHAIN},
         {"--provenance", "FILE", NULL, "default: the first OUTPUT.provenance.json", set_text,

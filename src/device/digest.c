@@ -1,5 +1,6 @@
 #include "device/digest.h"
 
+#include "device/half.h"
 #include "device/pass.h"
 
 /* The position in the whole matrix of this rank's first stored value. */
@@ -70,6 +71,8 @@ CV_VECTORISED static uint64_t sum_terms(cv_words run, int64_t start, int64_t end
         uint32_t narrow = 0;
         if (run.size == sizeof wide)
             memcpy(&wide, words + at * sizeof wide, sizeof wide);
+        else if (run.size == sizeof(uint16_t))
+            narrow = cv_half_digest_word(((const uint16_t *)run.words)[at]);
         else
             memcpy(&narrow, words + at * sizeof narrow, sizeof narrow);
         sum += cv_digest_term((wide | narrow) + (uint64_t)run.addend, run.first + at);

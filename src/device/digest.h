@@ -1,5 +1,5 @@
 /* Digests of a matrix's shape, pattern and value bits. Equal matrices have the same digest on every
- * back end, resident or lazy. */
+ * back end, resident or lazy. Float16 values count as the float32 ones that they equal. */
 #pragma once
 
 #include "device/operations.h"

@@ -1,7 +1,7 @@
 sources += files('block_tree.c', 'compact.c', 'cpu/algebra.c', 'cpu/backend.c', 'cpu/blas.c',
   'cpu/compact.c', 'cpu/matrix.c', 'cpu/selection.c', 'cpu/sorting.c', 'cuda.c', 'digest.c',
-  'lazy.c', 'memory.c', 'narrowing.c', 'pass.c', 'pass_blocks.c', 'pass_ranks.c', 'transfer.c',
-  'widening.c')
+  'half.c', 'lazy.c', 'memory.c', 'narrowing.c', 'pass.c', 'pass_blocks.c', 'pass_ranks.c',
+  'transfer.c', 'widening.c')
 kernel_sources += ['device/algebra.cu', 'device/compact.cu', 'device/libraries.cu',
   'device/matrix.cu', 'device/memory.cu', 'device/moments.cu', 'device/sorting.cu',
   'device/project.cu', 'device/selection.cu', 'device/start.cu', 'device/transpose.cu']

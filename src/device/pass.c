@@ -1,5 +1,6 @@
 #include "device/pass.h"
 
+#include "device/half.h"
 #include "device/widening.h"
 
 enum {
@@ -50,7 +51,10 @@ static double quick_block_bytes(const cv_pass *pass, double entry_bytes) {
 static void fit_step_to_memory(cv_pass *pass, cv_pass_plan plan) {
     cv_lazy *lazy = pass->matrix.lazy;
     const cv_lazy *source = cv_lazy_source(lazy);
-    const double entry_bytes = (double)cv_type_size(source->shape.type) + 4 * source->is_sparse;
+    /* Steps that start by promoting float16 need the room that they would from float32. */
+    const cv_type type =
+        pass->matrix.type == CV_FLOAT16 ? CV_FLOAT16 : cv_type_without_half(source->shape.type);
+    const double entry_bytes = (double)cv_type_size(type) + 4 * source->is_sparse;
     const double budget = (double)cv_room(pass->backend) / ROOM_SHARE;
     const int64_t rows = pass->end - pass->begin;
     const int64_t row_bytes =

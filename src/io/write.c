@@ -69,6 +69,23 @@ cv_status cv_check_holds_frame(const cv_named_output *output, const char *table,
                    output->path, table + (*table == '_'));
 }
 
+cv_status cv_check_holds_sparse(const cv_named_output *output, const char *table, cv_error *error) {
+    if (!output->format->only_dense)
+        return CV_OK;
+    return cv_fail(error, CV_USAGE,
+                   "%s can hold only a dense array, and the table %s is sparse; write it to "
+                   "NAME.mtx or NAME.h5, or give --table another one",
+                   output->path, table);
+}
+
+static cv_status check_holds(const cv_named_output *output, const cv_output_table *table,
+                             const char *name, cv_error *error) {
+    const cv_matrix_part all = cv_all_of(&table->values, table->source);
+    if (cv_has_typed_columns(table))
+        return cv_check_holds_frame(output, name, error);
+    return cv_part_is_sparse(&all) ? cv_check_holds_sparse(output, name, error) : CV_OK;
+}
+
 struct cv_h5ad *cv_begin_dataset(const cv_named_output *output, const cv_dataset *dataset,
                                  cv_destination destination, cv_error *error) {
     return output->format->begin_dataset(dataset, destination, error);
@@ -83,7 +100,7 @@ cv_status cv_write_output(const cv_named_output *output, const cv_dataset *datas
     cv_arena arena = {.error = error};
     const cv_table_list list = cv_list_tables(dataset, &arena);
     const cv_output_table *found = cv_find_table(&list, table, destination.name, error);
-    if (found && (!cv_has_typed_columns(found) || !cv_check_holds_frame(output, table, error)))
+    if (found && !check_holds(output, found, table, error))
         output->format->write_table(found, &(cv_text_writer){destination, output->gzip, error});
     cv_arena_free(&arena);
     return error->status;

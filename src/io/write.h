@@ -27,6 +27,9 @@ cv_status cv_set_folder_format(cv_named_output *folder, const char *name, cv_err
 /* Refuses an output of CV_ONE_TABLE that cannot hold obs or var, of which `table` is one. */
 cv_status cv_check_holds_frame(const cv_named_output *output, const char *table, cv_error *error);
 
+/* Likewise for a table that is sparse. Other outputs pass. */
+cv_status cv_check_holds_sparse(const cv_named_output *output, const char *table, cv_error *error);
+
 /* For an output that holds CV_WHOLE_DATASET; formats/format.h describes the two steps. */
 struct cv_h5ad *cv_begin_dataset(const cv_named_output *output, const cv_dataset *dataset,
                                  cv_destination destination, cv_error *error);

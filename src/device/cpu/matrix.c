@@ -1,6 +1,7 @@
 /* The operations that read each stored value of a dense or sparse matrix once. */
 #include "device/cpu/cpu.h"
 #include "device/digest.h"
+#include "device/half.h"
 
 enum {
     MOMENT_PARTS = 64,
@@ -20,7 +21,7 @@ static void summarize(CV_UNUSED cv_backend *backend, const cv_matrix *matrix,
         cv_value_summary part = cv_empty_summary();
 #pragma omp for nowait
         for (int64_t position = 0; position < matrix->stored; position++)
-            cv_add_to_summary(&part, position, cv_value_at(matrix, position));
+            cv_add_to_summary(&part, position, cv_stored_at(matrix, position));
 #pragma omp critical
         for (int field = 0; field < CV_SUMMARY_FIELDS; field++)
             cv_lower_field(total, field, true, part.found[field]);
@@ -135,11 +136,18 @@ static void expand_row(cv_matrix matrix, int64_t first_column, cv_standardizatio
                  cv_standardize(how, row, columns[position], cv_value_at(&matrix, position)));
 }
 
+static void expand_half_row(cv_matrix matrix, int64_t first_column, cv_standardization how,
+                            cv_matrix block, int64_t row) {
+    for (int64_t column = 0; column < block.columns; column++)
+        cv_expand_half(&matrix, first_column, how, &block, row, column);
+}
+
 static void expand(CV_UNUSED cv_backend *backend, const cv_matrix *matrix, int64_t first_column,
                    cv_standardization how, const cv_matrix *block) {
 #pragma omp parallel for
     for (int64_t row = 0; row < matrix->rows; row++)
-        expand_row(*matrix, first_column, how, *block, row);
+        (matrix->type == CV_FLOAT16 ? expand_half_row : expand_row)(*matrix, first_column, how,
+                                                                    *block, row);
 }
 
 static void transpose(cv_backend *backend, const cv_matrix *matrix, cv_matrix *transposed) {

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "device/cpu/cpu.h"
+#include "device/half.h"
 
 CV_VECTORISED static int64_t count_kept(cv_matrix matrix, const int32_t *map, int64_t row) {
     const int64_t start = matrix.row_offsets[row];
@@ -92,6 +93,9 @@ static void select_entries(cv_backend *backend, const cv_matrix *matrix, cv_sele
     for (int64_t entry = 0; entry < selection.rows; entry++)
         if (matrix->row_offsets)
             select_sparse_row(*matrix, selection, entry, *selected);
+        else if (matrix->type == CV_FLOAT16)
+            for (int64_t column = 0; column < selection.columns; column++)
+                cv_select_half(matrix, selection, entry, column, selected);
         else
             for (int64_t column = 0; column < selection.columns; column++)
                 cv_select_dense(matrix, selection, entry, column, selected);

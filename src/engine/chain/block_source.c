@@ -1,5 +1,8 @@
 #include "engine/chain/block_source.h"
 
+#include <stdlib.h>
+
+#include "device/half.h"
 #include "device/pass.h"
 #include "io/source/source.h"
 #include "methods/shared/matrix/matrix.h"
@@ -25,12 +28,28 @@ typedef struct {
     pinned_buffer buffers[2];
     int turn;
     cv_matrix arrived; /* has no rows once it is taken */
+    float *promoted;   /* room for the values of a float16 block */
+    int64_t promoted_room;
 } relay;
+
+/* No taker gets float16. It is promoted here, so that half as much crosses the bus. */
+static cv_matrix without_half(relay *self) {
+    cv_matrix rows = self->arrived;
+    if (rows.type != CV_FLOAT16 ||
+        cv_grow((void *)&self->promoted, &self->promoted_room, rows.stored, sizeof(float),
+                &self->source->backend->error))
+        return rows;
+    cv_promote_values(rows.values, rows.stored, self->promoted);
+    rows.type = CV_FLOAT32;
+    rows.values = self->promoted;
+    return rows;
+}
 
 /* A failure of the back end is what cuts a pass short. The taker has told its own. */
 static void take_arrived(relay *self) {
     cv_backend *backend = self->source->backend;
-    if (self->arrived.rows && cv_ok(backend) && !self->take(self->taker, &self->arrived))
+    const cv_matrix rows = self->arrived.rows ? without_half(self) : self->arrived;
+    if (rows.rows && cv_ok(backend) && !self->take(self->taker, &rows))
         cv_reject(backend, "its output cannot be written");
     self->arrived.rows = 0;
 }
@@ -160,6 +179,7 @@ static void read_part(const cv_matrix_part *part, cv_rows_taker *take, void *tak
     relay self = {(const cv_backend_source *)part->source, take, .taker = taker};
     go_through(part, &self);
     take_arrived(&self);
+    free(self.promoted);
     for (int turn = 0; turn < 2; turn++)
         if (self.buffers[turn].pinned)
             self.source->backend->operations->release_pinned(self.buffers[turn].pinned);
@@ -187,5 +207,7 @@ cv_backend_source cv_source_on(cv_backend *backend, const cv_matrix *matrix) {
 cv_labelled_matrix cv_in_blocks(const cv_backend_source *source, const cv_axis axes[2]) {
     const cv_matrix *matrix = source->matrix;
     return (cv_labelled_matrix){
-        {matrix->rows, matrix->columns, .type = matrix->type}, {axes[0], axes[1]}, &source->source};
+        {matrix->rows, matrix->columns, .type = cv_type_without_half(matrix->type)},
+        {axes[0], axes[1]},
+        &source->source};
 }

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "engine/chain/residence.h"
 #include "engine/plan/output_paths.h"
+#include "engine/plan/text_table.h"
 
 /* A stage that borrows its matrix writes none, yet a chain may be split after it. The next command
  * then reads the recorded input again. */
@@ -82,6 +83,7 @@ cv_status cv_read_inputs(cv_chain *chain, cv_error *error) {
             file->options->prefers_scores = works_on_scores(chain, file->call);
         cv_read_options options = *file->options;
         options.unfinished_checksum = i == 0 ? &chain->unfinished_checksum : NULL;
+        options.keeps_half = cv_keeps_half(request, file);
         cv_named_file own = *file;
         own.options = &options;
         if (i == 0 && request->input_in_memory) {
@@ -101,5 +103,7 @@ cv_status cv_read_inputs(cv_chain *chain, cv_error *error) {
         cv_tell_read(&request->events, cv_input_name(file->options->path), &input->contents,
                      seconds);
     }
-    return CV_OK;
+    const cv_input *first = &chain->inputs[0].contents;
+    const bool is_sparse = first->reader ? first->reader->row_offsets : first->matrix.row_offsets;
+    return is_sparse ? cv_check_sparse_input(request, error) : CV_OK;
 }

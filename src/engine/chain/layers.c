@@ -1,6 +1,7 @@
 #include "engine/chain/layers.h"
 
 #include "base/alignment.h"
+#include "device/half.h"
 #include "device/transfer.h"
 #include "engine/chain/delivery.h"
 #include "engine/chain/held.h"
@@ -133,5 +134,6 @@ cv_matrix cv_counts_beside(cv_chain *chain, int position) {
         cv_keep_aligned(backend, &counts, side, found.places, wanted);
     }
     cv_arena_free(&scratch);
+    cv_promote_half(backend, &counts.matrix);
     return counts.matrix;
 }

@@ -23,6 +23,11 @@ static cv_forecast present_forecast(const cv_chain *chain) {
 
 static cv_memory_need estimate_stage(const cv_call *call, cv_forecast *forecast) {
     const cv_stage *stage = call->stage;
+    if (forecast->type == CV_FLOAT16 && !stage->reads_half) {
+        forecast->type = CV_FLOAT32;
+        forecast->bytes *= 2;
+        forecast->block_bytes *= 2;
+    }
     if (stage->estimate_memory)
         return stage->estimate_memory(call->values, forecast);
     const cv_memory_need whole = {stage->streams ? 0 : forecast->bytes, "the whole matrix",

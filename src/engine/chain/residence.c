@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "device/compact.h"
+#include "device/half.h"
 #include "device/transfer.h"
 
 enum {
@@ -41,6 +42,16 @@ void cv_plan_reading(const cv_request *request, cv_read_options *options) {
     if (gains_by_compacting(request))
         cv_compact_range(request->memory_limit ? request->memory_limit : INT64_MAX,
                          options->compact_entries);
+}
+
+bool cv_keeps_half(const cv_request *request, const cv_named_file *file) {
+    if (file->call >= 0)
+        return request->calls[file->call].stage->reads_half;
+    const cv_call *call = request->calls;
+    while (call + 1 < request->calls + request->call_count && call->stage->reads_half &&
+           call->stage->is_brief)
+        call++;
+    return call->stage->reads_half && !request->returns_dataset;
 }
 
 cv_matrix cv_place_matrix(cv_chain *chain, cv_matrix *host, bool owns) {
@@ -146,6 +157,8 @@ void cv_prepare_matrix(cv_chain *chain, const cv_stage *stage) {
     cv_matrix *matrix = &chain->matrix;
     if (chain->lacks_matrix)
         return;
+    if (!stage->reads_half)
+        cv_promote_half(backend, matrix);
     if (stage->streams && backend->team) {
         cv_make_lazy(backend, matrix);
         return;

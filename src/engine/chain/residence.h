@@ -10,6 +10,10 @@ int64_t cv_host_allowance(const cv_request *request);
 /* Sets which matrices stay in their file for now, in the options of INPUT or an input behind it. */
 void cv_plan_reading(const cv_request *request, cv_read_options *options);
 
+/* Whether float16 is read as it is: for an option of a stage that takes it, and for INPUT if the
+ * first stage with real work does. */
+bool cv_keeps_half(const cv_request *request, const cv_named_file *file);
+
 /* The matrix of such an input, in the best form: compact if the chain gains by that, resident if it
  * fits, and else on the host or in its file. `owns` takes a host matrix over. */
 cv_matrix cv_place_contents(cv_chain *chain, const char *name, cv_input *input, bool owns);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "device/digest.h"
+#include "device/half.h"
 #include "engine/chain/cache.h"
 #include "engine/chain/delivery.h"
 #include "engine/chain/held.h"
@@ -100,8 +101,8 @@ static void advance_matrix(cv_chain *chain, cv_stage_record *record, const char 
 static void substitute_matrix(cv_chain *chain) {
     const cv_matrix *own = &chain->matrix;
     cv_matrix *other = &chain->substitute;
-    if (other->rows != own->rows || other->columns != own->columns || other->type != own->type ||
-        cv_is_sparse(other) != cv_is_sparse(own))
+    if (other->rows != own->rows || other->columns != own->columns ||
+        other->type != cv_type_without_half(own->type) || cv_is_sparse(other) != cv_is_sparse(own))
         return;
     cv_matrix_release(chain->backend, &chain->matrix);
     chain->matrix = cv_place_matrix(chain, other, true);

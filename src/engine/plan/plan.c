@@ -93,9 +93,10 @@ static cv_status plan_outputs(cv_request *request, cv_error *error) {
                        "with --mpi the launcher relays standard output and can damage a table; "
                        "replace -o - with -o NAME.tsv");
     if (request->table && !cv_has_output(request, CV_ONE_TABLE))
-        return cv_fail(error, CV_USAGE,
-                       "--table chooses what a text output holds, and there is none; add -o "
-                       "NAME.tsv or drop it");
+        return cv_fail(
+            error, CV_USAGE,
+            "--table chooses what a text or .npy output holds, and there is none; add -o "
+            "NAME.tsv or drop it");
     if (request->matrices_are_given && !cv_has_output(request, CV_WHOLE_DATASET) &&
         !cv_has_output(request, CV_RESULT_FILE))
         return cv_fail(error, CV_USAGE,
@@ -143,6 +144,8 @@ cv_status cv_plan(cv_request *request, cv_error *error) {
     request->arena.error = error;
     if (cv_spread_series(request, error) || plan_samples(request, error))
         return error->status;
+    if (request->input_in_memory && request->input_in_memory->matrix.type == CV_FLOAT16)
+        return cv_fail(error, CV_USAGE, "the matrix in memory is float16; give it as float32");
     if (request->input_in_memory)
         request->input.path = "the matrix in memory";
     if (request->call_count == 0 || !request->input.path)

@@ -57,8 +57,38 @@ static cv_status check_listing(const cv_request *request, const char *table, cv_
     return error->status;
 }
 
+static cv_status check_sparse(const cv_request *request, const char *table, cv_error *error) {
+    for (int i = 0; i < request->output_count && !error->status; i++)
+        cv_check_holds_sparse(&request->outputs[i], table, error);
+    return error->status;
+}
+
+static cv_status check_graph(const cv_request *request, cv_error *error) {
+    cv_arena arena = {.error = error};
+    const char *table = cv_choose_table(request, "matrix", &arena);
+    const cv_output *output = NULL;
+    for (const cv_call *call = request->calls; call < request->calls + request->call_count; call++)
+        if (call->group && cv_is_in_group(table, call->group))
+            output = cv_find_output(call->stage, strchr(table, '/') ? cv_leaf_name(table) : "");
+    if (output && output->kind == CV_GRAPH)
+        check_sparse(request, table, error);
+    cv_arena_free(&arena);
+    return error->status;
+}
+
+cv_status cv_check_sparse_input(const cv_request *request, cv_error *error) {
+    for (const cv_call *call = request->calls; call < request->calls + request->call_count; call++)
+        if (call->stage->effect > CV_DROPS_ENTRIES || cv_chooses_matrix(call))
+            return CV_OK;
+    cv_arena arena = {.error = error};
+    if (strcmp(cv_choose_table(request, "matrix", &arena), "matrix") == 0)
+        check_sparse(request, "matrix", error);
+    cv_arena_free(&arena);
+    return error->status;
+}
+
 cv_status cv_check_table(const cv_request *request, cv_error *error) {
-    if (cv_check_table_names(request, error))
+    if (cv_check_table_names(request, error) || check_graph(request, error))
         return error->status;
     const cv_call *last = &request->calls[request->call_count - 1];
     if (!request->table && last->stage->tabulate)

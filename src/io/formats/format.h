@@ -54,6 +54,7 @@ typedef struct cv_format {
     const char *folder_format; /* what --format calls this form of DIR/ */
     cv_output_content holds;
     bool only_numbers; /* its table can be neither obs nor var */
+    bool only_dense;   /* nor a sparse matrix or a graph */
     /* One of these, by what it holds. */
     void (*write_table)(const cv_output_table *table, const cv_text_writer *writer);
     /* Writes the counts and the expression, which must be final, as must the rows and the genes. */

@@ -34,7 +34,7 @@ static inline int32_t place_of(const cv_matrix *from, int64_t start, int64_t pos
                                const int32_t *places) {
     if (from->row_offsets)
         return places[from->column_indices[position]];
-    return cv_value_at(from, position) != 0 ? places[position - start] : -1;
+    return cv_stored_at(from, position) != 0 ? places[position - start] : -1;
 }
 
 int64_t cv_placed_entries(const cv_matrix *from, int64_t row, const cv_column_map *map) {
@@ -55,7 +55,7 @@ static void place_in_order(cv_matrix from, int64_t row, const int32_t *places, c
     for (int64_t at = start; position < end; at++) {
         const int32_t place = place_of(&from, start, at, places);
         to.column_indices[position] = place;
-        cv_store(to.values, to.type, position, cv_value_at(&from, at));
+        cv_store(to.values, to.type, position, cv_stored_at(&from, at));
         position += place >= 0;
     }
 }
@@ -68,7 +68,7 @@ static void place_and_sort(cv_matrix from, int64_t row, const int32_t *places, c
         const int32_t place = place_of(&from, start, at, places);
         if (place < 0)
             continue;
-        spread.values[place] = cv_value_at(&from, at);
+        spread.values[place] = cv_stored_at(&from, at);
         spread.marks[place / 64] |= UINT64_C(1) << place % 64;
         lowest = place < lowest ? place : lowest;
     }
@@ -105,6 +105,15 @@ static void place_sparse(const cv_matrix *from, const cv_column_map *map, const 
     }
 }
 
+/* A stack is float16 only if every sample is. */
+static inline void place_value(const cv_matrix *from, int64_t at, void *to, cv_type type,
+                               int64_t place) {
+    if (type == CV_FLOAT16)
+        ((uint16_t *)to)[place] = ((const uint16_t *)from->values)[at];
+    else
+        cv_store(to, type, place, cv_stored_at(from, at));
+}
+
 static void place_dense(const cv_matrix *from, const int32_t *places, const cv_matrix *to) {
     const size_t size = cv_type_size(to->type);
 #pragma omp parallel for if (to->stored > GRAIN)
@@ -112,7 +121,7 @@ static void place_dense(const cv_matrix *from, const int32_t *places, const cv_m
         void *values = memset((char *)to->values + row * to->columns * size, 0, to->columns * size);
         for (int64_t column = 0; column < from->columns; column++)
             if (places[column] >= 0)
-                cv_store(values, to->type, places[column], cv_dense_at(from, row, column));
+                place_value(from, row * from->columns + column, values, to->type, places[column]);
     }
 }
 
@@ -120,7 +129,10 @@ int64_t cv_place_rows(const cv_matrix *from, const cv_column_map *map, const cv_
                       int64_t row, int64_t position, cv_error *error) {
     if (!to->row_offsets) {
         const cv_matrix rows = cv_matrix_rows(to, row, from->rows);
-        place_dense(from, map->places, &rows);
+        if (map->is_identity && from->columns == to->columns && from->type == to->type)
+            cv_parallel_copy(rows.values, from->values, rows.stored * cv_type_size(to->type));
+        else
+            place_dense(from, map->places, &rows);
         return position + rows.stored;
     }
     const int64_t first = cv_row_start(from, 0);

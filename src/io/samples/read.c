@@ -50,7 +50,7 @@ static void judge_values(cv_sample_file *sample) {
     double largest = 0;
     bool has_fractions = false;
     for (int64_t at = 0; at < end; at++) {
-        const double value = cv_value_at(rows, at);
+        const double value = cv_stored_at(rows, at);
         largest = fmax(largest, fabs(value));
         has_fractions |= value != trunc(value);
     }

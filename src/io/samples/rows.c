@@ -6,7 +6,14 @@
 #include "io/samples/uniting.h"
 #include "io/text/number.h"
 
-/* A row without a name goes by its number in its sample. */
+static bool any_has_names(const cv_sample_list *samples) {
+    for (int i = 0; i < samples->count; i++)
+        if (samples->items[i].input.rows.names.count)
+            return true;
+    return false;
+}
+
+/* Among rows with names, one without goes by its number in its sample. */
 static void name_rows(const cv_sample_list *samples, cv_labels *rows, cv_error *error) {
     int64_t room = 0;
     for (const cv_sample_file *sample = samples->items; sample < samples->items + samples->count;
@@ -100,14 +107,12 @@ static void add_sample_names(cv_sample_list *samples, const int32_t *owners, cv_
 
 static void add_barcodes(cv_sample_list *samples, cv_column_piece *pieces, cv_input *stack) {
     cv_annotation *views = cv_arena_alloc(&samples->arena, samples->count, sizeof *views);
-    bool any_has_names = false;
     for (int i = 0; views && i < samples->count; i++) {
         const cv_names *names = &samples->items[i].input.rows.names;
         views[i].values = (cv_cell_values){CV_CELLS_TEXT, names->count, .texts = *names};
         pieces[i].column = names->count ? &views[i] : NULL;
-        any_has_names |= names->count > 0;
     }
-    if (!any_has_names)
+    if (!views)
         return;
     cv_annotation column;
     cv_unite_annotations("barcode", pieces, samples->count, &column, samples->arena.error);
@@ -125,10 +130,14 @@ cv_status cv_label_rows(cv_sample_list *samples, cv_input *stack) {
         for (int64_t row = 0; row < pieces[i].count; row++)
             *next++ = i;
     }
-    name_rows(samples, &stack->rows, error);
+    /* Shards of one unnamed matrix stay unnamed, as that would be. */
+    const bool has_names = any_has_names(samples);
+    if (has_names)
+        name_rows(samples, &stack->rows, error);
     unite_own(samples, pieces, &stack->rows, error);
     add_sample_names(samples, owners, stack);
-    add_barcodes(samples, pieces, stack);
+    if (has_names)
+        add_barcodes(samples, pieces, stack);
     /* The column without a heading is the row numbers of R or pandas. */
     for (int i = 0; i < samples->sheet.rows.annotation_count && !error->status; i++) {
         cv_annotation *column = &samples->sheet.rows.annotations[i];

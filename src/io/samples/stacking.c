@@ -1,5 +1,5 @@
-/* The samples' matrices as one: float32 or dense only if all are. The same code makes the whole
- * stack and any block of its rows, so a memory limit cannot change a value. */
+/* The samples' matrices as one: of the widest type, and dense only if all are. The same code makes
+ * the whole stack and any block of its rows, so a memory limit cannot change a value. */
 #include <malloc.h>
 #include <omp.h>
 #include <stdlib.h>
@@ -222,7 +222,7 @@ static stack *take_parts(cv_sample_list *samples) {
     if (!whole)
         return NULL;
     whole->common = (cv_row_reader){.read = read_block, .close = close_stack};
-    whole->shape = (cv_matrix){.columns = samples->columns, .type = CV_FLOAT32};
+    whole->shape = (cv_matrix){.columns = samples->columns, .type = CV_FLOAT16};
     bool is_sparse = false;
     for (; whole->count < samples->count; whole->count++) {
         cv_sample_file *sample = &samples->items[whole->count];
@@ -234,7 +234,8 @@ static stack *take_parts(cv_sample_list *samples) {
         sample->input.reader = NULL;
         sample->places = NULL;
         whole->shape.rows += taken->matrix.rows;
-        whole->shape.type = taken->matrix.type == CV_FLOAT64 ? CV_FLOAT64 : whole->shape.type;
+        if (cv_type_size(taken->matrix.type) > cv_type_size(whole->shape.type))
+            whole->shape.type = taken->matrix.type;
         is_sparse |= stored_shape(taken).row_offsets != NULL;
     }
     if (is_sparse)

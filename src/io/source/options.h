@@ -51,6 +51,7 @@ typedef struct {
     /* So does a sparse matrix with from [0] to [1] entries, which is to be read into compact form.
      */
     int64_t compact_entries[2];
+    bool keeps_half;     /* a dense float16 matrix may stay so, and not become float32 */
     bool reopens_file;   /* its reader keeps no file open between reads, as one of many samples */
     bool skips_checksum; /* because another MPI rank computes it */
     /* If set, and the matrix stays in its file, the reader may return before the file is hashed.

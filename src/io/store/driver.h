@@ -28,6 +28,7 @@ typedef struct {
     bool lacked_memory;      /* a library call on an input ran out of memory */
     int write_error;         /* errno of the first write that failed; the library never learns it */
     cv_row_reader **reader;  /* if set, a large matrix is not loaded, and its reader goes here */
+    bool keeps_half;         /* a dense float16 matrix is read as that, and not as float32 */
     struct json_t *recorded; /* if set, the XXH3-64 of datasets by their paths (recorded.h) */
 
     const void *probe_buffer; /* a read into this buffer is only noted in `located` */

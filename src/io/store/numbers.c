@@ -21,7 +21,7 @@ static cv_widener *find_widener(hid_t stored) {
                            H5T_NATIVE_FLOAT, H5T_NATIVE_DOUBLE};
     const size_t size = H5Tget_size(stored);
     const bool is_float = H5Tget_class(stored) == H5T_FLOAT;
-    bool is_usual = is_float && size == 2 && H5Tget_ebias(stored) == 15; /* half precision */
+    bool is_usual = cv_hdf5_is_half(stored);
     for (size_t i = 0; !is_usual && i < sizeof usual / sizeof *usual; i++)
         is_usual = H5Tequal(stored, usual[i]) > 0;
     if (!is_usual)
@@ -30,8 +30,7 @@ static cv_widener *find_widener(hid_t stored) {
 }
 
 static cv_widener *widener_of(cv_type type) {
-    return cv_find_widener(type == CV_FLOAT64 || type == CV_FLOAT32 ? 'f' : 'i',
-                           cv_type_size(type));
+    return cv_find_widener(type == CV_INT32 || type == CV_INT64 ? 'i' : 'f', cv_type_size(type));
 }
 
 static bool check_batch(const conversion *job, const double *values, int64_t first, int64_t count) {
@@ -56,7 +55,7 @@ static bool check_batch(const conversion *job, const double *values, int64_t fir
     return true;
 }
 
-/* A vectorised test for the two types that make up large sparse matrices. */
+/* A vectorised test for the types that make up large matrices. */
 CV_VECTORISED static bool surely_inside(const cv_bounds *bounds, cv_type type, const void *data,
                                         int64_t count) {
     int outside = 0;
@@ -65,6 +64,11 @@ CV_VECTORISED static bool surely_inside(const cv_bounds *bounds, cv_type type, c
     if (type == CV_FLOAT32 && bounds->low <= -FLT_MAX && bounds->high >= FLT_MAX) {
         for (int64_t i = 0; i < count; i++)
             outside |= !(fabsf(((const float *)data)[i]) <= FLT_MAX);
+        return !outside;
+    }
+    if (type == CV_FLOAT16 && bounds->low <= -FLT_MAX && bounds->high >= FLT_MAX) {
+        for (int64_t i = 0; i < count; i++)
+            outside |= !(fabsf(cv_half_value(((const uint16_t *)data)[i])) <= FLT_MAX);
         return !outside;
     }
     if (type == CV_INT32 && bounds->low == 0 && bounds->high <= INT32_MAX) {

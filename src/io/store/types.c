@@ -26,6 +26,10 @@ bool cv_hdf5_is_number(hid_t type) {
            has_sound_bits(type);
 }
 
+bool cv_hdf5_is_half(hid_t type) {
+    return H5Tget_class(type) == H5T_FLOAT && H5Tget_size(type) == 2 && H5Tget_ebias(type) == 15;
+}
+
 hid_t cv_hdf5_boolean_type(void) {
     hid_t type = H5Tenum_create(H5T_NATIVE_INT8);
     if (H5Tenum_insert(type, "FALSE", &(int8_t){0}) >= 0 &&

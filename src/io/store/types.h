@@ -6,6 +6,9 @@
 /* Whether the type is that of a number or a boolean. */
 bool cv_hdf5_is_number(hid_t type);
 
+/* Whether it is IEEE half precision, in either byte order. */
+bool cv_hdf5_is_half(hid_t type);
+
 /* New types, or negative ones after a failure: for bytes that are 0 or 1, as h5py stores booleans,
  * and for text of `size` bytes, which may be H5T_VARIABLE. */
 hid_t cv_hdf5_boolean_type(void);

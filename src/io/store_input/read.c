@@ -117,8 +117,10 @@ static void read_chosen(cv_tree *file, const cv_store_steps *steps, cv_input *in
         reader = cv_tree_read_shape;
     /* A row reader can drop columns but not rows, so features in rows rule streaming out. */
     file->reader = transposed || !steps->select_features ? &input->reader : NULL;
+    file->keeps_half = file->source->options->keeps_half && !steps->read && !steps->select_features;
     reader(file, input->dataset, transposed, &input->matrix);
     file->reader = NULL;
+    file->keeps_half = false;
     if (error->status)
         return;
     int64_t stored_shape[2];

@@ -41,6 +41,8 @@ cv_bounds cv_value_bounds(const cv_tree_dataset *values) {
 cv_type cv_value_type(const cv_tree_dataset *values) {
     if (values->map)
         return values->map->type;
+    if (values->file->keeps_half && values->rank == 2 && cv_hdf5_is_half(values->type))
+        return CV_FLOAT16;
     const bool is_float32 = values->kind == CV_HOLDS_REALS && H5Tget_size(values->type) <= 4;
     return is_float32 ? CV_FLOAT32 : CV_FLOAT64;
 }

@@ -235,6 +235,7 @@ const cv_stage cv_annotate_stage = {
     .options = options,
     .skips_matrix = true,
     .streams = true,
+    .reads_half = true,
     .is_brief = true,
     .main_table = main_table,
     .effect = CV_WRITES_MATRIX,

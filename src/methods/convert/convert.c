@@ -15,6 +15,7 @@ const cv_stage cv_convert_stage = {
                    "is dense, and as a CSR group if it is sparse.",
     .options = options,
     .streams = true,
+    .reads_half = true,
     .is_brief = true,
     .effect = CV_WRITES_MATRIX,
     .run = run,

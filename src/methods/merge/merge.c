@@ -68,10 +68,12 @@ const cv_stage cv_merge_stage = {
         "'sample' gives the names, which are else the part of the paths that differs, and\n"
         "every other column becomes an annotation. Rows are renamed SAMPLE_NAME, and gain\n"
         "the annotations 'sample' and 'barcode'. Columns match by id, or else by symbol or\n"
-        "name; an outer join fills in zeros. Input options apply to every input.",
+        "name; an outer join fills in zeros. Input options apply to every input. If no\n"
+        "sample names its rows, as with shards of a NumPy array, they stay unnamed.",
     .options = options,
     .stacks_inputs = describe_samples,
     .streams = true,
+    .reads_half = true,
     .is_brief = true,
     .effect = CV_WRITES_MATRIX,
     .run = run,

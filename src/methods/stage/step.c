@@ -25,6 +25,13 @@ cv_status cv_step_prepare(cv_step *step) {
     return step->backend->error.status;
 }
 
+/* The engine promotes such matrices beforehand. One that it missed would be read as noise. */
+static void refuse_half(const cv_step *step) {
+    if (step->matrix->type == CV_FLOAT16 || step->operand.type == CV_FLOAT16 ||
+        (step->counts && step->counts->type == CV_FLOAT16))
+        cv_reject(step->backend, "this stage does not take float16; give it float32");
+}
+
 cv_status cv_step_run(cv_step *step) {
     cv_backend *backend = step->backend;
     cv_span span = cv_span_begin(backend);
@@ -33,7 +40,9 @@ cv_status cv_step_run(cv_step *step) {
     step->columns.count = step->matrix->columns;
     step->next_rows = step->rows;
     step->next_columns = step->columns;
-    if (cv_step_prepare(step) == CV_OK)
+    if (cv_step_prepare(step) == CV_OK && !step->stage->reads_half)
+        refuse_half(step);
+    if (cv_ok(backend))
         step->stage->run(step);
     cv_span_end(backend, span);
     cv_matrix_release(backend, &step->operand);

@@ -34,7 +34,7 @@ static bool is_often_whole(cv_backend *backend, cv_matrix list) {
     int nonzeros = 0;
     int whole = 0;
     for (int64_t at = 0; at < list.stored && cv_ok(backend); at++) {
-        const double value = cv_value_at(&list, at);
+        const double value = cv_stored_at(&list, at);
         nonzeros += value != 0;
         whole += value != 0 && value == trunc(value);
     }

@@ -178,6 +178,7 @@ const cv_stage cv_subset_stage = {
         "by in or not in with a list. All must hold, and a missing value never passes.",
     .options = options,
     .streams = true,
+    .reads_half = true,
     .is_brief = true,
     .effect = CV_DROPS_ENTRIES,
     .changes_rows = changes_rows,

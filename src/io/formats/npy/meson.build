@@ -1,2 +1,2 @@
 formats += 'npy'
-sources += files('npy.c')
+sources += files('header.c', 'npy.c', 'row_reader.c', 'values.c', 'write.c')

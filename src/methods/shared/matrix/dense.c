@@ -26,6 +26,8 @@ cv_matrix cv_new_dense(cv_backend *backend, int64_t rows, int64_t columns, cv_ty
 
 void cv_expand(cv_backend *backend, const cv_matrix *matrix, int64_t first_column,
                cv_standardization how, const cv_matrix *dense) {
+    if (dense->type == CV_FLOAT16 && (matrix->type != CV_FLOAT16 || how.center || how.weight))
+        cv_reject(backend, "values would be rounded to float16, which is a bug; please report it");
     CV_SCRATCH_SCOPE(backend);
     cv_pass pass = cv_plan_pass(backend, matrix, (cv_pass_plan){0});
     while (cv_next_block(&pass)) {

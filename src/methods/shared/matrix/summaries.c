@@ -75,7 +75,11 @@ cv_moments *cv_column_moments(cv_backend *backend, const cv_matrix *matrix, cv_m
     cv_moments *resident = cv_scratch(backend, 1, bytes);
     for (int64_t block = 0; cv_next_block(&pass); block++) {
         const cv_matrix *counted = matrix->lazy ? &pass.block : matrix; /* a view has no count */
-        CV_RUN(backend, column_moments, &pass.block, counted->stored / counted->rows, measure,
+        const cv_matrix rows =
+            matrix->type == CV_FLOAT16
+                ? cv_as_dense(backend, &pass.block, CV_FLOAT32, "use fewer columns")
+                : pass.block;
+        CV_RUN(backend, column_moments, &rows, counted->stored / counted->rows, measure,
                block > 0 && !kept, resident);
         if (kept)
             CV_RUN(backend, download, parts + block * columns, resident, bytes);
@@ -142,10 +146,12 @@ cv_entry cv_entry_at(cv_backend *backend, const cv_matrix *matrix, int64_t posit
     union {
         double wide;
         float narrow;
+        uint16_t half;
     } value = {0};
     size_t size = cv_type_size(matrix->type);
     CV_RUN(backend, download, &value, (char *)matrix->values + position * size, size);
-    return (cv_entry){row, column, matrix->type == CV_FLOAT64 ? value.wide : value.narrow};
+    return (cv_entry){row, column,
+                      cv_stored_at(&(cv_matrix){.type = matrix->type, .values = &value}, 0)};
 }
 
 uint64_t cv_first_non_finite(cv_backend *backend, const cv_matrix *matrix) {
