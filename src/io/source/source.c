@@ -197,7 +197,7 @@ cv_status cv_check_room(const cv_source *source, const char *what, double bytes)
     const char *other_forms =
         source->options->most_bytes > 0
             ? ", or save it in a form that is read in blocks: .h5ad with a CSR or dense X, 10x "
-              ".h5, "
+              ".h5, .npy in C order, "
               "or HDF5 with observations in rows (uncompressed, or gzip or LZF in small chunks)"
             : "";
     return cv_fail(source->error, CV_NO_MEMORY,
