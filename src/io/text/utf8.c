@@ -23,3 +23,13 @@ const char *cv_as_utf8(const char *text, cv_arena *arena) {
         end += snprintf(end, 5, (unsigned char)*text < 128 ? "%c" : "\\x%X", (unsigned char)*text);
     return spelled ? spelled : "";
 }
+
+void cv_make_spaces_plain(char *text) {
+    char *to = text;
+    for (const char *from = text; *from; from++) {
+        const bool is_space = from[0] == '\xc2' && from[1] == '\xa0';
+        *to++ = (char)(is_space ? ' ' : *from);
+        from += is_space;
+    }
+    *to = '\0';
+}

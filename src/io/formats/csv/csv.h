@@ -88,6 +88,13 @@ static inline cv_excerpt cv_excerpt_of_field(cv_field field) {
 }
 
 enum {
+    CV_IDS_AS_WRITTEN = '?' /* for a decimal mark, where 1.000 may be one or a thousand */
+};
+
+/* Appends a whole number in plain digits, and any other cell as cv_append_field does. */
+cv_status cv_append_id(cv_name_list *list, cv_field cell, char decimal_mark, cv_error *error);
+
+enum {
     CV_MAX_TEXT_COLUMNS = 256
 };
 
@@ -122,6 +129,7 @@ typedef struct {
     int64_t first;            /* the columns before it are empty */
     int64_t width;            /* and so are those from here on */
     int64_t id_column;        /* -1 for none */
+    char id_mark;             /* for cv_append_id; 0 unless the ids are like 71.0 or 15,951 */
     cv_column_ranges skipped; /* by the user */
     uint8_t *roles;           /* a cv_column_role for each column */
     cv_column_run *runs;      /* the same from `first` on */

@@ -44,7 +44,9 @@ static cv_status guess_id_column(const cv_sample *sample, const cv_record *heade
                          "comma for one column of decimal commas, or else name every column",
                          cv_excerpt_of_line(row->begin).text, layout->flag_prefix,
                          sample->key_column + 1, layout->flag_prefix);
-    if (is_plainly_names || is_unnamed || (is_called_id && keys.are_whole))
+    if (!is_plainly_names && !keys.are_whole)
+        layout->id_mark = cv_find_id_mark(sample);
+    if (is_plainly_names || is_unnamed || (is_called_id && keys.are_whole) || layout->id_mark)
         layout->id_column = sample->key_column;
     else if (!is_called_label && keys.count_up && keys.rows >= UNLIKELY_COUNT)
         return refuse_first_column(sample, row, "counts up by one");

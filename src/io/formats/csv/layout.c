@@ -1,11 +1,28 @@
 /* Puts a table's layout together: the separator, the header, the column of names, the first row. */
 #include "io/formats/csv/sample.h"
 
+/* As in "# Source: GEO", which has as many words as some tables have columns. */
+static bool is_property(const char *comment, char separator) {
+    const size_t length = cv_find_line_end(comment) - comment;
+    return memmem(comment, length, ": ", 2) &&
+           (separator == ' ' || !memchr(comment, separator, length));
+}
+
+/* The last one above the row that states no property, or NULL. */
+static const char *find_last_comment(const cv_sample *sample, const char *row) {
+    const char separator = sample->layout->separator;
+    const char *last = NULL;
+    for (const char *at = sample->head->begin; at < row; at = cv_next_line(at))
+        if (cv_is_comment(at, sample->head->end, separator) && !is_property(at, separator))
+            last = at;
+    return last;
+}
+
 /* NumPy's savetxt and many tools put the header in the last comment, some with blanks between the
  * names whatever the separator. Returns the header's separator, or 0 if it does not fit. */
 static char find_commented_header(const cv_sample *sample, int first_row, cv_record *header) {
     const cv_csv_layout *layout = sample->layout;
-    const char *comment = sample->records[first_row].comment;
+    const char *comment = find_last_comment(sample, sample->records[first_row].begin);
     if (!comment || sample->source->options->header == CV_HEADER_NO)
         return 0;
     const char *names = cv_skip_blanks(comment);
@@ -112,7 +129,7 @@ static cv_status find_header_and_names(cv_sample *sample, const char **rows) {
                 start == 1 ? "" : "s", cv_excerpt_of_line(sample->records[0].begin).text);
     if (!layout->has_header && source->options->header == CV_HEADER_UNSTATED)
         cv_note(sample->input, "no header found, so the first line of numbers is a row");
-    if (layout->has_header)
+    if (layout->has_header && !(comment_separator && start))
         *rows = has_types ? types->next : header.next;
     else
         *rows = start ? sample->records[start - 1].next : sample->head->begin;

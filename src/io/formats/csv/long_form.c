@@ -18,6 +18,12 @@ static bool holds_text(const cv_sample *sample, int64_t column) {
     return cv_is_text(cv_cell_at(sample, sample->records[sample->first_row].begin, column));
 }
 
+/* Whether the column is neither skipped nor the row numbers of R or pandas. */
+static bool is_headed(const cv_sample *sample, int64_t column) {
+    return sample->layout->roles[column] == CV_ROLE_DATA &&
+           !(column == sample->layout->first && sample->meanings[column] & CV_MEANS_NOTHING);
+}
+
 /* Whether a quarter or more of the column's first cells are the same as an earlier one. */
 static bool repeats(const cv_sample *sample, int64_t column) {
     const int rows = sample->count - sample->first_row;
@@ -75,6 +81,30 @@ static bool find_molecules(const cv_sample *sample) {
     return true;
 }
 
+/* Columns of text may stand beside the three, unless they could be a second key or another value.
+ * The observations must recur, or this is a table with a line for each. */
+static void find_three_among_texts(const cv_sample *sample) {
+    const cv_csv_layout *layout = sample->layout;
+    const int64_t feature = find_meant(sample, CV_MEANS_FEATURE);
+    const int64_t key = find_meant(sample, CV_MEANS_CELL | CV_MEANS_SAMPLE);
+    const int64_t value = find_meant(sample, CV_MEANS_VALUE);
+    if (feature < 0 || key < 0 || value < 0 || holds_text(sample, value) || !repeats(sample, key) ||
+        !holds_text(sample, feature))
+        return;
+    int64_t extra = 0;
+    for (int64_t column = layout->width - 1; column >= layout->first; column--) {
+        if (column == feature || column == key || column == value || !is_headed(sample, column))
+            continue;
+        if (!holds_text(sample, column) ||
+            sample->meanings[column] & (CV_MEANS_FEATURE | CV_MEANS_CELL | CV_MEANS_SAMPLE))
+            return;
+        extra = column;
+    }
+    take_form(sample, CV_LONG, feature, key, value);
+    cv_note(sample->input, "left out the long table's other columns, such as '%s'",
+            cv_excerpt_of_field(sample->headings[extra]).text);
+}
+
 cv_status cv_find_long_form(const cv_sample *sample) {
     const cv_csv_layout *layout = sample->layout;
     if (!sample->headings || sample->source->options->id_column != CV_ID_COLUMN_UNSTATED ||
@@ -83,12 +113,12 @@ cv_status cv_find_long_form(const cv_sample *sample) {
     int64_t three[3] = {0};
     int count = 0;
     for (int64_t column = layout->first; column < layout->width; column++) {
-        const bool is_index =
-            column == layout->first && sample->meanings[column] & CV_MEANS_NOTHING;
-        if (layout->roles[column] != CV_ROLE_DATA || is_index)
+        if (!is_headed(sample, column))
             continue;
-        if (count == 3)
+        if (count == 3) {
+            find_three_among_texts(sample);
             return CV_OK;
+        }
         three[count++] = column;
     }
     if (count < 3)

@@ -65,7 +65,8 @@ int64_t cv_find_period(const cv_sample *sample) {
         if (!repeats_key(sample, row, period, false))
             return 0;
     const cv_keys keys = cv_describe_keys(sample, sample->first_row);
-    return keys.are_whole && keys.are_distinct && rows >= UNLIKELY_EQUAL ? period : 0;
+    const bool are_ids = keys.are_whole ? keys.are_distinct : cv_find_id_mark(sample);
+    return are_ids && rows >= UNLIKELY_EQUAL ? period : 0;
 }
 
 /* Whether the line has several parts between tabs, which all start with one name and a comma. */

@@ -50,6 +50,19 @@ static void annotate_places(cv_labels *spots, cv_error *error) {
     }
 }
 
+static void check_spots(const cv_csv_table *table, const cv_names *spots) {
+    for (int64_t spot = 0; spot < spots->count && !table->source->error->status; spot++) {
+        const char *name = cv_name_at(spots, spot);
+        const char *join = strchr(name, '_');
+        double value = 0;
+        if (cv_classify_field((cv_field){name, join, 0}, &value) != CV_FIELD_NUMBER ||
+            cv_classify_field(cv_field_of(join + strspn(join, "_")), &value) != CV_FIELD_NUMBER)
+            cv_refuse(table->source,
+                      "has a line with '%.*s' for x and '%.40s' for y; give every line two numbers",
+                      (int)cv_min(join - name, 40), name, join + 1);
+    }
+}
+
 static void name_entries(const cv_csv_table *table, cv_triplets *entries, int64_t lines) {
     const cv_csv_layout *layout = table->layout;
     cv_input *input = table->input;
@@ -75,8 +88,10 @@ static void name_entries(const cv_csv_table *table, cv_triplets *entries, int64_
         texts[line] = text;
     }
     number_texts(texts, lines, entries->rows, &input->rows.names, arena.error);
-    if (are_spots)
+    if (are_spots) {
+        check_spots(table, &input->rows.names);
         annotate_places(&input->rows, arena.error);
+    }
     cv_arena_free(&arena);
 }
 

@@ -225,7 +225,7 @@ static cv_status finish_table(reading *read, cv_input *input) {
                                 &read->texts.names, read->headers, read->tallies};
     cv_error *error = read->source->error;
     if (read->layout.form == CV_MOLECULES)
-        return cv_csv_pivot(&table);
+        return cv_csv_handle_totals(&table) ? error->status : cv_csv_pivot(&table);
     if (read->layout.form == CV_LONG)
         return cv_csv_handle_totals(&table) || cv_csv_pivot(&table) ? error->status
                                                                     : cv_csv_drop_tallies(&table);

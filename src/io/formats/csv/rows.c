@@ -254,6 +254,8 @@ static cv_status keep_texts(const row_parser *row, cv_error *error) {
     const cv_field name = row->name;
     if (cv_holds_words(row->layout))
         cv_append_name(&row->block->names, name.begin, name.end - name.begin, error);
+    else if (row->layout->id_mark)
+        cv_append_id(&row->block->names, name, row->layout->id_mark, error);
     else if (row->layout->id_column >= 0)
         cv_append_field(&row->block->names, name, error);
     for (int i = 0; i < row->text_count && !error->status; i++)

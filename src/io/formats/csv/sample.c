@@ -73,7 +73,6 @@ cv_record cv_summarize_record(const cv_sample *sample, const char *line, char se
 static void summarize_records(cv_sample *sample) {
     const cv_csv_layout *layout = sample->layout;
     const char *end = sample->head->end;
-    const char *comment = NULL;
     sample->count = 0;
     for (const char *at = sample->head->begin; at < end && sample->count < CV_SAMPLE_SIZE;) {
         if (cv_is_geo_remark(at)) {
@@ -84,15 +83,12 @@ static void summarize_records(cv_sample *sample) {
         const bool is_named_row = layout->hash_rows && record.kinds[CV_FIELD_NUMBER] &&
                                   !record.kinds[CV_FIELD_TEXT] && at[1] != ' ';
         if (!is_named_row && cv_is_comment(at, end, layout->separator)) {
-            comment = at;
             at = cv_next_line(at);
             continue;
         }
         at = record.next;
         if (record.width == 0)
             continue;
-        record.comment = comment;
-        comment = NULL;
         sample->records[sample->count++] = record;
     }
 }

@@ -11,8 +11,7 @@ enum {
  * in the stated id column, or else the first. */
 typedef struct {
     const char *begin;
-    const char *next;    /* the line after it */
-    const char *comment; /* the last one since the record before, or NULL */
+    const char *next; /* the line after it */
     int64_t fields;
     int64_t first; /* its first field that is not empty */
     int64_t width; /* up to its last such field */
@@ -97,6 +96,10 @@ static inline bool cv_is_quoted_by_choice(cv_field field) {
 
 /* Sets `*start` to the first record after any titles, and layout->has_header if that is one. */
 cv_status cv_find_header(const cv_sample *sample, int *start);
+
+/* For keys that are not all in plain digits: the decimal mark with which they are whole numbers
+ * under the heading of an id, or CV_IDS_AS_WRITTEN if either will do. 0 if they are no ids. */
+char cv_find_id_mark(const cv_sample *sample);
 
 /* Sets layout->id_column. `header` may be NULL. */
 cv_status cv_find_id_column(const cv_sample *sample, const cv_record *header);

@@ -3,6 +3,9 @@
 #include <jansson.h>
 #include <stdlib.h>
 
+#include "base/name_index.h"
+#include "io/text/utf8.h"
+
 typedef struct {
     const cv_source *source;
     cv_input *input;
@@ -150,6 +153,33 @@ static bool is_empty(const cv_names *cells) {
     return true;
 }
 
+/* "T cell" with a no-break space would be a second group that looks like the first. Without such a
+ * twin the cell stays as it is, since it may have to match a path or a row's name. */
+static void join_lookalikes(cv_names *cells, cv_error *error) {
+    int64_t row = 0;
+    while (row < cells->count && !strstr(cv_name_at(cells, row), "\xc2\xa0"))
+        row++;
+    if (row == cells->count)
+        return;
+    cv_arena arena = {.error = error};
+    const char **texts = (const char **)cv_arena_alloc(&arena, cells->count, sizeof *texts);
+    cv_name_index index = cv_new_name_index(texts, cells->count, &arena);
+    for (int64_t i = 0; i < cells->count && !error->status; i++) {
+        texts[i] = cv_name_at(cells, i);
+        if (!strstr(texts[i], "\xc2\xa0"))
+            cv_index_name(&index, i);
+    }
+    for (; row < cells->count && !error->status; row++) {
+        char *plain = strstr(texts[row], "\xc2\xa0") ? cv_copy_text(texts[row], error) : NULL;
+        if (plain)
+            cv_make_spaces_plain(plain);
+        if (plain && cv_find_name(&index, plain) >= 0)
+            cv_make_spaces_plain(cells->text + cells->offsets[row]);
+        free(plain);
+    }
+    cv_arena_free(&arena);
+}
+
 static void take_columns(reading *read) {
     cv_error *error = read->source->error;
     cv_labels *table = &read->input->rows;
@@ -170,6 +200,7 @@ static void take_columns(reading *read) {
                           "has two columns called '%.200s'; give each its own heading, in a first "
                           "line if there is none",
                           name);
+        join_lookalikes(cells, error);
         table->annotations[table->annotation_count++] = (cv_annotation){
             cv_copy_text(name, error), .values = {CV_CELLS_TEXT, read->rows, .texts = *cells}};
         *cells = (cv_names){0};

@@ -6,6 +6,7 @@
 #include "base/column_types.h"
 #include "base/word_lists.h"
 #include "io/formats/tenx/folder.h"
+#include "io/text/utf8.h"
 
 enum {
     NONE = -1,
@@ -124,8 +125,9 @@ static int find_types(const cv_name_table *table, const char *wanted) {
     for (int column = TYPE_COLUMN; column < table->width; column++)
         if (holds_any(&table->columns[column], cv_is_10x_feature_type))
             return column;
-    if (table->width > 1 && cv_holds_mostly(&table->columns[1], cv_is_10x_feature_type))
-        return 1;
+    for (int column = 1; column >= 0 && table->width > 1; column--)
+        if (cv_holds_mostly(&table->columns[column], cv_is_10x_feature_type))
+            return column;
     const int column = table->headings.count ? find_heading(table, type_headings) : TYPE_COLUMN;
     if (column == NONE || column >= table->width ||
         cv_holds_only(&table->columns[column], is_missing))
@@ -154,7 +156,7 @@ typedef struct {
 
 /* scanpy's var has the symbols first, without a heading, and then gene_ids. */
 static feature_columns by_headings(const cv_name_table *table, int types) {
-    const int ids = (int)cv_max(find_heading(table, id_headings), 0);
+    const int ids = (int)cv_max(find_heading(table, id_headings), types == 0);
     const int symbols = find_heading(table, symbol_headings);
     if (symbols != NONE && symbols != ids)
         return (feature_columns){ids, symbols, types};
@@ -166,6 +168,10 @@ static feature_columns by_headings(const cv_name_table *table, int types) {
 /* R's row names may stand first and repeat the ids or the symbols, and so may the symbols alone. */
 static feature_columns by_position(const cv_name_table *table, int types) {
     const cv_names *columns = table->columns;
+    if (types == 0) {
+        const int ids = cv_find_identifiers(table) == 2 ? 2 : 1;
+        return (feature_columns){ids, may_be_symbols(table, 3 - ids) ? 3 - ids : NONE, types};
+    }
     const bool repeats_id = cv_are_mostly_equal(&columns[0], &columns[1]);
     if (types != TYPE_COLUMN && may_be_symbols(table, 2) &&
         (repeats_id ? cv_holds_mostly(&columns[0], cv_is_identifier)
@@ -223,6 +229,8 @@ void cv_label_features(const cv_source *folder, const char *file, cv_name_table 
     take_column(table, found.ids, &features->names);
     take_column(table, found.symbols, &features->symbols);
     take_column(table, found.types, types);
+    for (int64_t i = 0; i < types->count; i++)
+        cv_make_spaces_plain(types->text + types->offsets[i]);
     const cv_names *third = &table->columns[TYPE_COLUMN];
     if (found.types == NONE && !table->headings.count && third->count)
         cv_note(input, "%.60s: its third column ('%.30s') is not taken for feature types", file,

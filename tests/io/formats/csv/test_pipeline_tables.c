@@ -104,6 +104,45 @@ static void ids_and_places_are_no_data(void **state) {
     assert_forms(forms, LENGTH(forms));
 }
 
+static void ids_may_be_written_like_measurements(void **state) {
+    (void)state;
+    static const form forms[] = {
+        {"id,u,v\n71.0,5,0\n8.0,2,12\n9.0,40,7\n4.0,3,3\n", "71|8|9|4", "u|v", ""},
+        {"id;u;v\n71,0;5;0\n8,0;2;12\n9,0;40;7\n4,0;3;3\n", "71|8|9|4", "u|v", ""},
+        {"Cell_Index,u,v\n71,5,0\n1e+05,2,12\n1.5951E+04,40,7\n4,3,3\n", "71|100000|15951|4", "u|v",
+         ""},
+        {"entrez\tu\tv\n15,951\t5\t0\n8\t2\t12\n1 200\t40\t7\n4\t3\t3\n", "15951|8|1200|4", "u|v",
+         ""},
+        {"entrez\tu\tv\n15.951\t5\t0\n30.049\t2\t12\n1.200\t40\t7\n4.000\t3\t3\n",
+         "15951|30049|1200|4000", "u|v", ""},
+        {"id;u;v\n998;5;0\n999;2;12\n1.000;40;7\n1;3;3\n", "998|999|1000|1", "u|v", ""},
+        {"id,u,v\n1.000,5,0\n2.000,2,12\n3.000,40,7\n4.000,3,3\n", "1.000|2.000|3.000|4.000", "u|v",
+         ""},
+        {"GeneID,u,GeneID,v\n71.0,5,71.0,0\n8.0,2,8.0,12\n9.0,40,9.0,7\n4.0,3,4.0,3\n", "71|8|9|4",
+         "u|v", ""},
+    };
+    assert_forms(forms, LENGTH(forms));
+    write_input("index,u\n1.333,5\n1.512,2\n");
+    assert_reads_as(INPUT(), 2, 2, (double[]){1.333, 5, 1.512, 2});
+    write_input("ID,OD\n1.333,1.500\n1.512,2.125\n");
+    assert_reads_as(INPUT(), 2, 2, (double[]){1.333, 1.5, 1.512, 2.125});
+    write_input("ID,n\n1.333,5\n1.512,2\n");
+    assert_reads_as(INPUT(.id_column = CV_ID_COLUMN_NONE), 2, 2, (double[]){1.333, 5, 1.512, 2});
+    write_input("sample,u\n5.0,1\n5.0,2\n");
+    assert_reads_as(INPUT(), 2, 2, (double[]){5, 1, 5, 2});
+}
+
+static void a_commented_header_may_stand_above_other_remarks(void **state) {
+    (void)state;
+    static const form forms[] = {
+        {"# u v\n# Source: GEO\na\t5\t0\nb\t2\t12\nc\t40\t7\nd\t3\t3\n", "a|b|c|d", "u|v", ""},
+        {"# Source: GEO\na 5 0\nb 2 12\nc 40 7\nd 3 3\n", "a|b|c|d", "", ""},
+        {"# u v\nOur report\t\t\n\na\t5\t0\nb\t2\t12\nc\t40\t7\nd\t3\t3\n", "a|b|c|d", "u|v", ""},
+        {"# u: red,v: green\n5,0\n2,12\n40,7\n3,3\n", "", "u: red|v: green", ""},
+    };
+    assert_forms(forms, LENGTH(forms));
+}
+
 static void data_under_like_headings_stays_data(void **state) {
     (void)state;
     static const form forms[] = {
@@ -301,6 +340,12 @@ static void long_tables_become_matrices(void **state) {
          "a|b|c|d", "u|v", ""},
         {"gene,sample,count\nu,a,5\nu,b,2\nv,b,12\nu,c,40\nv,c,7\nu,d,3\nv,d,3\nTotal,,72\n",
          "a|b|c|d", "u|v", ""},
+        {"cell,by,gene,count\na,Jo,u,5\nb,Jo,u,2\nb,Al,v,12\nc,,u,40\nc,Jo,v,7\nd,Jo,u,3\nd,Jo,v,"
+         "3\n",
+         "a|b|c|d", "u|v", ""},
+        {"geneID x y MIDCount\nu 1 1 5\nu 1 2 2\nu 2 1 40\nu 2 2 3\nv 1 2 12\nv 2 1 7\nv 2 2 3\n"
+         "Total 11 11 72\n",
+         "1_1|1_2|2_1|2_2", "u|v", "x|y"},
     };
     for (size_t i = 0; i < 2 * LENGTH(forms); i++) {
         write_input(forms[i / 2].text);
@@ -321,6 +366,18 @@ static void a_long_table_may_be_sorted_by_numeric_ids(void **state) {
     assert_reads_as(INPUT(), 4, 2, (double[]){5, 0, 2, 0, 40, 0, 0, 3});
 }
 
+static void text_beside_a_long_table_is_left_out(void **state) {
+    (void)state;
+    write_input("gene,cell,count,remarks\nu,a,3,ok\nv,a,1,ok\nw,a,2,ok\n");
+    assert_reads_as(INPUT(), 1, 3, (double[]){3, 1, 2});
+    write_input("cell,target,guide,umis\na,u,u-1,3\nb,u,u-2,1\nc,v,v-1,2\n");
+    assert_reads_as(INPUT(), 3, 1, (double[]){3, 1, 2});
+    write_input("sample,time,gene,count\na,am,u,3\na,am,v,1\na,pm,u,2\na,pm,v,2\n");
+    assert_refused(INPUT(), "repeat an earlier line's");
+    write_input("sample,cell,gene,count\ns,a,u,3\ns,b,u,1\nt,a,v,2\nt,b,v,2\n");
+    assert_refused(INPUT(), "looks like a long table");
+}
+
 static void doubtful_long_tables_are_refused(void **state) {
     (void)state;
     static const char *const cases[][2] = {
@@ -337,6 +394,8 @@ static void doubtful_long_tables_are_refused(void **state) {
     assert_refused(INPUT(), "lacks 1 of its pairs");
     write_input("u 17 5\nu 18 2\nv 17 1\nv 18 12\n");
     assert_refused(INPUT(), "looks like a long table");
+    write_input("geneID,x,y,MIDCount\nu,1,1,5\nu,NA,2,2\n");
+    assert_refused(INPUT(), "'NA' for x and '2' for y");
     write_input("i,j,x\n1,1,5\n2,1,2\n");
     assert_refused(INPUT(), "long table of rows, columns and values");
     assert_reads_as(INPUT(.id_column = CV_ID_COLUMN_NONE), 2, 3, (double[]){1, 1, 5, 2, 1, 2});
@@ -349,6 +408,8 @@ static void doubtful_long_tables_are_refused(void **state) {
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(ids_and_places_are_no_data),
+        cmocka_unit_test(ids_may_be_written_like_measurements),
+        cmocka_unit_test(a_commented_header_may_stand_above_other_remarks),
         cmocka_unit_test(data_under_like_headings_stays_data),
         cmocka_unit_test(ids_may_stand_in_rows),
         cmocka_unit_test(genes_keep_their_symbols),
@@ -359,6 +420,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(bad_joins_are_refused),
         cmocka_unit_test(long_tables_become_matrices),
         cmocka_unit_test(a_long_table_may_be_sorted_by_numeric_ids),
+        cmocka_unit_test(text_beside_a_long_table_is_left_out),
         cmocka_unit_test(doubtful_long_tables_are_refused),
     };
     return RUN_TESTS(tests);

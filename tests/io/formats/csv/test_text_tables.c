@@ -71,6 +71,14 @@ static void forms_of_one_table(void **state) {
     cv_input_free(&input);
 }
 
+static void a_no_break_space_makes_no_second_group(void **state) {
+    (void)state;
+    write_input("cell,kind\na,T\u00a0cell\nb,T cell\nc,B\u00a0cell\n");
+    cv_input input = read_table();
+    assert_names(&input.rows.annotations[1].values.texts, "T cell|T cell|B\u00a0cell");
+    cv_input_free(&input);
+}
+
 static void faults_are_placed(void **state) {
     (void)state;
     static const char *const cases[][2] = {
@@ -201,6 +209,7 @@ static void genes_may_be_pasted_but_no_table_of_results(void **state) {
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(forms_of_one_table),
+        cmocka_unit_test(a_no_break_space_makes_no_second_group),
         cmocka_unit_test(faults_are_placed),
         cmocka_unit_test(columns_get_their_types),
         cmocka_unit_test(numbers_may_be_as_a_spreadsheet_shows_them),
