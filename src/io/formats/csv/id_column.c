@@ -17,6 +17,40 @@ static cv_status refuse_first_column(const cv_sample *sample, const cv_record *r
                      cv_sample_line_number(sample, row->begin), doubt, prefix, number, prefix);
 }
 
+static bool is_digits(cv_field cell) {
+    return cell.begin < cell.end && cell.begin + strspn(cell.begin, "0123456789") >= cell.end;
+}
+
+static bool holds_distinct(const cv_sample *sample, int64_t column, bool (*is_such)(cv_field)) {
+    cv_field cells[CV_SAMPLE_SIZE];
+    for (int i = sample->first_row; i < sample->count; i++) {
+        cells[i] = cv_cell_at(sample, sample->records[i].begin, column);
+        if (!is_such(cells[i]))
+            return false;
+        for (int earlier = sample->first_row; earlier < i; earlier++)
+            if (cv_same_field(cells[earlier], cells[i]))
+                return false;
+    }
+    return sample->count - sample->first_row > 1;
+}
+
+/* A later column that is headed as ids, or -1. Numbers must stand last and have no other labels
+ * beside them: cell_ID starts again in each fov. */
+static int64_t find_headed_ids(const cv_sample *sample) {
+    const unsigned labels = CV_MEANS_LABEL | CV_MEANS_OUTER_LABEL;
+    const int64_t last = sample->layout->width - 1;
+    bool has_labels = false;
+    for (int64_t column = sample->key_column; column <= last; column++) {
+        const unsigned meaning = sample->meanings[column];
+        if (column > sample->key_column && meaning & CV_MEANS_ID && meaning & labels &&
+            (holds_distinct(sample, column, cv_is_text) ||
+             (column == last && !has_labels && holds_distinct(sample, column, is_digits))))
+            return column;
+        has_labels |= (meaning & labels) != 0;
+    }
+    return -1;
+}
+
 static cv_status guess_id_column(const cv_sample *sample, const cv_record *header) {
     cv_csv_layout *layout = sample->layout;
     const int first_row = sample->first_row;
@@ -58,8 +92,11 @@ static cv_status guess_id_column(const cv_sample *sample, const cv_record *heade
                 layout->flag_prefix, sample->key_column + 1);
     if (layout->id_column >= 0 && !is_plainly_names && (is_short || is_called_id))
         cv_note(sample->input, "the numbers in the first column are taken as row names");
-    if (layout->id_column < 0 && header &&
-        (layout->id_column = cv_find_text_column(sample, first_row)) >= 0)
+    if (layout->id_column >= 0 || !header)
+        return CV_OK;
+    const int64_t text_column = cv_find_text_column(sample, first_row);
+    layout->id_column = text_column >= 0 ? text_column : find_headed_ids(sample);
+    if (layout->id_column >= 0)
         cv_note(sample->input, "column %" PRId64 " is taken as row names", layout->id_column + 1);
     return CV_OK;
 }

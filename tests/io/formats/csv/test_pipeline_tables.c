@@ -96,6 +96,9 @@ static void ids_and_places_are_no_data(void **state) {
          "2\t8\t89\t3\t3\n",
          "", "u|v", "'chr'|'start'|'end'"},
         {"...1,u,v\n551,5,0\n36,2,12\n907,40,7\n4,3,3\n", "551|36|907|4", "u|v", ""},
+        {"u,v,Cell_Index\n5,0,551\n2,12,36\n40,7,907\n3,3,4\n", "551|36|907|4", "u|v", ""},
+        {"u,v,fov,cell_ID\n5,0,1,1\n2,12,1,2\n40,7,1,3\n3,3,1,4\n", "", "u|v", "fov|cell_ID"},
+        {"u,v,kind,gene_id\n5,0,p,a\n2,12,p,b\n40,7,q,c\n3,3,q,d\n", "a|b|c|d", "u|v", "kind"},
         {"u,v,label\n5,0,1\n2,12,0\n40,7,1\n3,3,1\n", "", "u|v", "label"},
         {"NAME\tu\tv\tkind\nTYPE\tnumeric\tnumeric\tgroup\n11\t5\t0\t1\n4\t2\t12\t1\n9\t40\t7\t2\n"
          "7\t3\t3\t2\n",
