@@ -33,16 +33,28 @@ static bool is_still_named(int descriptor, const char *path) {
            opened.st_ino == named.st_ino;
 }
 
+/* NFS locks only files that are open for writing. One that is there already is opened without
+ * O_CREAT, which Linux refuses for another user's file in a folder such as /tmp. */
+static int open_lock(const char *path, bool may_create) {
+    const int flags = O_RDWR | O_NOFOLLOW | O_CLOEXEC;
+    int descriptor = open(path, flags);
+    if (descriptor >= 0 || errno != ENOENT || !may_create)
+        return descriptor;
+    descriptor = open(path, flags | O_CREAT | O_EXCL, 0666);
+    if (descriptor >= 0)
+        fchmod(descriptor, 0666); /* for another user's run in a shared folder */
+    return descriptor;
+}
+
 /* Returns 0, EWOULDBLOCK if another run has the lock, or errno. A file system that has no locks
- * grants every one. NFS locks only files that are open for writing. */
-static int try_lock(cv_name_lock *lock, int open_flags) {
+ * grants every one. */
+static int try_lock(cv_name_lock *lock, bool may_create) {
     char path[PATH_MAX];
     if (!name_lock(lock->target, path))
         return ENAMETOOLONG;
-    const int descriptor = open(path, O_RDWR | O_NOFOLLOW | O_CLOEXEC | open_flags, 0666);
+    const int descriptor = open_lock(path, may_create);
     if (descriptor < 0)
-        return errno;
-    fchmod(descriptor, 0666); /* for another user's run in a shared folder */
+        return errno == EEXIST ? EWOULDBLOCK : errno;
     if ((flock(descriptor, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK) ||
         !is_still_named(descriptor, path)) {
         close(descriptor);
@@ -68,7 +80,7 @@ static int try_all(cv_name_lock *locks, int count, const char **stuck_at) {
     cv_hold_exit();
     for (int i = 0; i < count && !cause; i++) {
         *stuck_at = locks[i].target;
-        cause = try_lock(&locks[i], O_CREAT);
+        cause = try_lock(&locks[i], true);
     }
     if (cause)
         cv_unlock_names(locks, count);
@@ -95,7 +107,7 @@ cv_status cv_lock_names(cv_name_lock *locks, int count, double seconds, cv_error
 void cv_sweep_lock(const char *target) {
     cv_name_lock lock = {.target = target};
     cv_hold_exit();
-    try_lock(&lock, 0);
+    try_lock(&lock, false);
     cv_unlock_names(&lock, 1);
     cv_allow_exit();
 }

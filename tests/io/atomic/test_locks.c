@@ -4,6 +4,7 @@
 #include <glob.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -49,10 +50,29 @@ static void a_killed_run_blocks_nobody(void **state) {
     assert_int_equal(count_lock_files(), 0);
 }
 
+static void only_its_maker_sets_a_lock_files_mode(void **state) {
+    (void)state;
+    cv_name_lock first = {.target = "a.h5"};
+    cv_name_lock second = {.target = "a.h5"};
+    const mode_t mask = umask(0077);
+    assert_int_equal(cv_lock_names(&first, 1, 0, &(cv_error){0}), CV_OK);
+    umask(mask);
+    struct stat file;
+    assert_int_equal(fstat(first.descriptor, &file), 0);
+    assert_int_equal(file.st_mode & ACCESSPERMS, 0666);
+    assert_int_equal(fchmod(first.descriptor, 0600), 0);
+    assert_int_equal(cv_lock_names(&second, 1, 0, &(cv_error){0}), CV_BAD_INPUT);
+    cv_sweep_lock("a.h5");
+    assert_int_equal(fstat(first.descriptor, &file), 0);
+    assert_int_equal(file.st_mode & ACCESSPERMS, 0600);
+    cv_unlock_names(&first, 1);
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_run_gets_all_its_names_or_none),
         cmocka_unit_test(a_killed_run_blocks_nobody),
+        cmocka_unit_test(only_its_maker_sets_a_lock_files_mode),
     };
     return RUN_TESTS(tests);
 }
