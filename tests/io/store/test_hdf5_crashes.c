@@ -97,11 +97,27 @@ static void a_crash_names_the_file_wherever_one_is_read(void **state) {
     }
 }
 
+/* The input is open meanwhile, for the elements that are taken along. This one has none. */
+static void a_crash_in_writing_is_not_blamed_on_the_input(void **state) {
+    (void)state;
+    write_anndata("x.h5ad", planted_counts(6, 3), 6, 3);
+    const char *command = "pca x.h5ad --components 2 --device cpu --threads 1 --quiet -o r.h5ad";
+    assert_int_equal(shell(with_faults("FAULT_IN=disk FAULT_LOG=../calls", command)).status, 0);
+    struct stat calls;
+    assert_int_equal(stat("../calls", &calls), 0);
+    for (long at = 1; at <= calls.st_size; at += 3) {
+        const char *settings = text_of("FAULT_IN=disk FAULT_AT=%ld FAULT_SIGNAL=%d", at, SIGSEGV);
+        const outcome ended = shell(text_of("ulimit -c 0; %s", with_faults(settings, command)));
+        assert_null(strstr(ended.err, "reading it crashed"));
+    }
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         TEST(an_attribute_that_overruns_its_header_is_an_error),
         TEST(an_empty_index_attribute_is_an_error),
         TEST(a_crash_names_the_file_wherever_one_is_read),
+        TEST(a_crash_in_writing_is_not_blamed_on_the_input),
     };
     return RUN_TESTS(tests);
 }

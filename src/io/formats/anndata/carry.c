@@ -148,7 +148,7 @@ static void note_unknown_members(cv_carry *carry) {
 }
 
 void cv_carry_elements(cv_carry *carry) {
-    if (!carry->is_open)
+    if (!cv_carry_resume(carry))
         return;
     for (size_t i = 0; i < sizeof mappings / sizeof *mappings; i++)
         copy_mapping(carry, &mappings[i]);
@@ -158,4 +158,5 @@ void cv_carry_elements(cv_carry *carry) {
                      cv_note_text(&carry->unwanted, &carry->out->file.arena));
     cv_carry_uns(carry);
     note_unknown_members(carry);
+    cv_carry_pause();
 }

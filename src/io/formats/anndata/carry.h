@@ -29,6 +29,11 @@ typedef struct {
 void cv_carry_open(cv_h5ad *out, cv_carry *carry);
 void cv_carry_close(cv_carry *carry);
 
+/* A crash is laid to the input between these two only, and not while the run's results are written.
+ * The first returns `is_open`. */
+bool cv_carry_resume(const cv_carry *carry);
+void cv_carry_pause(void);
+
 const char *cv_carry_path(cv_carry *carry, const char *within_root);
 
 /* Ends the reading of an element. After a failure, it removes `copy` unless that is NULL, says that

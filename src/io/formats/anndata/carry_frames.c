@@ -97,7 +97,7 @@ static void name_index(cv_carry *carry, cv_side_of_matrix side, cv_written_frame
 }
 
 void cv_carry_frame(cv_carry *carry, cv_side_of_matrix side, cv_written_frame *written) {
-    if (!carry->is_open)
+    if (!cv_carry_resume(carry))
         return;
     if (carry->sides[side]) {
         add_other_columns(carry, side, written);
@@ -105,4 +105,5 @@ void cv_carry_frame(cv_carry *carry, cv_side_of_matrix side, cv_written_frame *w
     } else {
         note_lost_columns(carry, side);
     }
+    cv_carry_pause();
 }

@@ -3,6 +3,16 @@
 #include "io/formats/anndata/carry.h"
 #include "io/store_input/table.h"
 
+bool cv_carry_resume(const cv_carry *carry) {
+    if (carry->is_open)
+        cv_mark_reading(carry->options.path);
+    return carry->is_open;
+}
+
+void cv_carry_pause(void) {
+    cv_mark_reading(NULL);
+}
+
 const char *cv_carry_path(cv_carry *carry, const char *within_root) {
     return cv_arena_format(&carry->out->file.arena, "%s/%s", carry->root, within_root);
 }
@@ -116,10 +126,11 @@ void cv_carry_open(cv_h5ad *out, cv_carry *carry) {
                           NULL))
             carry->sides[side] = NULL;
     }
+    cv_carry_pause();
 }
 
 void cv_carry_close(cv_carry *carry) {
-    if (carry->is_open && !is_as_it_was_read(carry))
+    if (cv_carry_resume(carry) && !is_as_it_was_read(carry))
         cv_merge_error(carry->out->file.error, &carry->failure);
     if (carry->lost.count)
         cv_h5ad_note(carry->out,
