@@ -14,5 +14,6 @@ int cv_threads_from_environment(void) {
 
 int cv_default_threads(double quota) {
     const int asked = cv_threads_from_environment();
-    return asked ? asked : (int)fmin(fmin(omp_get_num_procs(), ceil(quota)), CV_MAX_THREADS);
+    const int usable = (int)fmin(fmin(omp_get_num_procs(), ceil(quota)), CV_MAX_THREADS);
+    return (int)cv_min(asked ? asked : usable, omp_get_thread_limit());
 }

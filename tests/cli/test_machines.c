@@ -73,6 +73,8 @@ static void omp_num_threads_sets_the_default(void **state) {
     assert_json(read_provenance("r.h5"), "threads", "5");
     assert_int_equal(shell(text_of("%s --threads 3", line)).status, 0);
     assert_json(read_provenance("r.h5"), "threads", "3");
+    assert_int_equal(shell(text_of("OMP_THREAD_LIMIT=2 %s", line)).status, 0);
+    assert_json(read_provenance("r.h5"), "threads", "2");
 }
 
 static const char *openmp_settings(const char *variables) {
