@@ -81,6 +81,19 @@ static bool find_molecules(const cv_sample *sample) {
     return true;
 }
 
+static bool repeats_a_pair(const cv_sample *sample, int64_t feature, int64_t key) {
+    cv_field pairs[CV_SAMPLE_SIZE][2];
+    for (int i = sample->first_row; i < sample->count; i++) {
+        pairs[i][0] = cv_cell_at(sample, sample->records[i].begin, feature);
+        pairs[i][1] = cv_cell_at(sample, sample->records[i].begin, key);
+        for (int earlier = sample->first_row; earlier < i; earlier++)
+            if (cv_same_field(pairs[earlier][0], pairs[i][0]) &&
+                cv_same_field(pairs[earlier][1], pairs[i][1]))
+                return true;
+    }
+    return false;
+}
+
 /* Columns of text may stand beside the three, unless they could be a second key or another value.
  * The observations must recur, or this is a table with a line for each. */
 static void find_three_among_texts(const cv_sample *sample) {
@@ -89,7 +102,7 @@ static void find_three_among_texts(const cv_sample *sample) {
     const int64_t key = find_meant(sample, CV_MEANS_CELL | CV_MEANS_SAMPLE);
     const int64_t value = find_meant(sample, CV_MEANS_VALUE);
     if (feature < 0 || key < 0 || value < 0 || holds_text(sample, value) || !repeats(sample, key) ||
-        !holds_text(sample, feature))
+        !holds_text(sample, feature) || repeats_a_pair(sample, feature, key))
         return;
     int64_t extra = 0;
     for (int64_t column = layout->width - 1; column >= layout->first; column--) {

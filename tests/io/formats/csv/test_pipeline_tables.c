@@ -375,8 +375,8 @@ static void text_beside_a_long_table_is_left_out(void **state) {
     assert_reads_as(INPUT(), 1, 3, (double[]){3, 1, 2});
     write_input("cell,target,guide,umis\na,u,u-1,3\nb,u,u-2,1\nc,v,v-1,2\n");
     assert_reads_as(INPUT(), 3, 1, (double[]){3, 1, 2});
-    write_input("sample,time,gene,count\na,am,u,3\na,am,v,1\na,pm,u,2\na,pm,v,2\n");
-    assert_refused(INPUT(), "repeat an earlier line's");
+    write_input("guide,gene,sample,count\nu-1,u,a,3\nu-2,u,a,1\nv-1,v,a,2\n");
+    assert_reads_as(INPUT(), 3, 1, (double[]){3, 1, 2});
     write_input("sample,cell,gene,count\ns,a,u,3\ns,b,u,1\nt,a,v,2\nt,b,v,2\n");
     assert_refused(INPUT(), "looks like a long table");
 }
