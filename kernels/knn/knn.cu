@@ -1,15 +1,8 @@
 // The operations of knn on the GPU.
-#include "kernels/device/context.cuh"
+#include "kernels/device/items.cuh"
 #include "methods/knn/operations.h"
 
-static __global__ void merge_found_kernel(cv_search found, cv_best_so_far so_far) {
-    EACH_THREAD (query, found.queries.rows)
-        cv_merge_found(&found, query, so_far);
-}
-
-static void merge_found(cv_backend *backend, const cv_search *found, cv_best_so_far so_far) {
-    launch(backend, merge_found_kernel, thread_each(found->queries.rows), *found, so_far);
-}
+CV_KNN_ITEMS(CV_ITEM_KERNEL)
 
 static __global__ void vote_kernel(cv_search search, const int32_t *labels, int32_t *winners,
                                    double *shares) {
@@ -23,4 +16,4 @@ static void vote(cv_backend *backend, const cv_search *search, const int32_t *la
            shares);
 }
 
-const cv_knn_operations cv_knn_cuda = {merge_found, vote};
+const cv_knn_operations cv_knn_cuda = {CV_KNN_ITEMS(CV_ITEM_ENTRY) vote};

@@ -38,6 +38,7 @@ typedef struct cv_backend {
     cv_team *team;  /* NULL unless several ranks share those passes */
     /* If set, it is called now and then with the share of the named work that is done. */
     void (*listen)(void *listener, const char *work, double share);
+    void (*note)(void *listener, const char *text); /* what cannot wait for the end of a stage */
     void *listener;
     struct cv_allocation *allocations;
 } cv_backend;

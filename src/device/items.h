@@ -19,6 +19,34 @@ CV_INLINE void cv_atomic_add(int64_t *total, int64_t part) {
 #endif
 }
 
+CV_INLINE void cv_atomic_or(uint64_t *word, uint64_t bits) {
+#ifdef __CUDA_ARCH__
+    atomicOr((unsigned long long *)word, bits);
+#else
+    __atomic_fetch_or(word, bits, __ATOMIC_RELAXED);
+#endif
+}
+
+/* Adds 1 to *count, and returns what it held. */
+CV_INLINE int32_t cv_atomic_count(int32_t *count) {
+#ifdef __CUDA_ARCH__
+    return atomicAdd(count, 1);
+#else
+    return __atomic_fetch_add(count, 1, __ATOMIC_RELAXED);
+#endif
+}
+
+CV_INLINE void cv_atomic_min_word(uint64_t *least, uint64_t value) {
+#ifdef __CUDA_ARCH__
+    atomicMin((unsigned long long *)least, value);
+#else
+    uint64_t held = __atomic_load_n(least, __ATOMIC_RELAXED);
+    while (value < held && !__atomic_compare_exchange_n(least, &held, value, true, __ATOMIC_RELAXED,
+                                                        __ATOMIC_RELAXED)) {
+    }
+#endif
+}
+
 /* Lowers *least to `value`, and returns what it held. */
 CV_INLINE int32_t cv_atomic_min(int32_t *least, int32_t value) {
 #ifdef __CUDA_ARCH__

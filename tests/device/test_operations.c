@@ -128,13 +128,14 @@ static int64_t orthonormalize(const bench *at) {
 }
 
 static int64_t unit_rows(const bench *at) {
-    cv_matrix rows = expanded(at, at->matrix.type);
-    CV_RUN_IN(at->backend, ranking, unit_rows, &rows, at->out, at->out + rows.stored);
-    return rows.stored + rows.rows;
+    const cv_points rows = cv_points_of(expanded(at, at->matrix.type));
+    CV_RUN_IN(at->backend, ranking, place_on_sphere, rows.rows,
+              &((cv_unit_placing){rows, (cv_placing *)(at->out + rows.rows), at->out}));
+    return 4 * rows.rows;
 }
 
 static int64_t fit_scaling(const bench *at) {
-    cv_matrix rows = expanded(at, at->matrix.type);
+    const cv_points rows = cv_points_of(expanded(at, at->matrix.type));
     cv_scaling scaling = {cv_scratch(at->backend, rows.columns + 1, sizeof(double)), NULL};
     scaling.exponent = (int32_t *)(scaling.center + rows.columns);
     CV_RUN_IN(at->backend, screen, fit_scaling, &rows, scaling);
@@ -147,7 +148,8 @@ static int64_t duplicates_and_groups(const bench *at) {
         return 0;
     uint8_t *duplicates = cv_scratch(at->backend, rows, 1);
     int32_t *order = cv_scratch(at->backend, rows + 4, sizeof *order);
-    CV_RUN_IN(at->backend, search, mark_duplicates, &at->matrix, 2, duplicates);
+    const cv_points points = cv_points_of(at->matrix);
+    CV_RUN_IN(at->backend, search, mark_duplicates, &points, 2, duplicates);
     CV_RUN_IN(at->backend, search, group_rows, rows, NULL, duplicates, 3, 1, order, order + rows);
     return report_words(at, order, rows + 4);
 }
@@ -162,10 +164,11 @@ static int64_t cluster_step(const bench *at) {
     int64_t entries = CENTERS * at->matrix.columns;
     if (!is_dense(at))
         return 0;
-    cv_search search = {at->matrix, cv_dense(at->out, CENTERS, at->matrix.columns), .k = 1};
+    cv_search search = {cv_points_of(at->matrix),
+                        cv_points_of(cv_dense(at->out, CENTERS, at->matrix.columns)), .k = 1};
     search.index = cv_scratch(backend, rows, sizeof(int32_t));
     const uint64_t ids[CENTERS] = {0, (uint64_t)rows / 2, (uint64_t)rows - 1};
-    CV_RUN_IN(backend, lloyd, gather_rows, &at->matrix,
+    CV_RUN_IN(backend, lloyd, gather_rows, &search.queries,
               cv_scratch_from(backend, ids, CENTERS, sizeof *ids), CENTERS, at->out);
     CV_RUN_IN(backend, ranking, search_directly, &search, NULL, rows);
     cv_cluster_sums sums = {CENTERS, at->matrix.columns, .first_limb = 30, .limb_count = 6,

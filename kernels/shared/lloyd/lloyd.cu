@@ -2,16 +2,16 @@
 #include "kernels/device/context.cuh"
 #include "methods/shared/lloyd/operations.h"
 
-static __global__ void gather_kernel(cv_matrix matrix, const uint64_t *ids, int64_t count,
+static __global__ void gather_kernel(cv_points points, const uint64_t *ids, int64_t count,
                                      double *rows) {
-    EACH_THREAD (at, count * matrix.columns)
-        rows[at] = cv_dense_at(&matrix, static_cast<uint32_t>(ids[at / matrix.columns]),
-                               at % matrix.columns);
+    EACH_THREAD (at, count * points.columns)
+        rows[at] = cv_coordinate(&points, static_cast<uint32_t>(ids[at / points.columns]),
+                                 at % points.columns);
 }
 
-static void gather_rows(cv_backend *backend, const cv_matrix *matrix, const uint64_t *ids,
+static void gather_rows(cv_backend *backend, const cv_points *points, const uint64_t *ids,
                         int64_t count, double *rows) {
-    launch(backend, gather_kernel, thread_each(count * matrix->columns), *matrix, ids, count, rows);
+    launch(backend, gather_kernel, thread_each(count * points->columns), *points, ids, count, rows);
 }
 
 static __device__ void add_integer(int64_t *total, int64_t amount) {
@@ -52,7 +52,8 @@ static __global__ void move_kernel(cv_matrix matrix, const int32_t *labels, cv_c
             int32_t from = __shfl_sync(ALL_LANES, own_from, lane);
             int32_t to = __shfl_sync(ALL_LANES, own_to, lane);
             for (int column = lane_index(); column < columns; column += WARP) {
-                cv_split_value split = cv_split(cv_dense_at(&matrix, group * WARP + lane, column));
+                cv_split_value split =
+                    cv_split(cv_stored_at(&matrix, (group * WARP + lane) * columns + column));
 #pragma unroll
                 for (int part = 0; part < CV_LIMBS_PER_VALUE; part++) {
                     if (split.parts[part] == 0)

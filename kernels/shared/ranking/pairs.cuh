@@ -6,32 +6,78 @@
 
 using pair_tile = double[WARP][WARP + 1];
 
+// One column of the rows that eight lanes name. Loading and decoding are apart, so that the loads
+// of both sides of the pairs are in flight together.
+struct column_values {
+    static constexpr int ROWS = 8;
+    int rows[ROWS];
+    double values[ROWS]; // until decoded, the stored bits
+
+    template <typename Word>
+    __device__ void load_words(const cv_matrix &stored, int column) {
+        const Word *words = static_cast<const Word *>(stored.values) + column;
+#pragma unroll
+        for (int at = 0; at < ROWS; at++)
+            values[at] = cv_from_bits(__ldg(words + int64_t{rows[at]} * stored.columns));
+    }
+
+    __device__ void load(const cv_points &points, int row, int first_lane, int column) {
+#pragma unroll
+        for (int at = 0; at < ROWS; at++)
+            rows[at] = __shfl_sync(ALL_LANES, row, first_lane + at);
+        column = min(column, static_cast<int>(points.stored.columns) - 1);
+        if (points.stored.type == CV_FLOAT64)
+            load_words<uint64_t>(points.stored, column);
+        else if (points.stored.type == CV_FLOAT32)
+            load_words<uint32_t>(points.stored, column);
+        else
+            load_words<uint16_t>(points.stored, column);
+    }
+
+    // Gives what cv_coordinate would, or without `placed` the stored values.
+    __device__ void decode(const cv_points &points, bool placed, int column) {
+        if (points.stored.type == CV_FLOAT32)
+#pragma unroll
+            for (double &value : values)
+                value = cv_float_from_bits(static_cast<uint32_t>(cv_bits(value)));
+        else if (points.stored.type == CV_FLOAT16)
+#pragma unroll
+            for (double &value : values)
+                value = cv_half_value(static_cast<uint16_t>(cv_bits(value)));
+        if (!placed || !points.placings)
+            return;
+#pragma unroll
+        for (int at = 0; at < ROWS; at++) {
+            const cv_placing *placing = points.placings + rows[at];
+            values[at] = column < points.stored.columns
+                             ? values[at] * __ldg(&placing->scale) / __ldg(&placing->divisor)
+                             : __ldg(&placing->height);
+        }
+    }
+};
+
+// The first `pairs` lanes each bring a pair and get it ranked; the others must name valid rows.
 // A lane first owns a column, so that rows are read in whole cache lines, and then a pair, so that
-// each sum runs in column order. The squares pass through `tile`, between two warp barriers.
-template <typename Query, typename Reference>
-__device__ double typed_pair_sums(const cv_search &search, int query, int row, int pairs,
-                                  pair_tile &tile) {
-    constexpr int TOGETHER = 8;
-    const auto *queries = static_cast<const Query *>(search.queries.values);
-    const auto *references = static_cast<const Reference *>(search.references.values);
-    int columns = static_cast<int>(search.queries.columns);
+// each sum runs in column order. The terms pass through `tile`, between two warp barriers.
+__device__ inline cv_neighbour rank_pairs(const cv_search &search, int query, int row, int pairs,
+                                          pair_tile &tile) {
+    const bool is_dot = search.metric == CV_DOT;
+    int columns = static_cast<int>(is_dot ? search.queries.stored.columns : search.queries.columns);
     int lane = lane_index();
     double sum = 0;
     for (int first = 0; first < columns; first += WARP) {
-        int column = min(first + lane, columns - 1);
-        for (int group = 0; group < pairs; group += TOGETHER) {
-            Query own[TOGETHER];
-            Reference other[TOGETHER];
+#pragma unroll 1
+        for (int group = 0; group < pairs; group += column_values::ROWS) {
+            column_values own;
+            column_values other;
+            own.load(search.queries, query, group, first + lane);
+            other.load(search.references, row, group, first + lane);
+            own.decode(search.queries, !is_dot, first + lane);
+            other.decode(search.references, !is_dot, first + lane);
 #pragma unroll
-            for (int pair = 0; pair < TOGETHER; pair++) {
-                int64_t from = __shfl_sync(ALL_LANES, query, group + pair);
-                int64_t to = __shfl_sync(ALL_LANES, row, group + pair);
-                own[pair] = __ldg(queries + from * columns + column);
-                other[pair] = __ldg(references + to * columns + column);
-            }
-#pragma unroll
-            for (int pair = 0; pair < TOGETHER; pair++)
-                tile[group + pair][lane] = cv_squared_difference(own[pair], other[pair]);
+            for (int pair = 0; pair < column_values::ROWS; pair++)
+                tile[group + pair][lane] =
+                    cv_pair_term(search.metric, own.values[pair], other.values[pair]);
         }
         __syncwarp();
         int width = lane < pairs ? min(WARP, columns - first) : 0;
@@ -40,19 +86,7 @@ __device__ double typed_pair_sums(const cv_search &search, int query, int row, i
             sum += tile[lane][at];
         __syncwarp();
     }
-    return sum;
-}
-
-// The first `pairs` lanes each bring a pair and get it ranked; the others must name valid rows.
-// References are float64 unless they are the queries.
-__device__ inline cv_neighbour rank_pairs(const cv_search &search, int query, int row, int pairs,
-                                          pair_tile &tile) {
-    double sum = search.queries.type == CV_FLOAT64
-                     ? typed_pair_sums<double, double>(search, query, row, pairs, tile)
-                 : search.references.type == CV_FLOAT64
-                     ? typed_pair_sums<float, double>(search, query, row, pairs, tile)
-                     : typed_pair_sums<float, float>(search, query, row, pairs, tile);
-    bool counts = lane_index() < pairs && !(search.skip_self && row == query);
+    bool counts = lane < pairs && !(search.skip_self && row == query);
     return counts ? cv_rank_pair(&search, query, row, sum) : cv_no_neighbour();
 }
 

@@ -1,4 +1,5 @@
 // Float64 distances and direct searches on the GPU.
+#include "kernels/device/items.cuh"
 #include "kernels/device/ordered_tile.cuh"
 #include "kernels/shared/ranking/pairs.cuh"
 
@@ -18,20 +19,21 @@ struct direct_batch {
     }
 };
 
-template <typename Store>
+template <cv_metric METRIC, typename Store>
 __device__ void direct_sums(const direct_batch &batch, Store store) {
-    const cv_matrix &references = batch.search.references;
+    const cv_points &references = batch.search.references;
     ordered_tile(
         batch.count, references.rows, references.columns,
         [&](int64_t position, int64_t column) {
-            return cv_dense_at(&batch.search.queries, batch.query(position), column);
+            return cv_coordinate(&batch.search.queries, batch.query(position), column);
         },
-        [&](int64_t row, int64_t column) { return cv_dense_at(&references, row, column); },
-        [](double sum, double a, double b) { return sum + cv_squared_difference(a, b); }, store);
+        [&](int64_t row, int64_t column) { return cv_coordinate(&references, row, column); },
+        [](double sum, double a, double b) { return sum + cv_pair_term(METRIC, a, b); }, store);
 }
 
+template <cv_metric METRIC>
 __global__ void __launch_bounds__(BLOCK) direct_sums_kernel(direct_batch batch) {
-    direct_sums(batch, [&](int64_t position, int64_t row, double sum) {
+    direct_sums<METRIC>(batch, [&](int64_t position, int64_t row, double sum) {
         batch.sums[position * batch.search.references.rows + row] = sum;
     });
 }
@@ -45,7 +47,7 @@ __device__ __noinline__ double distance_of(const cv_search &search, int64_t quer
 __global__ void __launch_bounds__(BLOCK)
     all_distances_kernel(const __grid_constant__ direct_batch batch) {
     const cv_search &search = batch.search;
-    direct_sums(batch, [&](int64_t query, int64_t row, double sum) {
+    direct_sums<CV_EUCLIDEAN>(batch, [&](int64_t query, int64_t row, double sum) {
         search.distance[query * search.references.rows + row] =
             distance_of(search, query, row, sum);
     });
@@ -102,7 +104,7 @@ __global__ void __launch_bounds__(BLOCK) direct_select_kernel(direct_batch batch
 void search_directly(cv_backend *backend, const cv_search *search, const int32_t *ids,
                      int64_t count) {
     int64_t rows = search->references.rows;
-    direct_batch batch = {*search, ids, 0, 0, nullptr, 0, nullptr};
+    direct_batch batch = {cv_as_ranked(search), ids, 0, 0, nullptr, 0, nullptr};
     batch.capacity =
         rows <= SELECT_STRIDE ? rows : cv_min(2 * search->k + 64, rows) + SELECT_STRIDE;
     int64_t each =
@@ -114,21 +116,17 @@ void search_directly(cv_backend *backend, const cv_search *search, const int32_t
     batch.buffers = take_scratch<cv_neighbour>(backend, size * batch.capacity);
     for (; batch.first < count; batch.first += size) {
         batch.count = cv_min(size, count - batch.first);
-        launch(backend, direct_sums_kernel, ordered_tiles(batch.count, rows), batch);
+        launch(backend,
+               search->metric == CV_DOT ? direct_sums_kernel<CV_DOT>
+                                        : direct_sums_kernel<CV_EUCLIDEAN>,
+               ordered_tiles(batch.count, rows), batch);
         launch(backend, direct_select_kernel, {batch.count}, batch);
     }
 }
 
-// A thread owns a row, so that its sum runs in the CPU's order.
-__global__ void unit_rows_kernel(cv_matrix matrix, double *unit, double *fractions) {
-    EACH_THREAD (row, matrix.rows)
-        fractions[row] = cv_unit_row(&matrix, row, unit);
-}
-
-void unit_rows(cv_backend *backend, const cv_matrix *matrix, double *unit, double *fractions) {
-    launch(backend, unit_rows_kernel, thread_each(matrix->rows), *matrix, unit, fractions);
-}
+CV_RANKING_ITEMS(CV_ITEM_KERNEL)
 
 } // namespace
 
-const cv_ranking_operations cv_ranking_cuda = {unit_rows, search_directly, all_distances};
+const cv_ranking_operations cv_ranking_cuda = {CV_RANKING_ITEMS(CV_ITEM_ENTRY) search_directly,
+                                               all_distances};

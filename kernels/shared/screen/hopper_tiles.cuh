@@ -1,7 +1,7 @@
 // The score loops on warpgroup products, for sm_90. For other targets they compile to nothing.
 #pragma once
 
-#include "kernels/shared/screen/score_patch.cuh"
+#include "kernels/shared/screen/tile_ring.cuh"
 #include "kernels/shared/screen/warpgroup.cuh"
 
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
@@ -9,21 +9,6 @@ constexpr bool HAS_WARPGROUPS = true;
 #else
 constexpr bool HAS_WARPGROUPS = false;
 #endif
-
-constexpr int PANEL = 64;                // columns
-constexpr unsigned SWIZZLE_BYTES = 1024; // a tile starts at a multiple of this
-
-// Panels of ROWS x 64 halves, in which each row's 16-byte chunks are permuted by its low bits.
-template <int ROWS>
-struct swizzled_layout {
-    static __device__ unsigned place(unsigned row, unsigned chunk) {
-        return (chunk / 8 * ROWS + row) * PANEL + (chunk ^ row) % 8 * 8;
-    }
-};
-
-__device__ inline __half *align_for_swizzle(__half *shared) {
-    return shared + (0 - shared_address(shared)) % SWIZZLE_BYTES / sizeof(__half);
-}
 
 // Hands a strip's sums over, 32 references at a time.
 template <int STRIP, int COUNT, typename Consumer>
@@ -40,23 +25,35 @@ __device__ void consume_sums(float (&sums)[COUNT], int first, int end, Consumer 
     }
 }
 
-// For short rows: two warpgroups own 256 queries, in registers. Each waits for its own product;
+#ifndef LONG_STRIPS
+#define LONG_STRIPS 1
+#endif
+// For short rows: two warpgroups hold their queries in registers. Each waits for its own product;
 // the tensor cores stay busy because four warpgroups share a multiprocessor.
 template <int STEP_COUNT>
 struct narrow_hopper_tiles {
     static constexpr int STEPS = STEP_COUNT;
-    static constexpr int STRIPS = 2;
-    static constexpr int QUERIES = 256;
+    static constexpr int STRIPS = STEPS <= 6 ? 2 : LONG_STRIPS; // as registers allow
     static constexpr int THREADS = 256;
+    static constexpr int QUERIES = THREADS / WARP * STRIPS * STEP;
     static constexpr int RESIDENT_BLOCKS = 2;
     static constexpr int REFERENCE_WARPS = 1;
     static constexpr int REFERENCES = 128;
-    static constexpr int TOGETHER = STEPS <= 4 ? 128 : 64; // references whose sums fit in registers
-    using layout = swizzled_layout<REFERENCES>;
-    static constexpr int STAGE = (STEPS * STEP + PANEL - 1) / PANEL * PANEL * REFERENCES;
+    static constexpr int TOGETHER = STEPS * STRIPS <= 9 ? 128 : 64; // references whose sums fit
+    static constexpr int PANELS = (STEPS * STEP + PANEL - 1) / PANEL;
+    static constexpr int STAGES = PANELS == 1 ? 4 : 2;
+    using ring = tile_ring<STAGES, PANELS * PANEL * REFERENCES, THREADS / WARP>;
+
+    struct maps {
+        CUtensorMap references;
+
+        maps(cv_backend *backend, const cv_packed &, const cv_packed &others)
+            : references(map_rows(backend, others, others.width, REFERENCES)) {
+        }
+    };
 
     static size_t shared_bytes(int) {
-        return 2 * STAGE * sizeof(__half) + SWIZZLE_BYTES;
+        return ring::BYTES;
     }
     static __device__ int warp_first_query() {
         return static_cast<int>(threadIdx.x) / WARP * STRIPS * STEP;
@@ -65,87 +62,186 @@ struct narrow_hopper_tiles {
     template <int STRIP, typename Consumer>
     static __device__ void score_strip(const uint32_t (&own)[STEPS][STRIPS][4], uint64_t tile,
                                        int first, int end, Consumer &consume) {
+        constexpr int PANEL_STEPS = PANEL / STEP;
         float sums[TOGETHER / 2];
         open_products();
 #pragma unroll
         for (int step = 0; step < STEPS; step++)
-            start_product(sums, own[step][STRIP], tile + layout::place(0, 2 * step) / 8, step > 0);
+            start_product(
+                sums, own[step][STRIP],
+                tile + (step / PANEL_STEPS * REFERENCES * PANEL + step % PANEL_STEPS * STEP) / 8,
+                step > 0);
         commit_products();
         await_products<0>();
         consume_sums<STRIP>(sums, first, end, consume);
     }
 
-    template <typename Walk, typename Consumer>
-    static __device__ void run(const cv_packed &queries, const cv_packed &references,
-                               __half *shared, Walk &walk, Consumer consume) {
+    template <typename Queries, typename Walk, typename Consumer>
+    static __device__ void run(const tile_sources<narrow_hopper_tiles> &sources, Queries queries,
+                               Walk &walk, Consumer consume) {
         if constexpr (HAS_WARPGROUPS) {
-            auto score_tile = [&](const auto &own, const __half *tile, int first) {
+            Walk ahead = walk;
+            auto fill = [&](unsigned turn, bool is_filler) {
+                int first = ahead.next(REFERENCES);
+                if (!is_filler || first < 0)
+                    return;
+                ring::expect(turn, PANELS * PANEL * REFERENCES);
+#pragma unroll
+                for (int panel = 0; panel < PANELS; panel++)
+                    ring::copy(turn, panel * PANEL * REFERENCES, sources.maps.references, first,
+                               panel * PANEL);
+            };
+            ring::open();
+#pragma unroll 1
+            for (unsigned turn = 0; turn < STAGES; turn++)
+                fill(turn, threadIdx.x == 0);
+            uint32_t own[STEPS][STRIPS][4];
+            load_queries<narrow_hopper_tiles>(own, sources.queries, queries);
+            for (unsigned turn = 0;; turn++) {
+                int first = walk.next(REFERENCES);
+                if (first < 0)
+                    break;
+                ring::await(turn);
 #pragma unroll 1
                 for (int row = 0; row < REFERENCES; row += TOGETHER) {
                     if (row > 0 && first + row >= walk.end)
                         break;
-                    uint64_t part = describe_tile(tile + row * PANEL);
+                    uint64_t part = describe_tile(ring::stage(turn) + row * PANEL);
                     score_strip<0>(own, part, first + row, walk.end, consume);
-                    score_strip<1>(own, part, first + row, walk.end, consume);
+                    if constexpr (STRIPS == 2)
+                        score_strip<1>(own, part, first + row, walk.end, consume);
                 }
-            };
-            stream_tiles<narrow_hopper_tiles>(queries, references, align_for_swizzle(shared), walk,
-                                              score_tile);
+                fill(turn, ring::leave(turn));
+            }
         }
     }
 };
 
-// For any width: two warpgroups each sum 64 x 256 scores from slices of 64 columns. While one
-// slice is multiplied the one before may still be in use, and two more are on their way. The
-// barrier says that this slice has arrived and that the one two back is used up.
+#ifndef WIDE_GROUPS
+#define WIDE_GROUPS 3
+#endif
+// For any width: three warpgroups each sum 64 x 256 scores from slices of one panel. A stage holds
+// a slice of the queries and then of the references.
 struct wide_hopper_tiles {
     static constexpr int STRIPS = 1;
-    static constexpr int QUERIES = 128;
-    static constexpr int THREADS = 256;
+    static constexpr int THREADS = WIDE_GROUPS * WARPGROUP;
+    static constexpr int QUERIES = THREADS / WARP * STEP;
     static constexpr int RESIDENT_BLOCKS = 1;
     static constexpr int REFERENCE_WARPS = 1;
     static constexpr int REFERENCES = 256;
-    static constexpr int SLICE = PANEL;
     static constexpr int STAGES = 4;
-    using layout = swizzled_layout<QUERIES + REFERENCES>;
-    static constexpr int STAGE = (QUERIES + REFERENCES) * PANEL;
+    using ring = tile_ring<STAGES, (QUERIES + REFERENCES) * PANEL, THREADS / WARP>;
+    using sources_type = tile_sources<wide_hopper_tiles>;
+
+    struct maps {
+        CUtensorMap queries;
+        CUtensorMap references;
+
+        maps(cv_backend *backend, const cv_packed &own, const cv_packed &others)
+            : queries(map_rows(backend, own, used_columns(own, STEP), QUERIES)),
+              references(map_rows(backend, others, used_columns(others, STEP), REFERENCES)) {
+        }
+    };
 
     static size_t shared_bytes(int) {
-        return STAGES * STAGE * sizeof(__half) + SWIZZLE_BYTES;
+        return ring::BYTES;
     }
     static __device__ int warp_first_query() {
         return static_cast<int>(threadIdx.x) / WARP * STEP;
     }
 
-    template <typename Walk, typename Consumer>
-    static __device__ void run(const cv_packed &queries, const cv_packed &references,
-                               __half *shared, Walk &walk, Consumer consume) {
+    // The engine cannot gather listed queries, so each warp copies its own, as the swizzle would.
+    template <typename Queries>
+    static __device__ void gather_slice(const cv_packed &packed, Queries queries, unsigned turn,
+                                        int column) {
+        const int chunk = lane_index() % 8;
+#pragma unroll
+        for (int part = 0; part < STEP / 4; part++) {
+            int row = warp_first_query() + part * 4 + lane_index() / 8;
+            start_copy(ring::stage(turn) + row * PANEL + (chunk ^ row) % 8 * 8,
+                       queries.row(packed, row, static_cast<int>(packed.width)) + column +
+                           chunk * 8);
+        }
+        commit_copies();
+    }
+
+    template <typename Queries, typename Walk, typename Consumer>
+    static __device__ void run(const sources_type &sources, Queries queries, Walk &walk,
+                               Consumer consume) {
         if constexpr (HAS_WARPGROUPS) {
-            shared = align_for_swizzle(shared);
-            slice_loader<wide_hopper_tiles, Walk> loader(queries, references, walk);
-            loader.copy_next(shared);
-            loader.copy_next(shared + STAGE);
-            for (unsigned slice = 0; loader.tile >= 0;) {
-                int first = loader.tile;
-                float sums[REFERENCES / 2];
+            const int used = used_columns(sources.references, STEP);
+            Walk ahead = walk;
+            int tile = ahead.next(REFERENCES);
+            int copied = 0;
+            auto fill = [&](unsigned turn, bool is_filler) {
+                if (is_filler && tile >= 0) {
+                    ring::expect(turn,
+                                 (Queries::ARE_LISTED ? REFERENCES : QUERIES + REFERENCES) * PANEL);
+                    if (!Queries::ARE_LISTED)
+                        ring::copy(turn, 0, sources.maps.queries, blockIdx.x * QUERIES, copied);
+                    ring::copy(turn, QUERIES * PANEL, sources.maps.references, tile, copied);
+                }
+                copied = copied + PANEL < used ? copied + PANEL : 0;
+                tile = copied ? tile : ahead.next(REFERENCES);
+            };
+            ring::open();
 #pragma unroll 1
-                for (int column = 0; column < loader.width; column += SLICE, slice++) {
-                    const __half *stage = shared + slice % STAGES * STAGE;
-                    uint64_t own = describe_tile(stage + threadIdx.x / 128 * 64 * PANEL);
-                    uint64_t others = describe_tile(stage + QUERIES * PANEL);
+            for (unsigned turn = 0; turn < STAGES; turn++)
+                fill(turn, threadIdx.x == 0);
+            if constexpr (Queries::ARE_LISTED) {
+                gather_slice(sources.queries, queries, 0, 0);
+                gather_slice(sources.queries, queries, 1, PANEL);
+            }
+
+            // The warpgroup's barrier says that all its queries have arrived, and that its products
+            // are done with the stage two back.
+            auto enter = [&](unsigned turn, int column) {
+                if constexpr (Queries::ARE_LISTED) {
                     await_copies<1>();
-                    __syncthreads();
+                    sync_warpgroup();
+                    int later = column + PANEL < used ? column + 2 * PANEL : PANEL;
+                    gather_slice(sources.queries, queries, turn + 2, later < used ? later : 0);
+                }
+                ring::await(turn);
+                return describe_tile(ring::stage(turn));
+            };
+            const int own = threadIdx.x / WARPGROUP * 64 * PANEL / 8; // in a descriptor's units
+            constexpr int OTHERS = QUERIES * PANEL / 8;
+            unsigned turn = 0;
+            for (int first; (first = walk.next(REFERENCES)) >= 0;) {
+                float sums[REFERENCES / 2];
+                int column = 0;
+#pragma unroll 1
+                for (; column + PANEL <= used; column += PANEL, turn++) {
+                    const uint64_t slice = enter(turn, column);
                     open_products();
 #pragma unroll
-                    for (int step = 0; step < SLICE / STEP; step++)
-                        start_product(sums, own + 2 * step, others + 2 * step, column + step > 0);
+                    for (int step = 0; step < PANEL / STEP; step++)
+                        start_product(sums, slice + own + 2 * step, slice + OTHERS + 2 * step,
+                                      column + step > 0);
                     commit_products();
-                    loader.copy_next(shared + (slice + 2) % STAGES * STAGE);
                     await_products<1>();
+                    if (column > 0)
+                        fill(turn - 1, ring::leave(turn - 1));
+                }
+                const unsigned unreleased = turn - 1;
+                if (column < used) {
+#pragma unroll 1
+                    for (uint64_t slice = enter(turn++, column); column < used;
+                         column += STEP, slice += 2) {
+                        open_products();
+                        start_product(sums, slice + own, slice + OTHERS, true);
+                        commit_products();
+                    }
                 }
                 await_products<0>();
+#pragma unroll 1
+                for (unsigned done = unreleased; done < turn; done++)
+                    fill(done, ring::leave(done));
                 consume_sums<0>(sums, first, walk.end, consume);
             }
+            if constexpr (Queries::ARE_LISTED)
+                await_copies<0>();
         }
     }
 };

@@ -15,6 +15,9 @@ LAUNCHER(nearest);
 LAUNCHER(cell_margins);
 LAUNCHER(cell_gaps);
 LAUNCHER(open_lists);
+LAUNCHER(mark_near_cells);
+LAUNCHER(mark_reachable_cells);
+LAUNCHER(scan_queues);
 LAUNCHER(tighten);
 LAUNCHER(refine);
 LAUNCHER(tally);
@@ -29,9 +32,5 @@ struct refinement {
     int shared_pairs;
     cv_neighbour *spill; // a list's capacity for each query in progress
 };
-
-__device__ inline void set_aside(cv_row_set set, int64_t row) {
-    set.ids[atomicAdd(set.count, 1)] = static_cast<int32_t>(row);
-}
 
 } // namespace screen

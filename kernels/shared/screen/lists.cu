@@ -165,7 +165,8 @@ __device__ bool settle_doubts(const refinement &job, int query, double radius, l
         for (int other = 0; other < split.doubtful; other++)
             rank += cv_nearer(pairs[other], own);
         split.tallied += rank <= job.search.k && own.row >= job.search.first_tallied;
-        is_certain |= rank == job.search.k && cv_certain(own, *job.scaling.exponent, radius);
+        is_certain |= rank == job.search.k &&
+                      cv_certain(&job.search, query, own, *job.scaling.exponent, radius);
     }
     return __any_sync(ALL_LANES, is_certain);
 }
@@ -195,7 +196,7 @@ __global__ void __launch_bounds__(PAIR_WARPS *WARP) tally_kernel(refinement job)
         if (lane_index() == 0 && is_certain)
             job.search.tallies[query] = tallied;
         else if (lane_index() == 0)
-            set_aside(job.failed, query);
+            cv_set_aside(job.failed, query);
     }
 }
 

@@ -18,7 +18,25 @@ struct best_two {
         admit(other.best, other.winner);
         second = fminf(second, other.second);
     }
+    // Among the four lanes of a query. A score above another lane's second is not the second.
+    __device__ void share_second() {
+        for (int distance = 1; distance < 4; distance *= 2)
+            second = fminf(second, __shfl_xor_sync(ALL_LANES, second, distance));
+    }
 };
+
+// After so many references, most patches have no score among any of a warp's best two.
+constexpr int MANY_SEEN = 1024;
+constexpr int SHARING_PERIOD = 512;
+
+template <typename Patch>
+__device__ bool may_lead(const Patch &scores, const best_two *leaders) {
+    bool any = false;
+#pragma unroll
+    for (int query = Patch::FIRST_QUERY; query < Patch::END_QUERY; query++)
+        any |= scores.least(query) < leaders[query].second;
+    return any;
+}
 
 // A thread keeps the best two scores of each of its queries. At the end the four lanes that share a
 // query merge theirs, and pass them through the tiles' memory to one thread per query, which
@@ -26,8 +44,10 @@ struct best_two {
 // addition that makes room for all the block's doubtful rows.
 template <typename Tiles>
 __global__ void __launch_bounds__(Tiles::THREADS, Tiles::RESIDENT_BLOCKS)
-    nearest_kernel(cv_packed queries, cv_packed references, int32_t *labels, float *best_scores,
-                   cv_row_set doubtful) {
+    nearest_kernel(const __grid_constant__ tile_sources<Tiles> sources, int32_t *labels,
+                   float *best_scores, cv_row_set doubtful) {
+    const cv_packed &queries = sources.queries;
+    const cv_packed &references = sources.references;
     __shared__ int block_doubtful;
     __shared__ int block_start;
     if (threadIdx.x == 0)
@@ -36,8 +56,13 @@ __global__ void __launch_bounds__(Tiles::THREADS, Tiles::RESIDENT_BLOCKS)
     whole_walk walk = {static_cast<int>(references.rows)};
     int64_t first_query = int64_t{blockIdx.x} * Tiles::QUERIES;
     prefetch(queries.roundings + cv_min(first_query + threadIdx.x, queries.rows - 1));
-    Tiles::run(queries, references, tile_memory, walk, [&](auto scores, int first) {
+    Tiles::run(sources, own_queries<Tiles>{}, walk, [&](auto scores, int first) {
         using patch = decltype(scores);
+        if (first >= MANY_SEEN && first % SHARING_PERIOD == 0)
+            for (int query = patch::FIRST_QUERY; query < patch::END_QUERY; query++)
+                leaders[query].share_second();
+        if (first >= MANY_SEEN && !may_lead(scores, leaders))
+            return;
 #pragma unroll
         for (int reference = 0; reference < patch::REFERENCES; reference++) {
             if (reference > 0 && reference % 2 == 0 && first + reference * 4 >= walk.end)
@@ -103,8 +128,10 @@ void nearest(cv_backend *backend, const cv_packed *queries, const cv_packed *ref
 // least, so a plain read saves most of the atomics.
 template <typename Tiles>
 __global__ void __launch_bounds__(Tiles::THREADS, Tiles::RESIDENT_BLOCKS)
-    margins_kernel(cv_packed rows, cv_packed centers, const int32_t *labels,
+    margins_kernel(const __grid_constant__ tile_sources<Tiles> sources, const int32_t *labels,
                    const float *own_scores, uint32_t *margins) {
+    const cv_packed &rows = sources.queries;
+    const cv_packed &centers = sources.references;
     int cells = static_cast<int>(centers.rows);
     float bases[2 * Tiles::STRIPS];
     int lines[2 * Tiles::STRIPS];
@@ -122,7 +149,7 @@ __global__ void __launch_bounds__(Tiles::THREADS, Tiles::RESIDENT_BLOCKS)
         }
     }
     whole_walk walk = {cells};
-    Tiles::run(rows, centers, tile_memory, walk, [&](auto scores, int first) {
+    Tiles::run(sources, own_queries<Tiles>{}, walk, [&](auto scores, int first) {
         using patch = decltype(scores);
 #pragma unroll
         for (int reference = 0; reference < patch::REFERENCES; reference++) {
@@ -150,7 +177,7 @@ void cell_margins(cv_backend *backend, const cv_packed *rows, const cv_packed *c
 
 // A warp owns a pair of cells.
 __global__ void gaps_kernel(cv_packed centers, const uint32_t *query_margins,
-                            const uint32_t *reference_margins, float *gaps) {
+                            const uint32_t *reference_margins, float *gaps, cv_border *borders) {
     int64_t cells = centers.rows;
     const auto *values = static_cast<const __half *>(centers.values);
     EACH_WARP (pair, cells * cells) {
@@ -161,17 +188,18 @@ __global__ void gaps_kernel(cv_packed centers, const uint32_t *query_margins,
             square += cv_squared_difference(__half2float(values[from * centers.width + column]),
                                             __half2float(values[to * centers.width + column]));
         square = warp_sum(square);
-        if (lane_index() == 0)
-            gaps[pair] = from == to ? 0
-                                    : cv_cell_gap(query_margins[pair],
-                                                  reference_margins[to * cells + from], square);
+        if (lane_index() > 0)
+            continue;
+        uint32_t opposite = reference_margins[to * cells + from];
+        gaps[pair] = from == to ? 0 : cv_cell_gap(query_margins[pair], opposite, square);
+        borders[pair] = cv_border_of(from == to, opposite, square);
     }
 }
 
 void cell_gaps(cv_backend *backend, const cv_packed *centers, const uint32_t *query_margins,
-               const uint32_t *reference_margins, float *gaps) {
+               const uint32_t *reference_margins, float *gaps, cv_border *borders) {
     launch(backend, gaps_kernel, warp_each(centers->rows * centers->rows), *centers, query_margins,
-           reference_margins, gaps);
+           reference_margins, gaps, borders);
 }
 
 } // namespace screen

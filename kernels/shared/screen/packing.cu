@@ -19,27 +19,27 @@ __device__ int rank_among_samples(T own) {
 }
 
 // A block owns a column.
-__global__ void median_kernel(cv_matrix matrix, double *center) {
-    double own = cv_dense_at(&matrix, cv_sampled_row(&matrix, threadIdx.x), blockIdx.x);
+__global__ void median_kernel(cv_points points, double *center) {
+    double own = cv_coordinate(&points, cv_sampled_row(&points, threadIdx.x), blockIdx.x);
     if (rank_among_samples(own) == CV_SCALING_SAMPLES / 2)
         center[blockIdx.x] = own;
 }
 
 // One block. The barrier hands the longest sample's order to the thread at the quantile.
-__global__ void exponent_kernel(cv_matrix matrix, cv_scaling scaling) {
+__global__ void exponent_kernel(cv_points points, cv_scaling scaling) {
     __shared__ int32_t longest;
-    int32_t own = cv_sample_order(&matrix, threadIdx.x, scaling.center);
+    int32_t own = cv_sample_order(&points, threadIdx.x, scaling.center);
     int rank = rank_among_samples(own);
     if (rank == CV_SCALING_SAMPLES - 1)
         longest = own;
     __syncthreads();
     if (rank == CV_SCALING_QUANTILE)
-        *scaling.exponent = cv_scaling_exponent(own, longest);
+        *scaling.exponent = cv_scaling_exponent(&points, own, longest);
 }
 
-void fit_scaling(cv_backend *backend, const cv_matrix *matrix, cv_scaling scaling) {
-    launch(backend, median_kernel, {matrix->columns, CV_SCALING_SAMPLES}, *matrix, scaling.center);
-    launch(backend, exponent_kernel, {1, CV_SCALING_SAMPLES}, *matrix, scaling);
+void fit_scaling(cv_backend *backend, const cv_points *points, cv_scaling scaling) {
+    launch(backend, median_kernel, {points->columns, CV_SCALING_SAMPLES}, *points, scaling.center);
+    launch(backend, exponent_kernel, {1, CV_SCALING_SAMPLES}, *points, scaling);
 }
 
 constexpr int ROW_LANES = 8;
@@ -52,15 +52,15 @@ __device__ double sum_over_row(double value) {
 
 // Eight lanes own a packed row; a lane revisits only the columns that it wrote. The padding rows
 // are packed as left out, so a tile that runs past the end finds nothing there.
-__global__ void pack_kernel(cv_matrix matrix, cv_scaling scaling, cv_packed packed) {
+__global__ void pack_kernel(cv_points points, cv_scaling scaling, cv_packed packed) {
     bool as_query = packed.roundings != nullptr;
-    int columns = static_cast<int>(matrix.columns);
+    int columns = static_cast<int>(points.columns);
     int part = lane_index() % ROW_LANES;
     double scale = ldexp(1.0, *scaling.exponent);
     auto place = [&](int column) {
         return as_query && packed.width <= WIDEST_IN_REGISTERS ? register_order(column) : column;
     };
-    cv_rounding largest = {0, 0};
+    cv_rounding largest = {};
     int64_t padded = packed.rows + CV_PACKED_PADDING;
     EACH_WARP (group, cv_divide_up(padded, WARP / ROW_LANES)) {
         int64_t position = group * (WARP / ROW_LANES) + lane_index() / ROW_LANES;
@@ -68,18 +68,21 @@ __global__ void pack_kernel(cv_matrix matrix, cv_scaling scaling, cv_packed pack
         bool real = position < packed.rows;
         double square = real ? 0 : INFINITY;
         double error_square = 0;
+        double exact_square = 0;
         int64_t row = real ? cv_row_id(&packed, position) : 0;
 #pragma unroll 4
         for (int column = part; column < (real ? columns : 0); column += ROW_LANES) {
             double value =
-                cv_scaled_value(cv_dense_at(&matrix, row, column), scaling.center[column], scale);
+                cv_scaled_value(cv_coordinate(&points, row, column), scaling.center[column], scale);
             __half narrow = __double2half(value);
             double rounded = __half2float(narrow);
             square += rounded * rounded;
             error_square += (value - rounded) * (value - rounded);
+            exact_square += value * value;
             out[place(column)] = as_query ? __hneg(narrow) : narrow;
         }
-        cv_rounding rounding = cv_rounding_of(sum_over_row(square), sum_over_row(error_square));
+        cv_rounding rounding = cv_rounding_of(sum_over_row(square), sum_over_row(error_square),
+                                              sum_over_row(exact_square));
         bool left_out = isinf(rounding.square);
         double norm = rounding.square / (2 * CV_NORM_FACTOR);
         __half high = __double2half(as_query ? double{CV_NORM_FACTOR} : norm);
@@ -93,7 +96,8 @@ __global__ void pack_kernel(cv_matrix matrix, cv_scaling scaling, cv_packed pack
         if (as_query && real && part == 0)
             packed.roundings[position] = rounding;
         if (!left_out)
-            largest = {fmax(largest.square, rounding.square), fmax(largest.error, rounding.error)};
+            largest = {fmax(largest.square, rounding.square), fmax(largest.error, rounding.error),
+                       0};
     }
     if (as_query)
         return;
@@ -105,12 +109,12 @@ __global__ void pack_kernel(cv_matrix matrix, cv_scaling scaling, cv_packed pack
         atomicMax(atomic_word(&packed.extent->error), error);
 }
 
-void pack(cv_backend *backend, const cv_matrix *matrix, cv_scaling scaling,
+void pack(cv_backend *backend, const cv_points *points, cv_scaling scaling,
           const cv_packed *packed) {
     if (packed->extent)
         CV_RUN(backend, fill, packed->extent, 0, sizeof *packed->extent);
     launch(backend, pack_kernel, thread_each((packed->rows + CV_PACKED_PADDING) * ROW_LANES),
-           *matrix, scaling, *packed);
+           *points, scaling, *packed);
 }
 
 // A thread owns 16 bytes of a row.

@@ -20,6 +20,27 @@ struct skewed_layout {
     }
 };
 
+// Starts copying a tile to shared memory, from the rows that `row_at` gives.
+template <int ROWS, int COLUMNS, int THREADS, typename RowAt>
+__device__ void copy_tile(__half *shared, RowAt row_at) {
+    constexpr int CHUNKS = COLUMNS / 8;
+    constexpr int TOGETHER = THREADS / CHUNKS; // rows
+    int row = static_cast<int>(threadIdx.x / CHUNKS);
+    unsigned chunk = threadIdx.x % CHUNKS;
+#pragma unroll
+    for (int first = 0; first < ROWS; first += TOGETHER)
+        if ((TOGETHER * CHUNKS == THREADS || row < TOGETHER) &&
+            (first + TOGETHER <= ROWS || first + row < ROWS))
+            start_copy(shared + skewed_layout<COLUMNS>::place(first + row, chunk),
+                       row_at(first + row) + chunk * 8);
+}
+
+// These loops copy with their own threads, so they need no maps.
+struct no_maps {
+    no_maps(cv_backend *, const cv_packed &, const cv_packed &) {
+    }
+};
+
 template <int STRIPS>
 __device__ void add_step(score_patch<STRIPS, 2> &scores, const uint32_t (&queries)[STRIPS][4],
                          const uint32_t (&references)[4]) {
@@ -40,6 +61,7 @@ struct narrow_tiles {
     static constexpr int RESIDENT_BLOCKS = STEPS <= 4 ? 3 : 2;
     static constexpr int REFERENCE_WARPS = 1;
     static constexpr int REFERENCES = STEPS <= 4 ? 128 : 64;
+    using maps = no_maps;
     using layout = skewed_layout<STEPS * STEP>;
     static constexpr int STAGE = REFERENCES * layout::PITCH;
 
@@ -50,14 +72,33 @@ struct narrow_tiles {
         return static_cast<int>(threadIdx.x) / WARP * STRIPS * STEP;
     }
 
-    template <typename Walk, typename Consumer>
-    static __device__ void run(const cv_packed &queries, const cv_packed &references,
-                               __half *shared, Walk &walk, Consumer consume) {
-        auto score_tile = [&](const auto &own, const __half *tile, int first) {
-            tile += layout::reference_fragment();
-            int end = min(first + REFERENCES, walk.end);
+    // The tiles pass through two stages of shared memory. The one barrier per tile says both that
+    // this tile has arrived and that the one before it is used up.
+    template <typename Queries, typename Walk, typename Consumer>
+    static __device__ void run(const tile_sources<narrow_tiles> &sources, Queries queries,
+                               Walk &walk, Consumer consume) {
+        constexpr int WIDTH = STEPS * STEP;
+        auto copy = [&](int first, int stage) {
+            const __half *rows =
+                static_cast<const __half *>(sources.references.values) + int64_t{first} * WIDTH;
+            if (first >= 0)
+                copy_tile<REFERENCES, WIDTH, THREADS>(tile_memory + stage * STAGE,
+                                                      [&](int row) { return rows + row * WIDTH; });
+            commit_copies();
+        };
+        int first = walk.next(REFERENCES);
+        copy(first, 0);
+        uint32_t own[STEPS][STRIPS][4];
+        load_queries<narrow_tiles>(own, sources.queries, queries);
+        for (int stage = 0; first >= 0; stage ^= 1) {
+            int following = walk.next(REFERENCES);
+            await_copies<0>();
+            __syncthreads();
+            copy(following, stage ^ 1);
+            const __half *tile = tile_memory + stage * STAGE + layout::reference_fragment();
 #pragma unroll 1
-            for (; first < end; first += STEP, tile += STEP * layout::PITCH) {
+            for (int end = min(first + REFERENCES, walk.end); first < end;
+                 first += STEP, tile += STEP * layout::PITCH) {
                 uint32_t fragments[STEPS][4];
                 score_patch<STRIPS, 2> scores = {};
 #pragma unroll
@@ -68,8 +109,8 @@ struct narrow_tiles {
                     add_step(scores, own[step], fragments[step]);
                 consume(scores, first);
             }
-        };
-        stream_tiles<narrow_tiles>(queries, references, shared, walk, score_tile);
+            first = following;
+        }
     }
 };
 
@@ -85,6 +126,7 @@ struct wide_tiles {
     static constexpr int REFERENCES = 256;
     static constexpr int PATCHES = REFERENCES / REFERENCE_WARPS / STEP;
     static constexpr int SLICE = 32;
+    using maps = no_maps;
     using layout = skewed_layout<SLICE>;
     using patch = score_patch<STRIPS, 2>;
     static constexpr int STAGE = (QUERIES + REFERENCES) * layout::PITCH;
@@ -122,27 +164,46 @@ struct wide_tiles {
         }
     }
 
-    template <typename Walk, typename Consumer>
-    static __device__ void run(const cv_packed &queries, const cv_packed &references,
-                               __half *shared, Walk &walk, Consumer consume) {
+    template <typename Queries, typename Walk, typename Consumer>
+    static __device__ void run(const tile_sources<wide_tiles> &sources, Queries queries, Walk &walk,
+                               Consumer consume) {
 #ifdef __CUDA_ARCH__
         constexpr int STAGES = stages(__CUDA_ARCH__ / 100);
 #else
         constexpr int STAGES = 2;
 #endif
-        slice_loader<wide_tiles, Walk> loader(queries, references, walk);
+        const int width = static_cast<int>(sources.references.width);
+        const int used = used_columns(sources.references, SLICE);
+        // The copies run ahead into the next tile but never two, since a row has more slices.
+        int tile = walk.next(REFERENCES);
+        int copied = 0;
+        auto copy_next = [&](int stage) {
+            __half *to = tile_memory + stage * STAGE;
+            const __half *rows =
+                static_cast<const __half *>(sources.references.values) + int64_t{tile} * width;
+            if (tile >= 0) {
+                copy_tile<QUERIES, SLICE, THREADS>(
+                    to, [&](int row) { return queries.row(sources.queries, row, width) + copied; });
+                copy_tile<REFERENCES, SLICE, THREADS>(to + layout::place(QUERIES, 0), [&](int row) {
+                    return rows + row * width + copied;
+                });
+                copied = copied + SLICE < used ? copied + SLICE : 0;
+                tile = copied ? tile : walk.next(REFERENCES);
+            }
+            commit_copies();
+        };
         for (int ahead = 0; ahead < STAGES - 1; ahead++)
-            loader.copy_next(shared + ahead * STAGE);
-        for (int stage = 0; loader.tile >= 0;) {
-            int first = loader.tile + warp_first_reference();
+            copy_next(ahead);
+        for (int stage = 0; tile >= 0;) {
+            int first = tile + warp_first_reference();
             patch scores[PATCHES] = {};
 #pragma unroll 1
-            for (int column = 0; column < loader.width; column += SLICE) {
+            for (int column = 0; column < used; column += SLICE) {
                 await_copies<STAGES - 2>();
                 __syncthreads();
-                loader.copy_next(shared + (stage == 0 ? STAGES - 1 : stage - 1) * STAGE);
+                copy_next(stage == 0 ? STAGES - 1 : stage - 1);
                 if (first < walk.end)
-                    multiply_slice(shared + stage * STAGE, scores);
+                    multiply_slice(tile_memory + stage * STAGE, scores);
                 stage = stage == STAGES - 1 ? 0 : stage + 1;
             }
 #pragma unroll

@@ -26,11 +26,11 @@ __global__ void __launch_bounds__(128) refine_kernel(refinement job) {
                 pairs[at] = pair;
         }
         sort_neighbours(pairs, count);
-        if (count >= search.k &&
-            cv_certain(pairs[search.k - 1], *job.scaling.exponent, job.lists.radii[position]))
+        if (count >= search.k && cv_certain(&search, query, pairs[search.k - 1],
+                                            *job.scaling.exponent, job.lists.radii[position]))
             report(search, query, pairs);
         else if (threadIdx.x == 0)
-            set_aside(job.failed, query);
+            cv_set_aside(job.failed, query);
         __syncthreads();
     }
 }
@@ -60,10 +60,10 @@ __global__ void refine_nearest_kernel(refinement job) {
         best = cv_nearer(other, best) ? other : best;
         if (lane_index() % 2 || wanted != position)
             continue;
-        if (cv_certain(best, *job.scaling.exponent, job.lists.radii[position]))
+        if (cv_certain(&job.search, query, best, *job.scaling.exponent, job.lists.radii[position]))
             cv_report_neighbour(&job.search, query, 0, best);
         else
-            set_aside(job.failed, query);
+            cv_set_aside(job.failed, query);
     }
 }
 

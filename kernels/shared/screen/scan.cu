@@ -60,7 +60,10 @@ __device__ void mark_needed_cells(cv_cells cells, const float *reaches, uint32_t
 // memory first holds the limits and reaches; barriers part each use of it from the next.
 template <typename Tiles>
 __global__ void __launch_bounds__(Tiles::THREADS, Tiles::RESIDENT_BLOCKS)
-    scan_kernel(cv_packed queries, cv_packed references, cv_cells cells, cv_lists lists) {
+    scan_kernel(const __grid_constant__ tile_sources<Tiles> sources, cv_cells cells,
+                cv_lists lists) {
+    const cv_packed &queries = sources.queries;
+    const cv_packed &references = sources.references;
     __shared__ int32_t counts[Tiles::QUERIES];
     __shared__ uint32_t needed[CELL_WORDS];
     auto *block_limits = reinterpret_cast<float *>(tile_memory);
@@ -103,7 +106,7 @@ __global__ void __launch_bounds__(Tiles::THREADS, Tiles::RESIDENT_BLOCKS)
                       0};
     cv_candidate *entries = lists.entries + first_query * lists.capacity;
     int capacity = static_cast<int>(lists.capacity);
-    Tiles::run(queries, references, tile_memory, walk, [&](auto scores, int first) {
+    Tiles::run(sources, own_queries<Tiles>{}, walk, [&](auto scores, int first) {
         using patch = decltype(scores);
         float least[patch::END_QUERY];
         bool any = false;
@@ -146,9 +149,29 @@ void scan(cv_backend *backend, const cv_packed *queries, const cv_packed *refere
         cells, lists);
 }
 
+double products_per_second(cv_backend *backend) {
+    const gpu_backend *gpu = gpu_of(backend);
+    return gpu->multiprocessors * (gpu->major == 9 ? 2e12 : 0.7e12);
+}
+
 } // namespace screen
 
 using namespace screen;
-const cv_screen_operations cv_screen_cuda = {
-    sizeof(__half), 0x1p-11,   packed_width, fit_scaling, pack,    copy_queries, nearest,
-    cell_margins,   cell_gaps, open_lists,   scan,        tighten, refine,       tally};
+const cv_screen_operations cv_screen_cuda = {products_per_second,
+                                             sizeof(__half),
+                                             0x1p-11,
+                                             packed_width,
+                                             fit_scaling,
+                                             pack,
+                                             copy_queries,
+                                             nearest,
+                                             cell_margins,
+                                             cell_gaps,
+                                             open_lists,
+                                             scan,
+                                             mark_near_cells,
+                                             mark_reachable_cells,
+                                             scan_queues,
+                                             tighten,
+                                             refine,
+                                             tally};

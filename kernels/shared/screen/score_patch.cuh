@@ -38,6 +38,24 @@ struct score_patch {
         }
         return fminf(even, odd);
     }
+    // A bit for each of the thread's references that scores within the limit, among the patch's
+    // first `count`.
+    __device__ uint32_t within(int query, float limit, int count) const {
+        uint32_t bits = 0;
+#pragma unroll
+        for (int reference = 0; reference < REFERENCES; reference++)
+            bits |= score(query, reference) <= limit ? 1U << reference : 0;
+        int left = min(max(count - reference_offset(0), 0), 4 * REFERENCES);
+        return bits & ((1U << (left / 8 * 2 + min(left % 8, 2))) - 1);
+    }
+    // `score` for a reference that is not known at compile time, without indexing registers.
+    __device__ float pick(int query, int reference) const {
+        float chosen = score(query, 0);
+#pragma unroll
+        for (int other = 1; other < REFERENCES; other++)
+            chosen = other == reference ? score(query, other) : chosen;
+        return chosen;
+    }
     static __device__ int reference_offset(int reference) {
         return reference / 2 * 8 + lane_index() % 4 * 2 + reference % 2;
     }
@@ -49,105 +67,68 @@ __device__ inline int register_order(int column) {
     return column / STEP * STEP + column / 2 % 4 * 4 + column / 8 % 2 * 2 + column % 2;
 }
 
+extern __shared__ __align__(16) __half tile_memory[];
+
+// What a loop reads. A kernel takes it as a __grid_constant__, since the maps must stay in place.
+template <typename Tiles>
+struct tile_sources {
+    cv_packed queries;
+    cv_packed references;
+    typename Tiles::maps maps;
+};
+
+// Which queries a block has: a run of them, by the block's number.
+template <typename Tiles>
+struct own_queries {
+    static constexpr bool ARE_LISTED = false;
+
+    __device__ const __half *row(const cv_packed &packed, int own, int width) const {
+        return static_cast<const __half *>(packed.values) +
+               int64_t{blockIdx.x} * Tiles::QUERIES * width + own * width;
+    }
+    // With few references, a block mostly waits for its queries, so it prefetches a later block's.
+    __device__ void prefetch_later(const cv_packed &packed, int width) const {
+        constexpr int AHEAD = 256 * Tiles::QUERIES;
+        if ((int64_t{blockIdx.x} + 1) * Tiles::QUERIES + AHEAD > packed.rows)
+            return;
+        for (int line = threadIdx.x * 64; line < Tiles::QUERIES * width;
+             line += Tiles::THREADS * 64)
+            prefetch(row(packed, AHEAD, width) + line);
+    }
+};
+
+// Or those at the listed positions.
+struct listed_queries {
+    static constexpr bool ARE_LISTED = true;
+    const int32_t *positions;
+
+    __device__ const __half *row(const cv_packed &packed, int own, int width) const {
+        return static_cast<const __half *>(packed.values) + int64_t{positions[own]} * width;
+    }
+    __device__ void prefetch_later(const cv_packed &, int) const {
+    }
+};
+
 // A warp's queries as the tensor cores want them, read straight from global memory.
-template <int STEPS, int STRIPS>
-__device__ void load_queries(uint32_t (&own)[STEPS][STRIPS][4], const cv_packed &queries,
-                             int64_t first_query) {
-    const uint2 *fours = static_cast<const uint2 *>(queries.values) +
-                         (first_query + lane_index() / 4) * STEPS * 4 + lane_index() % 4;
+template <typename Tiles, typename Queries>
+__device__ void load_queries(uint32_t (&own)[Tiles::STEPS][Tiles::STRIPS][4],
+                             const cv_packed &packed, Queries queries) {
+    constexpr int WIDTH = Tiles::STEPS * STEP;
 #pragma unroll
-    for (int query = 0; query < 2 * STRIPS; query++)
+    for (int query = 0; query < 2 * Tiles::STRIPS; query++) {
+        const __half *row =
+            queries.row(packed, Tiles::warp_first_query() + query_offset(query), WIDTH);
 #pragma unroll
-        for (int step = 0; step < STEPS; step++) {
-            uint2 four = __ldg(fours + (query * 8 * STEPS + step) * 4);
+        for (int step = 0; step < Tiles::STEPS; step++) {
+            uint2 four = __ldg(reinterpret_cast<const uint2 *>(row) + lane_index() % 4 + step * 4);
             own[step][query / 2][query % 2] = four.x;
             own[step][query / 2][query % 2 + 2] = four.y;
         }
+    }
+    queries.prefetch_later(packed, WIDTH);
 }
 
-// Starts copying a tile to shared memory; Layout::place says where eight halves of a row go.
-template <typename Layout, int ROWS, int COLUMNS, int THREADS>
-__device__ void copy_tile(__half *shared, const __half *global, int width) {
-    constexpr unsigned CHUNKS = COLUMNS / 8;
-    constexpr unsigned TOGETHER = THREADS / CHUNKS / 8 * 8; // rows; each layout repeats after 8
-    unsigned row = threadIdx.x / CHUNKS;
-    unsigned chunk = threadIdx.x % CHUNKS;
-    __half *to = shared + Layout::place(row, chunk);
-    const __half *from = global + row * width + chunk * 8;
-#pragma unroll
-    for (int first = 0; first < ROWS; first += TOGETHER)
-        if ((TOGETHER * CHUNKS == THREADS || row < TOGETHER) &&
-            (first + TOGETHER <= ROWS || first + row < ROWS))
-            start_copy(to + Layout::place(first, 0), from + first * width);
+// The columns that hold anything, in whole multiples of `grain`.
+__host__ __device__ inline int used_columns(const cv_packed &packed, int grain) {
+    return (static_cast<int>(packed.columns) + 2 + grain - 1) / grain * grain;
 }
-
-// Walks two stages of shared memory through the tiles, for loops that hold their queries in
-// registers. The one barrier per tile says both that this tile has arrived and that the one before
-// it is used up.
-template <typename Tiles, typename Walk, typename Score>
-__device__ void stream_tiles(const cv_packed &queries, const cv_packed &references, __half *shared,
-                             Walk &walk, Score score_tile) {
-    constexpr int WIDTH = Tiles::STEPS * STEP;
-    auto copy = [&](int first, int stage) {
-        if (first >= 0)
-            copy_tile<typename Tiles::layout, Tiles::REFERENCES, WIDTH, Tiles::THREADS>(
-                shared + stage * Tiles::STAGE,
-                static_cast<const __half *>(references.values) + int64_t{first} * WIDTH, WIDTH);
-        commit_copies();
-    };
-    int first = walk.next(Tiles::REFERENCES);
-    copy(first, 0);
-    uint32_t own[Tiles::STEPS][Tiles::STRIPS][4];
-    load_queries(own, queries, int64_t{blockIdx.x} * Tiles::QUERIES + Tiles::warp_first_query());
-    // With few references, a block mostly waits for its queries, so prefetch a later block's.
-    constexpr int BLOCKS_AHEAD = 256;
-    int64_t later = (int64_t{blockIdx.x} + BLOCKS_AHEAD) * Tiles::QUERIES;
-    for (int line = threadIdx.x * 64;
-         later + Tiles::QUERIES <= queries.rows && line < Tiles::QUERIES * WIDTH;
-         line += Tiles::THREADS * 64)
-        prefetch(static_cast<const __half *>(queries.values) + later * WIDTH + line);
-    for (int stage = 0; first >= 0; stage ^= 1) {
-        int following = walk.next(Tiles::REFERENCES);
-        await_copies<0>();
-        __syncthreads();
-        copy(following, stage ^ 1);
-        score_tile(own, shared + stage * Tiles::STAGE, first);
-        first = following;
-    }
-}
-
-// Loads slices of columns, of the queries and then the references, for loops that keep neither in
-// registers. It runs ahead into the next tile but never two, since a row has more slices than that.
-template <typename Tiles, typename Walk>
-struct slice_loader {
-    const __half *queries;
-    const __half *references;
-    int width;
-    Walk &walk;
-    int tile; // the first reference of the tile being copied; negative at the end
-    int column = 0;
-
-    __device__ slice_loader(const cv_packed &own, const cv_packed &others, Walk &tiles)
-        : queries(static_cast<const __half *>(own.values) +
-                  int64_t{blockIdx.x} * Tiles::QUERIES * own.width),
-          references(static_cast<const __half *>(others.values)),
-          width(static_cast<int>(own.width)), walk(tiles), tile(tiles.next(Tiles::REFERENCES)) {
-    }
-
-    __device__ void copy_next(__half *stage) {
-        using layout = typename Tiles::layout;
-        if (tile >= 0) {
-            copy_tile<layout, Tiles::QUERIES, Tiles::SLICE, Tiles::THREADS>(stage, queries + column,
-                                                                            width);
-            copy_tile<layout, Tiles::REFERENCES, Tiles::SLICE, Tiles::THREADS>(
-                stage + layout::place(Tiles::QUERIES, 0),
-                references + int64_t{tile} * width + column, width);
-            column += Tiles::SLICE;
-            if (column == width) {
-                column = 0;
-                tile = walk.next(Tiles::REFERENCES);
-            }
-        }
-        commit_copies();
-    }
-};

@@ -4,7 +4,7 @@
 #include "kernels/shared/screen/hopper_tiles.cuh"
 #include "kernels/shared/screen/portable_tiles.cuh"
 
-// A walk over every reference.
+// A walk over one run of references.
 struct whole_walk {
     int end;
     int covered = 0;
@@ -41,22 +41,32 @@ void with_tiles_for(int64_t width, Use use) {
     }
 }
 
+template <typename Use>
+void with_tiles([[maybe_unused]] cv_backend *backend, int64_t width, Use use) {
+#ifdef CV_BUILT_FOR_HOPPER
+    if (gpu_of(backend)->major == 9)
+        return with_tiles_for<narrow_hopper_tiles, wide_hopper_tiles>(width, use);
+#endif
+    with_tiles_for<narrow_tiles, wide_tiles>(width, use);
+}
+
+// The kernel's first parameter is its tile_sources.
+template <typename Tiles, typename Kernel, typename... Arguments>
+void launch_blocks(cv_backend *backend, Kernel kernel, int64_t blocks, const cv_packed &queries,
+                   const cv_packed &references, Arguments... arguments) {
+    const launch_shape shape = {blocks, Tiles::THREADS,
+                                Tiles::shared_bytes(gpu_of(backend)->major)};
+    launch(backend, kernel, shape,
+           tile_sources<Tiles>{queries, references, {backend, queries, references}}, arguments...);
+}
+
 // Launches kernel_for(tiles) with a block for each run of queries.
 template <typename KernelFor, typename... Arguments>
 void launch_tiles(cv_backend *backend, KernelFor kernel_for, const cv_packed &queries,
                   Arguments... arguments) {
-    int major = gpu_of(backend)->major;
-    auto use = [&](auto tiles) {
+    with_tiles(backend, queries.width, [&](auto tiles) {
         using Tiles = decltype(tiles);
-        const int64_t blocks = cv_divide_up(queries.rows, Tiles::QUERIES);
-        launch(backend, kernel_for(tiles), {blocks, Tiles::THREADS, Tiles::shared_bytes(major)},
-               queries, arguments...);
-    };
-#ifdef CV_BUILT_FOR_HOPPER
-    if (major == 9)
-        return with_tiles_for<narrow_hopper_tiles, wide_hopper_tiles>(queries.width, use);
-#endif
-    with_tiles_for<narrow_tiles, wide_tiles>(queries.width, use);
+        launch_blocks<Tiles>(backend, kernel_for(tiles), cv_divide_up(queries.rows, Tiles::QUERIES),
+                             queries, arguments...);
+    });
 }
-
-extern __shared__ __align__(16) __half tile_memory[];

@@ -4,6 +4,13 @@
 
 #include "kernels/shared/screen/tensor_core.cuh"
 
+constexpr int WARPGROUP = 128; // threads
+
+// Barrier 0 is the block's.
+__device__ inline void sync_warpgroup() {
+    asm volatile("bar.sync %0, %1;" ::"r"(1 + threadIdx.x / WARPGROUP), "n"(WARPGROUP) : "memory");
+}
+
 #define SUM_NAMES_32                                                                               \
     "%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15"                         \
     ", %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31"

@@ -1,7 +1,7 @@
-// Putting rows in order of a key, with CUB's stable radix sort.
+// The search's operations on the GPU. Rows are put in order with CUB's stable radix sort.
 #include <cub/device/device_radix_sort.cuh>
 
-#include "kernels/device/context.cuh"
+#include "kernels/device/items.cuh"
 #include "methods/shared/search/operations.h"
 
 namespace {
@@ -34,31 +34,31 @@ int32_t *sort_rows(cv_backend *backend, keyed_rows input, int bits, int32_t *ord
 }
 
 // A warp owns a row.
-__global__ void hash_kernel(cv_matrix matrix, keyed_rows out) {
-    EACH_WARP (row, matrix.rows) {
+__global__ void hash_kernel(cv_points points, keyed_rows out) {
+    EACH_WARP (row, points.rows) {
         uint32_t hash = 0;
-        for (int64_t column = lane_index(); column < matrix.columns; column += WARP)
-            hash += cv_hash_term(&matrix, row, column);
+        for (int64_t column = lane_index(); column < points.columns; column += WARP)
+            hash += cv_hash_term(&points, row, column);
         hash = warp_sum(hash);
         if (lane_index() == 0)
             out.set(row, hash);
     }
 }
 
-__global__ void duplicates_kernel(cv_matrix matrix, const int32_t *hashes, const int32_t *order,
+__global__ void duplicates_kernel(cv_points points, const int32_t *hashes, const int32_t *order,
                                   int64_t keep, uint8_t *duplicates) {
-    EACH_THREAD (position, matrix.rows)
-        duplicates[order[position]] = cv_is_duplicate(&matrix, hashes, order, position, keep);
+    EACH_THREAD (position, points.rows)
+        duplicates[order[position]] = cv_is_duplicate(&points, hashes, order, position, keep);
 }
 
-void mark_duplicates(cv_backend *backend, const cv_matrix *matrix, int64_t keep,
+void mark_duplicates(cv_backend *backend, const cv_points *points, int64_t keep,
                      uint8_t *duplicates) {
     CV_SCRATCH_SCOPE(backend);
-    keyed_rows input = take_keyed_rows(backend, matrix->rows);
-    auto *order = take_scratch<int32_t>(backend, matrix->rows);
-    launch(backend, hash_kernel, warp_each(matrix->rows), *matrix, input);
+    keyed_rows input = take_keyed_rows(backend, points->rows);
+    auto *order = take_scratch<int32_t>(backend, points->rows);
+    launch(backend, hash_kernel, warp_each(points->rows), *points, input);
     int32_t *hashes = sort_rows(backend, input, 32, order);
-    launch(backend, duplicates_kernel, thread_each(matrix->rows), *matrix, hashes, order, keep,
+    launch(backend, duplicates_kernel, thread_each(points->rows), *points, hashes, order, keep,
            duplicates);
 }
 
@@ -84,6 +84,9 @@ void group_rows(cv_backend *backend, int64_t rows, const int32_t *labels, const 
     launch(backend, group_starts_kernel, thread_each(groups + 1), keys, rows, groups, starts);
 }
 
+CV_SEARCH_ITEMS(CV_ITEM_KERNEL)
+
 } // namespace
 
-const cv_search_operations cv_search_cuda = {mark_duplicates, group_rows};
+const cv_search_operations cv_search_cuda = {CV_SEARCH_ITEMS(CV_ITEM_ENTRY) mark_duplicates,
+                                             group_rows};

@@ -86,6 +86,7 @@ static void run_stages(cv_chain *chain, cv_error *error) {
     cv_backend *backend = chain->backend;
     backend->team = request->team && request->team->size > 1 ? request->team : NULL;
     backend->listen = request->events.progress;
+    backend->note = request->events.note;
     backend->listener = request->events.context;
     if (request->device.kind != CV_DEVICE_CPU)
         CV_NOTIFY(&request->events, device_chosen, &startup->report, startup->ordinal,

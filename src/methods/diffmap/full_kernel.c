@@ -27,7 +27,7 @@ typedef struct {
 static cv_matrix measure_tile(tiled_kernel *kernel, int64_t first) {
     cv_search search = kernel->search;
     search.queries =
-        cv_matrix_rows(&search.references, first, cv_min(kernel->lines, kernel->rows - first));
+        cv_some_points(&search.references, first, cv_min(kernel->lines, kernel->rows - first));
     search.distance = kernel->job.tile;
     kernel->job.first_row = first;
     CV_RUN_IN(kernel->backend, ranking, all_distances, &search);
@@ -149,8 +149,8 @@ double cv_full_kernel_bytes(int64_t rows, int64_t dimensions) {
 void cv_solve_full_kernel(cv_step *step, bool cosine, cv_diffusion *map) {
     cv_backend *backend = step->backend;
     const int64_t rows = step->rows.count;
-    tiled_kernel kernel = {backend, .search.cosine = cosine, .rows = rows,
-                           .lines = tile_lines(rows),
+    tiled_kernel kernel = {backend, .search.metric = cosine ? CV_COSINE : CV_EUCLIDEAN,
+                           .rows = rows, .lines = tile_lines(rows),
                            .job = {.columns = rows, .shift = CV_KERNEL_SHIFT}};
     cv_prepare_search(step, NULL, &kernel.search);
     kernel.job.tile = cv_scratch(backend, kernel.lines * rows, sizeof(double));

@@ -19,13 +19,13 @@ static const char too_large[] =
 
 static void stream_blocks(cv_step *step, cv_search search) {
     cv_backend *backend = step->backend;
-    const cv_matrix queries = search.queries;
+    const cv_points queries = search.queries;
     int64_t columns = search.references.rows;
     int64_t fitting = cv_tile_budget(backend, block_bytes) / (columns * (int64_t)sizeof(double));
     int64_t lines = cv_min(queries.rows, cv_max(fitting, 1));
     search.distance = cv_scratch(backend, lines * columns, sizeof(double));
     for (int64_t first = 0; first < queries.rows && cv_ok(backend); first += lines) {
-        search.queries = cv_matrix_rows(&queries, first, cv_min(lines, queries.rows - first));
+        search.queries = cv_some_points(&queries, first, cv_min(lines, queries.rows - first));
         cv_matrix block = cv_dense(search.distance, search.queries.rows, columns);
         CV_RUN_IN(backend, ranking, all_distances, &search);
         if (cv_ok(backend))
@@ -36,7 +36,7 @@ static void stream_blocks(cv_step *step, cv_search search) {
 
 static void run(cv_step *step) {
     const cv_value *with = &step->values[WITH];
-    cv_search search = {.cosine = step->values[METRIC].choice == 1};
+    cv_search search = {.metric = (cv_metric)step->values[METRIC].choice};
     if (with->file)
         cv_check_columns(step, with, "with");
     cv_prepare_search(step, with, &search);

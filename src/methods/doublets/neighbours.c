@@ -111,7 +111,8 @@ static void tally_group(cv_step *step, const cv_doublet_group *group, const doub
     CV_RUN(backend, copy, all.values, scores, real_values * sizeof(double));
     const cv_simulation simulation = {group->rows, cv_pairing_key(step->seed), sums, all.values};
     CV_RUN_IN(backend, doublets, simulate, all.stored - real_values, &simulation);
-    const cv_search search = {all, all, cv_doublet_neighbours(group->rows),
+    const cv_search search = {cv_points_of(all), cv_points_of(all),
+                              cv_doublet_neighbours(group->rows),
                               .tallies = cv_scratch_filled(backend, all.rows, sizeof(int64_t), 0),
                               .first_tallied = group->rows};
     cv_find_neighbours(backend, &search);

@@ -31,7 +31,7 @@ static void find_centers(cv_backend *backend, const cv_matrix *input, double *sp
     const cv_matrix directions = cv_dense(spare, input->rows, input->columns);
     CV_RUN(backend, operate, input, CV_MULTIPLY, &scales, spare);
     cv_lloyd lloyd = cv_lloyd_prepare(backend, &directions, clusters);
-    double *centers = lloyd.search.references.values;
+    double *centers = cv_centers_of(&lloyd);
     cv_sample_rows(backend, &directions, clusters, cv_random(soft->seed, 0), centers);
     cv_lloyd_run(backend, &lloyd, KMEANS_ITERATIONS, 0);
     CV_RUN(backend, download, soft->centers, centers, clusters * input->columns * sizeof *centers);

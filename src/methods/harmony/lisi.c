@@ -39,14 +39,14 @@ void cv_mean_lisi(cv_backend *backend, const cv_matrix *points, const cv_design 
         .indices = cv_scratch(backend, count * design->variables, sizeof(double)),
     };
     const cv_search search = {
-        .queries = cv_dense(cv_scratch(backend, count * points->columns, sizeof(double)), count,
-                            points->columns),
-        .references = *points,
+        .queries = cv_points_of(cv_dense(
+            cv_scratch(backend, count * points->columns, sizeof(double)), count, points->columns)),
+        .references = cv_points_of(*points),
         .k = k + 1,
         .index = job.found.index,
         .distance = job.found.distance,
     };
-    cv_gather_rows(backend, points, job.sample, count, search.queries.values);
+    cv_gather_rows(backend, points, job.sample, count, search.queries.stored.values);
     cv_find_neighbours(backend, &search);
     CV_RUN_IN(backend, harmony, measure_mixing, count, &job);
     const double *indices =

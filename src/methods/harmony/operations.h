@@ -26,7 +26,8 @@ CV_INLINE double cv_inverse_length(const cv_matrix *matrix, int64_t row) {
     if (squares > 0x1p-900)
         return 1 / sqrt(squares);
     int exponent;
-    const double fraction = cv_row_length(matrix, row, NULL, &exponent);
+    const cv_points points = cv_points_of(*matrix);
+    const double fraction = cv_point_length(&points, row, NULL, &exponent);
     return fraction > 0 && exponent > -960 ? ldexp(1 / fraction, -exponent) : 0;
 }
 

@@ -1,7 +1,7 @@
-/* Lloyd's k-means from given, random or k-means++ centres (Arthur and Vassilvitskii, 2007). */
+/* Lloyd's k-means from given, random or k-means++ centres. */
 #include "base/counted.h"
 #include "methods/kmeans/operations.h"
-#include "methods/shared/lloyd/lloyd.h"
+#include "methods/kmeans/seeding.h"
 #include "methods/shared/matrix/matrix.h"
 #include "methods/shared/matrix/name_matching.h"
 #include "methods/stage/model.h"
@@ -66,48 +66,15 @@ static int64_t cluster_count(cv_step *step) {
     return clusters;
 }
 
-static void draw_next(cv_backend *backend, cv_lloyd *lloyd, int64_t latest, uint64_t key,
-                      float *log_squares, uint64_t *draw) {
-    cv_pass *pass = &lloyd->pass;
-    while (cv_next_block(pass)) {
-        cv_search search = cv_lloyd_block(backend, lloyd);
-        search.references = cv_matrix_rows(&search.references, latest, 1);
-        CV_RUN_IN(backend, kmeans, draw_center, &search, pass->first, key,
-                  log_squares + pass->first, draw);
-    }
-    if (!pass->team)
-        return;
-    uint64_t least = 0;
-    CV_RUN(backend, download, &least, draw, sizeof least);
-    cv_least_across(pass, &least, 1);
-    CV_RUN(backend, upload, draw, &least, sizeof least);
-}
-
-/* k-means++. With resident rows, the draws stay on the back end, so the host never waits. */
-static void draw_spread_centers(cv_backend *backend, cv_lloyd *lloyd, uint64_t key) {
-    const cv_matrix *matrix = &lloyd->search.queries;
-    const cv_matrix *centers = &lloyd->search.references;
-    uint64_t first = cv_random(key, 0) % (uint64_t)matrix->rows;
-    uint64_t *draws = cv_scratch_filled(backend, centers->rows, sizeof *draws, 0xff);
-    float *log_squares = cv_scratch_filled(backend, matrix->rows, sizeof *log_squares, 0x7f);
-    CV_RUN(backend, upload, draws, &first, sizeof first);
-    for (int64_t center = 0; center < centers->rows && cv_ok(backend); center++) {
-        if (center > 0)
-            draw_next(backend, lloyd, center - 1, cv_random(key, (uint64_t)center), log_squares,
-                      draws + center);
-        cv_gather_rows(backend, matrix, draws + center, 1,
-                       cv_matrix_rows(centers, center, 1).values);
-    }
-}
-
 static void choose_centers(const cv_step *step, cv_lloyd *lloyd, uint64_t key) {
-    const cv_matrix *centers = &lloyd->search.references;
+    const cv_matrix *centers = &lloyd->search.references.stored;
     if (step->values[CENTERS_FILE].file)
         cv_expand(step->backend, &step->operand, 0, (cv_standardization){0}, centers);
     else if (step->values[INIT].choice == 0)
-        draw_spread_centers(step->backend, lloyd, key);
+        cv_draw_spread_centers(step->backend, lloyd, key);
     else
-        cv_sample_rows(step->backend, &lloyd->search.queries, centers->rows, key, centers->values);
+        cv_sample_rows(step->backend, &lloyd->search.queries.stored, centers->rows, key,
+                       centers->values);
 }
 
 typedef struct {
@@ -140,7 +107,7 @@ static void keep_if_better(cv_backend *backend, cv_lloyd *lloyd, bool first,
     int64_t clusters = search->references.rows;
     cv_matrix squares = cv_dense(cv_scratch(backend, rows, sizeof(double)), rows, 1);
     while (cv_next_block(&lloyd->pass)) {
-        const cv_search block = cv_lloyd_block(backend, lloyd);
+        const cv_search block = cv_lloyd_block(backend, lloyd, false);
         CV_RUN_IN(backend, kmeans, assigned_squares, &block,
                   (double *)squares.values + lloyd->pass.first);
     }
@@ -148,7 +115,8 @@ static void keep_if_better(cv_backend *backend, cv_lloyd *lloyd, bool first,
     cv_cluster_sums sums = cv_new_cluster_sums(backend, &squares, clusters);
     double *resident = cv_scratch(backend, clusters, sizeof *resident);
     CV_RUN_IN(backend, lloyd, move_rows, &squares, search->index, &sums);
-    CV_RUN_IN(backend, lloyd, update_clusters, &sums, false, resident, &lloyd->counters->change);
+    CV_RUN_IN(backend, lloyd, update_clusters, &sums, false, resident,
+              &lloyd->assigner.counters->change);
     double *withinss = cv_host_copy(backend, resident, clusters, sizeof *withinss);
     int64_t *sizes = cv_host_copy(backend, sums.sizes, clusters, sizeof *sizes);
     if (!cv_ok(backend))
@@ -160,8 +128,8 @@ static void keep_if_better(cv_backend *backend, cv_lloyd *lloyd, bool first,
     if (!first && total >= *best->total)
         return;
     CV_RUN(backend, copy, best->cluster, search->index, rows * sizeof *best->cluster);
-    CV_RUN(backend, copy, best->centers, search->references.values,
-           search->references.stored * sizeof *best->centers);
+    CV_RUN(backend, copy, best->centers, cv_centers_of(lloyd),
+           search->references.stored.stored * sizeof *best->centers);
     for (int64_t cluster = 0; cluster < clusters; cluster++) {
         best->withinss[cluster] = withinss[cluster];
         best->size[cluster] = (int32_t)sizes[cluster];
@@ -210,8 +178,8 @@ static void run(cv_step *step) {
         cv_lloyd_run(backend, &lloyd, values[MAX_ITER].count, values[TOLERANCE].number);
         keep_if_better(backend, &lloyd, start == 0, &best);
     }
-    cv_add_count(step, "refined_rows", (double)lloyd.refined_rows);
-    cv_add_count(step, "float64_rows", (double)lloyd.direct_rows);
+    cv_add_count(step, "refined_rows", (double)lloyd.assigner.refined_rows);
+    cv_add_count(step, "float64_rows", (double)lloyd.assigner.direct_rows);
     if (cv_ok(backend))
         describe(step, &best, clusters);
 }
@@ -234,7 +202,7 @@ static void assign_new_rows(cv_step *step, const void *state) {
     cv_backend *backend = step->backend;
     int32_t *labels = cv_resident_output(step, "cluster", cv_as_indices(cv_list_of(step->rows)));
     cv_lloyd lloyd = cv_lloyd_prepare(backend, step->matrix, fitted->shape[0]);
-    const cv_matrix *centers = &lloyd.search.references;
+    const cv_matrix *centers = &lloyd.search.references.stored;
     CV_RUN(backend, upload, centers->values, fitted->data, centers->stored * sizeof(double));
     cv_lloyd_run(backend, &lloyd, 0, 0);
     CV_RUN(backend, copy, labels, lloyd.search.index, step->matrix->rows * sizeof *labels);
@@ -268,6 +236,7 @@ const cv_stage cv_kmeans_stage = {
     .options = options,
     .needs = CV_NEEDS_SEARCH,
     .streams = true,
+    .reads_half = true,
     .outputs = outputs,
     .main_output = "cluster",
     .describes_rows = true,

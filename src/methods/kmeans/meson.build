@@ -1,3 +1,3 @@
 stages += 'kmeans'
-sources += files('cpu.c', 'kmeans.c')
+sources += files('cpu.c', 'kmeans.c', 'seeding.c')
 kernel_sources += 'kmeans/kmeans.cu'

@@ -1,13 +1,8 @@
 /* The operations of knn on the CPU. */
-#include "device/cpu/cpu.h"
+#include "device/cpu/items.h"
 #include "methods/knn/operations.h"
 
-static void merge_found(CV_UNUSED cv_backend *backend, const cv_search *found,
-                        cv_best_so_far so_far) {
-#pragma omp parallel for if (cv_worth_threads(found->queries.stored * so_far.k))
-    for (int64_t query = 0; query < found->queries.rows; query++)
-        cv_merge_found(found, query, so_far);
-}
+CV_KNN_ITEMS(CV_ITEM_LOOP)
 
 static void vote(CV_UNUSED cv_backend *backend, const cv_search *search, const int32_t *labels,
                  int32_t *winners, double *shares) {
@@ -16,4 +11,4 @@ static void vote(CV_UNUSED cv_backend *backend, const cv_search *search, const i
         winners[query] = cv_vote(search, query, labels, &shares[query]);
 }
 
-const cv_knn_operations cv_knn_cpu = {merge_found, vote};
+const cv_knn_operations cv_knn_cpu = {CV_KNN_ITEMS(CV_ITEM_ENTRY) vote};

@@ -148,7 +148,8 @@ static cv_matrix direct_components(const cv_matrix *all) {
 static double *direct_scores(const cv_matrix *counts, uint64_t seed, double rate) {
     cv_matrix all = direct_rows(counts, seed);
     cv_matrix placed = direct_components(&all);
-    const cv_search search = {placed, placed, .k = 3 * lround(sqrt((double)counts->rows) / 2)};
+    const cv_search search = {cv_points_of(placed), cv_points_of(placed),
+                              .k = 3 * lround(sqrt((double)counts->rows) / 2)};
     cv_neighbour *pairs = allocate(all.rows, sizeof *pairs);
     double *scores = allocate(all.rows, sizeof *scores);
     for (int64_t row = 0; row < all.rows; row++) {

@@ -3,7 +3,7 @@
 
 #include "device/memory.h"
 #include "methods/kmeans/operations.h"
-#include "methods/shared/lloyd/operations.h"
+#include "methods/kmeans/seeding.h"
 #include "support/methods/agreement.h"
 #include "support/methods/hard_cases.h"
 
@@ -148,18 +148,17 @@ static void centers_are_drawn_by_squared_distance(void **state) {
     cv_backend *backend = backend_for(state);
     double values[] = {0, 1, 2, -3};
     double counts[4] = {0};
+    int draws = 0;
     cv_span span = cv_span_begin(backend);
     cv_matrix matrix = cv_dense(cv_scratch_from(backend, values, 4, sizeof *values), 4, 1);
-    float *log_squares = cv_scratch_filled(backend, 4, sizeof *log_squares, 0x7f);
-    uint64_t *resident = cv_scratch(backend, 2, sizeof *resident);
-    for (uint64_t key = 0; key < DRAWS; key++) {
-        uint64_t draws[2] = {0, UINT64_MAX};
-        CV_RUN(backend, upload, resident, draws, sizeof draws);
-        CV_RUN_IN(backend, kmeans, draw_center,
-                  &((cv_search){matrix, cv_matrix_rows(&matrix, 0, 1), .k = 1}), 0, key,
-                  log_squares, resident + 1);
-        CV_RUN(backend, download, draws, resident, sizeof draws);
-        counts[draws[1] % 4]++;
+    cv_lloyd lloyd = cv_lloyd_prepare(backend, &matrix, 2);
+    for (uint64_t key = 0; draws < DRAWS; key++) {
+        double centers[2] = {0};
+        cv_draw_spread_centers(backend, &lloyd, key);
+        CV_RUN(backend, download, centers, cv_centers_of(&lloyd), sizeof centers);
+        assert_true(cv_ok(backend));
+        draws += centers[0] == 0;
+        counts[(int)fabs(centers[1])] += centers[0] == 0;
     }
     cv_span_end(backend, span);
     for (int row = 0; row < 4; row++) {
@@ -206,19 +205,14 @@ static int64_t draw_and_measure(const bench *at) {
     const cv_matrix *matrix = &at->matrix;
     if (matrix->row_offsets)
         return 0;
-    cv_search search = {*matrix, cv_dense(at->out, 3, matrix->columns), .k = 1};
-    search.index = cv_scratch(backend, matrix->rows, sizeof(int32_t));
-    uint64_t *draws = cv_scratch_filled(backend, 3, sizeof *draws, 0xff);
-    float *log_squares = cv_scratch_filled(backend, matrix->rows, sizeof *log_squares, 0x7f);
-    CV_RUN(backend, fill, draws, 0, sizeof *draws);
-    for (int center = 1; center < 3; center++) {
-        const cv_search one = {*matrix, cv_matrix_rows(matrix, center % matrix->rows, 1), .k = 1};
-        CV_RUN_IN(backend, kmeans, draw_center, &one, 0, center, log_squares, draws + center);
-    }
-    CV_RUN_IN(backend, lloyd, gather_rows, matrix, draws, 3, at->out);
+    cv_lloyd lloyd = cv_lloyd_prepare(backend, matrix, 3);
+    const cv_search search = lloyd.search;
+    const int64_t entries = 3 * matrix->columns;
+    cv_draw_spread_centers(backend, &lloyd, 1);
+    CV_RUN(backend, copy, at->out, cv_centers_of(&lloyd), entries * sizeof(double));
     CV_RUN_IN(backend, ranking, search_directly, &search, NULL, matrix->rows);
-    CV_RUN_IN(backend, kmeans, assigned_squares, &search, at->out + search.references.stored);
-    return search.references.stored + matrix->rows;
+    CV_RUN_IN(backend, kmeans, assigned_squares, &search, at->out + entries);
+    return entries + matrix->rows;
 }
 
 static void the_operations_agree_with_the_cpu(void **state) {

@@ -28,9 +28,12 @@ static void search_rows(cv_step *step, const cv_neighbours *lists) {
     CV_SCRATCH_SCOPE(step->backend);
     cv_search search = {.k = lists->k,
                         .skip_self = true,
-                        .cosine = lists->cosine,
+                        .metric = lists->cosine ? CV_COSINE : CV_EUCLIDEAN,
                         .index = lists->index,
                         .distance = lists->distance};
+    cv_announce_search(
+        step->backend, lists->rows, lists->rows, step->columns.count,
+        "a 'knn --recall 0.99' with enough neighbours before it is usually much quicker");
     cv_prepare_search(step, NULL, &search);
     if (cv_ok(step->backend))
         cv_find_neighbours(step->backend, &search);
@@ -124,9 +127,9 @@ cv_matrix cv_fuzzy_graph(cv_step *step, int64_t k, int metric) {
 }
 
 cv_memory_need cv_dense_rows_need(const cv_forecast *forecast, bool cosine) {
-    const size_t value_bytes = cv_type_size(forecast->type) + cosine * sizeof(double);
-    return (cv_memory_need){(double)forecast->rows * (double)forecast->columns *
-                                (double)value_bytes,
+    const size_t row_bytes =
+        forecast->columns * cv_type_size(forecast->type) + cosine * sizeof(cv_placing);
+    return (cv_memory_need){(double)forecast->rows * (double)row_bytes,
                             "the dense copy of the rows", "put pca before it"};
 }
 

@@ -2,18 +2,19 @@
 #include "device/cpu/cpu.h"
 #include "methods/shared/lloyd/operations.h"
 
-static void gather_rows(CV_UNUSED cv_backend *backend, const cv_matrix *matrix, const uint64_t *ids,
+static void gather_rows(CV_UNUSED cv_backend *backend, const cv_points *points, const uint64_t *ids,
                         int64_t count, double *rows) {
     for (int64_t row = 0; row < count; row++)
-        for (int64_t column = 0; column < matrix->columns; column++)
-            rows[row * matrix->columns + column] = cv_dense_at(matrix, (uint32_t)ids[row], column);
+        for (int64_t column = 0; column < points->columns; column++)
+            rows[row * points->columns + column] =
+                cv_coordinate(points, (uint32_t)ids[row], column);
 }
 
 static void add_row(const cv_matrix *matrix, int64_t row, int64_t cluster, int64_t sign,
                     const cv_cluster_sums *sums) {
     sums->sizes[cluster] += sign;
     for (int64_t column = 0; column < matrix->columns; column++) {
-        cv_split_value split = cv_split(cv_dense_at(matrix, row, column));
+        cv_split_value split = cv_split(cv_stored_at(matrix, row * matrix->columns + column));
         for (int part = 0; part < CV_LIMBS_PER_VALUE; part++)
             if (split.parts[part])
                 *cv_limb(sums, 0, split.limb + part, cluster, column) += sign * split.parts[part];

@@ -5,7 +5,7 @@
  * the sum depends only on who is in it. */
 #pragma once
 
-#include "device/method_table.h"
+#include "methods/shared/ranking/points.h"
 
 enum {
     CV_LIMBS_PER_VALUE = 3
@@ -77,7 +77,7 @@ CV_INLINE double cv_update_cluster(const cv_cluster_sums *sums, int64_t entry, b
 
 typedef struct {
     /* Copies the rows that the low 32 bits of `ids` name. */
-    void (*gather_rows)(cv_backend *backend, const cv_matrix *matrix, const uint64_t *ids,
+    void (*gather_rows)(cv_backend *backend, const cv_points *points, const uint64_t *ids,
                         int64_t count, double *rows);
     /* Moves each row whose label is not the cluster that holds it. */
     void (*move_rows)(cv_backend *backend, const cv_matrix *matrix, const int32_t *labels,

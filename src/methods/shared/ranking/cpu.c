@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "device/cpu/cpu.h"
+#include "device/cpu/items.h"
 
 /* Sums run in column order, so the vector lanes are different queries. */
 enum {
@@ -25,22 +25,29 @@ void cv_report_neighbours(const cv_search *search, int64_t query, const cv_neigh
         cv_report_neighbour(search, query, rank, sorted[rank]);
 }
 
-/* `lanes` holds LANES queries side by side, column after column. */
-CV_VECTORISED static void lane_sums(const double *lanes, cv_matrix references, int64_t row,
+/* `lanes` holds LANES queries side by side, column after column. `ranked` is from cv_as_ranked. */
+CV_VECTORISED static void lane_sums(const double *lanes, const cv_search *ranked, int64_t row,
                                     double *sums) {
+    const cv_points references = ranked->references;
+    const cv_metric metric = ranked->metric;
     double totals[LANES] = {0};
     for (int64_t column = 0; column < references.columns; column++) {
-        double value = cv_dense_at(&references, row, column);
+        double value = cv_coordinate(&references, row, column);
+        if (metric == CV_DOT)
 #pragma omp simd
-        for (int lane = 0; lane < LANES; lane++)
-            totals[lane] += cv_squared_difference(lanes[column * LANES + lane], value);
+            for (int lane = 0; lane < LANES; lane++)
+                totals[lane] += cv_pair_term(CV_DOT, lanes[column * LANES + lane], value);
+        else
+#pragma omp simd
+            for (int lane = 0; lane < LANES; lane++)
+                totals[lane] += cv_squared_difference(lanes[column * LANES + lane], value);
     }
     memcpy(sums, totals, sizeof totals);
 }
 
-static void load_lane(const cv_search *search, int64_t query, int lane, double *lanes) {
-    for (int64_t column = 0; column < search->queries.columns; column++)
-        lanes[column * LANES + lane] = cv_dense_at(&search->queries, query, column);
+static void load_lane(const cv_search *ranked, int64_t query, int lane, double *lanes) {
+    for (int64_t column = 0; column < ranked->queries.columns; column++)
+        lanes[column * LANES + lane] = cv_coordinate(&ranked->queries, query, column);
 }
 
 /* Each query gathers the rows that beat its k-th so far, and sorts when its buffer is full. */
@@ -54,7 +61,7 @@ static void search_lanes(const cv_search *search, const int64_t *queries, int co
     }
     for (int64_t row = 0; row < search->references.rows; row++) {
         double sums[LANES];
-        lane_sums(lanes, search->references, row, sums);
+        lane_sums(lanes, search, row, sums);
         for (int lane = 0; lane < count; lane++) {
             cv_neighbour pair = cv_rank_pair(search, queries[lane], row, sums[lane]);
             if (!cv_nearer(pair, limits[lane]) || (search->skip_self && row == queries[lane]))
@@ -76,6 +83,7 @@ static void search_lanes(const cv_search *search, const int64_t *queries, int co
 
 static void search_directly(cv_backend *backend, const cv_search *search, const int32_t *ids,
                             int64_t count) {
+    const cv_search ranked = cv_as_ranked(search);
     int64_t capacity = 2 * search->k + 16;
     int64_t columns = search->queries.columns;
     CV_SCRATCH_SCOPE(backend);
@@ -89,7 +97,7 @@ static void search_directly(cv_backend *backend, const cv_search *search, const 
         int used = (int)cv_min(LANES, count - first);
         for (int lane = 0; lane < used; lane++)
             queries[lane] = ids ? ids[first + lane] : first + lane;
-        search_lanes(search, queries, used, lanes + cv_thread_offset(LANES * columns),
+        search_lanes(&ranked, queries, used, lanes + cv_thread_offset(LANES * columns),
                      buffers + cv_thread_offset(LANES * capacity), capacity);
     }
 }
@@ -98,8 +106,8 @@ static void search_directly(cv_backend *backend, const cv_search *search, const 
 static void report_sums(const cv_search *search, int64_t query, double *sums) {
     for (int64_t row = 0; row < search->references.rows; row++) {
         const cv_neighbour pair = cv_rank_pair(search, query, row, sums[row]);
-        sums[row] =
-            pair.band || search->cosine ? cv_reported_distance(search, pair) : sqrt(pair.sum);
+        sums[row] = pair.band || search->metric != CV_EUCLIDEAN ? cv_reported_distance(search, pair)
+                                                                : sqrt(pair.sum);
     }
 }
 
@@ -119,7 +127,7 @@ static void all_distances(cv_backend *backend, const cv_search *search) {
             load_lane(search, cv_min(first + lane, queries - 1), lane, lanes);
         for (int64_t row = 0; row < references; row++) {
             double sums[LANES];
-            lane_sums(lanes, search->references, row, sums);
+            lane_sums(lanes, search, row, sums);
             for (int64_t query = first; query < end; query++)
                 search->distance[query * references + row] = sums[query - first];
         }
@@ -128,11 +136,7 @@ static void all_distances(cv_backend *backend, const cv_search *search) {
     }
 }
 
-static void unit_rows(CV_UNUSED cv_backend *backend, const cv_matrix *matrix, double *unit,
-                      double *fractions) {
-#pragma omp parallel for
-    for (int64_t row = 0; row < matrix->rows; row++)
-        fractions[row] = cv_unit_row(matrix, row, unit);
-}
+CV_RANKING_ITEMS(CV_ITEM_LOOP)
 
-const cv_ranking_operations cv_ranking_cpu = {unit_rows, search_directly, all_distances};
+const cv_ranking_operations cv_ranking_cpu = {CV_RANKING_ITEMS(CV_ITEM_ENTRY) search_directly,
+                                              all_distances};

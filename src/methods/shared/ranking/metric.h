@@ -1,4 +1,4 @@
-/* The --metric option, and the dense rows that a search or a table of distances works on. */
+/* The --metric option, and the points that a search or a table of distances works on. */
 #pragma once
 
 #include "methods/shared/ranking/operations.h"
@@ -11,10 +11,11 @@
 void cv_check_columns(const cv_step *step, const cv_value *other, const char *flag);
 
 /* Sets the queries to the step's rows, and the references to those of `other`'s file or, without
- * one, the same. Both are dense, and for the cosine of unit length. `other` may be NULL. */
+ * one, the same, as points for the search's metric. `other` may be NULL. All is scratch. */
 void cv_prepare_search(cv_step *step, const cv_value *other, cv_search *search);
 
-/* Its two halves, for a block of `rows` that starts at row `first` of its matrix. */
-cv_matrix cv_query_rows(cv_step *step, const cv_matrix *rows, int64_t first, bool cosine);
-cv_matrix cv_reference_rows(cv_step *step, const cv_value *other, const cv_search *search,
-                            const cv_matrix *rows, int64_t first);
+/* Its two halves, for a block of `rows` that starts at row `first` of its matrix. For inner
+ * products, `longest` is raised to the longest row's length, and the points are placed by it. */
+cv_points cv_query_points(cv_step *step, cv_metric metric, const cv_matrix *rows, int64_t first);
+cv_points cv_reference_points(cv_step *step, const cv_value *other, cv_metric metric,
+                              const cv_matrix *rows, int64_t first, double *longest);

@@ -2,7 +2,7 @@
  * operations that apply it to all pairs of rows. */
 #pragma once
 
-#include "device/items.h"
+#include "methods/shared/ranking/points.h"
 
 /* Where the plain sum of squares would overflow or underflow, the differences are divided by
  * 2^(band * CV_BAND_EXPONENT) first. */
@@ -16,13 +16,20 @@ typedef struct {
     int32_t row;
 } cv_neighbour;
 
-/* An exact search among dense rows. Results of query q go to row q of `index` and `distance`. */
+/* In the order of the --metric option. */
+typedef enum {
+    CV_EUCLIDEAN,
+    CV_COSINE, /* the points have unit length, and half their sum of squares is reported */
+    CV_DOT,    /* the stored rows' negated inner product ranks; the points serve the screen */
+} cv_metric;
+
+/* An exact search among points. Results of query q go to row q of `index` and `distance`. */
 typedef struct {
-    cv_matrix queries;
-    cv_matrix references;
+    cv_points queries;
+    cv_points references;
     int64_t k;
     bool skip_self;
-    bool cosine; /* the rows have unit length; report half the sum rather than its root */
+    cv_metric metric;
     int32_t *index;
     double *distance; /* may be NULL */
     /* If set, no neighbour is listed. Each query's tally, which must start at 0, gets how many of
@@ -31,27 +38,33 @@ typedef struct {
     int64_t first_tallied;
 } cv_search;
 
-/* Both compilers are told not to fuse; on the GPU the intrinsics say so. */
-CV_INLINE double cv_squared_difference(double a, double b) {
-#ifdef __CUDA_ARCH__
-    return __dmul_rn(a - b, a - b);
-#else
-    return (a - b) * (a - b);
-#endif
+/* The search with the points whose coordinates go into its sums. */
+CV_INLINE cv_search cv_as_ranked(const cv_search *search) {
+    cv_search ranked = *search;
+    if (search->metric == CV_DOT) {
+        ranked.queries = cv_points_of(search->queries.stored);
+        ranked.references = cv_points_of(search->references.stored);
+    }
+    return ranked;
 }
 
-/* Ranks a pair from its plain sum of squared differences, in column order. A sum that overflowed or
- * underflowed is taken again in another band. */
+/* What one column adds to a pair's sum. */
+CV_INLINE double cv_pair_term(cv_metric metric, double a, double b) {
+    return metric == CV_DOT ? cv_rounded_product(-a, b) : cv_squared_difference(a, b);
+}
+
+/* Ranks a pair from the plain sum of its terms, in column order. A sum of squares that overflowed
+ * or underflowed is taken again in another band. */
 CV_INLINE cv_neighbour cv_rank_pair(const cv_search *search, int64_t query, int64_t row,
                                     double sum) {
     cv_neighbour pair = {sum, 0, (int32_t)row};
-    if (sum >= 0x1p-900 && sum < INFINITY)
+    if ((sum >= 0x1p-900 && sum < INFINITY) || search->metric == CV_DOT)
         return pair;
     pair.band = sum < 1 ? -1 : 1;
     pair.sum = 0;
     for (int64_t column = 0; column < search->queries.columns; column++) {
-        double a = cv_dense_at(&search->queries, query, column);
-        double b = cv_dense_at(&search->references, row, column);
+        double a = cv_coordinate(&search->queries, query, column);
+        double b = cv_coordinate(&search->references, row, column);
         pair.sum += pair.band < 0 ? cv_squared_difference((a - b) * 0x1p600, 0)
                                   : cv_squared_difference(a * 0x1p-600, b * 0x1p-600);
     }
@@ -59,10 +72,11 @@ CV_INLINE cv_neighbour cv_rank_pair(const cv_search *search, int64_t query, int6
 }
 
 CV_INLINE cv_neighbour cv_measure_pair(const cv_search *search, int64_t query, int64_t row) {
+    const cv_search ranked = cv_as_ranked(search);
     double sum = 0;
-    for (int64_t column = 0; column < search->queries.columns; column++)
-        sum += cv_squared_difference(cv_dense_at(&search->queries, query, column),
-                                     cv_dense_at(&search->references, row, column));
+    for (int64_t column = 0; column < ranked.queries.columns; column++)
+        sum += cv_pair_term(search->metric, cv_coordinate(&ranked.queries, query, column),
+                            cv_coordinate(&ranked.references, row, column));
     return cv_rank_pair(search, query, row, sum);
 }
 
@@ -72,9 +86,12 @@ CV_INLINE bool cv_nearer(cv_neighbour a, cv_neighbour b) {
     return a.sum != b.sum ? a.sum < b.sum : a.row < b.row;
 }
 
+/* The index that a search reports for cv_no_neighbour. */
+#define CV_NO_ROW INT32_MAX
+
 /* Sorts after every real pair. */
 CV_INLINE cv_neighbour cv_no_neighbour(void) {
-    cv_neighbour none = {INFINITY, 2, INT32_MAX};
+    cv_neighbour none = {INFINITY, 2, CV_NO_ROW};
     return none;
 }
 
@@ -88,7 +105,24 @@ CV_INLINE double cv_squared_distance(cv_neighbour pair) {
 }
 
 CV_INLINE double cv_reported_distance(const cv_search *search, cv_neighbour pair) {
-    return search->cosine ? fmin(cv_squared_distance(pair) / 2, 2.0) : cv_scaled_distance(pair, 0);
+    if (search->metric == CV_EUCLIDEAN)
+        return cv_scaled_distance(pair, 0);
+    return search->metric == CV_COSINE ? fmin(cv_squared_distance(pair) / 2, 2.0) : pair.sum;
+}
+
+/* How far from the query's point the point of a reference can be that ranks no later than `pair`,
+ * times 2^exponent. For inner products it allows for their rounding and underflow, and for that of
+ * the points. */
+CV_INLINE double cv_point_distance(const cv_search *search, int64_t query, cv_neighbour pair,
+                                   int exponent) {
+    if (search->metric != CV_DOT)
+        return cv_scaled_distance(pair, exponent);
+    const cv_placing own = search->queries.placings[query];
+    const double longest = search->references.placings->divisor;
+    const double columns = (double)search->queries.columns;
+    const double sum = pair.sum + columns * 0x1p-1074;
+    const double square = 2 + 2 * (sum * own.scale / own.divisor / longest);
+    return ldexp(sqrt(square + (columns + 16) * 0x1p-48), exponent);
 }
 
 CV_INLINE void cv_report_neighbour(const cv_search *search, int64_t query, int64_t rank,
@@ -103,42 +137,17 @@ CV_INLINE void cv_report_neighbour(const cv_search *search, int64_t query, int64
         search->distance[query * search->k + rank] = cv_reported_distance(search, pair);
 }
 
-/* A row's distance from `center` (NULL for the origin) as fraction * 2^exponent, at any scale. */
-CV_INLINE double cv_row_length(const cv_matrix *matrix, int64_t row, const double *center,
-                               int *exponent) {
-    double largest = 0;
-    for (int64_t column = 0; column < matrix->columns; column++) {
-        double size = fabs(cv_dense_at(matrix, row, column) - (center ? center[column] : 0));
-        largest = size > largest ? size : largest;
-    }
-    *exponent = (int)cv_min(cv_max((int64_t)(cv_bits(largest) >> 52) - 1023, -1000), 1000);
-    double scale = ldexp(1.0, -*exponent);
-    double sum = 0;
-    for (int64_t column = 0; column < matrix->columns; column++) {
-        double offset = cv_dense_at(matrix, row, column) - (center ? center[column] : 0);
-        sum += cv_squared_difference(offset * scale, 0);
-    }
-    return sqrt(sum);
-}
-
-/* Writes the row at unit length, and returns cv_row_length's fraction: 0 for a row of zeros. */
-CV_INLINE double cv_unit_row(const cv_matrix *matrix, int64_t row, double *unit) {
-    int exponent;
-    double fraction = cv_row_length(matrix, row, NULL, &exponent);
-    double scale = ldexp(1.0, -exponent);
-    for (int64_t column = 0; column < matrix->columns; column++)
-        unit[row * matrix->columns + column] = cv_dense_at(matrix, row, column) * scale / fraction;
-    return fraction;
-}
+#define CV_RANKING_ITEMS(ITEM)                                                                     \
+    ITEM(place_on_sphere, cv_unit_placing)                                                         \
+    ITEM(lift_to_sphere, cv_lifting)
 
 typedef struct {
-    /* cv_unit_row on every row; `fractions` gets what it returns. */
-    void (*unit_rows)(cv_backend *backend, const cv_matrix *matrix, double *unit,
-                      double *fractions);
+    CV_RANKING_ITEMS(CV_ITEM_MEMBER)
     /* Answers queries in float64 alone: those in `ids`, or the first `count` if that is NULL. */
     void (*search_directly)(cv_backend *backend, const cv_search *search, const int32_t *ids,
                             int64_t count);
-    /* Fills search->distance with the distance from every query to every reference. */
+    /* Fills search->distance with the distance from every query to every reference. Not for
+     * inner products. */
     void (*all_distances)(cv_backend *backend, const cv_search *search);
 } cv_ranking_operations;
 CV_DECLARE_TABLES(ranking);

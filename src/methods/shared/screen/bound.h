@@ -9,6 +9,7 @@
 /* What the bound needs to know of one query and of the references. */
 typedef struct {
     double square;
+    double exact_square;
     double length;
     double error;
     double unit;
@@ -25,6 +26,7 @@ CV_INLINE cv_bound cv_bound_for(const cv_packed *queries, int64_t query,
                                 const cv_packed *references) {
     cv_rounding own = queries->roundings[query];
     cv_bound bound = {own.square,
+                      own.exact_square,
                       sqrt(own.square),
                       own.error,
                       queries->unit * (1 + 0x1p-10),
@@ -41,9 +43,22 @@ CV_INLINE double cv_score_error(const cv_bound *bound, double length) {
     return bound->gamma * (products + length * length / 2) + CV_NORM_UNDERFLOW;
 }
 
-/* How far rounding can move the distance to a reference up to this length. */
+/* How far rounding can move a reference up to this length. */
+CV_INLINE double cv_reference_error(const cv_bound *bound, double length) {
+    return fmin(bound->reference_error, bound->unit * length + bound->underflow);
+}
+
+/* How far it can move the distance to one. */
 CV_INLINE double cv_distance_error(const cv_bound *bound, double length) {
-    return bound->error + fmin(bound->reference_error, bound->unit * length + bound->underflow);
+    return bound->error + cv_reference_error(bound, length);
+}
+
+/* How far it can move the score. Where references are much shorter than the query, as centres of
+ * wide rows are, this is the tighter bound. The last term covers the rounding of `exact_square`. */
+CV_INLINE double cv_score_shift(const cv_bound *bound, double length) {
+    double error = cv_reference_error(bound, length);
+    return bound->error * length + error * (bound->length + bound->error + length + error) +
+           bound->gamma * 0x1p-28 * bound->exact_square;
 }
 
 /* The longest that a reference within the radius can be once rounded. */
@@ -62,8 +77,10 @@ CV_INLINE float cv_score_limit(const cv_bound *bound, double radius) {
     if (!(radius >= 0))
         return -INFINITY;
     double reach = cv_reach(bound, radius);
-    double limit = (reach * reach - bound->square) / 2 +
-                   cv_score_error(bound, cv_length_within(bound, radius));
+    double length = cv_length_within(bound, radius);
+    double by_distance = (reach * reach - bound->square) / 2;
+    double by_score = (radius * radius - bound->exact_square) / 2 + cv_score_shift(bound, length);
+    double limit = fmin(by_distance, by_score) + cv_score_error(bound, length);
     return (float)(limit + fabs(limit) * 0x1p-23);
 }
 
@@ -78,13 +95,25 @@ CV_INLINE double cv_radius_of(const cv_bound *bound, float score) {
     double constant = 2 * (1 - bound->gamma) * (score + cv_score_error(bound, 0));
     double root = (linear + sqrt(fmax(linear * linear + constant, 0.0))) / (1 - bound->gamma);
     double length = fmin(bound->reference_length, root);
-    double square = bound->square + 2 * (score + cv_score_error(bound, length));
-    return (sqrt(fmax(square, 0.0)) + cv_distance_error(bound, length)) * (1 + 0x1p-24);
+    double most = score + cv_score_error(bound, length);
+    double by_distance =
+        sqrt(fmax(bound->square + 2 * most, 0.0)) + cv_distance_error(bound, length);
+    double by_score = sqrt(bound->exact_square + 2 * (most + cv_score_shift(bound, length)));
+    return fmin(by_distance, by_score) * (1 + 0x1p-24);
+}
+
+/* A reference that scores no more than this lies within the radius, float64 rounding included. */
+CV_INLINE float cv_score_within(const cv_bound *bound, double radius) {
+    double middle = (radius * radius - bound->exact_square) / 2;
+    float guess = (float)(middle - 2 * fabs(cv_score_limit(bound, radius) - middle));
+    return cv_radius_of(bound, guess) <= radius ? guess : -INFINITY;
 }
 
 /* Whether every reference outside the radius ranks after this one, float64 rounding included. */
-CV_INLINE bool cv_certain(cv_neighbour last, int exponent, double radius) {
-    return last.band < 2 && cv_scaled_distance(last, exponent) * (1 + 0x1p-28) <= radius;
+CV_INLINE bool cv_certain(const cv_search *search, int64_t query, cv_neighbour last, int exponent,
+                          double radius) {
+    return last.band < 2 &&
+           cv_point_distance(search, query, last, exponent) * (1 + 0x1p-28) <= radius;
 }
 
 /* A reference that scores no more than this lies within the radius, and every reference as near as

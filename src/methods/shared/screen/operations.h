@@ -3,7 +3,7 @@
  * and k-means assignment are built on it. */
 #pragma once
 
-#include "methods/shared/screen/bound.h"
+#include "methods/shared/screen/probes.h"
 
 enum {
     CV_MAX_SCREEN_COLUMNS = 1 << 20, /* the bound needs the summation error well under 1 */
@@ -39,14 +39,19 @@ typedef struct {
     int32_t *ids;
 } cv_row_set;
 
+CV_INLINE void cv_set_aside(cv_row_set set, int64_t row) {
+    set.ids[cv_atomic_count(set.count)] = (int32_t)row;
+}
+
 typedef struct {
-    size_t packed_size; /* of one packed value, in bytes */
-    double packed_unit; /* the rounding unit of a packed value */
+    double (*products_per_second)(cv_backend *backend); /* of two packed values, roughly */
+    size_t packed_size;                                 /* of one packed value, in bytes */
+    double packed_unit;                                 /* the rounding unit of a packed value */
     int64_t (*packed_width)(int64_t columns);
     /* Sets the centre to the sampled medians, and the exponent. */
-    void (*fit_scaling)(cv_backend *backend, const cv_matrix *matrix, cv_scaling scaling);
+    void (*fit_scaling)(cv_backend *backend, const cv_points *points, cv_scaling scaling);
     /* Packs as queries or references, by which of `roundings` and `extent` is set. */
-    void (*pack)(cv_backend *backend, const cv_matrix *matrix, cv_scaling scaling,
+    void (*pack)(cv_backend *backend, const cv_points *points, cv_scaling scaling,
                  const cv_packed *packed);
     /* The same as packing `chosen`, by copying from queries that hold every row in order. */
     void (*copy_queries)(cv_backend *backend, const cv_packed *all, const cv_packed *chosen);
@@ -57,9 +62,9 @@ typedef struct {
     /* Lowers each pair of cells' least margin, from what `nearest` gave for the rows. */
     void (*cell_margins)(cv_backend *backend, const cv_packed *rows, const cv_packed *centers,
                          const int32_t *labels, const float *scores, uint32_t *margins);
-    /* cv_cell_gap from each cell's queries to each cell's references. */
+    /* cv_cell_gap from each cell's queries to each cell's references, and cv_border_of. */
     void (*cell_gaps)(cv_backend *backend, const cv_packed *centers, const uint32_t *query_margins,
-                      const uint32_t *reference_margins, float *gaps);
+                      const uint32_t *reference_margins, float *gaps, cv_border *borders);
     /* Empties the lists. Radii are the widest, or just hold `scores`, indexed by matrix row. */
     void (*open_lists)(cv_backend *backend, const cv_packed *queries, const cv_packed *references,
                        const float *scores, cv_lists lists);
@@ -67,6 +72,17 @@ typedef struct {
      * skip cells beyond a query's reach. */
     void (*scan)(cv_backend *backend, const cv_packed *queries, const cv_packed *references,
                  cv_cells cells, cv_lists lists);
+    /* Marks the cells whose centres score within each query's range: in `probes` if that is
+     * clear, and else in `doubts`. */
+    void (*mark_near_cells)(cv_backend *backend, const cv_packed *queries, const cv_packed *centers,
+                            const cv_score_range *ranges, cv_probes probes, cv_probes doubts);
+    /* Marks the cells that cv_may_reach allows each query, in `probes` that have no marks yet. */
+    void (*mark_reachable_cells)(cv_backend *backend, const cv_packed *queries,
+                                 const cv_packed *centers, const cv_standpoint *standpoints,
+                                 const cv_border *borders, cv_probes probes);
+    /* Like `scan`, but each cell for the queries in its queue. */
+    void (*scan_queues)(cv_backend *backend, const cv_packed *queries, const cv_packed *references,
+                        const cv_cell_queues *queues, cv_lists lists);
     /* Shrinks each radius to hold the `rank` best scores and drops the entries beyond it. */
     void (*tighten)(cv_backend *backend, const cv_packed *queries, const cv_packed *references,
                     int64_t rank, cv_lists lists);

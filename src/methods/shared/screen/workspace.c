@@ -5,11 +5,11 @@
 static const int64_t device_batch_bytes = INT64_C(2560) << 20;
 static const int64_t host_batch_bytes = INT64_C(128) << 20;
 
-cv_scaling cv_fit_scaling(cv_backend *backend, const cv_matrix *matrix) {
+cv_scaling cv_fit_scaling(cv_backend *backend, const cv_points *points) {
     cv_scaling scaling;
-    scaling.center = cv_scratch(backend, matrix->columns, sizeof *scaling.center);
+    scaling.center = cv_scratch(backend, points->columns, sizeof *scaling.center);
     scaling.exponent = cv_scratch(backend, 1, sizeof *scaling.exponent);
-    CV_RUN_IN(backend, screen, fit_scaling, matrix, scaling);
+    CV_RUN_IN(backend, screen, fit_scaling, points, scaling);
     return scaling;
 }
 
@@ -40,8 +40,18 @@ cv_packed cv_reference_space(cv_backend *backend, int64_t rows, int64_t columns)
     return packed;
 }
 
-cv_batch cv_new_batch(cv_backend *backend, int64_t most, int64_t columns, int64_t capacity) {
-    int64_t per_query = capacity * (int64_t)sizeof(cv_candidate) +
+cv_packed cv_some_queries(const cv_backend *backend, const cv_packed *all, int64_t first,
+                          int64_t count) {
+    cv_packed view = *all;
+    view.rows = count;
+    view.values = (char *)all->values + first * cv_packed_row_bytes(backend, all->columns);
+    view.roundings += first;
+    return view;
+}
+
+cv_batch cv_new_batch_beside(cv_backend *backend, int64_t most, int64_t columns, int64_t capacity,
+                             int64_t other_bytes) {
+    int64_t per_query = other_bytes + capacity * (int64_t)sizeof(cv_candidate) +
                         cv_packed_row_bytes(backend, columns) +
                         (int64_t)(sizeof(cv_rounding) + sizeof(double) + sizeof(int32_t));
     int64_t wanted =

@@ -6,9 +6,13 @@
 int64_t cv_packed_row_bytes(const cv_backend *backend, int64_t columns);
 
 /* Everything that these return is scratch. */
-cv_scaling cv_fit_scaling(cv_backend *backend, const cv_matrix *matrix);
+cv_scaling cv_fit_scaling(cv_backend *backend, const cv_points *points);
 cv_packed cv_query_space(cv_backend *backend, int64_t rows, int64_t columns);
 cv_packed cv_reference_space(cv_backend *backend, int64_t rows, int64_t columns);
+
+/* A view of some of the queries, which must be packed in the order of their rows. */
+cv_packed cv_some_queries(const cv_backend *backend, const cv_packed *all, int64_t first,
+                          int64_t count);
 
 /* Room for as many queries at a time as memory allows. */
 typedef struct {
@@ -17,7 +21,14 @@ typedef struct {
     cv_lists lists;
 } cv_batch;
 
-cv_batch cv_new_batch(cv_backend *backend, int64_t most, int64_t columns, int64_t capacity);
+/* It leaves room for `other_bytes` for each query. */
+cv_batch cv_new_batch_beside(cv_backend *backend, int64_t most, int64_t columns, int64_t capacity,
+                             int64_t other_bytes);
+
+static inline cv_batch cv_new_batch(cv_backend *backend, int64_t most, int64_t columns,
+                                    int64_t capacity) {
+    return cv_new_batch_beside(backend, most, columns, capacity, 0);
+}
 
 /* Points the batch at the next of the `remaining` rows in `ids`; they are yet to be packed. */
 void cv_set_batch_rows(cv_batch *batch, const int32_t *ids, int64_t remaining);

@@ -1,4 +1,5 @@
-/* Putting rows in order of a key, on the CPU. */
+/* The search's operations on the CPU. */
+#include "device/cpu/items.h"
 #include "methods/shared/search/operations.h"
 
 /* A stable sort of the rows by their keys' bits; `keys` ends up sorted too. */
@@ -17,26 +18,26 @@ static void sort_rows(cv_backend *backend, int32_t *keys, int64_t rows, int32_t 
     }
 }
 
-static void mark_duplicates(cv_backend *backend, const cv_matrix *matrix, int64_t keep,
+static void mark_duplicates(cv_backend *backend, const cv_points *points, int64_t keep,
                             uint8_t *duplicates) {
     CV_SCRATCH_SCOPE(backend);
-    int32_t *hashes = cv_scratch(backend, matrix->rows, sizeof *hashes);
-    int32_t *order = cv_scratch(backend, matrix->rows, sizeof *order);
+    int32_t *hashes = cv_scratch(backend, points->rows, sizeof *hashes);
+    int32_t *order = cv_scratch(backend, points->rows, sizeof *order);
     if (!cv_ok(backend))
         return;
 #pragma omp parallel for
-    for (int64_t row = 0; row < matrix->rows; row++) {
+    for (int64_t row = 0; row < points->rows; row++) {
         uint32_t hash = 0;
-        for (int64_t column = 0; column < matrix->columns; column++)
-            hash += cv_hash_term(matrix, row, column);
+        for (int64_t column = 0; column < points->columns; column++)
+            hash += cv_hash_term(points, row, column);
         hashes[row] = (int32_t)hash;
     }
-    sort_rows(backend, hashes, matrix->rows, order);
+    sort_rows(backend, hashes, points->rows, order);
     if (!cv_ok(backend))
         return;
 #pragma omp parallel for schedule(dynamic, 1024)
-    for (int64_t position = 0; position < matrix->rows; position++)
-        duplicates[order[position]] = cv_is_duplicate(matrix, hashes, order, position, keep);
+    for (int64_t position = 0; position < points->rows; position++)
+        duplicates[order[position]] = cv_is_duplicate(points, hashes, order, position, keep);
 }
 
 static void group_rows(cv_backend *backend, int64_t rows, const int32_t *labels,
@@ -53,4 +54,7 @@ static void group_rows(cv_backend *backend, int64_t rows, const int32_t *labels,
         starts[group] = (int32_t)cv_lower_bound(keys, 0, rows, group);
 }
 
-const cv_search_operations cv_search_cpu = {mark_duplicates, group_rows};
+CV_SEARCH_ITEMS(CV_ITEM_LOOP)
+
+const cv_search_operations cv_search_cpu = {CV_SEARCH_ITEMS(CV_ITEM_ENTRY) mark_duplicates,
+                                            group_rows};

@@ -3,18 +3,23 @@
  * that is too tight costs time and never an answer: the query fails to certify and is redone. */
 #include "methods/shared/search/neighbours.h"
 
-#include "methods/shared/lloyd/lloyd.h"
-#include "methods/shared/search/operations.h"
+#include <stdio.h>
+
+#include "device/lazy.h"
+#include "methods/shared/lloyd/operations.h"
+#include "methods/shared/search/index.h"
 
 enum {
     FIRST_LEVEL_ROWS = 64,
-    ROWS_PER_CELL = 2048,
-    MIN_CELLS = 16,
-    SAMPLES_PER_CELL = 32,
-    CELL_ITERATIONS = 4,
     RETRY_GROWTH = 16,
-    MIN_PASS_ROWS = 1024, /* fewer rows are quicker in float64 than by another scan */
+    MIN_PASS_ROWS = 1024,        /* fewer rows are quicker in float64 than by another scan */
+    LEAST_QUEUED_RUN = 384,      /* a cell with fewer rows in a level does not repay a queue */
+    BYTES_PER_SEARCHED_ROW = 96, /* its placing, order, cell, rounding and so on */
+    LONG_SECONDS = 60,
 };
+
+/* Queues are slower for each pair, so they must spare at least the rest of the cells. */
+static const double most_queued_share = 0.6;
 
 /* The chance, per query and level, that a guess is too tight. */
 static const double guess_risk = 1e-6;
@@ -22,11 +27,9 @@ static const double guess_risk = 1e-6;
 typedef struct {
     const cv_search *search;
     int64_t wanted; /* k, plus the query itself in a self-search */
-    int levels;
-    cv_scaling scaling;
-    cv_cells cells;
-    cv_packed references;
-} search_index;
+    cv_index index;
+    bool tries_queues; /* until they have once spared too little */
+} searcher;
 
 /* The least rank in a sample of this share whose row almost surely lies beyond the `wanted`
  * nearest: one more than a high quantile of the binomial distribution. */
@@ -43,127 +46,72 @@ static int64_t guess_rank(int64_t wanted, double share) {
     return rank;
 }
 
-/* Gives each row its cell, and returns the rows' least margins in scratch. */
-static uint32_t *place_rows(cv_backend *backend, const cv_matrix *matrix, cv_scaling scaling,
-                            const cv_packed *centers, int32_t *labels) {
-    uint32_t *margins =
-        cv_scratch_filled(backend, centers->rows * centers->rows, sizeof *margins, 0xff);
+/* A plain scan skips only the cells that a whole block of queries cannot reach. Queues skip for
+ * each query alone, by its own radius and its own place in its cell. */
+static bool scan_by_queues(cv_backend *backend, searcher *how, const cv_batch *batch,
+                           const int32_t *starts) {
+    const cv_index *index = &how->index;
     CV_SCRATCH_SCOPE(backend);
-    cv_packed rows = cv_query_space(backend, matrix->rows, matrix->columns);
-    float *scores = cv_scratch(backend, matrix->rows, sizeof *scores);
-    CV_RUN_IN(backend, screen, pack, matrix, scaling, &rows);
-    CV_RUN_IN(backend, screen, nearest, &rows, centers, labels, scores, (cv_row_set){0});
-    CV_RUN_IN(backend, screen, cell_margins, &rows, centers, labels, scores, margins);
-    return margins;
+    const cv_counted_probes probes =
+        cv_count_marks(backend, cv_reachable_cells(backend, index, batch, false));
+    how->tries_queues = (double)probes.marks <=
+                        most_queued_share * (double)(batch->queries.rows * index->cells.count);
+    if (how->tries_queues)
+        cv_scan_probes(backend, batch, &index->references, &probes,
+                       (cv_cell_queues){.starts = starts});
+    return how->tries_queues;
 }
 
-/* A coarse k-means on a sample of the references, whose cells let the scan skip what is out of
- * reach. Returns the references' cells; NULL if there is only one. */
-static const int32_t *find_cells(cv_backend *backend, search_index *index) {
-    const cv_search *search = index->search;
-    const cv_matrix *matrix = &search->references;
-    int64_t count = cv_min(matrix->rows / ROWS_PER_CELL, CV_MAX_CELLS);
-    index->cells = (cv_cells){.count = 1};
-    if (count < MIN_CELLS)
-        return NULL;
-    int32_t *labels = cv_scratch(backend, matrix->rows, sizeof *labels);
-    const bool is_among_itself = search->skip_self || (search->queries.values == matrix->values &&
-                                                       search->queries.rows == matrix->rows);
-    int32_t *query_labels =
-        is_among_itself ? labels : cv_scratch(backend, search->queries.rows, sizeof *labels);
-    float *gaps = cv_scratch(backend, count * count, sizeof *gaps);
-
-    CV_SCRATCH_SCOPE(backend);
-    cv_matrix sample = cv_dense(NULL, count * SAMPLES_PER_CELL, matrix->columns);
-    sample.values = cv_scratch(backend, sample.stored, sizeof(double));
-    cv_sample_rows(backend, matrix, sample.rows, 0, sample.values);
-    cv_lloyd lloyd = cv_lloyd_prepare(backend, &sample, count);
-    cv_sample_rows(backend, &sample, count, 1, lloyd.search.references.values);
-    cv_lloyd_run(backend, &lloyd, CELL_ITERATIONS, 0);
-
-    CV_RUN_IN(backend, screen, pack, &lloyd.search.references, index->scaling, &lloyd.centers);
-    const uint32_t *margins = place_rows(backend, matrix, index->scaling, &lloyd.centers, labels);
-    const uint32_t *query_margins =
-        is_among_itself
-            ? margins
-            : place_rows(backend, &search->queries, index->scaling, &lloyd.centers, query_labels);
-    CV_RUN_IN(backend, screen, cell_gaps, &lloyd.centers, query_margins, margins, gaps);
-    index->cells = (cv_cells){.count = (int32_t)count, .labels = query_labels, .gaps = gaps};
-    return labels;
+static void screen_batch(cv_backend *backend, searcher *how, const cv_batch *batch,
+                         cv_row_set failed) {
+    const cv_search *search = how->search;
+    const cv_index *index = &how->index;
+    const cv_packed *queries = &batch->queries;
+    const cv_packed *references = &index->references;
+    CV_RUN_IN(backend, screen, pack, &search->queries, index->scaling, queries);
+    CV_RUN_IN(backend, screen, open_lists, queries, references, NULL, batch->lists);
+    cv_cells cells = index->cells;
+    for (int level = 0; level < index->levels; level++, cells.starts += cells.count) {
+        const double share = ldexp(1, 2 * (level + 1 - index->levels));
+        const double run = 0.75 * share * (double)references->rows / cells.count;
+        if (!(how->tries_queues && run >= LEAST_QUEUED_RUN &&
+              scan_by_queues(backend, how, batch, cells.starts)))
+            CV_RUN_IN(backend, screen, scan, queries, references, cells, batch->lists);
+        if (share < 1 || !search->tallies)
+            CV_RUN_IN(backend, screen, tighten, queries, references, guess_rank(how->wanted, share),
+                      batch->lists);
+    }
+    if (search->tallies)
+        CV_RUN_IN(backend, screen, tally, search, index->scaling, queries, references, batch->lists,
+                  failed);
+    else
+        CV_RUN_IN(backend, screen, refine, search, index->scaling, queries, references,
+                  batch->lists, failed);
 }
-
-static search_index build_index(cv_backend *backend, const cv_search *search) {
-    const cv_matrix *matrix = &search->references;
-    search_index index = {.search = search, .wanted = search->k + search->skip_self, .levels = 1};
-    for (int64_t rows = matrix->rows; rows > FIRST_LEVEL_ROWS; rows /= 4)
-        index.levels++;
-    index.scaling = cv_fit_scaling(backend, matrix);
-    const int32_t *labels = find_cells(backend, &index);
-
-    /* Ties go to the lower row, so a row with enough earlier copies is nobody's neighbour. */
-    uint8_t *duplicates = cv_scratch(backend, matrix->rows, sizeof *duplicates);
-    int32_t *order = cv_scratch(backend, matrix->rows, sizeof *order);
-    int32_t *starts =
-        cv_scratch(backend, (int64_t)index.levels * index.cells.count + 1, sizeof *starts);
-    CV_RUN_IN(backend, search, mark_duplicates, matrix, index.wanted, duplicates);
-    CV_RUN_IN(backend, search, group_rows, matrix->rows, labels, duplicates, index.levels,
-              index.cells.count, order, starts);
-    index.cells.starts = starts;
-    index.references = cv_reference_space(backend, matrix->rows, matrix->columns);
-    index.references.ids = order;
-    return index;
-}
-
-/* Queries without an answer yet. */
-typedef struct {
-    int64_t count;
-    int32_t *ids;
-    cv_row_set failed; /* collects those that a pass fails to answer */
-} pending_rows;
 
 /* One pass of the screen. Returns how many of the pending rows it answered. */
-static int64_t screen_queries(cv_backend *backend, const search_index *index, int64_t capacity,
-                              pending_rows *pending) {
-    const cv_packed *references = &index->references;
-    int64_t count = pending->count;
+static int64_t screen_queries(cv_backend *backend, searcher *how, int64_t capacity,
+                              cv_pending_rows *pending) {
+    const cv_packed *references = &how->index.references;
+    const int64_t count = pending->count;
     CV_SCRATCH_SCOPE(backend);
-    cv_batch batch = cv_new_batch(backend, count, index->search->queries.columns,
-                                  cv_min(capacity, references->rows));
-    CV_RUN_IN(backend, screen, pack, &index->search->references, index->scaling, references);
-    CV_RUN(backend, fill, pending->failed.count, 0, sizeof(int32_t));
+    cv_batch batch =
+        cv_new_batch(backend, count, references->columns, cv_min(capacity, references->rows));
+    CV_RUN_IN(backend, screen, pack, &how->search->references, how->index.scaling, references);
     for (int64_t first = 0; first < count && cv_ok(backend); first += batch.size) {
         if (first > 0)
             cv_progress(backend, "the rows", (double)first / (double)count);
         cv_set_batch_rows(&batch, pending->ids + first, count - first);
-        CV_RUN_IN(backend, screen, pack, &index->search->queries, index->scaling, &batch.queries);
-        CV_RUN_IN(backend, screen, open_lists, &batch.queries, references, NULL, batch.lists);
-        cv_cells cells = index->cells;
-        for (int level = 0; level < index->levels; level++, cells.starts += cells.count) {
-            double share = ldexp(1, 2 * (level + 1 - index->levels));
-            CV_RUN_IN(backend, screen, scan, &batch.queries, references, cells, batch.lists);
-            if (share < 1 || !index->search->tallies)
-                CV_RUN_IN(backend, screen, tighten, &batch.queries, references,
-                          guess_rank(index->wanted, share), batch.lists);
-        }
-        if (index->search->tallies)
-            CV_RUN_IN(backend, screen, tally, index->search, index->scaling, &batch.queries,
-                      references, batch.lists, pending->failed);
-        else
-            CV_RUN_IN(backend, screen, refine, index->search, index->scaling, &batch.queries,
-                      references, batch.lists, pending->failed);
+        screen_batch(backend, how, &batch, pending->failed);
     }
-    int32_t failed = 0;
-    CV_RUN(backend, download, &failed, pending->failed.count, sizeof failed);
-    CV_RUN(backend, copy, pending->ids, pending->failed.ids, failed * sizeof *pending->ids);
-    pending->count = failed;
-    return count - failed;
+    return cv_keep_failed(backend, pending);
 }
 
 /* Far from the scaling's centre, rounding hides the distances within a tight group. This pass
  * centres on one pending row and scales by its k-th distance, which resolves its whole group. */
-static int64_t screen_recentered(cv_backend *backend, search_index index, int64_t capacity,
-                                 pending_rows *pending) {
-    const cv_search *search = index.search;
+static int64_t screen_recentered(cv_backend *backend, searcher how, int64_t capacity,
+                                 cv_pending_rows *pending) {
+    const cv_search *search = how.search;
     const int32_t *chosen = pending->ids + pending->count / 2;
     int32_t row = 0;
     double reach = 0;
@@ -172,15 +120,17 @@ static int64_t screen_recentered(cv_backend *backend, search_index index, int64_
     CV_RUN(backend, download, &reach, search->distance + (row + 1) * search->k - 1, sizeof reach);
     if (!isnormal(reach))
         return 0;
-    int32_t exponent = (int32_t)cv_min(3 - ilogb(search->cosine ? sqrt(2 * reach) : reach), 1023);
+    int32_t exponent =
+        (int32_t)cv_min(3 - ilogb(search->metric == CV_COSINE ? sqrt(2 * reach) : reach), 1023);
     uint64_t id = (uint64_t)row;
     CV_SCRATCH_SCOPE(backend);
-    index.scaling.exponent = cv_scratch_from(backend, &exponent, 1, sizeof exponent);
-    index.scaling.center = cv_scratch(backend, search->queries.columns, sizeof(double));
-    index.cells.gaps = NULL; /* they were measured in the other scaling */
+    how.index.scaling.exponent = cv_scratch_from(backend, &exponent, 1, sizeof exponent);
+    how.index.scaling.center = cv_scratch(backend, search->queries.columns, sizeof(double));
+    how.index.cells.gaps = NULL; /* they were measured in the other scaling */
+    how.tries_queues = false;
     const uint64_t *resident = cv_scratch_from(backend, &id, 1, sizeof id);
-    CV_RUN_IN(backend, lloyd, gather_rows, &search->queries, resident, 1, index.scaling.center);
-    return screen_queries(backend, &index, capacity, pending);
+    CV_RUN_IN(backend, lloyd, gather_rows, &search->queries, resident, 1, how.index.scaling.center);
+    return screen_queries(backend, &how, capacity, pending);
 }
 
 cv_search_effort cv_find_neighbours(cv_backend *backend, const cv_search *search) {
@@ -190,31 +140,55 @@ cv_search_effort cv_find_neighbours(cv_backend *backend, const cv_search *search
         return (cv_search_effort){.cells = 1, .direct_rows = rows};
     }
     CV_SCRATCH_SCOPE(backend);
-    search_index index = build_index(backend, search);
-    cv_search_effort effort = {.cells = index.cells.count};
-
-    /* Queries of one cell go together, since they can skip the same references. */
-    pending_rows pending = {.count = rows, .ids = cv_scratch(backend, rows, sizeof(int32_t))};
-    pending.failed.count = cv_scratch(backend, 1, sizeof(int32_t));
-    pending.failed.ids = cv_scratch(backend, rows, sizeof(int32_t));
-    int32_t *starts = cv_scratch(backend, index.cells.count + 1, sizeof *starts);
-    CV_RUN_IN(backend, search, group_rows, rows, index.cells.labels, NULL, 1, index.cells.count,
-              pending.ids, starts);
+    int levels = 1;
+    for (int64_t left = search->references.rows; left > FIRST_LEVEL_ROWS; left /= 4)
+        levels++;
+    const int64_t cells = cv_cells_for(search->references.rows);
+    searcher how = {search, search->k + search->skip_self,
+                    .tries_queues = cells >= CV_USEFUL_CELLS};
+    how.index = cv_build_index(backend, search, cv_fit_scaling(backend, &search->references),
+                               levels, how.tries_queues ? cells : 0, how.wanted);
+    cv_search_effort effort = {.cells = how.index.cells.count};
+    cv_pending_rows pending =
+        cv_all_pending(backend, rows, how.index.cells.labels, how.index.cells.count);
 
     /* The last level brings a list to some four times the rank before it; this is twice that,
      * for rounding and for chance. */
-    int64_t capacity = 8 * guess_rank(index.wanted, 0.25) + 2 * (int64_t)FIRST_LEVEL_ROWS;
-    screen_queries(backend, &index, capacity, &pending);
-    /* Recentring goes by a row's k-th distance, which a search with tallies does not keep. */
-    for (int64_t answered = search->tallies ? 0 : pending.count;
+    int64_t capacity = 8 * guess_rank(how.wanted, 0.25) + 2 * (int64_t)FIRST_LEVEL_ROWS;
+    screen_queries(backend, &how, capacity, &pending);
+    /* Recentring goes by a row's k-th distance, which tallies and inner products do not give. */
+    for (int64_t answered = search->tallies || search->metric == CV_DOT ? 0 : pending.count;
          cv_min(answered, pending.count) >= MIN_PASS_ROWS;) {
-        answered = screen_recentered(backend, index, capacity, &pending);
+        answered = screen_recentered(backend, how, capacity, &pending);
         effort.recentered_rows += answered;
     }
     if (pending.count >= MIN_PASS_ROWS)
-        effort.retried_rows = screen_queries(backend, &index, RETRY_GROWTH * capacity, &pending);
+        effort.retried_rows = screen_queries(backend, &how, RETRY_GROWTH * capacity, &pending);
     if (pending.count)
         CV_RUN_IN(backend, ranking, search_directly, search, pending.ids, pending.count);
     effort.direct_rows = pending.count;
     return effort;
+}
+
+/* Dense, placed, and packed twice. */
+int64_t cv_searched_bytes(const cv_backend *backend, const cv_matrix *matrix) {
+    const int64_t dense = cv_is_sparse(matrix) ? matrix->columns * (int64_t)sizeof(double) : 0;
+    return dense + BYTES_PER_SEARCHED_ROW + 2 * cv_packed_row_bytes(backend, matrix->columns);
+}
+
+void cv_announce_search(cv_backend *backend, int64_t queries, int64_t references, int64_t columns,
+                        const char *remedy) {
+    const cv_screen_operations *screen = CV_TABLE(backend, screen);
+    const double products =
+        (double)queries * (double)references * (double)screen->packed_width(columns);
+    const double seconds =
+        products / screen->products_per_second(backend) / (backend->team ? backend->team->size : 1);
+    if (seconds <= LONG_SECONDS || !backend->note || !cv_ok(backend))
+        return;
+    char text[256];
+    snprintf(text, sizeof text,
+             "an exact search of this size can take some %.0f minutes, or less if the rows form "
+             "distinct groups; %s",
+             ceil(seconds / 60), remedy);
+    backend->note(backend->listener, text);
 }

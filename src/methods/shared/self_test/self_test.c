@@ -21,7 +21,7 @@ static double exact_in_half(int row, int column) {
 }
 
 /* Tensor cores do not specify their rounding, so this measures it against the allowance. */
-static void test_scores(cv_backend *backend, const cv_matrix *rows, const double *host) {
+static void test_scores(cv_backend *backend, const cv_points *rows, const double *host) {
     cv_scaling scaling;
     scaling.center = cv_scratch_filled(backend, COLUMNS, sizeof(double), 0);
     scaling.exponent = cv_scratch_filled(backend, 1, sizeof(int32_t), 0);
@@ -65,12 +65,11 @@ static void test_scores(cv_backend *backend, const cv_matrix *rows, const double
 static void test_clusters(cv_backend *backend, const cv_matrix *rows, const double *host) {
     cv_lloyd lloyd = cv_lloyd_prepare(backend, rows, 2);
     const uint64_t *first_row_twice = cv_scratch_filled(backend, 2, sizeof(uint64_t), 0);
-    CV_RUN_IN(backend, lloyd, gather_rows, rows, first_row_twice, 2,
-              lloyd.search.references.values);
+    cv_gather_rows(backend, rows, first_row_twice, 2, cv_centers_of(&lloyd));
     cv_lloyd_run(backend, &lloyd, 1, 0);
     double center[COLUMNS] = {0};
     int32_t label = 0;
-    CV_RUN(backend, download, center, lloyd.search.references.values, sizeof center);
+    CV_RUN(backend, download, center, cv_centers_of(&lloyd), sizeof center);
     CV_RUN(backend, download, &label, lloyd.search.index, sizeof label);
     for (int column = 0; column < COLUMNS; column++) {
         double sum = 0;
@@ -89,7 +88,8 @@ static void test_search(cv_backend *backend) {
         host[entry] = exact_in_half(entry / COLUMNS, entry % COLUMNS);
     cv_matrix rows = cv_dense(cv_scratch_from(backend, host, (int64_t)ROWS * COLUMNS, sizeof *host),
                               ROWS, COLUMNS);
-    test_scores(backend, &rows, host);
+    const cv_points points = cv_points_of(rows);
+    test_scores(backend, &points, host);
     test_clusters(backend, &rows, host);
 }
 

@@ -8,7 +8,7 @@ static cv_search_effort check_tallies(cv_backend *backend, hard_case kind, int64
     CV_SCRATCH_SCOPE(backend);
     cv_matrix host = hard_matrix(kind, rows, 30);
     cv_matrix matrix = resident_copy(backend, &host);
-    const cv_search tallying = {matrix, matrix, k,
+    const cv_search tallying = {cv_points_of(matrix), cv_points_of(matrix), k,
                                 .tallies = cv_scratch_filled(backend, rows, sizeof(int64_t), 0),
                                 .first_tallied = rows / 3};
     const cv_search_effort effort = cv_find_neighbours(backend, &tallying);
@@ -18,7 +18,7 @@ static cv_search_effort check_tallies(cv_backend *backend, hard_case kind, int64
     int32_t *checked = cv_host_scratch(backend, count, sizeof *checked);
     for (int64_t at = 0; at < count; at++)
         checked[at] = (int32_t)(at * stride);
-    const cv_search listing = {matrix, matrix, k,
+    const cv_search listing = {cv_points_of(matrix), cv_points_of(matrix), k,
                                .index = cv_scratch_filled(backend, rows * k, sizeof(int32_t), 0)};
     CV_RUN_IN(backend, ranking, search_directly, &listing,
               cv_scratch_from(backend, checked, count, sizeof *checked), count);
