@@ -62,6 +62,8 @@ static void every_stage_and_output_gets_the_float32_values(void **state) {
         {"kmeans", "--centers 5 then hvg --features 9 --flavor pearson_residuals"},
         {"subset", "--rows 1-300 then knn then leiden then umap --epochs 5 then tsne --iterations "
                    "5 then diffmap"},
+        {"subset", "--rows 1-300 then graph then louvain then diffmap --kernel knn --components 6"},
+        {"knn", "-k 4 --metric dot then dedup --radius 3 --table dedup/group"},
         {"subset", "--rows 1-300 then knn --use counts then distance"},
     };
     for (size_t i = 0; i < COUNT_OF(chains); i++) {
@@ -102,6 +104,17 @@ static void shards_take_two_bytes_a_value(void **state) {
     assert_true(number_at(read_provenance("r.npy"), "peak_device_bytes") < 1.5 * bytes);
     run("convert single.npy --device $DEVICE -o expected.npy");
     assert_same_files("r.npy", "expected.npy");
+}
+
+/* Promoting the matrix would count as a pass. */
+static void stages_that_only_search_never_promote(void **state) {
+    write_inputs(state);
+    run("subset half.npy --rows 1-300 then knn then graph then leiden then louvain then umap "
+        "--epochs 5 "
+        "then tsne --iterations 5 then diffmap --device $DEVICE -o r.h5");
+    json_t *record = read_provenance("r.h5");
+    for (size_t stage = 0; stage < json_array_size(value_at(record, "stages")); stage++)
+        assert_true(number_at(record, text_of("stages/%zu/passes", stage)) == 0);
 }
 
 static void shards_beyond_the_limit_give_the_bytes_of_one_file(void **state) {
@@ -149,6 +162,7 @@ int main(int argc, char **argv) {
         TEST_ON_BOTH_DEVICES(every_stage_and_output_gets_the_float32_values),
         TEST_ON_BOTH_DEVICES(a_reference_may_have_either_type),
         TEST_ON_BOTH_DEVICES(shards_take_two_bytes_a_value),
+        TEST_ON_BOTH_DEVICES(stages_that_only_search_never_promote),
         TEST_ON_BOTH_DEVICES(shards_beyond_the_limit_give_the_bytes_of_one_file),
         TEST(shards_of_two_types_take_the_wider),
         TEST(a_file_that_stays_on_disk_is_checked_as_it_is_read),

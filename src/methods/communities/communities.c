@@ -190,7 +190,8 @@ static const cv_output outputs[] = {
                    "order in\nwhich the " method " method visits the rows is drawn by --seed.",    \
     .outputs = outputs, .skips_matrix = true, .has_uns_params = true, .has_portable_bits = true,   \
     .main_output = "membership", .describes_rows = true, .needs = CV_NEEDS_SEARCH,                 \
-    .uses = CV_CACHED_NEIGHBOURS | CV_CACHED_GRAPH, .estimate_memory = estimate_memory, .run = run
+    .reads_half = true, .uses = CV_CACHED_NEIGHBOURS | CV_CACHED_GRAPH,                            \
+    .estimate_memory = estimate_memory, .run = run
 
 const cv_stage cv_leiden_stage = {
     .name = "leiden",

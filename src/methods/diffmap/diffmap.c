@@ -189,6 +189,7 @@ const cv_stage cv_diffmap_stage = {
     .options = options,
     .needs = CV_NEEDS_SEARCH | CV_NEEDS_ALGEBRA,
     .uses = CV_CACHED_NEIGHBOURS,
+    .reads_half = true,
     .outputs = outputs,
     .main_output = "coordinates",
     .describes_rows = true,

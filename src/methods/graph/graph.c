@@ -129,6 +129,7 @@ const cv_stage cv_graph_stage = {
     .options = options,
     .needs = CV_NEEDS_SEARCH,
     .uses = CV_CACHED_NEIGHBOURS,
+    .reads_half = true,
     .skips_matrix = true,
     .outputs = outputs,
     .main_output = "",

@@ -162,6 +162,7 @@ const cv_stage cv_umap_stage = {
     .options = options,
     .needs = CV_NEEDS_SEARCH,
     .uses = CV_CACHED_NEIGHBOURS,
+    .reads_half = true,
     .outputs = outputs,
     .main_output = "coordinates",
     .describes_rows = true,
