@@ -34,6 +34,7 @@ test_sources = {
     'methods/reduce/test_reduce.c',
     'methods/score/test_score.c',
     'methods/scale/test_scale.c',
+    'methods/shared/graph/test_graph_memory.c',
     'methods/shared/groups/test_group_sums.c',
     'methods/shared/matrix/test_selection.c',
     'methods/shared/search/test_tallies.c',

@@ -14,6 +14,7 @@ constexpr int WARP_BUCKETS = BUCKETS_PER_ENTRY * MOST_FOR_A_WARP;
 constexpr int BLOCK_BUCKETS = WARPS * WARP_BUCKETS;
 constexpr unsigned MOST_PROBES = 32; // before a large vertex gives up on shared memory
 constexpr int EMPTY = -1;
+static_assert(BUCKETS_PER_ENTRY * CV_HUB_DEGREE <= BLOCK_BUCKETS, "only hubs have room to spill");
 
 // The sum is in halves, since shared memory has no 64-bit addition of its own.
 struct bucket {
@@ -104,7 +105,7 @@ struct choosing {
 #pragma unroll
             for (int i = 0; i < AHEAD; i++)
                 if (at + i * SIZE < end && labels[i] >= 0)
-                    fits &= table.add(labels[i], job.level.weights[at + i * SIZE]);
+                    fits &= table.add(labels[i], cv_weight_of(&job.level, at + i * SIZE));
         }
         if (!thread_group<SIZE>::all(fits))
             return false;
@@ -138,8 +139,8 @@ struct choosing {
         if (choose<SIZE>(job, vertex, table) || SIZE == WARP)
             return;
         bucket *spill = static_cast<bucket *>(job.spill);
-        choose<SIZE>(job, vertex,
-                     {spill + BUCKETS_PER_ENTRY * job.level.offsets[vertex], ample, ample});
+        const int64_t start = job.level.hub_starts[vertex / CV_LEAST_ROUNDS];
+        choose<SIZE>(job, vertex, {spill + BUCKETS_PER_ENTRY * start, ample, ample});
     }
 
     static __device__ bucket *shared_buckets() {
@@ -170,15 +171,32 @@ struct moving {
     }
 };
 
+enum class weight_form {
+    UNIFORM,
+    GIVEN,
+    COUNTS,
+    SUMS,
+};
+
+// The other forms are NULL already. Once the compiler knows that, it drops their branches from
+// cv_weight_of, and the loads of several entries can overlap.
+template <weight_form FORM>
+__device__ void assume_form(cv_level &level) {
+    level.given = FORM == weight_form::GIVEN ? level.given : nullptr;
+    level.counts = FORM == weight_form::COUNTS ? level.counts : nullptr;
+    level.sums = FORM == weight_form::SUMS ? level.sums : nullptr;
+}
+
 // A block owns up to 32 slots. Its first warp lists the vertices with work, light ones from the
 // front and heavy ones from the back. Warps then take the light ones, and the whole block each
 // heavy one. The first barrier publishes the list; the second frees the warps' hash tables.
-template <typename Task>
+template <typename Task, weight_form FORM>
 __global__ void __launch_bounds__(BLOCK, 4)
     round_kernel(int64_t slots, int slots_per_block, cv_moving job) {
     __shared__ int listed[WARP];
     __shared__ int light_count;
     __shared__ int heavy_count;
+    assume_form<FORM>(job.level);
     if (threadIdx.x < WARP) {
         const int64_t slot = int64_t{blockIdx.x} * slots_per_block + lane_index();
         const int64_t vertex =
@@ -210,12 +228,16 @@ template <typename Task>
 void run_round(cv_backend *backend, int64_t slots, const cv_moving *job) {
     const int64_t at_once = 4 * gpu_of(backend)->multiprocessors;
     const int64_t each = cv_min(cv_divide_up(slots, at_once), WARP);
-    launch(backend, round_kernel<Task>, {cv_divide_up(slots, each)}, slots, static_cast<int>(each),
-           *job);
+    const cv_level &level = job->level;
+    const auto kernel = level.given    ? round_kernel<Task, weight_form::GIVEN>
+                        : level.counts ? round_kernel<Task, weight_form::COUNTS>
+                        : level.sums   ? round_kernel<Task, weight_form::SUMS>
+                                       : round_kernel<Task, weight_form::UNIFORM>;
+    launch(backend, kernel, {cv_divide_up(slots, each)}, slots, static_cast<int>(each), *job);
 }
 
 void *take_spill(cv_backend *backend, const cv_level *level) {
-    return cv_scratch(backend, BUCKETS_PER_ENTRY * level->entries, sizeof(bucket));
+    return cv_scratch(backend, BUCKETS_PER_ENTRY * level->hub_entries, sizeof(bucket));
 }
 
 } // namespace

@@ -11,11 +11,12 @@
 #define CV_ITEM_ENTRY(name, job) name,
 
 /* NOLINTBEGIN(readability-non-const-parameter): the check does not see an atomic write. */
-CV_INLINE void cv_atomic_add(int64_t *total, int64_t part) {
+/* Returns what the total held. */
+CV_INLINE int64_t cv_atomic_add(int64_t *total, int64_t part) {
 #ifdef __CUDA_ARCH__
-    atomicAdd((unsigned long long *)total, (unsigned long long)part);
+    return (int64_t)atomicAdd((unsigned long long *)total, (unsigned long long)part);
 #else
-    __atomic_fetch_add(total, part, __ATOMIC_RELAXED);
+    return __atomic_fetch_add(total, part, __ATOMIC_RELAXED);
 #endif
 }
 

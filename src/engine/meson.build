@@ -6,8 +6,9 @@ sources += files('chain/block_source.c', 'chain/cache.c', 'chain/cache_checks.c'
   'chain/inputs.c', 'chain/layers.c',
   'chain/loan.c', 'chain/memory_check.c', 'chain/name_check.c', 'chain/output_layers.c',
   'chain/places.c', 'chain/ranks.c', 'chain/replay.c', 'chain/residence.c', 'chain/results.c',
-  'chain/resume.c', 'chain/revise.c', 'chain/row_sink.c', 'chain/run_stage.c', 'chain/sources.c',
-  'chain/startup.c', 'chain/stored_layers.c', 'chain/warnings.c', 'chain/writer.c')
+  'chain/resume.c', 'chain/revise.c', 'chain/room.c', 'chain/row_sink.c', 'chain/run_stage.c',
+  'chain/sources.c', 'chain/startup.c', 'chain/stored_layers.c', 'chain/warnings.c',
+  'chain/writer.c')
 sources += files('output/outputs.c', 'output/provenance.c', 'output/publication.c')
 sources += files('verify/anndata.c', 'verify/inputs.c', 'verify/recompute.c', 'verify/rounding.c',
   'verify/verdicts.c', 'verify/verify.c')

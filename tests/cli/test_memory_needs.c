@@ -29,7 +29,7 @@ static void the_named_size_is_a_close_lower_bound(void **state) {
         "graph x.h5",
         "knn x.h5 -k 8 then graph then leiden",
         "louvain x.h5",
-        "knn x.h5 -k 40 then umap --epochs 2",
+        "knn x.h5 -k 20 then umap --epochs 2",
         "knn x.h5 -k 40 then umap --epochs 2 --metric cosine --components 9",
         "tsne x.h5 --perplexity 3 --iterations 2",
         "diffmap x.h5 --kernel knn",
@@ -69,14 +69,14 @@ static void assert_refused_after(int stages, const char *chain, const char *word
 static void a_later_stage_is_refused_once_its_rows_are_known(void **state) {
     require_device(state);
     write_sparse("x.mtx", planted_counts(2500, 30), 2500, 30);
-    /* 90 links a row at 84 bytes, the 15 of knn at 12, and 2 coordinates. */
-    const char *refusal = "tsne on x.mtx: the graph of neighbours needs at least 19.39 MB, but "
-                          "--memory-limit allows 8.389 MB; raise the limit, or lower --perplexity";
+    /* 90 links a row at 32.5 bytes, an offset and 2 coordinates. */
+    const char *refusal = "tsne on x.mtx: the graph of neighbours needs at least 7.372 MB, but "
+                          "--memory-limit allows 4.194 MB; raise the limit, or lower --perplexity";
     const char *rest = "then hvg --features 9 then pca then knn then leiden then tsne";
     assert_refused_after(
-        0, text_of("normalize x.mtx --log1p %s --threads 2 --memory-limit 8M", rest), refusal);
+        0, text_of("normalize x.mtx --log1p %s --threads 2 --memory-limit 4M", rest), refusal);
     assert_refused_after(
-        1, text_of("filter x.mtx --min-counts 1 %s --threads 2 --memory-limit 8M", rest), refusal);
+        1, text_of("filter x.mtx --min-counts 1 %s --threads 2 --memory-limit 4M", rest), refusal);
     assert_refused_after(0,
                          "pca x.mtx then distance then arith --add 1 --threads 2 --memory-limit 8M",
                          "distance on x.mtx: the table of distances needs at least 50.04 MB");
@@ -90,7 +90,7 @@ static void rows_that_a_filter_drops_do_not_count(void **state) {
     memset(counts + 200 * 30, 0, 2300 * 30 * sizeof *counts);
     write_sparse("x.mtx", counts, 2500, 30);
     assert_refused(4, "graph x.mtx --threads 2 --memory-limit 1M --device cpu -o r.h5",
-                   "at least 3.15 MB");
+                   "at least 1.05 MB");
     run("filter x.mtx --min-counts 1 then graph --threads 2 --memory-limit 1M --device cpu -o "
         "r.h5");
 }
@@ -100,7 +100,8 @@ static void a_stored_graph_counts_by_its_edges(void **state) {
     write_dense("x.h5", "x", planted_counts(900, 12), 900, 12);
     run("knn x.h5 then graph --device cpu -o graph.h5");
     const double edges = read_array("graph.h5", "graph/edges").values[0];
-    assert_close(named_size(run_within("leiden graph.h5", 1024)) / (2 * edges), 56, 0.1);
+    assert_close((named_size(run_within("leiden graph.h5", 1024)) - 900 * 89) / (2 * edges), 12,
+                 0.1);
 }
 
 static void impossible_options_keep_their_own_error(void **state) {
@@ -133,12 +134,12 @@ static void what_cannot_stream_says_its_size(void **state) {
     assert_refused(4, "knn x.h5 --threads 2 --memory-limit 60K --device $DEVICE -o r.h5", "needs");
 }
 
-/* 12 TB, which no option has to limit. */
+/* Terabytes, which no option has to limit. */
 static void the_machine_is_a_limit_too(void **state) {
     (void)state;
     write_dense("x.h5", "x", planted_counts(400000, 1), 400000, 1);
     assert_refused(4, "knn x.h5 -k 360000 then graph --device cpu -o r.h5",
-                   "at least 12.1 TB, but there is room for");
+                   "at least 3.528 TB, but there is room for");
 }
 
 int main(int argc, char **argv) {

@@ -118,6 +118,28 @@ static void the_cache_is_freed_once_no_stage_needs_it(void **state) {
     assert_int_equal(read_array("r.h5", "knn/index").shape[1], 999);
 }
 
+/* The matrix takes 320 bytes a row and the lists 180, so neither leaves room for the graphs. */
+static void what_a_stage_does_not_need_waits_on_the_host(void **state) {
+    require_device(state);
+    enum {
+        ROWS = 3000
+    };
+    write_dense("x.h5", "X", planted_counts(ROWS, 40), ROWS, 40);
+    run_on_device("convert x.h5 then knn -o a.h5");
+    static const char *const chains[] = {
+        "leiden a.h5 then umap --epochs 3",
+        "graph a.h5 then leiden then umap --epochs 3",
+        "graph a.h5 --weighting umap then umap --neighbors 16 --epochs 3 then louvain",
+        "umap a.h5 --epochs 3 then reduce --margin rows --op sum then graph",
+    };
+    for (size_t i = 0; i < COUNT_OF(chains); i++) {
+        run_on_device(text_of("%s -o whole.h5", chains[i]));
+        run_on_device(text_of("%s --threads 2 --memory-limit %d -o r.h5", chains[i], 780 * ROWS));
+        assert_same_datasets("whole.h5", "r.h5");
+        assert_json(read_provenance("r.h5"), "stages/0/details/search", "'reused'");
+    }
+}
+
 static void assert_edit_refused(const char *stage, const char *dataset, int entry, double value,
                                 const char *words) {
     double *values = read_array("r.h5", dataset).values;
@@ -168,6 +190,7 @@ int main(int argc, char **argv) {
         TEST(only_a_self_search_of_this_matrix_counts),
         TEST_ON_BOTH_DEVICES(a_search_without_its_matrix_is_enough_for_a_graph),
         TEST_ON_BOTH_DEVICES(the_cache_moves_only_when_it_is_used),
+        TEST_ON_BOTH_DEVICES(what_a_stage_does_not_need_waits_on_the_host),
         TEST(the_cache_is_freed_once_no_stage_needs_it),
         TEST(an_edited_search_or_graph_is_refused),
     };

@@ -101,10 +101,54 @@ void cv_supply_cache(cv_chain *chain, int position) {
     lists->distance = upload_lists(chain->backend, lists, CV_FLOAT64, lists->distance);
 }
 
+static void *download_lists(cv_backend *backend, const cv_neighbours *lists, cv_type type,
+                            void *values) {
+    const cv_matrix resident = {lists->rows, lists->k, lists->rows * lists->k, type,
+                                .values = values};
+    cv_matrix host = {0};
+    cv_matrix_download(backend, &resident, &host);
+    return host.values;
+}
+
+static void copy_lists_to_host(cv_chain *chain) {
+    cv_neighbours *lists = &chain->host_cache.neighbours;
+    *lists = chain->cache.neighbours;
+    lists->index = download_lists(chain->backend, lists, CV_INT32, lists->index);
+    lists->distance = download_lists(chain->backend, lists, CV_FLOAT64, lists->distance);
+}
+
+bool cv_move_idle_cache(cv_chain *chain, int position) {
+    const cv_call *call = &chain->request->calls[position];
+    cv_neighbour_cache *cache = &chain->cache;
+    const unsigned present = (cache->neighbours.k ? CV_CACHED_NEIGHBOURS : 0) |
+                             (cache->graph.rows ? CV_CACHED_GRAPH : 0);
+    const unsigned idle = present & ~used_by(call->stage, holds_graph(chain)) & ~outdated_by(call);
+    if (idle & CV_CACHED_NEIGHBOURS)
+        copy_lists_to_host(chain);
+    if (idle & CV_CACHED_GRAPH)
+        cv_matrix_download(chain->backend, &cache->graph, &chain->host_cache.graph);
+    cv_trim_cache(chain->backend, cache, ~idle);
+    return idle;
+}
+
+bool cv_spare_lists(cv_chain *chain, int position) {
+    const cv_call *call = &chain->request->calls[position];
+    const bool has_graph = holds_graph(chain);
+    if (!chain->cache.neighbours.k || !(used_by(call->stage, has_graph) & CV_CACHED_NEIGHBOURS))
+        return false;
+    if (still_wanted(chain, position + 1, has_graph || cv_fills_cache(call) == CV_CACHED_GRAPH) &
+        CV_CACHED_NEIGHBOURS)
+        copy_lists_to_host(chain);
+    chain->cache.lets_lists_go = true;
+    return true;
+}
+
 void cv_retire_cache(cv_chain *chain, int position) {
     const cv_stage_record *record = &chain->stages[position];
     const unsigned wanted = still_wanted(chain, position + 1, holds_graph(chain));
-    cv_trim_cache(chain->backend, &chain->cache, wanted);
+    cv_trim_cache(chain->backend, &chain->cache,
+                  chain->cache.lets_lists_go ? wanted & CV_CACHED_GRAPH : wanted);
+    chain->cache.lets_lists_go = false;
     if (!(wanted & cv_fills_cache(&record->call) & CV_CACHED_NEIGHBOURS))
         return;
     /* A search of a lazy matrix leaves its lists on the host, where they wait like stored ones. */

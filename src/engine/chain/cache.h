@@ -11,6 +11,12 @@ cv_status cv_load_cache(cv_chain *chain, cv_error *error);
 /* Before a stage: uploads what it is the first to use. */
 void cv_supply_cache(cv_chain *chain, int position);
 
+/* Where memory is short for a stage. Each returns false if it has nothing to give. The first moves
+ * what only later stages use to the host. The second lets the stage release the lists that it has
+ * been supplied with, and copies them to the host if a later one wants them. */
+bool cv_move_idle_cache(cv_chain *chain, int position);
+bool cv_spare_lists(cv_chain *chain, int position);
+
 /* After a stage: releases what no later one will use. */
 void cv_retire_cache(cv_chain *chain, int position);
 

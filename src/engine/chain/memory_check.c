@@ -37,6 +37,11 @@ static cv_memory_need estimate_stage(const cv_call *call, cv_forecast *forecast)
     return whole;
 }
 
+double cv_least_memory(const cv_chain *chain, int position) {
+    cv_forecast forecast = present_forecast(chain);
+    return estimate_stage(&chain->stages[position].call, &forecast).bytes;
+}
+
 cv_status cv_check_memory(const cv_chain *chain, int first, cv_error *error) {
     const cv_request *request = chain->request;
     cv_forecast forecast = present_forecast(chain);

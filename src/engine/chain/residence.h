@@ -1,5 +1,6 @@
-/* Decides whether the current matrix is resident or lazy. No estimate is trusted with that: a
- * stage is tried on the resident matrix, and starts again on a lazy one if memory runs out. */
+/* Decides whether the current matrix is resident or lazy. No estimate is trusted with that, except
+ * by room.h: a stage is tried on the resident matrix, and again on a lazy one if memory runs out.
+ */
 #pragma once
 
 #include "engine/chain/state.h"

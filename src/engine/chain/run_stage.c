@@ -13,6 +13,7 @@
 #include "engine/chain/residence.h"
 #include "engine/chain/results.h"
 #include "engine/chain/revise.h"
+#include "engine/chain/room.h"
 #include "engine/chain/row_sink.h"
 #include "engine/chain/warnings.h"
 
@@ -127,7 +128,8 @@ static bool run_and_time(cv_chain *chain, int position) {
 }
 
 /* If the step ran out of memory and some can be freed, resets it to `fresh` and returns true. */
-static bool makes_room(cv_chain *chain, cv_step *step, const cv_step *fresh) {
+static bool makes_room(cv_chain *chain, int position, const cv_step *fresh) {
+    cv_step *step = &chain->stages[position].step;
     cv_backend *backend = chain->backend;
     const cv_error failure = backend->error;
     if (failure.status != CV_NO_MEMORY)
@@ -138,7 +140,7 @@ static bool makes_room(cv_chain *chain, cv_step *step, const cv_step *fresh) {
     cv_arena_free(&step->arena);
     *step = *fresh;
     backend->error = (cv_error){0};
-    if (!cv_make_room(chain, step->stage))
+    if (!cv_free_more(chain, position))
         backend->error = failure;
     return cv_ok(backend);
 }
@@ -178,7 +180,7 @@ static void run_and_save(cv_chain *chain, int position, cv_loan *loan) {
     if (cv_ok(backend) && keeps_its_input(chain, position))
         cv_save_pre_pca(chain, NULL);
     if (cv_ok(backend))
-        cv_supply_cache(chain, position);
+        cv_furnish_stage(chain, position);
     if (!cv_ok(backend))
         return;
     const char *doubt = NULL;
@@ -190,7 +192,7 @@ static void run_and_save(cv_chain *chain, int position, cv_loan *loan) {
         used_sink = !cv_step_prepare(&record->step) && run_and_time(chain, position);
         record->step.counts = NULL;
         cv_matrix_release(backend, &counts);
-    } while (makes_room(chain, &record->step, &fresh));
+    } while (makes_room(chain, position, &fresh));
     if (doubt)
         cv_add_doubt(chain, &record->step, doubt);
     if (!cv_ok(backend)) {

@@ -22,8 +22,8 @@ enum {
     LEAST_STARTS = 2,
     MOST_LEVELS = 40,
     MOST_VERTICES = 1 << 30, /* labels go up to twice this */
-    /* An entry is held in the graph, in its first level, and twice in the sort for the second. */
-    BYTES_PER_ENTRY = 12 + 12 + 2 * 16,
+    /* Its offset, strength and two labels, and its share of cv_moving. */
+    BYTES_PER_VERTEX = 24 + 65,
 };
 
 /* The randomness of Leiden's refinement, in mean edge weights. */
@@ -69,23 +69,35 @@ static int64_t move_vertices(optimiser *how, const cv_level *level, double share
     return cv_move_locally(how->backend, level, how->resolution, next_key(how), sweeps, labels);
 }
 
-/* Moves vertices on this level for at most `sweeps`, recurses on a coarser one, and moves again. */
-static void improve(optimiser *how, const cv_level *level, int depth, int sweeps, int32_t *labels) {
+static void improve(optimiser *how, cv_level *level, int depth, int sweeps, int32_t *labels);
+
+/* Improves the labels of the `communities` on the next level, whose memory then goes. */
+static void improve_coarser(optimiser *how, cv_level *level, int depth, int64_t communities,
+                            int32_t *labels) {
     cv_backend *backend = how->backend;
-    const double work_left = ldexp(0.5, -depth); /* if each level takes half as long as the last */
-    const int64_t communities = move_vertices(how, level, 0.5 - work_left, sweeps, labels);
-    if (communities == level->vertices || depth == MOST_LEVELS || !cv_ok(backend))
-        return;
     CV_SCRATCH_SCOPE(backend);
     int32_t *refined = cv_scratch(backend, level->vertices, sizeof *refined);
     const int64_t groups = how->refines ? cv_refine(backend, level, how->resolution,
                                                     how->randomness, next_key(how), labels, refined)
                                         : level->vertices;
-    const cv_coarsening merged = groups < level->vertices
-                                     ? cv_coarsen(backend, level, refined, groups, labels)
-                                     : cv_coarsen(backend, level, labels, communities, labels);
+    cv_coarsening merged = groups < level->vertices
+                               ? cv_coarsen(backend, level, refined, groups, labels)
+                               : cv_coarsen(backend, level, labels, communities, labels);
+    /* The first level's entries are the graph's. */
+    const cv_level aside = depth > 0 ? cv_set_aside(backend, level, &merged.coarse) : (cv_level){0};
     improve(how, &merged.coarse, depth + 1, MOST_SWEEPS, merged.coarse_labels);
+    cv_release_entries(backend, &merged.coarse);
+    cv_take_back(backend, level, &aside);
     CV_RUN_IN(backend, community, inherit_labels, level->vertices, &merged);
+}
+
+/* Moves vertices on this level for at most `sweeps`, recurses on a coarser one, and moves again. */
+static void improve(optimiser *how, cv_level *level, int depth, int sweeps, int32_t *labels) {
+    const double work_left = ldexp(0.5, -depth); /* if each level takes half as long as the last */
+    const int64_t communities = move_vertices(how, level, 0.5 - work_left, sweeps, labels);
+    if (communities == level->vertices || depth == MOST_LEVELS || !cv_ok(how->backend))
+        return;
+    improve_coarser(how, level, depth, communities, labels);
     move_vertices(how, level, 0.5 + work_left / 2, MOST_SWEEPS, labels);
 }
 
@@ -94,7 +106,7 @@ static int64_t find_communities(optimiser *how, const cv_matrix *graph, uint64_t
                                 int32_t *best) {
     cv_backend *backend = how->backend;
     CV_SCRATCH_SCOPE(backend);
-    const cv_level level = cv_first_level(backend, graph, 1);
+    cv_level level = cv_first_level(backend, graph, 1);
     int32_t *labels = cv_scratch(backend, level.vertices, sizeof *labels);
     int64_t best_count = level.vertices;
     double best_modularity = -INFINITY;
@@ -136,8 +148,8 @@ static void run(cv_step *step) {
     const bool is_cached = step->cache && step->cache->graph.rows > 0;
     cv_add_text(step, "graph", is_cached ? "reused" : "own");
     cv_matrix graph =
-        is_cached ? cv_share_matrix(backend, &step->cache->graph)
-                  : cv_weighted_graph(step, -1, CV_WEIGHT_BINARY, &(double){0}, CV_LINKS_UNION);
+        is_cached ? cv_share_matrix(backend, &step->cache->graph) : cv_graph_pattern(step);
+    cv_let_lists_go(step);
     int32_t *labels = cv_resident_output(step, "membership", cv_as_indices(cv_list_of(step->rows)));
     const bool is_leiden = step->stage->options == leiden_options;
     optimiser how = {backend, resolution, is_leiden,
@@ -170,9 +182,11 @@ static cv_memory_need estimate_memory(CV_UNUSED const cv_value *values, cv_forec
     if (forecast->rows > MOST_VERTICES)
         return (cv_memory_need){0};
     if (forecast->has_graph)
-        return (cv_memory_need){forecast->graph_entries * BYTES_PER_ENTRY,
+        return (cv_memory_need){forecast->graph_entries * CV_BINARY_LINK_BYTES +
+                                    (double)forecast->rows * BYTES_PER_VERTEX,
                                 "the graph with its levels", CV_FEWER_NEIGHBOURS};
-    return cv_graph_need(forecast, 0, forecast->cosine, 0, CV_FEWER_NEIGHBOURS);
+    return cv_graph_need(forecast, 0, forecast->cosine, 0, CV_PATTERN_LINK_BYTES,
+                         CV_FEWER_NEIGHBOURS);
 }
 
 static const cv_output outputs[] = {

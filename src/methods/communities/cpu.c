@@ -33,7 +33,7 @@ static void choose_label(const cv_moving *job, int64_t vertex, int64_t *links) {
             continue;
         linked[count] = label;
         count += links[label] == 0;
-        links[label] += level->weights[at];
+        links[label] += cv_weight_of(level, at);
     }
     cv_target best = cv_default_label(job, &chooser);
     while (count-- > 0) {

@@ -1,3 +1,3 @@
 stages += ['leiden', 'louvain']
-sources += files('communities.c', 'cpu.c', 'levels.c', 'moving.c')
+sources += files('coarsening.c', 'communities.c', 'cpu.c', 'levels.c', 'moving.c')
 kernel_sources += ['communities/communities.cu']

@@ -25,7 +25,7 @@ typedef struct {
     double *terms;           /* by vertex: terms of the sweep's rise in modularity */
     void *spill;             /* the back end's own workspace, from take_spill */
     uint64_t key;            /* of the sweep */
-    int rounds;              /* a power of two */
+    int rounds;              /* a power of two, from CV_LEAST_ROUNDS */
     int round;
     uint32_t stamp; /* counts rounds across sweeps, from 1 */
 } cv_moving;
@@ -66,7 +66,8 @@ CV_INLINE cv_chooser cv_chooser_at(const cv_moving *job, int64_t vertex) {
 /* The label that an entry links to; negative if the entry does not count. */
 CV_INLINE int32_t cv_linked_label(const cv_moving *job, const cv_chooser *chooser, int64_t entry) {
     const int32_t other = job->level.targets[entry];
-    if (job->level.weights[entry] == 0 || (job->within && job->within[other] != chooser->community))
+    if (cv_weight_of(&job->level, entry) == 0 ||
+        (job->within && job->within[other] != chooser->community))
         return -1;
     return job->labels[other];
 }
@@ -125,7 +126,7 @@ CV_INLINE int64_t cv_notify_neighbour(const cv_moving *job, cv_move move, int64_
         theirs.from = theirs.to = job->labels[other];
     if (theirs.to != move.to)
         job->active[other] = 1;
-    return job->level.weights[entry] * (also_moves ? 1 : 2) *
+    return cv_weight_of(&job->level, entry) * (also_moves ? 1 : 2) *
            ((theirs.to == move.to) - (theirs.from == move.from));
 }
 
@@ -153,10 +154,15 @@ CV_INLINE void cv_add_strengths(const cv_moving *job, int64_t vertex) {
     cv_atomic_add(job->totals + job->labels[vertex], job->level.strengths[vertex]);
 }
 
-CV_INLINE void cv_add_inner_weights(const cv_moving *job, int64_t entry) {
-    const int32_t vertex = job->level.sources[entry];
-    if (job->labels[vertex] == job->labels[job->level.targets[entry]])
-        cv_atomic_add(job->gained + vertex, job->level.weights[entry]);
+CV_INLINE void cv_add_inner_weights(const cv_moving *job, int64_t run) {
+    const cv_level *level = &job->level;
+    for (cv_piece piece = cv_run_of(level, run); cv_next_piece(&piece);) {
+        int64_t inner = 0;
+        for (int64_t entry = piece.first; entry < piece.end; entry++)
+            if (job->labels[piece.row] == job->labels[level->targets[entry]])
+                inner += cv_weight_of(level, entry);
+        cv_atomic_add(job->gained + piece.row, inner);
+    }
 }
 
 /* The change in modularity from the weight that vertex v gained, and from labels v and n + v. */

@@ -5,7 +5,6 @@
 #include "methods/shared/graph/sums.h"
 
 enum {
-    FIRST_ROUNDS = 16,
     MOST_ROUNDS = 1024,
     IDLE_SWEEPS = 2,     /* one alone may be two vertices that swapped places */
     REFINING_SWEEPS = 2, /* the second is for vertices whose target was moving too */
@@ -17,7 +16,7 @@ enum {
 static cv_moving new_moving(cv_backend *backend, const cv_level *level, double resolution,
                             int32_t *labels) {
     const int64_t vertices = level->vertices;
-    cv_moving job = {*level, resolution, .rounds = FIRST_ROUNDS};
+    cv_moving job = {*level, resolution, .rounds = CV_LEAST_ROUNDS};
     job.labels = labels;
     job.totals = cv_scratch_filled(backend, 2 * vertices, sizeof *job.totals, 0);
     job.earlier_totals = cv_scratch_filled(backend, 2 * vertices, sizeof *job.totals, 0);
@@ -99,6 +98,6 @@ double cv_modularity(cv_backend *backend, const cv_level *level, double resoluti
                      int32_t *labels) {
     CV_SCRATCH_SCOPE(backend);
     const cv_moving job = new_moving(backend, level, resolution, labels);
-    CV_RUN_IN(backend, community, add_inner_weights, level->entries, &job);
+    CV_RUN_IN(backend, community, add_inner_weights, cv_runs_in(level->entries), &job);
     return measure_rise(backend, &job);
 }

@@ -4,12 +4,15 @@
 #include "methods/communities/move_items.h"
 
 #define CV_COMMUNITY_ITEMS(ITEM)                                                                   \
-    ITEM(round_weights, cv_weight_rounding)                                                        \
+    ITEM(sum_strengths, cv_weight_summing)                                                         \
+    ITEM(size_hubs, cv_level)                                                                      \
     ITEM(label_singletons, cv_numbering)                                                           \
     ITEM(mark_labels, cv_numbering)                                                                \
     ITEM(number_labels, cv_numbering)                                                              \
+    ITEM(list_vertices, cv_coarsening)                                                             \
+    ITEM(note_degrees, cv_coarsening)                                                              \
+    ITEM(find_group_starts, cv_coarsening)                                                         \
     ITEM(list_entries, cv_coarsening)                                                              \
-    ITEM(mark_runs, cv_coarsening)                                                                 \
     ITEM(merge_runs, cv_coarsening)                                                                \
     ITEM(merge_vertices, cv_coarsening)                                                            \
     ITEM(inherit_labels, cv_coarsening)                                                            \

@@ -80,18 +80,22 @@ static cv_spectrum_options solver_options(int64_t dimensions) {
 
 static void solve_knn_kernel(cv_step *step, cv_diffusion *map) {
     cv_backend *backend = step->backend;
-    cv_matrix graph =
+    const cv_matrix graph =
         cv_weighted_graph(step, METRIC, CV_WEIGHT_GAUSSIAN, &map->sigma, CV_LINKS_UNION);
+    cv_let_lists_go(step);
     const cv_components components = cv_connected_components(backend, &graph);
     map->components = components.count;
     cv_check_components(step, map);
+    const cv_normalised_graph normalised = cv_normalise_graph(backend, &graph, &components);
+    cv_free(backend, graph.values);
+    cv_free(backend, graph.column_indices);
     const cv_spectrum spectrum =
-        cv_find_spectrum(backend, &graph, &components, solver_options(map->dimensions));
+        cv_find_spectrum(backend, &normalised, solver_options(map->dimensions));
     take_leading_pairs(backend, &components, &spectrum, map);
     map->roots = spectrum.roots;
     map->products = spectrum.products;
     map->residual = spectrum.residual;
-    cv_matrix_release(backend, &graph);
+    cv_free(backend, graph.row_offsets);
 }
 
 static void describe(cv_step *step, const cv_diffusion *map) {
@@ -157,11 +161,13 @@ static cv_memory_need estimate_memory(const cv_value *values, cv_forecast *forec
         return (cv_memory_need){2 * vectors + cv_dense_rows_need(forecast, cosine).bytes +
                                     cv_full_kernel_bytes(forecast->rows, dimensions),
                                 "the full kernel", "use --kernel knn"};
+    const int64_t k = cv_default_k(forecast->rows, forecast->k);
+    const double links = k < forecast->rows ? (double)forecast->rows * (double)k : 0;
     const cv_memory_need blocks = {
-        2 * vectors + cv_spectrum_bytes(forecast->rows, solver_options(dimensions)),
+        2 * vectors + cv_spectrum_bytes(forecast->rows, links, solver_options(dimensions)),
         "the block of vectors", "lower --components"};
-    return cv_greater_need(blocks,
-                           cv_graph_need(forecast, 0, cosine, 2 * vectors, CV_FEWER_NEIGHBOURS));
+    return cv_greater_need(blocks, cv_graph_need(forecast, 0, cosine, 2 * vectors,
+                                                 CV_WEIGHTED_LINK_BYTES, CV_FEWER_NEIGHBOURS));
 }
 
 /* scanpy's own diffusion map starts with the trivial component, yet pl.diffmap draws the first two

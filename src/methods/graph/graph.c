@@ -92,7 +92,10 @@ static cv_memory_need estimate_memory(const cv_value *values, cv_forecast *forec
     forecast->graph_entries = keeps_all ? (double)forecast->rows * (double)k : 0;
     if (is_jaccard && k < forecast->rows)
         return cv_jaccard_need(forecast, k);
-    return cv_graph_need(forecast, k, forecast->cosine, 0, CV_FEWER_NEIGHBOURS);
+    const int weight_bytes = values[WEIGHTING].choice == CV_WEIGHT_BINARY ? 0 : sizeof(double);
+    return cv_graph_need(forecast, k, forecast->cosine, 0,
+                         weight_bytes + (keeps_all ? CV_BINARY_LINK_BYTES : 0),
+                         CV_FEWER_NEIGHBOURS);
 }
 
 static unsigned fills_cache(CV_UNUSED const cv_value *values) {

@@ -11,6 +11,7 @@ sources += files('dispersion/dispersion.c')
 sources += files('groups/axis.c', 'groups/cpu.c', 'groups/grouping.c', 'groups/moments.c',
   'groups/sorted_rows.c', 'groups/sums.c')
 kernel_sources += 'shared/groups/groups.cu'
+sources += files('graph/assembly.c', 'graph/symmetrize.c')
 sources += files('standardize/column_plan.c')
 kernel_sources += ['shared/graph/graph.cu', 'shared/lanczos/lanczos.cu', 'shared/lloyd/lloyd.cu',
   'shared/ranking/ranking.cu', 'shared/screen/lists.cu', 'shared/screen/nearest.cu',

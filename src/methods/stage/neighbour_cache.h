@@ -18,6 +18,7 @@ typedef struct {
     cv_neighbours neighbours; /* the latest self-search of the current matrix */
     cv_matrix graph;          /* the latest graph made since then */
     cv_matrix fuzzy_graph;    /* UMAP's graph of all those neighbours, which goes when they do */
+    bool lets_lists_go; /* memory is short, so the stage may release the lists once it is done */
 } cv_neighbour_cache;
 
 enum {

@@ -93,6 +93,7 @@ static cv_descent start_descent(cv_step *step) {
     const int axes = (int)step->values[COMPONENTS].count;
     const int64_t floats = rows * cv_vector_width(axes == 3);
     cv_matrix affinities = find_affinities(step);
+    cv_let_lists_go(step);
     cv_descent job = {.tree.axes = axes,
                       .rate = (float)fmin(learning_rate(step) / (double)rows, 1e30),
                       .key = cv_random(step->seed, 0)};
@@ -161,7 +162,7 @@ static cv_memory_need estimate_memory(const cv_value *values, cv_forecast *forec
     return cv_graph_need(forecast, neighbours_at(values[PERPLEXITY].number),
                          cv_forecast_cosine(forecast, &values[METRIC]),
                          cv_coordinates_bytes(forecast, values[COMPONENTS].count),
-                         "lower --perplexity");
+                         CV_WEIGHTED_LINK_BYTES, "lower --perplexity");
 }
 
 static const cv_output outputs[] = {

@@ -1,3 +1,3 @@
 stages += 'umap'
-sources += files('cpu.c', 'spectral_start.c', 'umap.c')
+sources += files('cpu.c', 'edges.c', 'spectral_start.c', 'umap.c')
 kernel_sources += ['umap/umap.cu']

@@ -64,8 +64,10 @@ typedef struct {
     double *coordinates;
 } cv_umap_layout;
 
+/* The edges may take the place of the weights, so those are read as bytes. */
 CV_INLINE void cv_schedule_edges(const cv_umap_layout *job, int64_t at) {
-    const double weight = ((const double *)job->graph.values)[at];
+    double weight;
+    memcpy(&weight, (const double *)job->graph.values + at, sizeof weight);
     job->edges[at].other = job->graph.column_indices[at];
     job->edges[at].frequency = weight < 1 ? (uint32_t)(weight * 0x1p32) : UINT32_MAX;
 }

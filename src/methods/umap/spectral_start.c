@@ -7,6 +7,7 @@
 #include "methods/shared/lloyd/lloyd.h"
 #include "methods/shared/matrix/matrix.h"
 #include "methods/shared/spectrum/spectrum.h"
+#include "methods/umap/edges.h"
 
 enum {
     MOST_SPECTRAL_DIMENSIONS = 50, /* later ones start from noise */
@@ -25,10 +26,19 @@ static double *component_means(cv_step *step, const cv_components *components) {
     const int64_t count = components->count * columns;
     double *means = cv_host_scratch(backend, count, sizeof *means);
     CV_SCRATCH_SCOPE(backend);
-    const cv_matrix rows = cv_densify(backend, step->matrix);
-    const cv_cluster_sums sums = cv_new_cluster_sums(backend, &rows, components->count);
+    cv_team *team = backend->team; /* other ranks may not run this stage, so they get no share */
+    backend->team = NULL;
+    const cv_cluster_sums sums = cv_new_cluster_sums(backend, step->matrix, components->count);
+    backend->team = team;
     double *resident = cv_scratch_filled(backend, count + 1, sizeof *resident, 0);
-    CV_RUN_IN(backend, lloyd, move_rows, &rows, components->of_row, &sums);
+    const cv_pass_plan plan = {.row_bytes = columns * (int64_t)sizeof(double)};
+    cv_pass pass = cv_plan_pass(backend, step->matrix, plan);
+    while (cv_next_block(&pass)) {
+        const cv_matrix rows = cv_densify(backend, &pass.block);
+        cv_cluster_sums part = sums;
+        part.members += pass.first;
+        CV_RUN_IN(backend, lloyd, move_rows, &rows, components->of_row + pass.first, &part);
+    }
     CV_RUN_IN(backend, lloyd, update_clusters, &sums, true, resident, resident + count);
     CV_RUN(backend, download, means, resident, count * sizeof *means);
     if (!cv_ok(backend))
@@ -136,20 +146,31 @@ static const cv_disc *make_discs(cv_step *step, const cv_components *components,
     return cv_scratch_from(backend, discs, count, sizeof *discs);
 }
 
-void cv_spectral_start(cv_step *step, const cv_umap_layout *layout) {
+static cv_spectrum_options solver_options(int64_t dimensions, uint64_t key) {
+    return (cv_spectrum_options){.wanted = cv_min(dimensions, MOST_SPECTRAL_DIMENSIONS),
+                                 .spare = 1,
+                                 .tolerance = 2e-5,
+                                 .gap_share = 0.02,
+                                 .most_products = MOST_PRODUCTS,
+                                 .key = key};
+}
+
+double cv_spectral_start_bytes(int64_t rows, double entries, int64_t dimensions) {
+    return cv_spectrum_bytes(rows, entries, solver_options(dimensions, 0)) +
+           entries * sizeof(cv_umap_edge) + (double)rows * (double)dimensions * sizeof(float);
+}
+
+void cv_spectral_start(cv_step *step, cv_umap_layout *layout) {
     cv_backend *backend = step->backend;
     CV_SCRATCH_SCOPE(backend);
     const cv_components components = cv_connected_components(backend, &layout->graph);
     cv_umap_start job = {components.of_row, .dimensions = layout->dimensions,
                          .key = cv_random(layout->key, 1), .positions = layout->positions};
     job.discs = make_discs(step, &components, job.dimensions);
-    const cv_spectrum_options solver = {.wanted = cv_min(job.dimensions, MOST_SPECTRAL_DIMENSIONS),
-                                        .spare = 1,
-                                        .tolerance = 2e-5,
-                                        .gap_share = 0.02,
-                                        .most_products = MOST_PRODUCTS,
-                                        .key = cv_random(layout->key, 0)};
-    const cv_spectrum spectrum = cv_find_spectrum(backend, &layout->graph, &components, solver);
+    const cv_normalised_graph graph = cv_normalise_graph(backend, &layout->graph, &components);
+    cv_schedule_in_place(step, layout);
+    const cv_spectrum spectrum = cv_find_spectrum(
+        backend, &graph, solver_options(job.dimensions, cv_random(layout->key, 0)));
     job.block = spectrum.block;
     job.width = spectrum.width;
     CV_RUN_IN(backend, umap, place_rows, components.rows * layout->dimensions, &job);

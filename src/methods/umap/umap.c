@@ -5,6 +5,7 @@
 #include "methods/shared/graph/neighbour_graph.h"
 #include "methods/shared/graph/sums.h"
 #include "methods/stage/uns.h"
+#include "methods/umap/edges.h"
 #include "methods/umap/spectral_start.h"
 
 enum {
@@ -72,8 +73,8 @@ static void fit_curve(double min_dist, cv_umap_layout *layout) {
 
 static void optimise(cv_backend *backend, cv_umap_layout *layout, int64_t epochs) {
     const uint64_t key = cv_random(layout->key, 2);
-    layout->edges = cv_scratch(backend, layout->graph.stored, sizeof *layout->edges);
-    CV_RUN_IN(backend, umap, schedule_edges, layout->graph.stored, layout);
+    cv_schedule_beside(backend, layout);
+    layout->next = cv_scratch(backend, layout->graph.rows * layout->dimensions, sizeof(float));
     for (int64_t epoch = 0; epoch < epochs && cv_ok(backend); epoch++) {
         layout->epoch = (uint32_t)epoch + 2; /* no multiple wraps in epoch 1 */
         const double left = 1 - (double)epoch / (double)epochs;
@@ -109,12 +110,12 @@ static void run(cv_step *step) {
                              .dimensions = values[COMPONENTS].count,
                              .key = step->seed,
                              .scale = fmax(values[MIN_DIST].number, 1)};
+    cv_let_lists_go(step);
     layout.coordinates = coordinates;
     fit_curve(values[MIN_DIST].number / layout.scale, &layout);
     cv_add_count(step, "a", layout.a);
     cv_add_count(step, "b", layout.b);
     layout.positions = cv_scratch(backend, rows * layout.dimensions, sizeof(float));
-    layout.next = cv_scratch(backend, rows * layout.dimensions, sizeof(float));
     cv_spectral_start(step, &layout);
     optimise(backend, &layout, epochs);
     CV_RUN_IN(backend, umap, widen_positions, rows * layout.dimensions, &layout);
@@ -130,9 +131,16 @@ static void run(cv_step *step) {
 static cv_memory_need estimate_memory(const cv_value *values, cv_forecast *forecast) {
     if (values[NEIGHBOURS].count >= forecast->rows)
         return (cv_memory_need){0};
-    return cv_graph_need(
-        forecast, values[NEIGHBOURS].count - 1, cv_forecast_cosine(forecast, &values[METRIC]),
-        cv_coordinates_bytes(forecast, values[COMPONENTS].count), "lower --neighbors");
+    const int64_t k = values[NEIGHBOURS].count - 1;
+    const int64_t dimensions = values[COMPONENTS].count;
+    const double coordinates = cv_coordinates_bytes(forecast, dimensions);
+    const double links = (double)forecast->rows * (double)k;
+    const cv_memory_need start = {coordinates +
+                                      cv_spectral_start_bytes(forecast->rows, links, dimensions),
+                                  "the graph with its eigenvectors", "lower --neighbors"};
+    return cv_greater_need(start,
+                           cv_graph_need(forecast, k, cv_forecast_cosine(forecast, &values[METRIC]),
+                                         coordinates, CV_WEIGHTED_LINK_BYTES, start.remedy));
 }
 
 /* The curve over distances in the stretched layout, with which scanpy places new cells. */

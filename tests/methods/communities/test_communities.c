@@ -287,6 +287,54 @@ static void refined_groups_are_connected_parts_of_communities(void **state) {
     cv_matrix_free(&graph);
 }
 
+static double fan(int64_t a, int64_t b) {
+    return a == 0 || b == a + 1 ? 1 : -1;
+}
+
+static double uneven_fan(int64_t a, int64_t b) {
+    return fan(a, b) * (double)b;
+}
+
+static const void *copy_weights(cv_backend *backend, const cv_level *level) {
+    return level->sums ? cv_host_copy(backend, level->sums, level->entries, sizeof(int64_t))
+                       : cv_host_copy(backend, level->counts, level->entries, sizeof(uint32_t));
+}
+
+static void a_level_waits_on_the_host_if_memory_is_short(void **state) {
+    enum {
+        ROWS = 1200
+    };
+    cv_backend *backend = backend_for(state);
+    int32_t pairs[ROWS];
+    for (int32_t row = 0; row < ROWS; row++)
+        pairs[row] = row / 2;
+    for (int is_uneven = 0; is_uneven < 2; is_uneven++) {
+        cv_matrix graph = graph_from(ROWS, is_uneven ? uneven_fan : fan);
+        cv_matrix resident = resident_copy(backend, &graph);
+        cv_span span = cv_span_begin(backend);
+        const cv_level first = cv_first_level(backend, &resident, 1);
+        assert_true(cv_is_uniform(&first) != is_uneven);
+        assert_int_equal(first.hub_entries, ROWS - 1);
+        int32_t *groups = cv_scratch_from(backend, pairs, ROWS, sizeof *pairs);
+        cv_level level = cv_coarsen(backend, &first, groups, ROWS / 2, groups).coarse;
+        const int64_t weight_bytes = level.entries * (is_uneven ? 8 : 4);
+        const void *before = copy_weights(backend, &level);
+        assert_null(cv_set_aside(backend, &level, &level).targets);
+
+        const int64_t limit = backend->memory_limit;
+        const int64_t held = backend->memory_limit = backend->allocated_bytes;
+        const cv_level aside = cv_set_aside(backend, &level, &level);
+        assert_int_equal(held - backend->allocated_bytes, weight_bytes + 4 * level.entries);
+        cv_take_back(backend, &level, &aside);
+        backend->memory_limit = limit;
+        assert_memory_equal(before, copy_weights(backend, &level), weight_bytes);
+        cv_release_entries(backend, &level);
+        cv_span_end(backend, span);
+        cv_matrix_release(backend, &resident);
+        cv_matrix_free(&graph);
+    }
+}
+
 static double band(int64_t a, int64_t b) {
     return b - a < 250 && dense(a, b) < 0.4 ? 1 : -1;
 }
@@ -336,6 +384,7 @@ int main(int argc, char **argv) {
         ON_CPU_AND_CUDA(hubs_and_dense_graphs_do_not_overshoot),
         ON_CPU_AND_CUDA(no_weight_gives_singletons),
         ON_CPU_AND_CUDA(refined_groups_are_connected_parts_of_communities),
+        ON_CPU_AND_CUDA(a_level_waits_on_the_host_if_memory_is_short),
         ON_CPU_AND_CUDA(only_the_seed_changes_the_result),
         ON_CUDA(large_smooth_graphs_are_not_cut_too_coarsely),
     };

@@ -12,8 +12,8 @@ cv_components cv_forest_components(cv_backend *backend, cv_forest forest) {
     const int64_t rows = components->rows;
     components->of_row = cv_scratch(backend, rows, sizeof *components->of_row);
     components->order = cv_scratch(backend, rows, sizeof *components->order);
-    forest.numbers = cv_scratch(backend, rows + 1, sizeof *forest.numbers);
-    forest.keys = cv_scratch(backend, rows, sizeof *forest.keys);
+    forest.numbers = cv_alloc(backend, rows + 1, sizeof *forest.numbers);
+    forest.keys = cv_alloc(backend, rows, sizeof *forest.keys);
     CV_RUN_IN(backend, graph, mark_roots, rows, &forest);
     CV_RUN(backend, accumulate, forest.numbers, rows);
     CV_RUN_IN(backend, graph, number_rows, rows, &forest);
@@ -22,6 +22,8 @@ cv_components cv_forest_components(cv_backend *backend, cv_forest forest) {
     CV_RUN(backend, sort_pairs, forest.keys, components->order, rows, cv_bits_for(count));
     CV_RUN_IN(backend, graph, find_component_starts, count + 1, &forest);
     components->starts = cv_host_copy(backend, forest.numbers, count + 1, sizeof(int64_t));
+    cv_free(backend, forest.numbers);
+    cv_free(backend, forest.keys);
     components->count = cv_ok(backend) ? count : 0;
     return *components;
 }

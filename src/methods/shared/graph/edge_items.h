@@ -2,7 +2,7 @@
  * a graph is a symmetric sparse float64 matrix with no diagonal. */
 #pragma once
 
-#include "device/items.h"
+#include "methods/shared/graph/band_items.h"
 #include "methods/shared/graph/fuzzy.h"
 #include "methods/stage/neighbour_cache.h"
 
@@ -63,71 +63,70 @@ typedef enum {
     CV_LINKS_SUM,
 } cv_link_rule;
 
-/* Each link is listed twice, under the keys (i, j) and (j, i). After sorting, the two listings of a
- * mutual pair are side by side, and the first of them makes the graph's entry. */
+/* Each link is listed twice, under (i, j) and (j, i). After sorting, the two listings of a mutual
+ * pair are side by side, in either order: every rule is symmetric to the bit. */
 typedef struct {
     cv_neighbours lists;
-    const double *weights;
+    const double *weights; /* NULL if each is 1 */
     cv_link_rule rule;
-    int column_bits;
-    int64_t count;
-    uint64_t *keys;
-    uint64_t *weight_bits;
-    int64_t *places; /* count + 1: the number of entries that earlier listings make */
+    bool is_pattern; /* the graph gets no values */
+    cv_sorted_band band;
+    int64_t *starts;   /* of each row's listings, if there are several bands */
+    int64_t *arrivals; /* for each row of the band, the links to it that are listed so far */
     cv_matrix graph;
 } cv_symmetrizing;
 
+CV_INLINE void cv_list_link(const cv_symmetrizing *job, int64_t link, uint64_t key, int64_t at) {
+    job->band.keys[at] = key;
+    if (job->band.values)
+        job->band.values[at] = cv_bits(job->weights[link]);
+}
+
+/* For a band of all rows. An item is a listing. */
 CV_INLINE void cv_list_links(const cv_symmetrizing *job, int64_t item) {
-    uint64_t row = (uint64_t)(item / 2 / job->lists.k);
-    uint64_t other = (uint64_t)job->lists.index[item / 2];
-    job->keys[item] = item % 2 ? other << job->column_bits | row : row << job->column_bits | other;
-    job->weight_bits[item] = cv_bits(job->weights[item / 2]);
+    const int64_t row = item / 2 / job->lists.k;
+    const int64_t other = job->lists.index[item / 2];
+    cv_list_link(
+        job, item / 2,
+        item % 2 ? cv_band_key(&job->band, other, row) : cv_band_key(&job->band, row, other), item);
 }
 
-CV_INLINE bool cv_is_mutual(const cv_symmetrizing *job, int64_t item) {
-    return item + 1 < job->count && job->keys[item + 1] == job->keys[item];
+CV_INLINE void cv_count_links(const cv_symmetrizing *job, int64_t link) {
+    cv_atomic_add(job->starts + job->lists.index[link] + 1, 1);
+    if (link < job->lists.rows)
+        cv_atomic_add(job->starts + link + 1, job->lists.k);
 }
 
-CV_INLINE void cv_mark_entries(const cv_symmetrizing *job, int64_t item) {
-    job->places[item + 1] = job->rule == CV_LINKS_MUTUAL
-                                ? cv_is_mutual(job, item)
-                                : item == 0 || job->keys[item - 1] != job->keys[item];
+/* An item is any row's link. A row's listings are its own links, and then those to it. */
+CV_INLINE void cv_list_band_links(const cv_symmetrizing *job, int64_t link) {
+    const cv_sorted_band *band = &job->band;
+    const int64_t k = job->lists.k;
+    const int64_t other = job->lists.index[link];
+    if (link >= band->first_row * k && link < band->end_row * k)
+        cv_list_link(job, link, cv_band_key(band, link / k, other),
+                     job->starts[link / k] - band->first_listing + link % k);
+    if (other >= band->first_row && other < band->end_row)
+        cv_list_link(job, link, cv_band_key(band, other, link / k),
+                     job->starts[other] - band->first_listing + k +
+                         cv_atomic_add(job->arrivals + (other - band->first_row), 1));
+}
+
+CV_INLINE double cv_listed_weight(const cv_sorted_band *band, int64_t item) {
+    return band->values ? cv_from_bits(band->values[item]) : 1;
 }
 
 CV_INLINE void cv_fill_entries(const cv_symmetrizing *job, int64_t item) {
-    int64_t place = job->places[item];
-    if (job->places[item + 1] == place)
+    const cv_sorted_band *band = &job->band;
+    const int64_t entry = cv_entry_made_by(band, item);
+    if (entry < 0)
         return;
-    double a = cv_from_bits(job->weight_bits[item]);
-    double b = cv_is_mutual(job, item) ? cv_from_bits(job->weight_bits[item + 1]) : 0;
+    job->graph.column_indices[entry] = cv_listed_column(band, item);
+    if (job->is_pattern)
+        return;
+    double a = cv_listed_weight(band, item);
+    double b = cv_is_repeated(band, item) ? cv_listed_weight(band, item + 1) : 0;
     double weight = a > b ? a : b;
     if (job->rule == CV_LINKS_FUZZY || job->rule == CV_LINKS_SUM)
         weight = job->rule == CV_LINKS_SUM ? a + b : a + b - a * b;
-    job->graph.column_indices[place] =
-        (int32_t)(job->keys[item] & ((UINT64_C(1) << job->column_bits) - 1));
-    ((double *)job->graph.values)[place] = weight;
-}
-
-/* The bits that hold every number under `count`; at least 1. */
-static inline int cv_bits_for(int64_t count) {
-    return 64 - __builtin_clzll((uint64_t)cv_max(count - 1, 1));
-}
-
-/* How many of the ascending keys are below `wanted`. */
-CV_INLINE int64_t cv_keys_below(const uint64_t *keys, int64_t count, uint64_t wanted) {
-    int64_t first = 0;
-    for (int64_t step = count; step > 0; step /= 2)
-        while (first + step <= count && keys[first + step - 1] < wanted)
-            first += step;
-    return first;
-}
-
-/* Which range holds `place`, of `count` adjacent ranges that begin at `starts`, the first at 0. */
-CV_INLINE int64_t cv_range_holding(const int64_t *starts, int64_t count, int64_t place) {
-    return cv_keys_below((const uint64_t *)starts, count, (uint64_t)place + 1) - 1;
-}
-
-CV_INLINE void cv_find_row_starts(const cv_symmetrizing *job, int64_t row) {
-    job->graph.row_offsets[row] =
-        job->places[cv_keys_below(job->keys, job->count, (uint64_t)row << job->column_bits)];
+    ((double *)job->graph.values)[entry] = weight;
 }

@@ -1,5 +1,6 @@
 #include "methods/shared/graph/neighbour_graph.h"
 
+#include "methods/shared/graph/assembly.h"
 #include "methods/shared/graph/median.h"
 #include "methods/shared/matrix/matrix.h"
 #include "methods/shared/search/neighbours.h"
@@ -7,8 +8,6 @@
 enum {
     DEFAULT_NEIGHBOURS = 15,
     LISTED_LINK_BYTES = sizeof(int32_t) + sizeof(double),
-    /* The link's weight, and for each direction a key and a weight, which sorting holds twice. */
-    SORTED_LINK_BYTES = 9 * sizeof(uint64_t),
 };
 
 bool cv_inherit_cosine(cv_step *step, int metric) {
@@ -22,6 +21,11 @@ bool cv_inherit_cosine(cv_step *step, int metric) {
 
 int64_t cv_default_k(int64_t rows, int64_t earlier_k) {
     return earlier_k ? earlier_k : cv_max(cv_min(DEFAULT_NEIGHBOURS, rows - 1), 1);
+}
+
+void cv_let_lists_go(cv_step *step) {
+    if (step->cache && step->cache->lets_lists_go)
+        cv_trim_cache(step->backend, step->cache, CV_CACHED_GRAPH);
 }
 
 static void search_rows(cv_step *step, const cv_neighbours *lists) {
@@ -59,6 +63,8 @@ cv_neighbours cv_neighbours_for(cv_step *step, int64_t k, int metric) {
         search_rows(step, &lists);
     else if (earlier.k > k)
         CV_RUN_IN(backend, graph, shorten_lists, rows * k, &((cv_shortening){earlier, lists}));
+    if (lists.index != earlier.index)
+        cv_let_lists_go(step);
     cv_add_text(step, "search", suffices ? "reused" : "own");
     cv_add_count(step, "k", (double)k);
 
@@ -68,26 +74,6 @@ cv_neighbours cv_neighbours_for(cv_step *step, int64_t k, int metric) {
         cv_reject(backend, "a distance from %s overflows float64; scale the input down",
                   cv_row_place(step, (int64_t)infinite / k).text);
     return lists;
-}
-
-cv_matrix cv_symmetrize(cv_backend *backend, const cv_neighbours *lists, const double *weights,
-                        cv_link_rule rule) {
-    const int64_t rows = lists->rows;
-    CV_SCRATCH_SCOPE(backend);
-    cv_symmetrizing job = {*lists, weights, rule, cv_bits_for(rows), .count = 2 * rows * lists->k};
-    job.keys = cv_scratch(backend, job.count, sizeof *job.keys);
-    job.weight_bits = cv_scratch(backend, job.count, sizeof *job.weight_bits);
-    CV_RUN_IN(backend, graph, list_links, job.count, &job);
-    CV_RUN(backend, sort_pairs, job.keys, job.weight_bits, job.count, 2 * job.column_bits);
-    job.places = cv_scratch(backend, job.count + 1, sizeof *job.places);
-    CV_RUN_IN(backend, graph, mark_entries, job.count, &job);
-    CV_RUN(backend, accumulate, job.places, job.count);
-    job.graph =
-        (cv_matrix){rows, rows, .row_offsets = cv_alloc(backend, rows + 1, sizeof(int64_t))};
-    CV_RUN_IN(backend, graph, find_row_starts, rows + 1, &job);
-    cv_allocate_entries(backend, &job.graph);
-    CV_RUN_IN(backend, graph, fill_entries, job.count, &job);
-    return job.graph;
 }
 
 static void add_distances(void *source, const cv_median_pass *pass) {
@@ -100,6 +86,8 @@ cv_matrix cv_weighted_graph(cv_step *step, int metric, cv_weighting weighting, d
     cv_backend *backend = step->backend;
     CV_SCRATCH_SCOPE(backend);
     cv_neighbours lists = cv_neighbours_for(step, 0, metric);
+    if (weighting == CV_WEIGHT_BINARY)
+        return cv_symmetrize(backend, &lists, NULL, rule);
     const int64_t links = lists.rows * lists.k;
     if (weighting == CV_WEIGHT_GAUSSIAN && *sigma == 0)
         *sigma = cv_positive_median(backend, add_distances, &lists);
@@ -107,6 +95,12 @@ cv_matrix cv_weighted_graph(cv_step *step, int metric, cv_weighting weighting, d
                        cv_scratch(backend, links, sizeof(double))};
     CV_RUN_IN(backend, graph, weigh_distances, links, &job);
     return cv_symmetrize(backend, &lists, job.weights, rule);
+}
+
+cv_matrix cv_graph_pattern(cv_step *step) {
+    CV_SCRATCH_SCOPE(step->backend);
+    const cv_neighbours lists = cv_neighbours_for(step, 0, -1);
+    return cv_union_pattern(step->backend, &lists);
 }
 
 cv_matrix cv_fuzzy_graph(cv_step *step, int64_t k, int metric) {
@@ -134,19 +128,23 @@ cv_memory_need cv_dense_rows_need(const cv_forecast *forecast, bool cosine) {
 }
 
 cv_memory_need cv_graph_need(const cv_forecast *forecast, int64_t k, bool cosine, double held,
-                             const char *remedy) {
+                             int link_bytes, const char *remedy) {
     const double rows = (double)forecast->rows;
     k = k ? k : cv_default_k(forecast->rows, forecast->k);
     if (k >= forecast->rows || forecast->k >= forecast->rows)
         return (cv_memory_need){0};
     const bool searches = forecast->k < k || forecast->cosine != cosine;
-    held +=
-        rows * LISTED_LINK_BYTES * (double)(k + (searches || forecast->k > k ? forecast->k : 0));
-    if (forecast->k * LISTED_LINK_BYTES > k * SORTED_LINK_BYTES)
-        remedy = "move knn after it";
-    const cv_memory_need sorting = {held + rows * (double)k * SORTED_LINK_BYTES,
+    const double links = rows * (double)k;
+    held += links * LISTED_LINK_BYTES;
+    /* A link is listed twice in the sort, a band at a time. */
+    const cv_memory_need joining = {held + rows * sizeof(int64_t) + links * link_bytes +
+                                        2 * links * CV_SORTED_WORD_BYTES / CV_MOST_BANDS,
                                     "the graph of neighbours", remedy};
-    cv_memory_need search = cv_dense_rows_need(forecast, cosine);
-    search.bytes += held;
-    return searches ? cv_greater_need(sorting, search) : sorting;
+    if (searches || forecast->k > k)
+        held += rows * (double)forecast->k * LISTED_LINK_BYTES;
+    cv_memory_need listing = {0, "the graph of neighbours", "move knn after it"};
+    if (searches)
+        listing = cv_dense_rows_need(forecast, cosine);
+    listing.bytes += held;
+    return cv_greater_need(joining, listing);
 }

@@ -2,7 +2,7 @@
  * the graph that joins them. The caller releases a graph with cv_matrix_release. */
 #pragma once
 
-#include "methods/shared/graph/operations.h"
+#include "methods/shared/graph/symmetrize.h"
 #include "methods/shared/ranking/metric.h"
 
 #define CV_INHERITED_METRIC_OPTION                                                                 \
@@ -19,14 +19,16 @@ int64_t cv_default_k(int64_t rows, int64_t earlier_k);
  * cv_default_k. Fails on an infinite distance. Records the details "search" and "k". */
 cv_neighbours cv_neighbours_for(cv_step *step, int64_t k, int metric);
 
-/* The graph of the lists. `weights` has one for each entry of the lists. */
-cv_matrix cv_symmetrize(cv_backend *backend, const cv_neighbours *lists, const double *weights,
-                        cv_link_rule rule);
+/* Says that the stage is done with the cache's lists, which then go if memory is short. */
+void cv_let_lists_go(cv_step *step);
 
 /* The graph of cv_neighbours_for(step, 0, metric), weighted by distance. For Gaussian weights, a
  * `sigma` of 0 becomes the median positive distance. */
 cv_matrix cv_weighted_graph(cv_step *step, int metric, cv_weighting weighting, double *sigma,
                             cv_link_rule rule);
+
+/* The same by CV_WEIGHT_BINARY and CV_LINKS_UNION, without its `values`. */
+cv_matrix cv_graph_pattern(cv_step *step);
 
 /* UMAP's graph of cv_neighbours_for(step, k, metric): the cache's, if that is of the same lists.
  * Any other is dropped from the cache. */
@@ -44,6 +46,14 @@ static inline bool cv_forecast_cosine(const cv_forecast *forecast, const cv_valu
 /* The dense copy of the rows that distances are computed from. */
 cv_memory_need cv_dense_rows_need(const cv_forecast *forecast, bool cosine);
 
+/* What a link takes while the graph is made. Each makes an entry at least, unless it has to be
+ * mutual. */
+enum {
+    CV_PATTERN_LINK_BYTES = sizeof(int32_t),
+    CV_BINARY_LINK_BYTES = CV_PATTERN_LINK_BYTES + sizeof(double),
+    CV_WEIGHTED_LINK_BYTES = CV_BINARY_LINK_BYTES + sizeof(double),
+};
+
 /* The peak of cv_neighbours_for (with the same k) and cv_symmetrize, plus `held` other bytes. */
 cv_memory_need cv_graph_need(const cv_forecast *forecast, int64_t k, bool cosine, double held,
-                             const char *remedy);
+                             int link_bytes, const char *remedy);

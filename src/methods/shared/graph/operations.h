@@ -41,10 +41,13 @@ CV_INLINE int cv_digit_of(const cv_digit_count *job, int64_t item) {
     ITEM(shorten_lists, cv_shortening)                                                             \
     ITEM(weigh_distances, cv_weighing)                                                             \
     ITEM(weigh_links, cv_fuzzy_links)                                                              \
+    ITEM(cut_band, cv_band_cutting)                                                                \
+    ITEM(mark_entries, cv_sorted_band)                                                             \
+    ITEM(find_row_ends, cv_sorted_band)                                                            \
     ITEM(list_links, cv_symmetrizing)                                                              \
-    ITEM(mark_entries, cv_symmetrizing)                                                            \
+    ITEM(count_links, cv_symmetrizing)                                                             \
+    ITEM(list_band_links, cv_symmetrizing)                                                         \
     ITEM(fill_entries, cv_symmetrizing)                                                            \
-    ITEM(find_row_starts, cv_symmetrizing)                                                         \
     ITEM(make_roots, cv_forest)                                                                    \
     ITEM(unite_edges, cv_forest)                                                                   \
     ITEM(mark_roots, cv_forest)                                                                    \

@@ -25,9 +25,6 @@ typedef struct {
     cv_matrix normalised;    /* A */
     int64_t *segment_starts; /* where each segment starts in A, or -1 if it is not within a row */
     double *roots;           /* square roots of the degrees, by row */
-    int64_t width;
-    uint64_t key;
-    double *block;
 } cv_adjacency;
 
 CV_INLINE void cv_sqrt_degrees(const cv_adjacency *job, int64_t row) {
@@ -51,8 +48,16 @@ CV_INLINE void cv_normalise_edges(const cv_adjacency *job, int64_t row) {
     }
 }
 
+typedef struct {
+    const int32_t *places;
+    const double *roots;
+    int64_t width;
+    uint64_t key;
+    double *block;
+} cv_block_drawing;
+
 /* The random start. The trivial vector is scaled up so that its squares do not underflow. */
-CV_INLINE void cv_draw_block(const cv_adjacency *job, int64_t item) {
+CV_INLINE void cv_draw_block(const cv_block_drawing *job, int64_t item) {
     const int64_t row = item / job->width;
     const int64_t column = item % job->width;
     job->block[job->places[row] * job->width + column] =
@@ -170,7 +175,7 @@ CV_INLINE void cv_step_block(const cv_chebyshev_step *job, int64_t item) {
     ITEM(restore_rows, cv_restoring)                                                               \
     ITEM(sqrt_degrees, cv_adjacency)                                                               \
     ITEM(normalise_edges, cv_adjacency)                                                            \
-    ITEM(draw_block, cv_adjacency)                                                                 \
+    ITEM(draw_block, cv_block_drawing)                                                             \
     ITEM(sum_products, cv_component_sums)                                                          \
     ITEM(sum_residuals, cv_component_sums)                                                         \
     ITEM(sum_runs, cv_component_sums)                                                              \

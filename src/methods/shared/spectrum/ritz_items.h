@@ -3,6 +3,11 @@
 
 #include "methods/shared/graph/union_find.h"
 
+enum {
+    /* One thread adds all of a component's runs in order, so it loads this many at once. */
+    CV_RUNS_AHEAD = 32,
+};
+
 /* Each connected component has its own matrices of rank x rank, where the rank is the lesser of the
  * width and its size: many small components thus take no more room than the block. Its rows are
  * summed in runs. Each run and each component has room for two such matrices. */
@@ -67,7 +72,16 @@ CV_INLINE void cv_sum_runs(const cv_component_sums *job, int64_t item) {
     const double *parts =
         job->run_sums + item + 2 * (job->run_offsets[first] - job->offsets[component]);
     double sum = 0;
-    for (int64_t run = 0, runs = job->first_runs[component + 1] - first; run < runs; run++)
+    const int64_t runs = job->first_runs[component + 1] - first;
+    int64_t run = 0;
+    for (; run + CV_RUNS_AHEAD <= runs; run += CV_RUNS_AHEAD) {
+        double ahead[CV_RUNS_AHEAD];
+        for (int at = 0; at < CV_RUNS_AHEAD; at++)
+            ahead[at] = parts[(run + at) * length];
+        for (int at = 0; at < CV_RUNS_AHEAD; at++)
+            sum += ahead[at];
+    }
+    for (; run < runs; run++)
         sum += parts[run * length];
     job->sums[item] = sum;
 }

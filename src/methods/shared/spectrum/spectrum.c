@@ -12,6 +12,8 @@ enum {
     ROWS_PER_RUN = 256,
     MAX_ROUNDS = 2000,
     ROUNDS_PER_LOW_CUT = 3,
+    /* Its offset, its component, its renumbering and its root. */
+    BYTES_PER_ROW = 8 + 16 + 32 + 8,
 };
 
 /* Logarithms of the most that a filter may amplify the best vector so far, and the trivial one.
@@ -81,38 +83,46 @@ static int64_t width_for(cv_spectrum_options options) {
     return cv_round_up(1 + options.wanted + options.spare, CV_QUAD);
 }
 
-/* The block, its images and a spare one. */
-double cv_spectrum_bytes(int64_t rows, cv_spectrum_options options) {
-    return 3 * (double)rows * (double)width_for(options) * sizeof(double);
+/* The vectors are the block, its images and a spare one. */
+double cv_spectrum_bytes(int64_t rows, double entries, cv_spectrum_options options) {
+    return (double)rows * (BYTES_PER_ROW + 3 * (double)width_for(options) * sizeof(double)) +
+           entries * (sizeof(int32_t) + sizeof(double));
 }
 
-static void begin(iteration *state, const cv_matrix *graph) {
-    cv_backend *backend = state->backend;
-    const int64_t components = state->components->count;
-    const int64_t rows = graph->rows;
-    const int64_t width = width_for(state->options);
-    const cv_renumbering renumbering = cv_renumber_rows(backend, graph, state->components);
-    cv_adjacency job = {*graph, renumbering.places, *graph, .width = width,
-                        .key = state->options.key};
-    job.roots = cv_scratch(backend, rows, sizeof(double));
+cv_normalised_graph cv_normalise_graph(cv_backend *backend, const cv_matrix *graph,
+                                       const cv_components *components) {
+    const cv_renumbering renumbering = cv_renumber_rows(backend, graph, components);
+    cv_adjacency job = {*graph, renumbering.places, .normalised = *graph};
+    job.roots = cv_scratch(backend, graph->rows, sizeof(double));
     job.normalised.row_offsets = renumbering.offsets;
     job.normalised.column_indices = cv_scratch(backend, graph->stored, sizeof(int32_t));
     job.normalised.values = cv_scratch(backend, graph->stored, sizeof(double));
-    const int64_t segments = cv_divide_up(graph->stored, CV_SEGMENT);
-    job.segment_starts = cv_scratch(backend, segments, sizeof(int64_t));
-    job.block = cv_scratch(backend, rows * width, sizeof(double));
-    CV_RUN_IN(backend, spectrum, sqrt_degrees, rows, &job);
-    CV_RUN_IN(backend, spectrum, normalise_edges, rows, &job);
+    job.segment_starts =
+        cv_scratch(backend, cv_divide_up(graph->stored, CV_SEGMENT), sizeof(int64_t));
+    CV_RUN_IN(backend, spectrum, sqrt_degrees, graph->rows, &job);
+    CV_RUN_IN(backend, spectrum, normalise_edges, graph->rows, &job);
+    return (cv_normalised_graph){job.normalised, renumbering, job.segment_starts, job.roots};
+}
+
+static void begin(iteration *state, const cv_normalised_graph *graph) {
+    cv_backend *backend = state->backend;
+    const int64_t components = state->components->count;
+    const int64_t rows = graph->matrix.rows;
+    const int64_t width = width_for(state->options);
+    const cv_block_drawing job = {graph->renumbering.places, graph->roots, width,
+                                  state->options.key,
+                                  cv_scratch(backend, rows * width, sizeof(double))};
     CV_RUN_IN(backend, spectrum, draw_block, rows * width, &job);
-    state->step = (cv_chebyshev_step){job.normalised, renumbering, width / CV_QUAD,
-                                      .segment_starts = job.segment_starts};
+    state->step = (cv_chebyshev_step){graph->matrix, graph->renumbering, width / CV_QUAD,
+                                      .segment_starts = graph->segment_starts};
+    const int64_t segments = cv_divide_up(graph->matrix.stored, CV_SEGMENT);
     state->step.segment_sums = cv_scratch(backend, segments * width, sizeof(double));
-    state->found = (cv_spectrum){.width = width, .block = job.block, .roots = job.roots};
+    state->found = (cv_spectrum){.width = width, .block = job.block, .roots = graph->roots};
     state->found.images = cv_scratch(backend, rows * width, sizeof(double));
     state->found.values = cv_host_scratch(backend, components * width, sizeof(double));
     state->spare_block = cv_scratch(backend, rows * width, sizeof(double));
 
-    state->sums = (cv_component_sums){.components = renumbering.moved, .width = width};
+    state->sums = (cv_component_sums){.components = graph->renumbering.moved, .width = width};
     cut_runs(state);
     state->sums.run_sums = cv_scratch(backend, 2 * state->run_entries, sizeof(double));
     state->sums.sums = cv_scratch(backend, 2 * state->entries, sizeof(double));
@@ -263,8 +273,9 @@ static int64_t plan_filters(iteration *state, bool lowers_cut) {
     return highest;
 }
 
-cv_spectrum cv_find_spectrum(cv_backend *backend, const cv_matrix *graph,
-                             const cv_components *components, cv_spectrum_options options) {
+cv_spectrum cv_find_spectrum(cv_backend *backend, const cv_normalised_graph *graph,
+                             cv_spectrum_options options) {
+    const cv_components *components = &graph->renumbering.components;
     iteration state = {.backend = backend, .components = components, .options = options};
     begin(&state, graph);
     bool goes_on = true;

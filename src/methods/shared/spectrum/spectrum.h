@@ -3,6 +3,7 @@
 #pragma once
 
 #include "methods/shared/graph/components.h"
+#include "methods/shared/spectrum/renumbering_items.h"
 
 /* A pair has converged when its residual is under `tolerance` + `gap_share` * (1 - its value). */
 typedef struct {
@@ -25,8 +26,20 @@ typedef struct {
     double residual; /* the largest among the wanted pairs */
 } cv_spectrum;
 
-cv_spectrum cv_find_spectrum(cv_backend *backend, const cv_matrix *graph,
-                             const cv_components *components, cv_spectrum_options options);
+/* The normalised adjacency, with its rows renumbered. Of the graph, it refers only to the row
+ * offsets, so the caller may free the entries before the vectors take their memory. */
+typedef struct {
+    cv_matrix matrix;
+    cv_renumbering renumbering;
+    const int64_t *segment_starts;
+    double *roots;
+} cv_normalised_graph;
 
-/* A lower bound on the memory that cv_find_spectrum takes. */
-double cv_spectrum_bytes(int64_t rows, cv_spectrum_options options);
+cv_normalised_graph cv_normalise_graph(cv_backend *backend, const cv_matrix *graph,
+                                       const cv_components *components);
+
+cv_spectrum cv_find_spectrum(cv_backend *backend, const cv_normalised_graph *graph,
+                             cv_spectrum_options options);
+
+/* A lower bound on the memory that those two take, with the components and the row offsets. */
+double cv_spectrum_bytes(int64_t rows, double entries, cv_spectrum_options options);
