@@ -11,11 +11,12 @@ static int64_t sorted_bytes(bool has_values) {
     return (has_values ? 2 : 1) * (int64_t)CV_SORTED_WORD_BYTES;
 }
 
-/* The entries are allocated while the keys, values and places are still held. */
+/* The entries are allocated while the keys, values and places are still held. An eighth
+ * more covers the sort's workspace, and what a device's allocator wastes. */
 static bool fits_whole(cv_backend *backend, const cv_assembly *how) {
     const int64_t merging = (how->has_values ? 3 : 2) * (int64_t)sizeof(uint64_t);
     const int64_t each = cv_max(merging + (int64_t)how->entry_bytes, sorted_bytes(how->has_values));
-    return how->listings <= MOST_LISTINGS && how->listings * (each + 1) <= cv_room(backend);
+    return how->listings <= MOST_LISTINGS && how->listings * (each + each / 8) <= cv_room(backend);
 }
 
 /* In scratch. */

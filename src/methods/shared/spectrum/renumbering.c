@@ -4,8 +4,14 @@
 
 /* For a million cells on an H100, umap takes 490, 429, 402 and 397 ms with 0, 2, 4 and 6. */
 enum {
-    ROUNDS = 5
+    LEAST_ROUNDS = 5
 };
+
+/* A round multiplies the rows that share a label by 3 to 9, and those must come to fill the cache.
+ * Later rounds change little, so larger graphs get one more for each factor of 4. */
+static int rounds_for(int64_t rows) {
+    return LEAST_ROUNDS + (int)cv_max(cv_bits_for(rows) - 21, 0) / 2;
+}
 
 static void sort_by_label(cv_backend *backend, const cv_labelling *job) {
     CV_RUN_IN(backend, spectrum, key_by_label, job->graph.rows, job);
@@ -21,7 +27,7 @@ static void order_rows(cv_backend *backend, const cv_renumbering *made) {
                         .keys = cv_scratch(backend, rows, sizeof(uint64_t))};
     int32_t *labels = cv_scratch(backend, 2 * rows, sizeof *labels);
     CV_RUN(backend, copy, job.rows_at, made->components.order, rows * sizeof *job.rows_at);
-    for (int round = 0; round < ROUNDS && cv_ok(backend); round++) {
+    for (int round = 0; round < rounds_for(rows) && cv_ok(backend); round++) {
         job.next_labels = labels + round % 2 * rows;
         CV_RUN_IN(backend, spectrum, spread_labels, rows, &job);
         job.labels = job.next_labels;
