@@ -14,7 +14,8 @@ echo 'path,sample' >samples.csv
 printf 'cell\tgroup\n' >groups.tsv
 for sample in 1 2 3; do
     awk -v cells=600 -v genes=400 -v groups=5 -v sample=$sample -v truth=groups.txt \
-        -f "$examples/plant_groups.awk" >day$sample.mtx
+        -f "$examples/plant_groups.awk" |
+        awk '1; NR == 1 { for (cell = 1; cell <= 600; cell++) print "%row " cell }' >day$sample.mtx
     echo "day$sample.mtx,day$sample" >>samples.csv
     awk -v name=day$sample '{ print name "_" NR "\t" $1 }' groups.txt >>groups.tsv
 done

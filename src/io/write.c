@@ -100,6 +100,8 @@ cv_status cv_write_output(const cv_named_output *output, const cv_dataset *datas
     cv_arena arena = {.error = error};
     const cv_table_list list = cv_list_tables(dataset, &arena);
     const cv_output_table *found = cv_find_table(&list, table, destination.name, error);
+    if (found && found->numbers && output->format->only_numbers)
+        found = cv_find_table(&list, found->numbers, destination.name, error);
     if (found && !check_holds(output, found, table, error))
         output->format->write_table(found, &(cv_text_writer){destination, output->gzip, error});
     cv_arena_free(&arena);

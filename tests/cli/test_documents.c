@@ -40,7 +40,7 @@ static void every_command_has_help_and_is_in_the_manual(void **state) {
     assert_string_equal(result.err, "");
     assert_string_equal(
         result.out,
-        "merge annotate qc doublets filter normalize hvg scale pca harmony knn kmeans "
+        "merge annotate qc doublets filter normalize hvg scale pca harmony knn dedup kmeans "
         "graph leiden louvain "
         "umap tsne diffmap markers score predict svd distance matmul arith reduce subset "
         "aggregate transpose convert study diagnostics info provenance verify report ");

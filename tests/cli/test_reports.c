@@ -46,7 +46,7 @@ static void provenance_describes_the_run(void **state) {
     json_t *knn = value_at(root, "stages/1");
     assert_json(knn, "stage", "'knn'");
     assert_json(knn, "parameters",
-                "{'k': 15, 'metric': 'cosine', 'reference': null, 'transfer': null}");
+                "{'k': 15, 'metric': 'cosine', 'reference': null, 'transfer': null, 'recall': 1}");
     assert_string_equal(text_at(knn, "requested_device"), device);
     assert_string_equal(text_at(knn, "device"), device);
     assert_string_equal(text_at(knn, "selection_reason"), text_of("explicit_%s", device));

@@ -105,12 +105,12 @@ static void options_go_to_their_stages(void **state) {
         expansion_of(
             "a.mtx b.mtx --share mt=MT- --share rb=RPS,RPL --skip doublets --skip umap -k 9 "
             "--components 5 --batch sample,day --resolution 0.5,1 --weighting jaccard "
-            "--min-observations 0 --method t-test"),
+            "--min-observations 0 --method t-test --recall 0.99"),
         "merge a.mtx b.mtx then qc --by sample --share mt=MT- --share rb=RPS,RPL "
         "then subset --where 'qc_outlier == false' then filter --min-observations 0 --min-features "
         "1 "
         "then normalize --scale-factor 1e4 --log1p then hvg --by sample then pca --components 5 "
-        "then harmony --by sample,day then knn -k 9 then graph --weighting jaccard "
+        "then harmony --by sample,day then knn -k 9 --recall 0.99 then graph --weighting jaccard "
         "then leiden --resolution 0.5,1 then markers --by leiden_0.5 --method t-test\n");
     assert_contains(expansion_of("pca --skip qc --skip doublets"),
                     "filter ./pca --min-observations 3 --min-features 1 then normalize");
@@ -171,7 +171,7 @@ static void a_tiny_sample_does_not_stop_a_study(void **state) {
         const char *log =
             run("study " SHEET " --device $DEVICE -o r.h5 --table obs -o obs.csv").err;
         assert_contains(log, "skipped");
-        assert_contains(read_text("obs.csv"), "\nb_1,");
+        assert_contains(read_text("obs.csv"), "\n151,b,");
         assert_true(read_array("r.h5", "markers/score").shape[0] >= 3);
     }
 }
@@ -182,8 +182,8 @@ static void an_empty_cell_is_dropped_where_qc_misses_it(void **state) {
     write_text("b.mtx", "%%MatrixMarket matrix coordinate integer general\n"
                         "2 120 3\n1 1 4\n1 2 5\n1 3 6\n");
     run("study " SHEET " --device cpu -o r.h5 --table obs -o obs.csv");
-    assert_contains(read_text("obs.csv"), "\nb_1,");
-    assert_null(strstr(read_text("obs.csv"), "\nb_2,"));
+    assert_contains(read_text("obs.csv"), "\n151,b,");
+    assert_null(strstr(read_text("obs.csv"), "\n152,b,"));
 }
 
 static void a_small_study_gets_the_components_that_it_has(void **state) {

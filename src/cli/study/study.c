@@ -31,6 +31,7 @@ static const struct passed_option {
     {"harmony", "--theta", NULL},
     {"knn", "-k", NULL},
     {"knn", "--metric", NULL},
+    {"knn", "--recall", NULL},
     {"graph", "--weighting", "umap"},
     {"leiden", "--resolution", NULL},
     {"umap", "--neighbors", NULL},

@@ -51,9 +51,9 @@ static cv_status check_frame(const cv_request *request, const char *table, cv_er
     return error->status;
 }
 
-static cv_status check_listing(const cv_request *request, const char *table, cv_error *error) {
-    for (int i = 0; i < request->output_count && !error->status; i++)
-        cv_check_holds_frame(&request->outputs[i], table, error);
+static cv_status check_listing(const cv_request *request, const cv_call *call, cv_error *error) {
+    for (int i = 0; i < request->output_count && !*call->stage->main_output && !error->status; i++)
+        cv_check_holds_frame(&request->outputs[i], call->group, error);
     return error->status;
 }
 
@@ -92,7 +92,7 @@ cv_status cv_check_table(const cv_request *request, cv_error *error) {
         return error->status;
     const cv_call *last = &request->calls[request->call_count - 1];
     if (!request->table && last->stage->tabulate)
-        return check_listing(request, last->group, error);
+        return check_listing(request, last, error);
     const char *table = request->table ? request->table : own_main_table(request);
     if (!table || strcmp(table, "observations") == 0 || strcmp(table, "features") == 0)
         return CV_OK;
@@ -103,7 +103,7 @@ cv_status cv_check_table(const cv_request *request, cv_error *error) {
     for (int i = 0; i < request->call_count; i++) {
         const cv_call *call = &request->calls[i];
         if (call->group && call->stage->tabulate && strcmp(table, call->group) == 0)
-            return check_listing(request, table, error);
+            return check_listing(request, call, error);
         if (call->group && cv_is_in_group(table, call->group))
             return check_member(table, call, error);
         /* A stage with results but no group of its own names their groups only when it runs. */
@@ -131,6 +131,7 @@ const char *cv_choose_table(const cv_request *request, const char *current_path,
         return current_path;
     if (request->table)
         return request->table;
-    const char *member = last->stage->main_output ? last->stage->main_output : "";
+    const char *member =
+        last->stage->main_output && !last->stage->tabulate ? last->stage->main_output : "";
     return cv_arena_format(arena, "%s%s%s", last->group, *member ? "/" : "", member);
 }

@@ -110,11 +110,17 @@ static void add_listing(cv_table_list *list, const cv_dataset *dataset, const cv
     if (!stage || !stage->tabulate || array->output != stage->outputs)
         return;
     const cv_frame frame = stage->tabulate(dataset, group, writer->call.values, arena);
-    if (frame.count)
+    if (!frame.count)
+        return;
+    cv_output_table *table =
         add_table(list, group,
                   (cv_output_table){.kind = CV_TABLE_LISTING,
                                     .values = {frame.axis.count, .columns = frame.count},
                                     .frame = frame});
+    if (frame.axis.labels)
+        table->axes[0] = frame.axis;
+    if (*stage->main_output)
+        table->numbers = cv_arena_format(arena, "%s/%s", group, stage->main_output);
 }
 
 static void add_entries(cv_table_list *list, const char *name, const cv_axis *axis) {

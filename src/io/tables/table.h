@@ -40,7 +40,8 @@ typedef struct {
     cv_axis axes[2];               /* a count of 0 where nothing lies along the side */
     const char *headings[4];       /* of the columns, if they have no axis */
     const cv_array *index;         /* of the neighbours, whose distances are `values` */
-    cv_frame frame; /* also the one column that names the codes in `values`, if there is one */
+    const char *numbers; /* the table that stands for a listing in a format of numbers, or NULL */
+    cv_frame frame;      /* also the one column that names the codes in `values`, if there is one */
 } cv_output_table;
 
 static inline bool cv_has_typed_columns(const cv_output_table *table) {

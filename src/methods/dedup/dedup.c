@@ -89,10 +89,13 @@ static void run(cv_step *step) {
     const int64_t rows = step->rows.count;
     const cv_forest forest = cv_new_forest(backend, rows);
     link_all(step, &forest);
-    int32_t *groups = cv_resident_output(step, "group", cv_as_indices(cv_list_of(step->rows)));
     int32_t *keep = cv_resident_output(step, "keep", cv_as_counts(cv_list_of(step->rows)));
     CV_RUN_IN(backend, dedup, keep_roots, rows, &((cv_forest_job){forest.parents, NULL, keep}));
     const cv_components components = cv_forest_components(backend, forest);
+    /* Indices, not labels: as a category, each of up to as many groups as rows would get a text. */
+    cv_array indices = cv_as_indices(cv_list_of(step->rows));
+    indices.refers_to = cv_numbered_axis("group", components.count);
+    int32_t *groups = cv_resident_output(step, "group", indices);
     CV_RUN(backend, copy, groups, components.of_row, rows * sizeof *groups);
     int64_t largest = 0;
     for (int64_t group = 0; group < components.count; group++)
@@ -115,6 +118,21 @@ static const cv_output outputs[] = {
     {0},
 };
 
+static cv_frame tabulate(const cv_dataset *dataset, const char *group,
+                         CV_UNUSED const cv_value *values, cv_arena *arena) {
+    cv_frame frame = {
+        .columns = cv_arena_alloc(arena, sizeof outputs / sizeof *outputs, sizeof *frame.columns)};
+    for (const cv_output *output = outputs; output->name; output++) {
+        const cv_array *list = cv_find_array(&dataset->results, group, output->name);
+        if (!list || !frame.columns)
+            return (cv_frame){0};
+        frame.axis = list->axes[0];
+        frame.columns[frame.count] = cv_column_of_list(list, arena);
+        frame.columns[frame.count++].name = output->name;
+    }
+    return arena->error->status ? (cv_frame){0} : frame;
+}
+
 const cv_stage cv_dedup_stage = {
     .name = "dedup",
     .summary = "groups of rows that are near copies",
@@ -127,7 +145,8 @@ const cv_stage cv_dedup_stage = {
     .streams = true,
     .reads_half = true,
     .outputs = outputs,
-    .main_output = "",
+    .main_output = "group",
+    .tabulate = tabulate,
     .describes_rows = true,
     .check = check,
     .estimate_memory = estimate_memory,

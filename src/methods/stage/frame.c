@@ -79,6 +79,10 @@ static cv_frame_column show_list(const cv_array *list, const int32_t *places, in
     return column;
 }
 
+cv_frame_column cv_column_of_list(const cv_array *list, cv_arena *arena) {
+    return show_list(list, NULL, list->shape[0], arena);
+}
+
 static cv_frame_column show_mask(const cv_array *kept, const cv_axis *axis, cv_arena *arena) {
     const int32_t *places = cv_align(&kept->axes[0], axis, arena).places;
     uint8_t *flags = cv_arena_alloc(arena, axis->count, sizeof *flags);

@@ -30,6 +30,9 @@ cv_frame cv_frame_of(const cv_dataset *dataset, cv_side_of_matrix side, cv_arena
 cv_frame cv_frame_along(const cv_dataset *dataset, cv_side_of_matrix side, const cv_axis *axis,
                         cv_arena *arena);
 
+/* A result's list as the column of a frame along its own axis. */
+cv_frame_column cv_column_of_list(const cv_array *list, cv_arena *arena);
+
 /* NULL if there is none of that name. */
 const cv_frame_column *cv_find_column(const cv_frame *frame, const char *name);
 

@@ -58,7 +58,7 @@ typedef struct {
     const char *main_output;  /* its main table if that is not the matrix; "" for the whole group */
     const char *(*main_table)(const cv_value *values); /* in its place, one outside its group */
     /* Makes the table that text outputs hold for the whole group, from its results on the host. It
-     * has no names of rows, and no columns if a result is missing. */
+     * has no columns if a result is missing. A format of numbers alone holds `main_output`. */
     cv_frame (*tabulate)(const cv_dataset *dataset, const char *group, const cv_value *values,
                          cv_arena *arena);
     bool describes_rows;    /* its lists and tables along the rows follow later selections */

@@ -58,7 +58,7 @@ cv_condition cv_read_condition(const char *text, cv_vocabulary names, cv_arena *
         const char *rest = at + strlen(operators[relation]);
         const char *typed = trim(text, at, arena);
         const cv_condition found = {unquote(typed, names, arena), (cv_relation)relation,
-                                    trim(rest, rest + strlen(rest), arena)};
+                                    trim(rest, rest + strlen(rest), arena), false};
         const bool is_better =
             knows(names, found.name) ||
             (!is_known && (!opens_quote(typed) || is_quoted(typed)) &&
@@ -69,6 +69,10 @@ cv_condition cv_read_condition(const char *text, cv_vocabulary names, cv_arena *
         }
         at = rest - 1 - (relation >= CV_NOT_IN); /* a blank may serve two operators */
     }
+    const char *whole = trim(text, text + strlen(text), arena);
+    const char *name = unquote(whole, names, arena);
+    if (!is_known && (knows(names, name) || (!best.name && *whole && !strpbrk(whole, "=<>!"))))
+        return (cv_condition){name, CV_EQUAL, "true", .is_bare = true};
     return best;
 }
 

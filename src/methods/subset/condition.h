@@ -1,4 +1,4 @@
-/* The text of a condition: NAME OP VALUE. */
+/* The text of a condition: NAME OP VALUE, or a boolean's NAME. */
 #pragma once
 
 #include "base/arena.h"
@@ -20,6 +20,7 @@ typedef struct {
     const char *name; /* NULL if the text is no condition */
     cv_relation relation;
     const char *value; /* as typed, but for the blanks around it */
+    bool is_bare;      /* a name alone, which stands for NAME == true */
 } cv_condition;
 
 static inline bool cv_needs_order(cv_relation relation) {

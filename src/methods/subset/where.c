@@ -198,6 +198,10 @@ const bool *cv_test_condition(cv_step *step, cv_side_of_matrix side, const char 
     comparison test = {
         step, cv_arena_format(arena, "%s is '%.200s', but %.200s", flag, text, column->name),
         condition, .column = column};
+    if (condition.is_bare && column->values.kind != CV_CELLS_BOOLEAN) {
+        cv_reject(backend, "%s is not boolean; use 'NAME OP VALUE' in quotes", test.start);
+        return NULL;
+    }
     if (column->values.kind == CV_CELLS_TEXT && cv_make_categorical(column, count, arena->error))
         return NULL;
     if (column->codes)

@@ -66,6 +66,7 @@ static void conditions_pass_the_right_rows(void **state) {
         {"cells in G1 not in -3,9", "01110"},
         {"mt>5 == TRUE", "10010"},
         {"'mt>5' != true", "01101"},
+        {" mt>5", "10010"},
         {"mt>5 == 0", "01101"},
         {"called == false", "01001"},
         {"share == 0.1", "10000"},
@@ -95,7 +96,7 @@ static void conditions_pass_the_right_rows(void **state) {
 static void mistakes_are_named(void **state) {
     (void)state;
     static const char *const cases[][2] = {
-        {"cell_type", "use 'NAME OP VALUE'"},
+        {"cell_type", "not boolean; use 'NAME OP VALUE'"},
         {"cell_type = T cell", "use 'NAME OP VALUE'"},
         {"share <", "use 'NAME OP VALUE'"},
         {"== 1", "use 'NAME OP VALUE'"},

@@ -71,7 +71,7 @@ const char *cv_h5ad_free_path(cv_h5ad *out, const char *parent, const char *key)
 /* Makes uns/NAME if need be, and returns its path. */
 const char *cv_h5ad_uns(cv_h5ad *out, const char *name);
 
-/* Whether `index`, which may be NULL, lists each row's neighbours among the same rows. */
+/* Whether `index`, which may be NULL, lists each row's nearest among the same rows. */
 bool cv_h5ad_is_self_search(cv_h5ad *out, const cv_array *index);
 
 /* The first has other threads find the connectivities while arrays are written. It may be left out.

@@ -7,8 +7,17 @@
 #include "io/formats/anndata/h5ad.h"
 #include "methods/shared/graph/connectivities.h"
 
+static const char *metric_of(cv_h5ad *out, const cv_array *index) {
+    const cv_past_call *search =
+        cv_find_writer(&out->history, cv_group_of(index, &out->file.arena));
+    const char *metric = search ? cv_text_at(search->parameters, "metric") : "";
+    return *metric ? metric : "euclidean";
+}
+
 bool cv_h5ad_is_self_search(cv_h5ad *out, const cv_array *index) {
-    if (!index || !cv_distances_of(&out->dataset->results, index))
+    /* Negated inner products are no distances, and would give scanpy a meaningless graph. */
+    if (!index || !cv_distances_of(&out->dataset->results, index) ||
+        strcmp(metric_of(out, index), "dot") == 0)
         return false;
     const cv_axis *rows = &out->frames[CV_ROWS].axis;
     const cv_alignment queries = cv_align(&index->axes[0], rows, &out->file.arena);
@@ -26,12 +35,9 @@ static void put_search_settings(cv_h5ad *out, const cv_array *index, const char 
     cv_anndata_text(file, settings, "distances_key",
                     cv_arena_format(&file->arena, "%sdistances", prefix));
     const char *params = cv_arena_format(&file->arena, "%s/params", settings);
-    const cv_past_call *search =
-        cv_find_writer(&out->history, cv_group_of(index, &out->file.arena));
-    const char *metric = search ? cv_text_at(search->parameters, "metric") : "";
     cv_anndata_group(file, params, "dict");
     cv_anndata_text(file, params, "method", "umap");
-    cv_anndata_text(file, params, "metric", *metric ? metric : "euclidean");
+    cv_anndata_text(file, params, "metric", metric_of(out, index));
     out->search_params[index - out->dataset->results.items] = params;
     cv_anndata_integer(file, params, "n_neighbors", index->shape[1] + 1); /* scanpy counts self */
 }
