@@ -70,17 +70,21 @@ static const int32_t *find_cells(cv_backend *backend, const cv_search *search, i
 }
 
 /* Ties go to the lower row, so a row with enough earlier copies is nobody's neighbour. */
-const int32_t *cv_order_references(cv_backend *backend, const cv_search *search,
-                                   const int32_t *labels, int levels, int cells, int64_t wanted,
-                                   cv_packed *references) {
+const uint8_t *cv_spare_copies(cv_backend *backend, const cv_search *search, int64_t wanted) {
     const cv_points ranked = cv_as_ranked(search).references;
     uint8_t *duplicates = cv_scratch(backend, ranked.rows, sizeof *duplicates);
-    int32_t *order = cv_scratch(backend, ranked.rows, sizeof *order);
-    int32_t *starts = cv_scratch(backend, (int64_t)levels * cells + 1, sizeof *starts);
     CV_RUN_IN(backend, search, mark_duplicates, &ranked, wanted, duplicates);
-    CV_RUN_IN(backend, search, group_rows, ranked.rows, labels, duplicates, levels, cells, order,
-              starts);
-    *references = cv_reference_space(backend, ranked.rows, search->references.columns);
+    return duplicates;
+}
+
+const int32_t *cv_order_references(cv_backend *backend, const cv_search *search,
+                                   const int32_t *labels, int levels, int cells,
+                                   const uint8_t *left_out, cv_packed *references) {
+    const int64_t rows = search->references.rows;
+    int32_t *order = cv_scratch(backend, rows, sizeof *order);
+    int32_t *starts = cv_scratch(backend, (int64_t)levels * cells + 1, sizeof *starts);
+    CV_RUN_IN(backend, search, group_rows, rows, labels, left_out, levels, cells, order, starts);
+    *references = cv_reference_space(backend, rows, search->references.columns);
     references->ids = order;
     return starts;
 }
@@ -89,8 +93,9 @@ cv_index cv_build_index(cv_backend *backend, const cv_search *search, cv_scaling
                         int levels, int64_t cells, int64_t wanted) {
     cv_index index = {.levels = levels, .scaling = scaling, .cells.count = 1};
     const int32_t *labels = cells ? find_cells(backend, search, cells, &index) : NULL;
+    index.left_out = cv_spare_copies(backend, search, wanted);
     index.cells.starts = cv_order_references(backend, search, labels, levels, index.cells.count,
-                                             wanted, &index.references);
+                                             index.left_out, &index.references);
     return index;
 }
 
@@ -119,11 +124,14 @@ cv_probes cv_reachable_cells(cv_backend *backend, const cv_index *index, const c
     const cv_packed *queries = &batch->queries;
     const cv_probes probes = cv_new_probes(backend, index->cells.count, queries->rows);
     CV_SCRATCH_SCOPE(backend);
-    const cv_standing job = {
-        *queries,       index->references,
-        index->centers, index->cells.labels,
-        index->scores,  batch->lists.radii,
-        onward,         cv_scratch(backend, queries->rows, sizeof(cv_standpoint))};
+    const cv_standing job = {*queries,
+                             index->references,
+                             index->centers,
+                             index->cells.labels,
+                             index->scores,
+                             batch->lists.radii,
+                             onward ? index->left_out : NULL,
+                             cv_scratch(backend, queries->rows, sizeof(cv_standpoint))};
     CV_RUN_IN(backend, search, find_standpoints, queries->rows, &job);
     CV_RUN_IN(backend, screen, mark_reachable_cells, queries, &index->centers, job.standpoints,
               index->borders, probes);

@@ -8,7 +8,8 @@ typedef struct {
     int levels;
     cv_scaling scaling;
     cv_cells cells;
-    cv_packed references; /* yet to be packed */
+    cv_packed references;    /* yet to be packed */
+    const uint8_t *left_out; /* marks the references that no scan meets */
 
     /* Only if the cells have `gaps`. */
     cv_packed centers;
@@ -27,10 +28,13 @@ enum {
 cv_index cv_build_index(cv_backend *backend, const cv_search *search, cv_scaling scaling,
                         int levels, int64_t cells, int64_t wanted);
 
+/* Marks, in scratch, references with `wanted` earlier copies. It may miss some. */
+const uint8_t *cv_spare_copies(cv_backend *backend, const cv_search *search, int64_t wanted);
+
 /* Packs the references by cell, in scratch, and returns where each of `levels` x `cells` starts. */
 const int32_t *cv_order_references(cv_backend *backend, const cv_search *search,
-                                   const int32_t *labels, int levels, int cells, int64_t wanted,
-                                   cv_packed *references);
+                                   const int32_t *labels, int levels, int cells,
+                                   const uint8_t *left_out, cv_packed *references);
 
 /* Queries without an answer yet. */
 typedef struct {

@@ -150,8 +150,9 @@ cv_search_effort cv_find_probed_neighbours(cv_backend *backend, const cv_search 
     cv_pending_rows pending = cv_all_pending(backend, rows, probing->query_cells, cells);
     probed_index index = {search, probing, search->k + search->skip_self,
                           .scaling = cv_fit_scaling(backend, &search->references)};
-    index.starts = cv_order_references(backend, search, probing->reference_cells, 1, cells,
-                                       index.wanted, &index.references);
+    index.starts =
+        cv_order_references(backend, search, probing->reference_cells, 1, cells,
+                            cv_spare_copies(backend, search, index.wanted), &index.references);
     index.centers = cv_reference_space(backend, cells, probing->centers.columns);
     index.row_radii = cv_scratch_filled(backend, rows, sizeof(double), 0x7f); /* about 1e306 */
     CV_RUN_IN(backend, screen, pack, &search->references, index.scaling, &index.references);

@@ -10,7 +10,7 @@ typedef struct {
     const int32_t *labels; /* these two go by matrix row */
     const float *scores;
     const double *radii;
-    bool onward;
+    const uint8_t *left_out; /* by matrix row; NULL unless queries go only onward */
     cv_standpoint *standpoints;
 } cv_standing;
 
@@ -19,7 +19,8 @@ CV_INLINE void cv_find_standpoints(const cv_standing *job, int64_t query) {
     const cv_bound to_centers = cv_bound_for(&job->queries, query, &job->centers);
     const cv_bound to_references = cv_bound_for(&job->queries, query, &job->references);
     const double radius = job->radii[query];
-    const int32_t first_cell = job->onward ? job->labels[row] : 0;
+    /* Nobody finds a left-out copy, and rounding can put its original in an earlier cell. */
+    const int32_t first_cell = job->left_out && !job->left_out[row] ? job->labels[row] : 0;
     const cv_standpoint standpoint = {cv_margin_base(&to_centers, job->scores[row]),
                                       (float)(cv_reach(&to_references, radius) * (1 + 0x1p-20)),
                                       job->labels[row], radius >= 0 ? first_cell : INT32_MAX};
