@@ -21,7 +21,7 @@ default_paths = ['-DDEFAULT_SOURCE="@0@"'.format(meson.project_source_root()),
 harnesses = {}
 foreach name, parts : {
   'methods': [files('methods/agreement.c', 'methods/annotations.c', 'methods/direct_graph.c',
-    'methods/hard_cases.c', 'methods/harness.c'),
+    'methods/direct_search.c', 'methods/hard_cases.c', 'methods/harness.c'),
     [shared_engine_dep, lapacke_dep]],
   'io': [files('io/blocks.c', 'io/fixtures.c', 'io/hdf5_fixtures.c', 'io/text_fixtures.c'),
     [shared_engine_dep, dependency('zlib')]],

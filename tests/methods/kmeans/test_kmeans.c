@@ -110,6 +110,17 @@ static void hard_cases_are_exact_and_alike_on_both_devices(void **state) {
     }
 }
 
+/* The centres of wide noise are far shorter than its rows, and all at much the same distance. */
+static void wide_rows_seldom_need_float64_alone(void **state) {
+    cv_backend *backend = backend_for(state);
+    cv_matrix matrix = gaussian_matrix(backend->is_cuda ? 4000 : 300, 4096, 1);
+    outcome result = run_stage(backend, &cv_kmeans_stage, &matrix, "--centers 30 --max-iter 3");
+    check_clustering(&matrix, 30, &result);
+    assert_true(detail(&result, "float64_rows")->number <= (double)matrix.rows / 100);
+    free_outcome(&result);
+    cv_matrix_free(&matrix);
+}
+
 static void means_survive_cancellation_and_overflow(void **state) {
     double values[] = {1e20, 1.7e308, 1, 1.7e308, -1e20, 1.7e308, 2, 1.7e308};
     cv_matrix matrix = cv_dense(values, 4, 2);
@@ -224,6 +235,7 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         ON_CPU_AND_CUDA(follows_lloyd_from_given_centers),
         ON_CPU_AND_CUDA(hard_cases_are_exact_and_alike_on_both_devices),
+        ON_CPU_AND_CUDA(wide_rows_seldom_need_float64_alone),
         ON_CPU_AND_CUDA(means_survive_cancellation_and_overflow),
         ON_CPU_AND_CUDA(restarts_recover_planted_groups_from_any_storage),
         ON_CPU_AND_CUDA(centers_are_drawn_by_squared_distance),

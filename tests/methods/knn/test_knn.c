@@ -2,62 +2,7 @@
 #include <omp.h>
 #include <stdio.h>
 
-#include "support/methods/hard_cases.h"
-
-typedef struct {
-    long double square;
-    int64_t row;
-} ranked;
-
-static int by_rank(const void *left, const void *right) {
-    const ranked *a = left;
-    const ranked *b = right;
-    return a->square != b->square ? (a->square > b->square) * 2 - 1 : (a->row > b->row) * 2 - 1;
-}
-
-static cv_matrix unit_length(const cv_matrix *matrix) {
-    cv_matrix unit = recast(matrix, CV_FLOAT64, false);
-    double *origin = allocate(unit.columns, sizeof *origin);
-    for (int64_t row = 0; row < unit.rows; row++) {
-        int exponent = 0;
-        long double square = direct_square(entry(&unit, row, 0), origin, unit.columns);
-        frexpl(sqrtl(square), &exponent);
-        double length = sqrt((double)ldexpl(square, -2 * exponent));
-        for (int64_t column = 0; column < unit.columns; column++)
-            *entry(&unit, row, column) = ldexp(*entry(&unit, row, column), -exponent) / length;
-    }
-    free(origin);
-    return unit;
-}
-
-/* Whether the row's neighbours and distances are the direct search's, to the bit. */
-static bool row_is_right(const cv_matrix *rows, int64_t query, int64_t k, bool cosine,
-                         const outcome *result) {
-    const int32_t *index = (const int32_t *)output(result, "index") + query * k;
-    const double *distance = (const double *)output(result, "distance") + query * k;
-    if (index[k - 1] < 0 || index[k - 1] >= rows->rows)
-        return false;
-    long double last =
-        direct_square(entry(rows, query, 0), entry(rows, index[k - 1], 0), rows->columns);
-    ranked *near = allocate(rows->rows, sizeof *near);
-    int64_t count = 0;
-    for (int64_t row = 0; row < rows->rows; row++) {
-        long double square =
-            direct_square(entry(rows, query, 0), entry(rows, row, 0), rows->columns);
-        if (row != query && (square < last || (square == last && row <= index[k - 1])))
-            near[count++] = (ranked){square, row};
-    }
-    qsort(near, (size_t)count, sizeof *near, by_rank);
-    bool right = count == k;
-    for (int64_t rank = 0; right && rank < k; rank++) {
-        int half = near[rank].square > 0 ? ilogbl(near[rank].square) / 2 : 0;
-        double root = ldexp(sqrt((double)ldexpl(near[rank].square, -2 * half)), half);
-        double expected = cosine ? fmin((double)near[rank].square / 2, 2) : root;
-        right = index[rank] == near[rank].row && distance[rank] == expected;
-    }
-    free(near);
-    return right;
-}
+#include "support/methods/direct_search.h"
 
 /* Checks every row of a small matrix, and evenly spaced rows of a large one. */
 static outcome check_search(cv_backend *backend, const cv_matrix *dense, const cv_matrix *input,
@@ -65,17 +10,9 @@ static outcome check_search(cv_backend *backend, const cv_matrix *dense, const c
     char words[64];
     snprintf(words, sizeof words, "-k %d --metric %s", (int)k, cosine ? "cosine" : "euclidean");
     outcome result = run_stage(backend, &cv_knn_stage, input, words);
-    cv_matrix rows = cosine ? unit_length(dense) : recast(dense, CV_FLOAT64, false);
-    int64_t stride = (rows.rows * rows.stored / 100000000) | 1;
-    int64_t wrong = -1;
-#pragma omp parallel for reduction(max : wrong)
-    for (int64_t query = 0; query < rows.rows; query += stride)
-        if (!row_is_right(&rows, query, k, cosine, &result))
-            wrong = query;
-    if (wrong >= 0)
-        fail_msg("row %d of %d x %d is wrong with %s", (int)wrong, (int)rows.rows,
-                 (int)rows.columns, words);
-    cv_matrix_free(&rows);
+    direct_search direct = new_direct_search(cosine ? CV_COSINE : CV_EUCLIDEAN, dense, NULL);
+    assert_nearest(&direct, k, &result, (dense->rows * dense->stored / 100000000) | 1);
+    free_direct_search(&direct);
     return result;
 }
 
