@@ -207,14 +207,17 @@ cuda_pca <- function(x, n_components = 2, center = TRUE, scale. = FALSE, device 
   })
 }
 
-cuda_knn <- function(x, k = 15, metric = c("euclidean", "cosine"), device = "auto") {
+cuda_knn <- function(x, k = 15, metric = c("euclidean", "cosine", "dot"), device = "auto",
+                     recall = 1) {
   x <- .cv_matrix(x)
   metric <- match.arg(metric)
-  .cv_run("knn", x, list(k = k, metric = metric, device = device), function(result) {
+  options <- list(k = k, metric = metric, recall = recall, device = device)
+  .cv_run("knn", x, options, function(result) {
     names <- list(rownames(x), NULL)
     .cv_keep_model(.cv_result(
       result, "cuda_knn", index = .cv_read(result, "knn/index", names),
-      distance = .cv_read(result, "knn/distance", names), metric = metric), result)
+      distance = .cv_read(result, "knn/distance", names), metric = metric,
+      recall = if (recall < 1) .cv_read(result, "knn/recall") else 1), result)
   })
 }
 

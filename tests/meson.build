@@ -111,6 +111,7 @@ test_sources = {
     'cli/test_ranks.c',
     'cli/test_real_data.c',
     'cli/test_reports.c',
+    'cli/test_searches.c',
     'cli/test_selections.c',
     'cli/test_streaming.c',
     'cli/test_study.c',

@@ -106,6 +106,16 @@ static void many_rows_are_identical(void **state) {
     assert_ranks_agree(state, TO_KMEANS("cells.mtx"), limit, 3, 3);
 }
 
+static void probed_searches_and_copies_are_identical(void **state) {
+    write_scattered("x.h5", PROBED_ROWS, 4);
+    assert_ranks_agree(state,
+                       "dedup x.h5 --radius 0.08 then knn -k 5 --recall 0.9 then knn -k 5 --recall "
+                       "0.9 --metric dot --name dot then kmeans --centers 200 --max-iter 1",
+                       "", 3, 3);
+    assert_true(read_array("shared.h5", "knn/recall").values[0] < 1);
+    assert_true(read_array("shared.h5", "dot/recall").values[0] < 1);
+}
+
 static void selections_and_groups_are_identical(void **state) {
     write_counts();
     assert_ranks_agree(state,
@@ -273,6 +283,7 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         TEST_ON_BOTH_DEVICES(sparse_chain_is_identical),
         TEST_ON_BOTH_DEVICES(many_rows_are_identical),
+        TEST_ON_BOTH_DEVICES(probed_searches_and_copies_are_identical),
         TEST_ON_BOTH_DEVICES(selections_and_groups_are_identical),
         TEST_ON_BOTH_DEVICES(doublets_are_identical),
         TEST_ON_BOTH_DEVICES(scaled_residuals_are_identical),

@@ -110,6 +110,8 @@ static void searches_go_in_blocks(void **state) {
     static const char *const chains[] = {
         "knn x.mtx -k 3 --metric cosine",
         "knn x.h5 -k 70",
+        "knn x.mtx -k 5 --metric dot",
+        "dedup x.mtx --radius 0.05 --metric cosine",
         "knn x.mtx -k 5 --reference labelled.h5 --transfer kmeans",
         "kmeans x.mtx --centers 7 --init random --max-iter 5",
         "kmeans x.h5 --centers-file few.h5 --max-iter 5",
@@ -118,6 +120,20 @@ static void searches_go_in_blocks(void **state) {
         assert_streams_alike(chains[chain], 400 * scale, "1");
     /* The reference may be the large one. */
     assert_streams_alike("knn few.h5 -k 900 --reference x.h5", 400 * scale, "1");
+}
+
+static void probed_searches_and_dedup_go_in_blocks(void **state) {
+    const int scale = scale_for(state);
+    write_scattered("x.h5", PROBED_ROWS * scale, 12);
+    static const char *const searches[] = {"", "--metric dot", "--metric cosine --reference x.h5"};
+    for (size_t i = 0; i < COUNT_OF(searches); i++) {
+        assert_streams_alike(text_of("knn x.h5 -k 5 --recall 0.9 %s", searches[i]), 1400 * scale,
+                             "1");
+        assert_true(read_array("blocks.h5", "knn/recall").values[0] < 1);
+    }
+    json_t *record = assert_streams_alike(
+        text_of("dedup x.h5 --radius %g", scale == 1 ? 0.08 : 0.04), 1000 * scale, "1");
+    assert_in_range(number_at(record, "stages/0/details/groups"), 100, 7000 * scale);
 }
 
 static void later_stages_build_on_a_search_in_blocks(void **state) {
@@ -223,6 +239,7 @@ int main(int argc, char **argv) {
         TEST_ON_BOTH_DEVICES(doublets_go_in_batches_of_groups),
         TEST_ON_BOTH_DEVICES(markers_go_in_blocks),
         TEST_ON_BOTH_DEVICES(searches_go_in_blocks),
+        TEST_ON_BOTH_DEVICES(probed_searches_and_dedup_go_in_blocks),
         TEST_ON_BOTH_DEVICES(later_stages_build_on_a_search_in_blocks),
         TEST_ON_BOTH_DEVICES(every_form_of_pca_goes_in_blocks),
         TEST_ON_BOTH_DEVICES(lanczos_goes_in_blocks),

@@ -89,14 +89,14 @@ static void run(cv_step *step) {
     const int64_t rows = step->rows.count;
     const cv_forest forest = cv_new_forest(backend, rows);
     link_all(step, &forest);
-    int32_t *keep = cv_resident_output(step, "keep", cv_as_counts(cv_list_of(step->rows)));
-    CV_RUN_IN(backend, dedup, keep_roots, rows, &((cv_forest_job){forest.parents, NULL, keep}));
     const cv_components components = cv_forest_components(backend, forest);
     /* Indices, not labels: as a category, each of up to as many groups as rows would get a text. */
     cv_array indices = cv_as_indices(cv_list_of(step->rows));
     indices.refers_to = cv_numbered_axis("group", components.count);
     int32_t *groups = cv_resident_output(step, "group", indices);
     CV_RUN(backend, copy, groups, components.of_row, rows * sizeof *groups);
+    int32_t *keep = cv_resident_output(step, "keep", cv_as_counts(cv_list_of(step->rows)));
+    CV_RUN_IN(backend, dedup, keep_roots, rows, &((cv_forest_job){forest.parents, NULL, keep}));
     int64_t largest = 0;
     for (int64_t group = 0; group < components.count; group++)
         largest = cv_max(largest, cv_component_size(&components, group));
@@ -105,9 +105,9 @@ static void run(cv_step *step) {
                    cv_counted(components.count, "group").text, cv_with_commas(largest).text);
 }
 
-/* The forest, the outputs, and the numbering of the groups. */
+/* The forest, and the numbering of the groups. */
 static cv_memory_need estimate_memory(CV_UNUSED const cv_value *values, cv_forecast *forecast) {
-    const size_t row_bytes = 4 * sizeof(int32_t) + 3 * sizeof(int64_t);
+    const size_t row_bytes = 2 * sizeof(int32_t) + 3 * sizeof(int64_t);
     return (cv_memory_need){(double)forecast->rows * (double)row_bytes, "the groups",
                             "use fewer rows"};
 }

@@ -74,7 +74,7 @@ static double search_rows(cv_step *step, cv_block_search *job) {
     if (!job->cells)
         cv_announce_search(step->backend, step->matrix->rows, cv_references_of(step, job)->rows,
                            step->matrix->columns,
-                           may_miss ? "nothing less would reach this --recall on these rows"
+                           may_miss ? "no shortcut is sure to reach this --recall on these rows"
                                     : "--recall 0.99 is usually much quicker");
     const cv_search_effort effort = cv_run_search(step, job);
     cv_add_count(step, "cells", (double)effort.cells);

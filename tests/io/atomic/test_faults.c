@@ -262,17 +262,8 @@ static void failed_allocations_lose_nothing(void **state) {
     sweep((fault){"memory", 0, true}, samples, 0);
 }
 
-/* A failure may come anywhere in reading, checking or using the stored graph, or later. */
-static void graph_stages_survive_failed_allocations(void **state) {
-    (void)state;
-    if (!FAULTS_IN_ALLOCATION)
-        skip();
-    write_anndata("../x.h5ad", planted_counts(12, 3), 12, 3);
-    run("convert ../x.h5ad then knn -k 4 then graph --device cpu -o ../graph.h5");
-    const char *chain =
-        "leiden ../graph.h5 then louvain then umap --neighbors 4 --epochs 2 then tsne --perplexity "
-        "1 --iterations 2 then diffmap --kernel knn --device cpu --threads 1 --quiet -o r.h5 "
-        "-o r.h5ad -o d/";
+/* The chain writes r.h5, among others. */
+static void fail_allocations_in(const char *chain) {
     const fault trouble = {"own_memory", 0, true};
     assert_int_equal(run_with(chain, trouble, 0).status, 0);
     assert_int_equal(shell("mv r.h5 ../whole.h5 && find . -mindepth 1 -delete").status, 0);
@@ -294,6 +285,29 @@ static void graph_stages_survive_failed_allocations(void **state) {
     assert_true(disturbed > 0);
 }
 
+/* A failure may come anywhere in reading, checking or using the stored graph, or later. */
+static void graph_stages_survive_failed_allocations(void **state) {
+    (void)state;
+    if (!FAULTS_IN_ALLOCATION)
+        skip();
+    write_anndata("../x.h5ad", planted_counts(12, 3), 12, 3);
+    run("convert ../x.h5ad then knn -k 4 then graph --device cpu -o ../graph.h5");
+    fail_allocations_in(
+        "leiden ../graph.h5 then louvain then umap --neighbors 4 --epochs 2 then tsne --perplexity "
+        "1 --iterations 2 then diffmap --kernel knn --device cpu --threads 1 --quiet -o r.h5 "
+        "-o r.h5ad -o d/");
+}
+
+static void searches_survive_failed_allocations(void **state) {
+    (void)state;
+    if (!FAULTS_IN_ALLOCATION)
+        skip();
+    write_scattered("../x.h5", PROBED_ROWS, 3);
+    fail_allocations_in("dedup ../x.h5 --radius 0.01 then knn -k 2 --recall 0.9 --metric dot then "
+                        "kmeans --centers 9 --max-iter 1 --device cpu --threads 1 --quiet -o r.h5 "
+                        "--table dedup -o r.tsv");
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         TEST(a_full_disk_loses_nothing),
@@ -303,6 +317,7 @@ int main(int argc, char **argv) {
         TEST(every_fatal_signal_clears_up),
         TEST(failed_allocations_lose_nothing),
         TEST(graph_stages_survive_failed_allocations),
+        TEST(searches_survive_failed_allocations),
     };
     return RUN_TESTS(tests);
 }

@@ -78,6 +78,18 @@ static void add_index(hid_t file, const char *frame, hid_t text_type, const char
     H5Gclose(group);
 }
 
+void write_scattered(const char *path, int rows, int columns) {
+    double *values = scratch_memory((size_t)rows * columns * sizeof *values);
+    uint64_t state = 1;
+    for (int64_t row = 0, at = 0; row < rows; row++)
+        for (int column = 0; column < columns; column++, at++) {
+            state = state * UINT64_C(6364136223846793005) + 1;
+            const double value = ((double)(state >> 32) * 0x1p-31 - 1) * (column < 3 ? 1 : 0.01);
+            values[at] = row % 50 == 49 ? values[row / 3 * columns + column] : value;
+        }
+    write_dense(path, "x", values, rows, columns);
+}
+
 void write_anndata(const char *path, const double *values, int rows, int columns) {
     write_dense(path, "X", values, rows, columns);
     hid_t file = H5Fopen(path, H5F_ACC_RDWR, H5P_DEFAULT);

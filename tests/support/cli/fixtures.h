@@ -24,6 +24,13 @@ int64_t write_sparse(const char *path, const double *values, int rows, int colum
 void write_dense(const char *path, const char *dataset, const double *values, int rows,
                  int columns);
 
+/* Such a dataset, x. Its first three columns are uniform between -1 and 1, and the others a
+ * hundredth of that. Every 50th row repeats one that lies far before it. */
+enum {
+    PROBED_ROWS = 8200 /* just enough for knn --recall to probe */
+};
+void write_scattered(const char *path, int rows, int columns);
+
 /* AnnData whose rows are named cell1, cell2, ... and its columns gene1, gene2, ... */
 void write_anndata(const char *path, const double *values, int rows, int columns);
 
