@@ -98,23 +98,25 @@ static void hard_cases_are_exact_on_and_just_under_a_radius(void **state) {
 }
 
 static void any_radius_is_exact(void **state) {
+    cv_backend *backend = backend_for(state);
     const double radii[] = {5e-324, 1e-300, 1e-20, 1, 2, 1e5, 1e160, 1e301, 1.7e308};
     const hard_case kinds[] = {INTEGER_GRID, MIXED_MAGNITUDES, FULL_RANGE, ONE_OUTLIER};
     for (int kind = 0; kind < COUNT_OF(kinds); kind++) {
         cv_matrix matrix = hard_matrix(kinds[kind], 150, 5);
         for (int at = 0; at < 2 * COUNT_OF(radii); at++)
-            check_rows(backend_for(state), &matrix, (cv_metric)(at % 2), radii[at / 2]);
+            check_rows(backend, &matrix, (cv_metric)(at % 2), radii[at / 2]);
         cv_matrix_free(&matrix);
     }
 }
 
 static void awkward_shapes_need_no_fallback(void **state) {
+    cv_backend *backend = backend_for(state);
     const int shapes[][2] = {{1, 1},    {2, 3},   {31, 30},  {33, 31},   {257, 62},
                              {129, 63}, {65, 95}, {90, 142}, {130, 143}, {100, 800}};
     for (int at = 0; at < COUNT_OF(shapes); at++) {
         cv_matrix matrix = grouped_matrix(shapes[at][0], shapes[at][1], 20, 1);
         const double radius = fmin(nearest_distance(&matrix, CV_EUCLIDEAN, 0), 1e3);
-        assert_true(check_rows(backend_for(state), &matrix, CV_EUCLIDEAN, radius).direct_rows == 0);
+        assert_true(check_rows(backend, &matrix, CV_EUCLIDEAN, radius).direct_rows == 0);
         cv_matrix_free(&matrix);
     }
 }
@@ -136,6 +138,7 @@ static void chains_are_joined_end_to_end(void **state) {
         ROWS = 9000,
         LINKS = 1000
     };
+    cv_backend *backend = backend_for(state);
     cv_matrix matrix = cv_dense(allocate(ROWS, sizeof(double)), ROWS, 1);
     int32_t *expected = allocate(ROWS, sizeof *expected);
     int32_t numbers[ROWS / LINKS] = {0};
@@ -146,7 +149,7 @@ static void chains_are_joined_end_to_end(void **state) {
         numbers[chain] = numbers[chain] ? numbers[chain] : ++count;
         expected[row] = numbers[chain] - 1;
     }
-    outcome result = run_dedup(backend_for(state), &matrix, CV_EUCLIDEAN, 1);
+    outcome result = run_dedup(backend, &matrix, CV_EUCLIDEAN, 1);
     assert_groups(&result, expected, ROWS, 1);
     free_outcome(&result);
     free(expected);
@@ -158,12 +161,13 @@ static void a_hub_joins_more_rows_than_a_list_holds(void **state) {
     enum {
         SPOKES = 200
     };
+    cv_backend *backend = backend_for(state);
     for (int hub = 0; hub <= SPOKES; hub += SPOKES / 2) {
         cv_matrix matrix =
             cv_dense(allocate(SPOKES + 1, SPOKES * sizeof(double)), SPOKES + 1, SPOKES);
         for (int spoke = 0; spoke < SPOKES; spoke++)
             *entry(&matrix, spoke + (spoke >= hub), spoke) = 1;
-        assert_int_equal(check_rows(backend_for(state), &matrix, CV_EUCLIDEAN, 1).groups, 1);
+        assert_int_equal(check_rows(backend, &matrix, CV_EUCLIDEAN, 1).groups, 1);
         cv_matrix_free(&matrix);
     }
 }
@@ -202,13 +206,14 @@ static void crowds_of_equal_rows_stay_together(void **state) {
 }
 
 static void every_storage_gives_the_same_groups(void **state) {
+    cv_backend *backend = backend_for(state);
     cv_matrix counts = count_matrix(300, 12, 0.3);
     for (int64_t row = 0; row < counts.rows; row++)
         *entry(&counts, row, row % 12) = 1;
     for (int form = 0; form < 2 * FORMS; form++) {
         cv_matrix input = in_form(&counts, form % FORMS);
-        const findings found = check_input(backend_for(state), &counts, &input,
-                                           (cv_metric)(form / FORMS), form < FORMS ? 3 : 0.05);
+        const findings found = check_input(backend, &counts, &input, (cv_metric)(form / FORMS),
+                                           form < FORMS ? 3 : 0.05);
         assert_in_range(found.groups, 20, 280);
         cv_matrix_free(&input);
     }

@@ -41,23 +41,26 @@ static void check_seeding(cv_backend *backend, cv_matrix host, int64_t count, ui
 }
 
 static void hard_cases_get_the_same_centres(void **state) {
+    cv_backend *backend = backend_for(state);
     for (hard_case kind = PLAIN; kind < HARD_CASES; kind++)
-        check_seeding(backend_for(state), hard_matrix(kind, 900, 7), 150, kind);
+        check_seeding(backend, hard_matrix(kind, 900, 7), 150, kind);
 }
 
 /* The draws take the rows in runs of 256, 16,384 and more. */
 static void awkward_shapes_get_the_same_centres(void **state) {
+    cv_backend *backend = backend_for(state);
     const int shapes[][3] = {{2, 1, 1},      {33, 31, 32},   {257, 63, 40},  {300, 143, 60},
                              {200, 800, 30}, {17000, 2, 60}, {1200, 3, 1100}};
     for (int at = 0; at < COUNT_OF(shapes); at++)
-        check_seeding(backend_for(state), grouped_matrix(shapes[at][0], shapes[at][1], 9, 3),
-                      shapes[at][2], at);
+        check_seeding(backend, grouped_matrix(shapes[at][0], shapes[at][1], 9, 3), shapes[at][2],
+                      at);
 }
 
 /* The grid has 36 different rows. */
 static void centres_may_outnumber_the_different_rows(void **state) {
+    cv_backend *backend = backend_for(state);
     for (uint64_t key = 0; key < 8; key++)
-        check_seeding(backend_for(state), hard_matrix(INTEGER_GRID, 400, 2), 90, key);
+        check_seeding(backend, hard_matrix(INTEGER_GRID, 400, 2), 90, key);
 }
 
 static void many_rows_get_the_same_centres(void **state) {

@@ -34,10 +34,11 @@ static cv_matrix scaled_rows(int64_t rows, int64_t columns, const double factors
 
 /* The points have one more column, which moves the widths at which the kernel changes. */
 static void awkward_shapes_need_no_fallback(void **state) {
+    cv_backend *backend = backend_for(state);
     const int shapes[][3] = {{2, 2, 1},    {31, 3, 30},  {257, 29, 15}, {129, 30, 5},
                              {200, 61, 1}, {65, 62, 50}, {130, 142, 2}, {100, 700, 9}};
     for (int at = 0; at < COUNT_OF(shapes); at++)
-        assert_true(check_rows(backend_for(state), gaussian_matrix(shapes[at][0], shapes[at][1], 1),
+        assert_true(check_rows(backend, gaussian_matrix(shapes[at][0], shapes[at][1], 1),
                                shapes[at][2]) == 0);
 }
 
@@ -76,11 +77,12 @@ static void rows_of_any_length_are_exact(void **state) {
 
 /* Every product with a query is negative, so the shortest references win. */
 static void opposite_references_are_exact(void **state) {
+    cv_backend *backend = backend_for(state);
     cv_matrix queries = count_matrix(200, 10, 1);
     cv_matrix references = hard_matrix(HEAVY_TAILS, 900, 10);
     for (int64_t at = 0; at < references.stored; at++)
         ((double *)references.values)[at] = -fabs(cv_value_at(&references, at));
-    check_search(backend_for(state), &queries, &queries, &references, 7);
+    check_search(backend, &queries, &queries, &references, 7);
     cv_matrix_free(&queries);
     cv_matrix_free(&references);
 }

@@ -88,11 +88,11 @@ static void hard_cases_reach_the_recall(void **state) {
 
 /* Wide noise, too few rows, and a share that the sample cannot vouch for. */
 static void the_search_is_exact_where_probing_would_not_do(void **state) {
+    cv_backend *backend = backend_for(state);
     const double cases[][3] = {{ROWS, 30, 0.99}, {500, 3, 0.5}, {ROWS, 3, 0.999}};
     for (int at = 0; at < COUNT_OF(cases); at++) {
         cv_matrix matrix = gaussian_matrix((int64_t)cases[at][0], (int64_t)cases[at][1], 2);
-        assert_true(check_recall(backend_for(state), &matrix, NULL, CV_EUCLIDEAN, cases[at][2]) ==
-                    1);
+        assert_true(check_recall(backend, &matrix, NULL, CV_EUCLIDEAN, cases[at][2]) == 1);
         cv_matrix_free(&matrix);
     }
 }
@@ -127,9 +127,10 @@ static void many_wide_rows_reach_the_recall(void **state) {
 }
 
 static void a_share_over_one_is_refused(void **state) {
+    cv_backend *backend = backend_for(state);
     cv_matrix matrix = gaussian_matrix(20, 2, 1);
-    assert_failed(try_stage(backend_for(state), &cv_knn_stage, &matrix, "--recall 99", NULL),
-                  CV_USAGE, "give a fraction");
+    assert_failed(try_stage(backend, &cv_knn_stage, &matrix, "--recall 99", NULL), CV_USAGE,
+                  "give a fraction");
     cv_matrix_free(&matrix);
 }
 

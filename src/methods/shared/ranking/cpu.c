@@ -33,7 +33,7 @@ CV_VECTORISED static void lane_sums(const double *lanes, const cv_search *ranked
     double totals[LANES] = {0};
     for (int64_t column = 0; column < references.columns; column++) {
         double value = cv_coordinate(&references, row, column);
-        if (metric == CV_DOT)
+        if (metric == CV_DOT) /* NOLINT(bugprone-branch-clone): it cannot see past the pragmas */
 #pragma omp simd
             for (int lane = 0; lane < LANES; lane++)
                 totals[lane] += cv_pair_term(CV_DOT, lanes[column * LANES + lane], value);

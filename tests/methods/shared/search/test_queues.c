@@ -48,9 +48,10 @@ static cv_search_effort check_search(cv_backend *backend, cv_matrix host, cv_met
 }
 
 static void queries_of_another_matrix_lose_no_neighbour(void **state) {
+    cv_backend *backend = backend_for(state);
     for (cv_metric metric = CV_EUCLIDEAN; metric <= CV_DOT; metric++) {
         const cv_matrix matrix = grouped_matrix(REFERENCES + 3000, 4, 30, 5);
-        assert_true(check_search(backend_for(state), matrix, metric).direct_rows < 10);
+        assert_true(check_search(backend, matrix, metric).direct_rows < 10);
     }
 }
 
