@@ -187,32 +187,29 @@ __device__ void assume_form(cv_level &level) {
     level.sums = FORM == weight_form::SUMS ? level.sums : nullptr;
 }
 
-// A block owns up to 32 slots. Its first warp lists the vertices with work, light ones from the
-// front and heavy ones from the back. Warps then take the light ones, and the whole block each
-// heavy one. The first barrier publishes the list; the second frees the warps' hash tables.
+// A thread of the block looks at each of its slots, and lists the vertices with work, light ones
+// from the front and heavy ones from the back. Warps then take the light ones, and the whole block
+// each heavy one. The barriers clear the counts, publish the list and free the warps' hash tables.
 template <typename Task, weight_form FORM>
 __global__ void __launch_bounds__(BLOCK, 4)
     round_kernel(int64_t slots, int slots_per_block, cv_moving job) {
-    __shared__ int listed[WARP];
+    __shared__ int listed[BLOCK];
     __shared__ int light_count;
     __shared__ int heavy_count;
     assume_form<FORM>(job.level);
-    if (threadIdx.x < WARP) {
-        const int64_t slot = int64_t{blockIdx.x} * slots_per_block + lane_index();
-        const int64_t vertex =
-            lane_index() < slots_per_block && slot < slots ? cv_vertex_in(&job, slot) : -1;
-        const bool wanted = vertex >= 0 && Task::wants(job, vertex);
-        const bool heavy = wanted && degree_of(job, vertex) > MOST_FOR_A_WARP;
-        const unsigned lights = __ballot_sync(ALL_LANES, wanted && !heavy);
-        const unsigned heavies = __ballot_sync(ALL_LANES, heavy);
-        const int before = __popc((heavy ? heavies : lights) & ((1U << lane_index()) - 1));
-        if (wanted)
-            listed[heavy ? WARP - 1 - before : before] = static_cast<int>(vertex);
-        if (lane_index() == 0) {
-            light_count = __popc(lights);
-            heavy_count = __popc(heavies);
-        }
-    }
+    if (threadIdx.x == 0)
+        light_count = heavy_count = 0;
+    const int64_t slot = int64_t{blockIdx.x} * slots_per_block + threadIdx.x;
+    const int64_t vertex = static_cast<int>(threadIdx.x) < slots_per_block && slot < slots
+                               ? cv_vertex_in(&job, slot)
+                               : -1;
+    const bool wanted = vertex >= 0 && Task::wants(job, vertex);
+    if (!__syncthreads_or(wanted))
+        return;
+    if (wanted && degree_of(job, vertex) > MOST_FOR_A_WARP)
+        listed[BLOCK - 1 - atomicAdd(&heavy_count, 1)] = static_cast<int>(vertex);
+    else if (wanted)
+        listed[atomicAdd(&light_count, 1)] = static_cast<int>(vertex);
     __syncthreads();
     for (int at = static_cast<int>(threadIdx.x / WARP); at < light_count; at += WARPS)
         Task::template work<WARP>(job, listed[at]);
@@ -220,14 +217,17 @@ __global__ void __launch_bounds__(BLOCK, 4)
         return;
     __syncthreads();
     for (int at = 0; at < heavy_count; at++)
-        Task::template work<BLOCK>(job, listed[WARP - 1 - at]);
+        Task::template work<BLOCK>(job, listed[BLOCK - 1 - at]);
 }
 
-// Blocks take as few slots as lets all of them run at once.
+// Blocks take as few slots as lets all of them run at once, and then 32, so that they end together.
+// Only after many waves do they take more, since most blocks of a late sweep find nothing to do.
 template <typename Task>
 void run_round(cv_backend *backend, int64_t slots, const cv_moving *job) {
     const int64_t at_once = 4 * gpu_of(backend)->multiprocessors;
-    const int64_t each = cv_min(cv_divide_up(slots, at_once), WARP);
+    constexpr int MANY_WAVES = 4;
+    const int64_t each = cv_max(cv_min(cv_divide_up(slots, at_once), WARP),
+                                cv_min(slots / (MANY_WAVES * at_once), BLOCK));
     const cv_level &level = job->level;
     const auto kernel = level.given    ? round_kernel<Task, weight_form::GIVEN>
                         : level.counts ? round_kernel<Task, weight_form::COUNTS>

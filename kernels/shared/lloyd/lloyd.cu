@@ -42,6 +42,7 @@ static __global__ void move_kernel(cv_matrix matrix, const int32_t *labels, cv_c
         int32_t own_from = own < matrix.rows ? sums.members[own] : 0;
         int32_t own_to = own < matrix.rows ? labels[own] : 0;
         if (own_from != own_to) {
+            prefetch_row(matrix, own);
             sums.members[own] = own_to;
             resize(own_to, 1);
             resize(own_from, -1);
@@ -83,8 +84,14 @@ static void move_rows(cv_backend *backend, const cv_matrix *matrix, const int32_
 // Changes are not negative, so their bits order as they do.
 static __global__ void update_kernel(cv_cluster_sums sums, bool mean, double *out, double *change) {
     double largest = 0;
-    EACH_THREAD (entry, sums.clusters * sums.columns)
+    const int64_t entries = sums.clusters * sums.columns;
+    EACH_THREAD (entry, entries) {
+        // The limbs are added one after another, which would otherwise wait for each in turn.
+        for (int plane = 0; plane < sums.copies * sums.limb_count; plane++)
+            prefetch(sums.limbs + plane * entries + entry);
+        prefetch(out + entry);
         largest = fmax(largest, cv_update_cluster(&sums, entry, mean, out));
+    }
     largest = warp_max(largest);
     if (lane_index() == 0 && largest > __ldcg(change))
         atomicMax(atomic_word(change), cv_bits(largest));

@@ -10,30 +10,28 @@ constexpr bool HAS_WARPGROUPS = true;
 constexpr bool HAS_WARPGROUPS = false;
 #endif
 
-// Hands a strip's sums over, 32 references at a time.
-template <int STRIP, int COUNT, typename Consumer>
+// Hands a strip's sums over in patches.
+template <int STRIP, int PATCH, int COUNT, typename Consumer>
 __device__ void consume_sums(float (&sums)[COUNT], int first, int end, Consumer &consume) {
+    constexpr int SIZE = PATCH / 2 < COUNT ? PATCH / 2 : COUNT; // sums for each thread
     pin_sums(sums);
 #pragma unroll
-    for (int part = 0; part < COUNT / 16; part++) {
-        score_patch<1, 4, STRIP> scores;
+    for (int part = 0; part < COUNT / SIZE; part++) {
+        score_patch<1, SIZE / 4, STRIP> scores;
 #pragma unroll
-        for (int at = 0; at < 16; at++)
-            scores.sums[0][at / 4][at % 4] = sums[part * 16 + at];
-        if (part == 0 || first + part * 32 < end)
-            consume(scores, first + part * 32);
+        for (int at = 0; at < SIZE; at++)
+            scores.sums[0][at / 4][at % 4] = sums[part * SIZE + at];
+        if (first + part * 2 * SIZE < end)
+            consume(scores, first + part * 2 * SIZE);
     }
 }
 
-#ifndef LONG_STRIPS
-#define LONG_STRIPS 1
-#endif
 // For short rows: two warpgroups hold their queries in registers. Each waits for its own product;
 // the tensor cores stay busy because four warpgroups share a multiprocessor.
 template <int STEP_COUNT>
 struct narrow_hopper_tiles {
     static constexpr int STEPS = STEP_COUNT;
-    static constexpr int STRIPS = STEPS <= 6 ? 2 : LONG_STRIPS; // as registers allow
+    static constexpr int STRIPS = STEPS <= 6 ? 2 : 1; // as registers allow
     static constexpr int THREADS = 256;
     static constexpr int QUERIES = THREADS / WARP * STRIPS * STEP;
     static constexpr int RESIDENT_BLOCKS = 2;
@@ -59,11 +57,10 @@ struct narrow_hopper_tiles {
         return static_cast<int>(threadIdx.x) / WARP * STRIPS * STEP;
     }
 
-    template <int STRIP, typename Consumer>
-    static __device__ void score_strip(const uint32_t (&own)[STEPS][STRIPS][4], uint64_t tile,
-                                       int first, int end, Consumer &consume) {
+    template <int STRIP>
+    static __device__ void multiply(float (&sums)[TOGETHER / 2],
+                                    const uint32_t (&own)[STEPS][STRIPS][4], uint64_t tile) {
         constexpr int PANEL_STEPS = PANEL / STEP;
-        float sums[TOGETHER / 2];
         open_products();
 #pragma unroll
         for (int step = 0; step < STEPS; step++)
@@ -73,21 +70,19 @@ struct narrow_hopper_tiles {
                 step > 0);
         commit_products();
         await_products<0>();
-        consume_sums<STRIP>(sums, first, end, consume);
     }
 
-    template <typename Queries, typename Walk, typename Consumer>
+    template <int PATCH, typename Queries, typename Walk, typename Consumer>
     static __device__ void run(const tile_sources<narrow_hopper_tiles> &sources, Queries queries,
                                Walk &walk, Consumer consume) {
         if constexpr (HAS_WARPGROUPS) {
-            Walk ahead = walk;
             auto fill = [&](unsigned turn, bool is_filler) {
-                int first = ahead.next(REFERENCES);
-                if (!is_filler || first < 0)
+                int first = walk.next(REFERENCES);
+                if (!is_filler)
                     return;
-                ring::expect(turn, PANELS * PANEL * REFERENCES);
+                ring::expect(turn, first, PANELS * PANEL * REFERENCES);
 #pragma unroll
-                for (int panel = 0; panel < PANELS; panel++)
+                for (int panel = 0; panel < PANELS && first >= 0; panel++)
                     ring::copy(turn, panel * PANEL * REFERENCES, sources.maps.references, first,
                                panel * PANEL);
             };
@@ -97,38 +92,34 @@ struct narrow_hopper_tiles {
                 fill(turn, threadIdx.x == 0);
             uint32_t own[STEPS][STRIPS][4];
             load_queries<narrow_hopper_tiles>(own, sources.queries, queries);
-            for (unsigned turn = 0;; turn++) {
-                int first = walk.next(REFERENCES);
-                if (first < 0)
-                    break;
-                ring::await(turn);
+            int first = 0;
+            for (unsigned turn = 0; (first = ring::await(turn)) >= 0; turn++)
 #pragma unroll 1
                 for (int row = 0; row < REFERENCES; row += TOGETHER) {
-                    if (row > 0 && first + row >= walk.end)
-                        break;
-                    uint64_t part = describe_tile(ring::stage(turn) + row * PANEL);
-                    score_strip<0>(own, part, first + row, walk.end, consume);
-                    if constexpr (STRIPS == 2)
-                        score_strip<1>(own, part, first + row, walk.end, consume);
+                    const uint64_t part = describe_tile(ring::stage(turn) + row * PANEL);
+                    float sums[TOGETHER / 2];
+                    if constexpr (STRIPS == 2) {
+                        multiply<1>(sums, own, part);
+                        consume_sums<1, PATCH>(sums, first + row, walk.end, consume);
+                    }
+                    multiply<0>(sums, own, part);
+                    if (row + TOGETHER == REFERENCES)
+                        fill(turn, ring::leave(turn));
+                    consume_sums<0, PATCH>(sums, first + row, walk.end, consume);
                 }
-                fill(turn, ring::leave(turn));
-            }
         }
     }
 };
 
-#ifndef WIDE_GROUPS
-#define WIDE_GROUPS 3
-#endif
-// For any width: three warpgroups each sum 64 x 256 scores from slices of one panel. A stage holds
+// For any width: two warpgroups each sum 64 x 256 scores from slices of one panel. A stage holds
 // a slice of the queries and then of the references.
 struct wide_hopper_tiles {
     static constexpr int STRIPS = 1;
-    static constexpr int THREADS = WIDE_GROUPS * WARPGROUP;
+    static constexpr int THREADS = 2 * WARPGROUP;
     static constexpr int QUERIES = THREADS / WARP * STEP;
     static constexpr int RESIDENT_BLOCKS = 1;
     static constexpr int REFERENCE_WARPS = 1;
-    static constexpr int REFERENCES = 256;
+    static constexpr int REFERENCES = WIDE_REFERENCES;
     static constexpr int STAGES = 4;
     using ring = tile_ring<STAGES, (QUERIES + REFERENCES) * PANEL, THREADS / WARP>;
     using sources_type = tile_sources<wide_hopper_tiles>;
@@ -165,24 +156,24 @@ struct wide_hopper_tiles {
         commit_copies();
     }
 
-    template <typename Queries, typename Walk, typename Consumer>
+    template <int PATCH, typename Queries, typename Walk, typename Consumer>
     static __device__ void run(const sources_type &sources, Queries queries, Walk &walk,
                                Consumer consume) {
         if constexpr (HAS_WARPGROUPS) {
             const int used = used_columns(sources.references, STEP);
-            Walk ahead = walk;
-            int tile = ahead.next(REFERENCES);
+            int tile = walk.next(REFERENCES);
             int copied = 0;
             auto fill = [&](unsigned turn, bool is_filler) {
-                if (is_filler && tile >= 0) {
-                    ring::expect(turn,
+                if (is_filler)
+                    ring::expect(turn, tile,
                                  (Queries::ARE_LISTED ? REFERENCES : QUERIES + REFERENCES) * PANEL);
-                    if (!Queries::ARE_LISTED)
+                if (is_filler && tile >= 0) {
+                    if constexpr (!Queries::ARE_LISTED)
                         ring::copy(turn, 0, sources.maps.queries, blockIdx.x * QUERIES, copied);
                     ring::copy(turn, QUERIES * PANEL, sources.maps.references, tile, copied);
                 }
                 copied = copied + PANEL < used ? copied + PANEL : 0;
-                tile = copied ? tile : ahead.next(REFERENCES);
+                tile = copied ? tile : walk.next(REFERENCES);
             };
             ring::open();
 #pragma unroll 1
@@ -208,7 +199,7 @@ struct wide_hopper_tiles {
             const int own = threadIdx.x / WARPGROUP * 64 * PANEL / 8; // in a descriptor's units
             constexpr int OTHERS = QUERIES * PANEL / 8;
             unsigned turn = 0;
-            for (int first; (first = walk.next(REFERENCES)) >= 0;) {
+            for (int first; (first = ring::await(turn)) >= 0;) {
                 float sums[REFERENCES / 2];
                 int column = 0;
 #pragma unroll 1
@@ -238,7 +229,7 @@ struct wide_hopper_tiles {
 #pragma unroll 1
                 for (unsigned done = unreleased; done < turn; done++)
                     fill(done, ring::leave(done));
-                consume_sums<0>(sums, first, walk.end, consume);
+                consume_sums<0, PATCH>(sums, first, walk.end, consume);
             }
             if constexpr (Queries::ARE_LISTED)
                 await_copies<0>();

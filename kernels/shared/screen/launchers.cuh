@@ -18,9 +18,14 @@ LAUNCHER(open_lists);
 LAUNCHER(mark_near_cells);
 LAUNCHER(mark_reachable_cells);
 LAUNCHER(scan_queues);
+LAUNCHER(prune_lists);
 LAUNCHER(tighten);
 LAUNCHER(refine);
 LAUNCHER(tally);
+
+// `scan` for mutual cells of wide rows.
+void scan_mutually(cv_backend *backend, const cv_packed &queries, const cv_packed &references,
+                   cv_cells cells, cv_lists lists);
 
 struct refinement {
     cv_search search;

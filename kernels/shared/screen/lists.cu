@@ -19,6 +19,15 @@ void open_lists(cv_backend *backend, const cv_packed *queries, const cv_packed *
     launch(backend, open_kernel, thread_each(queries->rows), *queries, *references, scores, lists);
 }
 
+__global__ void prune_kernel(cv_pruning job) {
+    EACH_THREAD (query, job.queries.rows)
+        cv_prune_lists(&job, query);
+}
+
+void prune_lists(cv_backend *backend, int64_t count, const cv_pruning *job) {
+    launch(backend, prune_kernel, thread_each(count), *job);
+}
+
 // The score at this rank, from 1, found by the whole warp. It halves the range of the scores' bits
 // and stops as soon as exactly `rank` lie below the middle.
 __device__ float score_at_rank(const cv_candidate *entries, int count, int rank) {

@@ -6,122 +6,164 @@ namespace screen {
 
 struct best_two {
     float best = INFINITY;
-    float second = INFINITY;
+    float second = INFINITY; // or less
     int winner = 0;
 
-    __device__ void admit(float score, int reference) {
-        winner = score < best ? reference : winner;
-        second = fminf(second, fmaxf(best, score));
-        best = fminf(best, score);
-    }
     __device__ void merge(best_two other) {
-        admit(other.best, other.winner);
-        second = fminf(second, other.second);
-    }
-    // Among the four lanes of a query. A score above another lane's second is not the second.
-    __device__ void share_second() {
-        for (int distance = 1; distance < 4; distance *= 2)
-            second = fminf(second, __shfl_xor_sync(ALL_LANES, second, distance));
+        const bool loses = other.best < best || (other.best == best && other.winner < winner);
+        winner = loses ? other.winner : winner;
+        second = fminf(fminf(second, other.second), fmaxf(best, other.best));
+        best = fminf(best, other.best);
     }
 };
 
-// After so many references, most patches have no score among any of a warp's best two.
-constexpr int MANY_SEEN = 1024;
-constexpr int SHARING_PERIOD = 512;
+constexpr int LEADER_PATCH = 128; // references, of which a thread has a word's worth
 
-template <typename Patch>
-__device__ bool may_lead(const Patch &scores, const best_two *leaders) {
-    bool any = false;
+// Comparisons run at half the rate of multiplications, and would take longer than the products. So
+// a thread compares only the least score of each patch. Where that leads, it notes by saturating
+// multiplications which of the patch's scores lie within `slack` of it.
+struct patch_leader {
+    static constexpr float STEEP = 0x1p60F; // turns any difference of scores into 1 or more
+    float slack;
+    float best = INFINITY;
+    float second = INFINITY; // of the other patches
+    int first = 0;
+    uint32_t close = 1; // a bit for each of those scores
+
+    __device__ float ceiling() const {
+        return __fmaf_rn(fabsf(best), 0x1p-22F, best) + slack;
+    }
+
+    template <typename Patch>
+    __device__ void admit(const Patch &scores, int query, int patch_first) {
+        const float least = scores.least(query);
+        second = fminf(second, fmaxf(best, least));
+        if (!(least < best))
+            return;
+        best = least;
+        first = patch_first;
+        const float top = ceiling() * STEEP;
+        float halves[2] = {0x1p23F, 0x1p23F}; // of the word, each in a float's lowest bits
 #pragma unroll
-    for (int query = Patch::FIRST_QUERY; query < Patch::END_QUERY; query++)
-        any |= scores.least(query) < leaders[query].second;
-    return any;
+        for (int reference = 0; reference < Patch::REFERENCES; reference++)
+            halves[reference / 16] =
+                __fmaf_rn(__saturatef(__fmaf_rn(scores.score(query, reference), -STEEP, top)),
+                          static_cast<float>(1 << reference % 16), halves[reference / 16]);
+        close = __byte_perm(__float_as_uint(halves[0]), __float_as_uint(halves[1]), 0x5410);
+    }
+
+    // With several close scores the winner is any of them, and the second as good as the best.
+    __device__ best_two result() const {
+        return {best, fminf(second, close & (close - 1) ? best : ceiling()),
+                first + score_patch<1, 1>::reference_offset(__ffs(static_cast<int>(close)) - 1)};
+    }
+};
+
+// A little more than cv_clear_winner will ask of the second best. Too little only leaves doubt.
+__device__ float slack_for(const cv_packed &queries, int64_t query, const cv_packed &references) {
+    const cv_rounding &own = queries.roundings[cv_min(query, queries.rows - 1)];
+    const float length = sqrtf(static_cast<float>(own.square));
+    const float longest = sqrtf(static_cast<float>(cv_from_bits(references.extent->square)));
+    const float other = fminf(longest, 3 * length + 64);
+    const float moved =
+        fminf(static_cast<float>(cv_from_bits(references.extent->error)), other * 0x1p-11F);
+    const float gamma = static_cast<float>(cv_summation_error(queries.width));
+    const float error = static_cast<float>(own.error) * other + moved * (length + other) +
+                        gamma * other * (length + other / 2);
+    return fminf(2.05F * error + (length + other) * (length + other) * 0x1p-21F + 0x1p-14F,
+                 0x1p30F);
 }
 
-// A thread keeps the best two scores of each of its queries. At the end the four lanes that share a
-// query merge theirs, and pass them through the tiles' memory to one thread per query, which
-// applies the bound; a barrier stands on either side of that use. Two more surround the one atomic
-// addition that makes room for all the block's doubtful rows.
-template <typename Tiles>
-__global__ void __launch_bounds__(Tiles::THREADS, Tiles::RESIDENT_BLOCKS)
-    nearest_kernel(const __grid_constant__ tile_sources<Tiles> sources, int32_t *labels,
-                   float *best_scores, cv_row_set doubtful) {
-    const cv_packed &queries = sources.queries;
-    const cv_packed &references = sources.references;
-    __shared__ int block_doubtful;
-    __shared__ int block_start;
-    if (threadIdx.x == 0)
-        block_doubtful = 0;
-    best_two leaders[2 * Tiles::STRIPS];
-    whole_walk walk = {static_cast<int>(references.rows)};
-    int64_t first_query = int64_t{blockIdx.x} * Tiles::QUERIES;
-    prefetch(queries.roundings + cv_min(first_query + threadIdx.x, queries.rows - 1));
-    Tiles::run(sources, own_queries<Tiles>{}, walk, [&](auto scores, int first) {
-        using patch = decltype(scores);
-        if (first >= MANY_SEEN && first % SHARING_PERIOD == 0)
-            for (int query = patch::FIRST_QUERY; query < patch::END_QUERY; query++)
-                leaders[query].share_second();
-        if (first >= MANY_SEEN && !may_lead(scores, leaders))
-            return;
-#pragma unroll
-        for (int reference = 0; reference < patch::REFERENCES; reference++) {
-            if (reference > 0 && reference % 2 == 0 && first + reference * 4 >= walk.end)
-                break;
-#pragma unroll
-            for (int query = patch::FIRST_QUERY; query < patch::END_QUERY; query++)
-                leaders[query].admit(scores.score(query, reference),
-                                     first + patch::reference_offset(reference));
-        }
-    });
+struct nearest_results {
+    int32_t *labels;
+    float *scores;
+    cv_row_set doubtful;
+    int planes;        // the warps and parts that see each query
+    best_two *partial; // for each plane and query, if there are several
 
-    auto *merged = reinterpret_cast<best_two(*)[Tiles::QUERIES]>(tile_memory);
-    __syncthreads();
-#pragma unroll
-    for (int query = 0; query < 2 * Tiles::STRIPS; query++) {
-        best_two &own = leaders[query];
-        for (int distance = 1; distance < 4; distance *= 2)
-            own.merge({__shfl_xor_sync(ALL_LANES, own.best, distance),
-                       __shfl_xor_sync(ALL_LANES, own.second, distance),
-                       __shfl_xor_sync(ALL_LANES, own.winner, distance)});
-        if (lane_index() % 4 == 0)
-            merged[threadIdx.x / WARP % Tiles::REFERENCE_WARPS]
-                  [Tiles::warp_first_query() + query_offset(query)] = own;
-    }
-    __syncthreads();
-    constexpr int TURNS = (Tiles::QUERIES + Tiles::THREADS - 1) / Tiles::THREADS;
-    int slots[TURNS];
-#pragma unroll
-    for (int turn = 0; turn < TURNS; turn++) {
-        int own = turn * Tiles::THREADS + threadIdx.x;
-        int64_t query = first_query + own;
-        slots[turn] = -1;
-        if (own >= Tiles::QUERIES || query >= queries.rows)
-            continue;
-        best_two result = merged[0][own];
-        for (int warp = 1; warp < Tiles::REFERENCE_WARPS; warp++)
-            result.merge(merged[warp][own]);
+    __device__ void settle(const cv_packed &queries, int64_t query, const cv_packed &references,
+                           best_two result) const {
         labels[query] = result.winner;
-        best_scores[query] = result.best;
+        scores[query] = result.best;
         cv_bound bound = cv_bound_for(&queries, query, &references);
         if (doubtful.ids && !cv_clear_winner(&bound, result.best, result.second))
-            slots[turn] = atomicAdd(&block_doubtful, 1);
+            cv_set_aside(doubtful, query);
     }
-    __syncthreads();
-    if (threadIdx.x == 0 && block_doubtful)
-        block_start = atomicAdd(doubtful.count, block_doubtful);
-    __syncthreads();
+};
+
+// At the end the four lanes that share some queries merge their leaders, and each takes one query.
+template <typename Tiles>
+__global__ void __launch_bounds__(Tiles::THREADS, Tiles::RESIDENT_BLOCKS)
+    nearest_kernel(const __grid_constant__ tile_sources<Tiles> sources, nearest_results results) {
+    constexpr int OWN = 2 * Tiles::STRIPS;
+    const cv_packed &queries = sources.queries;
+    const cv_packed &references = sources.references;
+    patch_leader leaders[OWN];
 #pragma unroll
-    for (int turn = 0; turn < TURNS; turn++)
-        if (slots[turn] >= 0)
-            doubtful.ids[block_start + slots[turn]] =
-                static_cast<int32_t>(first_query + turn * Tiles::THREADS + threadIdx.x);
+    for (int query = 0; query < OWN; query++)
+        leaders[query].slack = results.doubtful.ids
+                                   ? slack_for(queries, sources.position(query), references)
+                                   : 0x1p-30F;
+    const whole_walk walk = sources.part_of(0, static_cast<int>(references.rows));
+    score_own_queries<LEADER_PATCH>(sources, walk, [&](auto scores, int first) {
+        using patch = decltype(scores);
+#pragma unroll
+        for (int query = patch::FIRST_QUERY; query < patch::END_QUERY; query++)
+            leaders[query].admit(scores, query, first);
+    });
+
+    const unsigned plane =
+        blockIdx.y * Tiles::REFERENCE_WARPS + threadIdx.x / WARP % Tiles::REFERENCE_WARPS;
+#pragma unroll
+    for (int turn = 0; turn < OWN; turn += 4) {
+        const int taken = turn + lane_index() % 4;
+        best_two result;
+#pragma unroll
+        for (int query = turn; query < turn + 4 && query < OWN; query++) {
+            best_two own = leaders[query].result();
+            for (int distance = 1; distance < 4; distance *= 2)
+                own.merge({__shfl_xor_sync(ALL_LANES, own.best, distance),
+                           __shfl_xor_sync(ALL_LANES, own.second, distance),
+                           __shfl_xor_sync(ALL_LANES, own.winner, distance)});
+            result = query == taken ? own : result;
+        }
+        const int64_t position = sources.position(taken);
+        if (taken >= OWN || position >= queries.rows)
+            continue;
+        if (results.planes == 1)
+            results.settle(queries, position, references, result);
+        else
+            results.partial[plane * queries.rows + position] = result;
+    }
+}
+
+__global__ void merge_planes_kernel(cv_packed queries, cv_packed references,
+                                    nearest_results results) {
+    EACH_THREAD (query, queries.rows) {
+        best_two result = results.partial[query];
+        for (int plane = 1; plane < results.planes; plane++)
+            result.merge(results.partial[plane * queries.rows + query]);
+        results.settle(queries, query, references, result);
+    }
 }
 
 void nearest(cv_backend *backend, const cv_packed *queries, const cv_packed *references,
              int32_t *labels, float *scores, cv_row_set doubtful) {
-    launch_tiles(
-        backend, [](auto tiles) { return nearest_kernel<decltype(tiles)>; }, *queries, *references,
-        labels, scores, doubtful);
+    with_tiles(backend, queries->width, [&](auto tiles) {
+        using Tiles = decltype(tiles);
+        const int parts = parts_for<Tiles>(backend, *queries, references->rows);
+        nearest_results results = {labels, scores, doubtful, parts * Tiles::REFERENCE_WARPS,
+                                   nullptr};
+        CV_SCRATCH_SCOPE(backend);
+        if (results.planes > 1)
+            results.partial = take_scratch<best_two>(backend, results.planes * queries->rows);
+        launch_blocks<Tiles>(backend, nearest_kernel<Tiles>,
+                             cv_divide_up(queries->rows, Tiles::QUERIES), parts, *queries,
+                             *references, results);
+        if (results.planes > 1)
+            launch(backend, merge_planes_kernel, thread_each(queries->rows), *queries, *references,
+                   results);
+    });
 }
 
 // Lowers each pair of cells' least margin. After the first few blocks a margin is seldom a new
@@ -137,9 +179,7 @@ __global__ void __launch_bounds__(Tiles::THREADS, Tiles::RESIDENT_BLOCKS)
     int lines[2 * Tiles::STRIPS];
 #pragma unroll
     for (int query = 0; query < 2 * Tiles::STRIPS; query++) {
-        int64_t row = cv_min(int64_t{blockIdx.x} * Tiles::QUERIES + Tiles::warp_first_query() +
-                                 query_offset(query),
-                             rows.rows);
+        int64_t row = sources.position(query);
         bases[query] = INFINITY;
         lines[query] = 0;
         if (row < rows.rows) {
@@ -148,8 +188,8 @@ __global__ void __launch_bounds__(Tiles::THREADS, Tiles::RESIDENT_BLOCKS)
             lines[query] = labels[row] * cells;
         }
     }
-    whole_walk walk = {cells};
-    Tiles::run(sources, own_queries<Tiles>{}, walk, [&](auto scores, int first) {
+    const whole_walk walk = sources.part_of(0, cells);
+    score_own_queries(sources, walk, [&](auto scores, int first) {
         using patch = decltype(scores);
 #pragma unroll
         for (int reference = 0; reference < patch::REFERENCES; reference++) {
@@ -171,8 +211,8 @@ __global__ void __launch_bounds__(Tiles::THREADS, Tiles::RESIDENT_BLOCKS)
 void cell_margins(cv_backend *backend, const cv_packed *rows, const cv_packed *centers,
                   const int32_t *labels, const float *scores, uint32_t *margins) {
     launch_tiles(
-        backend, [](auto tiles) { return margins_kernel<decltype(tiles)>; }, *rows, *centers,
-        labels, scores, margins);
+        backend, [](auto tiles) { return margins_kernel<decltype(tiles)>; }, centers->rows, *rows,
+        *centers, labels, scores, margins);
 }
 
 // A warp owns a pair of cells.

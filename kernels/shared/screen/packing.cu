@@ -53,7 +53,7 @@ __device__ double sum_over_row(double value) {
 // Eight lanes own a packed row; a lane revisits only the columns that it wrote. The padding rows
 // are packed as left out, so a tile that runs past the end finds nothing there.
 __global__ void pack_kernel(cv_points points, cv_scaling scaling, cv_packed packed) {
-    bool as_query = packed.roundings != nullptr;
+    bool as_query = !packed.extent;
     int columns = static_cast<int>(points.columns);
     int part = lane_index() % ROW_LANES;
     double scale = ldexp(1.0, *scaling.exponent);
@@ -93,7 +93,7 @@ __global__ void pack_kernel(cv_points points, cv_scaling scaling, cv_packed pack
             out[place(column)] = column == columns       ? high
                                  : column == columns + 1 ? low
                                                          : __float2half(0);
-        if (as_query && real && part == 0)
+        if (packed.roundings && real && part == 0)
             packed.roundings[position] = rounding;
         if (!left_out)
             largest = {fmax(largest.square, rounding.square), fmax(largest.error, rounding.error),

@@ -74,7 +74,7 @@ struct narrow_tiles {
 
     // The tiles pass through two stages of shared memory. The one barrier per tile says both that
     // this tile has arrived and that the one before it is used up.
-    template <typename Queries, typename Walk, typename Consumer>
+    template <int PATCH, typename Queries, typename Walk, typename Consumer>
     static __device__ void run(const tile_sources<narrow_tiles> &sources, Queries queries,
                                Walk &walk, Consumer consume) {
         constexpr int WIDTH = STEPS * STEP;
@@ -123,7 +123,7 @@ struct wide_tiles {
     static constexpr int THREADS = 256;
     static constexpr int RESIDENT_BLOCKS = 1;
     static constexpr int REFERENCE_WARPS = 4;
-    static constexpr int REFERENCES = 256;
+    static constexpr int REFERENCES = WIDE_REFERENCES;
     static constexpr int PATCHES = REFERENCES / REFERENCE_WARPS / STEP;
     static constexpr int SLICE = 32;
     using maps = no_maps;
@@ -164,7 +164,7 @@ struct wide_tiles {
         }
     }
 
-    template <typename Queries, typename Walk, typename Consumer>
+    template <int PATCH, typename Queries, typename Walk, typename Consumer>
     static __device__ void run(const tile_sources<wide_tiles> &sources, Queries queries, Walk &walk,
                                Consumer consume) {
 #ifdef __CUDA_ARCH__

@@ -5,11 +5,6 @@
 namespace screen {
 
 template <typename Tiles>
-__device__ int64_t query_of_thread(int query) {
-    return int64_t{blockIdx.x} * Tiles::QUERIES + Tiles::warp_first_query() + query_offset(query);
-}
-
-template <typename Tiles>
 __global__ void __launch_bounds__(Tiles::THREADS, Tiles::RESIDENT_BLOCKS)
     near_cells_kernel(const __grid_constant__ tile_sources<Tiles> sources,
                       const cv_score_range *ranges, cv_probes probes, cv_probes doubts) {
@@ -18,17 +13,17 @@ __global__ void __launch_bounds__(Tiles::THREADS, Tiles::RESIDENT_BLOCKS)
     float limits[2 * Tiles::STRIPS];
 #pragma unroll
     for (int query = 0; query < 2 * Tiles::STRIPS; query++) {
-        int64_t position = query_of_thread<Tiles>(query);
+        int64_t position = sources.position(query);
         limits[query] = position < queries.rows ? ranges[position].limit : NAN;
     }
-    whole_walk walk = {static_cast<int>(centers.rows)};
+    const whole_walk walk = sources.part_of(0, static_cast<int>(centers.rows));
     auto consume = [&](auto scores, int first) {
         using patch = decltype(scores);
 #pragma unroll
         for (int query = patch::FIRST_QUERY; query < patch::END_QUERY; query++) {
             if (!(scores.least(query) <= limits[query]))
                 continue;
-            int64_t position = query_of_thread<Tiles>(query);
+            int64_t position = sources.position(query);
             float clear = __ldg(&ranges[position].clear);
 #pragma unroll 1
             for (uint32_t hits = scores.within(query, limits[query], walk.end - first); hits;
@@ -39,14 +34,14 @@ __global__ void __launch_bounds__(Tiles::THREADS, Tiles::RESIDENT_BLOCKS)
             }
         }
     };
-    Tiles::run(sources, own_queries<Tiles>{}, walk, consume);
+    score_own_queries(sources, walk, consume);
 }
 
 void mark_near_cells(cv_backend *backend, const cv_packed *queries, const cv_packed *centers,
                      const cv_score_range *ranges, cv_probes probes, cv_probes doubts) {
     launch_tiles(
-        backend, [](auto tiles) { return near_cells_kernel<decltype(tiles)>; }, *queries, *centers,
-        ranges, probes, doubts);
+        backend, [](auto tiles) { return near_cells_kernel<decltype(tiles)>; }, centers->rows,
+        *queries, *centers, ranges, probes, doubts);
 }
 
 // Eight lanes hold eight consecutive queries' verdicts on one cell, which is a byte of its bits.
@@ -57,14 +52,14 @@ __global__ void __launch_bounds__(Tiles::THREADS, Tiles::RESIDENT_BLOCKS)
                            cv_probes probes) {
     const cv_packed &queries = sources.queries;
     const cv_packed &centers = sources.references;
-    whole_walk walk = {static_cast<int>(centers.rows)};
+    const whole_walk walk = sources.part_of(0, static_cast<int>(centers.rows));
     auto consume = [&](auto scores, int first) {
         using patch = decltype(scores);
 #pragma unroll
         for (int query = patch::FIRST_QUERY; query < patch::END_QUERY; query++) {
-            int64_t position = query_of_thread<Tiles>(query);
+            int64_t position = sources.position(query);
             const cv_standpoint from = standpoints[cv_min(position, queries.rows - 1)];
-            const cv_border *line = borders + from.cell * walk.end;
+            const cv_border *line = borders + from.cell * centers.rows;
             uint32_t lanes = 0; // for the reference whose number is this lane's query's
 #pragma unroll
             for (int reference = 0; reference < patch::REFERENCES; reference++) {
@@ -82,15 +77,15 @@ __global__ void __launch_bounds__(Tiles::THREADS, Tiles::RESIDENT_BLOCKS)
                     static_cast<uint8_t>(lanes | lanes >> 12);
         }
     };
-    Tiles::run(sources, own_queries<Tiles>{}, walk, consume);
+    score_own_queries(sources, walk, consume);
 }
 
 void mark_reachable_cells(cv_backend *backend, const cv_packed *queries, const cv_packed *centers,
                           const cv_standpoint *standpoints, const cv_border *borders,
                           cv_probes probes) {
     launch_tiles(
-        backend, [](auto tiles) { return reachable_cells_kernel<decltype(tiles)>; }, *queries,
-        *centers, standpoints, borders, probes);
+        backend, [](auto tiles) { return reachable_cells_kernel<decltype(tiles)>; }, centers->rows,
+        *queries, *centers, standpoints, borders, probes);
 }
 
 } // namespace screen

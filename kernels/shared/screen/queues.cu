@@ -1,6 +1,6 @@
 // The screen's scan where each cell has a queue of queries: a block takes a tile of one queue.
+#include "kernels/shared/screen/appending.cuh"
 #include "kernels/shared/screen/launchers.cuh"
-#include "kernels/shared/screen/score_tiles.cuh"
 
 namespace screen {
 
@@ -17,23 +17,34 @@ __global__ void tasks_kernel(cv_cell_queues queues, int tile, cv_scan_task *task
         tasks[task] = cv_task_at(&queues, task, tile);
 }
 
-// Drops from `hits` the references that have the query's tag.
-template <typename Patch>
-__device__ uint32_t without_tagged(const cv_cell_queues &queues, int query, int first,
-                                   uint32_t hits) {
-    int tag = __ldg(queues.query_tags + query);
-#pragma unroll 1
-    for (uint32_t left = hits; left; left &= left - 1) {
-        int reference = __ffs(static_cast<int>(left)) - 1;
-        if (__ldg(queues.reference_tags + first + Patch::reference_offset(reference)) == tag)
-            hits ^= 1U << reference;
-    }
-    return hits;
-}
+// Other blocks append to the same lists, so the counts stay in global memory.
+struct queued_lists {
+    const cv_cell_queues &queues;
+    const cv_lists &lists;
+    const int32_t *positions;
+    int capacity;
 
-// Other blocks append to the same lists, so the counts stay in global memory. A thread makes room
-// for all its hits in a patch before it stores any, so that it waits for that memory only once.
-// The barrier publishes the block's queries.
+    // Drops the references that have the query's tag.
+    template <typename Patch>
+    __device__ uint32_t admit(int own, int first, uint32_t hits) const {
+#pragma unroll 1
+        for (uint32_t left = queues.query_tags ? hits : 0; left; left &= left - 1) {
+            int reference = __ffs(static_cast<int>(left)) - 1;
+            if (__ldg(queues.reference_tags + first + Patch::reference_offset(reference)) ==
+                __ldg(queues.query_tags + positions[own]))
+                hits ^= 1U << reference;
+        }
+        return hits;
+    }
+    __device__ int reserve(int own, int count) const {
+        return atomicAdd(lists.counts + positions[own], count);
+    }
+    __device__ cv_candidate *entries(int own) const {
+        return lists.entries + int64_t{positions[own]} * capacity;
+    }
+};
+
+// A query whose list has overflowed takes no part. The barrier publishes the block's queries.
 template <typename Tiles>
 __global__ void __launch_bounds__(Tiles::THREADS, Tiles::RESIDENT_BLOCKS)
     queue_kernel(const __grid_constant__ tile_sources<Tiles> sources, cv_cell_queues queues,
@@ -56,42 +67,11 @@ __global__ void __launch_bounds__(Tiles::THREADS, Tiles::RESIDENT_BLOCKS)
     }
 
     whole_walk walk = {task.end, task.begin};
-    auto consume = [&](auto scores, int first) {
-        using patch = decltype(scores);
-        bool any = false;
-#pragma unroll
-        for (int query = patch::FIRST_QUERY; query < patch::END_QUERY; query++)
-            any |= scores.least(query) <= limits[query];
-        if (!any)
-            return;
-        uint32_t hits[patch::END_QUERY];
-        int slots[patch::END_QUERY];
-#pragma unroll
-        for (int query = patch::FIRST_QUERY; query < patch::END_QUERY; query++) {
-            int position = positions[Tiles::warp_first_query() + query_offset(query)];
-            hits[query] = scores.within(query, limits[query], task.end - first);
-            if (queues.query_tags && hits[query])
-                hits[query] = without_tagged<patch>(queues, position, first, hits[query]);
-            slots[query] =
-                hits[query] ? atomicAdd(lists.counts + position, __popc(hits[query])) : 0;
-        }
-#pragma unroll
-        for (int query = patch::FIRST_QUERY; query < patch::END_QUERY; query++) {
-            if (!hits[query])
-                continue;
-            int position = positions[Tiles::warp_first_query() + query_offset(query)];
-            int2 *entries = reinterpret_cast<int2 *>(lists.entries) + int64_t{position} * capacity;
-#pragma unroll 1
-            for (; hits[query] && slots[query] < capacity; hits[query] &= hits[query] - 1) {
-                int reference = __ffs(static_cast<int>(hits[query])) - 1;
-                entries[slots[query]++] = {__float_as_int(scores.pick(query, reference)),
-                                           first + patch::reference_offset(reference)};
-            }
-            if (hits[query]) // the list has overflowed
-                limits[query] = NAN;
-        }
-    };
-    Tiles::run(sources, listed_queries{positions}, walk, consume);
+    const queued_lists own_lists = {queues, lists, positions, capacity};
+    Tiles::template run<SMALL_PATCH>(
+        sources, listed_queries{positions}, walk, [&](auto scores, int first) {
+            append_hits<Tiles>(scores, first, task.end, limits, own_lists);
+        });
 }
 
 void scan_queues(cv_backend *backend, const cv_packed *queries, const cv_packed *references,
@@ -105,7 +85,7 @@ void scan_queues(cv_backend *backend, const cv_packed *queries, const cv_packed 
         const int64_t count = cv_task_count(queues, Tiles::QUERIES);
         auto *tasks = take_scratch<cv_scan_task>(backend, count);
         launch(backend, tasks_kernel, thread_each(count), *queues, Tiles::QUERIES, tasks);
-        launch_blocks<Tiles>(backend, queue_kernel<Tiles>, count, *queries, *references, *queues,
+        launch_blocks<Tiles>(backend, queue_kernel<Tiles>, count, 1, *queries, *references, *queues,
                              tasks, limits, lists);
     });
 }

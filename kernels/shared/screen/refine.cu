@@ -43,6 +43,8 @@ __global__ void refine_nearest_kernel(refinement job) {
         int64_t wanted = group * (WARP / 2) + lane_index() / 2;
         int64_t position = cv_min(wanted, job.queries.rows - 1);
         int query = static_cast<int>(cv_row_id(&job.queries, position));
+        if (lane_index() % 2 == 0)
+            prefetch_row(job.search.queries.stored, query);
         int count = job.lists.counts[position];
         count = count > job.lists.capacity ? 0 : count;
         const cv_candidate *entries = job.lists.entries + position * job.lists.capacity;

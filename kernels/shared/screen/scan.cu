@@ -1,6 +1,6 @@
 // The screen's scan: every score within a query's limit goes on that query's list.
+#include "kernels/shared/screen/appending.cuh"
 #include "kernels/shared/screen/launchers.cuh"
-#include "kernels/shared/screen/score_tiles.cuh"
 
 namespace screen {
 
@@ -30,7 +30,7 @@ struct cell_walk {
             int run = __ffsll(~static_cast<long long>(bits >> skipped)) - 1;
             covered = max(covered, starts[cell + skipped]);
             cell += skipped + run;
-            run_end = starts[cell];
+            run_end = min(starts[cell], end);
         }
         covered += rows;
         return covered - rows;
@@ -55,9 +55,28 @@ __device__ void mark_needed_cells(cv_cells cells, const float *reaches, uint32_t
     }
 }
 
-// A block owns its queries' lists and keeps their counts in shared memory. Nearly every patch of
-// scores holds nothing, so a thread first tests just the least score of each query. The tiles'
-// memory first holds the limits and reaches; barriers part each use of it from the next.
+// A block that has its queries to itself keeps their counts in shared memory.
+struct own_lists {
+    const cv_lists &lists;
+    int64_t first_query;
+    int32_t *counts;
+    bool are_shared;
+    int capacity;
+
+    template <typename Patch>
+    __device__ uint32_t admit(int, int, uint32_t hits) const {
+        return hits;
+    }
+    __device__ int reserve(int own, int count) const {
+        return are_shared ? atomicAdd(lists.counts + first_query + own, count)
+                          : atomicAdd(counts + own, count);
+    }
+    __device__ cv_candidate *entries(int own) const {
+        return lists.entries + (first_query + own) * capacity;
+    }
+};
+
+// The tiles' memory first holds the limits and reaches; barriers part each use of it from the next.
 template <typename Tiles>
 __global__ void __launch_bounds__(Tiles::THREADS, Tiles::RESIDENT_BLOCKS)
     scan_kernel(const __grid_constant__ tile_sources<Tiles> sources, cv_cells cells,
@@ -68,9 +87,12 @@ __global__ void __launch_bounds__(Tiles::THREADS, Tiles::RESIDENT_BLOCKS)
     __shared__ uint32_t needed[CELL_WORDS];
     auto *block_limits = reinterpret_cast<float *>(tile_memory);
     float *reaches = block_limits + Tiles::QUERIES;
-    int64_t first_query = int64_t{blockIdx.x} * Tiles::QUERIES;
-    int begin = cells.starts ? cells.starts[0] : 0;
-    int end = cells.starts ? cells.starts[cells.count] : static_cast<int>(references.rows);
+    int64_t first_query = sources.first_query();
+    const whole_walk part = cells.starts
+                                ? sources.part_of(cells.starts[0], cells.starts[cells.count])
+                                : sources.part_of(0, static_cast<int>(references.rows));
+    const int begin = part.covered;
+    const int end = part.end;
     bool skips_cells = cells.gaps && end - begin > FEW_REFERENCES;
 
     for (int cell = threadIdx.x; skips_cells && cell < CV_MAX_CELLS; cell += Tiles::THREADS)
@@ -104,38 +126,14 @@ __global__ void __launch_bounds__(Tiles::THREADS, Tiles::RESIDENT_BLOCKS)
     cell_walk walk = {needed, cells.starts, skips_cells ? cells.count : 0,
                       end,    begin,        skips_cells ? begin : end,
                       0};
-    cv_candidate *entries = lists.entries + first_query * lists.capacity;
-    int capacity = static_cast<int>(lists.capacity);
-    Tiles::run(sources, own_queries<Tiles>{}, walk, [&](auto scores, int first) {
-        using patch = decltype(scores);
-        float least[patch::END_QUERY];
-        bool any = false;
-#pragma unroll
-        for (int query = patch::FIRST_QUERY; query < patch::END_QUERY; query++) {
-            least[query] = scores.least(query);
-            any |= least[query] <= limits[query];
-        }
-        if (!any)
-            return;
-#pragma unroll
-        for (int query = patch::FIRST_QUERY; query < patch::END_QUERY; query++) {
-            if (!(least[query] <= limits[query]))
-                continue;
-            int own = Tiles::warp_first_query() + query_offset(query);
-#pragma unroll
-            for (int reference = 0; reference < patch::REFERENCES; reference++) {
-                float score = scores.score(query, reference);
-                int position = first + patch::reference_offset(reference);
-                if (score <= limits[query] && position < end) {
-                    int slot = atomicAdd(&counts[own], 1);
-                    if (slot < capacity)
-                        reinterpret_cast<int2 *>(entries)[int64_t{own} * capacity + slot] = {
-                            __float_as_int(score), position};
-                }
-            }
-        }
+    const own_lists block_lists = {lists, first_query, counts, gridDim.y > 1,
+                                   static_cast<int>(lists.capacity)};
+    score_own_queries(sources, walk, [&](auto scores, int first) {
+        append_hits<Tiles>(scores, first, end, limits, block_lists);
     });
 
+    if (gridDim.y > 1)
+        return;
     __syncthreads();
     for (int own = threadIdx.x; own < Tiles::QUERIES; own += Tiles::THREADS)
         if (first_query + own < queries.rows)
@@ -144,9 +142,11 @@ __global__ void __launch_bounds__(Tiles::THREADS, Tiles::RESIDENT_BLOCKS)
 
 void scan(cv_backend *backend, const cv_packed *queries, const cv_packed *references,
           cv_cells cells, cv_lists lists) {
+    if (cells.are_mutual && queries->width > WIDEST_IN_REGISTERS)
+        return scan_mutually(backend, *queries, *references, cells, lists);
     launch_tiles(
-        backend, [](auto tiles) { return scan_kernel<decltype(tiles)>; }, *queries, *references,
-        cells, lists);
+        backend, [](auto tiles) { return scan_kernel<decltype(tiles)>; },
+        cells.starts ? cells.rows : references->rows, *queries, *references, cells, lists);
 }
 
 double products_per_second(cv_backend *backend) {
@@ -172,6 +172,7 @@ const cv_screen_operations cv_screen_cuda = {products_per_second,
                                              mark_near_cells,
                                              mark_reachable_cells,
                                              scan_queues,
+                                             prune_lists,
                                              tighten,
                                              refine,
                                              tally};

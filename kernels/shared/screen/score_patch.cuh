@@ -1,9 +1,9 @@
 // What the tensor-core loops hand to the kernels that use them.
 //
 // A loop (a `Tiles` type) scores a block of packed queries against tiles of packed references.
-// Scores never reach memory: they go to consume(patch, first_reference). A walk names the tiles:
-// next(rows) gives the first reference of the next one, or a negative number when there is none,
-// and from `end` on references do not matter.
+// Scores never reach memory: they go to consume(patch, first_reference), in patches of at most
+// PATCH references. A walk names the tiles: next(rows) gives the first reference of the next one,
+// or a negative number when there is none, and from `end` on references do not matter.
 #pragma once
 
 #include "kernels/device/context.cuh"
@@ -11,6 +11,8 @@
 #include "methods/shared/screen/operations.h"
 
 constexpr int STEP = 16; // queries and columns in one step of a warp's tensor core
+
+constexpr int WIDE_REFERENCES = 256; // in a tile of the loops for any width
 
 // A warp's queries come in strips of 16, and a thread sees two of each strip.
 __device__ inline int query_offset(int query) {
@@ -29,14 +31,13 @@ struct score_patch {
         return sums[query / 2 - FIRST_STRIP][reference / 2][query % 2 * 2 + reference % 2];
     }
     __device__ float least(int query) const {
-        float even = score(query, 0);
-        float odd = score(query, 1);
+        float chains[4];
 #pragma unroll
-        for (int reference = 2; reference < REFERENCES; reference += 2) {
-            even = fminf(even, score(query, reference));
-            odd = fminf(odd, score(query, reference + 1));
-        }
-        return fminf(even, odd);
+        for (int reference = 0; reference < REFERENCES; reference++)
+            chains[reference % 4] = reference < 4
+                                        ? score(query, reference)
+                                        : fminf(chains[reference % 4], score(query, reference));
+        return fminf(fminf(chains[0], chains[1]), fminf(chains[2], chains[3]));
     }
     // A bit for each of the thread's references that scores within the limit, among the patch's
     // first `count`.
@@ -45,8 +46,16 @@ struct score_patch {
 #pragma unroll
         for (int reference = 0; reference < REFERENCES; reference++)
             bits |= score(query, reference) <= limit ? 1U << reference : 0;
+        return bits & among_first(count);
+    }
+    static __device__ uint32_t among_first(int count) {
         int left = min(max(count - reference_offset(0), 0), 4 * REFERENCES);
-        return bits & ((1U << (left / 8 * 2 + min(left % 8, 2))) - 1);
+        return (1U << (left / 8 * 2 + min(left % 8, 2))) - 1;
+    }
+    __device__ void subtract(int reference, float amount) {
+#pragma unroll
+        for (int query = 0; query < 2 * STRIPS; query++)
+            sums[query / 2][reference / 2][query % 2 * 2 + reference % 2] -= amount;
     }
     // `score` for a reference that is not known at compile time, without indexing registers.
     __device__ float pick(int query, int reference) const {
@@ -69,12 +78,39 @@ __device__ inline int register_order(int column) {
 
 extern __shared__ __align__(16) __half tile_memory[];
 
+// A walk over one run of references.
+struct whole_walk {
+    int end;
+    int covered;
+
+    __device__ int next(int rows) {
+        int first = covered < end ? covered : -1;
+        covered += first < 0 ? 0 : rows;
+        return first;
+    }
+};
+
 // What a loop reads. A kernel takes it as a __grid_constant__, since the maps must stay in place.
 template <typename Tiles>
 struct tile_sources {
     cv_packed queries;
     cv_packed references;
     typename Tiles::maps maps;
+
+    // The grid's layers divide the references among them, in whole tiles.
+    __device__ whole_walk part_of(int begin, int end) const {
+        const int tiles = (end - begin + Tiles::REFERENCES - 1) / Tiles::REFERENCES;
+        const int64_t each = (tiles + gridDim.y - 1) / gridDim.y * Tiles::REFERENCES;
+        return {static_cast<int>(cv_min(begin + (blockIdx.y + 1) * each, end)),
+                static_cast<int>(cv_min(begin + blockIdx.y * each, end))};
+    }
+    __device__ int64_t first_query() const {
+        return int64_t{blockIdx.x} * Tiles::QUERIES;
+    }
+    // The position of one of a thread's queries, if they are the block's own.
+    __device__ int64_t position(int query) const {
+        return first_query() + Tiles::warp_first_query() + query_offset(query);
+    }
 };
 
 // Which queries a block has: a run of them, by the block's number.
@@ -94,6 +130,9 @@ struct own_queries {
         for (int line = threadIdx.x * 64; line < Tiles::QUERIES * width;
              line += Tiles::THREADS * 64)
             prefetch(row(packed, AHEAD, width) + line);
+        if (threadIdx.x < Tiles::QUERIES / 4)
+            prefetch(packed.roundings + int64_t{blockIdx.x} * Tiles::QUERIES + AHEAD +
+                     4 * threadIdx.x);
     }
 };
 

@@ -8,10 +8,6 @@ __device__ inline uint32_t shared_address(const void *pointer) {
     return static_cast<uint32_t>(__cvta_generic_to_shared(pointer));
 }
 
-__device__ inline void prefetch(const void *global) {
-    asm volatile("prefetch.global.L2 [%0];" ::"l"(global));
-}
-
 // Sixteen bytes from global to shared memory; they have arrived after await_copies.
 __device__ inline void start_copy(__half *shared, const __half *global) {
 #if __CUDA_ARCH__ >= 800

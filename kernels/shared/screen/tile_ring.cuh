@@ -48,6 +48,11 @@ struct tile_ring {
         return counts + turn % STAGES;
     }
 
+    static __device__ int *first_in(unsigned turn) {
+        __shared__ int firsts[STAGES];
+        return firsts + turn % STAGES;
+    }
+
     // The fence and the barrier also end whatever use the kernel made of the memory before.
     static __device__ void open() {
         if (threadIdx.x < STAGES) {
@@ -59,10 +64,12 @@ struct tile_ring {
         __syncthreads();
     }
 
-    // One thread says how many halves the stage will get, and then starts their copies.
-    static __device__ void expect(unsigned turn, int halves) {
+    // One thread says which reference the stage starts with and how many halves it will get, and
+    // then starts their copies. A negative reference, with no halves, ends the walk.
+    static __device__ void expect(unsigned turn, int first, int halves) {
+        *first_in(turn) = first;
         asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(barrier(turn)),
-                     "r"(2 * halves)
+                     "r"(first < 0 ? 0 : 2 * halves)
                      : "memory");
     }
     static __device__ void copy(unsigned turn, int place, const CUtensorMap &map, int row,
@@ -73,12 +80,14 @@ struct tile_ring {
                      : "memory");
     }
 
-    static __device__ void await(unsigned turn) {
+    // Returns the stage's first reference, which the shuffle shows the compiler to be uniform.
+    static __device__ int await(unsigned turn) {
         asm volatile("{ .reg .pred full; again:"
                      "mbarrier.try_wait.parity.shared::cta.b64 full, [%0], %1;"
                      "@!full bra again; }" ::"r"(barrier(turn)),
                      "r"(turn / STAGES % 2)
                      : "memory");
+        return __shfl_sync(ALL_LANES, *first_in(turn), 0);
     }
 
     // Once the warp's products are done with the stage. True for the thread that is to refill it.

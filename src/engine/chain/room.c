@@ -5,8 +5,9 @@
 #include "engine/chain/memory_check.h"
 
 enum {
-    /* A stage's estimate has to assume that all links are mutual, which halves the graph. */
-    ROOM_PER_ESTIMATE = 2
+    /* A stage's estimate has to assume that all links are mutual, which halves the graph, and
+     * cannot count what it would gain by more, such as room for all of Leiden's levels. */
+    ROOM_PER_ESTIMATE = 3
 };
 
 static bool move_to_host(cv_chain *chain, int position) {

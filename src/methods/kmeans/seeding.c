@@ -9,6 +9,7 @@
 
 enum {
     MOST_DRAWS = 512,
+    LISTED_CENTERS = 4, /* a row that more may approach measures all the new ones */
     FIRST_ROWS = 256, /* each run of rows gives bounds that spare the next nearly all logarithms */
     ROWS_GROWTH = 64,
 };
@@ -25,11 +26,13 @@ static void approach_in_block(const seeding *state, cv_approach job, int64_t fir
     const cv_assigner *assigner = &state->lloyd->assigner;
     const cv_points all = job.search.queries;
     const bool screens = cv_can_screen(&all);
-    const int64_t step = screens ? assigner->batch.size : all.rows;
+    const int64_t row_bytes =
+        LISTED_CENTERS * sizeof(cv_candidate) + sizeof(double) + sizeof(int32_t);
+    const int64_t step = cv_max(cv_tile_budget(backend, all.rows * row_bytes) / row_bytes, 1);
     job.scaling = assigner->scaling;
     job.centers = assigner->centers;
     job.centers.rows = job.search.references.rows;
-    job.lists = assigner->batch.lists;
+    job.lists = cv_new_lists(backend, step, LISTED_CENTERS);
     if (screens)
         CV_RUN_IN(backend, screen, pack, &job.search.references, job.scaling, &job.centers);
     for (int64_t first = 0; first < all.rows && cv_ok(backend); first += step) {

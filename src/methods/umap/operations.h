@@ -91,12 +91,36 @@ CV_INLINE float cv_rough_power(float x, float power) {
 
 #define CV_UNROLLED_INLINE CV_INLINE __attribute__((always_inline))
 
+/* Among many rows each read goes to main memory, so two coordinates are read as one. */
+typedef struct __attribute__((aligned(8))) {
+    float x;
+    float y;
+} cv_plane_point;
+
+/* A row's position: in two dimensions a copy, and else where it is. */
+typedef struct {
+    cv_plane_point point;
+    const float *coordinates;
+} cv_position;
+
+CV_UNROLLED_INLINE cv_position cv_position_of(const cv_umap_layout *job, int64_t dimensions,
+                                              int64_t row) {
+    cv_position position = {{0, 0}, job->positions + row * dimensions};
+    if (dimensions == 2)
+        position.point = ((const cv_plane_point *)job->positions)[row];
+    return position;
+}
+
+CV_UNROLLED_INLINE float cv_position_along(cv_position position, int64_t dimensions, int64_t c) {
+    return dimensions != 2 ? position.coordinates[c] : c ? position.point.y : position.point.x;
+}
+
 /* The force on a row at `own`, as a multiple of its displacement from the other row. */
 CV_UNROLLED_INLINE float cv_force_factor(const cv_umap_layout *job, int64_t dimensions,
-                                         const float *own, int64_t other, bool attracts) {
+                                         const float *own, cv_position other, bool attracts) {
     float square = 1e-12F;
     for (int64_t c = 0; c < dimensions; c++) {
-        const float gap = own[c] - job->positions[other * dimensions + c];
+        const float gap = own[c] - cv_position_along(other, dimensions, c);
         square += gap * gap;
     }
     const float power = job->a * cv_rough_power(square, job->b);
@@ -110,36 +134,50 @@ CV_INLINE float cv_clipped(float move) {
 }
 
 CV_UNROLLED_INLINE void cv_attract(const cv_umap_layout *job, int64_t dimensions, float *own,
-                                   int64_t other) {
+                                   cv_position other) {
     const float push = cv_force_factor(job, dimensions, own, other, true);
     for (int64_t c = 0; c < dimensions; c++)
-        own[c] += job->rate * cv_clipped(push * (own[c] - job->positions[other * dimensions + c]));
+        own[c] += job->rate * cv_clipped(push * (own[c] - cv_position_along(other, dimensions, c)));
 }
 
-/* The negative samples push at once, so that their loads and their arithmetic overlap. */
-CV_UNROLLED_INLINE void cv_repel_negatives(const cv_umap_layout *job, int64_t row,
-                                           int64_t dimensions, float *own, uint64_t *draw) {
-    int64_t negatives[CV_NEGATIVE_SAMPLES];
+CV_INLINE int64_t cv_draw_negative(const cv_umap_layout *job, int64_t row, uint64_t *draw) {
+    *draw = *draw * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
+    const int64_t drawn = (int64_t)((*draw >> 32) * (uint32_t)(job->graph.rows - 1) >> 32);
+    return drawn + (drawn >= row);
+}
+
+/* The negative samples push at once, so that their arithmetic overlaps. */
+CV_UNROLLED_INLINE void cv_repel(const cv_umap_layout *job, int64_t dimensions, float *own,
+                                 const cv_position *negatives) {
     float pushes[CV_NEGATIVE_SAMPLES];
-    for (int sample = 0; sample < CV_NEGATIVE_SAMPLES; sample++) {
-        *draw = *draw * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
-        const int64_t drawn = (int64_t)((*draw >> 32) * (uint32_t)(job->graph.rows - 1) >> 32);
-        negatives[sample] = drawn + (drawn >= row);
+    for (int sample = 0; sample < CV_NEGATIVE_SAMPLES; sample++)
         pushes[sample] = cv_force_factor(job, dimensions, own, negatives[sample], false);
-    }
     for (int64_t c = 0; c < dimensions; c++) {
         float move = 0;
         for (int sample = 0; sample < CV_NEGATIVE_SAMPLES; sample++)
             move += cv_clipped(pushes[sample] *
-                               (own[c] - job->positions[negatives[sample] * dimensions + c]));
+                               (own[c] - cv_position_along(negatives[sample], dimensions, c)));
         own[c] += job->rate * move;
     }
 }
 
-/* A row steps along its due edges in turn, while the others stand where the epoch found them. An
- * edge pulls twice, once for each direction. The last edges count most, so the first edge and the
- * direction are random: a fixed start would drag rows towards later rows, and a fixed direction
- * would twist a layout whose rows are in spatial order. */
+/* An edge pulls twice, once for each direction. All positions are read first, so that the reads
+ * overlap. */
+CV_UNROLLED_INLINE void cv_follow_edge(const cv_umap_layout *job, int64_t row, int64_t dimensions,
+                                       float *own, int64_t neighbour, uint64_t *draw) {
+    cv_position other = cv_position_of(job, dimensions, neighbour);
+    cv_position negatives[CV_NEGATIVE_SAMPLES];
+    for (int sample = 0; sample < CV_NEGATIVE_SAMPLES; sample++)
+        negatives[sample] = cv_position_of(job, dimensions, cv_draw_negative(job, row, draw));
+    cv_attract(job, dimensions, own, other);
+    cv_attract(job, dimensions, own, other);
+    cv_repel(job, dimensions, own, negatives);
+}
+
+/* A row steps along its due edges in turn, while the others stand where the epoch found them. The
+ * last edges count most, so the first edge and the direction are random: a fixed start would drag
+ * rows towards later rows, and a fixed direction would twist a layout whose rows are in spatial
+ * order. */
 CV_UNROLLED_INLINE void cv_descend(const cv_umap_layout *job, int64_t row, int64_t dimensions,
                                    float *own) {
     const cv_umap_edge *edges = job->edges + job->graph.row_offsets[row];
@@ -162,9 +200,7 @@ CV_UNROLLED_INLINE void cv_descend(const cv_umap_layout *job, int64_t row, int64
         }
         if (!is_due)
             break;
-        cv_attract(job, dimensions, own, edge.other);
-        cv_attract(job, dimensions, own, edge.other);
-        cv_repel_negatives(job, row, dimensions, own, &draw);
+        cv_follow_edge(job, row, dimensions, own, edge.other, &draw);
     }
     for (int64_t c = 0; c < dimensions; c++)
         job->next[row * dimensions + c] = own[c];

@@ -1,7 +1,10 @@
 #include "methods/shared/lloyd/assign.h"
 
 enum {
-    TIE_CAPACITY = 16, /* centres that may be in doubt for one row before it is searched directly */
+    /* Centres that may be in doubt for one row before it is searched directly. The screen's error
+     * grows with the columns, so wide rows get more, and their lists are pruned. */
+    TIE_CAPACITY = 16,
+    COLUMNS_PER_TIE = 8,
     DOUBTFUL_BATCH = 1 << 18,
     MOST_PACKED_BYTES = 1 << 30,
     OTHER_BYTES_PER_ROW = 40,
@@ -21,12 +24,15 @@ void cv_pack_for_assigning(cv_backend *backend, cv_assigner *assigner, const cv_
     assigner->scaling = cv_fit_scaling(backend, points);
     assigner->rows = cv_query_space(backend, rows, columns);
     assigner->centers = cv_reference_space(backend, centers, columns);
+    assigner->centers.roundings = cv_scratch(backend, centers, sizeof(cv_rounding));
     assigner->scores = cv_scratch(backend, rows, sizeof *assigner->scores);
     assigner->doubtful =
         (cv_row_set){&assigner->counters->doubtful, cv_scratch(backend, rows, sizeof(int32_t))};
     assigner->failed =
         (cv_row_set){&assigner->counters->failed, cv_scratch(backend, rows, sizeof(int32_t))};
-    assigner->batch = cv_new_batch(backend, cv_min(rows, DOUBTFUL_BATCH), columns, TIE_CAPACITY);
+    assigner->batch =
+        cv_new_batch(backend, cv_min(rows, DOUBTFUL_BATCH), columns,
+                     cv_max(TIE_CAPACITY, cv_min(columns / COLUMNS_PER_TIE, centers)));
     CV_RUN_IN(backend, screen, pack, points, assigner->scaling, &assigner->rows);
 }
 
@@ -52,6 +58,9 @@ static void screen_rows(cv_backend *backend, cv_assigner *assigner, const cv_sea
                   batch->lists);
         CV_RUN_IN(backend, screen, scan, &batch->queries, centers, (cv_cells){.count = 1},
                   batch->lists);
+        if (batch->lists.capacity > TIE_CAPACITY)
+            CV_RUN_IN(backend, screen, prune_lists, batch->queries.rows,
+                      &((cv_pruning){batch->queries, *centers, batch->lists}));
         CV_RUN_IN(backend, screen, refine, search, assigner->scaling, &batch->queries, centers,
                   batch->lists, assigner->failed);
     }

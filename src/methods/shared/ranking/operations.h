@@ -73,8 +73,18 @@ CV_INLINE cv_neighbour cv_rank_pair(const cv_search *search, int64_t query, int6
 
 CV_INLINE cv_neighbour cv_measure_pair(const cv_search *search, int64_t query, int64_t row) {
     const cv_search ranked = cv_as_ranked(search);
+    const int64_t stored = cv_min(ranked.queries.stored.columns, ranked.references.stored.columns);
     double sum = 0;
-    for (int64_t column = 0; column < ranked.queries.columns; column++)
+    int64_t column = 0;
+    for (; column + CV_COORDINATE_RUN <= stored; column += CV_COORDINATE_RUN) {
+        double own[CV_COORDINATE_RUN];
+        double other[CV_COORDINATE_RUN];
+        cv_read_coordinates(&ranked.queries, query, column, own);
+        cv_read_coordinates(&ranked.references, row, column, other);
+        for (int at = 0; at < CV_COORDINATE_RUN; at++)
+            sum += cv_pair_term(search->metric, own[at], other[at]);
+    }
+    for (; column < ranked.queries.columns; column++)
         sum += cv_pair_term(search->metric, cv_coordinate(&ranked.queries, query, column),
                             cv_coordinate(&ranked.references, row, column));
     return cv_rank_pair(search, query, row, sum);

@@ -22,6 +22,10 @@ typedef struct {
 #define CV_SUBNORMAL_LENGTH 0x1p-13 /* tensor cores align a subnormal as if it were this large */
 #define CV_NORM_UNDERFLOW 0x1p-16   /* the absolute error of the norm's two columns */
 
+CV_INLINE double cv_summation_error(int64_t width) {
+    return (1.5 * (double)width + 16) * 0x1p-23;
+}
+
 CV_INLINE cv_bound cv_bound_for(const cv_packed *queries, int64_t query,
                                 const cv_packed *references) {
     cv_rounding own = queries->roundings[query];
@@ -31,7 +35,7 @@ CV_INLINE cv_bound cv_bound_for(const cv_packed *queries, int64_t query,
                       own.error,
                       queries->unit * (1 + 0x1p-10),
                       sqrt((double)queries->width) * 0x1p-25,
-                      (1.5 * (double)queries->width + 16) * 0x1p-23,
+                      cv_summation_error(queries->width),
                       sqrt(cv_from_bits(references->extent->square)),
                       cv_from_bits(references->extent->error)};
     return bound;

@@ -1,7 +1,7 @@
 /* The screen on the CPU. Rows are packed as float32. cpu_tiles.h has the operations on scores. */
 #include <stdlib.h>
 
-#include "device/cpu/cpu.h"
+#include "device/cpu/items.h"
 #include "methods/shared/ranking/cpu.h"
 #include "methods/shared/screen/cpu_tiles.h"
 
@@ -56,7 +56,7 @@ static void pack(CV_UNUSED cv_backend *backend, const cv_points *points, cv_scal
 #pragma omp parallel for reduction(max : square, error) if (cv_worth_threads(values))
     for (int64_t position = 0; position < packed->rows; position++) {
         cv_rounding rounding =
-            pack_row(points, scaling, cv_row_id(packed, position), packed->roundings != NULL,
+            pack_row(points, scaling, cv_row_id(packed, position), !packed->extent,
                      (float *)packed->values + position * packed->width);
         if (packed->roundings)
             packed->roundings[position] = rounding;
@@ -165,6 +165,8 @@ static void refine(cv_backend *backend, const cv_search *search, cv_scaling scal
     }
 }
 
+CV_ITEM_LOOP(prune_lists, cv_pruning)
+
 static void tally(cv_backend *backend, const cv_search *search, cv_scaling scaling,
                   const cv_packed *queries, const cv_packed *references, cv_lists lists,
                   cv_row_set failed) {
@@ -195,6 +197,7 @@ const cv_screen_operations cv_screen_cpu = {products_per_second,
                                             cv_cpu_mark_near_cells,
                                             cv_cpu_mark_reachable_cells,
                                             cv_cpu_scan_queues,
+                                            prune_lists,
                                             tighten,
                                             refine,
                                             tally};

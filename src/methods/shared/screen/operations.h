@@ -31,6 +31,10 @@ typedef struct {
     const int32_t *starts; /* count + 1 positions; NULL for one run of everything */
     const int32_t *labels; /* the cell of each query; NULL for one cell */
     const float *gaps;     /* a query's cell x a reference's; NULL for one cell */
+    int64_t rows;          /* about how many the runs hold, which affects only the speed */
+    /* The queries are the references, in the same order, and reach nearly every cell. A scan may
+     * then score each pair only once, and skip nothing. */
+    bool are_mutual;
 } cv_cells;
 
 /* Matrix rows set aside for more work, in no particular order. */
@@ -44,13 +48,48 @@ CV_INLINE void cv_set_aside(cv_row_set set, int64_t row) {
 }
 
 typedef struct {
+    cv_packed queries;
+    cv_packed references; /* with their roundings */
+    cv_lists lists;
+} cv_pruning;
+
+CV_INLINE cv_bound cv_bound_for_entry(const cv_pruning *job, cv_bound bound, cv_candidate entry) {
+    bound.reference_length = sqrt(job->references.roundings[entry.position].square);
+    bound.reference_error = job->references.roundings[entry.position].error;
+    return bound;
+}
+
+/* Narrows a list to the references that may be the nearest, each by its own length and error. The
+ * scan had to allow for the longest, and one long centre among short ones makes that far looser. */
+CV_INLINE void cv_prune_lists(const cv_pruning *job, int64_t query) {
+    cv_candidate *entries = job->lists.entries + query * job->lists.capacity;
+    const int32_t count = job->lists.counts[query];
+    if (count <= 2 || count > job->lists.capacity)
+        return;
+    cv_candidate best = entries[0];
+    for (int32_t at = 1; at < count; at++)
+        best = entries[at].score < best.score ? entries[at] : best;
+    const cv_bound for_all = cv_bound_for(&job->queries, query, &job->references);
+    const cv_bound for_best = cv_bound_for_entry(job, for_all, best);
+    const double radius = fmin(job->lists.radii[query], cv_radius_of(&for_best, best.score));
+    int32_t kept = 0;
+    for (int32_t at = 0; at < count; at++) {
+        const cv_bound own = cv_bound_for_entry(job, for_all, entries[at]);
+        if (entries[at].score <= cv_score_limit(&own, radius))
+            entries[kept++] = entries[at];
+    }
+    job->lists.radii[query] = radius;
+    job->lists.counts[query] = kept;
+}
+
+typedef struct {
     double (*products_per_second)(cv_backend *backend); /* of two packed values, roughly */
     size_t packed_size;                                 /* of one packed value, in bytes */
     double packed_unit;                                 /* the rounding unit of a packed value */
     int64_t (*packed_width)(int64_t columns);
     /* Sets the centre to the sampled medians, and the exponent. */
     void (*fit_scaling)(cv_backend *backend, const cv_points *points, cv_scaling scaling);
-    /* Packs as queries or references, by which of `roundings` and `extent` is set. */
+    /* Packs as queries or references, by whether `extent` is set. */
     void (*pack)(cv_backend *backend, const cv_points *points, cv_scaling scaling,
                  const cv_packed *packed);
     /* The same as packing `chosen`, by copying from queries that hold every row in order. */
@@ -83,6 +122,7 @@ typedef struct {
     /* Like `scan`, but each cell for the queries in its queue. */
     void (*scan_queues)(cv_backend *backend, const cv_packed *queries, const cv_packed *references,
                         const cv_cell_queues *queues, cv_lists lists);
+    CV_ITEM_MEMBER(prune_lists, cv_pruning)
     /* Shrinks each radius to hold the `rank` best scores and drops the entries beyond it. */
     void (*tighten)(cv_backend *backend, const cv_packed *queries, const cv_packed *references,
                     int64_t rank, cv_lists lists);

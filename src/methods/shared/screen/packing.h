@@ -38,7 +38,7 @@ typedef struct {
     double unit;        /* the rounding unit of `values` */
     const int32_t *ids; /* the matrix row of each packed row; NULL when they are the same */
     void *values;
-    cv_rounding *roundings; /* of each query; NULL for references */
+    cv_rounding *roundings; /* of each row; references may go without */
     cv_extent *extent;      /* the largest among the references; NULL for queries */
 } cv_packed;
 

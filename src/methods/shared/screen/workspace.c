@@ -40,6 +40,12 @@ cv_packed cv_reference_space(cv_backend *backend, int64_t rows, int64_t columns)
     return packed;
 }
 
+cv_lists cv_new_lists(cv_backend *backend, int64_t queries, int64_t capacity) {
+    return (cv_lists){capacity, cv_scratch(backend, queries, sizeof(int32_t)),
+                      cv_scratch(backend, queries, sizeof(double)),
+                      cv_scratch(backend, queries * capacity, sizeof(cv_candidate))};
+}
+
 cv_packed cv_some_queries(const cv_backend *backend, const cv_packed *all, int64_t first,
                           int64_t count) {
     cv_packed view = *all;
@@ -49,20 +55,30 @@ cv_packed cv_some_queries(const cv_backend *backend, const cv_packed *all, int64
     return view;
 }
 
+static int64_t query_bytes(const cv_backend *backend, int64_t columns, int64_t capacity) {
+    return capacity * (int64_t)sizeof(cv_candidate) + cv_packed_row_bytes(backend, columns) +
+           (int64_t)(sizeof(cv_rounding) + sizeof(double) + sizeof(int32_t));
+}
+
+bool cv_fits_one_batch(cv_backend *backend, int64_t queries, int64_t columns, int64_t capacity) {
+    const int64_t bytes = queries * query_bytes(backend, columns, capacity);
+    return !backend->operations->shares_host_memory && cv_tile_budget(backend, bytes) >= bytes;
+}
+
 cv_batch cv_new_batch_beside(cv_backend *backend, int64_t most, int64_t columns, int64_t capacity,
                              int64_t other_bytes) {
-    int64_t per_query = other_bytes + capacity * (int64_t)sizeof(cv_candidate) +
-                        cv_packed_row_bytes(backend, columns) +
-                        (int64_t)(sizeof(cv_rounding) + sizeof(double) + sizeof(int32_t));
-    int64_t wanted =
+    const int64_t per_query = other_bytes + query_bytes(backend, columns, capacity);
+    const int64_t wanted =
         backend->operations->shares_host_memory ? host_batch_bytes : device_batch_bytes;
-    int64_t fitting = cv_max(cv_tile_budget(backend, wanted) / per_query, 1);
-    cv_batch batch = {.size = cv_divide_up(most, cv_divide_up(most, fitting))};
+    const int64_t fitting = cv_max(cv_tile_budget(backend, wanted) / per_query, 1);
+    return cv_batch_sized(backend, cv_divide_up(most, cv_divide_up(most, fitting)), columns,
+                          capacity);
+}
+
+cv_batch cv_batch_sized(cv_backend *backend, int64_t size, int64_t columns, int64_t capacity) {
+    cv_batch batch = {.size = size};
     batch.queries = cv_query_space(backend, batch.size, columns);
-    batch.lists.capacity = capacity;
-    batch.lists.counts = cv_scratch(backend, batch.size, sizeof(int32_t));
-    batch.lists.radii = cv_scratch(backend, batch.size, sizeof(double));
-    batch.lists.entries = cv_scratch(backend, batch.size * capacity, sizeof(cv_candidate));
+    batch.lists = cv_new_lists(backend, size, capacity);
     return batch;
 }
 

@@ -15,6 +15,7 @@ enum {
     MIN_PASS_ROWS = 1024,        /* fewer rows are quicker in float64 than by another scan */
     LEAST_QUEUED_RUN = 384,      /* a cell with fewer rows in a level does not repay a queue */
     BYTES_PER_SEARCHED_ROW = 96, /* its placing, order, cell, rounding and so on */
+    LEAST_MUTUAL_COLUMNS = 192,  /* with fewer, testing a score twice costs as much as finding it */
     LONG_SECONDS = 60,
 };
 
@@ -29,6 +30,7 @@ typedef struct {
     int64_t wanted; /* k, plus the query itself in a self-search */
     cv_index index;
     bool tries_queues; /* until they have once spared too little */
+    bool is_mutual;    /* this pass has all the references as its queries, in their order */
 } searcher;
 
 /* The least rank in a sample of this share whose row almost surely lies beyond the `wanted`
@@ -73,10 +75,12 @@ static void screen_batch(cv_backend *backend, searcher *how, const cv_batch *bat
     cv_cells cells = index->cells;
     for (int level = 0; level < index->levels; level++, cells.starts += cells.count) {
         const double share = ldexp(1, 2 * (level + 1 - index->levels));
-        const double run = 0.75 * share * (double)references->rows / cells.count;
-        if (!(how->tries_queues && run >= LEAST_QUEUED_RUN &&
-              scan_by_queues(backend, how, batch, cells.starts)))
+        cells.rows = (int64_t)(0.75 * share * (double)references->rows);
+        if (!(how->tries_queues && cells.rows / cells.count >= LEAST_QUEUED_RUN &&
+              scan_by_queues(backend, how, batch, cells.starts))) {
+            cells.are_mutual = how->is_mutual && share == 1;
             CV_RUN_IN(backend, screen, scan, queries, references, cells, batch->lists);
+        }
         if (share < 1 || !search->tallies)
             CV_RUN_IN(backend, screen, tighten, queries, references, guess_rank(how->wanted, share),
                       batch->lists);
@@ -95,8 +99,8 @@ static int64_t screen_queries(cv_backend *backend, searcher *how, int64_t capaci
     const cv_packed *references = &how->index.references;
     const int64_t count = pending->count;
     CV_SCRATCH_SCOPE(backend);
-    cv_batch batch =
-        cv_new_batch(backend, count, references->columns, cv_min(capacity, references->rows));
+    cv_batch batch = (how->is_mutual ? cv_batch_sized : cv_new_batch)(
+        backend, count, references->columns, cv_min(capacity, references->rows));
     CV_RUN_IN(backend, screen, pack, &how->search->references, how->index.scaling, references);
     for (int64_t first = 0; first < count && cv_ok(backend); first += batch.size) {
         if (first > 0)
@@ -154,8 +158,14 @@ cv_search_effort cv_find_neighbours(cv_backend *backend, const cv_search *search
 
     /* The last level brings a list to some four times the rank before it; this is twice that,
      * for rounding and for chance. */
-    int64_t capacity = 8 * guess_rank(how.wanted, 0.25) + 2 * (int64_t)FIRST_LEVEL_ROWS;
+    int64_t capacity = 8 * cv_max(guess_rank(how.wanted, 0.25), 4) + 3 * FIRST_LEVEL_ROWS / 2;
+    how.is_mutual = how.tries_queues && cv_same_points(&search->queries, &search->references) &&
+                    search->queries.columns >= LEAST_MUTUAL_COLUMNS &&
+                    cv_fits_one_batch(backend, rows, search->queries.columns, capacity);
+    if (how.is_mutual)
+        CV_RUN(backend, copy, pending.ids, how.index.references.ids, rows * sizeof *pending.ids);
     screen_queries(backend, &how, capacity, &pending);
+    how.is_mutual = false;
     /* Recentring goes by a row's k-th distance, which tallies and inner products do not give. */
     for (int64_t answered = search->tallies || search->metric == CV_DOT ? 0 : pending.count;
          cv_min(answered, pending.count) >= MIN_PASS_ROWS;) {

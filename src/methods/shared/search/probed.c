@@ -6,7 +6,8 @@
 enum {
     LISTED_PER_WANTED = 16, /* the own cell's radius holds some five times the wanted rows */
     SPARE_ENTRIES = 64,
-    PASSES = 4,
+    MOST_PASSES = 8,
+    GROWING_PASSES = 4,
     GROWTH = 4, /* of the lists from pass to pass, and of the part of the own cell that is seen */
     DIRECT_ITEMS = 1 << 18,
     MOST_PARTS = 4096,
@@ -21,6 +22,7 @@ typedef struct {
     cv_packed references;
     const int32_t *starts;
     double *row_radii;
+    int32_t *overflows; /* in the latest pass */
 } probed_index;
 
 /* Two bits and a count for each cell. */
@@ -81,7 +83,7 @@ static void screen_batch(cv_backend *backend, const probed_index *index, const c
     const cv_packed *queries = &batch->queries;
     CV_SCRATCH_SCOPE(backend);
     const cv_narrowing job = {*queries, batch->lists, cv_scratch(backend, queries->rows, 1),
-                              index->row_radii};
+                              index->row_radii, index->overflows};
     CV_RUN_IN(backend, screen, pack, &index->search->queries, index->scaling, queries);
     CV_RUN_IN(backend, screen, open_lists, queries, &index->references, NULL, batch->lists);
     if (is_first_pass)
@@ -113,6 +115,14 @@ static int64_t screen_pending(cv_backend *backend, const probed_index *index, in
         screen_batch(backend, index, &batch, is_first_pass, pending->failed);
     }
     return cv_keep_failed(backend, pending);
+}
+
+/* Another pass can only help a query whose list overflowed. */
+static int32_t take_overflows(cv_backend *backend, const probed_index *index) {
+    int32_t overflows = 0;
+    CV_RUN(backend, download, &overflows, index->overflows, sizeof overflows);
+    CV_RUN(backend, fill, index->overflows, 0, sizeof overflows);
+    return overflows;
 }
 
 static void search_pending_directly(cv_backend *backend, const probed_index *index,
@@ -155,14 +165,15 @@ cv_search_effort cv_find_probed_neighbours(cv_backend *backend, const cv_search 
                             cv_spare_copies(backend, search, index.wanted), &index.references);
     index.centers = cv_reference_space(backend, cells, probing->centers.columns);
     index.row_radii = cv_scratch_filled(backend, rows, sizeof(double), 0x7f); /* about 1e306 */
+    index.overflows = cv_scratch_filled(backend, 1, sizeof(int32_t), 0);
     CV_RUN_IN(backend, screen, pack, &search->references, index.scaling, &index.references);
     CV_RUN_IN(backend, screen, pack, &probing->centers, index.scaling, &index.centers);
 
     cv_search_effort effort = {.cells = cells};
     int64_t capacity = LISTED_PER_WANTED * index.wanted + SPARE_ENTRIES;
     screen_pending(backend, &index, capacity, true, &pending);
-    for (int pass = 1; pass < PASSES && pending.count > 0; pass++) {
-        capacity *= GROWTH;
+    for (int pass = 1; pass < MOST_PASSES && take_overflows(backend, &index) > 0; pass++) {
+        capacity *= pass < GROWING_PASSES ? GROWTH : 1;
         effort.retried_rows += screen_pending(backend, &index, capacity, false, &pending);
     }
     if (pending.count > 0)

@@ -101,7 +101,8 @@ typedef struct {
     cv_packed queries;
     cv_lists lists;
     uint8_t *overflowed;
-    double *row_radii; /* by matrix row */
+    double *row_radii;  /* by matrix row */
+    int32_t *overflows; /* counts them */
 } cv_narrowing;
 
 CV_INLINE void cv_resume_radii(const cv_narrowing *job, int64_t query) {
@@ -118,6 +119,7 @@ CV_INLINE void cv_cap_lists(const cv_narrowing *job, int64_t query) {
 CV_INLINE void cv_drop_overflowed(const cv_narrowing *job, int64_t query) {
     if (!job->overflowed[query])
         return;
+    cv_atomic_count(job->overflows);
     job->lists.counts[query] = 0;
     job->row_radii[cv_row_id(&job->queries, query)] = job->lists.radii[query];
 }
