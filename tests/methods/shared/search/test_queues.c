@@ -1,4 +1,4 @@
-/* Exact searches large enough for each query to scan cells of its own, against float64 alone. */
+/* Exact searches large enough for queues and mutual scans, against float64 alone. */
 #include "methods/shared/ranking/metric.h"
 #include "methods/shared/search/neighbours.h"
 #include "support/methods/direct_search.h"
@@ -65,6 +65,16 @@ static void every_width_loses_no_neighbour(void **state) {
     }
 }
 
+/* Where nearly every cell is within reach, one score serves both rows of a pair. */
+static void wide_rows_without_groups_lose_no_neighbour(void **state) {
+    cv_backend *backend = backend_for(state);
+    const hard_case kinds[] = {PLAIN, HALF_DUPLICATES, MANY_OF_ONE_ROW, ONE_OUTLIER, HEAVY_TAILS};
+    for (int at = 0; at < COUNT_OF(kinds); at++)
+        check_search(backend, hard_matrix(kinds[at], REFERENCES, 192), CV_EUCLIDEAN);
+    assert_true(check_search(backend, hard_matrix(PLAIN, REFERENCES, 800), CV_COSINE).direct_rows <
+                REFERENCES / 100);
+}
+
 static void hard_cases_lose_no_neighbour(void **state) {
     cv_backend *backend = backend_for(state);
     for (hard_case kind = PLAIN; kind < HARD_CASES; kind++)
@@ -75,6 +85,7 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         ON_CPU_AND_CUDA(queries_of_another_matrix_lose_no_neighbour),
         ON_CUDA(every_width_loses_no_neighbour),
+        ON_CUDA(wide_rows_without_groups_lose_no_neighbour),
         ON_CUDA(hard_cases_lose_no_neighbour),
     };
     return RUN_TESTS(tests);
