@@ -168,17 +168,6 @@ __device__ inline void prefetch(const void *global) {
     asm volatile("prefetch.global.L2 [%0];" ::"l"(global));
 }
 
-// The start of a dense row, for code that would otherwise wait for one line after another.
-__device__ inline void prefetch_row(const cv_matrix &matrix, int64_t row) {
-    constexpr int LINE = 128;
-    constexpr int MOST_BYTES = 8 * LINE;
-    const int64_t bytes = matrix.columns * (matrix.type == CV_FLOAT64   ? 8
-                                            : matrix.type == CV_FLOAT32 ? 4
-                                                                        : 2);
-    for (int at = 0; at < bytes && at < MOST_BYTES; at += LINE)
-        prefetch(static_cast<const char *>(matrix.values) + row * bytes + at);
-}
-
 // CUDA's 64-bit atomics take this type, which is not uint64_t on Linux.
 __device__ inline unsigned long long *atomic_word(void *address) {
     return static_cast<unsigned long long *>(address);

@@ -42,7 +42,6 @@ static __global__ void move_kernel(cv_matrix matrix, const int32_t *labels, cv_c
         int32_t own_from = own < matrix.rows ? sums.members[own] : 0;
         int32_t own_to = own < matrix.rows ? labels[own] : 0;
         if (own_from != own_to) {
-            prefetch_row(matrix, own);
             sums.members[own] = own_to;
             resize(own_to, 1);
             resize(own_from, -1);

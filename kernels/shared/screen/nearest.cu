@@ -1,6 +1,7 @@
 // Each row against a set of centres: which scores best, and how far apart their cells lie.
 #include "kernels/shared/screen/launchers.cuh"
 #include "kernels/shared/screen/score_tiles.cuh"
+#include "methods/shared/screen/margin.h"
 
 namespace screen {
 
@@ -59,19 +60,11 @@ struct patch_leader {
     }
 };
 
-// A little more than cv_clear_winner will ask of the second best. Too little only leaves doubt.
+// The margin that a poor best score would need. Too little only leaves doubt.
 __device__ float slack_for(const cv_packed &queries, int64_t query, const cv_packed &references) {
-    const cv_rounding &own = queries.roundings[cv_min(query, queries.rows - 1)];
-    const float length = sqrtf(static_cast<float>(own.square));
-    const float longest = sqrtf(static_cast<float>(cv_from_bits(references.extent->square)));
-    const float other = fminf(longest, 3 * length + 64);
-    const float moved =
-        fminf(static_cast<float>(cv_from_bits(references.extent->error)), other * 0x1p-11F);
-    const float gamma = static_cast<float>(cv_summation_error(queries.width));
-    const float error = static_cast<float>(own.error) * other + moved * (length + other) +
-                        gamma * other * (length + other / 2);
-    return fminf(2.05F * error + (length + other) * (length + other) * 0x1p-21F + 0x1p-14F,
-                 0x1p30F);
+    const cv_rough_bound bound =
+        cv_rough_bound_for(&queries, cv_min(query, queries.rows - 1), &references);
+    return fminf(1.01F * cv_winning_margin(&bound, bound.square + 2048), 0x1p30F);
 }
 
 struct nearest_results {
@@ -85,13 +78,13 @@ struct nearest_results {
                            best_two result) const {
         labels[query] = result.winner;
         scores[query] = result.best;
-        cv_bound bound = cv_bound_for(&queries, query, &references);
-        if (doubtful.ids && !cv_clear_winner(&bound, result.best, result.second))
+        if (doubtful.ids &&
+            !cv_clear_winner(&queries, query, &references, result.best, result.second))
             cv_set_aside(doubtful, query);
     }
 };
 
-// At the end the four lanes that share some queries merge their leaders, and each takes one query.
+// Four lanes share some queries, and each does the work at the start and the end for one of them.
 template <typename Tiles>
 __global__ void __launch_bounds__(Tiles::THREADS, Tiles::RESIDENT_BLOCKS)
     nearest_kernel(const __grid_constant__ tile_sources<Tiles> sources, nearest_results results) {
@@ -100,10 +93,14 @@ __global__ void __launch_bounds__(Tiles::THREADS, Tiles::RESIDENT_BLOCKS)
     const cv_packed &references = sources.references;
     patch_leader leaders[OWN];
 #pragma unroll
-    for (int query = 0; query < OWN; query++)
-        leaders[query].slack = results.doubtful.ids
-                                   ? slack_for(queries, sources.position(query), references)
-                                   : 0x1p-30F;
+    for (int turn = 0; turn < OWN; turn += 4) {
+        const int64_t position = sources.position(turn + lane_index() % 4 % OWN);
+        const float slack =
+            results.doubtful.ids ? slack_for(queries, position, references) : 0x1p-30F;
+#pragma unroll
+        for (int query = turn; query < turn + 4 && query < OWN; query++)
+            leaders[query].slack = __shfl_sync(ALL_LANES, slack, query, 4);
+    }
     const whole_walk walk = sources.part_of(0, static_cast<int>(references.rows));
     score_own_queries<LEADER_PATCH>(sources, walk, [&](auto scores, int first) {
         using patch = decltype(scores);

@@ -70,17 +70,27 @@ __global__ void pack_kernel(cv_points points, cv_scaling scaling, cv_packed pack
         double error_square = 0;
         double exact_square = 0;
         int64_t row = real ? cv_row_id(&packed, position) : 0;
-#pragma unroll 4
-        for (int column = part; column < (real ? columns : 0); column += ROW_LANES) {
-            double value =
-                cv_scaled_value(cv_coordinate(&points, row, column), scaling.center[column], scale);
+        auto put = [&](int column, double coordinate) {
+            double value = cv_scaled_value(coordinate, __ldg(scaling.center + column), scale);
             __half narrow = __double2half(value);
             double rounded = __half2float(narrow);
             square += rounded * rounded;
             error_square += (value - rounded) * (value - rounded);
             exact_square += value * value;
             out[place(column)] = as_query ? __hneg(narrow) : narrow;
+        };
+        constexpr int STRETCH = CV_COORDINATE_RUN * ROW_LANES;
+        int next = part;
+        for (; real && next - part + STRETCH <= points.stored.columns; next += STRETCH) {
+            double run[CV_COORDINATE_RUN];
+            cv_read_coordinates(&points, row, next, ROW_LANES, run);
+#pragma unroll
+            for (int at = 0; at < CV_COORDINATE_RUN; at++)
+                put(next + at * ROW_LANES, run[at]);
         }
+#pragma unroll 4
+        for (; real && next < columns; next += ROW_LANES)
+            put(next, cv_coordinate(&points, row, next));
         cv_rounding rounding = cv_rounding_of(sum_over_row(square), sum_over_row(error_square),
                                               sum_over_row(exact_square));
         bool left_out = isinf(rounding.square);

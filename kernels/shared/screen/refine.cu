@@ -35,6 +35,24 @@ __global__ void __launch_bounds__(128) refine_kernel(refinement job) {
     }
 }
 
+__device__ cv_neighbour nearer_of(cv_neighbour a, cv_neighbour b) {
+    return cv_nearer(b, a) ? b : a;
+}
+
+__device__ cv_neighbour nearer_across(cv_neighbour own, unsigned lanes, int distance) {
+    return nearer_of(own, {__shfl_xor_sync(lanes, own.sum, distance),
+                           __shfl_xor_sync(lanes, own.band, distance),
+                           __shfl_xor_sync(lanes, own.row, distance)});
+}
+
+__device__ void report_nearest(const refinement &job, int64_t position, int query,
+                               cv_neighbour best) {
+    if (cv_certain(&job.search, query, best, *job.scaling.exponent, job.lists.radii[position]))
+        cv_report_neighbour(&job.search, query, 0, best);
+    else
+        cv_set_aside(job.failed, query);
+}
+
 // For k = 1, where lists are short and nothing needs sorting: two lanes own a query, and each
 // keeps the nearest of every other candidate.
 __global__ void refine_nearest_kernel(refinement job) {
@@ -43,8 +61,6 @@ __global__ void refine_nearest_kernel(refinement job) {
         int64_t wanted = group * (WARP / 2) + lane_index() / 2;
         int64_t position = cv_min(wanted, job.queries.rows - 1);
         int query = static_cast<int>(cv_row_id(&job.queries, position));
-        if (lane_index() % 2 == 0)
-            prefetch_row(job.search.queries.stored, query);
         int count = job.lists.counts[position];
         count = count > job.lists.capacity ? 0 : count;
         const cv_candidate *entries = job.lists.entries + position * job.lists.capacity;
@@ -56,16 +72,70 @@ __global__ void refine_nearest_kernel(refinement job) {
             if (at < count && cv_nearer(pair, best))
                 best = pair;
         }
-        cv_neighbour other = {__shfl_xor_sync(ALL_LANES, best.sum, 1),
-                              __shfl_xor_sync(ALL_LANES, best.band, 1),
-                              __shfl_xor_sync(ALL_LANES, best.row, 1)};
-        best = cv_nearer(other, best) ? other : best;
-        if (lane_index() % 2 || wanted != position)
-            continue;
-        if (cv_certain(&job.search, query, best, *job.scaling.exponent, job.lists.radii[position]))
-            cv_report_neighbour(&job.search, query, 0, best);
-        else
-            cv_set_aside(job.failed, query);
+        best = nearer_across(best, ALL_LANES, 1);
+        if (lane_index() % 2 == 0 && wanted == position)
+            report_nearest(job, position, query, best);
+    }
+}
+
+constexpr int LABEL_LANES = 16;
+constexpr int STRETCH = CV_COORDINATE_RUN * LABEL_LANES; // columns that those lanes read at once
+
+// A pair's sum of squares from half a warp, and so not in the order that decides.
+__device__ double unordered_sum(const cv_search &search, int query, int row, unsigned lanes) {
+    const int64_t stored = cv_min(search.queries.stored.columns, search.references.stored.columns);
+    double sum = 0;
+    int64_t column = lane_index() % LABEL_LANES;
+    for (int64_t left = stored; left >= STRETCH; left -= STRETCH, column += STRETCH) {
+        double own[CV_COORDINATE_RUN];
+        double other[CV_COORDINATE_RUN];
+        cv_read_coordinates(&search.queries, query, column, LABEL_LANES, own);
+        cv_read_coordinates(&search.references, row, column, LABEL_LANES, other);
+#pragma unroll
+        for (int at = 0; at < CV_COORDINATE_RUN; at++)
+            sum += cv_squared_difference(own[at], other[at]);
+    }
+    for (; column < search.queries.columns; column += LABEL_LANES)
+        sum += cv_squared_difference(cv_coordinate(&search.queries, query, column),
+                                     cv_coordinate(&search.references, row, column));
+    for (int distance = LABEL_LANES / 2; distance > 0; distance /= 2)
+        sum += __shfl_xor_sync(lanes, sum, distance);
+    return sum;
+}
+
+// For labels alone, where no sum is reported. Any order of n terms that are not negative gives
+// their sum to n 2^-53, so sums in the quickest order settle all but ties. Half a warp owns a
+// query.
+__global__ void __launch_bounds__(BLOCK, 4) refine_labels_kernel(refinement job) {
+    const cv_search &search = job.search;
+    const unsigned lanes = lane_index() < LABEL_LANES ? 0xffffU : 0xffff0000U;
+    const double allowance = 1 + static_cast<double>(search.queries.columns + 2) * 0x1p-50;
+    EACH_THREAD (item, job.queries.rows * LABEL_LANES) {
+        const int64_t position = item / LABEL_LANES;
+        const int query = static_cast<int>(cv_row_id(&job.queries, position));
+        const int listed = job.lists.counts[position];
+        const int count = listed > job.lists.capacity ? 0 : listed;
+        const cv_candidate *entries = job.lists.entries + position * job.lists.capacity;
+        auto row_at = [&](int at) {
+            return static_cast<int>(cv_row_id(&job.references, entries[at].position));
+        };
+        cv_neighbour best = cv_no_neighbour();
+        double second = INFINITY;
+        for (int at = 0; at < count; at++) {
+            const double sum = unordered_sum(search, query, row_at(at), lanes);
+            second = fmin(second, fmax(sum, best.sum));
+            best = sum < best.sum ? cv_neighbour{sum, 0, row_at(at)} : best;
+        }
+        best.sum *= allowance;
+        if (!(best.sum > 0x1p-890 && best.sum < fmin(second, 0x1p1020))) {
+            best = cv_no_neighbour();
+            for (int at = lane_index() % LABEL_LANES; at < count; at += LABEL_LANES)
+                best = nearer_of(best, cv_measure_pair(&search, query, row_at(at)));
+            for (int distance = LABEL_LANES / 2; distance > 0; distance /= 2)
+                best = nearer_across(best, lanes, distance);
+        }
+        if (item % LABEL_LANES == 0)
+            report_nearest(job, position, query, best);
     }
 }
 
@@ -73,10 +143,11 @@ void refine(cv_backend *backend, const cv_search *search, cv_scaling scaling,
             const cv_packed *queries, const cv_packed *references, cv_lists lists,
             cv_row_set failed) {
     refinement job = {*search, scaling, *queries, *references, lists, failed, 0, nullptr};
-    if (search->k == 1) {
-        launch(backend, refine_nearest_kernel, pair_each(2 * queries->rows), job);
-        return;
-    }
+    const bool only_labels = search->k == 1 && !search->distance && !search->skip_self;
+    if (only_labels && search->metric != CV_DOT && queries->columns >= STRETCH)
+        return launch(backend, refine_labels_kernel, thread_each(LABEL_LANES * queries->rows), job);
+    if (search->k == 1)
+        return launch(backend, refine_nearest_kernel, pair_each(2 * queries->rows), job);
     int warps = search->k <= 48 ? 1 : search->k <= 160 ? 2 : 4;
     job.shared_pairs = warps == 1 ? 64 : 192 * warps;
     int64_t blocks = cv_min(queries->rows, 48 / warps * gpu_of(backend)->multiprocessors);

@@ -45,7 +45,6 @@ static cv_assignment_counters read_counters(cv_backend *backend, const cv_assign
 static void screen_rows(cv_backend *backend, cv_assigner *assigner, const cv_search *search) {
     const cv_packed *centers = &assigner->centers;
     assigner->centers.rows = search->references.rows;
-    CV_RUN(backend, fill, &assigner->counters->doubtful, 0, 2 * sizeof(int32_t));
     CV_RUN_IN(backend, screen, pack, &search->references, assigner->scaling, centers);
     CV_RUN_IN(backend, screen, nearest, &assigner->rows, centers, search->index, assigner->scores,
               assigner->doubtful);
@@ -71,6 +70,7 @@ double cv_assign(cv_backend *backend, cv_assigner *assigner, const cv_search *se
     if (screens && cv_ok(backend))
         screen_rows(backend, assigner, search);
     const cv_assignment_counters counters = read_counters(backend, assigner);
+    CV_RUN(backend, fill, assigner->counters, 0, sizeof counters);
     const int64_t direct = screens ? counters.failed : search->queries.rows;
     if (direct)
         CV_RUN_IN(backend, ranking, search_directly, search, assigner->failed.ids, direct);

@@ -36,7 +36,8 @@ cv_assigner cv_new_assigner(cv_backend *backend);
 void cv_pack_for_assigning(cv_backend *backend, cv_assigner *assigner, const cv_points *points,
                            int64_t centers);
 
-/* Answers a search with a k of 1 for the packed points. Returns the counters' `change`. */
+/* Answers a search with a k of 1 for the packed points. Returns the counters' `change`, and clears
+ * them. */
 double cv_assign(cv_backend *backend, cv_assigner *assigner, const cv_search *search);
 
 /* All of that, for points that are assigned only once. */

@@ -113,12 +113,14 @@ static double assign(cv_backend *backend, cv_lloyd *lloyd, bool moves) {
         const cv_search search = cv_lloyd_block(backend, lloyd, true);
         cv_cluster_sums sums = lloyd->sums;
         sums.members += lloyd->pass.first;
-        change = cv_assign(backend, &lloyd->assigner, &search);
+        change = fmax(change, cv_assign(backend, &lloyd->assigner, &search));
         if (moves)
             CV_RUN_IN(backend, lloyd, move_rows, &search.queries.stored, search.index, &sums);
     }
-    if (lloyd->pass.team) /* this rank may have no rows */
+    if (lloyd->pass.begin >= lloyd->pass.end) { /* this rank has no rows */
         CV_RUN(backend, download, &change, &lloyd->assigner.counters->change, sizeof change);
+        CV_RUN(backend, fill, &lloyd->assigner.counters->change, 0, sizeof change);
+    }
     return change;
 }
 
@@ -140,8 +142,6 @@ void cv_lloyd_run(cv_backend *backend, cv_lloyd *lloyd, int64_t max_iterations, 
             add_up(&lloyd->pass, sums->limbs, limb_total(sums), lloyd->totals.limbs);
             add_up(&lloyd->pass, sums->sizes, sums->clusters, lloyd->totals.sizes);
         }
-        double *change = &lloyd->assigner.counters->change;
-        CV_RUN(backend, fill, change, 0, sizeof *change);
         CV_RUN_IN(backend, lloyd, update_clusters, &lloyd->totals, true, cv_centers_of(lloyd),
                   change);
         lloyd->iterations++;

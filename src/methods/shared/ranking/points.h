@@ -48,20 +48,21 @@ enum {
     CV_COORDINATE_RUN = 8
 };
 
-/* So many stored coordinates from `column` on. With the type settled first, the loads overlap. */
+/* So many stored coordinates from `column` on, `step` apart. With the type settled first, the loads
+ * overlap. */
 CV_INLINE void cv_read_coordinates(const cv_points *points, int64_t row, int64_t column,
-                                   double *run) {
+                                   int64_t step, double *run) {
     const int64_t first = row * points->stored.columns + column;
     const void *values = points->stored.values;
     if (points->stored.type == CV_FLOAT64)
         for (int at = 0; at < CV_COORDINATE_RUN; at++)
-            run[at] = ((const double *)values)[first + at];
+            run[at] = ((const double *)values)[first + at * step];
     else if (points->stored.type == CV_FLOAT32)
         for (int at = 0; at < CV_COORDINATE_RUN; at++)
-            run[at] = ((const float *)values)[first + at];
+            run[at] = ((const float *)values)[first + at * step];
     else
         for (int at = 0; at < CV_COORDINATE_RUN; at++)
-            run[at] = cv_half_value(((const uint16_t *)values)[first + at]);
+            run[at] = cv_half_value(((const uint16_t *)values)[first + at * step]);
     if (points->placings)
         for (int at = 0; at < CV_COORDINATE_RUN; at++)
             run[at] = run[at] * points->placings[row].scale / points->placings[row].divisor;

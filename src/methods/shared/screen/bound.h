@@ -135,12 +135,6 @@ CV_INLINE double cv_opening_radius(const cv_bound *bound, const float *score) {
                  : cv_widest_radius(bound);
 }
 
-/* Whether the best score belongs to the nearest reference beyond doubt. */
-CV_INLINE bool cv_clear_winner(const cv_bound *bound, float best, float second) {
-    double radius = cv_radius_of(bound, best);
-    return radius <= cv_widest_radius(bound) && second > cv_score_limit(bound, radius);
-}
-
 /* A row's margin is a lower bound on how much its score for another cell's centre exceeds that for
  * its own. It is that score minus this base, whose third error term covers the subtraction. */
 CV_INLINE float cv_margin_base(const cv_bound *bound, float own_score) {

@@ -1,6 +1,7 @@
 /* Each row against a set of centres, on the CPU: which scores best, and which cells it needs. */
 #include "device/cpu/cpu.h"
 #include "methods/shared/screen/cpu_tiles.h"
+#include "methods/shared/screen/margin.h"
 
 static void find_nearest(cv_score_tile *tile, int32_t *labels, float *scores, cv_row_set doubtful) {
     float seconds[CV_TILE_QUERIES];
@@ -27,11 +28,10 @@ static void find_nearest(cv_score_tile *tile, int32_t *labels, float *scores, cv
             if (winner >= 0)
                 winners[query] = (int32_t)(tile->first_reference + winner);
         }
-    for (int query = 0; doubtful.ids && query < tile->query_count; query++) {
-        cv_bound bound = cv_tile_bound(tile, query);
-        if (!cv_clear_winner(&bound, bests[query], seconds[query]))
+    for (int query = 0; doubtful.ids && query < tile->query_count; query++)
+        if (!cv_clear_winner(tile->queries, tile->first_query + query, tile->references,
+                             bests[query], seconds[query]))
             cv_set_aside(doubtful, tile->first_query + query);
-    }
 }
 
 void cv_cpu_nearest(cv_backend *backend, const cv_packed *queries, const cv_packed *references,
