@@ -143,7 +143,7 @@ void cv_lloyd_run(cv_backend *backend, cv_lloyd *lloyd, int64_t max_iterations, 
             add_up(&lloyd->pass, sums->sizes, sums->clusters, lloyd->totals.sizes);
         }
         CV_RUN_IN(backend, lloyd, update_clusters, &lloyd->totals, true, cv_centers_of(lloyd),
-                  change);
+                  &lloyd->assigner.counters->change);
         lloyd->iterations++;
         lloyd->converged = assign(backend, lloyd, lloyd->iterations < max_iterations) <= tolerance;
         cv_progress(backend, "the iterations allowed",
