@@ -8,7 +8,7 @@ kinds, of which only the first fails without --strict:
   added      a dataset, attribute, key, table in a folder or line of help that only NEW has
   corrected  one of the wrong results that corrections.py lists
   stderr     the messages, and the provenance's copy of a stage's warning
-  cost       the peak of memory on the device, and a stage's passes and bytes moved
+  cost       the device's peak of memory, and a stage's passes, bytes moved and rows in doubt
 """
 
 import argparse

@@ -12,6 +12,8 @@ CHANGED = "changed"
 ADDED, CORRECTED, STDERR, COST = "added", "corrected", "stderr", "cost"
 
 STAGE_COSTS = {"bytes_to_device", "bytes_to_host", "bytes_from_disk", "bytes_to_ranks", "passes"}
+# How many rows the screen left to float64 says nothing of the answer.
+SCREEN_COSTS = {"refined_rows", "reframed_rows", "retried_rows", "float64_rows"}
 
 MAX_LINES, MAX_WIDTH = 6, 150
 
@@ -97,6 +99,8 @@ def kind_at(place, old, new):
     if place[-1] == "stderr" or (place[-1] == "warning" and place[-3] == "stages"):
         return STDERR
     if place[-1] == "peak_device_bytes" or (place[-1] in STAGE_COSTS and place[-3] == "stages"):
+        return COST
+    if place[-1] in SCREEN_COSTS and place[-2] == "details":
         return COST
     return ADDED if is_addition(place, old, new) else CHANGED
 
