@@ -36,15 +36,7 @@ static void find_nearest(cv_score_tile *tile, int32_t *labels, float *scores, cv
 
 void cv_cpu_nearest(cv_backend *backend, const cv_packed *queries, const cv_packed *references,
                     int32_t *labels, float *scores, cv_row_set doubtful) {
-    if (!cv_reserve_blas(backend))
-        return;
-#pragma omp parallel for schedule(dynamic)                                                         \
-    num_threads(cv_blas_threads()) if (cv_worth_threads(queries->rows * references->rows))
-    for (int64_t first = 0; first < queries->rows; first += CV_TILE_QUERIES) {
-        float buffer[CV_TILE_SCORES];
-        cv_score_tile tile = cv_tile_for(queries, references, first, buffer);
-        find_nearest(&tile, labels, scores, doubtful);
-    }
+    CV_EACH_TILE(backend, queries, references, find_nearest, labels, scores, doubtful);
 }
 
 static void lower_margins(cv_score_tile *tile, const int32_t *labels, const float *scores,
@@ -69,14 +61,7 @@ static void lower_margins(cv_score_tile *tile, const int32_t *labels, const floa
 
 void cv_cpu_cell_margins(cv_backend *backend, const cv_packed *rows, const cv_packed *centers,
                          const int32_t *labels, const float *scores, uint32_t *margins) {
-    if (!cv_reserve_blas(backend))
-        return;
-#pragma omp parallel for schedule(dynamic) num_threads(cv_blas_threads())
-    for (int64_t first = 0; first < rows->rows; first += CV_TILE_QUERIES) {
-        float buffer[CV_TILE_SCORES];
-        cv_score_tile tile = cv_tile_for(rows, centers, first, buffer);
-        lower_margins(&tile, labels, scores, margins);
-    }
+    CV_EACH_TILE(backend, rows, centers, lower_margins, labels, scores, margins);
 }
 
 void cv_cpu_cell_gaps(CV_UNUSED cv_backend *backend, const cv_packed *centers,
@@ -114,14 +99,7 @@ static void mark_near(cv_score_tile *tile, const cv_score_range *ranges, cv_prob
 
 void cv_cpu_mark_near_cells(cv_backend *backend, const cv_packed *queries, const cv_packed *centers,
                             const cv_score_range *ranges, cv_probes probes, cv_probes doubts) {
-    if (!cv_reserve_blas(backend))
-        return;
-#pragma omp parallel for schedule(dynamic) num_threads(cv_blas_threads())
-    for (int64_t first = 0; first < queries->rows; first += CV_TILE_QUERIES) {
-        float buffer[CV_TILE_SCORES];
-        cv_score_tile tile = cv_tile_for(queries, centers, first, buffer);
-        mark_near(&tile, ranges, probes, doubts);
-    }
+    CV_EACH_TILE(backend, queries, centers, mark_near, ranges, probes, doubts);
 }
 
 static void mark_reachable(cv_score_tile *tile, const cv_standpoint *standpoints,
@@ -142,12 +120,5 @@ static void mark_reachable(cv_score_tile *tile, const cv_standpoint *standpoints
 void cv_cpu_mark_reachable_cells(cv_backend *backend, const cv_packed *queries,
                                  const cv_packed *centers, const cv_standpoint *standpoints,
                                  const cv_border *borders, cv_probes probes) {
-    if (!cv_reserve_blas(backend))
-        return;
-#pragma omp parallel for schedule(dynamic) num_threads(cv_blas_threads())
-    for (int64_t first = 0; first < queries->rows; first += CV_TILE_QUERIES) {
-        float buffer[CV_TILE_SCORES];
-        cv_score_tile tile = cv_tile_for(queries, centers, first, buffer);
-        mark_reachable(&tile, standpoints, borders, probes);
-    }
+    CV_EACH_TILE(backend, queries, centers, mark_reachable, standpoints, borders, probes);
 }

@@ -66,15 +66,7 @@ static void scan_block(cv_score_tile *tile, cv_cells cells, cv_lists lists) {
 
 void cv_cpu_scan(cv_backend *backend, const cv_packed *queries, const cv_packed *references,
                  cv_cells cells, cv_lists lists) {
-    if (!cv_reserve_blas(backend))
-        return;
-#pragma omp parallel for schedule(dynamic)                                                         \
-    num_threads(cv_blas_threads()) if (cv_worth_threads(queries->rows * references->rows))
-    for (int64_t first = 0; first < queries->rows; first += CV_TILE_QUERIES) {
-        float buffer[CV_TILE_SCORES];
-        cv_score_tile tile = cv_tile_for(queries, references, first, buffer);
-        scan_block(&tile, cells, lists);
-    }
+    CV_EACH_TILE(backend, queries, references, scan_block, cells, lists);
 }
 
 /* Other threads append to the same list. */

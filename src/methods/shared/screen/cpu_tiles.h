@@ -2,6 +2,7 @@
 #pragma once
 
 #include "device/cpu/blas.h"
+#include "device/cpu/cpu.h"
 #include "methods/shared/screen/operations.h"
 
 /* A tile of scores lies on its thread's stack, and stays in the core's second-level cache. */
@@ -28,6 +29,22 @@ static inline cv_score_tile cv_tile_for(const cv_packed *queries, const cv_packe
     tile.scores = buffer;
     return tile;
 }
+
+/* Calls work(&tile, ...) for each tile of the queries, on the threads that BLAS has room for. */
+/* clang-format off */
+#define CV_EACH_TILE(backend, queries, references, work, ...)                                      \
+    do {                                                                                           \
+        if (!cv_reserve_blas(backend))                                                             \
+            break;                                                                                 \
+        const bool is_large = cv_worth_threads((queries)->rows * (references)->rows);              \
+        _Pragma("omp parallel for schedule(dynamic) num_threads(cv_blas_threads()) if (is_large)") \
+        for (int64_t first = 0; first < (queries)->rows; first += CV_TILE_QUERIES) {               \
+            float buffer[CV_TILE_SCORES];                                                          \
+            cv_score_tile tile = cv_tile_for(queries, references, first, buffer);                  \
+            (work)(&tile, __VA_ARGS__);                                                            \
+        }                                                                                          \
+    } while (0)
+/* clang-format on */
 
 /* Scores the next references before `end`; false when there are none. */
 static inline bool cv_advance_tile(cv_score_tile *tile, int64_t end) {
