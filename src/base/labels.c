@@ -86,6 +86,13 @@ int64_t cv_axis_origin(const cv_axis *axis, int64_t entry) {
     return axis->labels && axis->labels->origins ? axis->labels->origins[index] : index;
 }
 
+int32_t *cv_list_origins(const cv_axis *axis, int index_base, cv_error *error) {
+    int32_t *origins = cv_host_alloc(axis->count, sizeof *origins, error);
+    for (int64_t i = 0; origins && i < axis->count; i++)
+        origins[i] = (int32_t)cv_axis_origin(axis, i) + index_base;
+    return origins;
+}
+
 cv_status cv_append_name(cv_name_list *list, const char *text, size_t length, cv_error *error) {
     cv_names *names = &list->names;
     const int64_t start = list->text_used;

@@ -96,6 +96,9 @@ const char *cv_axis_symbol(const cv_axis *axis, int64_t entry);
 bool cv_axis_is_selected(const cv_axis *axis);
 int64_t cv_axis_origin(const cv_axis *axis, int64_t entry);
 
+/* Every entry's origin, counted from `index_base`. The caller frees the list. */
+int32_t *cv_list_origins(const cv_axis *axis, int index_base, cv_error *error);
+
 /* Building a cv_names one name at a time. */
 
 /* The longest name, in bytes, that a text file may hold. */

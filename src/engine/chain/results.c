@@ -138,14 +138,12 @@ static void save_numbered_list(cv_chain *chain, const cv_axis *kept, cv_past_cal
     for (const cv_past_call *past = chain->history.calls; past < call; past++)
         number += past->kept_columns && !past->call.group;
     cv_array list = cv_as_indices(cv_list_of(*kept));
-    int32_t *origins = list.data = cv_host_alloc(kept->count, sizeof *origins, error);
+    int32_t *origins = list.data = cv_list_origins(kept, chain->dataset.index_base, error);
     if (!origins || asprintf(&list.path, CV_FEATURE_SELECTIONS "/%d", number) < 0) {
         free(origins);
         cv_fail_allocating(error);
         return;
     }
-    for (int64_t i = 0; i < kept->count; i++)
-        origins[i] = (int32_t)cv_axis_origin(kept, i) + chain->dataset.index_base;
     call->kept_columns = cv_arena_format(&chain->dataset.arena, "%s", list.path);
     cv_save_array(chain, &list, NULL);
 }

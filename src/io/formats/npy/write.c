@@ -51,9 +51,7 @@ static void put_array(const cv_text_writer *writer, cv_matrix values, const cv_b
 /* Of the observations or the features, the numbers are their places in the original input. */
 static void put_origins(const cv_output_table *table, const cv_text_writer *writer) {
     const cv_axis *axis = &table->axes[0];
-    int32_t *origins = cv_host_alloc(axis->count, sizeof *origins, writer->error);
-    for (int64_t i = 0; origins && i < axis->count; i++)
-        origins[i] = (int32_t)cv_axis_origin(axis, i) + table->index_base;
+    int32_t *origins = cv_list_origins(axis, table->index_base, writer->error);
     put_array(writer, (cv_matrix){axis->count, 1, .type = CV_INT32, .values = origins}, NULL, 1);
     free(origins);
 }

@@ -47,11 +47,9 @@ static cv_status put_labels(cv_result_file *file, int number, const cv_axis *axi
             cv_result_put_texts(file, cv_label_path(number, kind).text, kinds[kind], axis, error);
     if (error->status || !cv_axis_is_selected(axis))
         return error->status;
-    int32_t *index = cv_host_alloc(axis->count, sizeof *index, error);
+    int32_t *index = cv_list_origins(axis, file->index_base, error);
     if (!index)
         return CV_NO_MEMORY;
-    for (int64_t i = 0; i < axis->count; i++)
-        index[i] = (int32_t)cv_axis_origin(axis, i) + file->index_base;
     const cv_short_text path = cv_label_path(number, CV_LABEL_INDEX);
     cv_result_put(
         file, &(cv_slab){path.text, H5T_NATIVE_INT32, 1, {axis->count}, index, .is_index = true},

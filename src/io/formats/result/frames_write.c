@@ -204,9 +204,7 @@ static void put_label_column(frame_writer *out, const char *name, const cv_names
 /* Unnamed rows may number hundreds of millions, so they get integers and not a text each. */
 static void put_row_numbers(const frame_writer *out, const char *path) {
     const cv_axis *axis = &out->frame.axis;
-    int32_t *numbers = cv_host_alloc(axis->count, sizeof *numbers, out->arena->error);
-    for (int64_t i = 0; numbers && i < axis->count; i++)
-        numbers[i] = (int32_t)cv_axis_origin(axis, i) + out->file->index_base;
+    int32_t *numbers = cv_list_origins(axis, out->file->index_base, out->arena->error);
     put_numbers(out, path, H5T_NATIVE_INT32, axis->count, numbers);
     free(numbers);
 }
