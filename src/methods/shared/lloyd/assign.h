@@ -25,10 +25,6 @@ typedef struct {
     cv_batch batch;
 } cv_assigner;
 
-static inline bool cv_can_screen(const cv_points *points) {
-    return points->columns <= CV_MAX_SCREEN_COLUMNS;
-}
-
 /* All in scratch. */
 cv_assigner cv_new_assigner(cv_backend *backend);
 

@@ -3,6 +3,10 @@
 
 #include "methods/shared/screen/operations.h"
 
+static inline bool cv_can_screen(const cv_points *points) {
+    return points->columns <= CV_MAX_SCREEN_COLUMNS;
+}
+
 int64_t cv_packed_row_bytes(const cv_backend *backend, int64_t columns);
 
 /* Everything that these return is scratch. */

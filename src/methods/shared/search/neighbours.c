@@ -139,7 +139,7 @@ static int64_t screen_recentered(cv_backend *backend, searcher how, int64_t capa
 
 cv_search_effort cv_find_neighbours(cv_backend *backend, const cv_search *search) {
     int64_t rows = search->queries.rows;
-    if (search->queries.columns > CV_MAX_SCREEN_COLUMNS) {
+    if (!cv_can_screen(&search->queries)) {
         CV_RUN_IN(backend, ranking, search_directly, search, NULL, rows);
         return (cv_search_effort){.cells = 1, .direct_rows = rows};
     }
