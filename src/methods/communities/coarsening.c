@@ -99,7 +99,7 @@ static void *on_host(cv_backend *backend, const void *resident, int64_t count, s
     return resident ? cv_host_copy(backend, resident, count, size) : NULL;
 }
 
-cv_level cv_set_aside(cv_backend *backend, cv_level *level, const cv_level *coarser) {
+cv_level cv_set_level_aside(cv_backend *backend, cv_level *level, const cv_level *coarser) {
     const int64_t entry_bytes = (int64_t)(sizeof(int32_t) + weight_bytes(coarser->counts));
     cv_level aside = {0};
     if (cv_room(backend) >= ROOM_FOR_COARSER * coarser->entries * entry_bytes)

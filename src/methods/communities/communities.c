@@ -84,7 +84,8 @@ static void improve_coarser(optimiser *how, cv_level *level, int depth, int64_t 
                                ? cv_coarsen(backend, level, refined, groups, labels)
                                : cv_coarsen(backend, level, labels, communities, labels);
     /* The first level's entries are the graph's. */
-    const cv_level aside = depth > 0 ? cv_set_aside(backend, level, &merged.coarse) : (cv_level){0};
+    const cv_level aside =
+        depth > 0 ? cv_set_level_aside(backend, level, &merged.coarse) : (cv_level){0};
     improve(how, &merged.coarse, depth + 1, MOST_SWEEPS, merged.coarse_labels);
     cv_release_entries(backend, &merged.coarse);
     cv_take_back(backend, level, &aside);

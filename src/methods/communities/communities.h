@@ -34,7 +34,7 @@ void cv_release_entries(cv_backend *backend, cv_level *coarse);
 
 /* If memory is short for the work on the `coarser` level, moves this coarse level's entries to host
  * scratch. cv_take_back undoes that, given what this returns. */
-cv_level cv_set_aside(cv_backend *backend, cv_level *level, const cv_level *coarser);
+cv_level cv_set_level_aside(cv_backend *backend, cv_level *level, const cv_level *coarser);
 void cv_take_back(cv_backend *backend, cv_level *level, const cv_level *aside);
 
 /* moving.c: labels have no gaps, before or after, and their count is returned. */

@@ -319,11 +319,11 @@ static void a_level_waits_on_the_host_if_memory_is_short(void **state) {
         cv_level level = cv_coarsen(backend, &first, groups, ROWS / 2, groups).coarse;
         const int64_t weight_bytes = level.entries * (is_uneven ? 8 : 4);
         const void *before = copy_weights(backend, &level);
-        assert_null(cv_set_aside(backend, &level, &level).targets);
+        assert_null(cv_set_level_aside(backend, &level, &level).targets);
 
         const int64_t limit = backend->memory_limit;
         const int64_t held = backend->memory_limit = backend->allocated_bytes;
-        const cv_level aside = cv_set_aside(backend, &level, &level);
+        const cv_level aside = cv_set_level_aside(backend, &level, &level);
         assert_int_equal(held - backend->allocated_bytes, weight_bytes + 4 * level.entries);
         cv_take_back(backend, &level, &aside);
         backend->memory_limit = limit;
