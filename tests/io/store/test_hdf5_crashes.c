@@ -107,7 +107,7 @@ static void a_crash_in_writing_is_not_blamed_on_the_input(void **state) {
     assert_int_equal(stat("../calls", &calls), 0);
     for (long at = 1; at <= calls.st_size; at += 3) {
         const char *settings = text_of("FAULT_IN=disk FAULT_AT=%ld FAULT_SIGNAL=%d", at, SIGSEGV);
-        const outcome ended = shell(text_of("ulimit -c 0; %s", with_faults(settings, command)));
+        const outcome ended = shell(with_faults(settings, command));
         assert_null(strstr(ended.err, "reading it crashed"));
     }
 }
