@@ -40,6 +40,7 @@ test_sources = {
     'methods/scale/test_scale.c',
     'methods/shared/graph/test_graph_memory.c',
     'methods/shared/groups/test_group_sums.c',
+    'methods/shared/lloyd/test_assign.c',
     'methods/shared/matrix/test_selection.c',
     'methods/shared/search/test_probed.c',
     'methods/shared/search/test_queues.c',

@@ -3,6 +3,27 @@
 
 #include "kernels/shared/screen/score_tiles.cuh"
 
+// A block that has its queries to itself keeps their counts in shared memory.
+struct own_lists {
+    const cv_lists &lists;
+    int64_t first_query;
+    int32_t *counts;
+    bool has_rivals; // other blocks append to the same lists
+    int capacity;
+
+    template <typename Patch>
+    __device__ uint32_t admit(int, int, uint32_t hits) const {
+        return hits;
+    }
+    __device__ int reserve(int own, int count) const {
+        return has_rivals ? atomicAdd(lists.counts + first_query + own, count)
+                          : atomicAdd(counts + own, count);
+    }
+    __device__ cv_candidate *entries(int own) const {
+        return lists.entries + (first_query + own) * capacity;
+    }
+};
+
 // Nearly every patch holds nothing, so a thread first tests just the least score of each query. It
 // then makes room for all its hits before it stores any, so that it waits for the counts only once.
 // `lists` knows each query by its place in the block: admit() may drop some of its hits, reserve()

@@ -11,16 +11,18 @@ constexpr bool HAS_WARPGROUPS = false;
 #endif
 
 // Hands a strip's sums over in patches.
-template <int STRIP, int PATCH, int COUNT, typename Consumer>
-__device__ void consume_sums(float (&sums)[COUNT], int first, int end, Consumer &consume) {
+template <int STRIP, int PATCH, typename Sum, int COUNT, typename Consumer>
+__device__ void consume_sums(Sum (&sums)[COUNT], int first, int end, Consumer &consume) {
     constexpr int SIZE = PATCH / 2 < COUNT ? PATCH / 2 : COUNT; // sums for each thread
-    pin_sums(sums);
+#pragma unroll
+    for (Sum &sum : sums)
+        pin_sum(sum);
 #pragma unroll
     for (int part = 0; part < COUNT / SIZE; part++) {
         score_patch<1, SIZE / 4, STRIP> scores;
 #pragma unroll
         for (int at = 0; at < SIZE; at++)
-            scores.sums[0][at / 4][at % 4] = sums[part * SIZE + at];
+            scores.sums[0][at / 4][at % 4] = static_cast<float>(sums[part * SIZE + at]);
         if (first + part * 2 * SIZE < end)
             consume(scores, first + part * 2 * SIZE);
     }
@@ -112,7 +114,8 @@ struct narrow_hopper_tiles {
 };
 
 // For any width: two warpgroups each sum 64 x 256 scores from slices of one panel. A stage holds
-// a slice of the queries and then of the references.
+// a slice of the queries and then of the references. Integer sums are for rows of bytes.
+template <typename Sum>
 struct wide_hopper_tiles {
     static constexpr int STRIPS = 1;
     static constexpr int THREADS = 2 * WARPGROUP;
@@ -200,7 +203,7 @@ struct wide_hopper_tiles {
             constexpr int OTHERS = QUERIES * PANEL / 8;
             unsigned turn = 0;
             for (int first; (first = ring::await(turn)) >= 0;) {
-                float sums[REFERENCES / 2];
+                Sum sums[REFERENCES / 2];
                 int column = 0;
 #pragma unroll 1
                 for (; column + PANEL <= used; column += PANEL, turn++) {

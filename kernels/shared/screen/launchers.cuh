@@ -12,6 +12,7 @@ LAUNCHER(fit_scaling);
 LAUNCHER(pack);
 LAUNCHER(copy_queries);
 LAUNCHER(nearest);
+LAUNCHER(nearest_again);
 LAUNCHER(cell_margins);
 LAUNCHER(cell_gaps);
 LAUNCHER(open_lists);
@@ -22,6 +23,11 @@ LAUNCHER(prune_lists);
 LAUNCHER(tighten);
 LAUNCHER(refine);
 LAUNCHER(tally);
+
+// Each query's score limit, in scratch, and NaN for the padding. `pair_limits`, if set, gets that
+// plus the query's half square: a limit on half the squared distance, the same from either side.
+const float *score_limits(cv_backend *backend, const cv_packed &queries,
+                          const cv_packed &references, cv_lists lists, float *pair_limits);
 
 // `scan` for mutual cells of wide rows.
 void scan_mutually(cv_backend *backend, const cv_packed &queries, const cv_packed &references,

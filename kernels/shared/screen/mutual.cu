@@ -6,20 +6,6 @@
 
 namespace screen {
 
-// A row's score limit, and that plus its half square: a limit on half the squared distance, which
-// is the same from either side.
-__global__ void mutual_limits_kernel(cv_packed queries, cv_packed references, cv_lists lists,
-                                     float *limits, float *pair_limits) {
-    EACH_THREAD (query, queries.rows + CV_PACKED_PADDING) {
-        limits[query] = pair_limits[query] = NAN;
-        if (query >= queries.rows)
-            continue;
-        cv_bound bound = cv_bound_for(&queries, query, &references);
-        limits[query] = cv_score_limit(&bound, lists.radii[query]);
-        pair_limits[query] = __double2float_ru(limits[query] + bound.square / 2);
-    }
-}
-
 struct mutual_lists {
     const cv_lists &lists;
     int first_query;
@@ -103,12 +89,9 @@ __global__ void __launch_bounds__(Tiles::THREADS, Tiles::RESIDENT_BLOCKS)
 
 void scan_mutually(cv_backend *backend, const cv_packed &queries, const cv_packed &references,
                    cv_cells cells, cv_lists lists) {
-    const int64_t padded = queries.rows + CV_PACKED_PADDING;
     CV_SCRATCH_SCOPE(backend);
-    auto *limits = take_scratch<float>(backend, padded);
-    auto *pair_limits = take_scratch<float>(backend, padded);
-    launch(backend, mutual_limits_kernel, thread_each(padded), queries, references, lists, limits,
-           pair_limits);
+    auto *pair_limits = take_scratch<float>(backend, queries.rows + CV_PACKED_PADDING);
+    const float *limits = score_limits(backend, queries, references, lists, pair_limits);
     with_tiles(backend, queries.width, [&](auto tiles) {
         using Tiles = decltype(tiles);
         if constexpr (Tiles::REFERENCES == WIDE_REFERENCES)

@@ -1,22 +1,8 @@
 // Each row against a set of centres: which scores best, and how far apart their cells lie.
-#include "kernels/shared/screen/launchers.cuh"
 #include "kernels/shared/screen/score_tiles.cuh"
-#include "methods/shared/screen/margin.h"
+#include "kernels/shared/screen/winners.cuh"
 
 namespace screen {
-
-struct best_two {
-    float best = INFINITY;
-    float second = INFINITY; // or less
-    int winner = 0;
-
-    __device__ void merge(best_two other) {
-        const bool loses = other.best < best || (other.best == best && other.winner < winner);
-        winner = loses ? other.winner : winner;
-        second = fminf(fminf(second, other.second), fmaxf(best, other.best));
-        best = fminf(best, other.best);
-    }
-};
 
 constexpr int LEADER_PATCH = 128; // references, of which a thread has a word's worth
 
@@ -32,7 +18,7 @@ struct patch_leader {
     uint32_t close = 1; // a bit for each of those scores
 
     __device__ float ceiling() const {
-        return __fmaf_rn(fabsf(best), 0x1p-22F, best) + slack;
+        return ceiling_of(best, slack);
     }
 
     template <typename Patch>
@@ -60,27 +46,24 @@ struct patch_leader {
     }
 };
 
-// The margin that a poor best score would need. Too little only leaves doubt.
-__device__ float slack_for(const cv_packed &queries, int64_t query, const cv_packed &references) {
-    const cv_rough_bound bound =
-        cv_rough_bound_for(&queries, cv_min(query, queries.rows - 1), &references);
-    return fminf(1.01F * cv_winning_margin(&bound, bound.square + 2048), 0x1p30F);
-}
-
-struct nearest_results {
-    int32_t *labels;
-    float *scores;
-    cv_row_set doubtful;
+struct nearest_results : winners {
+    bool has_earlier;  // `scores` holds the best scores against nearly the same references
     int planes;        // the warps and parts that see each query
     best_two *partial; // for each plane and query, if there are several
 
-    __device__ void settle(const cv_packed &queries, int64_t query, const cv_packed &references,
-                           best_two result) const {
-        labels[query] = result.winner;
-        scores[query] = result.best;
-        if (doubtful.ids &&
-            !cv_clear_winner(&queries, query, &references, result.best, result.second))
-            cv_set_aside(doubtful, query);
+    // The margin that the best score is expected to need: a little over the earlier one's, or else
+    // that of a poor score. Too little or too much only leaves doubt.
+    __device__ float slack_for(const cv_packed &queries, int64_t query,
+                               const cv_packed &references) const {
+        constexpr int AHEAD = 1 << 16; // queries, about those of the resident blocks
+        if (!doubtful.ids)
+            return 0x1p-30F;
+        query = cv_min(query, queries.rows - 1);
+        const cv_rough_bound bound = cv_rough_bound_for(&queries, query, &references);
+        if (has_earlier)
+            prefetch(scores + cv_min(query + AHEAD, queries.rows - 1));
+        const float expected = has_earlier ? scores[query] : bound.square + 2048;
+        return fminf(1.06F * cv_winning_margin(&bound, expected), 0x1p30F);
     }
 };
 
@@ -95,8 +78,7 @@ __global__ void __launch_bounds__(Tiles::THREADS, Tiles::RESIDENT_BLOCKS)
 #pragma unroll
     for (int turn = 0; turn < OWN; turn += 4) {
         const int64_t position = sources.position(turn + lane_index() % 4 % OWN);
-        const float slack =
-            results.doubtful.ids ? slack_for(queries, position, references) : 0x1p-30F;
+        const float slack = results.slack_for(queries, position, references);
 #pragma unroll
         for (int query = turn; query < turn + 4 && query < OWN; query++)
             leaders[query].slack = __shfl_sync(ALL_LANES, slack, query, 4);
@@ -144,13 +126,12 @@ __global__ void merge_planes_kernel(cv_packed queries, cv_packed references,
     }
 }
 
-void nearest(cv_backend *backend, const cv_packed *queries, const cv_packed *references,
-             int32_t *labels, float *scores, cv_row_set doubtful) {
+static void find_winners(cv_backend *backend, const cv_packed *queries, const cv_packed *references,
+                         winners found, bool has_earlier) {
     with_tiles(backend, queries->width, [&](auto tiles) {
         using Tiles = decltype(tiles);
         const int parts = parts_for<Tiles>(backend, *queries, references->rows);
-        nearest_results results = {labels, scores, doubtful, parts * Tiles::REFERENCE_WARPS,
-                                   nullptr};
+        nearest_results results = {found, has_earlier, parts * Tiles::REFERENCE_WARPS, nullptr};
         CV_SCRATCH_SCOPE(backend);
         if (results.planes > 1)
             results.partial = take_scratch<best_two>(backend, results.planes * queries->rows);
@@ -161,6 +142,17 @@ void nearest(cv_backend *backend, const cv_packed *queries, const cv_packed *ref
             launch(backend, merge_planes_kernel, thread_each(queries->rows), *queries, *references,
                    results);
     });
+}
+
+void nearest(cv_backend *backend, const cv_packed *queries, const cv_packed *references,
+             int32_t *labels, float *scores, cv_row_set doubtful) {
+    find_winners(backend, queries, references, {labels, scores, doubtful}, false);
+}
+
+void nearest_again(cv_backend *backend, const cv_packed *queries, const cv_packed *references,
+                   int32_t *labels, float *scores, cv_row_set doubtful) {
+    if (!nearest_by_bytes(backend, *queries, *references, {labels, scores, doubtful}))
+        find_winners(backend, queries, references, {labels, scores, doubtful}, true);
 }
 
 // Lowers each pair of cells' least margin. After the first few blocks a margin is seldom a new

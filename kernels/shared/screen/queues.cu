@@ -4,14 +4,6 @@
 
 namespace screen {
 
-__global__ void limits_kernel(cv_packed queries, cv_packed references, cv_lists lists,
-                              float *limits) {
-    EACH_THREAD (query, queries.rows) {
-        cv_bound bound = cv_bound_for(&queries, query, &references);
-        limits[query] = cv_score_limit(&bound, lists.radii[query]);
-    }
-}
-
 __global__ void tasks_kernel(cv_cell_queues queues, int tile, cv_scan_task *tasks) {
     EACH_THREAD (task, cv_task_count(&queues, tile))
         tasks[task] = cv_task_at(&queues, task, tile);
@@ -77,9 +69,7 @@ __global__ void __launch_bounds__(Tiles::THREADS, Tiles::RESIDENT_BLOCKS)
 void scan_queues(cv_backend *backend, const cv_packed *queries, const cv_packed *references,
                  const cv_cell_queues *queues, cv_lists lists) {
     CV_SCRATCH_SCOPE(backend);
-    auto *limits = take_scratch<float>(backend, queries->rows);
-    launch(backend, limits_kernel, thread_each(queries->rows), *queries, *references, lists,
-           limits);
+    const float *limits = score_limits(backend, *queries, *references, lists, nullptr);
     with_tiles(backend, queries->width, [&](auto tiles) {
         using Tiles = decltype(tiles);
         const int64_t count = cv_task_count(queues, Tiles::QUERIES);

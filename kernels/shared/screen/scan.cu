@@ -55,27 +55,6 @@ __device__ void mark_needed_cells(cv_cells cells, const float *reaches, uint32_t
     }
 }
 
-// A block that has its queries to itself keeps their counts in shared memory.
-struct own_lists {
-    const cv_lists &lists;
-    int64_t first_query;
-    int32_t *counts;
-    bool are_shared;
-    int capacity;
-
-    template <typename Patch>
-    __device__ uint32_t admit(int, int, uint32_t hits) const {
-        return hits;
-    }
-    __device__ int reserve(int own, int count) const {
-        return are_shared ? atomicAdd(lists.counts + first_query + own, count)
-                          : atomicAdd(counts + own, count);
-    }
-    __device__ cv_candidate *entries(int own) const {
-        return lists.entries + (first_query + own) * capacity;
-    }
-};
-
 // The tiles' memory first holds the limits and reaches; barriers part each use of it from the next.
 template <typename Tiles>
 __global__ void __launch_bounds__(Tiles::THREADS, Tiles::RESIDENT_BLOCKS)
@@ -149,6 +128,26 @@ void scan(cv_backend *backend, const cv_packed *queries, const cv_packed *refere
         cells.starts ? cells.rows : references->rows, *queries, *references, cells, lists);
 }
 
+__global__ void limits_kernel(cv_packed queries, cv_packed references, cv_lists lists,
+                              float *limits, float *pair_limits) {
+    EACH_THREAD (query, queries.rows + CV_PACKED_PADDING) {
+        const int64_t real = cv_min(query, queries.rows - 1);
+        const cv_bound bound = cv_bound_for(&queries, real, &references);
+        limits[query] = query == real ? cv_score_limit(&bound, lists.radii[real]) : NAN;
+        if (pair_limits)
+            pair_limits[query] = __double2float_ru(limits[query] + bound.square / 2);
+    }
+}
+
+const float *score_limits(cv_backend *backend, const cv_packed &queries,
+                          const cv_packed &references, cv_lists lists, float *pair_limits) {
+    const int64_t padded = queries.rows + CV_PACKED_PADDING;
+    auto *limits = take_scratch<float>(backend, padded);
+    launch(backend, limits_kernel, thread_each(padded), queries, references, lists, limits,
+           pair_limits);
+    return limits;
+}
+
 double products_per_second(cv_backend *backend) {
     const gpu_backend *gpu = gpu_of(backend);
     return gpu->multiprocessors * (gpu->major == 9 ? 2e12 : 0.7e12);
@@ -165,6 +164,7 @@ const cv_screen_operations cv_screen_cuda = {products_per_second,
                                              pack,
                                              copy_queries,
                                              nearest,
+                                             nearest_again,
                                              cell_margins,
                                              cell_gaps,
                                              open_lists,

@@ -33,7 +33,7 @@ template <typename Use>
 void with_tiles([[maybe_unused]] cv_backend *backend, int64_t width, Use use) {
 #ifdef CV_BUILT_FOR_HOPPER
     if (gpu_of(backend)->major == 9)
-        return with_tiles_for<narrow_hopper_tiles, wide_hopper_tiles>(width, use);
+        return with_tiles_for<narrow_hopper_tiles, wide_hopper_tiles<float>>(width, use);
 #endif
     with_tiles_for<narrow_tiles, wide_tiles>(width, use);
 }
@@ -48,13 +48,14 @@ void launch_blocks(cv_backend *backend, Kernel kernel, int64_t tiles, int parts,
            tile_sources<Tiles>{queries, references, {backend, queries, references}}, arguments...);
 }
 
+constexpr int64_t CACHED_BYTES = 8 << 20; // of references; resident queries take most of the rest
+
 // Blocks run part by part, so a part of long rows that fits the cache is read from memory only
 // once. Parts also keep the GPU busy when queries are few.
 template <typename Tiles>
 int parts_for(cv_backend *backend, const cv_packed &queries, int64_t references) {
     constexpr int64_t LEAST_TILES = 8; // in each part, to repay its start
     constexpr int64_t MOST_PARTS = 1024;
-    constexpr int64_t CACHED_BYTES = 8 << 20; // the resident blocks' queries take most of the rest
     const int64_t resident = gpu_of(backend)->multiprocessors * Tiles::RESIDENT_BLOCKS;
     const int64_t to_fill = cv_divide_up(2 * resident * Tiles::QUERIES, cv_max(queries.rows, 1));
     const int64_t to_cache =

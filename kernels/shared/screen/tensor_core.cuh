@@ -9,13 +9,13 @@ __device__ inline uint32_t shared_address(const void *pointer) {
 }
 
 // Sixteen bytes from global to shared memory; they have arrived after await_copies.
-__device__ inline void start_copy(__half *shared, const __half *global) {
+__device__ inline void start_copy(void *shared, const void *global) {
 #if __CUDA_ARCH__ >= 800
     asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(shared_address(shared)),
                  "l"(global)
                  : "memory");
 #else
-    *reinterpret_cast<uint4 *>(shared) = *reinterpret_cast<const uint4 *>(global);
+    *static_cast<uint4 *>(shared) = *static_cast<const uint4 *>(global);
 #endif
 }
 

@@ -25,10 +25,11 @@ __device__ inline void sync_warpgroup() {
     ", %96, %97, %98, %99, %100, %101, %102, %103, %104, %105, %106, %107, %108, %109, %110, %111" \
     ", %112, %113, %114, %115, %116, %117, %118, %119, %120, %121, %122, %123, %124, %125, %126, " \
     "%127"
-#define SUMS_4(at) "+f"(sums[at]), "+f"(sums[at + 1]), "+f"(sums[at + 2]), "+f"(sums[at + 3])
-#define SUMS_16(at) SUMS_4(at), SUMS_4(at + 4), SUMS_4(at + 8), SUMS_4(at + 12)
-#define SUMS_32(at) SUMS_16(at), SUMS_16(at + 16)
-#define SUMS_64(at) SUMS_32(at), SUMS_32(at + 32)
+#define SUMS_4(kind, at) kind(sums[at]), kind(sums[at + 1]), kind(sums[at + 2]), kind(sums[at + 3])
+#define SUMS_16(kind, at)                                                                          \
+    SUMS_4(kind, at), SUMS_4(kind, at + 4), SUMS_4(kind, at + 8), SUMS_4(kind, at + 12)
+#define SUMS_32(kind, at) SUMS_16(kind, at), SUMS_16(kind, at + 16)
+#define SUMS_64(kind, at) SUMS_32(kind, at), SUMS_32(kind, at + 32)
 
 // Describes rows of 64 halves under the 128-byte swizzle, with 1024 bytes to each eight rows.
 __device__ inline uint64_t describe_tile(const __half *tile) {
@@ -42,7 +43,7 @@ __device__ inline void start_product(float (&sums)[32], const uint32_t (&queries
     asm volatile("{ .reg .pred adding; setp.ne.b32 adding, %37, 0;"
                  "wgmma.mma_async.sync.aligned.m64n64k16.f32.f16.f16 {" SUM_NAMES_32
                  "}, {%32, %33, %34, %35}, %36, adding, 1, 1, 0; }"
-                 : SUMS_32(0)
+                 : SUMS_32("+f", 0)
                  : "r"(queries[0]), "r"(queries[1]), "r"(queries[2]), "r"(queries[3]),
                    "l"(references), "r"(adding));
 }
@@ -52,7 +53,7 @@ __device__ inline void start_product(float (&sums)[64], const uint32_t (&queries
     asm volatile("{ .reg .pred adding; setp.ne.b32 adding, %69, 0;"
                  "wgmma.mma_async.sync.aligned.m64n128k16.f32.f16.f16 {" SUM_NAMES_64
                  "}, {%64, %65, %66, %67}, %68, adding, 1, 1, 0; }"
-                 : SUMS_64(0)
+                 : SUMS_64("+f", 0)
                  : "r"(queries[0]), "r"(queries[1]), "r"(queries[2]), "r"(queries[3]),
                    "l"(references), "r"(adding));
 }
@@ -62,16 +63,27 @@ __device__ inline void start_product(float (&sums)[128], uint64_t queries, uint6
     asm volatile("{ .reg .pred adding; setp.ne.b32 adding, %130, 0;"
                  "wgmma.mma_async.sync.aligned.m64n256k16.f32.f16.f16 {" SUM_NAMES_128
                  "}, %128, %129, adding, 1, 1, 0, 0; }"
-                 : SUMS_64(0), SUMS_64(64)
+                 : SUMS_64("+f", 0), SUMS_64("+f", 64)
                  : "l"(queries), "l"(references), "r"(adding));
 }
 
-// Keeps the compiler from moving a use of the sums across this point.
-template <int COUNT>
-__device__ void pin_sums(float (&sums)[COUNT]) {
-#pragma unroll
-    for (float &sum : sums)
-        asm volatile("" : "+f"(sum)::"memory");
+// With integer sums, each half is read as two signed bytes, so a product covers 32 columns.
+__device__ inline void start_product(int32_t (&sums)[128], uint64_t queries, uint64_t references,
+                                     int adding) {
+    asm volatile("{ .reg .pred adding; setp.ne.b32 adding, %130, 0;"
+                 "wgmma.mma_async.sync.aligned.m64n256k32.s32.s8.s8 {" SUM_NAMES_128
+                 "}, %128, %129, adding; }"
+                 : SUMS_64("+r", 0), SUMS_64("+r", 64)
+                 : "l"(queries), "l"(references), "r"(adding));
+}
+
+// Keeps the compiler from moving a use of the sum across this point.
+__device__ inline void pin_sum(float &sum) {
+    asm volatile("" : "+f"(sum)::"memory");
+}
+
+__device__ inline void pin_sum(int32_t &sum) {
+    asm volatile("" : "+r"(sum)::"memory");
 }
 
 __device__ inline void open_products() {

@@ -6,7 +6,8 @@ sources += files('graph/components.c', 'graph/connectivities.c', 'graph/cpu.c', 
   'spectrum/renumbering.c', 'spectrum/ritz.c', 'spectrum/spectrum.c', 'ties/ties.c')
 sources += files('lloyd/assign.c', 'screen/cpu_cells.c', 'screen/cpu_scan.c', 'search/index.c',
   'search/probed.c', 'search/queues.c')
-kernel_sources += ['shared/screen/mutual.cu', 'shared/screen/probes.cu', 'shared/screen/queues.cu']
+kernel_sources += ['shared/screen/bytes.cu', 'shared/screen/mutual.cu',
+  'shared/screen/probes.cu', 'shared/screen/queues.cu']
 sources += files('dispersion/dispersion.c')
 sources += files('groups/axis.c', 'groups/cpu.c', 'groups/grouping.c', 'groups/moments.c',
   'groups/sorted_rows.c', 'groups/sums.c')

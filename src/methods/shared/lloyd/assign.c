@@ -26,6 +26,7 @@ void cv_pack_for_assigning(cv_backend *backend, cv_assigner *assigner, const cv_
     assigner->centers = cv_reference_space(backend, centers, columns);
     assigner->centers.roundings = cv_scratch(backend, centers, sizeof(cv_rounding));
     assigner->scores = cv_scratch(backend, rows, sizeof *assigner->scores);
+    assigner->has_answer = false;
     assigner->doubtful =
         (cv_row_set){&assigner->counters->doubtful, cv_scratch(backend, rows, sizeof(int32_t))};
     assigner->failed =
@@ -46,8 +47,13 @@ static void screen_rows(cv_backend *backend, cv_assigner *assigner, const cv_sea
     const cv_packed *centers = &assigner->centers;
     assigner->centers.rows = search->references.rows;
     CV_RUN_IN(backend, screen, pack, &search->references, assigner->scaling, centers);
-    CV_RUN_IN(backend, screen, nearest, &assigner->rows, centers, search->index, assigner->scores,
-              assigner->doubtful);
+    if (assigner->has_answer)
+        CV_RUN_IN(backend, screen, nearest_again, &assigner->rows, centers, search->index,
+                  assigner->scores, assigner->doubtful);
+    else
+        CV_RUN_IN(backend, screen, nearest, &assigner->rows, centers, search->index,
+                  assigner->scores, assigner->doubtful);
+    assigner->has_answer = true;
     const int64_t doubtful = read_counters(backend, assigner).doubtful;
     cv_batch *batch = &assigner->batch;
     for (int64_t first = 0; first < doubtful; first += batch->size) {

@@ -20,6 +20,8 @@ typedef struct {
     cv_packed rows;
     cv_packed centers;
     float *scores;
+    bool has_answer; /* the scores and the search's labels are from centres that were much the same
+                      */
     cv_row_set doubtful;
     cv_row_set failed;
     cv_batch batch;

@@ -136,6 +136,7 @@ void cv_lloyd_run(cv_backend *backend, cv_lloyd *lloyd, int64_t max_iterations, 
     const cv_cluster_sums *sums = &lloyd->sums;
     lloyd->iterations = 0;
     lloyd->converged = false;
+    lloyd->assigner.has_answer = false;
     assign(backend, lloyd, max_iterations > 0);
     while (lloyd->iterations < max_iterations && !lloyd->converged && cv_ok(backend)) {
         if (lloyd->pass.team) {

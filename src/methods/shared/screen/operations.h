@@ -98,6 +98,11 @@ typedef struct {
      * if that is set. */
     void (*nearest)(cv_backend *backend, const cv_packed *queries, const cv_packed *references,
                     int32_t *labels, float *scores, cv_row_set doubtful);
+    /* The same, when `labels` and `scores` hold its answer from before the references moved. A back
+     * end may start from that. */
+    void (*nearest_again)(cv_backend *backend, const cv_packed *queries,
+                          const cv_packed *references, int32_t *labels, float *scores,
+                          cv_row_set doubtful);
     /* Lowers each pair of cells' least margin, from what `nearest` gave for the rows. */
     void (*cell_margins)(cv_backend *backend, const cv_packed *rows, const cv_packed *centers,
                          const int32_t *labels, const float *scores, uint32_t *margins);

@@ -13,7 +13,7 @@ enum {
     FIRST_LEVEL_ROWS = 64,
     RETRY_GROWTH = 16,
     MIN_PASS_ROWS = 1024,        /* fewer rows are quicker in float64 than by another scan */
-    LEAST_QUEUED_RUN = 384,      /* a cell with fewer rows in a level does not repay a queue */
+    LEAST_QUEUED_RUN = 768,      /* a cell with fewer rows in a level does not repay a queue */
     BYTES_PER_SEARCHED_ROW = 96, /* its placing, order, cell, rounding and so on */
     LEAST_MUTUAL_COLUMNS = 192,  /* with fewer, testing a score twice costs as much as finding it */
     LONG_SECONDS = 60,
