@@ -17,32 +17,45 @@ list_programs() {
     find "$root/tests" -name 'test_*.c' -printf '%f\n' | sed 's/\.c$//' | sort
 }
 
+# Usage: list_libraries PROGRAM [LIBRARY]. Prints the path of each library that the program loads.
+# LIBRARY is one that it opens later, which is looked for in the same folders.
+list_libraries() {
+    LD_TRACE_LOADED_OBJECTS=1 LD_PRELOAD=${2:-} "$1" | awk '$2 == "=>" { print $3 }'
+}
+
 # Adds h5dump, the public data sets, and all libraries but the C library, the driver and Open MPI.
 pack() {
-    local archive=$1 build=$2 data=${CUDAVERSE_TEST_DATA:-$root/../shared/data} name libraries
-    mkdir -p "$work"/{bin,lib,tests/support}
+    local archive=$1 build=$2 data=${CUDAVERSE_TEST_DATA:-$root/../shared/data} name
+    mkdir -p "$work"/{bin,lib,system,tests/support}
     for name in cudaverse tests/support/lib{cudaverse_under_test,faults}.so \
         $(list_programs | sed 's|^|tests/|'); do
         strip -o "$work/$name" "$build/$name"
     done
     cp "$(command -v h5dump)" "$work/bin"
     [[ ! -d $data ]] || cp -RL "$data" "$work/data"
-    mapfile -t libraries < <(/sbin/ldconfig -p |
-        awk '$1 == "libopenblas.so.0" || $1 == "liblapacke.so.3" { print $NF }')
     {
-        printf '%s\n' "${libraries[@]}"
-        ldd "${libraries[@]}" "$work"/{cudaverse,bin/h5dump,tests/test_*} |
-            awk '$2 == "=>" { print $3 }'
-    } | grep -vE "^$work/|/lib(c|m|dl|rt|pthread|resolv)\.so" | sort -u | xargs cp -L -t "$work/lib"
+        for name in libopenblas.so.0 liblapacke.so.3; do
+            list_libraries "$work/cudaverse" "$name"
+        done
+        for name in "$work"/{tests/test_*,bin/h5dump}; do
+            list_libraries "$name"
+        done
+    } | grep -vE "^$work/|/lib(c|m|dl|rt|pthread|resolv)\.so" | xargs realpath --no-symlinks |
+        sort -u >"$work/libraries"
+    # A conda build's libraries stay apart from the system's, which h5dump may need by the same names.
+    sed -nE '\:^(/usr)?/lib:p' "$work/libraries" | xargs -r cp -L -t "$work/system"
+    sed -E '\:^(/usr)?/lib:d' "$work/libraries" | xargs -r cp -L --preserve=links -t "$work/lib"
     tar -caf "$archive" -C "$work" .
     du -h "$archive"
 }
 
-# The machine's own libraries come first, since its other programs see LD_LIBRARY_PATH too.
+# The machine's own libraries replace the packed system's, since its other programs see
+# LD_LIBRARY_PATH too. They do not replace a conda build's, which needs newer ones.
 unpack() {
     tar -xf "$1" -C "$work"
-    /sbin/ldconfig -p | awk '/=>/ { print $1 }' | (cd "$work/lib" && xargs rm -f --)
-    export PATH=$PATH:$work/bin LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$work/lib
+    /sbin/ldconfig -p | awk '/=>/ { print $1 }' | (cd "$work/system" && xargs rm -f --)
+    export PATH=$PATH:$work/bin
+    export LD_LIBRARY_PATH=$work/lib:${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$work/system
     [[ ! -d $work/data ]] || export CUDAVERSE_TEST_DATA=${CUDAVERSE_TEST_DATA:-$work/data}
 }
 
