@@ -15,10 +15,8 @@ means[responds, 1:10] <- 4 * means[responds, 1:10]
 counts <- matrix(rpois(length(means), means), nrow(cells),
                  dimnames = list(paste0("cell", seq_len(nrow(cells))), genes))
 
-at <- function(name) file.path(scratch, name)
 write.csv(counts, at("counts.csv"))
 write.csv(data.frame(barcode = rownames(counts), cells[-1]), at("cells.csv"), row.names = FALSE)
-must_run <- function(command, ...) stopifnot(system2(command, shQuote(c(...))) == 0)
 must_run(program, "annotate", at("counts.csv"), "--rows", at("cells.csv"), "then", "aggregate",
          "--by", "sample,cell_type", "-o", at("pseudobulk/"), "--quiet")
 

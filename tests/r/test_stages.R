@@ -1,18 +1,11 @@
-# examples/cudaverse.R against R's own functions.
+# The functions for single stages, against R's own.
 source("checks.R")
-source("../../examples/cudaverse.R")
-options(cudaverse.path = program)
-
-# R's own temporary folder may not have spaces, so the wrapper is given another.
-work <- file.path(scratch, "R's $work")
-dir.create(work)
-tempfile <- function(pattern) base::tempfile(pattern, work)
+library(cudaversecli)
 
 named <- function(x) {
   dimnames(x) <- list(paste("cell", seq_len(nrow(x))), paste0("g\u00e8ne", seq_len(ncol(x))))
   x
 }
-with_signs_of <- function(x, model) sweep(x, 2, sign(colSums(x * model)), "*")
 
 set.seed(1)
 inputs <- list(
@@ -23,11 +16,9 @@ inputs <- list(
   sparse_square = Matrix::rsparsematrix(12, 12, 0.7, rand.x = runif)
 )
 
-for (kind in names(inputs)) test(kind, {
-  x <- inputs[[kind]]
+compare_with_r <- function(x, scaled) {
   dense <- as.matrix(x)
 
-  scaled <- kind %in% c("tall", "sparse")
   pca <- cuda_pca(x, 3, scale. = scaled)
   reference <- prcomp(dense, scale. = scaled, rank. = 3)
   expect_equal(unname(pca$sdev), reference$sdev[1:3])
@@ -57,7 +48,10 @@ for (kind in names(inputs)) test(kind, {
   expect_equal(unname(factors$u %*% (factors$d * t(factors$v))), unname(dense))
   stopifnot(identical(rownames(factors$u), rownames(x)),
             identical(rownames(factors$v), colnames(x)))
-})
+}
+for (kind in names(inputs)) {
+  test(kind, compare_with_r(inputs[[kind]], scaled = kind %in% c("tall", "sparse")))
+}
 
 test("normalize keeps the storage and the names", {
   counts <- named(Matrix::rsparsematrix(12, 12, 0.6, rand.x = function(n) rpois(n, 3) + 1))
@@ -137,6 +131,14 @@ test("graphs and their communities", {
   expect_error(cuda_leiden(knn), "`graph` must be a result of cuda_knn_graph()")
 })
 
+test("dedup gives the clusters of single linkage", {
+  copies <- cuda_dedup(blobs, 1.2)
+  expect_equal(copies$group, cutree(hclust(dist(blobs), "single"), h = 1.2))
+  expect_equal(copies$keep, setNames(!duplicated(copies$group), rownames(blobs)))
+  stopifnot(sum(copies$keep) > 3, sum(copies$keep) < 50)
+  expect_equal(cuda_dedup(rbind(1:2, 2:1, c(3, 6)), 1e-9, "cosine")$keep, c(TRUE, TRUE, FALSE))
+})
+
 test("embeddings", {
   for (layout in list(cuda_umap(cuda_pca(blobs, 3)), cuda_tsne(blobs, perplexity = 10))) {
     expect_equal(dimnames(layout$coordinates),
@@ -167,8 +169,6 @@ test("failures are R errors and warnings", {
   expect_error(cuda_knn(inputs$tall, device = "cpu; echo 'x"), "cpu; echo 'x")
   expect_equal(tryCatch(cuda_knn(inputs$tall, 0), cudaverse_error = function(e) e$status), 2)
   expect_text(tryCatch(sparse_normalize(inputs$sparse), warning = conditionMessage), "already")
-  options(cudaverse.path = file.path(scratch, "absent"))
-  expect_error(cuda_pca(inputs$tall), "put cudaverse on the PATH")
 })
 
-test("no temporary file is left", stopifnot(length(dir(work, all.files = TRUE, no.. = TRUE)) == 0))
+test("no temporary file is left", expect_equal(dir(tempdir(), "^cudaverse"), character()))
