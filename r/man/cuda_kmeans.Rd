@@ -19,9 +19,9 @@ cuda_kmeans(x, centers, iter.max = 100, tolerance = 1e-6, seed = 0, nstart = NUL
 \item{centers}{A number of clusters, which start from k-means++, or a matrix with a starting
   centre in each row.}
 \item{iter.max}{The most iterations.}
-\item{tolerance}{The stage's \code{--tolerance}, at which it has converged.}
+\item{tolerance}{It stops when no coordinate of a centre moves by more than this.}
 \item{seed}{The seed of the program's random numbers. \code{set.seed()} has no effect on them.}
-\item{nstart}{How many starts, of which the best is kept; \code{NULL} for the program's default.}
+\item{nstart}{How many starts, of which the best is kept; \code{NULL} for one.}
 \item{device}{\code{"auto"}, \code{"cuda"} or \code{"cpu"}. \code{predict} runs on the model's
   device unless told otherwise.}
 \item{object}{A result of \code{cuda_kmeans}.}

@@ -16,7 +16,13 @@ test("R CMD check has no error, warning or note", {
   # R CMD check builds commands of its own, so its folder has a plain name.
   previous <- setwd(tempdir())
   must_run(r_path, "CMD", "build", file.path(root, "r"))
-  lines <- must_run(r_path, "CMD", "check", "--no-manual", dir(pattern = "[.]tar[.]gz$"))
+  # It would also fetch CRAN's index, so it is given an empty repository on disk.
+  dir.create("src/contrib", recursive = TRUE)
+  file.create("src/contrib/PACKAGES")
+  writeLines(deparse(bquote(options(repos = c(CRAN = .(paste0("file://", getwd())))))), "profile")
+  lines <- must_run(r_path, "CMD", "check", "--no-manual", dir(pattern = "[.]tar[.]gz$"),
+                    env = paste0("R_PROFILE_USER=", shQuote(normalizePath("profile"))))
+  expect_equal(grep("https://", lines, value = TRUE), character())
   if (!"Status: OK" %in% lines) stop(paste(lines, collapse = "\n"))
   expect_text(readLines("cudaversecli.Rcheck/cudaversecli-Ex.Rout"), "cuda_graph computed on")
   setwd(previous)
