@@ -34,7 +34,8 @@ subdir('src/cli')
 
 cudaverse = executable('cudaverse', cli_main, link_with: cli_library, dependencies: cli_dep,
   install: true)
-install_man('man/cudaverse.1')
+install_man('man/cudaverse.1', 'man/cudaverse-inputs.5', 'man/cudaverse-outputs.5',
+  'man/cudaverse-result.5', 'man/cudaverse-memory.7')
 subdir('completions')
 
 subdir('tests')
