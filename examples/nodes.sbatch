@@ -2,7 +2,7 @@
 # Usage: sbatch nodes.sbatch COUNTS NAME [CLUSTERS]
 # Clusters one large matrix on two nodes with four GPUs each, and writes NAME.h5. COUNTS must be on
 # a file system that every node sees. Add your site's --partition and --account, and load its
-# Open MPI first. See docs/mpi.md.
+# Open MPI first. See docs/cluster.md.
 #SBATCH --job-name=cudaverse
 #SBATCH --nodes=2
 #SBATCH --ntasks-per-node=4

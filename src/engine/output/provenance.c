@@ -1,4 +1,4 @@
-/* The provenance of a run; docs/provenance.md describes each key. */
+/* The provenance of a run; man/cudaverse-result.5 describes each key. */
 #include "engine/output/outputs.h"
 
 #include <limits.h>

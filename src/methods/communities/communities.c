@@ -1,6 +1,6 @@
 /* Communities of high modularity: Louvain (Blondel, Guillaume, Lambiotte and Lefebvre, 2008) and
  * Leiden (Traag, Waltman and van Eck, 2019). Both also move vertices on the way back down the
- * levels (Rotta and Noack, 2011), and end by splitting what is not connected. docs/communities.md
+ * levels (Rotta and Noack, 2011), and end by splitting what is not connected. docs/methods.md
  * lists the other departures. */
 #include "methods/communities/communities.h"
 #include "base/counted.h"

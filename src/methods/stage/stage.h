@@ -94,8 +94,8 @@ typedef struct {
      * predict passes over a stage that keeps the matrix, and refuses any other. */
     void (*replay)(struct cv_model *model, const struct cv_call *call);
 
-    /* For verify, whose tolerances are in docs/results.md. `is_equivalent` says whether an output
-     * beyond its tolerance is another, equally right answer (rerun.h). */
+    /* For verify, whose tolerances are in cudaverse-result(5). `is_equivalent` says whether an
+     * output beyond its tolerance is another, equally right answer (rerun.h). */
     bool has_portable_bits; /* from the same matrix, every device gives the same bits */
     bool (*is_equivalent)(const struct cv_rerun *rerun, const cv_array *fresh);
 } cv_stage;

@@ -1,6 +1,6 @@
 /* t-SNE (van der Maaten and Hinton, 2008) with the sparse affinities of van der Maaten (2014) and
  * the learning rate of Belkina et al. (2019). The schedule is Rtsne's, and as there the gradient
- * lacks its factor 4. docs/tsne.md lists the departures. */
+ * lacks its factor 4. docs/methods.md lists the departures. */
 #include "base/counted.h"
 #include "methods/shared/graph/embedding.h"
 #include "methods/shared/graph/neighbour_graph.h"

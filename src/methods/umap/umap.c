@@ -1,5 +1,5 @@
 /* UMAP (McInnes, Healy and Melville, 2018), with uwot's defaults. In an epoch a row sees the others
- * stand still, so the order of rows cannot matter. docs/umap.md lists the departures. */
+ * stand still, so the order of rows cannot matter. docs/methods.md lists the departures. */
 #include "base/counted.h"
 #include "methods/shared/graph/embedding.h"
 #include "methods/shared/graph/neighbour_graph.h"

@@ -1,5 +1,5 @@
 /* What an AnnData file that cudaverse wrote holds under uns/cudaverse, so that it can be read back
- * as a result. docs/provenance.md describes it. */
+ * as a result. man/cudaverse-result.5 describes it. */
 #pragma once
 
 #include "base/alignment.h"

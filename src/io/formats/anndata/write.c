@@ -1,5 +1,5 @@
 /* Where each result goes in an AnnData file: under the key in its description, and else by its
- * axes. docs/outputs.md has the map as a table. */
+ * axes. man/cudaverse-outputs.5 lists the keys. */
 #include <stdio.h>
 #include <stdlib.h>
 

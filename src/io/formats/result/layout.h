@@ -1,4 +1,4 @@
-/* Where a result file keeps what; docs/results.md describes it. */
+/* Where a result file keeps what; man/cudaverse-result.5 describes it. */
 #pragma once
 
 #include "io/formats/result/result.h"
