@@ -17,9 +17,30 @@ typedef enum {
     CV_CLUSTER_SQUARES, /* each cluster's sum of squared distances from its centre */
     CV_TOTAL_SQUARES,   /* the sum of those over the clusters */
     CV_QUALITY,         /* one figure of how good a clustering is */
+
+    /* Summaries, which the report draws. Each of these has an entry or a row for each group of the
+     * stage's --by. */
+    CV_GROUP_SIZES,
+    CV_FLAGGED_ROWS, /* how many of the group's rows failed the stage's check */
+    CV_HISTOGRAMS,   /* of one measure of the rows */
+    CV_CUTOFFS,      /* beyond which a measure fails the check; NaN for none */
+    CV_MEDIANS,
+    CV_MARKER_SCORES, /* this and the next five have a column for each gene */
+    CV_LOG_FOLD_CHANGES,
+    CV_ADJUSTED_PVALUES,
+    CV_FRACTIONS_INSIDE, /* of the group's rows that are not 0 */
+    CV_FRACTIONS_OUTSIDE,
+    CV_GROUP_MEANS,
+
+    /* Other summaries. */
+    CV_MIXING_BEFORE, /* for each annotation, how many of its values a neighbourhood has */
+    CV_MIXING_AFTER,
+    CV_PREVIEW,      /* the expression of some genes in a sample of the rows */
+    CV_PREVIEW_ROWS, /* where each of those stood in the original input */
 } cv_output_kind;
 
 struct cv_array;
+struct cv_distribution;
 struct cv_uns;
 
 /* One output in a stage's description. */
@@ -34,10 +55,11 @@ typedef struct {
     /* Adds what scanpy keeps in uns beside this output; see methods/stage/uns.h. May be NULL. */
     void (*add_to_uns)(struct cv_uns *uns, const struct cv_array *array);
     /* What the report calls it, or NULL. For a table, the heading of a plot of its first two
-     * columns; for CV_LABELS, the noun for one class ("cluster" if NULL); for CV_QUALITY, its name.
+     * columns; for CV_LABELS, the noun for one class ("cluster" if NULL); for any other, its name.
      */
     const char *title;
-    const char *axis_title; /* of the plot's axes, before their number */
+    const char *axis_title;                     /* of the plot's axes, before their number */
+    const struct cv_distribution *distribution; /* of CV_HISTOGRAMS: see methods/stage/summary.h */
     /* These labels may be the codes of a category that the stage adds under their key. */
     bool may_be_codes;
     bool is_boolean; /* a list of 0 and 1 in CV_INT32, which is a boolean as an annotation */
@@ -76,6 +98,10 @@ typedef struct {
 
 static inline bool cv_is_kind(const cv_array *array, cv_output_kind kind) {
     return array->output && array->output->kind == kind;
+}
+
+static inline bool cv_is_summary(const cv_output *output) {
+    return output && output->kind >= CV_GROUP_SIZES;
 }
 
 /* The number of values in its `data`. */

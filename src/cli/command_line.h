@@ -20,6 +20,7 @@ typedef struct {
     cv_request *request;               /* a command takes its file and settings from here too */
     const struct cli_command *command; /* NULL for a chain */
     const char *page_path;             /* -o NAME.html */
+    const char *page_genes;            /* --genes of the report command */
     bool quiet;
     bool json;
     bool help;

@@ -7,7 +7,6 @@
 #include "base/counted.h"
 #include "cli/messages.h"
 #include "cli/process.h"
-#include "report/page.h"
 
 bool names_page(const char *path) {
     const char *ending = strrchr(path, '.');
@@ -25,11 +24,13 @@ const char *result_behind_page(const cv_request *request) {
     return path;
 }
 
-void publish_page(const char *result_path, cv_staged_file *file, cv_error *error) {
+void publish_page(const char *result_path, cv_report_options options, cv_staged_file *file,
+                  cv_error *error) {
     char *text = NULL;
     size_t size = 0;
     FILE *page = require_memory(open_memstream(&text, &size));
-    cv_write_report(result_path, page, print_warning, error);
+    options.warn = print_warning;
+    cv_write_report(result_path, &options, page, error);
     const bool is_whole = !ferror(page);
     fclose(page);
     require_memory(is_whole ? text : NULL);

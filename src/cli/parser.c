@@ -99,7 +99,10 @@ static cv_status parse_flag(line_parser *parser, const char *word) {
     const bool is_for_run = !flag;
     if (is_for_run)
         flag = find_run_flag(parser, strcmp(name, "-h") == 0 ? "--help" : name);
-    if (!flag)
+    const bool is_misplaced = flag && is_for_run && scope_of(parser->line) == FOR_CHAIN &&
+                              parser->subject && !(flag->scope & FOR_CHAIN) &&
+                              find_stage_with(name, parser->error);
+    if (!flag || is_misplaced)
         return refuse_unknown_flag(parser, name);
 
     if (is_for_run)

@@ -24,15 +24,14 @@ static bool is_drawn(const cv_arrays *all, const cv_array *array) {
     case CV_PLAIN_VALUES:
         return array->output->title && !has_layout(all);
     default:
-        return false;
+        return cv_is_summary(array->output);
     }
 }
 
-cv_status cv_read_drawn_results(cv_tree *file, cv_dataset *dataset) {
-    cv_record record;
-    if (cv_read_record(file, &dataset->arena, &record) || cv_reopen(&record, is_drawn, dataset))
+cv_status cv_read_drawn_results(cv_tree *file, cv_record *record, cv_dataset *dataset) {
+    if (cv_read_record(file, &dataset->arena, record) || cv_reopen(record, is_drawn, dataset))
         return file->source->error->status;
-    const int64_t rows = cv_count_obs(&record);
+    const int64_t rows = cv_count_obs(record);
     if (rows != dataset->current.axes[0].count)
         return cv_refuse(file->source,
                          "had %" PRId64 " rows when cudaverse wrote it and has %" PRId64

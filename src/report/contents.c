@@ -55,8 +55,8 @@ static cv_status open_result(cv_contents *contents) {
 }
 
 static cv_status open_anndata(cv_contents *contents) {
-    cv_dataset *dataset = &contents->anndata;
-    if (cv_read_drawn_results(&contents->file, dataset))
+    cv_dataset *dataset = &contents->dataset;
+    if (cv_read_drawn_results(&contents->file, &contents->record, dataset))
         return contents->error->status;
     contents->index_base = dataset->index_base;
     contents->rows = dataset->current.axes[0].count;
@@ -82,9 +82,9 @@ static cv_found_array describe_array(cv_contents *contents, const char *path) {
 }
 
 static bool is_along_rows(const cv_contents *contents, const char *path) {
-    const cv_array *loaded = cv_drawn_result(&contents->anndata, path);
+    const cv_array *loaded = cv_drawn_result(&contents->dataset, path);
     if (loaded)
-        return cv_same_axis(&loaded->axes[0], &contents->anndata.current.axes[0]);
+        return cv_same_axis(&loaded->axes[0], &contents->dataset.current.axes[0]);
     int64_t axes[CV_AXES_PER_ARRAY];
     cv_read_axis_numbers(&contents->file, path, axes);
     return axes[0] == CV_OBSERVATION_AXIS;
@@ -92,7 +92,7 @@ static bool is_along_rows(const cv_contents *contents, const char *path) {
 
 /* The rank and the shape of a dense array. */
 static cv_array find_form(cv_contents *contents, const char *path) {
-    const cv_array *loaded = cv_drawn_result(&contents->anndata, path);
+    const cv_array *loaded = cv_drawn_result(&contents->dataset, path);
     if (loaded)
         return loaded->row_offsets ? (cv_array){0} : *loaded;
     cv_tree_dataset dataset;
@@ -135,14 +135,31 @@ static cv_found_arrays find_arrays(cv_contents *contents, cv_output_kind kind, i
     return list;
 }
 
-cv_status cv_contents_open(const char *path, cv_contents *contents, cv_error *error) {
+static void read_summaries(cv_contents *contents, bool wants_genes) {
+    cv_name_list wanted = {0};
+    for (int64_t i = 0; i < contents->paths.count; i++) {
+        const char *path = cv_name_at(&contents->paths, i);
+        if (cv_is_summary(describe_array(contents, path).output))
+            cv_append_name(&wanted, path, strlen(path), contents->error);
+    }
+    contents->dataset.index_base = contents->index_base;
+    if ((wanted.names.count || wants_genes) && !contents->error->status)
+        cv_read_some_results(&contents->file, &wanted.names, &contents->dataset);
+    cv_names_free(&wanted.names);
+}
+
+cv_status cv_contents_open(const char *path, bool wants_genes, cv_contents *contents,
+                           cv_error *error) {
     *contents = (cv_contents){
         .options = {.path = path, .flag_prefix = "--"}, .error = error, .arena = {.error = error}};
-    contents->anndata.arena.error = error;
-    if (cv_source_open(&contents->options, &contents->source, error) ||
-        (cv_open_if_h5ad(&contents->source, &contents->file) ? open_anndata
-                                                             : open_result)(contents))
+    contents->dataset.arena.error = error;
+    if (cv_source_open(&contents->options, &contents->source, error))
         return error->status;
+    contents->is_anndata = cv_open_if_h5ad(&contents->source, &contents->file);
+    if ((contents->is_anndata ? open_anndata : open_result)(contents))
+        return error->status;
+    if (!contents->is_anndata)
+        read_summaries(contents, wants_genes);
     contents->embeddings = find_arrays(contents, CV_LAYOUT, 2);
     if (!contents->embeddings.count)
         contents->embeddings = cv_latest_arrays(find_arrays(contents, CV_SCORES, 2), 1);
@@ -158,7 +175,7 @@ void cv_contents_close(cv_contents *contents) {
                 "%s: the HDF5 library ran out of memory; use a machine or a job with more",
                 contents->options.path);
     cv_names_free(&contents->paths);
-    cv_dataset_free(&contents->anndata);
+    cv_dataset_free(&contents->dataset);
     cv_arena_free(&contents->arena);
     cv_tree_close(&contents->file);
     cv_source_close(&contents->source);

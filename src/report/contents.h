@@ -2,6 +2,7 @@
  * say of them, and go by their paths in a result file. */
 #pragma once
 
+#include "io/formats/anndata/record_read.h"
 #include "io/formats/result/layout.h"
 #include "methods/stage/history.h"
 
@@ -31,7 +32,10 @@ typedef struct {
     int64_t features;
     cv_history history;
     cv_names paths;
-    cv_dataset anndata;         /* the results that are drawn; empty for a result file */
+    bool is_anndata;
+    cv_record record; /* of an AnnData file */
+    /* The results that are drawn. Of a result file, only the summaries, and nothing without any. */
+    cv_dataset dataset;
     cv_found_arrays embeddings; /* the layouts or, without any, the latest table that has a title */
     cv_found_arrays clusterings;
     cv_found_arrays variances;
@@ -41,13 +45,19 @@ static inline cv_found_arrays cv_latest_arrays(cv_found_arrays all, int64_t most
     return all.count > most ? (cv_found_arrays){all.items + all.count - most, (int)most} : all;
 }
 
-/* Close it even after a failure. */
-cv_status cv_contents_open(const char *path, cv_contents *contents, cv_error *error);
+/* Close it even after a failure. With `wants_genes`, the dataset has its axes in any case. */
+cv_status cv_contents_open(const char *path, bool wants_genes, cv_contents *contents,
+                           cv_error *error);
 void cv_contents_close(cv_contents *contents);
 
 cv_status cv_refuse_invalid(const cv_contents *contents, const char *path);
 
-/* contents_values.c. The caller frees what the next three return, and uses it only if nothing has
+/* contents_values.c */
+
+/* A value of a dense array of any type. */
+double cv_number_in(const cv_array *array, int64_t position);
+
+/* The caller frees what the next three return, and uses it only if nothing has
  * failed. */
 
 /* Two values for each row of the table: its first two columns, or its only one and 0. */

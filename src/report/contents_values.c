@@ -10,7 +10,7 @@ enum {
     MAX_LABEL = 1 << 26, /* or the rows, if more; transferred labels can exceed the rows */
 };
 
-static double value_of(const cv_array *array, int64_t position) {
+double cv_number_in(const cv_array *array, int64_t position) {
     if (array->type == CV_INT32)
         return ((const int32_t *)array->data)[position];
     if (array->type == CV_INT64)
@@ -33,7 +33,7 @@ static void take_points(void *context, const void *values, int64_t first, int64_
         for (int64_t column = 0; column < cv_min(job->columns, 2); column++) {
             const int64_t position = row * job->columns + column - first;
             if (position >= 0 && position < count)
-                job->plane[2 * row + column] = value_of(&run, position);
+                job->plane[2 * row + column] = cv_number_in(&run, position);
         }
 }
 
@@ -54,7 +54,7 @@ static void read_points(cv_contents *contents, const char *path, projection *job
 
 double *cv_contents_plane(cv_contents *contents, const cv_found_array *table) {
     cv_error *error = contents->error;
-    const cv_array *loaded = cv_drawn_result(&contents->anndata, table->path);
+    const cv_array *loaded = cv_drawn_result(&contents->dataset, table->path);
     double *plane = cv_host_zeroed(2 * contents->rows, sizeof *plane, error);
     projection job = {loaded ? loaded->type : CV_FLOAT64, table->columns, plane};
     if (plane && loaded)
@@ -68,7 +68,7 @@ double *cv_contents_plane(cv_contents *contents, const cv_found_array *table) {
 }
 
 int32_t *cv_contents_labels(cv_contents *contents, const cv_found_array *labels) {
-    const cv_array *loaded = cv_drawn_result(&contents->anndata, labels->path);
+    const cv_array *loaded = cv_drawn_result(&contents->dataset, labels->path);
     cv_bounds bounds = {contents->index_base, (double)cv_max(contents->rows, MAX_LABEL),
                         .position = -1};
     int64_t count = contents->rows;
@@ -76,7 +76,7 @@ int32_t *cv_contents_labels(cv_contents *contents, const cv_found_array *labels)
         loaded ? cv_host_alloc(count, sizeof *values, contents->error)
                : cv_tree_read_numbers(&contents->file, labels->path, CV_INT32, &bounds, &count);
     for (int64_t row = 0; loaded && values && row < count; row++) {
-        const double label = value_of(loaded, row);
+        const double label = cv_number_in(loaded, row);
         if (label >= bounds.low && label <= bounds.high)
             values[row] = (int32_t)label;
         else
@@ -95,15 +95,15 @@ double *cv_contents_reals(cv_contents *contents, const cv_found_array *array, cv
         return NULL;
     const char *group = cv_arena_format(&contents->arena, "/%s", array->group);
     const char *path = cv_arena_format(&contents->arena, "%s/%s", group, output->name);
-    if (!contents->anndata.provenance)
+    if (!contents->is_anndata)
         return cv_tree_has_member(&contents->file, group, output->name)
                    ? cv_tree_read_numbers(&contents->file, path, CV_FLOAT64, NULL, count)
                    : NULL;
-    const cv_array *loaded = cv_drawn_result(&contents->anndata, path);
+    const cv_array *loaded = cv_drawn_result(&contents->dataset, path);
     double *values =
         loaded ? cv_host_alloc(cv_array_length(loaded), sizeof *values, contents->error) : NULL;
     for (; values && *count < cv_array_length(loaded); ++*count)
-        values[*count] = value_of(loaded, *count);
+        values[*count] = cv_number_in(loaded, *count);
     return values;
 }
 

@@ -4,12 +4,17 @@
 
 #include "base/scalars.h"
 
+size_t cv_whole_characters(const char *text, size_t limit) {
+    size_t length = strnlen(text, limit);
+    while (length > 0 && (text[length] & 0xc0) == 0x80)
+        length--;
+    return length;
+}
+
 /* `to` needs room for 5 bytes for each of `limit`, an ellipsis and a NUL. Returns the text's end.
  */
 static char *escape(char *to, const char *text, size_t limit) {
-    size_t length = strnlen(text, limit);
-    while (length > 0 && (text[length] & 0xc0) == 0x80)
-        length--; /* to the start of a character */
+    const size_t length = cv_whole_characters(text, limit);
     for (const char *c = text; c < text + length; c++) {
         if (strchr("<>&\"'", *c))
             to += snprintf(to, sizeof "&#00;", "&#%d;", *c);
@@ -40,7 +45,7 @@ void cv_html_base64(FILE *page, const unsigned char *bytes, size_t size) {
         for (size_t i = 0; i < 3; i++)
             bits = bits << 8 | (at + i < size ? bytes[at + i] : 0);
         for (size_t i = 0; i < 4; i++)
-            fputc(at + i <= size ? digits[bits >> (18 - 6 * i) & 63] : '=', page);
+            putc_unlocked(at + i <= size ? digits[bits >> (18 - 6 * i) & 63] : '=', page);
     }
 }
 

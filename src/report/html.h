@@ -14,6 +14,9 @@ typedef struct {
     char text[5 * CV_MAX_HTML_NAME + sizeof "<bdi>…</bdi>"];
 } cv_html_snippet;
 
+/* The length of the text, or of as many whole characters as fit in `limit` bytes. */
+size_t cv_whole_characters(const char *text, size_t limit);
+
 /* Escapes UTF-8 for an element or a quoted attribute; Jansson has checked all that a provenance
  * holds. Control characters become U+FFFD, and an ellipsis replaces what follows `limit` bytes. */
 void cv_html_text(FILE *page, const char *text, size_t limit);
@@ -35,5 +38,3 @@ cv_html_number cv_html_duration(double seconds); /* 12.3 ms */
 static inline const char *cv_plural(int64_t count) {
     return count == 1 ? "" : "s";
 }
-
-extern const char cv_page_style[];

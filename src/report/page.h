@@ -3,8 +3,8 @@
 
 #include <stdio.h>
 
-#include "base/status.h"
+#include "report/options.h"
 
-/* `page` must know its position, as a memory stream does. `warn` hears what the page leaves out. */
-cv_status cv_write_report(const char *result_path, FILE *page, void (*warn)(const char *text),
+/* `page` must know its position, as a memory stream does. */
+cv_status cv_write_report(const char *result_path, const cv_report_options *options, FILE *page,
                           cv_error *error);

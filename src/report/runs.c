@@ -6,6 +6,7 @@
 
 enum {
     RUNS_BUDGET = 300000, /* bytes of HTML for all the runs */
+    MANY_INPUTS = 10,     /* more are folded away */
     MAX_REMARK = 1000,    /* bytes of a warning, or of a stage's parameters */
 };
 
@@ -134,11 +135,19 @@ static bool has_room(const runs_writer *writer) {
     return ftell(writer->page) < writer->end;
 }
 
+static void write_inputs(const runs_writer *writer, const json_t *inputs) {
+    const size_t count = json_array_size(inputs);
+    if (count > MANY_INPUTS)
+        fprintf(writer->page, "<details><summary>%zu inputs</summary>\n", count);
+    for (size_t i = 0; i < count && has_room(writer); i++)
+        write_input(writer->page, json_array_get(inputs, i));
+    fputs(count > MANY_INPUTS ? "</details>\n" : "", writer->page);
+}
+
 static void write_run(runs_writer *writer, const json_t *run) {
     FILE *page = writer->page;
     if (cv_run_behind(run, 0))
         write_run(writer, cv_run_behind(run, 0));
-    const json_t *inputs = json_object_get(run, "inputs");
     const json_t *stages = json_object_get(run, "stages");
     const size_t count = json_array_size(stages);
     writer->left_out += (int64_t)count;
@@ -149,8 +158,7 @@ static void write_run(runs_writer *writer, const json_t *run) {
     write_command(page, json_object_get(run, "command"), writer->error);
     if (json_object_get(run, "expansion"))
         write_command(page, json_object_get(run, "expansion"), writer->error);
-    for (size_t i = 0; i < json_array_size(inputs) && has_room(writer); i++)
-        write_input(page, json_array_get(inputs, i));
+    write_inputs(writer, json_object_get(run, "inputs"));
     double longest = 1e-6;
     for (size_t i = 0; i < count && has_room(writer); i++) {
         longest = fmax(longest, cv_number_at(json_array_get(stages, i), "seconds"));

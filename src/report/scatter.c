@@ -48,7 +48,7 @@ cv_status cv_draw_plots(cv_contents *contents, cv_scatter_plot *plots, int count
     }
     paint_within(points, contents->rows, plots, count, budget, contents->error);
     free(ratios);
-    free(points);
+    plots->points = points;
     return contents->error->status;
 }
 

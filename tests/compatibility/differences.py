@@ -88,8 +88,8 @@ def is_addition(place, old, new):
         return len(old_lines) == len(new_lines) and all(
             f"{grown} ".startswith(f"{line} ") for line, grown in zip(old_lines, new_lines)
         )
-    if str(place[-1]).endswith(".html"):  # it lists each stage's options
-        return only_gains(re.split(r"[ <]", old), re.split(r"[ <]", new))
+    if str(place[-1]).endswith(".html"):  # it has more parts, and lists each stage's options
+        return only_gains(old.split(), new.split())
     if place[-1] == "tables" or place[-2:] == ("@column-order", "values"):
         return only_gains(old, new)
     return place[-2:] in (("integrity", "datasets"), ("@column-order", "shape")) and old < new

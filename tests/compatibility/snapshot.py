@@ -28,9 +28,8 @@ TEXT_MASKS = [
     (rf'<td>{SIZE}</td><td>{SIZE}</td>(?=<td class="words">)', MASK),
     (r"(?m)^\w+ went in blocks: .*\n", ""),
     (r"(?m)^cudaverse: \S+ \d+% of .* after .*\n", ""),
-    # The column of seconds that the provenance command prints, and the report's bars of time.
+    # The column of seconds that the provenance command prints.
     (r"(?m)^(\w+ +(?:cpu|cuda)) +\d+\.\d{3} ", rf"\1 {MASK} "),
-    (r'(?<=<td class="bar"><i style="width:)[\d.]+', MASK),
     # The size of a page or a result file depends on the digits of the times in it.
     (rf"(?<=\.html, ){SIZE}", MASK),
     (rf'(<p class="note">\S+ <bdi>(?!in/)\S+\.h5(?:ad)?</bdi>: .*, ){SIZE}', rf"\1{MASK}"),
@@ -101,8 +100,9 @@ class Reader:
                 return self.hdf5_object(file)
         if path.suffix == ".json":
             return self.json(data)
-        if path.suffix == ".html":
-            return self.message(data)
+        if path.suffix == ".html":  # what it says, however it is laid out and coloured
+            text = re.sub(r"(?s)<(style|script)\b.*?</\1>", "", self.message(data))
+            return re.sub(r"<[^>]*>", " ", text)
         if path.suffix == ".gz":
             packed = hashlib.sha256(data).hexdigest()
             return {"text": decode(gzip.decompress(data)), "compressed": packed}

@@ -160,6 +160,9 @@ static void a_result_is_drawn(void **state) {
         "Diffusion map <span>by <bdi>louvain<",
         "3 components hold 90.3% of the variance",
         "cudaverse filter counts --min-features 3",
+        "Values were scaled to a sum of ",
+        "genes were selected by normalised dispersion (Satija et al., 2015).",
+        "by Euclidean distance, in an exact search.",
     };
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         assert_contains(page, parts[i]);

@@ -44,7 +44,7 @@ static void add_page(const char *result, cv_staged_file *page, cv_error *error) 
     char path[PATH_MAX];
     cv_name_lock lock = {.target = realpath(result, path) ? path : result};
     if (!cv_lock_names(&lock, 1, CV_LOCK_PATIENCE, error))
-        publish_page(result, page, error);
+        publish_page(result, (cv_report_options){0}, page, error);
     cv_unlock_names(&lock, 1);
 }
 

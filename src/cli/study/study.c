@@ -38,6 +38,7 @@ static const struct passed_option {
     {"umap", "--min-dist", NULL},
     {"markers", "--method", NULL},
     {"markers", "--top", NULL},
+    {"markers", "--genes", NULL},
 };
 
 enum {

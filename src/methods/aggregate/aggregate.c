@@ -110,6 +110,11 @@ static void run(cv_step *step) {
     describe(step, &groups);
 }
 
+static const cv_phrase methods[] = {
+    {.text = "{cells} were aggregated by {by}, taking the {op} of each {gene}"},
+    {0},
+};
+
 const cv_stage cv_aggregate_stage = {
     .name = "aggregate",
     .summary = "one row for each group of rows, such as pseudobulk sums",
@@ -119,6 +124,7 @@ const cv_stage cv_aggregate_stage = {
         "of its rows that are not 0. The rows keep n_cells, and each annotation that is\n"
         "constant within every group.",
     .options = options,
+    .methods = methods,
     .reads = reads,
     .streams = true,
     .is_brief = true,

@@ -208,14 +208,34 @@ static const cv_output outputs[] = {
     .reads_half = true, .uses = CV_CACHED_NEIGHBOURS | CV_CACHED_GRAPH,                            \
     .estimate_memory = estimate_memory, .run = run
 
+static const cv_phrase leiden_methods[] = {
+    {.text = "{cells} were divided into {communities} clusters by the Leiden algorithm",
+     .authors = "Traag et al., 2019",
+     .reference = "Traag VA, Waltman L, van Eck NJ (2019). From Louvain to Leiden: guaranteeing "
+                  "well-connected communities. Scientific Reports 9, 5233."},
+    {.text = " at resolution {resolution}"},
+    {0},
+};
+
 const cv_stage cv_leiden_stage = {
     .name = "leiden",
     .options = leiden_options,
+    .methods = leiden_methods,
     COMMUNITY_STAGE("Leiden"),
+};
+
+static const cv_phrase louvain_methods[] = {
+    {.text = "{cells} were divided into {communities} clusters by the Louvain algorithm",
+     .authors = "Blondel et al., 2008",
+     .reference = "Blondel VD, et al. (2008). Fast unfolding of communities in large networks. "
+                  "Journal of Statistical Mechanics: Theory and Experiment 2008, P10008."},
+    {.text = " at resolution {resolution}"},
+    {0},
 };
 
 const cv_stage cv_louvain_stage = {
     .name = "louvain",
     .options = louvain_options,
+    .methods = louvain_methods,
     COMMUNITY_STAGE("Louvain"),
 };

@@ -185,6 +185,15 @@ static const cv_output outputs[] = {
     {0},
 };
 
+static const cv_phrase methods[] = {
+    {.text = "A diffusion map",
+     .authors = "Coifman and Lafon, 2006",
+     .reference = "Coifman RR, Lafon S (2006). Diffusion maps. Applied and Computational Harmonic "
+                  "Analysis 21, 5–30."},
+    {.text = " of {components} components was computed with the {kernel} kernel at time {time}"},
+    {0},
+};
+
 const cv_stage cv_diffmap_stage = {
     .name = "diffmap",
     .summary = "a diffusion map of the rows",
@@ -193,6 +202,7 @@ const cv_stage cv_diffmap_stage = {
         "joins every pair of rows, so its time grows with their square. For over 100,000\n"
         "rows use --kernel knn, which joins the neighbours of the latest knn, or else 15.",
     .options = options,
+    .methods = methods,
     .needs = CV_NEEDS_SEARCH | CV_NEEDS_ALGEBRA,
     .uses = CV_CACHED_NEIGHBOURS,
     .reads_half = true,

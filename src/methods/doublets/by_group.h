@@ -69,8 +69,9 @@ static inline uint64_t cv_pairing_key(uint64_t seed) {
 typedef struct {
     cv_axis axis; /* names the groups */
     cv_doublet_group *groups;
-    bool is_grouped;   /* by --by; else all rows are one group */
-    int64_t ungrouped; /* rows */
+    const int32_t *codes; /* each row's group, or -1 */
+    bool is_grouped;      /* by --by; else all rows are one group */
+    int64_t ungrouped;    /* rows */
 } cv_doublet_study;
 
 static inline bool cv_has_enough_rows(const cv_doublet_group *group) {

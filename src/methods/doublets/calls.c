@@ -3,6 +3,7 @@
 #include "base/name_tally.h"
 #include "methods/doublets/by_group.h"
 #include "methods/doublets/threshold.h"
+#include "methods/stage/summary.h"
 
 enum {
     PLAUSIBLE_RATES = 5, /* calling more than so many times --rate is a sign of a false valley */
@@ -153,6 +154,8 @@ void cv_call_doublets(cv_step *step, const cv_doublet_study *study, double rate,
         out.thresholds[index] = threshold;
         out.troubles[index] = call_group(group, rate, &out.thresholds[index], own, &out);
     }
+    cv_output_flagged(step, "n_predicted", study->axis, study->codes, out.predicted);
+    cv_output_histograms(step, "histogram", study->axis, study->codes, out.scores, CV_FLOAT64);
     warn(step, study, &out);
     describe(step, study, &out);
 }

@@ -6,6 +6,7 @@
 #include "methods/doublets/scrublet.h"
 #include "methods/shared/groups/axis.h"
 #include "methods/stage/lineage.h"
+#include "methods/stage/summary.h"
 
 static const cv_option options[] = {
     [CV_DOUBLETS_BY] = {"--by", CV_OPTION_TEXT, "A[,B]", NULL,
@@ -88,9 +89,10 @@ static void run(cv_step *step) {
             : cv_one_group(step);
     const int64_t length = groups.count + CV_SEARCHED_PER_ROW * step->rows.count;
     int64_t *found = cv_host_scratch(backend, length, sizeof *found);
-    const cv_doublet_study study = {
-        values[CV_DOUBLETS_BY].given ? cv_group_axis(step, &groups) : cv_numbered_axis("group", 1),
-        list_members(step, &groups, found), values[CV_DOUBLETS_BY].given, groups.left_out};
+    const cv_doublet_study study = {values[CV_DOUBLETS_BY].given ? cv_group_axis(step, &groups)
+                                                                 : cv_numbered_axis("group", 1),
+                                    list_members(step, &groups, found), groups.codes,
+                                    values[CV_DOUBLETS_BY].given, groups.left_out};
     if (!study.groups)
         return;
     /* Ranks share the groups, and so must not also share the passes over them. */
@@ -114,12 +116,32 @@ static cv_memory_need estimate_memory(const cv_value *values, cv_forecast *forec
                             "the choice of genes", "give --by to work on one sample at a time"};
 }
 
+static const cv_distribution score_bins = {.end = 1, .bins = 100, .upper_cutoff = 1};
+
 static const cv_output outputs[] = {
     {.name = "score", .anndata_key = "doublet_score"},
     {.name = "predicted", .anndata_key = "predicted_doublet", .is_boolean = true},
-    {.name = "threshold"},
-    {.name = "n_cells"},
+    {.name = "threshold", .kind = CV_CUTOFFS},
+    {.name = "n_cells", .kind = CV_GROUP_SIZES},
+    {.name = "n_predicted", .kind = CV_FLAGGED_ROWS, .title = "Doublets"},
+    {.name = "histogram",
+     .kind = CV_HISTOGRAMS,
+     .title = "Doublet score",
+     .distribution = &score_bins},
     {.name = "simulated", .add_to_uns = cv_add_scrublet},
+    {0},
+};
+
+static const cv_phrase methods[] = {
+    {.text = "Doublets were called"},
+    {.text = " within each {by}", .when = "by"},
+    {.text = " with an implementation of Scrublet",
+     .authors = "Wolock et al., 2019",
+     .reference = "Wolock SL, Lopez R, Klein AM (2019). Scrublet: computational identification of "
+                  "cell doublets in single-cell transcriptomic data. Cell Systems 8, 281–291."},
+    {.text = ", at an expected rate of {rate} and "},
+    {.text = "a score threshold of {threshold}", .when = "threshold"},
+    {.text = "an automatic threshold", .when = "!threshold"},
     {0},
 };
 
@@ -132,6 +154,7 @@ const cv_stage cv_doublets_stage = {
         "several samples. It drops nothing: follow it with\n"
         "subset --where 'predicted_doublet == false'.",
     .options = options,
+    .methods = methods,
     .reads = cv_reads_counts,
     .expects = cv_expects_counts,
     .needs = CV_NEEDS_SEARCH | CV_NEEDS_ALGEBRA,

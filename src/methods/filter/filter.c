@@ -276,6 +276,18 @@ static const cv_output outputs[] = {
     {0},
 };
 
+static const cv_phrase methods[] = {
+    {.text = "Filtering kept {kept_observations} {cells}"},
+    {.text = " with {min_features} or more detected {genes},", .when = "min_features"},
+    {.text = " with at most {max_features} detected {genes},", .when = "max_features"},
+    {.text = " with a total count of at least {min_counts},", .when = "min_counts"},
+    {.text = " with a total count of at most {max_counts},", .when = "max_counts"},
+    {.text = " within the limit {max_share} on their share of counts,", .when = "max_share"},
+    {.text = " and {kept_features} {genes}"},
+    {.text = " detected in {min_observations} or more {cells}", .when = "min_observations"},
+    {0},
+};
+
 const cv_stage cv_filter_stage = {
     .name = "filter",
     .summary = "drop poor rows and rarely seen columns",
@@ -284,6 +296,7 @@ const cv_stage cv_filter_stage = {
         "remaining rows have. A value at a limit passes. --max-share MT-=0.2 drops cells\n"
         "with over 20% of their counts in genes whose symbol starts with MT-.",
     .options = options,
+    .methods = methods,
     .expects = cv_expects_counts,
     .streams = true,
     .is_brief = true,

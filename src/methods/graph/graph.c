@@ -121,6 +121,14 @@ static const cv_output outputs[] = {
     {0},
 };
 
+static const cv_phrase methods[] = {
+    {.text = "A graph of {k} nearest neighbours was built with "},
+    {.text = "UMAP's connectivities as weights", .when = "weighting=umap"},
+    {.text = "{weighting} weights", .when = "!weighting=umap"},
+    {.text = ", keeping only mutual neighbours", .when = "symmetrize=mutual"},
+    {0},
+};
+
 const cv_stage cv_graph_stage = {
     .name = "graph",
     .summary = "the undirected graph of nearest neighbours",
@@ -130,6 +138,7 @@ const cv_stage cv_graph_stage = {
         "Jaccard weights instead join the rows that share neighbours, by how many they do.\n"
         "leiden and louvain cluster the graph, which is written as a sparse matrix.",
     .options = options,
+    .methods = methods,
     .needs = CV_NEEDS_SEARCH,
     .uses = CV_CACHED_NEIGHBOURS,
     .reads_half = true,

@@ -182,8 +182,17 @@ static const cv_output outputs[] = {
      .axis_title = "PC"},
     {.name = "iterations"},
     {.name = "converged"},
-    {.name = "lisi_before"},
-    {.name = "lisi_after"},
+    {.name = "lisi_before", .kind = CV_MIXING_BEFORE},
+    {.name = "lisi_after", .kind = CV_MIXING_AFTER, .title = "Harmony"},
+    {0},
+};
+
+static const cv_phrase methods[] = {
+    {.text = "Batch effects of {by} were corrected with an implementation of Harmony",
+     .authors = "Korsunsky et al., 2019",
+     .reference = "Korsunsky I, et al. (2019). Fast, sensitive and accurate integration of "
+                  "single-cell data with Harmony. Nature Methods 16, 1289–1296."},
+    {.text = ", using θ = {theta}, {clusters} soft clusters and at most {max_iter} rounds"},
     {0},
 };
 
@@ -194,6 +203,7 @@ const cv_stage cv_harmony_stage = {
                    "Harmony. Give it the scores of pca. It reports LISI before and after: the\n"
                    "effective number of batches among a row's neighbours.",
     .options = options,
+    .methods = methods,
     .needs = CV_NEEDS_SEARCH,
     .outputs = outputs,
     .describes_rows = true,

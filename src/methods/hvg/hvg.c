@@ -149,6 +149,27 @@ static const cv_output outputs[] = {
     {0},
 };
 
+static const cv_phrase methods[] = {
+    {.text = "The {kept_features} most variable {genes} were selected by "},
+    {.text = "normalised dispersion",
+     .when = "flavor=seurat",
+     .authors = "Satija et al., 2015",
+     .reference = "Satija R, et al. (2015). Spatial reconstruction of single-cell gene expression "
+                  "data. Nature Biotechnology 33, 495–502."},
+    {.text = "standardised variance",
+     .when = "flavor=seurat_v3",
+     .authors = "Stuart et al., 2019",
+     .reference = "Stuart T, et al. (2019). Comprehensive integration of single-cell data. Cell "
+                  "177, 1888–1902."},
+    {.text = "the variance of Pearson residuals",
+     .when = "flavor=pearson_residuals",
+     .authors = "Lause et al., 2021",
+     .reference = "Lause J, Berens P, Kobak D (2021). Analytic Pearson residuals for normalization "
+                  "of single-cell RNA-seq UMI data. Genome Biology 22, 258."},
+    {.text = ", ranked within each {by}", .when = "by"},
+    {0},
+};
+
 const cv_stage cv_hvg_stage = {
     .name = "hvg",
     .summary = "keep the highly variable columns",
@@ -158,6 +179,7 @@ const cv_stage cv_hvg_stage = {
         "the columns by the counts, whether or not normalize came before. With --by, it\n"
         "keeps those that rank highest within the most groups, such as samples.",
     .options = options,
+    .methods = methods,
     .expects = expects,
     .also_reads_counts = reads_counts,
     .streams = true,

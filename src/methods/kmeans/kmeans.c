@@ -226,6 +226,18 @@ static const cv_output outputs[] = {
     {0},
 };
 
+static const cv_phrase methods[] = {
+    {.text = "{cells} were clustered by k-means",
+     .authors = "Lloyd, 1982",
+     .reference = "Lloyd SP (1982). Least squares quantization in PCM. IEEE Transactions on "
+                  "Information Theory 28, 129–137."},
+    {.text = " with k = {centers}", .when = "centers"},
+    {.text = " from given centres", .when = "centers_file"},
+    {.text = ", starting by {init}", .when = "!centers_file"},
+    {.text = " and keeping the best of {restarts} starts", .when = "!restarts=1"},
+    {0},
+};
+
 const cv_stage cv_kmeans_stage = {
     .name = "kmeans",
     .summary = "k-means clusters",
@@ -234,6 +246,7 @@ const cv_stage cv_kmeans_stage = {
         "and moves the centres to their members' means, until they settle. An empty\n"
         "cluster keeps its centre. Starting centres are drawn by --seed.",
     .options = options,
+    .methods = methods,
     .needs = CV_NEEDS_SEARCH,
     .streams = true,
     .reads_half = true,

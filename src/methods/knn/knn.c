@@ -176,6 +176,18 @@ static const cv_output outputs[] = {
     {0},
 };
 
+static const cv_phrase methods[] = {
+    {.text = "The {k} nearest neighbours of each {cell} were found by "},
+    {.text = "Euclidean distance", .when = "metric=euclidean"},
+    {.text = "cosine distance", .when = "metric=cosine"},
+    {.text = "inner product", .when = "metric=dot"},
+    {.text = " among those of a reference", .when = "reference"},
+    {.text = ", in an exact search", .when = "recall=1"},
+    {.text = ", with a target recall of {recall}", .when = "!recall=1"},
+    {.text = ", and the reference's {transfer} was transferred by their vote", .when = "transfer"},
+    {0},
+};
+
 const cv_stage cv_knn_stage = {
     .name = "knn",
     .summary = "nearest neighbours of every row, exact by default",
@@ -186,6 +198,7 @@ const cv_stage cv_knn_stage = {
         "commonest label of its neighbours and that label's share of the vote. With\n"
         "--recall under 1 it may miss neighbours, and records the share that it found.",
     .options = options,
+    .methods = methods,
     .needs = CV_NEEDS_SEARCH,
     .streams = true,
     .reads_half = true,

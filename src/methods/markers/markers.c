@@ -9,6 +9,7 @@
 #include "methods/shared/groups/axis.h"
 #include "methods/stage/lineage.h"
 #include "methods/stage/rerun.h"
+#include "methods/stage/summary.h"
 
 static const char rest[] = "rest";
 
@@ -22,6 +23,8 @@ static const cv_option options[] = {
                         "genes for each group in the text table (default: all)"},
     [CV_MARKERS_NO_TIE_CORRECTION] = {"--no-tie-correction", CV_OPTION_FLAG, NULL, NULL,
                                       "ignore ties in the variance, as scanpy does"},
+    [CV_MARKERS_GENES] = {"--genes", CV_OPTION_TEXT, "A[,B]", NULL,
+                          "genes for the report to draw, beside the top markers"},
     {0},
 };
 
@@ -32,7 +35,7 @@ static cv_status check(const cv_value *values, cv_error *error) {
     if (values[CV_MARKERS_NO_TIE_CORRECTION].given && values[CV_MARKERS_METHOD].choice == CV_T_TEST)
         return cv_fail(error, CV_USAGE,
                        "--no-tie-correction is for ranks, but --method is t-test; leave one out");
-    return CV_OK;
+    return cv_check_gene_list(values[CV_MARKERS_GENES].text, error);
 }
 
 static cv_groups find_groups(cv_step *step) {
@@ -185,15 +188,41 @@ static bool is_equivalent(const cv_rerun *rerun, const cv_array *fresh) {
 }
 
 static const cv_output outputs[] = {
-    {.name = "score", .add_to_uns = cv_add_ranked_genes},
-    {.name = "log2fc"},
+    {.name = "score", .kind = CV_MARKER_SCORES, .add_to_uns = cv_add_ranked_genes},
+    {.name = "log2fc", .kind = CV_LOG_FOLD_CHANGES},
     {.name = "pvalue"},
-    {.name = "padj"},
+    {.name = "padj", .kind = CV_ADJUSTED_PVALUES},
     {.name = "auc"},
-    {.name = "fraction_in"},
-    {.name = "fraction_out"},
-    {.name = "n_cells"},
+    {.name = "fraction_in", .kind = CV_FRACTIONS_INSIDE},
+    {.name = "fraction_out", .kind = CV_FRACTIONS_OUTSIDE},
+    {.name = "mean", .kind = CV_GROUP_MEANS},
+    {.name = "preview", .kind = CV_PREVIEW},
+    {.name = "preview_rows", .kind = CV_PREVIEW_ROWS},
+    {.name = "n_cells", .kind = CV_GROUP_SIZES},
     {.name = "is_reference"},
+    {0},
+};
+
+static const cv_phrase methods[] = {
+    {.text = "Marker genes of each {by} group were ranked against "},
+    {.text = "all other {cells}", .when = "versus=rest"},
+    {.text = "the group {versus}", .when = "!versus=rest"},
+    {.text = " by the Wilcoxon rank-sum test",
+     .when = "method=wilcoxon",
+     .authors = "Wilcoxon, 1945",
+     .reference = "Wilcoxon F (1945). Individual comparisons by ranking methods. Biometrics "
+                  "Bulletin 1, 80–83."},
+    {.text = " by Welch's t-test",
+     .when = "method=t-test",
+     .authors = "Welch, 1947",
+     .reference = "Welch BL (1947). The generalization of ‘Student’s’ problem when several "
+                  "different population variances are involved. Biometrika 34, 28–35."},
+    {.text = " without tie correction", .when = "no_tie_correction"},
+    {.text = ", with p-values adjusted for the false discovery rate",
+     .authors = "Benjamini and Hochberg, 1995",
+     .reference = "Benjamini Y, Hochberg Y (1995). Controlling the false discovery rate: a "
+                  "practical and powerful approach to multiple testing. Journal of the Royal "
+                  "Statistical Society B 57, 289–300."},
     {0},
 };
 
@@ -205,6 +234,7 @@ const cv_stage cv_markers_stage = {
         "group, and ranks the genes by falling score. The p-values treat cells as\n"
         "replicates; to compare conditions, aggregate the counts of each sample instead.",
     .options = options,
+    .methods = methods,
     .reads = cv_reads_expression,
     .expects = cv_expects_logarithms,
     .streams = true,

@@ -7,6 +7,7 @@ enum {
     CV_MARKERS_VERSUS,
     CV_MARKERS_TOP,
     CV_MARKERS_NO_TIE_CORRECTION,
+    CV_MARKERS_GENES,
 };
 
 enum {

@@ -59,6 +59,13 @@ static void run(cv_step *step) {
                    cv_counted(step->columns.count, "column").text);
 }
 
+static const cv_phrase methods[] = {
+    {.text = "The {samples} samples were merged on the {genes} that "},
+    {.text = "all of them share", .when = "join=inner"},
+    {.text = "any of them has", .when = "join=outer"},
+    {0},
+};
+
 const cv_stage cv_merge_stage = {
     .name = "merge",
     .summary = "stack the rows of several samples",
@@ -71,6 +78,7 @@ const cv_stage cv_merge_stage = {
         "name; an outer join fills in zeros. Input options apply to every input. If no\n"
         "sample names its rows, as with shards of a NumPy array, they stay unnamed.",
     .options = options,
+    .methods = methods,
     .stacks_inputs = describe_samples,
     .streams = true,
     .reads_half = true,

@@ -148,6 +148,25 @@ static void replay(cv_model *model, const cv_call *call) {
         *plan = asked;
 }
 
+static const cv_phrase methods[] = {
+    {.text = "Values were scaled to a sum of {scale_factor}", .when = "method=total"},
+    {.text = "Values were weighted by TF-IDF with a scale factor of {scale_factor}",
+     .when = "method=tfidf",
+     .authors = "Stuart et al., 2021",
+     .reference = "Stuart T, et al. (2021). Single-cell chromatin state analysis with Signac. "
+                  "Nature Methods 18, 1333–1341."},
+    {.text = "Values were turned into centred log ratios",
+     .when = "method=clr",
+     .authors = "Stoeckius et al., 2017",
+     .reference = "Stoeckius M, et al. (2017). Simultaneous epitope and transcriptome measurement "
+                  "in single cells. Nature Methods 14, 865–868."},
+    {.text = "Values were scaled to unit Euclidean length", .when = "method=l2"},
+    {.text = " per {cell}", .when = "margin=rows"},
+    {.text = " per {gene}", .when = "margin=columns"},
+    {.text = " and transformed by log(1 + x)", .when = "log1p"},
+    {0},
+};
+
 const cv_stage cv_normalize_stage = {
     .name = "normalize",
     .summary = "scale each row to a common sum, or by TF-IDF, CLR or length",
@@ -158,6 +177,7 @@ const cv_stage cv_normalize_stage = {
         "length. A sparse matrix stays sparse. Only l2 allows negative values, and only\n"
         "clr and l2 a sum of zero.",
     .options = options,
+    .methods = methods,
     .streams = true,
     .is_brief = true,
     .effect = CV_MAKES_VALUES,

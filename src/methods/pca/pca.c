@@ -278,6 +278,13 @@ static const cv_output outputs[] = {
     {0},
 };
 
+static const cv_phrase methods[] = {
+    {.text = "The data were reduced to {components} principal components"},
+    {.text = ", without centring", .when = "no_center"},
+    {.text = ", with each {gene} scaled to unit variance", .when = "scale"},
+    {0},
+};
+
 const cv_stage cv_pca_stage = {
     .name = "pca",
     .summary = "principal components; the scores become the matrix",
@@ -286,6 +293,7 @@ const cv_stage cv_pca_stage = {
         "of a float64 SVD. Sparse input stays sparse. In each loading, the entry of\n"
         "largest magnitude is positive.",
     .options = options,
+    .methods = methods,
     .needs = CV_NEEDS_ALGEBRA,
     .streams = true,
     .outputs = outputs,

@@ -3,6 +3,7 @@
 #include "base/median.h"
 #include "methods/shared/groups/axis.h"
 #include "methods/stage/named_axis.h"
+#include "methods/stage/summary.h"
 
 enum {
     COUNTS,
@@ -91,11 +92,10 @@ static bool is_outlier(const cv_qc_measures *measures, const usual_range *ranges
 }
 
 /* In the units of the measures themselves, and NaN where there is none. */
-static void output_cutoffs(cv_step *step, const cv_groups *groups, const usual_range *ranges) {
-    const cv_axis axis = groups->codes ? cv_group_axis(step, groups) : cv_numbered_axis("group", 1);
+static void output_cutoffs(cv_step *step, cv_axis axis, const usual_range *ranges) {
     const cv_axis kinds = cv_named_axis(step, "cutoff", cutoff_names, CUTOFFS);
     double *cutoffs = cv_host_output(step, "cutoffs", cv_table_of(axis, kinds));
-    for (int64_t task = 0; cutoffs && task < groups->count * MEASURES; task++) {
+    for (int64_t task = 0; cutoffs && task < axis.count * MEASURES; task++) {
         const usual_range range = ranges[task];
         const bool applies = !isnan(range.reach);
         if (task % MEASURES == SHARE) {
@@ -105,6 +105,31 @@ static void output_cutoffs(cv_step *step, const cv_groups *groups, const usual_r
         *cutoffs++ = applies ? fmax(expm1(range.median - range.reach), 0) : NAN;
         *cutoffs++ = applies ? expm1(range.median + range.reach) : NAN;
     }
+}
+
+/* These outlast the rows that a later selection drops. */
+static void output_summaries(cv_step *step, const cv_qc_measures *measures, const cv_groups *groups,
+                             const usual_range *ranges, const int32_t *flags) {
+    static const char *const names[MEASURES] = {"counts", "detected", "share_mt"};
+    const cv_axis axis = groups->codes ? cv_group_axis(step, groups) : cv_numbered_axis("group", 1);
+    output_cutoffs(step, axis, ranges);
+    double *medians = cv_host_output(
+        step, "medians", cv_table_of(axis, cv_named_axis(step, "measure", names, MEASURES)));
+    for (int64_t task = 0; medians && task < axis.count * MEASURES; task++) {
+        const double share = measures->share ? ranges[task].median : NAN;
+        medians[task] = task % MEASURES == SHARE ? share : expm1(ranges[task].median);
+    }
+    int32_t *sizes = cv_host_output(step, "n_cells", cv_as_counts(cv_list_of(axis)));
+    for (int64_t group = 0; sizes && group < axis.count; group++)
+        sizes[group] = (int32_t)(groups->codes ? groups->sizes[group] : step->rows.count);
+    cv_output_flagged(step, "n_outliers", axis, groups->codes, flags);
+    cv_output_histograms(step, "histogram_counts", axis, groups->codes, measures->counts,
+                         CV_FLOAT64);
+    cv_output_histograms(step, "histogram_detected", axis, groups->codes, measures->detected,
+                         CV_INT32);
+    if (measures->share)
+        cv_output_histograms(step, "histogram_share_mt", axis, groups->codes, measures->share,
+                             CV_FLOAT64);
 }
 
 int64_t cv_flag_outliers(cv_step *step, cv_qc_measures measures, const cv_groups *groups,
@@ -122,6 +147,6 @@ int64_t cv_flag_outliers(cv_step *step, cv_qc_measures measures, const cv_groups
         flags[row] = group >= 0 && is_outlier(&measures, ranges + group * MEASURES, row);
         count += flags[row];
     }
-    output_cutoffs(step, groups, ranges);
+    output_summaries(step, &measures, groups, ranges, flags);
     return count;
 }

@@ -6,6 +6,7 @@
 #include "methods/qc/shares.h"
 #include "methods/shared/matrix/matrix.h"
 #include "methods/stage/lineage.h"
+#include "methods/stage/summary.h"
 
 enum {
     SHARE,
@@ -164,6 +165,7 @@ static void run(cv_step *step) {
     warn_of_groups(step, &groups);
     cv_add_count(step, "groups", (double)groups.count);
     cv_add_count(step, "outliers", (double)outliers);
+    cv_add_count(step, "has_mitochondrial_genes", has_share);
     const char *within =
         cv_arena_format(&step->arena, " in %s", cv_counted(groups.count, "group").text);
     cv_set_outcome(step, "%s among %s%s%s", cv_counted(outliers, "outlier").text,
@@ -178,12 +180,33 @@ static cv_memory_need estimate_memory(const cv_value *values, cv_forecast *forec
                             "the lists of measures", "keep fewer rows"};
 }
 
+static const cv_distribution counts_bins = {
+    .is_log10 = true, .end = 8, .bins = 200, .lower_cutoff = 1, .upper_cutoff = 2, .median = 1};
+static const cv_distribution detected_bins = {
+    .is_log10 = true, .end = 6, .bins = 240, .lower_cutoff = 3, .upper_cutoff = 4, .median = 2};
+static const cv_distribution share_bins = {.end = 100, .bins = 400, .upper_cutoff = 5, .median = 3};
+
 static const cv_output outputs[] = {
     {.name = "counts", .anndata_key = "total_counts"},
     {.name = "detected", .anndata_key = "n_genes_by_counts"},
     {.name = "share_" CV_ANY_NAME, .anndata_key = "pct_counts_" CV_ANY_NAME},
     {.name = "outlier", .is_boolean = true},
-    {.name = "cutoffs"},
+    {.name = "cutoffs", .kind = CV_CUTOFFS},
+    {.name = "medians", .kind = CV_MEDIANS},
+    {.name = "n_cells", .kind = CV_GROUP_SIZES},
+    {.name = "n_outliers", .kind = CV_FLAGGED_ROWS, .title = "Outliers"},
+    {.name = "histogram_counts",
+     .kind = CV_HISTOGRAMS,
+     .title = "Counts",
+     .distribution = &counts_bins},
+    {.name = "histogram_detected",
+     .kind = CV_HISTOGRAMS,
+     .title = "Genes",
+     .distribution = &detected_bins},
+    {.name = "histogram_share_mt",
+     .kind = CV_HISTOGRAMS,
+     .title = "Mitochondrial %",
+     .distribution = &share_bins},
     {.name = "feature_counts", .anndata_key = "total_counts"},
     {.name = "feature_detected", .anndata_key = "n_cells_by_counts"},
     {0},
@@ -192,6 +215,19 @@ static const cv_output outputs[] = {
 static const char *main_table(CV_UNUSED const cv_value *values) {
     return "obs";
 }
+
+static const cv_phrase methods[] = {
+    {.text = "{cells} were flagged as outliers if their log total counts or log number of detected "
+             "genes lay more than {mads} median absolute deviations from the median"},
+    {.text = " of their {by}", .when = "by"},
+    {.text = ", or their mitochondrial share that far above it",
+     .when = "has_mitochondrial_genes=1"},
+    {.text = "",
+     .authors = "Heumos et al., 2023",
+     .reference = "Heumos L, et al. (2023). Best practices for single-cell analysis across "
+                  "modalities. Nature Reviews Genetics 24, 550–572."},
+    {0},
+};
 
 const cv_stage cv_qc_stage = {
     .name = "qc",
@@ -203,6 +239,7 @@ const cv_stage cv_qc_stage = {
         "absolute deviations from its group's median, or its mitochondrial share that far\n"
         "above. It drops nothing: follow it with subset --where 'qc_outlier == false'.",
     .options = options,
+    .methods = methods,
     .reads = cv_reads_counts,
     .expects = cv_expects_counts,
     .streams = true,

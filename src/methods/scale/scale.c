@@ -225,6 +225,13 @@ static const cv_output outputs[] = {
     {0},
 };
 
+static const cv_phrase methods[] = {
+    {.text = "Each {gene} was centred and scaled to unit variance"},
+    {.text = " after regressing out {regress}", .when = "regress"},
+    {.text = ", and clipped at ±{max_value}", .when = "max_value"},
+    {0},
+};
+
 const cv_stage cv_scale_stage = {
     .name = "scale",
     .summary = "give each column unit variance, after regressing out covariates",
@@ -233,6 +240,7 @@ const cv_stage cv_scale_stage = {
         "and divides by the standard deviation. A constant column becomes 0. The result\n"
         "is dense, but pca and the outputs take it a block at a time.",
     .options = options,
+    .methods = methods,
     .expects = cv_expects_logarithms,
     .streams = true,
     .outputs = outputs,

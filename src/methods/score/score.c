@@ -115,6 +115,16 @@ static const char *main_table(const cv_value *values) {
     return values[CELL_CYCLE].given ? "obs" : NULL;
 }
 
+static const cv_phrase methods[] = {
+    {.text = "Cell-cycle phases were called by scoring the S and G2M genes", .when = "cell_cycle"},
+    {.text = "Gene sets were scored", .when = "!cell_cycle"},
+    {.text = " against control genes of similar expression",
+     .authors = "Tirosh et al., 2016",
+     .reference = "Tirosh I, et al. (2016). Dissecting the multicellular ecosystem of metastatic "
+                  "melanoma by single-cell RNA-seq. Science 352, 189–196."},
+    {0},
+};
+
 const cv_stage cv_score_stage = {
     .name = "score",
     .summary = "score gene sets, or the cell cycle",
@@ -124,6 +134,7 @@ const cv_stage cv_score_stage = {
         "score_genes does. Each set becomes an annotation; a lone list is named after its\n"
         "file. --cell-cycle makes S_score, G2M_score and phase.",
     .options = options,
+    .methods = methods,
     .reads = cv_reads_expression,
     .expects = cv_expects_logarithms,
     .streams = true,

@@ -23,6 +23,17 @@ typedef enum {
     CV_LOG_UNITS,
 } cv_units;
 
+/* A part of the sentence that a paper's methods would have on a stage. In its text, {KEY} stands
+ * for that detail or else parameter in the provenance. {cell}, {cells}, {gene} and {genes} become
+ * "row" and "column" where the data need not be cells. */
+typedef struct {
+    const char *text; /* NULL ends a table */
+    const char
+        *when; /* "KEY" if that is set, "KEY=VALUE", or either after a '!'; NULL for always */
+    const char *authors;   /* as cited after the text, with the year; may be NULL */
+    const char *reference; /* of that paper, in full */
+} cv_phrase;
+
 struct cv_call;
 struct cv_model;
 struct cv_rerun;
@@ -35,6 +46,8 @@ typedef struct {
     const char *summary;     /* one line */
     const char *description; /* a paragraph for help, wrapped at 80 columns */
     const cv_option *options;
+    /* Without these, the report names a stage that computes anything, with its options. */
+    const cv_phrase *methods;
 
     /* What it reads besides the current matrix. */
     /* The key of the matrix that it works on, unless --use gives one: see lineage.h. A stage that

@@ -168,6 +168,15 @@ static void run(cv_step *step) {
     cv_tell_kept(step);
 }
 
+static const cv_phrase methods[] = {
+    {.text = "The data were subset"},
+    {.text = ", keeping the {cells} with {where}", .when = "where"},
+    {.text = ", keeping a list of {cells}", .when = "rows"},
+    {.text = ", keeping the {genes} with {where_columns}", .when = "where_columns"},
+    {.text = ", keeping a list of {genes}", .when = "columns"},
+    {0},
+};
+
 const cv_stage cv_subset_stage = {
     .name = "subset",
     .summary = "keep rows and columns by number, name or annotation",
@@ -177,6 +186,7 @@ const cv_stage cv_subset_stage = {
         "such as 'cell_type == T cell' compares an annotation by ==, !=, <, <=, >, >=, or\n"
         "by in or not in with a list. All must hold, and a missing value never passes.",
     .options = options,
+    .methods = methods,
     .streams = true,
     .reads_half = true,
     .is_brief = true,

@@ -171,6 +171,15 @@ static const cv_output outputs[] = {
     {0},
 };
 
+static const cv_phrase methods[] = {
+    {.text = "A layout was computed by t-SNE",
+     .authors = "van der Maaten and Hinton, 2008",
+     .reference = "van der Maaten L, Hinton G (2008). Visualizing data using t-SNE. Journal of "
+                  "Machine Learning Research 9, 2579–2605."},
+    {.text = ", using a perplexity of {perplexity}, {iterations} iterations and θ = {theta}"},
+    {0},
+};
+
 const cv_stage cv_tsne_stage = {
     .name = "tsne",
     .summary = "a t-SNE layout of the rows",
@@ -179,6 +188,7 @@ const cv_stage cv_tsne_stage = {
         "It needs 3 x perplexity neighbours of each row, and finds them itself unless the\n"
         "latest knn of this matrix has enough. Run pca first on a wide matrix.",
     .options = options,
+    .methods = methods,
     .needs = CV_NEEDS_SEARCH,
     .uses = CV_CACHED_NEIGHBOURS,
     .reads_half = true,

@@ -160,6 +160,16 @@ static const cv_output outputs[] = {
     {0},
 };
 
+static const cv_phrase methods[] = {
+    {.text = "A layout was computed with an implementation of UMAP",
+     .authors = "McInnes et al., 2018",
+     .reference = "McInnes L, Healy J, Melville J (2018). UMAP: uniform manifold approximation and "
+                  "projection for dimension reduction. arXiv:1802.03426."},
+    {.text =
+         ", using {neighbors} neighbours, a minimum distance of {min_dist} and {epochs} epochs"},
+    {0},
+};
+
 const cv_stage cv_umap_stage = {
     .name = "umap",
     .summary = "a UMAP layout of the rows",
@@ -168,6 +178,7 @@ const cv_stage cv_umap_stage = {
         "them from the latest knn of this matrix if that found enough, and else searches\n"
         "itself. A --seed gives the same layout on the CPU and on a GPU.",
     .options = options,
+    .methods = methods,
     .needs = CV_NEEDS_SEARCH,
     .uses = CV_CACHED_NEIGHBOURS,
     .reads_half = true,

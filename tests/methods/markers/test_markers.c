@@ -152,6 +152,7 @@ static void assert_markers(const outcome *result, const design *made, const char
                 (double)log2l((expm1l(in.mean) + 1e-9) / (expm1l(out.mean) + 1e-9));
             if (in.mean >= 0 && out.mean >= 0)
                 assert_near(at(result, "log2fc", cell), change, 1e-8, "log2fc");
+            assert_near(at(result, "mean", cell), (double)in.mean, 1e-8, "mean");
             assert_near(at(result, "fraction_in", cell), in.fraction, 0, "fraction_in");
             assert_near(at(result, "fraction_out", cell), out.fraction, 0, "fraction_out");
             if (strstr(words, "t-test"))

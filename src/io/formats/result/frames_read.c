@@ -88,10 +88,14 @@ static cv_axis infer_genes(const cv_dataset *stored, cv_error *error) {
     return genes;
 }
 
-cv_status cv_read_frames(cv_tree *file, const cv_axis_table *table, cv_dataset *stored) {
+cv_axis cv_read_gene_axis(const cv_tree *file, const cv_axis_table *table) {
     int64_t number = CV_NO_AXIS;
     cv_tree_integer_attribute(file, CV_VAR_AXIS, CV_VAR_AXIS_NUMBER, 1, &number);
-    stored->genes = cv_axis_at(table, number);
+    return cv_axis_at(table, number);
+}
+
+cv_status cv_read_frames(cv_tree *file, const cv_axis_table *table, cv_dataset *stored) {
+    stored->genes = cv_read_gene_axis(file, table);
     if (!stored->genes.count)
         stored->genes = infer_genes(stored, file->source->error);
     read_frame(file, CV_ROWS, &stored->current.axes[0], stored);

@@ -107,6 +107,13 @@ cv_status cv_copy_origins(const cv_axis *axis, cv_labels *labels, cv_error *erro
 /* Whether the path, without a leading slash, is obs or var or lies in one of them. */
 bool cv_lies_in_frame(const cv_tree *file, const char *path);
 
+/* The axis of var; one with a count of 0 in a file of release 0.1.0. */
+cv_axis cv_read_gene_axis(const cv_tree *file, const cv_axis_table *table);
+
+/* Gives a dataset, which has its index base and an arena, its rows, its genes and the arrays at
+ * these paths. */
+cv_status cv_read_some_results(cv_tree *file, const cv_names *paths, cv_dataset *dataset);
+
 /* Sets the dataset's genes and annotations, once it has its other axes and its results. */
 cv_status cv_read_frames(cv_tree *file, const cv_axis_table *table, cv_dataset *stored);
 

@@ -124,18 +124,33 @@ static cv_status read_array(cv_tree *file, const cv_axis_table *table, int index
     return file->source->error->status;
 }
 
-static cv_status read_arrays(cv_tree *file, const cv_axis_table *table, bool only_lists,
+static cv_status read_listed(cv_tree *file, const cv_axis_table *table, const cv_names *paths,
                              cv_dataset *stored) {
     cv_error *error = file->source->error;
-    cv_names paths = {0};
-    cv_list_by_position(file, only_lists ? is_result_list : is_result_array, &paths);
-    for (int64_t i = 0; !error->status && i < paths.count; i++) {
+    for (int64_t i = 0; !error->status && i < paths->count; i++) {
         cv_array *array = cv_arrays_add(&stored->results, error);
         if (array)
-            read_array(file, table, stored->index_base, cv_name_at(&paths, i), array);
+            read_array(file, table, stored->index_base, cv_name_at(paths, i), array);
     }
-    cv_names_free(&paths);
     return error->status;
+}
+
+static cv_status read_arrays(cv_tree *file, const cv_axis_table *table, bool only_lists,
+                             cv_dataset *stored) {
+    cv_names paths = {0};
+    cv_list_by_position(file, only_lists ? is_result_list : is_result_array, &paths);
+    const cv_status status = read_listed(file, table, &paths, stored);
+    cv_names_free(&paths);
+    return status;
+}
+
+cv_status cv_read_some_results(cv_tree *file, const cv_names *paths, cv_dataset *dataset) {
+    const cv_axis_table *table = cv_read_axis_table(file, dataset->index_base, &dataset->arena);
+    if (!table)
+        return file->source->error->status;
+    dataset->current.axes[0] = cv_axis_at(table, CV_OBSERVATION_AXIS);
+    dataset->genes = cv_read_gene_axis(file, table);
+    return read_listed(file, table, paths, dataset);
 }
 
 /* Fills input->stored with all but the matrices. Returns the file's axes, or NULL on failure. */

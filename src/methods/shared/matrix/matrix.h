@@ -85,6 +85,9 @@ cv_choice cv_new_choice(cv_backend *backend, int64_t most);
 cv_matrix cv_select(cv_backend *backend, const cv_matrix *matrix, cv_choice rows,
                     cv_choice columns);
 
+/* The axis of the chosen entries, whose subset lies in the step's arena. */
+cv_axis cv_narrow_axis(cv_step *step, cv_axis axis, cv_choice choice);
+
 /* Sets the step's next matrix and its axes to the chosen part of its input. */
 void cv_select_next(cv_step *step, cv_choice rows, cv_choice columns);
 

@@ -126,8 +126,7 @@ cv_matrix cv_select(cv_backend *backend, const cv_matrix *matrix, cv_choice rows
     return selected;
 }
 
-/* The axis of the chosen entries, whose subset lies in the step's arena. */
-static cv_axis narrow_axis(cv_step *step, cv_axis axis, cv_choice choice) {
+cv_axis cv_narrow_axis(cv_step *step, cv_axis axis, cv_choice choice) {
     if (!choice.places || !cv_ok(step->backend))
         return axis;
     int32_t *subset = cv_arena_alloc(&step->arena, choice.count, sizeof *subset);
@@ -144,8 +143,8 @@ void cv_select_next(cv_step *step, cv_choice rows, cv_choice columns) {
     if (!cv_ok(step->backend))
         return;
     step->next = cv_select(step->backend, step->matrix, rows, columns);
-    step->next_rows = narrow_axis(step, step->rows, rows);
-    step->next_columns = narrow_axis(step, step->columns, columns);
+    step->next_rows = cv_narrow_axis(step, step->rows, rows);
+    step->next_columns = cv_narrow_axis(step, step->columns, columns);
 }
 
 void cv_tell_kept(cv_step *step) {

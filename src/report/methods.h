@@ -1,0 +1,11 @@
+/* The paragraph of methods for a paper, with its references, from the stages' own phrases. */
+#pragma once
+
+#include <stdio.h>
+
+#include "methods/stage/history.h"
+
+/* Whether some stage is meant for counts of genes, so that the rows can be called cells. */
+bool cv_is_about_cells(const cv_history *history);
+
+void cv_write_methods(FILE *page, const cv_history *history, cv_arena *arena);

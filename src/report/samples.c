@@ -1,0 +1,179 @@
+/* What the stages found of each sample: their checks of its rows, and how well the samples mix. */
+#include "methods/stage/summary.h"
+#include "report/chart_data.h"
+
+enum {
+    MAX_KEYS = 8 /* annotations in one --by */
+};
+
+typedef struct {
+    const cv_annotation *columns[MAX_KEYS];
+    int count; /* 0 if one of them is lost */
+} group_keys;
+
+static group_keys load_keys(cv_contents *contents, const char *by) {
+    group_keys keys = {.columns = {cv_load_categories(contents, by, CV_MAX_HISTOGRAMS)}};
+    if (keys.columns[0])
+        return (group_keys){{keys.columns[0]}, 1};
+    for (; *by; by += *by == ',') {
+        const int length = (int)strcspn(by, ",");
+        const char *name = cv_arena_format(&contents->arena, "%.*s", length, by);
+        if (keys.count == MAX_KEYS ||
+            !(keys.columns[keys.count++] = cv_load_categories(contents, name, CV_MAX_HISTOGRAMS)))
+            return (group_keys){0};
+        by += length;
+    }
+    return keys;
+}
+
+/* The place of the row's group among those of `places`; -1 if it lacks a key, and -2 for no match.
+ * A group is named by its categories, with underscores between. */
+static int64_t find_group(const group_keys *keys, int64_t row, const json_t *places) {
+    char name[1024] = "";
+    cv_cell_buffer spare;
+    for (int i = 0; i < keys->count; i++) {
+        const char *text = cv_annotation_text(keys->columns[i], row, &spare);
+        if (!text)
+            return -1;
+        const size_t length = strlen(name);
+        snprintf(name + length, sizeof name - length, "%s%s", i ? "_" : "", text);
+    }
+    const json_t *place = json_object_get(places, name);
+    return place ? json_integer_value(place) : -2;
+}
+
+static bool repeats_keys(const group_keys *keys, int64_t row) {
+    bool repeats = row > 0;
+    for (int i = 0; repeats && i < keys->count; i++)
+        repeats = keys->columns[i]->codes[row] == keys->columns[i]->codes[row - 1];
+    return repeats;
+}
+
+/* How many of each group's rows the result still has; null if its annotations no longer tell. */
+static json_t *count_kept(cv_contents *contents, const char *by, const cv_axis *groups) {
+    if (!*by)
+        return cv_json_counts(&contents->rows, 1);
+    const group_keys keys = load_keys(contents, by);
+    json_t *places = cv_json_in(&contents->arena, json_object());
+    int64_t *kept = cv_arena_alloc(&contents->arena, groups->count, sizeof *kept);
+    if (!keys.count || !kept || !cv_axis_name(groups, 0))
+        return json_null();
+    for (int64_t group = 0; group < groups->count; group++)
+        json_object_set_new_nocheck(places, cv_axis_name(groups, group), json_integer(group));
+    for (int64_t row = 0, group = -1; row < contents->rows; row++) {
+        group = repeats_keys(&keys, row) ? group : find_group(&keys, row, places);
+        if (group < -1)
+            return json_null();
+        if (group >= 0)
+            kept[group]++;
+    }
+    return cv_json_counts(kept, groups->count);
+}
+
+/* Each histogram is the number of its first bin that has rows, and then the counts up to its last.
+ */
+static json_t *list_histograms(const cv_array *table) {
+    json_t *histograms = json_array();
+    const int64_t bins = table->shape[1];
+    for (int64_t start = 0; start < table->shape[0] * bins; start += bins) {
+        int64_t first = 0;
+        int64_t end = bins;
+        while (end > 0 && cv_number_in(table, start + end - 1) == 0)
+            end--;
+        while (first < end && cv_number_in(table, start + first) == 0)
+            first++;
+        json_t *list = json_pack("[I]", (json_int_t)first);
+        for (; first < end; first++)
+            json_array_append_new(list, cv_json_number(cv_number_in(table, start + first)));
+        json_array_append_new(histograms, list);
+    }
+    return histograms;
+}
+
+static json_t *list_measures(const cv_chart_data *data, const cv_past_call *past, int64_t groups) {
+    const cv_array *cutoffs = cv_find_summary(data, past, CV_CUTOFFS, -1, groups);
+    const cv_array *medians = cv_find_summary(data, past, CV_MEDIANS, 2, groups);
+    json_t *measures = json_array();
+    for (const cv_output *output = past->call.stage->outputs; output->name; output++) {
+        const cv_distribution *form = output->distribution;
+        const cv_array *table =
+            cv_find_array(&data->contents->dataset.results, past->call.group, output->name);
+        if (!form || !table || table->rank != 2 || table->shape[0] != groups)
+            continue;
+        json_array_append_new(
+            measures, json_pack("{s:s, s:b, s:i, s:f, s:o, s:o, s:o, s:o}", "name", output->title,
+                                "isLog", form->is_log10, "bins", form->bins, "step",
+                                form->end / form->bins, "histograms", list_histograms(table),
+                                "lower", cv_json_column(cutoffs, form->lower_cutoff - 1), "upper",
+                                cv_json_column(cutoffs, form->upper_cutoff - 1), "medians",
+                                cv_json_column(medians, form->median - 1)));
+    }
+    return measures;
+}
+
+void cv_add_checks(cv_chart_data *data) {
+    cv_contents *contents = data->contents;
+    json_t *checks = json_array();
+    cv_json_put(data->root, "checks", checks);
+    for (int i = 0; i < contents->history.count && !contents->error->status; i++) {
+        const cv_past_call *past = &contents->history.calls[i];
+        const cv_array *flagged = cv_find_summary(data, past, CV_FLAGGED_ROWS, 1, -1);
+        if (!flagged)
+            continue;
+        const cv_axis *groups = &flagged->axes[0];
+        const cv_array *sizes = cv_find_summary(data, past, CV_GROUP_SIZES, 1, groups->count);
+        const char *by = cv_text_at(past->parameters, "by");
+        if (groups->count > CV_MAX_HISTOGRAMS)
+            cv_add_warning(data, "the page leaves out the checks of %s, which has over %d groups",
+                           past->call.group, CV_MAX_HISTOGRAMS);
+        if (!sizes || groups->count > CV_MAX_HISTOGRAMS)
+            continue;
+        json_t *names = json_array();
+        for (int64_t group = 0; group < groups->count; group++)
+            json_array_append_new(names,
+                                  *by ? cv_json_entry_name(groups, group, 1) : json_string("All"));
+        data->samples = *data->samples ? data->samples : by;
+        json_array_append_new(
+            checks,
+            json_pack("{s:o, s:o, s:o, s:o, s:s, s:o, s:o}", "by", cv_json_name(by), "names", names,
+                      "sizes", cv_json_column(sizes, 0), "kept", count_kept(contents, by, groups),
+                      "flag", cv_output_of_kind(past->call.stage, CV_FLAGGED_ROWS)->title,
+                      "flagged", cv_json_column(flagged, 0), "measures",
+                      list_measures(data, past, groups->count)));
+    }
+}
+
+/* The inverse Simpson's index of all rows, which a neighbourhood nears if they mix at random. */
+static double mixing_of_all(cv_contents *contents, const char *name) {
+    const cv_annotation *column = cv_load_categories(contents, name, contents->rows);
+    const int64_t *sizes = column ? cv_count_categories(contents, column) : NULL;
+    double sum = 0;
+    double squares = 0;
+    for (int64_t i = 0; sizes && i < column->values.count; i++) {
+        sum += (double)sizes[i];
+        squares += (double)sizes[i] * (double)sizes[i];
+    }
+    return sum * sum / squares;
+}
+
+void cv_add_mixing(cv_chart_data *data) {
+    cv_contents *contents = data->contents;
+    json_t *mixing = json_array();
+    cv_json_put(data->root, "mixing", mixing);
+    for (int i = 0; i < contents->history.count && !contents->error->status; i++) {
+        const cv_past_call *past = &contents->history.calls[i];
+        const cv_array *before = cv_find_summary(data, past, CV_MIXING_BEFORE, 1, -1);
+        const cv_array *after =
+            before ? cv_find_summary(data, past, CV_MIXING_AFTER, 1, before->shape[0]) : NULL;
+        for (int64_t at = 0; after && at < after->shape[0] && cv_axis_name(after->axes, 0); at++) {
+            const char *name = cv_axis_name(after->axes, at);
+            data->samples = *data->samples ? data->samples : name;
+            json_array_append_new(
+                mixing, json_pack("{s:o, s:s, s:o, s:o, s:o}", "name", cv_json_name(name), "method",
+                                  cv_output_of_kind(past->call.stage, CV_MIXING_AFTER)->title,
+                                  "before", cv_json_number(cv_number_in(before, at)), "after",
+                                  cv_json_number(cv_number_in(after, at)), "whole",
+                                  cv_json_number(mixing_of_all(contents, name))));
+        }
+    }
+}

@@ -1,0 +1,71 @@
+"""The page of 200 samples and 100 clusters."""
+
+import numpy as np
+import pytest
+from studies import plant, write_table
+
+SAMPLES = [f"donor{i // 2}_{'pre' if i % 2 else 'post'}" for i in range(200)]
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    made = plant(tmp_path_factory.mktemp("large"), SAMPLES, ["mild", "severe", "well"], 110, 100)
+    made.run(
+        "merge --samples sheet.csv then qc --by sample then doublets --by sample --threshold 0.3 "
+        "then subset --where 'qc_outlier == false' then normalize --scale-factor 1e4 --log1p "
+        "then pca --components 30 then harmony --by sample --max-iter 1 --clusters 10 "
+        "then kmeans --centers 100 --max-iter 5 then umap --epochs 60 then markers --by kmeans "
+        "--device cpu -o r.h5 -o r.html"
+    )
+    return made
+
+
+def test_every_sample_and_cluster_is_named_on_screen_and_paper(study, open_page):
+    page = open_page(study)
+    assert sorted(row[0].removeprefix("▲ ") for row in page.rows("#checks0")) == sorted(SAMPLES)
+    assert any(SAMPLES[-1] in text for text in page.each("#checks0 .warning"))
+    assert sorted(page.each(".panels .name")) == sorted(SAMPLES)
+    assert sorted(page.each("#make-up0 .start")) == sorted(SAMPLES)
+    assert page.each(".markers .first b") == [str(cluster) for cluster in range(1, 101)]
+    page.all(".panels button")[-1].click()
+    page.all(".markers button")[-1].click()
+    assert page.each("#genes h3 i") == page.each(".markers button")[-1:]
+    printed = page.printed()
+    assert all(printed.count(name) >= 2 for name in SAMPLES)
+    pages = [text for text in printed.split("\f") if text.count("%)") > 20]
+    assert len(pages) > 1 and all("Doublet score" in text for text in pages)
+    assert all(gene in printed for gene in page.each(".markers button"))
+
+
+def test_nothing_is_too_wide_or_too_small_to_read(study, open_page):
+    page = open_page(study)
+    assert max(page.each("html, .tall", "e.scrollWidth - e.clientWidth")) <= 0
+    assert min(page.each(".figure", "e.clientWidth / e.viewBox.baseVal.width")) > 0.85
+
+
+def test_the_preview_has_every_cluster_and_the_true_values(study):
+    rows = np.searchsorted(study.kept(), study.read("markers/preview_rows") - 1)
+    clusters = study.read("kmeans/cluster")
+    assert len(rows) < len(clusters)
+    assert len(set(clusters[rows])) == 100
+    genes = sorted(set(np.argsort(-study.read("markers/score"), kind="stable")[:, :3].ravel()))
+    preview, means = study.read("markers/preview"), study.read("markers/mean")
+    assert preview.shape == (len(rows), len(genes))
+    for column in range(0, len(genes), 25):
+        values = study.expression(study.genes[genes[column]])
+        np.testing.assert_allclose(preview[:, column], values[rows], rtol=1e-3)
+        wanted = [values[clusters == cluster].mean() for cluster in range(1, 101)]
+        np.testing.assert_allclose(means[:, genes[column]], wanted, rtol=1e-8)
+
+
+def test_a_page_with_too_much_is_cut_to_10_mb(study, open_page):
+    random = np.random.default_rng(2)
+    names = [name.decode() for name in study.read("observations")]
+    values = random.integers(400, size=(len(names), 50)).tolist()
+    rows = ([name, *(f"<{value}<<<<<<<<" for value in row)] for name, row in zip(names, values))
+    write_table(study.folder / "many.csv", ["cell", *(f"a{i}" for i in range(50))], rows)
+    log = study.run("annotate r.h5 --rows many.csv --device cpu -o many.h5 -o many.html")
+    assert "to stay under 10 MB" in log
+    assert 9e6 < (study.folder / "many.html").stat().st_size < 1e7
+    page = open_page(study, "many.html")
+    assert "to stay under 10 MB" in page.one("body > .warning:last-of-type").text
