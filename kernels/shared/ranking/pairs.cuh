@@ -6,10 +6,10 @@
 
 using pair_tile = double[WARP][WARP + 1];
 
-// One column of the rows that eight lanes name. Loading and decoding are apart, so that the loads
+// One column of the rows that some lanes name. Loading and decoding are apart, so that the loads
 // of both sides of the pairs are in flight together.
+template <int ROWS>
 struct column_values {
-    static constexpr int ROWS = 8;
     int rows[ROWS];
     double values[ROWS]; // until decoded, the stored bits
 
@@ -58,26 +58,32 @@ struct column_values {
 
 // The first `pairs` lanes each bring a pair and get it ranked; the others must name valid rows.
 // A lane first owns a column, so that rows are read in whole cache lines, and then a pair, so that
-// each sum runs in column order. The terms pass through `tile`, between two warp barriers.
-__device__ inline cv_neighbour rank_pairs(const cv_search &search, int query, int row, int pairs,
-                                          pair_tile &tile) {
+// each sum runs in column order. The terms pass through `tile`, between two warp barriers. With
+// ONE_QUERY, all lanes bring the same query, which is then read only once.
+template <bool ONE_QUERY = false>
+__device__ cv_neighbour rank_pairs(const cv_search &search, int query, int row, int pairs,
+                                   pair_tile &tile) {
+    constexpr int GROUP = 8; // pairs whose loads are in flight together
     const bool is_dot = search.metric == CV_DOT;
     int columns = static_cast<int>(is_dot ? search.queries.stored.columns : search.queries.columns);
     int lane = lane_index();
     double sum = 0;
+    column_values<ONE_QUERY ? 1 : GROUP> own;
     for (int first = 0; first < columns; first += WARP) {
 #pragma unroll 1
-        for (int group = 0; group < pairs; group += column_values::ROWS) {
-            column_values own;
-            column_values other;
-            own.load(search.queries, query, group, first + lane);
+        for (int group = 0; group < pairs; group += GROUP) {
+            const bool is_new = !ONE_QUERY || group == 0;
+            column_values<GROUP> other;
+            if (is_new)
+                own.load(search.queries, query, group, first + lane);
             other.load(search.references, row, group, first + lane);
-            own.decode(search.queries, !is_dot, first + lane);
+            if (is_new)
+                own.decode(search.queries, !is_dot, first + lane);
             other.decode(search.references, !is_dot, first + lane);
 #pragma unroll
-            for (int pair = 0; pair < column_values::ROWS; pair++)
-                tile[group + pair][lane] =
-                    cv_pair_term(search.metric, own.values[pair], other.values[pair]);
+            for (int pair = 0; pair < GROUP; pair++)
+                tile[group + pair][lane] = cv_pair_term(
+                    search.metric, own.values[ONE_QUERY ? 0 : pair], other.values[pair]);
         }
         __syncwarp();
         int width = lane < pairs ? min(WARP, columns - first) : 0;

@@ -28,20 +28,21 @@ __device__ void consume_sums(Sum (&sums)[COUNT], int first, int end, Consumer &c
     }
 }
 
-// For short rows: two warpgroups hold their queries in registers. Each waits for its own product;
-// the tensor cores stay busy because four warpgroups share a multiprocessor.
+// For short rows: warpgroups hold their queries in registers. Each waits for its own product; the
+// tensor cores stay busy because four warpgroups share a multiprocessor. A block has 256 queries:
+// with 128, a search of 128 columns waited for the cache, and took a tenth longer.
 template <int STEP_COUNT>
 struct narrow_hopper_tiles {
     static constexpr int STEPS = STEP_COUNT;
     static constexpr int STRIPS = STEPS <= 6 ? 2 : 1; // as registers allow
-    static constexpr int THREADS = 256;
+    static constexpr int THREADS = 512 / STRIPS;
     static constexpr int QUERIES = THREADS / WARP * STRIPS * STEP;
-    static constexpr int RESIDENT_BLOCKS = 2;
+    static constexpr int RESIDENT_BLOCKS = 512 / THREADS;
     static constexpr int REFERENCE_WARPS = 1;
     static constexpr int REFERENCES = 128;
     static constexpr int TOGETHER = STEPS * STRIPS <= 9 ? 128 : 64; // references whose sums fit
     static constexpr int PANELS = (STEPS * STEP + PANEL - 1) / PANEL;
-    static constexpr int STAGES = PANELS == 1 ? 4 : 2;
+    static constexpr int STAGES = PANELS == 1 || RESIDENT_BLOCKS == 1 ? 4 : 2;
     using ring = tile_ring<STAGES, PANELS * PANEL * REFERENCES, THREADS / WARP>;
 
     struct maps {
@@ -95,7 +96,12 @@ struct narrow_hopper_tiles {
             uint32_t own[STEPS][STRIPS][4];
             load_queries<narrow_hopper_tiles>(own, sources.queries, queries);
             int first = 0;
-            for (unsigned turn = 0; (first = ring::await(turn)) >= 0; turn++)
+            for (unsigned turn = 0; (first = ring::await(turn)) >= 0; turn++) {
+                if constexpr (Queries::COME_IN_ROUNDS)
+                    if (turn > 0 && first == walk.begin)
+                        queries.next_round([&] {
+                            load_queries<narrow_hopper_tiles>(own, sources.queries, queries);
+                        });
 #pragma unroll 1
                 for (int row = 0; row < REFERENCES; row += TOGETHER) {
                     const uint64_t part = describe_tile(ring::stage(turn) + row * PANEL);
@@ -109,9 +115,13 @@ struct narrow_hopper_tiles {
                         fill(turn, ring::leave(turn));
                     consume_sums<0, PATCH>(sums, first + row, walk.end, consume);
                 }
+            }
         }
     }
 };
+
+template <int STEPS>
+constexpr bool TAKES_ROUNDS<narrow_hopper_tiles<STEPS>> = true;
 
 // For any width: two warpgroups each sum 64 x 256 scores from slices of one panel. A stage holds
 // a slice of the queries and then of the references. Integer sums are for rows of bytes.

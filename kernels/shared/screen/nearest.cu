@@ -67,53 +67,80 @@ struct nearest_results : winners {
     }
 };
 
-// Four lanes share some queries, and each does the work at the start and the end for one of them.
+// A thread's leaders for one run of queries. Four lanes share some queries, and each does the work
+// at the start and the end for one of them.
+template <typename Tiles>
+struct own_leaders {
+    static constexpr int OWN = 2 * Tiles::STRIPS;
+    const tile_sources<Tiles> &sources;
+    const nearest_results &results;
+    int passed; // the queries of all blocks in earlier rounds
+    patch_leader leaders[OWN];
+
+    __device__ void start() {
+#pragma unroll
+        for (int turn = 0; turn < OWN; turn += 4) {
+            const int64_t position = passed + sources.position(turn + lane_index() % 4 % OWN);
+            const float slack = results.slack_for(sources.queries, position, sources.references);
+#pragma unroll
+            for (int query = turn; query < turn + 4 && query < OWN; query++)
+                leaders[query] = {__shfl_sync(ALL_LANES, slack, query, 4)};
+        }
+    }
+
+    __device__ void finish() const {
+        const cv_packed &queries = sources.queries;
+        const unsigned plane =
+            blockIdx.y * Tiles::REFERENCE_WARPS + threadIdx.x / WARP % Tiles::REFERENCE_WARPS;
+#pragma unroll
+        for (int turn = 0; turn < OWN; turn += 4) {
+            const int taken = turn + lane_index() % 4;
+            best_two result;
+#pragma unroll
+            for (int query = turn; query < turn + 4 && query < OWN; query++) {
+                best_two own = leaders[query].result();
+                for (int distance = 1; distance < 4; distance *= 2)
+                    own.merge({__shfl_xor_sync(ALL_LANES, own.best, distance),
+                               __shfl_xor_sync(ALL_LANES, own.second, distance),
+                               __shfl_xor_sync(ALL_LANES, own.winner, distance)});
+                result = query == taken ? own : result;
+            }
+            const int64_t position = passed + sources.position(taken);
+            if (taken >= OWN || position >= queries.rows)
+                continue;
+            if (results.planes == 1)
+                results.settle(queries, position, sources.references, result);
+            else
+                results.partial[plane * queries.rows + position] = result;
+        }
+    }
+};
+
 template <typename Tiles>
 __global__ void __launch_bounds__(Tiles::THREADS, Tiles::RESIDENT_BLOCKS)
-    nearest_kernel(const __grid_constant__ tile_sources<Tiles> sources, nearest_results results) {
-    constexpr int OWN = 2 * Tiles::STRIPS;
-    const cv_packed &queries = sources.queries;
-    const cv_packed &references = sources.references;
-    patch_leader leaders[OWN];
+    nearest_kernel(const __grid_constant__ tile_sources<Tiles> sources,
+                   const __grid_constant__ nearest_results results) {
+    const int64_t each_round = int64_t{gridDim.x} * Tiles::QUERIES;
+    const whole_walk part = sources.part_of(0, static_cast<int>(sources.references.rows));
+    const unsigned later_blocks =
+        cv_divide_up(sources.queries.rows, Tiles::QUERIES) - 1 - blockIdx.x;
+    repeated_walk walk = {part, part.covered, static_cast<int>(1 + later_blocks / gridDim.x)};
+    own_leaders<Tiles> own = {sources, results, 0, {}};
+    auto changed = [&] {
+        own.finish();
+        own.passed += each_round;
+        own.start();
+    };
+    own.start();
+    Tiles::template run<LEADER_PATCH>(
+        sources, rounds_of_queries<Tiles, decltype(changed)>{{}, changed}, walk,
+        [&](auto scores, int first) {
+            using patch = decltype(scores);
 #pragma unroll
-    for (int turn = 0; turn < OWN; turn += 4) {
-        const int64_t position = sources.position(turn + lane_index() % 4 % OWN);
-        const float slack = results.slack_for(queries, position, references);
-#pragma unroll
-        for (int query = turn; query < turn + 4 && query < OWN; query++)
-            leaders[query].slack = __shfl_sync(ALL_LANES, slack, query, 4);
-    }
-    const whole_walk walk = sources.part_of(0, static_cast<int>(references.rows));
-    score_own_queries<LEADER_PATCH>(sources, walk, [&](auto scores, int first) {
-        using patch = decltype(scores);
-#pragma unroll
-        for (int query = patch::FIRST_QUERY; query < patch::END_QUERY; query++)
-            leaders[query].admit(scores, query, first);
-    });
-
-    const unsigned plane =
-        blockIdx.y * Tiles::REFERENCE_WARPS + threadIdx.x / WARP % Tiles::REFERENCE_WARPS;
-#pragma unroll
-    for (int turn = 0; turn < OWN; turn += 4) {
-        const int taken = turn + lane_index() % 4;
-        best_two result;
-#pragma unroll
-        for (int query = turn; query < turn + 4 && query < OWN; query++) {
-            best_two own = leaders[query].result();
-            for (int distance = 1; distance < 4; distance *= 2)
-                own.merge({__shfl_xor_sync(ALL_LANES, own.best, distance),
-                           __shfl_xor_sync(ALL_LANES, own.second, distance),
-                           __shfl_xor_sync(ALL_LANES, own.winner, distance)});
-            result = query == taken ? own : result;
-        }
-        const int64_t position = sources.position(taken);
-        if (taken >= OWN || position >= queries.rows)
-            continue;
-        if (results.planes == 1)
-            results.settle(queries, position, references, result);
-        else
-            results.partial[plane * queries.rows + position] = result;
-    }
+            for (int query = patch::FIRST_QUERY; query < patch::END_QUERY; query++)
+                own.leaders[query].admit(scores, query, first);
+        });
+    own.finish();
 }
 
 __global__ void merge_planes_kernel(cv_packed queries, cv_packed references,
@@ -135,9 +162,11 @@ static void find_winners(cv_backend *backend, const cv_packed *queries, const cv
         CV_SCRATCH_SCOPE(backend);
         if (results.planes > 1)
             results.partial = take_scratch<best_two>(backend, results.planes * queries->rows);
-        launch_blocks<Tiles>(backend, nearest_kernel<Tiles>,
-                             cv_divide_up(queries->rows, Tiles::QUERIES), parts, *queries,
-                             *references, results);
+        int64_t blocks = cv_divide_up(queries->rows, Tiles::QUERIES);
+        if (TAKES_ROUNDS<Tiles> && parts == 1)
+            blocks = cv_min(blocks, gpu_of(backend)->multiprocessors * Tiles::RESIDENT_BLOCKS);
+        launch_blocks<Tiles>(backend, nearest_kernel<Tiles>, blocks, parts, *queries, *references,
+                             results);
         if (results.planes > 1)
             launch(backend, merge_planes_kernel, thread_each(queries->rows), *queries, *references,
                    results);

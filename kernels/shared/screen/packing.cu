@@ -79,18 +79,14 @@ __global__ void pack_kernel(cv_points points, cv_scaling scaling, cv_packed pack
             exact_square += value * value;
             out[place(column)] = as_query ? __hneg(narrow) : narrow;
         };
-        constexpr int STRETCH = CV_COORDINATE_RUN * ROW_LANES;
-        int next = part;
-        for (; real && next - part + STRETCH <= points.stored.columns; next += STRETCH) {
+        for (int next = part; real && next < columns; next += CV_COORDINATE_RUN * ROW_LANES) {
             double run[CV_COORDINATE_RUN];
-            cv_read_coordinates(&points, row, next, ROW_LANES, run);
+            cv_read_to_end(&points, row, next, ROW_LANES, run);
 #pragma unroll
             for (int at = 0; at < CV_COORDINATE_RUN; at++)
-                put(next + at * ROW_LANES, run[at]);
+                if (next + at * ROW_LANES < columns)
+                    put(next + at * ROW_LANES, run[at]);
         }
-#pragma unroll 4
-        for (; real && next < columns; next += ROW_LANES)
-            put(next, cv_coordinate(&points, row, next));
         cv_rounding rounding = cv_rounding_of(sum_over_row(square), sum_over_row(error_square),
                                               sum_over_row(exact_square));
         bool left_out = isinf(rounding.square);

@@ -20,8 +20,8 @@ __global__ void __launch_bounds__(128) refine_kernel(refinement job) {
         for (int first = threadIdx.x / WARP * WARP; first < count; first += blockDim.x) {
             int at = min(first + lane_index(), count - 1);
             int row = static_cast<int>(cv_row_id(&job.references, entries[at].position));
-            cv_neighbour pair =
-                rank_pairs(search, query, row, min(WARP, count - first), tiles[threadIdx.x / WARP]);
+            cv_neighbour pair = rank_pairs<true>(search, query, row, min(WARP, count - first),
+                                                 tiles[threadIdx.x / WARP]);
             if (first + lane_index() < count)
                 pairs[at] = pair;
         }
@@ -78,37 +78,39 @@ __global__ void refine_nearest_kernel(refinement job) {
     }
 }
 
-constexpr int LABEL_LANES = 16;
-constexpr int STRETCH = CV_COORDINATE_RUN * LABEL_LANES; // columns that those lanes read at once
+constexpr int LABEL_LANES = 8;
 
-// A pair's sum of squares from half a warp, and so not in the order that decides.
+// A pair's sum of squares from so many lanes, and so not in the order that decides.
 __device__ double unordered_sum(const cv_search &search, int query, int row, unsigned lanes) {
-    const int64_t stored = cv_min(search.queries.stored.columns, search.references.stored.columns);
+    const int columns = static_cast<int>(search.queries.columns);
     double sum = 0;
-    int64_t column = lane_index() % LABEL_LANES;
-    for (int64_t left = stored; left >= STRETCH; left -= STRETCH, column += STRETCH) {
+    for (int column = lane_index() % LABEL_LANES; column < columns;
+         column += CV_COORDINATE_RUN * LABEL_LANES) {
         double own[CV_COORDINATE_RUN];
         double other[CV_COORDINATE_RUN];
-        cv_read_coordinates(&search.queries, query, column, LABEL_LANES, own);
-        cv_read_coordinates(&search.references, row, column, LABEL_LANES, other);
+        cv_read_to_end(&search.queries, query, column, LABEL_LANES, own);
+        cv_read_to_end(&search.references, row, column, LABEL_LANES, other);
 #pragma unroll
         for (int at = 0; at < CV_COORDINATE_RUN; at++)
-            sum += cv_squared_difference(own[at], other[at]);
+            if (column + at * LABEL_LANES < columns)
+                sum += cv_squared_difference(own[at], other[at]);
     }
-    for (; column < search.queries.columns; column += LABEL_LANES)
-        sum += cv_squared_difference(cv_coordinate(&search.queries, query, column),
-                                     cv_coordinate(&search.references, row, column));
     for (int distance = LABEL_LANES / 2; distance > 0; distance /= 2)
         sum += __shfl_xor_sync(lanes, sum, distance);
     return sum;
 }
 
+// Seldom needed, and not inlined, so that it takes no registers from the usual path.
+__device__ __noinline__ cv_neighbour ordered_pair(const cv_search &search, int query, int row) {
+    return cv_measure_pair(&search, query, row);
+}
+
 // For labels alone, where no sum is reported. Any order of n terms that are not negative gives
-// their sum to n 2^-53, so sums in the quickest order settle all but ties. Half a warp owns a
-// query.
-__global__ void __launch_bounds__(BLOCK, 4) refine_labels_kernel(refinement job) {
+// their sum to n 2^-53, so sums in the quickest order settle all but ties. Eight lanes own a query.
+__global__ void __launch_bounds__(BLOCK, 3)
+    refine_labels_kernel(const __grid_constant__ refinement job) {
     const cv_search &search = job.search;
-    const unsigned lanes = lane_index() < LABEL_LANES ? 0xffffU : 0xffff0000U;
+    const unsigned lanes = ((1U << LABEL_LANES) - 1) << (lane_index() & -LABEL_LANES);
     const double allowance = 1 + static_cast<double>(search.queries.columns + 2) * 0x1p-50;
     EACH_THREAD (item, job.queries.rows * LABEL_LANES) {
         const int64_t position = item / LABEL_LANES;
@@ -130,7 +132,7 @@ __global__ void __launch_bounds__(BLOCK, 4) refine_labels_kernel(refinement job)
         if (!(best.sum > 0x1p-890 && best.sum < fmin(second, 0x1p1020))) {
             best = cv_no_neighbour();
             for (int at = lane_index() % LABEL_LANES; at < count; at += LABEL_LANES)
-                best = nearer_of(best, cv_measure_pair(&search, query, row_at(at)));
+                best = nearer_of(best, ordered_pair(search, query, row_at(at)));
             for (int distance = LABEL_LANES / 2; distance > 0; distance /= 2)
                 best = nearer_across(best, lanes, distance);
         }
@@ -144,7 +146,7 @@ void refine(cv_backend *backend, const cv_search *search, cv_scaling scaling,
             cv_row_set failed) {
     refinement job = {*search, scaling, *queries, *references, lists, failed, 0, nullptr};
     const bool only_labels = search->k == 1 && !search->distance && !search->skip_self;
-    if (only_labels && search->metric != CV_DOT && queries->columns >= STRETCH)
+    if (only_labels && search->metric != CV_DOT)
         return launch(backend, refine_labels_kernel, thread_each(LABEL_LANES * queries->rows), job);
     if (search->k == 1)
         return launch(backend, refine_nearest_kernel, pair_each(2 * queries->rows), job);

@@ -117,28 +117,64 @@ struct tile_sources {
 template <typename Tiles>
 struct own_queries {
     static constexpr bool ARE_LISTED = false;
+    static constexpr bool COME_IN_ROUNDS = false;
+    int64_t block = blockIdx.x;
 
     __device__ const __half *row(const cv_packed &packed, int own, int width) const {
-        return static_cast<const __half *>(packed.values) +
-               int64_t{blockIdx.x} * Tiles::QUERIES * width + own * width;
+        return static_cast<const __half *>(packed.values) + block * Tiles::QUERIES * width +
+               own * width;
     }
     // With few references, a block mostly waits for its queries, so it prefetches a later block's.
     __device__ void prefetch_later(const cv_packed &packed, int width) const {
         constexpr int AHEAD = 256 * Tiles::QUERIES;
-        if ((int64_t{blockIdx.x} + 1) * Tiles::QUERIES + AHEAD > packed.rows)
+        if ((block + 1) * Tiles::QUERIES + AHEAD > packed.rows)
             return;
         for (int line = threadIdx.x * 64; line < Tiles::QUERIES * width;
              line += Tiles::THREADS * 64)
             prefetch(row(packed, AHEAD, width) + line);
         if (threadIdx.x < Tiles::QUERIES / 4)
-            prefetch(packed.roundings + int64_t{blockIdx.x} * Tiles::QUERIES + AHEAD +
-                     4 * threadIdx.x);
+            prefetch(packed.roundings + block * Tiles::QUERIES + AHEAD + 4 * threadIdx.x);
     }
 };
+
+// Or one run in each round, for a grid of only as many blocks as are resident. With few references,
+// starting a block would take as long as its products. `changed` comes after a round's loads are
+// started, and before its first scores.
+template <typename Tiles, typename Changed>
+struct rounds_of_queries : own_queries<Tiles> {
+    static constexpr bool COME_IN_ROUNDS = true;
+    Changed changed;
+
+    template <typename Load>
+    __device__ void next_round(Load load) {
+        this->block += gridDim.x;
+        load();
+        changed();
+    }
+};
+
+// The walk that goes with them.
+struct repeated_walk : whole_walk {
+    int begin;
+    int rounds;
+
+    __device__ int next(int rows) {
+        if (covered >= end && rounds > 1) {
+            covered = begin;
+            rounds--;
+        }
+        return whole_walk::next(rows);
+    }
+};
+
+// Whether a loop can make more than one round.
+template <typename Tiles>
+constexpr bool TAKES_ROUNDS = false;
 
 // Or those at the listed positions.
 struct listed_queries {
     static constexpr bool ARE_LISTED = true;
+    static constexpr bool COME_IN_ROUNDS = false;
     const int32_t *positions;
 
     __device__ const __half *row(const cv_packed &packed, int own, int width) const {

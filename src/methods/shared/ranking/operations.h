@@ -79,8 +79,8 @@ CV_INLINE cv_neighbour cv_measure_pair(const cv_search *search, int64_t query, i
     for (; column + CV_COORDINATE_RUN <= stored; column += CV_COORDINATE_RUN) {
         double own[CV_COORDINATE_RUN];
         double other[CV_COORDINATE_RUN];
-        cv_read_coordinates(&ranked.queries, query, column, 1, own);
-        cv_read_coordinates(&ranked.references, row, column, 1, other);
+        cv_read_coordinates(&ranked.queries, query, column, 1, CV_COORDINATE_RUN, own);
+        cv_read_coordinates(&ranked.references, row, column, 1, CV_COORDINATE_RUN, other);
         for (int at = 0; at < CV_COORDINATE_RUN; at++)
             sum += cv_pair_term(search->metric, own[at], other[at]);
     }

@@ -48,24 +48,36 @@ enum {
     CV_COORDINATE_RUN = 8
 };
 
-/* So many stored coordinates from `column` on, `step` apart. With the type settled first, the loads
- * overlap. */
-CV_INLINE void cv_read_coordinates(const cv_points *points, int64_t row, int64_t column,
-                                   int64_t step, double *run) {
-    const int64_t first = row * points->stored.columns + column;
+/* So many coordinates from `column` on, `step` apart, of which the first `stored` are stored ones.
+ * Any after those and the height mean nothing. With the type settled first, the loads overlap. */
+CV_INLINE void cv_read_coordinates(const cv_points *points, int64_t row, int64_t column, int step,
+                                   int stored, double *run) {
+    const int64_t first = row * points->stored.columns + (stored > 0 ? column : 0);
     const void *values = points->stored.values;
+    int offsets[CV_COORDINATE_RUN];
+    for (int at = 0; at < CV_COORDINATE_RUN; at++)
+        offsets[at] = at < stored ? at * step : 0;
     if (points->stored.type == CV_FLOAT64)
         for (int at = 0; at < CV_COORDINATE_RUN; at++)
-            run[at] = ((const double *)values)[first + at * step];
+            run[at] = ((const double *)values + first)[offsets[at]];
     else if (points->stored.type == CV_FLOAT32)
         for (int at = 0; at < CV_COORDINATE_RUN; at++)
-            run[at] = ((const float *)values)[first + at * step];
+            run[at] = ((const float *)values + first)[offsets[at]];
     else
         for (int at = 0; at < CV_COORDINATE_RUN; at++)
-            run[at] = cv_half_value(((const uint16_t *)values)[first + at * step]);
-    if (points->placings)
-        for (int at = 0; at < CV_COORDINATE_RUN; at++)
-            run[at] = run[at] * points->placings[row].scale / points->placings[row].divisor;
+            run[at] = cv_half_value(((const uint16_t *)values + first)[offsets[at]]);
+    if (!points->placings)
+        return;
+    const cv_placing placing = points->placings[row];
+    for (int at = 0; at < CV_COORDINATE_RUN; at++)
+        run[at] = at < stored ? run[at] * placing.scale / placing.divisor : placing.height;
+}
+
+/* The same for a run that may pass the end of the row. */
+CV_INLINE void cv_read_to_end(const cv_points *points, int64_t row, int column, int step,
+                              double *run) {
+    const int stored = ((int)points->stored.columns - column + step - 1) / step;
+    cv_read_coordinates(points, row, column, step, stored, run);
 }
 
 /* Both compilers are told not to fuse; on the GPU the intrinsic says so. */

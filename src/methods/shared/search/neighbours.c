@@ -12,7 +12,8 @@
 enum {
     FIRST_LEVEL_ROWS = 64,
     RETRY_GROWTH = 16,
-    MIN_PASS_ROWS = 1024,        /* fewer rows are quicker in float64 than by another scan */
+    MIN_PASS_ROWS = 1024,        /* so many always repay another scan */
+    ROWS_PER_PACKING = 32,       /* a scan packs the references, as slow as these rows in float64 */
     LEAST_QUEUED_RUN = 768,      /* a cell with fewer rows in a level does not repay a queue */
     BYTES_PER_SEARCHED_ROW = 96, /* its placing, order, cell, rounding and so on */
     LEAST_MUTUAL_COLUMNS = 192,  /* with fewer, testing a score twice costs as much as finding it */
@@ -21,6 +22,9 @@ enum {
 
 /* Queues are slower for each pair, so they must spare at least the rest of the cells. */
 static const double most_queued_share = 0.6;
+
+/* Starting a scan's levels takes a GPU about as long as so many terms in float64. */
+static const int64_t terms_per_scan = INT64_C(1) << 31;
 
 /* The chance, per query and level, that a guess is too tight. */
 static const double guess_risk = 1e-6;
@@ -137,6 +141,12 @@ static int64_t screen_recentered(cv_backend *backend, searcher how, int64_t capa
     return screen_queries(backend, &how, capacity, pending);
 }
 
+/* Whether a scan with longer lists is quicker for so many rows than float64 alone. */
+static bool repays_retry(const cv_search *search, int64_t count) {
+    const int64_t terms = search->references.rows * search->references.columns;
+    return count >= cv_min(ROWS_PER_PACKING + terms_per_scan / terms, MIN_PASS_ROWS);
+}
+
 cv_search_effort cv_find_neighbours(cv_backend *backend, const cv_search *search) {
     int64_t rows = search->queries.rows;
     if (!cv_can_screen(&search->queries)) {
@@ -172,7 +182,7 @@ cv_search_effort cv_find_neighbours(cv_backend *backend, const cv_search *search
         answered = screen_recentered(backend, how, capacity, &pending);
         effort.recentered_rows += answered;
     }
-    if (pending.count >= MIN_PASS_ROWS)
+    if (repays_retry(search, pending.count))
         effort.retried_rows = screen_queries(backend, &how, RETRY_GROWTH * capacity, &pending);
     if (pending.count)
         CV_RUN_IN(backend, ranking, search_directly, search, pending.ids, pending.count);
