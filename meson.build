@@ -1,4 +1,4 @@
-project('cudaverse', 'c', version: '0.1.0', license: 'MIT', meson_version: '>=0.61',
+project('cudaverse', 'c', version: '0.2.0', license: 'MIT', meson_version: '>=0.61',
   default_options: ['c_std=c11', 'buildtype=release', 'warning_level=2', 'strip=true'])
 
 cc = meson.get_compiler('c')

@@ -122,3 +122,8 @@ test("the option comes before the variable, and that before the PATH", {
   expect_error(cudaverse_path(), "cannot find the program cudaverse; put cudaverse on the PATH")
   Sys.setenv(PATH = path)
 })
+
+test("the package has the program's major and minor version", {
+  version <- package_version(sub("^cudaverse ", "", must_run(program, "--version")))
+  expect_equal(version[1, 1:2], packageVersion("cudaversecli")[1, 1:2])
+})
