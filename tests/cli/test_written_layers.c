@@ -162,6 +162,19 @@ static void a_zarr_store_serves_as_a_result(void **state) {
     assert_string_equal(read_text("r.zarr.tsv"), read_text("r.h5.tsv"));
 }
 
+/* The new rows are fewer than the input's, so their numbers alone would pass for some of those. */
+static void counts_of_replaced_rows_are_refused(void **state) {
+    (void)state;
+    write_study(40, 12);
+    static const char *const replacers[] = {
+        "transpose", "reduce --margin columns",
+        "kmeans --centers 3 then aggregate --by kmeans --use expression"};
+    for (size_t i = 0; i < COUNT_OF(replacers); i++) {
+        run(text_of("normalize x.mtx then %s -o r.h5 --device cpu", replacers[i]));
+        assert_refused(1, "convert r.h5 --use counts -o c.mtx --device cpu", "replaced the rows");
+    }
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         TEST_ON_BOTH_DEVICES(matrices_chooses_them),
@@ -169,6 +182,7 @@ int main(int argc, char **argv) {
         TEST_ON_BOTH_DEVICES(no_stage_is_replayed_on_a_stored_layer),
         TEST_ON_BOTH_DEVICES(large_ones_are_written_in_blocks),
         TEST_ON_BOTH_DEVICES(a_zarr_store_serves_as_a_result),
+        TEST(counts_of_replaced_rows_are_refused),
     };
     return RUN_TESTS(tests);
 }

@@ -11,13 +11,6 @@ static const cv_lineage_state *last_state(const cv_chain *chain) {
     return cv_state_after(&chain->lineage, chain->history.count);
 }
 
-static bool rows_were_replaced(const cv_chain *chain, int first, int end) {
-    for (int i = first; i < end; i++)
-        if (!chain->history.calls[i].call.stage || cv_replaces_rows(&chain->history.calls[i].call))
-            return true;
-    return false;
-}
-
 /* Tells the outputs about a first input whose other elements they take along. */
 static void link_source_file(cv_chain *chain, cv_error *error) {
     const cv_input *input = &chain->inputs[0].contents;
@@ -34,7 +27,7 @@ static void link_source_file(cv_chain *chain, cv_error *error) {
         input = &source->contents;
         file.path = source->path;
         if (is_result) {
-            file.labels[CV_ROWS] = rows_were_replaced(chain, 0, chain->past_count)
+            file.labels[CV_ROWS] = cv_rows_were_replaced(&chain->history, 0, chain->past_count)
                                        ? NULL
                                        : dataset->current.axes[0].labels;
             file.labels[CV_COLUMNS] =
@@ -136,7 +129,7 @@ static bool has_own_counts(const cv_chain *chain, const cv_lineage_state *last, 
     if (cv_same_matrix(last->counts, last->expression))
         return false;
     return (cv_is_at_hand(chain, last->counts) && !wants_counts) ||
-           !rows_were_replaced(chain, last->counts.after + 1, chain->history.count);
+           !cv_rows_were_replaced(&chain->history, last->counts.after + 1, chain->history.count);
 }
 
 cv_status cv_choose_output_layers(cv_chain *chain, cv_error *error) {

@@ -156,7 +156,8 @@ cv_labelled_matrix cv_replay_matrix(cv_chain *chain, cv_matrix_ref matrix, bool 
     const cv_input *input = &chain->inputs[0].contents;
     const cv_labels *read_rows =
         input->stored ? input->stored->current.axes[0].labels : &input->rows;
-    if (rows->labels != read_rows) {
+    if (rows->labels != read_rows ||
+        cv_rows_were_replaced(&chain->history, matrix.after + 1, chain->past_count)) {
         cv_reject(
             chain->backend,
             "a stage has replaced the rows that this matrix lies along; use it before that stage");

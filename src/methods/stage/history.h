@@ -32,6 +32,14 @@ static inline bool cv_only_alters_matrix(const cv_call *call) {
     return !call->group && (!call->stage || cv_alters_matrix(call->stage));
 }
 
+/* Whether a call from `first` to before `end` made other rows, or may have, being unknown. */
+static inline bool cv_rows_were_replaced(const cv_history *history, int first, int end) {
+    for (int i = first; i < end; i++)
+        if (!history->calls[i].call.stage || cv_replaces_rows(&history->calls[i].call))
+            return true;
+    return false;
+}
+
 /* The provenance of the result that a run read as its input number `position`, or NULL. */
 const json_t *cv_run_behind(const json_t *run, size_t position);
 
