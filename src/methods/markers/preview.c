@@ -10,6 +10,7 @@ enum {
     MOST_VALUES = 4000000,
     LEAST_OF_GROUP = 30, /* rows, so that a rare group still shows */
     KEPT_BITS = 10,
+    VALUES_WORTH_THREADS = 1 << 16,
     ENTRY_BYTES = sizeof(double) + sizeof(int32_t),
 };
 
@@ -58,14 +59,15 @@ static float rounded(double value) {
     return (float)ldexp(rint(fraction * (1 << KEPT_BITS)), exponent - KEPT_BITS);
 }
 
-/* Fills zeroed `values`. */
 static void fetch_values(cv_step *step, cv_choice rows, cv_choice genes, float *values) {
     cv_backend *backend = step->backend;
     cv_matrix selected = cv_select(backend, step->matrix, rows, genes);
     cv_matrix part = {0};
     if (cv_ok(backend))
         cv_matrix_download(backend, &selected, &part);
+#pragma omp parallel for if (part.stored > VALUES_WORTH_THREADS)
     for (int64_t row = 0; row < part.rows; row++) {
+        memset(values + row * genes.count, 0, genes.count * sizeof *values);
         const int64_t start = cv_row_start(&part, row);
         for (int64_t at = start; at < cv_row_start(&part, row + 1); at++)
             values[row * genes.count + cv_column_at(&part, start, at)] +=
@@ -83,7 +85,6 @@ static void output_values(cv_step *step, cv_choice rows, cv_choice genes) {
     int32_t *origins = cv_host_output(step, "preview_rows", cv_as_indices(cv_list_of(picks)));
     if (!cv_ok(step->backend))
         return;
-    memset(values, 0, rows.count * genes.count * sizeof *values);
     for (int64_t row = 0; row < rows.count; row++)
         origins[row] = (int32_t)cv_axis_origin(&step->rows, rows.places[row]);
     /* A lazy matrix comes in blocks anyway, and each band would be a pass over it. */

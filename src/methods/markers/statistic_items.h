@@ -33,6 +33,7 @@ typedef struct {
     double *auc;
     double *fraction_in;
     double *fraction_out;
+    double *mean;
 } cv_marker_tests;
 
 CV_INLINE void cv_total_column(const cv_marker_tests *job, int64_t column) {
@@ -131,6 +132,7 @@ CV_INLINE void cv_test_marker(const cv_marker_tests *job, int64_t cell) {
     const int64_t column = cell % job->ranks.columns;
     const cv_test_side in = cv_side_of_group(job, group, column);
     const cv_test_side out = cv_side_against(job, in, column);
+    job->mean[cell] = in.sum / in.rows;
     job->fraction_in[cell] = in.nonzeros / in.rows;
     job->fraction_out[cell] = out.rows > 0 ? out.nonzeros / out.rows : 0;
     job->score[cell] = job->log2fc[cell] = 0;

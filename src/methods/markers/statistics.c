@@ -64,15 +64,6 @@ static void measure(cv_step *step, const cv_groups *groups, bool takes_ranks,
     cv_sum_ranks(&ranker, ranks, job->all_nonzeros);
 }
 
-static void output_means(cv_step *step, const cv_groups *groups, cv_array layout,
-                         const double *sums) {
-    double *means = cv_host_output(step, "mean", layout);
-    CV_RUN(step->backend, download, means, sums, cv_array_length(&layout) * sizeof *means);
-    for (int64_t group = 0; group < groups->count && cv_ok(step->backend); group++)
-        for (int64_t column = 0; column < step->columns.count; column++)
-            *means++ /= (double)groups->sizes[group];
-}
-
 void cv_test_markers(cv_step *step, const cv_groups *groups, cv_axis axis, int64_t reference) {
     cv_backend *backend = step->backend;
     const bool is_wilcoxon = step->values[CV_MARKERS_METHOD].choice == CV_WILCOXON;
@@ -90,8 +81,8 @@ void cv_test_markers(cv_step *step, const cv_groups *groups, cv_axis axis, int64
     job.auc = is_wilcoxon ? cv_resident_output(step, "auc", layout) : NULL;
     job.fraction_in = cv_resident_output(step, "fraction_in", layout);
     job.fraction_out = cv_resident_output(step, "fraction_out", layout);
+    job.mean = cv_resident_output(step, "mean", layout);
     CV_RUN_IN(backend, markers, test_marker, cv_array_length(&layout), &job);
-    output_means(step, groups, layout, job.sums);
     cv_span_end(backend, span);
     adjust(backend, groups->count, (cv_adjustment){step->columns.count, job.pvalue, .padj = padj});
     cv_output_preview(step, groups, job.score);

@@ -1,11 +1,17 @@
 #include "methods/stage/summary.h"
 
-#include "base/random.h"
 #include "base/spelling.h"
 
 enum {
-    ALL_TOP_MARKERS = CV_MAX_PREVIEW_GROUPS /* so that each group has at least one */
+    ALL_TOP_MARKERS = CV_MAX_PREVIEW_GROUPS, /* so that each group has at least one */
+    ROWS_WORTH_THREADS = 1 << 15,
 };
+
+/* Negative for NaN. */
+static int bin_of(const cv_distribution *form, double value) {
+    const double place = (form->is_log10 ? log10(value) : value) * (form->bins / form->end);
+    return isnan(place) ? -1 : (int)fmin(fmax(place, 0), form->bins - 1);
+}
 
 void cv_output_histograms(cv_step *step, const char *name, cv_axis groups, const int32_t *codes,
                           const void *values, cv_type type) {
@@ -14,16 +20,20 @@ void cv_output_histograms(cv_step *step, const char *name, cv_axis groups, const
     const cv_distribution *form = cv_find_output(step->stage, name)->distribution;
     int32_t *counts = cv_host_output(
         step, name, cv_as_counts(cv_table_of(groups, cv_numbered_axis("bin", form->bins))));
-    if (!counts)
+    const int64_t rows = step->rows.count;
+    CV_SCRATCH_SCOPE(step->backend);
+    int16_t *bins = cv_host_scratch(step->backend, rows, sizeof *bins);
+    if (!counts || !bins)
         return;
+#pragma omp parallel for if (rows > ROWS_WORTH_THREADS)
+    for (int64_t row = 0; row < rows; row++)
+        bins[row] = (int16_t)bin_of(form, type == CV_INT32 ? ((const int32_t *)values)[row]
+                                                           : ((const double *)values)[row]);
     memset(counts, 0, groups.count * form->bins * sizeof *counts);
-    for (int64_t row = 0; row < step->rows.count; row++) {
+    for (int64_t row = 0; row < rows; row++) {
         const int64_t group = codes ? codes[row] : 0;
-        const double value =
-            type == CV_INT32 ? ((const int32_t *)values)[row] : ((const double *)values)[row];
-        const double place = (form->is_log10 ? log10(value) : value) * (form->bins / form->end);
-        if (group >= 0 && !isnan(place))
-            counts[group * form->bins + (place > 0 ? (int)fmin(place, form->bins - 1) : 0)]++;
+        if (group >= 0 && bins[row] >= 0)
+            counts[group * form->bins + bins[row]]++;
     }
 }
 
@@ -100,8 +110,4 @@ cv_named_genes cv_find_genes(const cv_axis *genes, const char *list, cv_arena *a
                                 found.missing ? ", " : "", describe_missing(genes, name, arena));
     }
     return found;
-}
-
-bool cv_is_sampled(int64_t row, int64_t wanted, int64_t rows) {
-    return (int64_t)(cv_mix(row) % (uint64_t)rows) < wanted;
 }

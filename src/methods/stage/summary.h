@@ -2,6 +2,7 @@
  * rows that were dropped: histograms of a measure in each group, and a preview of some genes. */
 #pragma once
 
+#include "base/random.h"
 #include "methods/stage/step.h"
 
 enum {
@@ -50,4 +51,6 @@ cv_status cv_check_gene_list(const char *list, cv_error *error);
 cv_named_genes cv_find_genes(const cv_axis *genes, const char *list, cv_arena *arena);
 
 /* Whether a row is among about `wanted` of `rows` that a hash of its number picks. */
-bool cv_is_sampled(int64_t row, int64_t wanted, int64_t rows);
+static inline bool cv_is_sampled(int64_t row, int64_t wanted, int64_t rows) {
+    return (int64_t)((cv_mix(row) >> 32) * (uint64_t)rows >> 32) < wanted;
+}
