@@ -1,8 +1,9 @@
 // Packed rows rounded once more, to signed bytes, and a lower bound on a score from their product.
 //
-// A query p is a * q + r and a reference c is b * d + s, with steps a and b, bytes q and d, and
-// remainders r and s. Then p.c = a b q.d + r.c + a q.s >= a b q.d - |r| |c| - (|p| + |r|) |s|.
-// Each step is so large that a row is at most most_length() steps long, and the longest |s| / b
+// A packed query p is negated, so a score is p.c plus the norm of the reference c. Write p as
+// a q + e and c as b d + f, with steps a and b, bytes q and d, and remainders e and f. Then
+// p.c = a b q.d + e.c + a q.f >= a b q.d - |e| |c| - (|p| + |e|) |f|.
+// Each step is so large that a row is at most most_length() steps long, and the longest |f| / b
 // among the references is measured. Both terms are thus b times a number of the query's alone.
 #pragma once
 

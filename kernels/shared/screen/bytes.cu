@@ -202,7 +202,8 @@ static bool settle_listed(cv_backend *backend, byte_search search, cv_row_set ov
     search.query_bytes = byte_space(backend, all, size);
     search.reference_bytes = byte_space(backend, all, references);
     search.of_queries = take_scratch<query_terms>(backend, size);
-    search.of_references = take_scratch<reference_terms>(backend, references + CV_PACKED_PADDING);
+    search.of_references = static_cast<reference_terms *>(
+        cv_scratch_filled(backend, references + CV_PACKED_PADDING, sizeof(reference_terms), 0));
     search.most_error = static_cast<float *>(cv_scratch_filled(backend, 1, sizeof(float), 0));
     search.lists = cv_new_lists(backend, size, capacity);
     launch(backend, round_references_kernel, warp_each(references), search);

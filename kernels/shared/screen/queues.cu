@@ -59,10 +59,10 @@ __global__ void __launch_bounds__(Tiles::THREADS, Tiles::RESIDENT_BLOCKS)
     }
 
     whole_walk walk = {task.end, task.begin};
-    const queued_lists own_lists = {queues, lists, positions, capacity};
+    const queued_lists block_lists = {queues, lists, positions, capacity};
     Tiles::template run<SMALL_PATCH>(
         sources, listed_queries{positions}, walk, [&](auto scores, int first) {
-            append_hits<Tiles>(scores, first, task.end, limits, own_lists);
+            append_hits<Tiles>(scores, first, task.end, limits, block_lists);
         });
 }
 

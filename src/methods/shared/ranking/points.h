@@ -48,15 +48,16 @@ enum {
     CV_COORDINATE_RUN = 8
 };
 
-/* So many coordinates from `column` on, `step` apart, of which the first `stored` are stored ones.
- * Any after those and the height mean nothing. With the type settled first, the loads overlap. */
+/* So many coordinates from `column` on, `step` apart. Only the first `inside` lie within the stored
+ * row; the others get the point's height, if it has one. With the type settled first, the loads
+ * overlap. */
 CV_INLINE void cv_read_coordinates(const cv_points *points, int64_t row, int64_t column, int step,
-                                   int stored, double *run) {
-    const int64_t first = row * points->stored.columns + (stored > 0 ? column : 0);
+                                   int inside, double *run) {
+    const int64_t first = row * points->stored.columns + (inside > 0 ? column : 0);
     const void *values = points->stored.values;
     int offsets[CV_COORDINATE_RUN];
     for (int at = 0; at < CV_COORDINATE_RUN; at++)
-        offsets[at] = at < stored ? at * step : 0;
+        offsets[at] = at < inside ? at * step : 0;
     if (points->stored.type == CV_FLOAT64)
         for (int at = 0; at < CV_COORDINATE_RUN; at++)
             run[at] = ((const double *)values + first)[offsets[at]];
@@ -70,14 +71,14 @@ CV_INLINE void cv_read_coordinates(const cv_points *points, int64_t row, int64_t
         return;
     const cv_placing placing = points->placings[row];
     for (int at = 0; at < CV_COORDINATE_RUN; at++)
-        run[at] = at < stored ? run[at] * placing.scale / placing.divisor : placing.height;
+        run[at] = at < inside ? run[at] * placing.scale / placing.divisor : placing.height;
 }
 
 /* The same for a run that may pass the end of the row. */
 CV_INLINE void cv_read_to_end(const cv_points *points, int64_t row, int column, int step,
                               double *run) {
-    const int stored = ((int)points->stored.columns - column + step - 1) / step;
-    cv_read_coordinates(points, row, column, step, stored, run);
+    const int inside = ((int)points->stored.columns - column + step - 1) / step;
+    cv_read_coordinates(points, row, column, step, inside, run);
 }
 
 /* Both compilers are told not to fuse; on the GPU the intrinsic says so. */

@@ -95,11 +95,11 @@ typedef struct {
     /* The same as packing `chosen`, by copying from queries that hold every row in order. */
     void (*copy_queries)(cv_backend *backend, const cv_packed *all, const cv_packed *chosen);
     /* Each query's best score and whose it is. Queries without a clear winner join `doubtful`,
-     * if that is set. */
+     * if that is set. The queries must be packed in the order of their rows. */
     void (*nearest)(cv_backend *backend, const cv_packed *queries, const cv_packed *references,
                     int32_t *labels, float *scores, cv_row_set doubtful);
-    /* The same, when `labels` and `scores` hold its answer from before the references moved. A back
-     * end may start from that. */
+    /* The same, when `labels` and `scores` hold an answer from before the references moved, so that
+     * each label names one of them. A back end may start from that. */
     void (*nearest_again)(cv_backend *backend, const cv_packed *queries,
                           const cv_packed *references, int32_t *labels, float *scores,
                           cv_row_set doubtful);
