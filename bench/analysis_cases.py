@@ -11,6 +11,7 @@ import torch
 
 from analysis_checks import StudyReference
 from checks import check_knn, search_directly
+from graph_cases import time_report
 from graph_checks import NEIGHBOURS, check_layout
 from harness import Bench, vouch
 from quality_checks import check_doublets, check_harmony, check_planted_types
@@ -96,6 +97,7 @@ def recipe(bench: Bench) -> Iterator[Row]:
     bench.note_limit(row, "device", row.device_bytes, DEVICE_LIMIT)
     yield bench.aim(vouch(row, check), 5)
     reference_for.cache_clear()
+    yield time_report(bench)
 
 
 CASES = stages, recipe

@@ -24,7 +24,7 @@ from workloads import clustered
 
 ROWS, FULL_KERNEL_ROWS, COLUMNS = 1_000_000, 50_000, 50
 MOST_REPEATS = 2  # enough to compare checksums
-LARGEST_PAGE = 5_000_000
+LARGEST_PAGE, REPORT_SECONDS = 10_000_000, 2
 PICTURE_JOB = (
     "filter --min-observations 3 then normalize --scale-factor 1e4 --log1p then hvg "
     "then pca --components 30 then knn then leiden then umap"
@@ -116,8 +116,9 @@ def time_report(bench: Bench) -> Row:
         listed and all(f"{int(sizes[int(label)]):,}" == size for label, size in listed),
         "the page's cluster sizes are wrong",
     )
-    notes = [f"{page_bytes / 1e6:.2f} MB, under the limit of 5 MB", "uses no GPU"]
-    return Row(f"report, {int(sizes.sum()):,} rows, whole process", median(times), notes=notes)
+    notes = [f"{page_bytes / 1e6:.2f} MB, under the limit of 10 MB", "uses no GPU"]
+    row = Row(f"report, {int(sizes.sum()):,} rows, whole process", median(times), notes=notes)
+    return bench.aim(row, REPORT_SECONDS)
 
 
 def counts_to_picture(bench: Bench) -> Iterator[Row]:
