@@ -20,6 +20,7 @@ typedef struct {
     json_t *categories;
     json_t *numbers;
     json_t *make_up;
+    const char *foreign; /* lists the annotations that another program wrote; else NULL */
 } colourings;
 
 static int compare_reals(const void *left, const void *right) {
@@ -70,17 +71,27 @@ static bool describes_samples(const colourings *job, const cv_annotation *column
 
 static void add_make_up(colourings *job, const char *name, const cv_annotation *column) {
     cv_contents *contents = job->data->contents;
-    const int64_t levels = column->values.count;
+    json_t *names = cv_json_in(&contents->arena, cv_json_levels(column));
+    const int64_t missing = column->values.count; /* the level of rows without a value */
+    const int64_t levels = missing + 1;
     const int64_t clusters = job->clusters->values.count;
     int64_t *counts = cv_host_zeroed(clusters * levels, sizeof *counts, contents->error);
     if (!counts)
         return;
-    for (int64_t row = 0; row < contents->rows; row++)
-        if (job->clusters->codes[row] >= 0 && column->codes[row] >= 0)
-            counts[job->clusters->codes[row] * levels + column->codes[row]]++;
+    bool has_missing = false;
+    for (int64_t row = 0; row < contents->rows; row++) {
+        const int32_t cluster = job->clusters->codes[row];
+        if (cluster < 0)
+            continue;
+        has_missing |= column->codes[row] < 0;
+        counts[cluster * levels + (column->codes[row] < 0 ? missing : column->codes[row])]++;
+    }
+    if (has_missing)
+        json_array_append_new(names, json_string("(missing)"));
     json_t *table = json_array();
     for (int64_t cluster = 0; cluster < clusters; cluster++)
-        json_array_append_new(table, cv_json_counts(counts + cluster * levels, levels));
+        json_array_append_new(table,
+                              cv_json_counts(counts + cluster * levels, missing + has_missing));
     free(counts);
     const bool is_of_samples = describes_samples(job, column);
     size_t place = strcmp(name, job->data->samples) == 0 ? 0 : json_array_size(job->make_up);
@@ -88,9 +99,8 @@ static void add_make_up(colourings *job, const char *name, const cv_annotation *
            json_is_false(json_object_get(json_array_get(job->make_up, place - 1), "isOfSamples")))
         place--;
     json_array_insert_new(job->make_up, place,
-                          json_pack("{s:o, s:o, s:b, s:o}", "name", cv_json_name(name), "levels",
-                                    cv_json_levels(column), "isOfSamples", is_of_samples, "counts",
-                                    table));
+                          json_pack("{s:o, s:O, s:b, s:o}", "name", cv_json_name(name), "levels",
+                                    names, "isOfSamples", is_of_samples, "counts", table));
 }
 
 static bool is_clustering(const cv_chart_data *data, const char *name) {
@@ -135,7 +145,11 @@ static bool has_few_integers(const cv_annotation *column, int64_t rows) {
 static void add_annotation(colourings *job, const char *name) {
     cv_contents *contents = job->data->contents;
     cv_annotation column;
-    if (!cv_load_annotation(contents, name, CV_MAX_LEVELS, &column))
+    const cv_loading loading = cv_load_annotation(contents, name, CV_MAX_LEVELS, &column);
+    if (loading == CV_NOT_AS_WRITTEN)
+        job->foreign = cv_arena_format(&contents->arena, "%s%s%s", job->foreign ? job->foreign : "",
+                                       job->foreign ? ", " : "", name);
+    if (loading != CV_LOADED)
         return;
     if (!column.codes && ((job->samples && strcmp(name, job->data->samples) == 0) ||
                           has_few_integers(&column, contents->rows)))
@@ -151,9 +165,7 @@ void cv_add_colourings(cv_chart_data *data) {
     cv_contents *contents = data->contents;
     cv_arena *arena = &contents->arena;
     const cv_found_arrays *clusterings = &contents->clusterings;
-    if (!*data->clusters && clusterings->count)
-        data->clusters = cv_annotation_name(contents, &clusterings->items[clusterings->count - 1]);
-    if (!data->layout_count && !*data->clusters)
+    if (!data->layout_count && !*data->clusters && !clusterings->count)
         return;
     data->samples = *data->samples ? data->samples : "sample";
     colourings job = {data,
@@ -162,10 +174,22 @@ void cv_add_colourings(cv_chart_data *data) {
                       cv_load_categories(contents, data->clusters, CV_MAX_PREVIEW_GROUPS),
                       cv_json_in(arena, json_array()),
                       cv_json_in(arena, json_array()),
-                      cv_json_in(arena, json_array())};
+                      cv_json_in(arena, json_array()),
+                      .foreign = NULL};
+    /* Markers that compare conditions do not make those the clusters. */
+    if (clusterings->count && (!job.clusters || (!is_clustering(data, data->clusters) &&
+                                                 describes_samples(&job, job.clusters)))) {
+        data->clusters = cv_annotation_name(contents, &clusterings->items[clusterings->count - 1]);
+        job.clusters = cv_load_categories(contents, data->clusters, CV_MAX_PREVIEW_GROUPS);
+    }
     const cv_names *names = cv_list_annotations(contents);
     for (int64_t i = 0; i < cv_min(names->count, MAX_ANNOTATIONS) && !arena->error->status; i++)
         add_annotation(&job, cv_name_at(names, i));
+    if (job.foreign)
+        cv_add_warning(data,
+                       "the page leaves out the annotations that another program has added or "
+                       "changed (%.600s); to draw them, add them with annotate",
+                       job.foreign);
     if (names->count > MAX_ANNOTATIONS)
         cv_add_warning(data, "the page has only the first %d of %" PRId64 " annotations",
                        MAX_ANNOTATIONS, names->count);

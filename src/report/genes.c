@@ -3,6 +3,7 @@
 #include "base/alignment.h"
 #include "methods/stage/summary.h"
 #include "report/chart_data.h"
+#include "report/methods.h"
 
 enum {
     MAX_GENES = CV_MAX_PREVIEW_GROUPS + 2 * CV_MAX_NAMED_GENES,
@@ -16,8 +17,9 @@ typedef struct {
     cv_chart_data *data;
     const cv_past_call *markers;        /* NULL if there are none */
     const cv_array *tables[STATISTICS]; /* in the order of their kinds */
-    const cv_axis *axis;                /* of all genes */
-    int32_t places[MAX_GENES];          /* on that axis, with the named ones first */
+    int64_t lost_rows;         /* that the markers compared, and that a later selection dropped */
+    const cv_axis *axis;       /* of all genes */
+    int32_t places[MAX_GENES]; /* on that axis, with the named ones first */
     int count;
     int named_count;
     cv_row_sample sample;
@@ -29,7 +31,22 @@ static double statistic(const gene_list *genes, cv_output_kind kind, int64_t gro
     return cv_number_in(table, group * table->shape[1] + genes->places[gene]);
 }
 
-/* Whether the groups that the call compared are no longer those of the result. */
+/* The rows that the call's groups have lost since; -1 if there is a new group or one has grown. */
+static int64_t count_lost_rows(const cv_chart_data *data, const cv_past_call *past) {
+    const cv_array *then = cv_find_summary(data, past, CV_GROUP_SIZES, 1, -1);
+    if (!then || past + 1 == cv_end_of(&data->contents->history))
+        return 0;
+    const int64_t *now =
+        cv_count_groups(data->contents, cv_text_at(past->parameters, "by"), then->axes);
+    int64_t lost = now && now[then->axes->count] ? -1 : 0;
+    for (int64_t group = 0; now && lost >= 0 && group < then->shape[0]; group++) {
+        const int64_t fewer = llround(cv_number_in(then, group)) - now[group];
+        lost = fewer < 0 ? -1 : lost + fewer;
+    }
+    return lost;
+}
+
+/* Whether a later call has replaced the clusters or the rows that this one compared. */
 static bool is_outdated(cv_contents *contents, const cv_past_call *past) {
     const char *by = cv_text_at(past->parameters, "by");
     bool outdated = false;
@@ -39,7 +56,7 @@ static bool is_outdated(cv_contents *contents, const cv_past_call *past) {
         outdated |=
             writer && writer > past && strcmp(cv_annotation_name(contents, labels), by) == 0;
     }
-    for (past++; past < contents->history.calls + contents->history.count; past++)
+    for (past++; past < cv_end_of(&contents->history); past++)
         outdated |= past->call.stage && cv_replaces_rows(&past->call);
     return outdated;
 }
@@ -58,7 +75,8 @@ static void find_markers(gene_list *genes) {
         }
         if (!is_whole)
             continue;
-        if (is_outdated(data->contents, past))
+        genes->lost_rows = count_lost_rows(data, past);
+        if (genes->lost_rows < 0 || is_outdated(data->contents, past))
             cv_add_warning(data,
                            "the page leaves out /%s, whose groups have been replaced since; run %s "
                            "again with --replace",
@@ -92,7 +110,7 @@ static void add_named_genes(gene_list *genes, const char *list, bool must_find) 
         cv_refuse(&contents->source, "has no gene %.600s; give --genes its symbols or ids",
                   named.missing);
     else if (named.missing)
-        cv_add_warning(genes->data, "the page lacks these of --genes, as the result does: %.900s",
+        cv_add_warning(genes->data, "the result lacks these genes of --genes: %.900s",
                        named.missing);
 }
 
@@ -123,9 +141,9 @@ static json_t *list_markers(gene_list *genes) {
             json_array_append_new(json_array_get(lists, group), row);
         }
     const json_t *parameters = genes->markers->parameters;
-    return json_pack("{s:o, s:o, s:o, s:o}", "by", cv_json_name(cv_text_at(parameters, "by")),
+    return json_pack("{s:o, s:o, s:o, s:o, s:I}", "by", cv_json_name(cv_text_at(parameters, "by")),
                      "versus", cv_json_name(cv_text_at(parameters, "versus")), "groups", names,
-                     "top", lists);
+                     "top", lists, "lostRows", (json_int_t)genes->lost_rows);
 }
 
 /* Two bytes for each group: the share of its rows that have the gene, and its mean from the least

@@ -11,7 +11,9 @@ enum {
 };
 
 typedef struct {
+    const cv_history *history;
     const cv_past_call *past;
+    const cv_past_call *introduced; /* the last call before which the version and seed are given */
     bool has_cells;
     const char *references[MAX_REFERENCES];
     int reference_count;
@@ -21,6 +23,13 @@ typedef struct {
 bool cv_is_about_cells(const cv_history *history) {
     for (int i = 0; i < history->count; i++)
         if (history->calls[i].call.stage && history->calls[i].call.stage->expects)
+            return true;
+    return false;
+}
+
+bool cv_may_change_rows(const cv_past_call *first, const cv_past_call *end) {
+    for (; first < end; first++)
+        if (first->call.stage && cv_changes_rows(&first->call))
             return true;
     return false;
 }
@@ -114,6 +123,30 @@ static const char *name_with_options(const paragraph *job) {
     return cv_arena_format(job->arena, "The stage %s was run%s", past->name, options);
 }
 
+static void write_version(FILE *page, paragraph *job) {
+    const char *version = cv_recorded_text(job->past->run, "version");
+    const json_int_t seed = json_integer_value(job->past->seed);
+    const cv_past_call *last = job->introduced;
+    if (last && strcmp(cv_recorded_text(last->run, "version"), version) == 0 &&
+        json_integer_value(last->seed) == seed)
+        return;
+    fputs(last ? " The analysis was continued with cudaverse "
+               : "The data were analysed with cudaverse ",
+          page);
+    cv_html_text(page, version, CV_MAX_HTML_NAME);
+    fprintf(page, " (random seed %" JSON_INTEGER_FORMAT ").", seed);
+    job->introduced = job->past;
+}
+
+/* Whether the call ran an earlier one again on the same rows, as with --replace. */
+static bool is_repeat(const paragraph *job) {
+    cv_history before = *job->history;
+    before.count = (int)(job->past - before.calls);
+    const char *group = job->past->call.group;
+    const cv_past_call *earlier = group ? cv_find_writer(&before, group) : NULL;
+    return earlier && !cv_may_change_rows(earlier, job->past);
+}
+
 static void write_sentence(FILE *page, paragraph *job) {
     const cv_call *call = &job->past->call;
     const cv_phrase *phrase = call->stage ? call->stage->methods : NULL;
@@ -126,6 +159,9 @@ static void write_sentence(FILE *page, paragraph *job) {
     if (call->use)
         sentence = cv_arena_format(job->arena, "%s, starting from the matrix ‘%.200s’", sentence,
                                    call->use);
+    if (is_repeat(job))
+        sentence = cv_arena_format(job->arena, "%s, in place of the earlier result", sentence);
+    write_version(page, job);
     /* A value that was cut may end inside a character. */
     const json_t *valid = cv_json_in(
         job->arena, cv_json_text(cv_arena_format(job->arena, " %c%s.",
@@ -139,19 +175,13 @@ static int compare_references(const void *left, const void *right) {
 }
 
 void cv_write_methods(FILE *page, const cv_history *history, cv_arena *arena) {
-    paragraph job = {.has_cells = cv_is_about_cells(history), .arena = arena};
+    paragraph job = {.history = history, .has_cells = cv_is_about_cells(history), .arena = arena};
     const long end = ftell(page) + MAX_PARAGRAPH;
     fputs("<div class=\"card\" id=\"paragraph\"><h3>For a paper</h3>\n<p class=\"prose\">", page);
     for (int i = 0; i < history->count && ftell(page) < end; i++) {
         job.past = &history->calls[i];
-        if (i == 0 || job.past->run != job.past[-1].run) {
-            fputs(i ? " The analysis was continued with cudaverse "
-                    : "The data were analysed with cudaverse ",
-                  page);
-            cv_html_text(page, cv_recorded_text(job.past->run, "version"), CV_MAX_HTML_NAME);
-            fprintf(page, " (random seed %" JSON_INTEGER_FORMAT ").",
-                    json_integer_value(job.past->seed));
-        }
+        if (i == 0)
+            write_version(page, &job);
         write_sentence(page, &job);
     }
     fprintf(page, "%s</p>\n<ul class=\"references\">\n", ftell(page) < end ? "" : " …");

@@ -27,7 +27,8 @@ typedef struct {
     cv_found_arrays embeddings;  /* the latest of those in `contents`, which the page shows */
     cv_found_arrays clusterings; /* likewise */
     cv_clustering clusters[MAX_CLUSTERINGS];
-    int colourings;                      /* one for each clustering, or just density */
+    int main_clustering; /* the one whose markers the page has, or else the latest */
+    int colourings;      /* one for each clustering, or just density */
     cv_scatter_plot plots[CV_MAX_PLOTS]; /* by embedding, then by colouring */
 } report;
 
@@ -65,18 +66,23 @@ static cv_status gather_charts(report *made) {
     for (int i = 0; i < CV_HUES; i++)
         json_array_append_new(palette, json_sprintf("#%06x", cv_colour_rgb(CV_FIRST_HUE + i)));
     *data = (cv_chart_data){contents, made->options, .samples = "", .clusters = ""};
-    data->root =
-        cv_json_in(&contents->arena,
-                   json_pack("{s:I, s:i, s:s, s:o, s:[]}", "rows", (json_int_t)contents->rows,
-                             "indexBase", contents->index_base, "noun",
-                             cv_is_about_cells(&contents->history) ? "cells" : "rows", "palette",
-                             palette, "warnings"));
+    data->root = cv_json_in(
+        &contents->arena,
+        json_pack(
+            "{s:I, s:O?, s:i, s:s, s:o, s:[]}", "rows", (json_int_t)contents->rows, "rowsRead",
+            json_array_get(json_object_get(contents->history.first_input, "shape"), 0), "indexBase",
+            contents->index_base, "noun", cv_is_about_cells(&contents->history) ? "cells" : "rows",
+            "palette", palette, "warnings"));
     for (int i = made->embeddings.count - 1; i >= 0 && data->layout_count < MAX_CHART_LAYOUTS; i--)
         data->layouts[data->layout_count++] = &made->plots[i * made->colourings];
     cv_add_checks(data);
     cv_add_mixing(data);
     cv_add_genes(data);
     cv_add_colourings(data);
+    made->main_clustering = made->colourings - 1;
+    for (int i = 0; i < made->clusterings.count; i++)
+        if (strcmp(cv_annotation_name(contents, &made->clusterings.items[i]), data->clusters) == 0)
+            made->main_clustering = i;
     for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
         made->has_charts |= has_list(made, parts[i]);
     return contents->error->status;
@@ -123,9 +129,9 @@ static void write_summary(const report *made, const cv_history *history) {
     write_dimension(page, is_study ? "gene" : "feature", made->contents.features,
                     json_array_get(shape, 1));
     if (made->clusterings.count) {
-        const cv_clustering *last = &made->clusters[made->clusterings.count - 1];
-        fprintf(page, "<div><dt>cluster%s in %s</dt><dd>%s</dd></div>\n", cv_plural(last->count),
-                cv_html_name(last->array->group).text, cv_html_count(last->count).text);
+        const cv_clustering *shown = &made->clusters[made->main_clustering];
+        fprintf(page, "<div><dt>cluster%s in %s</dt><dd>%s</dd></div>\n", cv_plural(shown->count),
+                cv_html_name(shown->array->group).text, cv_html_count(shown->count).text);
     }
     fprintf(page, "<div><dt>in %s stage%s, on %s%s</dt><dd>%s</dd></div></dl>\n",
             cv_html_count(history->count).text, cv_plural(history->count),
@@ -172,7 +178,7 @@ static void write_colouring(report *made, int colouring) {
         fprintf(page,
                 "<input type=\"radio\" name=\"clustering\" id=\"tab%d\"%s>"
                 "<label for=\"tab%d\">%s</label>",
-                colouring, colouring == made->colourings - 1 ? " checked" : "", colouring,
+                colouring, colouring == made->main_clustering ? " checked" : "", colouring,
                 cv_html_name(made->clusterings.items[colouring].group).text);
     fputs("<div class=\"cards\">\n", page);
     for (int i = 0; i < made->embeddings.count; i++)

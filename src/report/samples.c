@@ -1,73 +1,14 @@
 /* What the stages found of each sample: their checks of its rows, and how well the samples mix. */
 #include "methods/stage/summary.h"
 #include "report/chart_data.h"
-
-enum {
-    MAX_KEYS = 8 /* annotations in one --by */
-};
-
-typedef struct {
-    const cv_annotation *columns[MAX_KEYS];
-    int count; /* 0 if one of them is lost */
-} group_keys;
-
-static group_keys load_keys(cv_contents *contents, const char *by) {
-    group_keys keys = {.columns = {cv_load_categories(contents, by, CV_MAX_HISTOGRAMS)}};
-    if (keys.columns[0])
-        return (group_keys){{keys.columns[0]}, 1};
-    for (; *by; by += *by == ',') {
-        const int length = (int)strcspn(by, ",");
-        const char *name = cv_arena_format(&contents->arena, "%.*s", length, by);
-        if (keys.count == MAX_KEYS ||
-            !(keys.columns[keys.count++] = cv_load_categories(contents, name, CV_MAX_HISTOGRAMS)))
-            return (group_keys){0};
-        by += length;
-    }
-    return keys;
-}
-
-/* The place of the row's group among those of `places`; -1 if it lacks a key, and -2 for no match.
- * A group is named by its categories, with underscores between. */
-static int64_t find_group(const group_keys *keys, int64_t row, const json_t *places) {
-    char name[1024] = "";
-    cv_cell_buffer spare;
-    for (int i = 0; i < keys->count; i++) {
-        const char *text = cv_annotation_text(keys->columns[i], row, &spare);
-        if (!text)
-            return -1;
-        const size_t length = strlen(name);
-        snprintf(name + length, sizeof name - length, "%s%s", i ? "_" : "", text);
-    }
-    const json_t *place = json_object_get(places, name);
-    return place ? json_integer_value(place) : -2;
-}
-
-static bool repeats_keys(const group_keys *keys, int64_t row) {
-    bool repeats = row > 0;
-    for (int i = 0; repeats && i < keys->count; i++)
-        repeats = keys->columns[i]->codes[row] == keys->columns[i]->codes[row - 1];
-    return repeats;
-}
+#include "report/methods.h"
 
 /* How many of each group's rows the result still has; null if its annotations no longer tell. */
 static json_t *count_kept(cv_contents *contents, const char *by, const cv_axis *groups) {
     if (!*by)
         return cv_json_counts(&contents->rows, 1);
-    const group_keys keys = load_keys(contents, by);
-    json_t *places = cv_json_in(&contents->arena, json_object());
-    int64_t *kept = cv_arena_alloc(&contents->arena, groups->count, sizeof *kept);
-    if (!keys.count || !kept || !cv_axis_name(groups, 0))
-        return json_null();
-    for (int64_t group = 0; group < groups->count; group++)
-        json_object_set_new_nocheck(places, cv_axis_name(groups, group), json_integer(group));
-    for (int64_t row = 0, group = -1; row < contents->rows; row++) {
-        group = repeats_keys(&keys, row) ? group : find_group(&keys, row, places);
-        if (group < -1)
-            return json_null();
-        if (group >= 0)
-            kept[group]++;
-    }
-    return cv_json_counts(kept, groups->count);
+    const int64_t *kept = cv_count_groups(contents, by, groups);
+    return kept && !kept[groups->count] ? cv_json_counts(kept, groups->count) : json_null();
 }
 
 /* Each histogram is the number of its first bin that has rows, and then the counts up to its last.
@@ -90,6 +31,7 @@ static json_t *list_histograms(const cv_array *table) {
     return histograms;
 }
 
+/* A measure that the stage did not take has only its name. */
 static json_t *list_measures(const cv_chart_data *data, const cv_past_call *past, int64_t groups) {
     const cv_array *cutoffs = cv_find_summary(data, past, CV_CUTOFFS, -1, groups);
     const cv_array *medians = cv_find_summary(data, past, CV_MEDIANS, 2, groups);
@@ -98,6 +40,8 @@ static json_t *list_measures(const cv_chart_data *data, const cv_past_call *past
         const cv_distribution *form = output->distribution;
         const cv_array *table =
             cv_find_array(&data->contents->dataset.results, past->call.group, output->name);
+        if (form && !table)
+            json_array_append_new(measures, json_pack("{s:s}", "name", output->title));
         if (!form || !table || table->rank != 2 || table->shape[0] != groups)
             continue;
         json_array_append_new(
@@ -165,15 +109,18 @@ void cv_add_mixing(cv_chart_data *data) {
         const cv_array *before = cv_find_summary(data, past, CV_MIXING_BEFORE, 1, -1);
         const cv_array *after =
             before ? cv_find_summary(data, past, CV_MIXING_AFTER, 1, before->shape[0]) : NULL;
+        const bool is_earlier = cv_may_change_rows(past + 1, cv_end_of(&contents->history));
         for (int64_t at = 0; after && at < after->shape[0] && cv_axis_name(after->axes, 0); at++) {
             const char *name = cv_axis_name(after->axes, at);
             data->samples = *data->samples ? data->samples : name;
             json_array_append_new(
-                mixing, json_pack("{s:o, s:s, s:o, s:o, s:o}", "name", cv_json_name(name), "method",
-                                  cv_output_of_kind(past->call.stage, CV_MIXING_AFTER)->title,
-                                  "before", cv_json_number(cv_number_in(before, at)), "after",
-                                  cv_json_number(cv_number_in(after, at)), "whole",
-                                  cv_json_number(mixing_of_all(contents, name))));
+                mixing,
+                json_pack("{s:o, s:s, s:o, s:o, s:o, s:b}", "name", cv_json_name(name), "method",
+                          cv_output_of_kind(past->call.stage, CV_MIXING_AFTER)->title, "before",
+                          cv_json_number(cv_number_in(before, at)), "after",
+                          cv_json_number(cv_number_in(after, at)), "whole",
+                          cv_json_number(mixing_of_all(contents, name)), "isOfOtherRows",
+                          is_earlier));
         }
     }
 }

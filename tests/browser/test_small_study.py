@@ -278,6 +278,16 @@ def test_a_later_selection_keeps_the_genes_on_their_cells(study, open_page):
     assert_coloured_by(page, "#genes", study, study.expression(ODD_GENE, "part.h5"), "part.h5")
 
 
+def test_what_was_measured_before_a_selection_says_so(study, open_page):
+    study.run("subset r.h5 --where 'condition == ctrl' --device cpu -o part.h5 -o part.html")
+    page = open_page(study, "part.html")
+    dropped = len(study.kept()) - len(study.kept("part.h5"))
+    assert f"still count {dropped} cells" in page.one("#dots .warning").text
+    assert "before the last selection" in page.one("#lisi").text
+    assert "whole study" not in page.one("#lisi").text
+    assert "only 0% kept" in page.one("#checks0").text
+
+
 def test_markers_of_replaced_clusters_are_left_out(study, open_page):
     log = study.run("leiden r.h5 --resolution 9 --replace --device cpu -o new.h5 -o new.html")
     assert "leaves out /markers" in log

@@ -224,6 +224,13 @@ static void run(cv_step *step) {
         add_columns(&join, &found);
 }
 
+static const cv_phrase methods[] = {
+    {.text = "{cells} were annotated from a table", .when = "rows"},
+    {.text = "{genes} were annotated from a table", .when = "columns"},
+    {.text = ", by their value of {on}", .when = "on"},
+    {0},
+};
+
 const cv_stage cv_annotate_stage = {
     .name = "annotate",
     .summary = "join a table to the annotations",
@@ -233,6 +240,7 @@ const cv_stage cv_annotate_stage = {
         "or with --on its value of that annotation; the order never matters. Those that\n"
         "find no match get missing values. An annotation of the same name is replaced.",
     .options = options,
+    .methods = methods,
     .skips_matrix = true,
     .streams = true,
     .reads_half = true,

@@ -214,6 +214,7 @@ static const cv_phrase leiden_methods[] = {
      .reference = "Traag VA, Waltman L, van Eck NJ (2019). From Louvain to Leiden: guaranteeing "
                   "well-connected communities. Scientific Reports 9, 5233."},
     {.text = " at resolution {resolution}"},
+    {.text = ", on an unweighted graph of {k} nearest neighbours", .when = "graph=own"},
     {0},
 };
 
@@ -230,6 +231,7 @@ static const cv_phrase louvain_methods[] = {
      .reference = "Blondel VD, et al. (2008). Fast unfolding of communities in large networks. "
                   "Journal of Statistical Mechanics: Theory and Experiment 2008, P10008."},
     {.text = " at resolution {resolution}"},
+    {.text = ", on an unweighted graph of {k} nearest neighbours", .when = "graph=own"},
     {0},
 };
 

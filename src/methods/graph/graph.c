@@ -124,7 +124,10 @@ static const cv_output outputs[] = {
 static const cv_phrase methods[] = {
     {.text = "A graph of {k} nearest neighbours was built with "},
     {.text = "UMAP's connectivities as weights", .when = "weighting=umap"},
-    {.text = "{weighting} weights", .when = "!weighting=umap"},
+    {.text = "equal weights", .when = "weighting=binary"},
+    {.text = "weights of 1 / (1 + distance)", .when = "weighting=distance"},
+    {.text = "Gaussian weights of width {sigma}", .when = "weighting=gaussian"},
+    {.text = "the Jaccard index of shared neighbours as weights", .when = "weighting=jaccard"},
     {.text = ", keeping only mutual neighbours", .when = "symmetrize=mutual"},
     {0},
 };

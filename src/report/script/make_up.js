@@ -108,7 +108,10 @@ function makeUpCard(first) {
   return element;
 }
 
+/* The page cannot tell which column of a sample sheet is the condition, so it shows several. Paper
+ * has no menus. */
 function makeUpCards() {
-  const shown = [...(data.makeUp || []).keys()].slice(0, 2);
+  const tables = data.makeUp || [];
+  const shown = [...tables.keys()].filter((at) => at < 2 || (at < 4 && tables[at].isOfSamples));
   return shown.length > 0 && html("div", {class: "cards"}, shown.map(makeUpCard));
 }

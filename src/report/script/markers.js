@@ -1,6 +1,6 @@
 /* The genes of each cluster: a dot plot, a table, and the layout by any of them. */
-/* global data, html, svg, figure, svgName, widthOfNames, card, choice, note, bytesOf, percent,
-   brief, shade, scaleBar, GREY, pointsOf, groupRows, layoutView, sampleNote */
+/* global data, html, svg, figure, svgName, widthOfNames, card, choice, note, bytesOf, count,
+   percent, brief, shade, scaleBar, GREY, pointsOf, groupRows, layoutView, sampleNote */
 /* exported markerCards */
 
 const MOST_DOT_COLUMNS = 72;
@@ -74,8 +74,13 @@ function dotPlotCard(showGene) {
   }
   show(usual);
   const options = Array.from({length: most}, (_, i) => String(i + 1));
-  return card("dots", "Top markers",
-    choice("per-cluster", "Genes for each cluster", options, (at) => show(at + 1), usual - 1), view,
+  const {by, lostRows} = data.markers;
+  return card("dots", html("span", {}, html("b", {}, "Top markers"), " of ", html("bdi", {}, by)),
+    choice("per-cluster", "Genes for each cluster", options, (at) => show(at + 1), usual - 1),
+    lostRows > 0 && html("p", {class: "warning"}, `The dots and the table still count ` +
+      `${count(lostRows)} ${data.noun} that have since left these groups. To count only the ` +
+      "rest, run markers again with --replace."),
+    view,
     scaleBar("mean expression: none", "the gene's highest cluster"),
     note(data.genes.some((gene) => gene.isNamed) && "The genes in bold are those of --genes. ",
       "The clusters' markers follow from left to right, each gene once."));

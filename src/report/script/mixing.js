@@ -50,6 +50,7 @@ function byCategories(points, annotation) {
       (row) => !isShown(row) ? GREY : level < 0 ? hues[codes[row] - 1] : hueOf(6),
       level < 0 && {groups, levels: annotation.levels}),
     note(sampleNote(points), groups.length > data.palette.length && "The colours repeat. ",
+      level < 0 && codes.includes(0) && "Grey is a missing value. ",
       html("span", {class: "screen"}, "Click a small plot to see that value alone.")));
   }
   isolate(-1);
@@ -88,7 +89,7 @@ function annotationsCard() {
 
 /* A neighbourhood is too small to hold many batches, so their number is then no goal. */
 function lisiRows(mixing) {
-  const whole = mixing.whole <= 10 ? mixing.whole : null;
+  const whole = mixing.whole <= 10 && !mixing.isOfOtherRows ? mixing.whole : null;
   const most = Math.max(mixing.before, mixing.after, whole);
   return [[`before ${mixing.method}`, mixing.before, ""],
     [`after ${mixing.method}`, mixing.after, "after"], ["in the whole study", whole, ""]]
@@ -102,6 +103,8 @@ function lisiRows(mixing) {
 function lisiCard() {
   return card("lisi", "Batches among a cell's neighbours", false,
     html("table", {class: "mixing short"}, data.mixing.map(lisiRows)),
+    data.mixing.some((mixing) => mixing.isOfOtherRows) &&
+      note(html("b", {}, `This was measured before the last selection of ${data.noun}.`)),
     note("This is the mean LISI: the effective number of batches in a neighbourhood. 1 is no " +
       "mixing. It stays below the number of batches where these hold different cell types, " +
       "and cannot pass the 30 or so cells that a neighbourhood has."));

@@ -10,9 +10,11 @@ function joinChecks(checks) {
   const tables = new Map();
   for (const check of checks) {
     const key = JSON.stringify([check.by, check.names]);
-    if (!tables.has(key)) tables.set(key, {...check, flags: [], measures: []});
-    tables.get(key).flags.push({name: check.flag, counts: check.flagged, of: check.sizes});
-    tables.get(key).measures.push(...check.measures);
+    if (!tables.has(key)) tables.set(key, {...check, flags: [], measures: [], absent: []});
+    const table = tables.get(key);
+    table.flags.push({name: check.flag, counts: check.flagged, of: check.sizes});
+    for (const measure of check.measures)
+      (measure.histograms ? table.measures : table.absent).push(measure);
   }
   return [...tables.values()];
 }
@@ -97,6 +99,11 @@ function histogramOf(measure, range, sample, height) {
       svg("circle", {class: "median", cx: range.xOf(middle), cy: height - 3, r: 2.5}));
 }
 
+/* Without the sample itself, which in a small study would drag the median along. */
+function medianOfOthers(values, sample) {
+  return median(values.filter((value, at) => at !== sample && value !== null));
+}
+
 /* Rules of thumb, which the note under the table states. */
 function doubtsAbout(table, sample) {
   const doubts = [];
@@ -105,15 +112,18 @@ function doubtsAbout(table, sample) {
     const share = flag.counts[sample] / flag.of[sample];
     if (share > 0.2) doubts.push(`${percent(share)} ${flag.name.toLowerCase()}`);
   }
+  const kept = (table.kept || []).map((rows, at) => rows / table.sizes[at]);
+  if (kept[sample] < medianOfOthers(kept, sample) / 2)
+    doubts.push(`only ${percent(kept[sample])} kept`);
   for (const measure of table.measures) {
     const name = measure.name.toLowerCase();
     if (!measure.medians) {
       if (measure.upper && measure.upper[sample] === null) doubts.push(`no cut-off for ${name}`);
       continue;
     }
-    const [own, usual] = [measure.medians[sample], median(measure.medians)];
+    const [own, usual] = [measure.medians[sample], medianOfOthers(measure.medians, sample)];
     if (measure.isLog ? own < usual / 2 : own > Math.max(2 * usual, 5))
-      doubts.push(`median ${name} ${brief(own)}, against ${brief(usual)} in a typical sample`);
+      doubts.push(`median ${name} ${brief(own)}, against ${brief(usual)} in the other samples`);
   }
   return doubts;
 }
@@ -168,7 +178,9 @@ function checksCard(table, position) {
   const kept = table.kept && `, and ${count(sum(table.kept))} are kept ` +
     `(${percent(sum(table.kept) / total, 1)})`;
   return card(`checks${position}`, "Quality of each sample", false,
-    html("p", {class: "answer"}, `${count(total)} ${data.noun} came in`,
+    html("p", {class: "answer"}, total < data.rowsRead
+      ? `Of ${count(data.rowsRead)} ${data.noun} read, ${count(total)} came to this check`
+      : `${count(total)} ${data.noun} came in`,
       rows.length > 1 && ` from ${rows.length} samples`, kept, ". ",
       rows.length > 1 && (doubtful.length ? `${doubtful.length} of the samples ` +
         `${doubtful.length > 1 ? "need" : "needs"} a look.` : "No sample stands out.")),
@@ -177,14 +189,19 @@ function checksCard(table, position) {
     doubtful.length > listed.length &&
       note(`The table marks ${doubtful.length - listed.length} more with ▲.`),
     html("div", {class: "tall"}, sortableTable(columns, rows)),
+    table.absent.map(({name}) => note(html("b", {}, `${name} was not measured`),
+      ", since no gene of that kind was found by its symbol.")),
+    table.flags.filter((flag) => sum(flag.of) !== total).map((flag) =>
+      note(`${flag.name} and their histograms are of the ${count(sum(flag.of))} ${data.noun} ` +
+        "that an earlier selection left.")),
     note(`The histograms count all ${data.noun} that came in, on a square-root scale. Dashed ` +
       "lines are the cut-offs, orange lies beyond them, and the dot is the median. A cell may " +
-      "be flagged twice, or dropped by another selection. ",
+      "be flagged twice, or dropped by another selection, whose limits are not drawn. ",
     html("span", {class: "screen"}, "Point at a histogram for its numbers, or click a heading " +
       "to sort.")),
-    note("▲ marks a sample with under 100 cells, over 20% flagged by one check, no cut-off for " +
-      "doublets, under half the typical median of counts or genes, or a median mitochondrial " +
-      "share over 5% and twice the typical one."));
+    note("▲ marks a sample with under 100 cells, over 20% flagged by one check, or no cut-off " +
+      "for doublets. It also marks one with under half the other samples' counts, genes or share " +
+      "of cells kept, or with over 5% and twice their mitochondrial share, all by medians."));
 }
 
 function samplesSection() {
