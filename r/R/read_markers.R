@@ -7,7 +7,7 @@ read_markers <- function(file) {
   members <- sapply(list_members(file, "uns"), function(key) {
     list_members(file, paste0("uns/", key))
   }, simplify = FALSE)
-  groups <- names(Filter(function(held) all(c("score", "padj", "auc") %in% held), members))
+  groups <- names(Filter(function(held) all(c("score", "log2fc", "padj") %in% held), members))
   tables <- sapply(groups, function(group) {
     # scanpy's lists have the names of the clusters, and of each one's genes in order of rank.
     lists <- if (group == "markers") "rank_genes_groups" else group
@@ -23,6 +23,8 @@ read_marker_table <- function(file, group, lists) {
   ranked <- rhdf5::h5read(file, paste0("uns/", lists, "/names"), compoundAsDataFrame = FALSE)
   clusters <- as_utf8(names(ranked))
   read <- function(key) read_dataset(file, paste0("uns/", group, "/", key))
+  # A t-test has no auc.
+  statistics <- intersect(marker_statistics, list_members(file, paste0("uns/", group)))
   scores <- read("score")
   tested <- seq_len(ncol(scores))
   if (length(clusters) < ncol(scores)) tested <- which(read("is_reference") == 0)
@@ -31,5 +33,5 @@ read_marker_table <- function(file, group, lists) {
   }))
   data.frame(group = factor(rep(clusters, each = nrow(scores)), clusters),
              rank = seq_len(nrow(scores)), gene = as_utf8(unlist(ranked, use.names = FALSE)),
-             sapply(marker_statistics, function(key) read(key)[places], simplify = FALSE))
+             sapply(statistics, function(key) read(key)[places], simplify = FALSE))
 }

@@ -9,7 +9,9 @@ as_seurat <- function(result) {
   genes <- seurat_genes(rownames(result$var))
   object <- SeuratObject::CreateSeuratObject(seurat_assay(result, genes), assay = "RNA")
   for (name in names(result$obs)) object@meta.data[[name]] <- result$obs[[name]]
-  clusters <- intersect(c("leiden", "louvain", "kmeans"), names(result$obs))
+  # A list of resolutions gives leiden_0.5 and so on, and study finds the markers of the first.
+  patterns <- paste0("^", rep(c("leiden", "louvain", "kmeans"), each = 2), c("$", "_[0-9.]"))
+  clusters <- unlist(lapply(patterns, grep, names(Filter(is.factor, result$obs)), value = TRUE))
   if (length(clusters)) SeuratObject::Idents(object) <- result$obs[[clusters[1]]]
 
   reductions <- Filter(function(x) is.matrix(x$scores) && is.numeric(x$scores), result$reductions)
@@ -24,7 +26,8 @@ as_seurat <- function(result) {
     object@graphs[[name]] <- graph
   }
   markers <- lapply(result$markers, function(table) {
-    table$gene <- chartr("_|", "--", table$gene)
+    renamed <- table$gene %in% names(genes)
+    table$gene[renamed] <- genes[table$gene[renamed]]
     table
   })
   object@misc <- c(markers, list(provenance = result$provenance))

@@ -2,6 +2,7 @@
 
 # `parts` has the matrix `x` of genes by cells, and may have the names `cells` and `genes`, the
 # lists of columns `obs` and `var`, and the lists of matrices `layers` and `obsm`, cells in columns.
+# `is_log` or a `log_base` says that `x` holds logarithms.
 write_anndata <- function(parts, path) {
   file <- rhdf5::H5Fcreate(path)
   on.exit(rhdf5::H5Fclose(file))
@@ -16,7 +17,9 @@ write_anndata <- function(parts, path) {
     }
   }
   write_group(file, "uns")
-  if (isTRUE(parts$is_log)) write_group(file, "uns/log1p", list(`encoding-type` = "dict"))
+  if (isTRUE(parts$is_log) || !is.null(parts$log_base)) {
+    write_group(file, "uns/log1p", list(`encoding-type` = "dict"), c(base = parts$log_base))
+  }
 }
 
 write_transposed <- function(x, file, name) {

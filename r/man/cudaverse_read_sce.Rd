@@ -45,7 +45,7 @@ A sparse matrix in R holds at most 2,147,483,647 nonzeros.
 \item{\code{colPairs}}{\code{graph}, and a search's \code{distances} and \code{connectivities}.}
 \item{\code{metadata}}{\code{provenance}, the record of the run as JSON text, and \code{markers},
   a data frame of \code{group}, \code{rank}, \code{gene}, \code{score}, \code{log2fc},
-  \code{pvalue}, \code{padj}, \code{auc}, \code{fraction_in} and \code{fraction_out}. A stage that
+  \code{pvalue}, \code{padj}, \code{auc} (not after a t-test), \code{fraction_in} and \code{fraction_out}. A stage that
   was given \code{--name} has its table under that name.}
 }
 Other figures of the stages, such as the modularity, and an \code{.h5ad}'s \code{raw} stay in the file.
@@ -59,7 +59,7 @@ So does a scaled matrix in an \code{.h5}; an \code{.h5ad} gives it as the reduce
   matrix, so with neither the data are all zero, with a warning. \code{_} and \code{|} in a gene's
   name become \code{-}.}
 \item{Metadata}{The annotations. The identities are the first of \code{leiden}, \code{louvain} and
-  \code{kmeans} that is there.}
+  \code{kmeans} that is there, and after a list of resolutions those of the first.}
 \item{Reductions}{\code{pca} with its loadings and standard deviations, \code{pca_harmony},
   \code{umap} and the others.}
 \item{Graphs}{As above. Pass \code{graph.name = "graph"} to \code{FindClusters}.}

@@ -6,7 +6,7 @@ Runs any chain of stages, or the recipe \code{study}, in one process of the prog
 }
 \usage{
 cudaverse_run(x, chain, output = tempfile("cudaverse", fileext = ".h5ad"), ...,
-              assay = NULL, quiet = FALSE)
+              assay = NULL, log_base = NULL, quiet = FALSE)
 }
 \arguments{
 \item{x}{The path of any input that the program reads, or several paths for \code{merge} and
@@ -20,6 +20,9 @@ cudaverse_run(x, chain, output = tempfile("cudaverse", fileext = ".h5ad"), ...,
   "cuda"}, \code{seed = 1}, or \code{transpose = TRUE} for a matrix of genes by cells.}
 \item{assay}{The name of the experiment's assay to work on. The default is \code{"counts"}, or
   else the first.}
+\item{log_base}{Says that the matrix or assay holds logarithms to this base, which \code{hvg} and the
+  fold changes of \code{markers} undo. Give 2 for the \code{logcounts} of scater and scran. Without
+  it, logarithms are taken as natural, as Seurat's and the program's are.}
 \item{quiet}{If \code{TRUE}, the program's progress is not shown. Warnings and errors always are.}
 }
 \section{Writing a chain}{
@@ -29,7 +32,8 @@ expands anything.
 
 As a list, each stage has a list of its options: \code{list(normalize = list(scale_factor = 1e4,
 log1p = TRUE), knn = list(k = 20))}. \code{_} in a name stands for \code{-}, \code{TRUE} gives a
-switch, and a vector repeats the option. Each value reaches the program as it is, so use a list
+switch, and a vector repeats the option, as \code{where} and \code{skip} allow. An option that takes
+a list with commas takes it as one text: \code{by = "sample,leiden"}. Each value reaches the program as it is, so use a list
 for values that come from data, such as names with quotes or a leading dash.
 }
 \section{Data in R}{
@@ -39,13 +43,11 @@ is given. \code{cudaverse verify} cannot recompute such a result, since its inpu
 
 The columns of \code{colData} and \code{rowData} become annotations, for options such as
 \code{--by} and \code{--where}. Factors, numbers, logicals and text keep their types and missing
-values, and dates become text. Other columns are left out with a warning, and \code{/} in a
+values, and dates become text. An \code{Rle} or a matrix of one
+column counts as its vector. Other columns are left out with a warning, and \code{/} in a
 column's name becomes \code{_}. The other assays and the reduced dimensions go along under their
 names, for \code{--use}; an \code{.h5ad} output keeps them. Alternative experiments, pairs, ranges
 and \code{metadata} do not go along.
-
-The fold changes of \code{markers} take logarithms as natural, whereas scater's \code{logcounts}
-are to base 2.
 }
 \value{
 \code{output}, invisibly.

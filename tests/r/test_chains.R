@@ -60,6 +60,22 @@ test("another assay or a reduced dimension can be the matrix", {
                unname(apply(as.matrix(dist(reducedDim(sce))) + diag(Inf, 240), 1, which.min)))
 })
 
+test("logarithms to base 2 give the fold changes of their counts", {
+  binary <- SingleCellExperiment(list(logcounts = log2(counts + 1)), colData = DataFrame(kind))
+  row <- metadata(run(binary, "markers --by kind", log_base = 2))$markers[1, ]
+  means <- 2^tapply(logcounts(binary)[row$gene, ], kind == row$group, mean) - 1
+  expect_equal(row$log2fc, log2(means[["TRUE"]] / means[["FALSE"]]), 1e-6)
+  expect_error(run(binary, "pca", log_base = c(2, 10)), "must be one number above 1")
+  expect_error(run(at("cells.h5ad"), "pca", assay = "logcounts"), "describe data in R")
+})
+
+test("run-length and one-column annotations are vectors", {
+  coded <- SingleCellExperiment(list(counts = counts))
+  coded$kind <- Rle(kind)
+  coded$depth <- scale(colSums(counts))
+  expect_equal(as.list(colData(run(coded, "convert"))), list(kind = kind, depth = c(coded$depth)))
+})
+
 test("a matrix has its observations in rows, unless it is transposed", {
   expect_equal(counts(run(t(counts), "convert")), counts)
   expect_equal(counts(run(Matrix::t(counts(sce)), "convert")), counts(sce))

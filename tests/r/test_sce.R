@@ -47,6 +47,15 @@ test("the markers are the program's table, and wilcox.test's", {
                                        correct = FALSE)$p.value)
 })
 
+test("the markers of a t-test are t.test's", {
+  welch <- cudaverse_run(paths[1], "markers --by leiden --method t-test --name welch", quiet = TRUE,
+                         index_base = 0) |> cudaverse_read_sce()
+  row <- subset(metadata(welch)$welch, group == "1" & rank == 30)
+  inside <- sce$leiden == "1"
+  expect_equal(row$pvalue,
+               t.test(expression[row$gene, inside], expression[row$gene, !inside])$p.value)
+})
+
 test("the .h5ad gives the same without the program", {
   options(cudaverse.path = at("absent"))
   same <- cudaverse_read_sce(paths[2])

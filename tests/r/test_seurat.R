@@ -59,6 +59,25 @@ test("Seurat's rules for names, and objects that lack a matrix", {
   expect_error(cudaverse_run(cells, "pca"), "as.SingleCellExperiment")
 })
 
+test("a marker keeps its gene when Seurat renames two genes alike", {
+  x <- t(counts[c(1, 21, 41:60), ])
+  colnames(x)[1:2] <- c("a_b", "a-b")
+  path <- cudaverse_run(x, "normalize --log1p then kmeans --centers 3 then markers --by kmeans",
+                        quiet = TRUE)
+  renamed <- expect_warning(cudaverse_read_seurat(path), "such as a_b to a-b")
+  ours <- subset(Misc(renamed, "markers"), group == "1")
+  shares <- rowMeans(stored(renamed, "counts")[, Idents(renamed) == "1"] > 0)
+  expect_equal(sort(ours$gene), sort(rownames(renamed)))
+  expect_equal(ours$fraction_in, unname(shares[ours$gene]))
+})
+
+test("the identities are those of a list's first resolution", {
+  listed <- cudaverse_run(t(counts), "normalize --log1p then pca then leiden --resolution 3,0.2",
+                          quiet = TRUE) |> suppressWarnings() |> cudaverse_read_seurat()
+  stopifnot(nlevels(listed$leiden_3) > nlevels(listed$leiden_0.2))
+  expect_equal(Idents(listed), listed$leiden_3)
+})
+
 test("a result of release 0.1.0", {
   atlas <- cudaverse_read_seurat("../compatibility/0.1.0/atlas.h5")
   expect_equal(setdiff(c("pca", "umap", "tsne", "diffmap"), Reductions(atlas)), character())
