@@ -242,6 +242,13 @@ def test_other_genes_come_from_the_expression(study, open_page, result):
     assert "'G9999'" in page.one("body > .warning:last-of-type").text
 
 
+def test_a_list_of_genes_may_come_from_a_file(study):
+    gene = unlisted_gene(study)
+    study.run(f"report r.h5 --genes {gene},MT-1 -o commas.html")
+    assert "warning" not in study.run(f"report r.h5 --genes '{gene} \r\nMT-1\r' -o lines.html")
+    assert (study.folder / "lines.html").read_bytes() == (study.folder / "commas.html").read_bytes()
+
+
 def test_lost_inputs_are_explained(study, open_page, tmp_path):
     other = plant(tmp_path, ["a", "b"], ["c"], 60, 12)
     other.run("study sheet.csv --device cpu -o r.h5")

@@ -64,10 +64,20 @@ int cv_top_markers(const double *scores, int64_t columns, int64_t groups,
     return count;
 }
 
+/* Steps past the list's next name, and returns where that starts; NULL at the end. A list that
+ * comes from a file has line ends for commas. */
+static const char *next_name(const char **list) {
+    const char *name = *list + strspn(*list, ", \t\r\n");
+    *list = name + strcspn(name, ",\t\r\n");
+    while (*list > name && (*list)[-1] == ' ')
+        --*list;
+    return *name ? name : NULL;
+}
+
 cv_status cv_check_gene_list(const char *list, cv_error *error) {
-    int count = 1;
-    for (; list && *list; list++)
-        count += *list == ',';
+    int count = 0;
+    while (list && next_name(&list))
+        count++;
     if (count > CV_MAX_NAMED_GENES)
         return cv_fail(error, CV_USAGE, "--genes has %d names; give %d or fewer", count,
                        CV_MAX_NAMED_GENES);
@@ -94,10 +104,9 @@ static const char *describe_missing(const cv_axis *genes, const char *name, cv_a
 
 cv_named_genes cv_find_genes(const cv_axis *genes, const char *list, cv_arena *arena) {
     cv_named_genes found = {0};
-    while (list && *(list += strspn(list, ", ")) && found.count < CV_MAX_NAMED_GENES) {
-        const int length = (int)strcspn(list, ",");
-        const char *name = cv_arena_format(arena, "%.*s", length, list);
-        list += length;
+    for (const char *start;
+         list && (start = next_name(&list)) && found.count < CV_MAX_NAMED_GENES;) {
+        const char *name = cv_arena_format(arena, "%.*s", (int)(list - start), start);
         const int32_t place = find_gene(genes, name);
         bool is_new = place >= 0;
         for (int i = 0; i < found.count; i++)
