@@ -59,6 +59,11 @@ static void clusters_take_their_names(void **state) {
     run("verify named.h5");
     assert_contains(run("annotate named.h5 --rows t.csv --on kmeans -o again.h5").err,
                     "replaces what the rows had as name");
+    assert_contains(annotated(join, text_of("name,kmeans\nfar,%d\nnear,%d\n", far, 3 - far)),
+                    "GGT-1\tfar");
+    write_text("t.csv", "kmeans,name\n1,near\n22,far\n");
+    assert_contains(run(text_of("%s -o typo.h5 --quiet", join)).err,
+                    "the key '22' is no value of kmeans, and '2' has no key");
     write_text("t.csv", text_of(",cluster,name\n%s", rows));
     assert_refused(1, text_of("%s -o out.h5", join), "add --key cluster");
     assert_refused(1, "annotate clusters.h5 --rows t.csv --on kmean -o out.h5", "'kmeans'");

@@ -83,10 +83,10 @@ static cv_matches match_by_default(const cv_join *join) {
     const cv_annotation *columns = join->table->annotations;
     const bool may_be_numbers = join->table->annotation_count > 2 && holds_row_numbers(columns);
     const cv_matches first = cv_match_keys(join, columns);
-    if (!may_be_numbers)
-        return first;
     const cv_annotation *namesake =
         join->on ? cv_find_annotation(join->table, join->on->name) : NULL;
+    if (!may_be_numbers && (first.matched || !namesake))
+        return first;
     const cv_matches second = cv_match_keys(join, namesake ? namesake : columns + 1);
     if (namesake || !first.matched || !cv_ok(join->step->backend))
         return second;

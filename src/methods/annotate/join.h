@@ -29,7 +29,7 @@ const char *cv_entry_key(const cv_join *join, int64_t entry, cv_cell_buffer *spa
 
 /* mismatch.c */
 
-/* Shows a key and an entry that found no match only by a prefix or a suffix. NULL if none did. */
+/* Shows a key and an entry that look meant for each other but found no match. NULL if none do. */
 const char *cv_describe_near_miss(const cv_join *join, const cv_matches *found);
 
 /* Fails, with a key from each side and the likeliest remedy. */

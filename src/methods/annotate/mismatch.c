@@ -123,11 +123,16 @@ static unmatched_pair find_unmatched_pair(const cv_join *join, const cv_matches 
     return pair;
 }
 
-/* Names that both end in a suffix, such as cell_1 and cell_2, are rightly told apart. */
+/* A category without a key, beside a key without a category, is likely to be mistyped. Names that
+ * both end in a suffix, such as cell_1 and cell_2, are rightly told apart. */
 const char *cv_describe_near_miss(const cv_join *join, const cv_matches *found) {
     if (found->matched == join->frame->axis.count || found->used == found->key->values.count)
         return NULL;
     const unmatched_pair pair = find_unmatched_pair(join, found);
+    if (!pair.is_near && join->on && join->on->codes && *pair.key && *pair.entry)
+        return cv_arena_format(&join->step->arena,
+                               "the key '%.60s' is no value of %.60s, and '%.60s' has no key",
+                               pair.key, join->on->name, pair.entry);
     if (!pair.is_near || (pair.key[stem_length(pair.key)] && pair.entry[stem_length(pair.entry)] &&
                           stem_length(pair.key) == stem_length(pair.entry)))
         return NULL;
