@@ -20,7 +20,7 @@ EMBEDDED_RECORDS = {"/provenance", "/uns/cudaverse/provenance"}
 SIZE = r"[\d.]+ (?:[KMGT]i)?B"
 TEXT_MASKS = [
     (r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ", MASK),
-    (r"(cudaverse (?:report )?)\d+\.\d+\.\d+[\w.+-]*", rf"\1{MASK}"),
+    (r"(cudaverse (?:report )?(?:<bdi>)?|\nversion +)\d+\.\d+\.\d+[\w.+-]*", rf"\1{MASK}"),
     (r" *\b\d[\d.]*(?:e[-+]\d+)? m?s\b", f" {MASK}"),
     # The provenance has the device's peak and the stages' costs exactly; they are compared there.
     (rf"{SIZE}(?= on the (?:host|GPU))", MASK),
