@@ -1,16 +1,17 @@
 #include "methods/stage/summary.h"
 
+#include <omp.h>
+
 #include "base/spelling.h"
 
 enum {
     ALL_TOP_MARKERS = CV_MAX_PREVIEW_GROUPS, /* so that each group has at least one */
-    ROWS_WORTH_THREADS = 1 << 15,
+    ROWS_WORTH_A_THREAD = 1 << 15,
 };
 
-/* Negative for NaN. */
 static int bin_of(const cv_distribution *form, double value) {
     const double place = (form->is_log10 ? log10(value) : value) * (form->bins / form->end);
-    return isnan(place) ? -1 : (int)fmin(fmax(place, 0), form->bins - 1);
+    return place > 0 ? (int)fmin(place, form->bins - 1) : 0;
 }
 
 void cv_output_histograms(cv_step *step, const char *name, cv_axis groups, const int32_t *codes,
@@ -21,20 +22,26 @@ void cv_output_histograms(cv_step *step, const char *name, cv_axis groups, const
     int32_t *counts = cv_host_output(
         step, name, cv_as_counts(cv_table_of(groups, cv_numbered_axis("bin", form->bins))));
     const int64_t rows = step->rows.count;
+    const int64_t length = groups.count * form->bins;
+    /* Each part of the rows has its own counts, which its rows must outnumber. */
+    const int64_t parts = cv_min(1 + rows / (ROWS_WORTH_A_THREAD + length), omp_get_max_threads());
     CV_SCRATCH_SCOPE(step->backend);
-    int16_t *bins = cv_host_scratch(step->backend, rows, sizeof *bins);
-    if (!counts || !bins)
+    int32_t *partial = cv_host_scratch(step->backend, parts * length, sizeof *partial);
+    if (!counts || !partial)
         return;
-#pragma omp parallel for if (rows > ROWS_WORTH_THREADS)
-    for (int64_t row = 0; row < rows; row++)
-        bins[row] = (int16_t)bin_of(form, type == CV_INT32 ? ((const int32_t *)values)[row]
-                                                           : ((const double *)values)[row]);
-    memset(counts, 0, groups.count * form->bins * sizeof *counts);
-    for (int64_t row = 0; row < rows; row++) {
-        const int64_t group = codes ? codes[row] : 0;
-        if (group >= 0 && bins[row] >= 0)
-            counts[group * form->bins + bins[row]]++;
-    }
+#pragma omp parallel for if (parts > 1)
+    for (int64_t part = 0; part < parts; part++)
+        for (int64_t row = rows * part / parts, end = rows * (part + 1) / parts; row < end; row++) {
+            const int64_t group = codes ? codes[row] : 0;
+            const double value =
+                type == CV_INT32 ? ((const int32_t *)values)[row] : ((const double *)values)[row];
+            if (group >= 0 && !isnan(value))
+                partial[part * length + group * form->bins + bin_of(form, value)]++;
+        }
+    memcpy(counts, partial, length * sizeof *counts);
+    for (int64_t part = 1; part < parts; part++)
+        for (int64_t at = 0; at < length; at++)
+            counts[at] += partial[part * length + at];
 }
 
 void cv_output_flagged(cv_step *step, const char *name, cv_axis groups, const int32_t *codes,

@@ -164,12 +164,32 @@ static void bad_input_is_refused(void **state) {
     assert_refused(backend, &cv_qc_stage, &scaled, "", "row 2 sums to -2");
 }
 
+/* Enough rows for several threads, in four bins of 0.04 in log10: those from 0, 0.68, 2.08 and 4.
+ */
+static void histograms_count_every_row(void **state) {
+    (void)state;
+    const double sums[] = {1, 5, 125, 10500};
+    const int bins[] = {0, 17, 52, 100};
+    int32_t expected[200] = {0};
+    cv_matrix matrix = cv_dense(allocate(150001, sizeof(double)), 150001, 1);
+    for (int64_t row = 0; row < matrix.rows; row++) {
+        const uint64_t kind = cv_random(1, (uint64_t)row) % 4;
+        *entry(&matrix, row, 0) = sums[kind];
+        expected[bins[kind]]++;
+    }
+    outcome result = run_stage(cpu_backend(), &cv_qc_stage, &matrix, "");
+    assert_memory_equal(output(&result, "histogram_counts"), expected, sizeof expected);
+    free_outcome(&result);
+    cv_matrix_free(&matrix);
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(medians_equal_those_of_sorted_values),
         ON_CPU_AND_CUDA(measures_equal_direct_sums),
         ON_CPU_AND_CUDA(full_columns_do_not_overflow),
         ON_CPU_AND_CUDA(outliers_are_found_within_each_group),
+        cmocka_unit_test(histograms_count_every_row),
         cmocka_unit_test(a_share_without_genes_is_explained),
         cmocka_unit_test(bad_input_is_refused),
     };
