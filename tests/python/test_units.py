@@ -81,6 +81,17 @@ def test_other_values_pass(counts):
         assert not warnings_of(f"filter x.h5ad {FILTER}"), name
 
 
+def test_logarithms_keep_their_base_when_the_input_is_gone(logged, cudaverse, tmp_path):
+    save(logged / np.log(2), uns={"log1p": {"base": 2}})
+    cudaverse("pca x.h5ad --components 3 --matrices expression -o r.h5")
+    (tmp_path / "x.h5ad").unlink()
+    (warning,) = warnings_of("convert r.h5 -o r.h5ad")
+    assert "lacks the other parts of the input" in warning
+    written = anndata.read_h5ad("r.h5ad")
+    np.testing.assert_array_equal(written.X, logged / np.log(2))
+    assert written.uns["log1p"] == {"base": 2}
+
+
 def test_merged_logarithms_keep_their_base(logged, cudaverse):
     for name in "ab":
         save(logged / np.log(2), f"{name}.h5ad", uns={"log1p": {"base": 2}})

@@ -87,11 +87,15 @@ static void provide_whole_dataset(cv_chain *chain, bool wants_counts_alone, cv_e
 }
 
 /* Without the earlier inputs, INPUT itself may still store the matrix that is to be X. */
+static bool stores_x(const cv_chain *chain, const cv_matrix_ref wanted[2]) {
+    const bool wants_expression = !cv_same_matrix(wanted[CV_EXPRESSION], CV_NO_MATRIX);
+    return cv_input_stores(chain, wanted[wants_expression ? CV_EXPRESSION : CV_COUNTS]);
+}
+
 static void do_without(cv_chain *chain, const cv_matrix_ref wanted[2], cv_error *error) {
     cv_matrix_ref *layers = chain->output_layers;
-    const bool wants_expression = !cv_same_matrix(wanted[CV_EXPRESSION], CV_NO_MATRIX);
     chain->lacks_sources = true;
-    if (!cv_input_stores(chain, wanted[wants_expression ? CV_EXPRESSION : CV_COUNTS])) {
+    if (!stores_x(chain, wanted)) {
         choose_own_layers(chain);
         return;
     }
@@ -116,8 +120,9 @@ static void provide_or_do_without(cv_chain *chain, bool wants_counts, cv_error *
         cv_fail_for_lack(chain, "the output", "matrices", &cause, error);
     else if (cause.status)
         CV_NOTIFY(&chain->request->events, warning,
-                  cv_arena_format(&chain->dataset.arena,
-                                  "the output lacks the matrices behind %s, since %s",
+                  cv_arena_format(&chain->dataset.arena, "the output lacks %s behind %s, since %s",
+                                  stores_x(chain, wanted) ? "the other parts of the input"
+                                                          : "the matrices",
                                   chain->request->input.path, cause.message));
     if (is_old || chain->omits_sources || cause.status)
         do_without(chain, wanted, error);

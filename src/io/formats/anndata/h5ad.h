@@ -88,8 +88,8 @@ bool cv_h5ad_ran_on_x(const cv_h5ad *out, const cv_past_call *call);
 /* Whether X is on a log1p scale. */
 bool cv_h5ad_took_log(const cv_h5ad *out);
 
-/* If X has the values of merged inputs whose uns/log1p agree, their base; else 0. */
-double cv_h5ad_merged_log_base(const cv_h5ad *out);
+/* If X has the values of inputs whose uns/log1p agree but is not carried, their base; else 0. */
+double cv_h5ad_recorded_log_base(const cv_h5ad *out);
 
 /* Whether the current matrix is X, a layer or a carried element, less entries that var marks. */
 bool cv_h5ad_holds_current(const cv_h5ad *out);

@@ -49,9 +49,9 @@ static void put_table(cv_h5ad *out, const char *path, const cv_labelled_matrix *
                         cv_count_part(&part, out->file.error), NULL);
 }
 
-/* The uns of merged inputs is not carried, but X is still logarithms, to their base. */
+/* The uns of merged or lost inputs is not carried, but X is still logarithms, to their base. */
 static void mark_logarithms(cv_h5ad *out) {
-    const double base = cv_h5ad_merged_log_base(out);
+    const double base = cv_h5ad_recorded_log_base(out);
     const bool has_base = base > 0 && base != M_E;
     if (base > 0 || cv_h5ad_took_log(out))
         cv_h5ad_uns(out, "log1p");

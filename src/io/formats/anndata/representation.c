@@ -43,10 +43,10 @@ bool cv_h5ad_took_log(const cv_h5ad *out) {
     return false;
 }
 
-double cv_h5ad_merged_log_base(const cv_h5ad *out) {
+double cv_h5ad_recorded_log_base(const cv_h5ad *out) {
     const cv_history *history = &out->history;
     if (!out->lineage.links || !history->calls[0].call.stage ||
-        !history->calls[0].call.stage->stacks_inputs)
+        (out->dataset->source.path && !history->calls[0].call.stage->stacks_inputs))
         return 0;
     const double base = cv_number_at(history->first_input, "log_base");
     return cv_trace_units(&out->lineage, final_state(out)->expression, base).marked_base;
