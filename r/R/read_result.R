@@ -62,7 +62,7 @@ through_anndata <- function(words, read, matrices) {
       # The stage only copies, whatever it expects of the values, and a matrix that was asked for
       # and cannot be had is an error.
       warning = function(w) {
-        if (grepl("^(convert: |the output lacks the matrices)", conditionMessage(w))) {
+        if (grepl("^(convert: |the output lacks the )", conditionMessage(w))) {
           invokeRestart("muffleWarning")
         }
       }
