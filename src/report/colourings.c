@@ -1,7 +1,6 @@
 /* The annotations that can colour a layout, and how each cluster is made up of them. */
 #include <stdlib.h>
 
-#include "base/median.h"
 #include "methods/stage/summary.h"
 #include "report/chart_data.h"
 
@@ -23,10 +22,6 @@ typedef struct {
     const char *foreign; /* lists the annotations that another program wrote; else NULL */
 } colourings;
 
-static int compare_reals(const void *left, const void *right) {
-    return cv_compare_doubles(left, right);
-}
-
 /* In 255 steps from 1, with 0 for none. */
 static void add_numbers(colourings *job, const char *name, const cv_annotation *column) {
     cv_arena *arena = &job->data->contents->arena;
@@ -39,7 +34,7 @@ static void add_numbers(colourings *job, const char *name, const cv_annotation *
             isfinite(sorted[count] = (double)cv_annotation_number(column, sample.rows[at])) != 0;
     if (count == 0)
         return;
-    qsort(sorted, count, sizeof *sorted, compare_reals);
+    qsort(sorted, count, sizeof *sorted, cv_compare_doubles);
     int64_t tail = count / TAIL_SHARE;
     tail = sorted[tail] < sorted[count - 1 - tail] ? tail : 0;
     const double low = sorted[tail];

@@ -28,8 +28,8 @@ typedef enum {
  * "row" and "column" where the data need not be cells. */
 typedef struct {
     const char *text; /* NULL ends a table */
-    const char
-        *when; /* "KEY" if that is set, "KEY=VALUE", or either after a '!'; NULL for always */
+    /* "KEY" if that is set, "KEY=VALUE", or either after a '!'; NULL for always. */
+    const char *when;
     const char *authors;   /* as cited after the text, with the year; may be NULL */
     const char *reference; /* of that paper, in full */
 } cv_phrase;

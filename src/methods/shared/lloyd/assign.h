@@ -20,8 +20,7 @@ typedef struct {
     cv_packed rows;
     cv_packed centers;
     float *scores;
-    bool has_answer; /* the scores and the search's labels are from centres that were much the same
-                      */
+    bool has_answer; /* `scores` and the search's labels are from much the same centres */
     cv_row_set doubtful;
     cv_row_set failed;
     cv_batch batch;
