@@ -38,7 +38,9 @@ read_result_file <- function(path, matrices, inputs_from) {
       }
     }, cudaverse_error = function(error) faults[key] <<- conditionMessage(error))
   }
-  if (is.null(result)) result <- read_without_matrices(path, options)
+  if (is.null(result)) {
+    result <- through_anndata(c("convert", path, "--matrices", "none", options), read_anndata, NULL)
+  }
   for (key in names(faults)) warning("left out the ", key, ": ", faults[[key]], call. = FALSE)
   result
 }
@@ -68,27 +70,6 @@ through_anndata <- function(words, read, matrices) {
       }
     )
     with_hdf5(output, function(file) read(file, matrices))
-  })
-}
-
-# convert needs a current matrix, which a result of qc or knn alone lacks. annotate needs none, but
-# has to add a column to named rows, so it adds one that is then dropped.
-read_without_matrices <- function(path, options) {
-  read <- function(...) through_anndata(c(..., "--matrices", "none", options), read_anndata, NULL)
-  has <- function(test) with_hdf5(path, test)
-  if (has(function(file) !is.null(read_attribute(file, "/", "current_matrix")))) {
-    return(read("convert", path))
-  }
-  if (!has(function(file) has_member(file, "observations"))) {
-    return(read("convert", path, "--use", "expression"))
-  }
-  with_folder(function(folder) {
-    table <- file.path(folder, "row.csv")
-    first <- gsub('"', '""', read_array(path, "observations")[1], fixed = TRUE)
-    writeLines(c("name,cudaversecli", paste0('"', first, '",1')), table, useBytes = TRUE)
-    result <- read("annotate", path, "--rows", table)
-    result$obs$cudaversecli <- NULL
-    result
   })
 }
 

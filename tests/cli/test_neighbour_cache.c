@@ -90,6 +90,27 @@ static void a_search_without_its_matrix_is_enough_for_a_graph(void **state) {
     assert_refused(1, "leiden a.h5 -o c.h5", "nor a search of its rows");
 }
 
+static void convert_reads_the_matrix_behind_a_search(void **state) {
+    require_device(state);
+    write_text("x.csv", ",a,b\np,0,1\nq,0,3\nr,7,3\n");
+    const double values[] = {0, 1, 0, 3, 7, 3};
+    run_on_device("knn x.csv -k 1 -o a.h5");
+    run_on_device("convert a.h5 -o r.h5ad");
+    assert_memory_equal(read_array("r.h5ad", "X").values, values, sizeof values);
+    assert_memory_equal(read_array("r.h5ad", "obsp/distances/data").values, ((double[]){2, 2, 7}),
+                        3 * sizeof(double));
+    run("verify r.h5ad");
+    run_on_device("convert a.h5 -o r.h5");
+    assert_memory_equal(read_array("r.h5", "matrix").values, values, sizeof values);
+    verify("r.h5", NULL);
+
+    assert_int_equal(shell("rm x.csv").status, 0);
+    assert_contains(run("convert a.h5 --device $DEVICE -o bare.h5ad").err, "lacks the matrices");
+    assert_string_equal(read_array("bare.h5ad", "obs/_index").bytes, "p\nq\nr\n");
+    assert_contains(run("convert a.h5 --device $DEVICE --table knn/distance -o -").out, "r\t7\n");
+    assert_refused(1, "convert a.h5 --quiet -o y.csv", "convert needs the matrix behind a.h5");
+}
+
 static void the_cache_moves_only_when_it_is_used(void **state) {
     const bool on_cuda = require_device(state);
     enum {
@@ -189,6 +210,7 @@ int main(int argc, char **argv) {
         TEST_ON_BOTH_DEVICES(a_chain_may_be_split_anywhere),
         TEST(only_a_self_search_of_this_matrix_counts),
         TEST_ON_BOTH_DEVICES(a_search_without_its_matrix_is_enough_for_a_graph),
+        TEST_ON_BOTH_DEVICES(convert_reads_the_matrix_behind_a_search),
         TEST_ON_BOTH_DEVICES(the_cache_moves_only_when_it_is_used),
         TEST_ON_BOTH_DEVICES(what_a_stage_does_not_need_waits_on_the_host),
         TEST(the_cache_is_freed_once_no_stage_needs_it),

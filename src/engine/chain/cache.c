@@ -63,7 +63,8 @@ cv_status cv_load_cache(cv_chain *chain, cv_error *error) {
     const cv_call *graph = find_maker(chain, CV_CACHED_GRAPH);
     const unsigned wanted = still_wanted(chain, 0, graph);
     if (!search && (wanted & CV_CACHED_NEIGHBOURS) && cv_lacks_matrix(input) &&
-        !cv_chooses_matrix(chain->request->calls))
+        !cv_chooses_matrix(chain->request->calls) &&
+        !cv_passes_matrix_on(chain->request->calls->stage))
         return cv_fail(error, CV_BAD_INPUT,
                        "%s: is a result that holds no current matrix, nor a search of its rows "
                        "among themselves; add 'convert' to the chain that wrote it",

@@ -12,7 +12,7 @@
 bool cv_switches_matrix(const cv_chain *chain, int position) {
     const cv_call *call = &chain->request->calls[position];
     return cv_link_of(chain, position)->switches ||
-           (chain->lacks_matrix && (cv_key_used_by(call) || !call->stage->skips_matrix));
+           (chain->lacks_matrix && (cv_key_used_by(call) || cv_needs_matrix(chain, position)));
 }
 
 bool cv_is_wanted(const cv_chain *chain, cv_matrix_ref matrix, int position) {

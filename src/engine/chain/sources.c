@@ -237,7 +237,7 @@ cv_status cv_read_sources(cv_chain *chain, cv_error *error) {
         const cv_past_call *past = &chain->history.calls[i];
         const char *key = cv_key_used_by(&past->call);
         cv_error cause = {0};
-        if (!key && chain->lacks_matrix && !past->call.stage->skips_matrix)
+        if (!key && chain->lacks_matrix && cv_needs_matrix(chain, i - chain->past_count))
             key = "matrix";
         if (key && !cv_is_among_results(chain, chain->lineage.links[i].input))
             cv_provide_matrix(chain, chain->lineage.links[i].input, &cause);

@@ -142,6 +142,13 @@ static inline const cv_lineage_state *cv_state_before(const cv_chain *chain, int
     return cv_state_after(&chain->lineage, chain->past_count + position);
 }
 
+/* Whether the stage has work to do on the values of the current matrix. */
+static inline bool cv_needs_matrix(const cv_chain *chain, int position) {
+    const cv_request *request = chain->request;
+    return !request->calls[position].stage->skips_matrix &&
+           !(request->omits_matrix && position == request->call_count - 1);
+}
+
 static inline bool cv_is_output_layer(const cv_chain *chain, cv_matrix_ref matrix) {
     return cv_same_matrix(chain->output_layers[CV_COUNTS], matrix) ||
            cv_same_matrix(chain->output_layers[CV_EXPRESSION], matrix);

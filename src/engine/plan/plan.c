@@ -119,6 +119,14 @@ static cv_status plan_outputs(cv_request *request, cv_error *error) {
     return error->status;
 }
 
+static bool omits_matrix(const cv_request *request) {
+    const bool is_table = !request->table || strcmp(request->table, "matrix") == 0;
+    return cv_passes_matrix_on(request->calls[request->call_count - 1].stage) &&
+           !request->returns_dataset && !cv_has_output(request, CV_RESULT_FILE) &&
+           !cv_has_output(request, CV_ALL_TABLES) &&
+           !(is_table && cv_has_output(request, CV_ONE_TABLE));
+}
+
 static cv_status plan_samples(cv_request *request, cv_error *error) {
     for (int i = 1; i < request->call_count; i++)
         if (request->calls[i].stage->stacks_inputs)
@@ -158,7 +166,7 @@ cv_status cv_plan(cv_request *request, cv_error *error) {
             (call->stage->check && call->stage->check(call->values, error)) ||
             check_order(request, i, error))
             return error->status;
-        has_switched = has_switched || cv_chooses_matrix(call);
+        has_switched = has_switched || cv_chooses_matrix(call) || cv_passes_matrix_on(call->stage);
         skips_matrix =
             skips_matrix && (has_switched || cv_borrows_matrix(call) || call->stage->skips_matrix);
     }
@@ -171,6 +179,7 @@ cv_status cv_plan(cv_request *request, cv_error *error) {
     for (int i = 0; i < named; i++)
         request->files[i].options->wants_annotations = true;
     request->is_planned = !check_stdin(request, error) && !plan_outputs(request, error);
+    request->omits_matrix = omits_matrix(request);
     return error->status;
 }
 

@@ -27,7 +27,7 @@ typedef struct {
     cv_read_options *options;
     int call; /* with `option`, whose value it is; -1 for INPUT */
     int option;
-    bool may_lack_matrix; /* every stage can do with a result's search or graph alone */
+    bool may_lack_matrix; /* each stage does without a result's matrix, or has it read again */
 } cv_named_file;
 
 struct cv_request;
@@ -74,6 +74,8 @@ typedef struct cv_request {
     cv_team *team;     /* NULL unless this process is a rank of a job */
     int local_rank;    /* among the ranks on this node */
     int node_ranks;    /* their number; 0 without a team */
+    /* The last stage only passes the matrix on, and the outputs hold other parts of the dataset. */
+    bool omits_matrix;
     bool is_planned;
     int64_t call_room, file_room, output_room, sample_room;
     cv_arena arena;

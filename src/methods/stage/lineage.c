@@ -138,8 +138,7 @@ static void adopt_as_expression(cv_lineage_state *state) {
 static void follow_call(const cv_call *call, int position, cv_lineage_state *state) {
     const cv_stage *stage = call->stage;
     const cv_matrix_ref input = state->current;
-    if (stage && call->use && stage->effect == CV_WRITES_MATRIX && !stage->skips_matrix &&
-        state->has_all_genes)
+    if (stage && call->use && cv_passes_matrix_on(stage) && state->has_all_genes)
         adopt_as_expression(state);
     if (stage && !cv_alters_matrix(stage))
         return;

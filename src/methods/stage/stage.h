@@ -149,6 +149,11 @@ static inline bool cv_alters_matrix(const cv_stage *stage) {
     return stage->effect > CV_WRITES_MATRIX;
 }
 
+/* Whether its whole work is to have the outputs hold the matrix. */
+static inline bool cv_passes_matrix_on(const cv_stage *stage) {
+    return stage->effect == CV_WRITES_MATRIX && !stage->skips_matrix;
+}
+
 static inline bool cv_saves_layer(const cv_stage *stage, cv_layer layer) {
     return stage->saves_input & 1U << layer;
 }
