@@ -127,6 +127,20 @@ static void a_10x_folder_holds_the_counts_of_the_last_rows(void **state) {
                         "\tE2\tE3\nA-1\t0\t5\nG-1\t1\t0\nT-1\t7\t1\n");
 }
 
+static void convert_tells_the_shape_that_is_written(void **state) {
+    (void)state;
+    write_sample();
+    run("subset in/" RUN "--rows 1,3-4 --columns 2-3 then pca --components 1 -o r.h5");
+    const char *const cases[][2] = {
+        {"--format 10x -o out/", "a dataset of 3 rows x 2 columns"},
+        {"-o out.h5ad", "a dataset of 3 rows x 2 columns"},
+        {"--use counts -o out.h5ad", "a sparse matrix of 3 rows x 2 columns"},
+        {"-o out.csv", "a dense matrix of 3 rows x 1 column"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_contains(run(text_of("convert r.h5 --device cpu %s", cases[i][0])).err, cases[i][1]);
+}
+
 static void a_10x_folder_says_what_it_cannot_hold(void **state) {
     (void)state;
     write_text("x.csv", ",g,\"a\tb\"\n\"two\nlines\",0.5,0\n\"x,y\",0,2\n");
@@ -162,6 +176,7 @@ int main(int argc, char **argv) {
         TEST(obs_and_var_are_tables),
         TEST(info_lists_annotations_and_keys),
         TEST_ON_BOTH_DEVICES(a_10x_folder_holds_the_counts_of_the_last_rows),
+        TEST(convert_tells_the_shape_that_is_written),
         TEST(a_10x_folder_says_what_it_cannot_hold),
         TEST(a_10x_folder_is_the_same_on_any_threads),
     };

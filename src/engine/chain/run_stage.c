@@ -241,6 +241,14 @@ static void announce(cv_chain *chain, const cv_stage_record *record) {
     CV_NOTIFY(events, stage_finished, &summary);
 }
 
+/* Outputs that omit the current matrix as such still hold it if it is the expression. */
+static bool is_unwritten(const cv_chain *chain, int position) {
+    const cv_lineage_state *state = &cv_link_of(chain, position)->after;
+    return cv_passes_matrix_on(chain->request->calls[position].stage) &&
+           !cv_needs_matrix(chain, position) &&
+           (chain->lacks_matrix || !cv_same_matrix(state->current, state->expression));
+}
+
 cv_status cv_run_stage(cv_chain *chain, int position, cv_error *error) {
     const cv_request *request = chain->request;
     cv_backend *backend = chain->backend;
@@ -264,6 +272,7 @@ cv_status cv_run_stage(cv_chain *chain, int position, cv_error *error) {
                              .matrix = &chain->matrix,
                              .rows = chain->dataset.current.axes[0],
                              .columns = chain->dataset.current.axes[1],
+                             .is_matrix_unwritten = is_unwritten(chain, position),
                              .dataset = &chain->dataset,
                              .input = &chain->inputs[0].contents,
                              .root_path = root.key,

@@ -1,11 +1,19 @@
 /* Changes nothing, so that the matrix is written in another format. */
+#include "base/counted.h"
 #include "methods/shared/matrix/matrix.h"
 
 static const cv_option options[] = {{0}};
 
 static void run(cv_step *step) {
-    cv_add_text(step, "layout", cv_is_sparse(step->matrix) ? "csr" : "dense");
-    cv_tell_shape(step, cv_is_sparse(step->matrix));
+    const cv_matrix *matrix = step->matrix;
+    /* A result without a matrix gives only a shape, unless an output needs the values. */
+    if (matrix->values || matrix->row_offsets || matrix->lazy)
+        cv_add_text(step, "layout", cv_is_sparse(matrix) ? "csr" : "dense");
+    if (step->is_matrix_unwritten)
+        cv_set_outcome(step, "a dataset of %s x %s", cv_counted(step->rows.count, "row").text,
+                       cv_counted(step->dataset->genes.count, "column").text);
+    else
+        cv_tell_shape(step, cv_is_sparse(matrix));
 }
 
 const cv_stage cv_convert_stage = {

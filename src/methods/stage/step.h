@@ -23,6 +23,7 @@ typedef struct cv_step {
     const cv_matrix *matrix; /* resident or lazy; stays the caller's */
     cv_axis rows;
     cv_axis columns;
+    bool is_matrix_unwritten;  /* the stage only passes it on, and no output holds it */
     const cv_dataset *dataset; /* for its annotations; if NULL, only the axes' labels have any */
     const cv_input *input;     /* how the run's input was read, but for its matrix; may be NULL */
     const char *root_path; /* of the input's matrix behind `matrix`, unless it is the one read */
