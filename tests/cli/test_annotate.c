@@ -80,6 +80,30 @@ static void numbers_and_booleans_match_by_value(void **state) {
                     "AAC-1\t0.5\tTRUE\ta\nGGT-1\t1\tFALSE\tb\n");
 }
 
+static void whole_numbers_match_with_zeros_behind_them(void **state) {
+    (void)state;
+    write_text("x.csv", ",g\n1,0\n2,90\n10,1\n");
+    const char *join = "annotate x.csv --id-column 1 --rows t.csv";
+    const char *all = "\"1\"\ta\n\"2\"\tb\n\"10\"\tc\n";
+    assert_contains(annotated(join, "id,k\n10.0,c\n2.00,b\n1,a\n"), all);
+    assert_contains(annotated(join, "id;k\n10,0;c\n2,0;b\n1,0;a\n"), all);
+    write_text("t.csv", "id,k\n1.000,a\n2.5,b\n");
+    assert_refused(1, text_of("%s -o out.h5", join), "no key in the column 'id'");
+    write_text("t.csv", "id,k\n1,a\n2.0,b\n1.0,c\n");
+    assert_refused(1, text_of("%s -o out.h5", join), "the key '1.0' in lines 2 and 4");
+
+    run("convert x.csv --id-column 1 then kmeans --centers 2 -o clusters.h5");
+    const int far = (int)read_array("clusters.h5", "kmeans/cluster").values[1];
+    assert_contains(annotated("annotate clusters.h5 --rows t.csv --on kmeans",
+                              text_of("kmeans,name\n%d.0,far\n%d.0,near\n", far, 3 - far)),
+                    "\"2\"\tfar");
+
+    /* Where the dataset tells 1.0 from 1, so does the join. */
+    write_text("x.csv", ",g\n1,0\n1.0,90\nv,1\n2,5\n");
+    assert_contains(annotated(join, "id,k\n1.0,a\n2.0,b\n"),
+                    "\"1\"\tNA\n\"1.0\"\ta\nv\tNA\n\"2\"\tNA\n");
+}
+
 static void doubtful_joins_warn(void **state) {
     (void)state;
     static const char *const cases[][2] = {
@@ -134,6 +158,7 @@ int main(int argc, char **argv) {
         TEST(genes_match_by_id_or_symbol),
         TEST(clusters_take_their_names),
         TEST(numbers_and_booleans_match_by_value),
+        TEST(whole_numbers_match_with_zeros_behind_them),
         TEST(doubtful_joins_warn),
         TEST(a_failed_join_says_why),
     };

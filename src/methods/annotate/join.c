@@ -22,6 +22,16 @@ static int64_t find_row(const cv_join *join, const cv_name_index *index, int64_t
     return row;
 }
 
+/* The length of a whole number without the zeros that pandas and spreadsheets put behind it, and of
+ * any other text in full. Three zeros may be thousands. */
+static size_t length_without_decimals(const char *text) {
+    const size_t sign = *text == '-';
+    const size_t whole = sign + strspn(text + sign, "0123456789");
+    const char *mark = text + whole;
+    const size_t zeros = whole > sign && (*mark == '.' || *mark == ',') ? strspn(mark + 1, "0") : 0;
+    return zeros && zeros != 3 && !mark[1 + zeros] ? whole : strlen(text);
+}
+
 /* Keys for numbers or booleans get the dataset's spelling, so that 0.50 is 0.5 and TRUE is True. */
 static void spell_keys(const cv_join *join, const cv_annotation *key, const char **keys,
                        cv_arena *arena) {
@@ -38,7 +48,7 @@ static void spell_keys(const cv_join *join, const cv_annotation *key, const char
     }
 }
 
-cv_matches cv_match_keys(const cv_join *join, const cv_annotation *key) {
+static cv_matches match(const cv_join *join, const cv_annotation *key, bool drops_decimals) {
     const int64_t rows = key->values.count;
     const int64_t entries = join->frame->axis.count;
     cv_matches found = {key,
@@ -49,6 +59,9 @@ cv_matches cv_match_keys(const cv_join *join, const cv_annotation *key) {
     cv_name_index index = cv_new_name_index(keys, rows, &scratch);
     spell_keys(join, key, keys, &scratch);
     for (int64_t row = 0; row < rows && !scratch.error->status; row++) {
+        const size_t length = drops_decimals ? length_without_decimals(keys[row]) : 0;
+        if (length && keys[row][length])
+            keys[row] = cv_arena_format(&scratch, "%.*s", (int)length, keys[row]);
         const int64_t holder = *keys[row] ? cv_index_name(&index, row) : row;
         if (holder != row && !found.repeat) {
             found.repeat = row;
@@ -66,4 +79,17 @@ cv_matches cv_match_keys(const cv_join *join, const cv_annotation *key) {
     }
     cv_arena_free(&scratch);
     return found;
+}
+
+/* 1.0 stands for 1 if that finds more entries, and takes no key from one that has it as written. */
+cv_matches cv_match_keys(const cv_join *join, const cv_annotation *key) {
+    const int64_t entries = join->frame->axis.count;
+    const cv_matches written = match(join, key, false);
+    if (written.matched == entries || written.used == key->values.count)
+        return written;
+    const cv_matches whole = match(join, key, true);
+    bool is_better = whole.matched > written.matched;
+    for (int64_t entry = 0; is_better && entry < entries; entry++)
+        is_better = written.places[entry] < 0 || whole.places[entry] >= 0;
+    return is_better ? whole : written;
 }
