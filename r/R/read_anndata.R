@@ -34,7 +34,9 @@ read_column <- function(file, name) {
   if ("codes" %in% members) {
     levels <- as.character(member("categories"))
     # Older versions of rhdf5 cannot read a boolean attribute, and give NA with a warning.
-    ordered <- isTRUE(as.logical(suppressWarnings(read_attribute(file, name, "ordered"))))
+    ordered <- suppressWarnings(read_attribute(file, name, "ordered"))
+    if (anyNA(ordered)) ordered <- read_attribute(file, name, "cudaverse-ordered")
+    ordered <- isTRUE(as.logical(ordered))
     return(factor(member("codes"), seq_along(levels) - 1, levels, ordered = ordered))
   }
   if ("mask" %in% members) return(replace(member("values"), as.logical(member("mask")), NA))

@@ -36,8 +36,9 @@ A sparse matrix in R holds at most 2,147,483,647 nonzeros.
   names.}
 \item{\code{colData}, \code{rowData}}{The annotations and the stages' lists under their AnnData
   names, such as \code{leiden} and \code{highly_variable}. Categories are factors with their
-  levels in order, and missing values are \code{NA}. An ordered factor comes back unordered if
-  rhdf5 cannot read boolean attributes, as version 2.42 cannot.}
+  levels in order, and missing values are \code{NA}. Ordered categories are ordered factors,
+  unless another program saved the \code{.h5ad} again and rhdf5 cannot read boolean attributes, as
+  version 2.42 cannot.}
 \item{\code{reducedDims}}{\code{PCA}, \code{PCA_HARMONY}, \code{UMAP}, \code{TSNE}, \code{DIFFMAP}
   and other tables along the cells. A PCA has the attributes \code{rotation}, \code{varExplained}
   and \code{percentVar}, as from scater. If the input had the same name, its table gets the suffix

@@ -9,7 +9,8 @@ odd <- c("-x", "it's \"so\"", "g\u00e8ne \u4e2d", "$(echo no); `echo no`", "then
 annotations <- data.frame(
   sample = samples, kind = replace(kind, 2, NA), odd = factor(odd, c(rev(odd), "unused")),
   text = c(odd[-1], NA), whole = c(1L, NA, -3L), real = c(0.1, NA, Inf), flag = c(TRUE, NA, FALSE),
-  "-d\u00e9 j\u00e0" = 1:2, row.names = colnames(counts), check.names = FALSE
+  "-d\u00e9 j\u00e0" = 1:2, dose = ordered(c("low", "high", NA), c("low", "high")),
+  row.names = colnames(counts), check.names = FALSE
 )
 sce <- SingleCellExperiment(
   list(counts = Matrix::Matrix(counts, sparse = TRUE), logcounts = log_normalized(counts)),
@@ -28,6 +29,15 @@ test("an experiment comes back whole", {
   }
   expect_equal(logcounts(back), logcounts(sce))
   expect_equal(reducedDim(back, "PCA"), reducedDim(sce, "PCA"))
+})
+
+test("an ordered factor stays ordered, also after a selection and in Seurat", {
+  for (ending in c(".h5", ".h5ad")) {
+    path <- cudaverse_run(sce, "subset --rows 1-9", tempfile(fileext = ending), quiet = TRUE)
+    stopifnot(identical(cudaverse_read_sce(path)$dose, sce$dose[1:9]),
+              identical(cudaverse_read_seurat(path)@meta.data$dose, sce$dose[1:9]),
+              !is.ordered(cudaverse_read_sce(path)$kind))
+  }
 })
 
 test("study takes the samples from colData, and finds the planted kinds", {

@@ -43,6 +43,10 @@ void cv_anndata_codes(cv_anndata *file, const char *path, const int32_t *codes, 
     cv_anndata_check(
         file, cv_store_attribute(&file->store, path, "ordered", file->boolean_type, NULL, &ordered),
         path);
+    /* For the R package, since older versions of rhdf5 cannot read a boolean attribute. */
+    if (ordered)
+        cv_anndata_check(
+            file, cv_store_text_attribute(&file->store, path, "cudaverse-ordered", "true"), path);
     cv_anndata_array(file, cv_arena_format(&file->arena, "%s/codes", path), H5T_NATIVE_INT32, 1,
                      &count, codes);
 }
