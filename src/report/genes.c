@@ -100,16 +100,17 @@ static int add_gene(gene_list *genes, int32_t place) {
     return gene;
 }
 
-static void add_named_genes(gene_list *genes, const char *list, bool must_find) {
+/* Unless the list is new, the stage that got it has warned of its unknown names. */
+static void add_named_genes(gene_list *genes, const char *list, bool is_new) {
     cv_contents *contents = genes->data->contents;
     const cv_named_genes named = cv_find_genes(genes->axis, list, &contents->arena);
     for (int i = 0; i < named.count; i++)
         add_gene(genes, named.places[i]);
     genes->named_count = genes->count;
-    if (named.missing && must_find && named.count == 0)
+    if (named.missing && is_new && named.count == 0)
         cv_refuse(&contents->source, "has no gene %.600s; give --genes its symbols or ids",
                   named.missing);
-    else if (named.missing)
+    else if (named.missing && is_new)
         cv_add_warning(genes->data, "the result lacks these genes of --genes: %.900s",
                        named.missing);
 }

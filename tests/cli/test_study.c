@@ -32,6 +32,16 @@ static const char *expansion_of(const char *arguments) {
     return strchr(run(text_of("study %s --dry-run", arguments)).out, ' ') + 1;
 }
 
+static void an_unknown_gene_is_warned_of_once(void **state) {
+    (void)state;
+    plant_sample("a.mtx", 1, 150, 120);
+    const char *log = run("study a.mtx --genes nope --device cpu -o r.h5 -o r.html").err;
+    assert_contains(log, "--genes names what the expression lacks: 'nope'");
+    assert_null(strstr(strstr(log, "'nope'") + 1, "'nope'"));
+    assert_contains(read_text("r.html"), "--genes names what the expression lacks");
+    assert_null(strstr(read_text("r.html"), "lacks these genes"));
+}
+
 static void a_sheet_expands_to_the_long_chain(void **state) {
     (void)state;
     write_study(100);
@@ -202,6 +212,7 @@ static void a_small_study_gets_the_components_that_it_has(void **state) {
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         TEST(a_sheet_expands_to_the_long_chain),
+        TEST(an_unknown_gene_is_warned_of_once),
         TEST(one_sample_needs_no_harmony),
         TEST(a_single_input_is_corrected_by_its_samples),
         TEST(a_study_starts_from_the_counts),
