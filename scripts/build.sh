@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Builds cudaverse in $BUILD_DIR (default: build), first installing whichever Debian or Ubuntu
 # packages are missing. Arguments go to `meson setup`, such as -Dgpu_archs=90.
+# With $BUILD_TARGET it compiles only that, and else the tests and the benchmark too.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -14,4 +15,4 @@ if [[ ! -f $build/build.ninja ]]; then
 elif (($#)); then
     meson configure "$build" "$@"
 fi
-meson compile -C "$build"
+meson compile -C "$build" ${BUILD_TARGET:+"$BUILD_TARGET"}
