@@ -1,6 +1,7 @@
 /* The operations of markers. */
 #pragma once
 
+#include "methods/markers/preview_items.h"
 #include "methods/markers/statistic_items.h"
 #include "methods/shared/groups/operations.h"
 
@@ -33,7 +34,8 @@ CV_INLINE uint64_t cv_entry_key(const cv_rank_window *window, int64_t group, int
     ITEM(test_marker, cv_marker_tests)                                                             \
     ITEM(list_pvalue, cv_adjustment)                                                               \
     ITEM(scan_run, cv_adjustment)                                                                  \
-    ITEM(adjust_run, cv_adjustment)
+    ITEM(adjust_run, cv_adjustment)                                                                \
+    ITEM(preview_row, cv_preview_block)
 
 typedef struct {
     /* Adds the nonzeros of the rows in groups to the dictionary. */

@@ -1,6 +1,7 @@
 #include "methods/markers/preview.h"
 
-#include "device/transfer.h"
+#include "device/pass.h"
+#include "methods/markers/operations.h"
 #include "methods/markers/options.h"
 #include "methods/shared/matrix/matrix.h"
 #include "methods/stage/summary.h"
@@ -9,9 +10,8 @@ enum {
     MOST_ROWS = 20000,
     MOST_VALUES = 4000000,
     LEAST_OF_GROUP = 30, /* rows, so that a rare group still shows */
-    KEPT_BITS = 10,
-    VALUES_WORTH_THREADS = 1 << 16,
-    ENTRY_BYTES = sizeof(double) + sizeof(int32_t),
+    ROWS_WORTH_THREADS = 1 << 16,
+    ENTRY_BYTES = sizeof(double) + sizeof(int32_t) + sizeof(float),
 };
 
 static cv_choice choose_genes(cv_step *step, int64_t groups, const double *resident) {
@@ -41,40 +41,46 @@ static cv_choice choose_genes(cv_step *step, int64_t groups, const double *resid
 }
 
 static cv_choice choose_rows(cv_step *step, const cv_groups *groups, int64_t wanted) {
-    cv_choice rows = cv_new_choice(step->backend, step->rows.count);
-    for (int32_t row = 0; rows.places && row < step->rows.count; row++) {
-        const int32_t group = groups->codes[row];
-        if (cv_is_sampled(row, wanted, step->rows.count) ||
-            (group >= 0 && cv_is_sampled(row, LEAST_OF_GROUP, groups->sizes[group])))
-            rows.places[rows.count++] = row;
-    }
+    const int64_t count = step->rows.count;
+    const int64_t words = cv_divide_up(count, 64);
+    uint64_t *marks = cv_host_scratch(step->backend, words, sizeof *marks);
+    if (!marks)
+        return (cv_choice){0};
+    int64_t marked = 0;
+#pragma omp parallel for reduction(+ : marked) if (count > ROWS_WORTH_THREADS)
+    for (int64_t word = 0; word < words; word++)
+        for (int64_t row = 64 * word; row < cv_min(64 * (word + 1), count); row++) {
+            const int32_t group = groups->codes[row];
+            if (cv_is_sampled(row, wanted, count) ||
+                (group >= 0 && cv_is_sampled(row, LEAST_OF_GROUP, groups->sizes[group]))) {
+                marks[word] |= UINT64_C(1) << row % 64;
+                marked++;
+            }
+        }
+    cv_choice rows = cv_new_choice(step->backend, marked);
+    for (int64_t word = 0; rows.places && word < words; word++)
+        for (uint64_t left = marks[word]; left; left &= left - 1)
+            rows.places[rows.count++] = (int32_t)(64 * word + __builtin_ctzll(left));
     return rows;
-}
-
-/* Devices differ in a logarithm's last bit. That would now and then change a whole float32, by more
- * than verify allows, but all but never one with so few bits. */
-static float rounded(double value) {
-    int exponent = 0;
-    const double fraction = frexp(value, &exponent);
-    return (float)ldexp(rint(fraction * (1 << KEPT_BITS)), exponent - KEPT_BITS);
 }
 
 static void fetch_values(cv_step *step, cv_choice rows, cv_choice genes, float *values) {
     cv_backend *backend = step->backend;
+    const int64_t row_bytes = genes.count * (int64_t)sizeof *values;
+    CV_SCRATCH_SCOPE(backend);
     cv_matrix selected = cv_select(backend, step->matrix, rows, genes);
-    cv_matrix part = {0};
-    if (cv_ok(backend))
-        cv_matrix_download(backend, &selected, &part);
-#pragma omp parallel for if (part.stored > VALUES_WORTH_THREADS)
-    for (int64_t row = 0; row < part.rows; row++) {
-        memset(values + row * genes.count, 0, genes.count * sizeof *values);
-        const int64_t start = cv_row_start(&part, row);
-        for (int64_t at = start; at < cv_row_start(&part, row + 1); at++)
-            values[row * genes.count + cv_column_at(&part, start, at)] +=
-                rounded(cv_value_at(&part, at));
+    /* Compact rows lose most of their genes as they are widened, which leaves small blocks. */
+    const cv_pass_plan plan = {.row_bytes = row_bytes,
+                               .wants_few_blocks = cv_is_compact(&selected)};
+    cv_pass pass = cv_plan_pass(backend, &selected, plan);
+    while (cv_next_block(&pass)) {
+        const cv_preview_block job = {pass.block,
+                                      cv_scratch_filled(backend, pass.block.rows, row_bytes, 0)};
+        CV_RUN_IN(backend, markers, preview_row, pass.block.rows, &job);
+        CV_RUN(backend, download, values + pass.first * genes.count, job.values,
+               pass.block.rows * row_bytes);
     }
     cv_matrix_release(backend, &selected);
-    cv_matrix_free(&part);
 }
 
 static void output_values(cv_step *step, cv_choice rows, cv_choice genes) {

@@ -236,6 +236,42 @@ static void ties_may_have_millions_of_rows(void **state) {
     free_design(&made);
 }
 
+static void assert_preview(const outcome *result, const design *made, int32_t rare) {
+    const cv_array *preview = cv_find_array(&result->step.outputs, "preview", "");
+    const int32_t *rows = output(result, "preview_rows");
+    const int64_t count = preview->shape[0];
+    const int64_t genes = preview->shape[1];
+    assert_in_range(count, 19000, 21000);
+    assert_in_range(genes, 2, made->dense.columns - 1);
+    int64_t rare_rows = 0;
+    for (int64_t pick = 0; pick < count; pick++) {
+        assert_true(pick == 0 || rows[pick] > rows[pick - 1]);
+        rare_rows += made->codes[rows[pick]] == rare;
+        for (int64_t gene = 0; gene < genes; gene++) {
+            const double value =
+                *entry(&made->dense, rows[pick], cv_axis_index(&preview->axes[1], gene));
+            assert_near(((const float *)preview->data)[pick * genes + gene], value, value * 0x1p-10,
+                        "a value");
+        }
+    }
+    assert_int_equal(rare_rows, 20);
+}
+
+static void the_preview_samples_rows_but_keeps_a_rare_group(void **state) {
+    cv_backend *backend = backend_for(state);
+    design made = draw_design(expression(70001, 40, 0.3, 7), 2);
+    made.count = 3;
+    for (int64_t row = 70000; row > 0; row -= 3500)
+        made.codes[row] = 2;
+    for (int form = 0; form < FORMS; form++) {
+        outcome result =
+            succeeded(try_markers(backend, &made, form, "--method t-test", form % 3 ? 0 : 4 << 20));
+        assert_preview(&result, &made, 2);
+        free_outcome(&result);
+    }
+    free_design(&made);
+}
+
 /* From SciPy's stats.t.sf. */
 static void tails_are_those_of_student(CV_UNUSED void **state) {
     static const double cases[][3] = {
@@ -291,6 +327,7 @@ int main(int argc, char **argv) {
         ON_CPU_AND_CUDA(negative_values_rank_below_the_zeros),
         ON_CPU_AND_CUDA(groups_may_be_thousands),
         ON_CPU_AND_CUDA(ties_may_have_millions_of_rows),
+        ON_CPU_AND_CUDA(the_preview_samples_rows_but_keeps_a_rare_group),
         cmocka_unit_test(tails_are_those_of_student),
         ON_CPU_AND_CUDA(awkward_designs_are_named),
     };
