@@ -23,20 +23,33 @@ enum {
 typedef struct {
     double median;
     double reach; /* how far from it a row may lie; NaN if the measure flags nothing */
+    double least; /* the bounds that this gives, in the units of the measure itself */
+    double most;
 } usual_range;
 
-static double measure_of(const cv_qc_measures *measures, int measure, int64_t row) {
-    if (measure == SHARE)
-        return measures->share ? measures->share[row] : 0;
-    return log1p(measure == COUNTS ? measures->counts[row] : measures->detected[row]);
+static int measure_count(const cv_qc_measures *measures) {
+    return measures->share ? MEASURES : SHARE;
 }
 
-static usual_range range_of(double *values, int64_t count, double mads) {
+static double measure_of(const cv_qc_measures *measures, int measure, int64_t row) {
+    return measure == SHARE    ? measures->share[row]
+           : measure == COUNTS ? measures->counts[row]
+                               : measures->detected[row];
+}
+
+static double on_scale(int measure, double value) {
+    return measure == SHARE ? value : log1p(value);
+}
+
+static usual_range range_of(int measure, double *values, int64_t count, double mads) {
     const double median = cv_median(values, count);
     for (int64_t at = 0; at < count; at++)
         values[at] = fabs(values[at] - median);
     const double deviation = cv_median(values, count);
-    return (usual_range){median, deviation > 0 ? mads * deviation : NAN};
+    const double reach = deviation > 0 ? mads * deviation : NAN;
+    return measure == SHARE
+               ? (usual_range){median, reach, -INFINITY, median + reach}
+               : (usual_range){median, reach, expm1(median - reach), expm1(median + reach)};
 }
 
 /* Each group's rows one after another, from starts[group]. NULL if they are all one group. */
@@ -60,9 +73,10 @@ static void find_ranges(cv_step *step, const cv_qc_measures *measures, const cv_
                         double mads, usual_range *ranges) {
     cv_backend *backend = step->backend;
     const int64_t rows = step->rows.count;
+    const int count = measure_count(measures);
     CV_SCRATCH_SCOPE(backend);
     int64_t *starts = cv_host_scratch(backend, groups->count + 1, sizeof *starts);
-    double *values = cv_host_scratch(backend, MEASURES * rows, sizeof *values);
+    double *values = cv_host_scratch(backend, count * rows, sizeof *values);
     const int32_t *members = starts ? list_members(backend, groups, rows, starts) : NULL;
     if (!starts || !cv_ok(backend))
         return;
@@ -70,21 +84,28 @@ static void find_ranges(cv_step *step, const cv_qc_measures *measures, const cv_
     {
 #pragma omp for
         for (int64_t at = 0; at < starts[groups->count]; at++)
-            for (int measure = 0; measure < MEASURES; measure++)
+            for (int measure = 0; measure < count; measure++)
                 values[measure * rows + at] =
-                    measure_of(measures, measure, cv_index_at(members, at));
+                    on_scale(measure, measure_of(measures, measure, cv_index_at(members, at)));
 #pragma omp for schedule(dynamic)
         for (int64_t task = 0; task < groups->count * MEASURES; task++) {
             const int64_t *own = starts + task / MEASURES;
-            ranges[task] =
-                range_of(values + task % MEASURES * rows + own[0], own[1] - own[0], mads);
+            const int measure = (int)(task % MEASURES);
+            ranges[task] = measure < count ? range_of(measure, values + measure * rows + own[0],
+                                                      own[1] - own[0], mads)
+                                           : (usual_range){NAN, NAN, NAN, NAN};
         }
     }
 }
 
+/* Most rows lie well within the bounds, and need no logarithm. */
 static bool is_outlier(const cv_qc_measures *measures, const usual_range *ranges, int64_t row) {
-    for (int measure = 0; measure < MEASURES; measure++) {
-        const double offset = measure_of(measures, measure, row) - ranges[measure].median;
+    for (int measure = 0; measure < measure_count(measures); measure++) {
+        const double value = measure_of(measures, measure, row);
+        const double margin = (1 + fabs(value)) * 1e-9;
+        if (value - margin > ranges[measure].least && value + margin < ranges[measure].most)
+            continue;
+        const double offset = on_scale(measure, value) - ranges[measure].median;
         if ((measure == SHARE ? offset : fabs(offset)) > ranges[measure].reach)
             return true;
     }
@@ -98,12 +119,9 @@ static void output_cutoffs(cv_step *step, cv_axis axis, const usual_range *range
     for (int64_t task = 0; cutoffs && task < axis.count * MEASURES; task++) {
         const usual_range range = ranges[task];
         const bool applies = !isnan(range.reach);
-        if (task % MEASURES == SHARE) {
-            *cutoffs++ = applies ? range.median + range.reach : NAN;
-            continue;
-        }
-        *cutoffs++ = applies ? fmax(expm1(range.median - range.reach), 0) : NAN;
-        *cutoffs++ = applies ? expm1(range.median + range.reach) : NAN;
+        if (task % MEASURES != SHARE)
+            *cutoffs++ = applies ? fmax(range.least, 0) : NAN;
+        *cutoffs++ = applies ? range.most : NAN;
     }
 }
 
@@ -115,10 +133,8 @@ static void output_summaries(cv_step *step, const cv_qc_measures *measures, cons
     output_cutoffs(step, axis, ranges);
     double *medians = cv_host_output(
         step, "medians", cv_table_of(axis, cv_named_axis(step, "measure", names, MEASURES)));
-    for (int64_t task = 0; medians && task < axis.count * MEASURES; task++) {
-        const double share = measures->share ? ranges[task].median : NAN;
-        medians[task] = task % MEASURES == SHARE ? share : expm1(ranges[task].median);
-    }
+    for (int64_t task = 0; medians && task < axis.count * MEASURES; task++)
+        medians[task] = task % MEASURES == SHARE ? ranges[task].median : expm1(ranges[task].median);
     int32_t *sizes = cv_host_output(step, "n_cells", cv_as_counts(cv_list_of(axis)));
     for (int64_t group = 0; sizes && group < axis.count; group++)
         sizes[group] = (int32_t)(groups->codes ? groups->sizes[group] : step->rows.count);

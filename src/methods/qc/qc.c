@@ -106,12 +106,15 @@ static void output_columns(cv_step *step, const int64_t *totals) {
 }
 
 static void check_sums(cv_step *step, const double *sums) {
-    for (int64_t row = 0; row < step->rows.count && cv_ok(step->backend); row++)
-        if (sums[row] < 0 || !isfinite(sums[row]))
-            cv_reject(step->backend,
-                      "%s sums to %g, but qc needs counts; start from those, or name their layer "
-                      "with --use",
-                      cv_row_place(step, row).text, sums[row]);
+    const int64_t rows = cv_ok(step->backend) ? step->rows.count : 0;
+    int64_t row = 0;
+    while (row < rows && sums[row] >= 0 && sums[row] < INFINITY)
+        row++;
+    if (row < rows)
+        cv_reject(step->backend,
+                  "%s sums to %g, but qc needs counts; start from those, or name their layer with "
+                  "--use",
+                  cv_row_place(step, row).text, sums[row]);
 }
 
 static tallies measure(cv_step *step, const cv_share_sets *sets) {
