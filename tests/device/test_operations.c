@@ -131,7 +131,7 @@ static int64_t unit_rows(const bench *at) {
     const cv_points rows = cv_points_of(expanded(at, at->matrix.type));
     CV_RUN_IN(at->backend, ranking, place_on_sphere, rows.rows,
               &((cv_unit_placing){rows, (cv_placing *)(at->out + rows.rows), at->out}));
-    return 4 * rows.rows;
+    return 5 * rows.rows;
 }
 
 static int64_t fit_scaling(const bench *at) {

@@ -6,6 +6,14 @@
 
 using pair_tile = double[WARP][WARP + 1];
 
+// The correctly rounded quotient (Brisebarre, Muller and Raina, 2004), without a division's branch,
+// which would keep rows from overlapping. Underflow spoils only quotients too small to change a
+// sum.
+__device__ inline double quotient(double dividend, double divisor, double inverse) {
+    const double guess = dividend * inverse;
+    return fma(fma(-guess, divisor, dividend), inverse, guess);
+}
+
 // One column of the rows that some lanes name. Loading and decoding are apart, so that the loads
 // of both sides of the pairs are in flight together.
 template <int ROWS>
@@ -48,10 +56,11 @@ struct column_values {
             return;
 #pragma unroll
         for (int at = 0; at < ROWS; at++) {
-            const cv_placing *placing = points.placings + rows[at];
-            values[at] = column < points.stored.columns
-                             ? values[at] * __ldg(&placing->scale) / __ldg(&placing->divisor)
-                             : __ldg(&placing->height);
+            const auto *placing = reinterpret_cast<const double2 *>(points.placings + rows[at]);
+            const auto [scale, divisor] = __ldg(placing);
+            const auto [inverse, height] = __ldg(placing + 1);
+            const double coordinate = quotient(values[at] * scale, divisor, inverse);
+            values[at] = column < points.stored.columns ? coordinate : height;
         }
     }
 };

@@ -68,6 +68,35 @@ static void cosines_and_overflow_follow_the_definition(void **state) {
                   CV_BAD_INPUT, "has 2 columns but the file has 4");
 }
 
+static void assert_same_cosines(cv_backend *backend, const cv_matrix *matrix) {
+    enum {
+        K = 60
+    };
+    outcome all = run_stage(backend, &cv_distance_stage, matrix, "--metric cosine");
+    outcome near = run_stage(backend, &cv_knn_stage, matrix, "-k 60 --metric cosine");
+    const int32_t *index = output(&near, "index");
+    const double *distance = output(&near, "distance");
+    for (int64_t at = 0; at < matrix->rows * K; at++)
+        assert_memory_equal(distance + at, entry(&all.next, at / K, index[at]), sizeof *distance);
+    free_outcome(&all);
+    free_outcome(&near);
+}
+
+/* `distance` divides each value by its row's length; on a GPU, knn multiplies by the inverse. */
+static void knn_reports_the_same_cosine_distances(void **state) {
+    cv_backend *backend = backend_for(state);
+    cv_matrix matrix = gaussian_matrix(1200, 45, 5);
+    cv_matrix single = recast(&matrix, CV_FLOAT32, false);
+    assert_same_cosines(backend, &single);
+    for (int64_t at = 0; at < matrix.stored; at++) {
+        double *value = (double *)matrix.values + at;
+        *value = ldexp(*value, (int)(at / 45 % 7) * 150 - (at % 4 ? 0 : 950 + (int)(at % 120)));
+    }
+    assert_same_cosines(backend, &matrix);
+    cv_matrix_free(&single);
+    cv_matrix_free(&matrix);
+}
+
 /* Exactly k references rank no later than the last one reported, and those come in order. */
 static bool has_its_neighbours(const double *query, const cv_matrix *references,
                                const int32_t *index, int64_t k) {
@@ -174,6 +203,7 @@ int main(int argc, char **argv) {
         ON_CPU_AND_CUDA(hard_cases_keep_every_digit),
         ON_CPU_AND_CUDA(blocks_fit_a_limit_that_the_whole_exceeds),
         ON_CPU_AND_CUDA(cosines_and_overflow_follow_the_definition),
+        ON_CPU_AND_CUDA(knn_reports_the_same_cosine_distances),
         ON_CPU_AND_CUDA(references_of_any_kind_give_exact_neighbours),
         ON_CPU_AND_CUDA(queries_between_cells_miss_nothing),
         ON_CPU_AND_CUDA(neighbours_vote_and_the_nearer_breaks_ties),

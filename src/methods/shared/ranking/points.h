@@ -8,8 +8,14 @@
 typedef struct {
     double scale;
     double divisor;
+    double inverse; /* of the divisor */
     double height;
 } cv_placing;
+
+CV_INLINE cv_placing cv_new_placing(double scale, double divisor, double height) {
+    const cv_placing placing = {scale, divisor, 1 / divisor, height};
+    return placing;
+}
 
 typedef struct {
     int64_t rows;
@@ -122,8 +128,7 @@ typedef struct {
 CV_INLINE void cv_place_on_sphere(const cv_unit_placing *job, int64_t row) {
     int exponent;
     const double fraction = cv_point_length(&job->rows, row, NULL, &exponent);
-    const cv_placing placing = {ldexp(1.0, -exponent), fraction > 0 ? fraction : 1, 0};
-    job->placings[row] = placing;
+    job->placings[row] = cv_new_placing(ldexp(1.0, -exponent), fraction > 0 ? fraction : 1, 0);
     job->lengths[row] = fmin(ldexp(fraction, exponent), 0x1p1023);
 }
 
@@ -137,6 +142,5 @@ typedef struct {
 
 CV_INLINE void cv_lift_to_sphere(const cv_lifting *job, int64_t row) {
     const double length = job->lengths[row] / job->longest;
-    const cv_placing placing = {1, job->longest, sqrt(fmax(1 - length * length, 0.0))};
-    job->placings[row] = placing;
+    job->placings[row] = cv_new_placing(1, job->longest, sqrt(fmax(1 - length * length, 0.0)));
 }

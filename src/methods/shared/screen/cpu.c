@@ -136,12 +136,25 @@ static void tighten(CV_UNUSED cv_backend *backend, const cv_packed *queries,
     }
 }
 
+/* The search of one query, as row 0 of `room`, where its coordinates are worked out only once. */
+static cv_search search_of_one(const cv_search *search, int64_t query, double *room) {
+    cv_search single = *search;
+    single.queries = cv_some_points(&search->queries, query, 1);
+    if (search->metric != CV_COSINE)
+        return single;
+    for (int64_t column = 0; column < search->queries.columns; column++)
+        room[column] = cv_coordinate(&search->queries, query, column);
+    single.queries = cv_points_of(cv_dense(room, 1, search->queries.columns));
+    return single;
+}
+
 static void refine(cv_backend *backend, const cv_search *search, cv_scaling scaling,
                    const cv_packed *queries, const cv_packed *references, cv_lists lists,
                    cv_row_set failed) {
     CV_SCRATCH_SCOPE(backend);
     cv_neighbour *buffers = cv_thread_scratch(backend, lists.capacity, sizeof *buffers);
-    if (!buffers)
+    double *rooms = cv_thread_scratch(backend, search->queries.columns, sizeof *rooms);
+    if (!buffers || !rooms)
         return;
 #pragma omp parallel for schedule(                                                                 \
     dynamic, 64) if (cv_worth_threads(queries->rows * search->k * queries->columns))
@@ -149,12 +162,14 @@ static void refine(cv_backend *backend, const cv_search *search, cv_scaling scal
         cv_neighbour *pairs = buffers + cv_thread_offset(lists.capacity);
         int64_t query = cv_row_id(queries, position);
         int64_t listed = lists.counts[position] > lists.capacity ? 0 : lists.counts[position];
+        const cv_search single =
+            search_of_one(search, query, rooms + cv_thread_offset(search->queries.columns));
         int64_t count = 0;
         for (int64_t entry = 0; entry < listed; entry++) {
             int64_t row =
                 cv_row_id(references, lists.entries[position * lists.capacity + entry].position);
             if (!search->skip_self || row != query)
-                pairs[count++] = cv_measure_pair(search, query, row);
+                pairs[count++] = cv_measure_pair(&single, 0, row);
         }
         cv_sort_neighbours(pairs, count);
         if (count >= search->k && cv_certain(search, query, pairs[search->k - 1], *scaling.exponent,
