@@ -44,7 +44,7 @@ __device__ __noinline__ double distance_of(const cv_search &search, int64_t quer
     return cv_reported_distance(&search, cv_rank_pair(&search, query, row, sum));
 }
 
-__global__ void __launch_bounds__(BLOCK)
+__global__ void __launch_bounds__(BLOCK, 3)
     all_distances_kernel(const __grid_constant__ direct_batch batch) {
     const cv_search &search = batch.search;
     direct_sums<CV_EUCLIDEAN>(batch, [&](int64_t query, int64_t row, double sum) {

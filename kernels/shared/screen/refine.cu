@@ -78,24 +78,25 @@ __global__ void refine_nearest_kernel(refinement job) {
     }
 }
 
-constexpr int LABEL_LANES = 8;
+constexpr int NARROW_LANES = 8;
+constexpr int WIDE_COLUMNS = 2 * CV_COORDINATE_RUN * WARP; // from here on, a query gets a warp
 
 // A pair's sum of squares from so many lanes, and so not in the order that decides.
+template <int LANES>
 __device__ double unordered_sum(const cv_search &search, int query, int row, unsigned lanes) {
     const int columns = static_cast<int>(search.queries.columns);
     double sum = 0;
-    for (int column = lane_index() % LABEL_LANES; column < columns;
-         column += CV_COORDINATE_RUN * LABEL_LANES) {
+    for (int column = lane_index() % LANES; column < columns; column += CV_COORDINATE_RUN * LANES) {
         double own[CV_COORDINATE_RUN];
         double other[CV_COORDINATE_RUN];
-        cv_read_to_end(&search.queries, query, column, LABEL_LANES, own);
-        cv_read_to_end(&search.references, row, column, LABEL_LANES, other);
+        cv_read_to_end(&search.queries, query, column, LANES, own);
+        cv_read_to_end(&search.references, row, column, LANES, other);
 #pragma unroll
         for (int at = 0; at < CV_COORDINATE_RUN; at++)
-            if (column + at * LABEL_LANES < columns)
+            if (column + at * LANES < columns)
                 sum += cv_squared_difference(own[at], other[at]);
     }
-    for (int distance = LABEL_LANES / 2; distance > 0; distance /= 2)
+    for (int distance = LANES / 2; distance > 0; distance /= 2)
         sum += __shfl_xor_sync(lanes, sum, distance);
     return sum;
 }
@@ -106,14 +107,15 @@ __device__ __noinline__ cv_neighbour ordered_pair(const cv_search &search, int q
 }
 
 // For labels alone, where no sum is reported. Any order of n terms that are not negative gives
-// their sum to n 2^-53, so sums in the quickest order settle all but ties. Eight lanes own a query.
+// their sum to n 2^-53, so sums in the quickest order settle all but ties. LANES lanes own a query.
+template <int LANES>
 __global__ void __launch_bounds__(BLOCK, 3)
     refine_labels_kernel(const __grid_constant__ refinement job) {
     const cv_search &search = job.search;
-    const unsigned lanes = ((1U << LABEL_LANES) - 1) << (lane_index() & -LABEL_LANES);
+    const unsigned lanes = ALL_LANES >> (WARP - LANES) << (lane_index() & -LANES);
     const double allowance = 1 + static_cast<double>(search.queries.columns + 2) * 0x1p-50;
-    EACH_THREAD (item, job.queries.rows * LABEL_LANES) {
-        const int64_t position = item / LABEL_LANES;
+    EACH_THREAD (item, job.queries.rows * LANES) {
+        const int64_t position = item / LANES;
         const int query = static_cast<int>(cv_row_id(&job.queries, position));
         const int listed = job.lists.counts[position];
         const int count = listed > job.lists.capacity ? 0 : listed;
@@ -124,21 +126,26 @@ __global__ void __launch_bounds__(BLOCK, 3)
         cv_neighbour best = cv_no_neighbour();
         double second = INFINITY;
         for (int at = 0; at < count; at++) {
-            const double sum = unordered_sum(search, query, row_at(at), lanes);
+            const double sum = unordered_sum<LANES>(search, query, row_at(at), lanes);
             second = fmin(second, fmax(sum, best.sum));
             best = sum < best.sum ? cv_neighbour{sum, 0, row_at(at)} : best;
         }
         best.sum *= allowance;
         if (!(best.sum > 0x1p-890 && best.sum < fmin(second, 0x1p1020))) {
             best = cv_no_neighbour();
-            for (int at = lane_index() % LABEL_LANES; at < count; at += LABEL_LANES)
+            for (int at = lane_index() % LANES; at < count; at += LANES)
                 best = nearer_of(best, ordered_pair(search, query, row_at(at)));
-            for (int distance = LABEL_LANES / 2; distance > 0; distance /= 2)
+            for (int distance = LANES / 2; distance > 0; distance /= 2)
                 best = nearer_across(best, lanes, distance);
         }
-        if (item % LABEL_LANES == 0)
+        if (item % LANES == 0)
             report_nearest(job, position, query, best);
     }
+}
+
+template <int LANES>
+void refine_labels(cv_backend *backend, const refinement &job) {
+    launch(backend, refine_labels_kernel<LANES>, thread_each(LANES * job.queries.rows), job);
 }
 
 void refine(cv_backend *backend, const cv_search *search, cv_scaling scaling,
@@ -147,7 +154,8 @@ void refine(cv_backend *backend, const cv_search *search, cv_scaling scaling,
     refinement job = {*search, scaling, *queries, *references, lists, failed, 0, nullptr};
     const bool only_labels = search->k == 1 && !search->distance && !search->skip_self;
     if (only_labels && search->metric != CV_DOT)
-        return launch(backend, refine_labels_kernel, thread_each(LABEL_LANES * queries->rows), job);
+        return search->queries.columns < WIDE_COLUMNS ? refine_labels<NARROW_LANES>(backend, job)
+                                                      : refine_labels<WARP>(backend, job);
     if (search->k == 1)
         return launch(backend, refine_nearest_kernel, pair_each(2 * queries->rows), job);
     int warps = search->k <= 48 ? 1 : search->k <= 160 ? 2 : 4;
