@@ -1,4 +1,5 @@
 /* What the stages found of each sample: their checks of its rows, and how well the samples mix. */
+#include "methods/stage/lineage.h"
 #include "methods/stage/summary.h"
 #include "report/chart_data.h"
 #include "report/methods.h"
@@ -31,6 +32,27 @@ static json_t *list_histograms(const cv_array *table) {
     return histograms;
 }
 
+/* The tightest limits that any call put on this measure of the values that `check` saw. */
+static cv_limits find_limits(const cv_history *history, const cv_past_call *check,
+                             const char *title) {
+    cv_arena arena = {.error = &(cv_error){0}};
+    const cv_lineage lineage = cv_read_lineage(history, &arena);
+    cv_limits tightest = {NAN, NAN};
+    for (int i = 0; i < history->count && !arena.error->status; i++) {
+        const cv_call *call = &history->calls[i].call;
+        const cv_matrix_ref limited = lineage.links[i].input;
+        const cv_matrix_ref checked = lineage.links[check - history->calls].input;
+        if (!call->stage || !call->stage->limits || !lineage.links[i].after.has_all_genes ||
+            !(cv_is_only_selected(&lineage, limited, checked) ||
+              cv_is_only_selected(&lineage, checked, limited)))
+            continue;
+        const cv_limits own = call->stage->limits(call->values, title);
+        tightest = (cv_limits){fmax(tightest.lower, own.lower), fmin(tightest.upper, own.upper)};
+    }
+    cv_arena_free(&arena);
+    return tightest;
+}
+
 /* A measure that the stage did not take has only its name. */
 static json_t *list_measures(const cv_chart_data *data, const cv_past_call *past, int64_t groups) {
     const cv_array *cutoffs = cv_find_summary(data, past, CV_CUTOFFS, -1, groups);
@@ -44,13 +66,15 @@ static json_t *list_measures(const cv_chart_data *data, const cv_past_call *past
             json_array_append_new(measures, json_pack("{s:s}", "name", output->title));
         if (!form || !table || table->rank != 2 || table->shape[0] != groups)
             continue;
+        const cv_limits limits = find_limits(&data->contents->history, past, output->title);
         json_array_append_new(
-            measures, json_pack("{s:s, s:b, s:i, s:f, s:o, s:o, s:o, s:o}", "name", output->title,
-                                "isLog", form->is_log10, "bins", form->bins, "step",
+            measures, json_pack("{s:s, s:b, s:i, s:f, s:o, s:o, s:o, s:o, s:[o, o]}", "name",
+                                output->title, "isLog", form->is_log10, "bins", form->bins, "step",
                                 form->end / form->bins, "histograms", list_histograms(table),
                                 "lower", cv_json_column(cutoffs, form->lower_cutoff - 1), "upper",
                                 cv_json_column(cutoffs, form->upper_cutoff - 1), "medians",
-                                cv_json_column(medians, form->median - 1)));
+                                cv_json_column(medians, form->median - 1), "limits",
+                                cv_json_number(limits.lower), cv_json_number(limits.upper)));
     }
     return measures;
 }

@@ -53,6 +53,39 @@ def test_cells_dropped_before_a_check_are_counted(study, page_of):
     assert f"Doublets and their histograms are of the {left} cells" in page.one("#checks0").text
 
 
+@pytest.mark.parametrize("chain", ["qc 0.csv then filter {}", "filter 0.csv {} then qc"])
+def test_limits_of_a_filter_stand_where_the_ticks_say(page_of, chain):
+    limits = "--min-counts 150 --max-counts 300 --min-features 1 --max-share MT-=0.1"
+    page = page_of(chain.format(limits) + " then filter --min-counts 170 --name more")
+    for column, scale, wanted in [(5, np.log10, [170, 300]), (6, np.log10, []), (7, abs, [10])]:
+        ticks = page.each(
+            f"#checks0 th:nth-child({column}) text",
+            "[+e.textContent.replace('k', 'e3'), e.x.baseVal[0].value]",
+        )
+        values, places = np.array(ticks).T
+        places = np.polyval(np.polyfit(scale(values), places, 1), scale(np.array(wanted)))
+        lines = page.each(f"#checks0 td:nth-child({column}) .limit", "e.x1.baseVal.value")
+        assert lines == pytest.approx(places, abs=0.1)
+    dashes = "getComputedStyle(e).strokeDasharray"
+    assert set(page.each(".limit", dashes)) == {"none"}
+    assert "none" not in page.each(".cutoff", dashes)
+    assert "counts ≥ 170, counts ≤ 300, genes ≥ 1, mitochondrial % ≤ 10." in page.printed()
+
+
+@pytest.mark.parametrize(
+    "stages",
+    [
+        "normalize --scale-factor 200 then filter --min-counts 150",
+        "hvg --features 100 then filter --min-counts 150",
+        "filter --max-share G1=0.3",
+    ],
+)
+def test_limits_on_another_measure_are_not_drawn(page_of, stages):
+    page = page_of(f"qc 0.csv then {stages}")
+    assert page.all(".cutoff") and not page.all(".limit")
+    assert "A filter" not in page.one("#checks0").text
+
+
 def test_a_check_without_mitochondrial_genes_says_so(page_of):
     assert "not measured" not in page_of("qc 0.csv").one("#checks0").text
     page = page_of("subset 0.csv --columns 5-50 then qc")

@@ -47,13 +47,6 @@ static void link_source_file(cv_chain *chain, cv_error *error) {
     chain->dataset.source = file;
 }
 
-static bool is_only_selected(const cv_chain *chain, cv_matrix_ref matrix, cv_matrix_ref root) {
-    while (cv_is_derived(matrix) && chain->history.calls[matrix.after].call.stage &&
-           chain->history.calls[matrix.after].call.stage->effect == CV_DROPS_ENTRIES)
-        matrix = chain->lineage.links[matrix.after].input;
-    return cv_same_matrix(matrix, root);
-}
-
 /* Without the earlier inputs, an output gets the layers that this command alone can tell. */
 static void choose_own_layers(cv_chain *chain) {
     cv_matrix_ref *layers = chain->output_layers;
@@ -77,7 +70,7 @@ static void provide_whole_dataset(cv_chain *chain, bool wants_counts_alone, cv_e
         cv_is_anndata(format) && cv_has_output(chain->request, CV_WHOLE_DATASET);
     const bool holds_counts =
         is_carried && chain->lineage.start.counts.key &&
-        is_only_selected(chain, layers[CV_COUNTS], chain->lineage.start.counts);
+        cv_is_only_selected(&chain->lineage, layers[CV_COUNTS], chain->lineage.start.counts);
     if (holds_counts && !wants_counts_alone)
         layers[CV_COUNTS] = CV_NO_MATRIX;
     if (!cv_provide_matrix(chain, layers[CV_EXPRESSION], error) &&

@@ -78,6 +78,18 @@ static bool changes_rows(const cv_value *values) {
     return any;
 }
 
+static cv_limits limits(const cv_value *values, const char *title) {
+    if (strcmp(title, CV_COUNTS_TITLE) == 0)
+        return (cv_limits){limit_of(values, MIN_COUNTS, NAN), limit_of(values, MAX_COUNTS, NAN)};
+    if (strcmp(title, CV_GENES_TITLE) == 0)
+        return (cv_limits){limit_of(values, MIN_FEATURES, NAN),
+                           limit_of(values, MAX_FEATURES, NAN)};
+    const char *share = values[MAX_SHARE].text;
+    if (strcmp(title, CV_MITOCHONDRIAL_TITLE) == 0 && share && strncasecmp(share, "MT-=", 4) == 0)
+        return (cv_limits){NAN, 100 * read_share(share).fraction};
+    return (cv_limits){NAN, NAN};
+}
+
 static void refuse_prefix(const cv_step *step, share_rule rule) {
     char examples[512] = "";
     for (int64_t column = 0; column < step->columns.count; column++) {
@@ -297,6 +309,7 @@ const cv_stage cv_filter_stage = {
         "with over 20% of their counts in genes whose symbol starts with MT-.",
     .options = options,
     .methods = methods,
+    .limits = limits,
     .expects = cv_expects_counts,
     .streams = true,
     .is_brief = true,

@@ -239,6 +239,15 @@ bool cv_descends_from(const cv_lineage *lineage, cv_matrix_ref matrix, cv_matrix
     return cv_same_matrix(matrix, ancestor);
 }
 
+bool cv_is_only_selected(const cv_lineage *lineage, cv_matrix_ref matrix, cv_matrix_ref ancestor) {
+    const cv_past_call *calls = lineage->history->calls;
+    while (!cv_same_matrix(matrix, ancestor) && cv_is_derived(matrix) &&
+           calls[matrix.after].call.stage &&
+           calls[matrix.after].call.stage->effect == CV_DROPS_ENTRIES)
+        matrix = lineage->links[matrix.after].input;
+    return cv_same_matrix(matrix, ancestor);
+}
+
 cv_column_kind cv_columns_behind(const cv_lineage *lineage, cv_matrix_ref matrix) {
     const cv_matrix_ref root = cv_root_of(lineage, matrix);
     if (root.after != CV_FROM_INPUT)

@@ -74,6 +74,9 @@ cv_matrix_ref cv_root_of(const cv_lineage *lineage, cv_matrix_ref matrix);
 /* Whether `matrix` is `ancestor`, or was made from it. */
 bool cv_descends_from(const cv_lineage *lineage, cv_matrix_ref matrix, cv_matrix_ref ancestor);
 
+/* The same, if it was made by nothing but dropping rows and columns. */
+bool cv_is_only_selected(const cv_lineage *lineage, cv_matrix_ref matrix, cv_matrix_ref ancestor);
+
 /* A matrix that a call switches to first loses the genes that were dropped since it was current.
  * Returns the call that dropped the last of those, or NULL. */
 const cv_past_call *cv_selection_at_switch(const cv_lineage *lineage, int position);

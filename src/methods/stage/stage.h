@@ -34,6 +34,16 @@ typedef struct {
     const char *reference; /* of that paper, in full */
 } cv_phrase;
 
+/* What the report calls a measure of each row. Stages that share a measure share its title. */
+#define CV_COUNTS_TITLE "Counts"
+#define CV_GENES_TITLE "Genes"
+#define CV_MITOCHONDRIAL_TITLE "Mitochondrial %"
+
+typedef struct {
+    double lower; /* NaN for none */
+    double upper;
+} cv_limits;
+
 struct cv_call;
 struct cv_model;
 struct cv_rerun;
@@ -48,6 +58,8 @@ typedef struct {
     const cv_option *options;
     /* Without these, the report names a stage that computes anything, with its options. */
     const cv_phrase *methods;
+    /* The fixed limits within which it keeps rows, for the report's histograms of this title. */
+    cv_limits (*limits)(const cv_value *values, const char *title);
 
     /* What it reads besides the current matrix. */
     /* The key of the matrix that it works on, unless --use gives one: see lineage.h. A stage that

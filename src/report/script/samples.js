@@ -43,6 +43,11 @@ function rangeOf(measure, width) {
     if (cutoff > 0 && bin < measure.bins)
       [low, high] = [Math.min(low, bin - 1), Math.max(high, bin + 2)];
   }
+  /* A far limit, such as one gene, would squeeze the histogram, and is left out. */
+  const reach = Math.max(high - low, measure.isLog ? 0.5 / measure.step : 0);
+  const near = measure.limits.filter((limit) => limit > 0).map((limit) => binOf(measure, limit))
+    .filter((bin) => bin > low - reach && bin < high + reach);
+  for (const bin of near) [low, high] = [Math.min(low, bin - 1), Math.max(high, bin + 2)];
   const lacking = measure.isLog ? 0.8 / measure.step - (high - low) : 0; /* for two ticks */
   if (lacking > 0 && low < high) [low, high] = [low - lacking / 2, high + lacking / 2];
   low = Math.floor(Math.max(0, Math.min(low, high)));
@@ -82,19 +87,25 @@ function histogramOf(measure, range, sample, height) {
   const tallest = Math.max(...bars);
   const edges = [lower === null ? -Infinity : range.xOf(lower),
     upper === null ? Infinity : range.xOf(upper)];
+  const limits = measure.limits.map((limit, side) =>
+    limit === null || limit < 0 ? [-Infinity, Infinity][side] : range.xOf(limit));
+  const start = Math.max(edges[0], limits[0]);
+  const end = Math.max(start, Math.min(edges[1], limits[1]));
   const outline = (from, to) => bars.map((rows, i) => {
     const [left, right] = [Math.max(i * width, from), Math.min((i + 1) * width, to)];
     const top = height - (height - 2) * Math.sqrt(rows / tallest);
     return rows && left < right ? `M${left} ${height}V${top}H${right}V${height}z` : "";
   }).join("");
-  const facts = [["median", middle], ["lower cut-off", lower], ["upper cut-off", upper]]
+  const facts = [["median", middle], ["lower cut-off", lower], ["upper cut-off", upper],
+    ["lower limit", measure.limits[0]], ["upper limit", measure.limits[1]]]
     .filter(([, value]) => value !== null).map(([word, value]) => `${word} ${brief(value)}`);
   const isInside = (x) => x >= 0 && x <= range.width;
   return svg("svg", {width: range.width, height, role: "img"},
     svg("title", {}, `${measure.name}: ${facts.join(", ") || "no cut-off"}`),
-    svg("path", {class: "within", d: outline(...edges)}),
-    svg("path", {class: "beyond", d: outline(-Infinity, edges[0]) + outline(edges[1], Infinity)}),
+    svg("path", {class: "within", d: outline(start, end)}),
+    svg("path", {class: "beyond", d: outline(-Infinity, start) + outline(end, Infinity)}),
     edges.filter(isInside).map((x) => svg("line", {class: "cutoff", x1: x, x2: x, y2: height})),
+    limits.filter(isInside).map((x) => svg("line", {class: "limit", x1: x, x2: x, y2: height})),
     middle !== null && isInside(range.xOf(middle)) &&
       svg("circle", {class: "median", cx: range.xOf(middle), cy: height - 3, r: 2.5}));
 }
@@ -167,6 +178,14 @@ function sortableTable(columns, rows) {
   return html("table", {class: "checks"}, html("thead", {}, html("tr", {}, headings)), body);
 }
 
+function limitsNote(table) {
+  const limits = table.measures.flatMap((measure) => measure.limits.map((limit, side) =>
+    limit !== null && `${measure.name.toLowerCase()} ${"≥≤"[side]} ${brief(limit)}`))
+    .filter(Boolean);
+  return limits.length > 0 && note(`A filter kept only ${data.noun} with ${limits.join(", ")}. ` +
+    "Solid lines mark these limits where they lie near the data.");
+}
+
 function checksCard(table, position) {
   const doubts = table.names.map((_, i) => doubtsAbout(table, i));
   const doubtful = [...doubts.keys()].filter((i) => doubts[i].length);
@@ -194,9 +213,10 @@ function checksCard(table, position) {
     table.flags.filter((flag) => sum(flag.of) !== total).map((flag) =>
       note(`${flag.name} and their histograms are of the ${count(sum(flag.of))} ${data.noun} ` +
         "that an earlier selection left.")),
+    limitsNote(table),
     note(`The histograms count all ${data.noun} that came in, on a square-root scale. Dashed ` +
-      "lines are the cut-offs, orange lies beyond them, and the dot is the median. A cell may " +
-      "be flagged twice, or dropped by another selection, whose limits are not drawn. ",
+      "lines are the cut-offs, orange lies beyond a line, and the dot is the median. A cell may " +
+      "be flagged twice, or dropped by another selection. ",
     html("span", {class: "screen"}, "Point at a histogram for its numbers, or click a heading " +
       "to sort.")),
     note("▲ marks a sample with under 100 cells, over 20% flagged by one check, or no cut-off " +
