@@ -156,6 +156,18 @@ static void add_annotation(colourings *job, const char *name) {
     cv_annotation_free(&column);
 }
 
+/* A result whose rows have neither names nor annotations has its clusters only as lists. */
+static void add_labels(colourings *job, const cv_found_array *labels) {
+    cv_contents *contents = job->data->contents;
+    cv_annotation column = {.values = {CV_CELLS_SIGNED, contents->rows, sizeof(int32_t),
+                                       .numbers = cv_contents_labels(contents, labels)}};
+    if (!contents->error->status &&
+        !cv_make_categorical(&column, contents->rows, contents->error) &&
+        column.values.count <= CV_MAX_LEVELS)
+        add_categories(job, cv_annotation_name(contents, labels), &column);
+    cv_annotation_free(&column);
+}
+
 void cv_add_colourings(cv_chart_data *data) {
     cv_contents *contents = data->contents;
     cv_arena *arena = &contents->arena;
@@ -180,6 +192,9 @@ void cv_add_colourings(cv_chart_data *data) {
     const cv_names *names = cv_list_annotations(contents);
     for (int64_t i = 0; i < cv_min(names->count, MAX_ANNOTATIONS) && !arena->error->status; i++)
         add_annotation(&job, cv_name_at(names, i));
+    const cv_found_arrays latest = cv_latest_arrays(*clusterings, CV_MAX_PLOTS);
+    for (int i = 0; i < latest.count && !names->count && data->layout_count; i++)
+        add_labels(&job, &latest.items[i]);
     if (job.foreign)
         cv_add_warning(data,
                        "the page leaves out the annotations that another program has added or "
@@ -189,10 +204,12 @@ void cv_add_colourings(cv_chart_data *data) {
         cv_add_warning(data, "the page has only the first %d of %" PRId64 " annotations",
                        MAX_ANNOTATIONS, names->count);
     json_array_extend(job.categories, job.numbers);
-    bool adds_to_plots = false; /* which the page has for each clustering */
-    for (size_t i = 0; i < json_array_size(job.categories); i++)
-        adds_to_plots |=
-            !json_is_true(json_object_get(json_array_get(job.categories, i), "isClustering"));
+    bool adds_to_plots = false; /* which number the largest clusters of each clustering */
+    for (size_t i = 0; i < json_array_size(job.categories); i++) {
+        const json_t *annotation = json_array_get(job.categories, i);
+        adds_to_plots |= !json_is_true(json_object_get(annotation, "isClustering")) ||
+                         json_array_size(json_object_get(annotation, "levels")) > CV_HUES;
+    }
     if (adds_to_plots) {
         json_object_set(data->root, "annotations", job.categories);
         cv_json_put(data->root, "cells", cv_json_layouts(data, job.sample));

@@ -24,10 +24,10 @@ def test_every_sample_and_cluster_is_named_on_screen_and_paper(study, open_page)
     page = open_page(study)
     assert sorted(row[0].removeprefix("▲ ") for row in page.rows("#checks0")) == sorted(SAMPLES)
     assert any(SAMPLES[-1] in text for text in page.each("#checks0 .warning"))
-    assert sorted(page.each(".panels .name")) == sorted(SAMPLES)
+    assert sorted(page.each("#annotations .panels .name")) == sorted(SAMPLES)
     assert sorted(page.each("#make-up0 .start")) == sorted(SAMPLES)
     assert page.each(".markers .first b") == [str(cluster) for cluster in range(1, 101)]
-    page.all(".panels button")[-1].click()
+    page.all("#annotations .panels button")[-1].click()
     page.all(".markers button")[-1].click()
     assert page.each("#genes h3 i") == page.each(".markers button")[-1:]
     printed = page.printed()
@@ -35,6 +35,23 @@ def test_every_sample_and_cluster_is_named_on_screen_and_paper(study, open_page)
     pages = [text for text in printed.split("\f") if text.count("%)") > 20]
     assert len(pages) > 1 and all("Doublet score" in text for text in pages)
     assert all(gene in printed for gene in page.each(".markers button"))
+
+
+def test_each_of_100_clusters_can_be_found_without_other_annotations(study, open_page):
+    grid = np.array([[x, y] for x in range(10) for y in range(10)], dtype=float)
+    points = np.repeat(grid, 5, axis=0) + np.random.default_rng(3).normal(0, 0.02, (500, 2))
+    np.save(study.folder / "points.npy", points)
+    chain = "pca points.npy then kmeans --centers 100 --device cpu"
+    study.run(f"{chain} -o points.h5 -o points.html")
+    page = open_page(study, "points.html")
+    names = [str(cluster) for cluster in range(1, 101)]
+    assert page.each("#clusterings .panels .name") == names
+    assert not page.all("#mixing")
+    assert set(names) <= set(page.printed().split())
+    clusters, places = (study.read(path, "points.h5") for path in ["kmeans/cluster", "pca/x"])
+    page.all("#clusterings .panels button")[-1].click()
+    is_dark = page.colours("#clusterings .map canvas", places)[:, 0] < 128
+    assert (is_dark == (clusters == 100)).all()
 
 
 def test_nothing_is_too_wide_or_too_small_to_read(study, open_page):

@@ -1,5 +1,5 @@
 /* Puts the charts into the page, around the parts that need no script. */
-/* global data, html, samplesSection, mixingSection, markerCards, makeUpCards */
+/* global data, html, samplesSection, mixingSection, manyClustersCard, markerCards, makeUpCards */
 
 function addCopyButton() {
   const paragraph = document.getElementById("paragraph");
@@ -14,7 +14,7 @@ function addCopyButton() {
 function addCharts() {
   const clusters = document.getElementById("clusters");
   clusters.before(...[samplesSection(), mixingSection()].filter(Boolean));
-  clusters.append(...[...markerCards(), makeUpCards()].filter(Boolean));
+  clusters.append(...[manyClustersCard(), ...markerCards(), makeUpCards()].filter(Boolean));
   const sections = [...document.querySelectorAll("section")];
   sections[0].before(
     ...data.warnings.map((text) =>

@@ -1,7 +1,7 @@
 /* Did the samples mix? The layout by any annotation, and the mixing before and after correction. */
 /* global data, html, card, choice, section, note, bytesOf, count, brief, hueOf, shade, scaleBar,
    GREY, pointsOf, paint, groupRows, layoutView, sampleNote */
-/* exported mixingSection */
+/* exported mixingSection, manyClustersCard */
 
 /* Clusters keep the colours that the page's other plots give them, where those go by number. */
 function huesOf(annotation) {
@@ -66,25 +66,32 @@ function byNumbers(points, annotation) {
     "take the colours of its ends. Grey is a missing value.")];
 }
 
-function annotationsCard() {
+/* `key` starts the ids of the card and its menus. */
+function annotationsCard(key, annotations, first) {
   const layouts = data.cells.map(pointsOf);
-  const first = Math.max(data.annotations.findIndex((item) => !item.isClustering), 0);
   const chosen = {layout: 0, annotation: first};
   const title = html("span");
   const view = html("div", {class: "pair"});
   function show(change) {
     Object.assign(chosen, change);
-    const [points, annotation] = [layouts[chosen.layout], data.annotations[chosen.annotation]];
+    const [points, annotation] = [layouts[chosen.layout], annotations[chosen.annotation]];
     title.replaceChildren(html("b", {}, points.name), " by ", html("bdi", {}, annotation.name));
     view.replaceChildren(...(annotation.levels ? byCategories : byNumbers)(points, annotation));
   }
   show({});
   const namesOf = (items) => items.map((item) => item.name);
-  return card("annotations", title, [
-    choice("annotation-layout", "Layout", namesOf(layouts), (layout) => show({layout})),
-    choice("annotation", "Colour by", namesOf(data.annotations),
-      (annotation) => show({annotation}), first),
+  return card(`${key}s`, title, [
+    choice(`${key}-layout`, "Layout", namesOf(layouts), (layout) => show({layout})),
+    choice(key, "Colour by", namesOf(annotations), (annotation) => show({annotation}), first),
   ], view);
+}
+
+/* The plot of a clustering numbers only as many clusters as there are colours. */
+function manyClustersCard() {
+  const many = (data.annotations || [])
+    .filter((item) => item.isClustering && item.levels.length > data.palette.length);
+  const first = many.findIndex((item) => data.clusters && item.name === data.clusters.name);
+  return many.length > 0 && annotationsCard("clustering", many, Math.max(first, 0));
 }
 
 /* A neighbourhood is too small to hold many batches, so their number is then no goal. */
@@ -111,11 +118,13 @@ function lisiCard() {
 }
 
 function mixingSection() {
-  const hasAnnotations = Boolean(data.annotations && data.annotations.length);
+  const first = (data.annotations || []).findIndex((item) => !item.isClustering);
+  const hasAnnotations = first >= 0;
   const isOfSamples = data.mixing.length > 0 ||
     (hasAnnotations && data.annotations[0].name === data.samples);
   return (hasAnnotations || isOfSamples) &&
     section("mixing", isOfSamples ? "Mixing" : "Annotations",
       isOfSamples ? "Did the samples mix?" : "Where do the annotations lie?",
-      hasAnnotations && annotationsCard(), data.mixing.length > 0 && lisiCard());
+      hasAnnotations && annotationsCard("annotation", data.annotations, first),
+      data.mixing.length > 0 && lisiCard());
 }
