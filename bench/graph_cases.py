@@ -2,9 +2,11 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from statistics import median
+
+from torch import Tensor
 
 from checks import PcaReference, require
 from graph_checks import (
@@ -75,6 +77,20 @@ def neighbour_diffusion(bench: Bench, goal: float) -> Iterator[Row]:
     row = last_stage_row(run_few(bench, chain, source), f"`{chain}` with its kNN")
     kernel = neighbour_kernel(edges, listed, float(bench.load(bench.result, "diffmap/sigma")))
     yield bench.aim(vouch(row, lambda: check_diffusion(bench.result, kernel, matrix)), goal)
+
+
+def hard_graph(bench: Bench, make: Callable[[int, int], Tensor]) -> Iterator[Row]:
+    """Graphs without plain groups, on which both stages converge slowly."""
+    source, result = bench.workload(make, bench.scaled(ROWS, least=1000), COLUMNS), bench.result
+    runs = run_few(bench, "knn then leiden then diffmap --kernel knn", source)
+    matrix = bench.load(source)
+    edges, case = Edges.from_search(result, matrix), f"{make.__name__} {shape_text(*matrix.shape)}"
+    row = runs.stage_row(f"leiden after knn, {case}", 1)
+    yield vouch(row, lambda: check_communities(result, "leiden", edges))
+    sigma = float(bench.load(result, "diffmap/sigma"))
+    kernel = neighbour_kernel(edges, bench.load(result, "knn/distance"), sigma)
+    row = runs.stage_row(f"diffmap after knn, {case}", 2)
+    yield vouch(row, lambda: check_diffusion(result, kernel, matrix))
 
 
 def full_diffusion(bench: Bench) -> Iterator[Row]:

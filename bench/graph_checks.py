@@ -140,8 +140,9 @@ def require_median(below: int, count: int) -> None:
 
 
 def neighbour_kernel(edges: Edges, listed: Tensor, sigma: float) -> Kernel:
-    """`listed` are the distances in the kNN lists."""
-    require_median(int((listed < sigma).sum()), listed.numel())
+    """`listed` are the distances in the kNN lists, of which only those above 0 set sigma."""
+    positive = listed[listed > 0]
+    require_median(int((positive < sigma).sum()), len(positive))
     weights = (-0.5 * (edges.lengths / sigma).square()).exp()[:, None]
     return Kernel(
         lambda values: torch.zeros_like(values).index_add_(

@@ -216,8 +216,8 @@ GROUPS: dict[str, tuple[str, list[Case]]] = {
         ],
     ),
     "blocks": (
-        "the atlas job past the GPU's memory, within twice its resident time",
-        [partial(large_cases.atlas_in_blocks)],
+        "the atlas job past the GPU's memory, within twice its resident time, and on two MPI ranks",
+        [partial(large_cases.atlas_in_blocks), partial(large_cases.atlas_on_two_ranks)],
     ),
     "huge": (
         "filter to k-means past 2^31 nonzeros; needs 25 GB of disk",
@@ -236,6 +236,10 @@ GROUPS: dict[str, tuple[str, list[Case]]] = {
             partial(graph_cases.layout, stage="umap", goal=1.2),
             partial(graph_cases.layout, stage="tsne", goal=10, repeats=1),
             partial(graph_cases.neighbour_diffusion, goal=1.5),
+            *(
+                partial(graph_cases.hard_graph, make=make)
+                for make in (gaussian, workloads.copies_of_one_row, workloads.swiss_roll)
+            ),
             partial(graph_cases.full_diffusion),
             partial(graph_cases.counts_to_picture),
         ],

@@ -120,6 +120,7 @@ class Bench:
     whole_repeats: int = 5
     long_run_seconds: float = 20  # a run that takes longer is not repeated
     result_name: str = "result.h5"
+    launcher: tuple[str, ...] = ()  # the words before the executable, such as mpirun's
 
     @property
     def result(self) -> Path:
@@ -196,7 +197,8 @@ class Bench:
         """Leaves the last result to be checked; the others must have had the same checksums."""
         runs = Runs([], [])
         for _ in range(repeats or self.repeats):
-            seconds, _ = self.execute([self.cudaverse, *self.words(chain, source, device), *extra])
+            words = self.words(chain, source, device)
+            seconds, _ = self.execute([*self.launcher, self.cudaverse, *words, *extra])
             runs.wall_seconds.append(seconds)
             runs.records.append(json.loads(Path(f"{self.result}.provenance.json").read_text()))
             if seconds > self.long_run_seconds:

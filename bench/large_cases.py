@@ -1,6 +1,8 @@
 """Cases past the GPU's memory, and past 2^31 nonzeros."""
 
+import shutil
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import torch
@@ -47,6 +49,17 @@ def atlas_in_blocks(bench: Bench) -> Iterator[Row]:
     yield bench.aim(row, 2 * row.peer_seconds)
 
 
+def atlas_on_two_ranks(bench: Bench) -> Iterator[Row]:
+    """They share the one GPU, so this shows only what MPI costs."""
+    if not shutil.which("mpirun"):
+        return
+    source, launcher = atlas_file(bench), ("mpirun", "-n", "2", "--bind-to", "none")
+    alone = bench.run(ATLAS_JOB, source, repeats=1)
+    runs = replace(bench, launcher=launcher).run(f"{ATLAS_JOB} --mpi", source)
+    require(runs.checksums() == alone.checksums(), "two ranks gave other bytes than one")
+    yield runs.process_row("the atlas on two MPI ranks, whole")
+
+
 def large_file(bench: Bench, rows: int) -> tuple[Path, int]:
     path = bench.work / "large.h5"
     torch.manual_seed(bench.seed)
@@ -85,7 +98,7 @@ def past_32_bits(bench: Bench) -> Iterator[Row]:
         row.notes.append(runs.stages_text())
         row.notes.append(f"PCA takes {rates[-1]:.2f} s for each billion nonzeros")
         yield bench.aim(row, 30) if len(rates) > 1 else row
-    limit = bench.scaled(2**33, LEAST_LIMIT)
+    limit = bench.scaled(2**33, 2 * LEAST_LIMIT)
     limited = bench.run(f"{LARGE_JOB} --memory-limit {limit}", source, repeats=1)
     source.unlink()
     yield limited_row(f"the same under a limit of {size(limit)}", limited, runs, limit)

@@ -58,6 +58,15 @@ def sorted_rows(rows: int, columns: int) -> Tensor:
     return matrix[matrix[:, 0].argsort()]
 
 
+def swiss_roll(rows: int, columns: int) -> Tensor:
+    """A rolled sheet in the first three columns, whose graph has a tiny spectral gap."""
+    angles, matrix = 1.5 * math.pi * (1 + 2 * torch.rand(rows)), torch.zeros(rows, columns)
+    matrix[:, :3] = torch.stack(
+        [angles * angles.cos(), 21 * torch.rand(rows), angles * angles.sin()], 1
+    )
+    return matrix
+
+
 def count_blocks(rows: int, columns: int, fill: float) -> Iterator[Tensor]:
     """Poisson counts of planted types, with log-normal gene levels, type effects and depths."""
     profiles = (1.2 * gaussian(1, columns) + 0.7 * gaussian(GROUPS, columns)).exp()
