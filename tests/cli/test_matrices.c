@@ -384,6 +384,23 @@ static void held_matrices_give_way(void **state) {
     assert_true(number_at(read_provenance("limited.h5"), "stages/4/passes") > 0);
 }
 
+/* Over these limits the input first does not fit, then fits but not with its copies, then fits. */
+static void a_matrix_is_read_again_under_any_limit(void **state) {
+    const int rows = require_device(state) ? 64000 : 3000;
+    write_anndata("x.h5ad", planted_counts(rows, 100), rows, 100);
+    run(text_of(
+        "subset x.h5ad --rows 9-%d then normalize --log1p then pca then kmeans --centers 3" QUIETLY
+        "-o r.h5",
+        rows));
+    run("markers r.h5 --by kmeans" QUIETLY "-o free.h5");
+    for (int row_bytes = 400; row_bytes <= 2400; row_bytes += 500) {
+        const char *output = text_of("limited%d.h5", row_bytes);
+        run(text_of("markers r.h5 --by kmeans --memory-limit %d" QUIETLY "-o %s", rows * row_bytes,
+                    output));
+        assert_same_datasets("free.h5", output);
+    }
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         TEST_ON_BOTH_DEVICES(counts_and_expression_come_back),
@@ -402,6 +419,7 @@ int main(int argc, char **argv) {
         TEST(the_kept_matrix_goes_with_the_scores_that_remain),
         TEST(predict_says_what_its_model_started_from),
         TEST_ON_BOTH_DEVICES(held_matrices_give_way),
+        TEST_ON_BOTH_DEVICES(a_matrix_is_read_again_under_any_limit),
     };
     return RUN_TESTS(tests);
 }

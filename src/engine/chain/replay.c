@@ -151,6 +151,18 @@ static const cv_axis *rows_to_replay(const cv_chain *chain, cv_matrix_ref matrix
     return &chain->dataset.current.axes[0];
 }
 
+static cv_labelled_matrix make_again(cv_chain *chain, cv_matrix_ref matrix, bool is_lazy) {
+    cv_source_matrix *stored = cv_find_stored_layer(chain, matrix);
+    cv_labelled_matrix made = stored
+                                  ? load_source(chain, stored, is_lazy)
+                                  : replay(chain, matrix, rows_to_replay(chain, matrix), is_lazy);
+    if (cv_ok(chain->backend))
+        keep_by_origin(chain, &made, CV_ROWS, &chain->dataset.current.axes[0]);
+    if (cv_ok(chain->backend))
+        adopt_columns(chain, &made, matrix);
+    return made;
+}
+
 cv_labelled_matrix cv_replay_matrix(cv_chain *chain, cv_matrix_ref matrix, bool is_lazy) {
     const cv_axis *rows = &chain->dataset.current.axes[0];
     const cv_input *input = &chain->inputs[0].contents;
@@ -163,13 +175,11 @@ cv_labelled_matrix cv_replay_matrix(cv_chain *chain, cv_matrix_ref matrix, bool 
             "a stage has replaced the rows that this matrix lies along; use it before that stage");
         return (cv_labelled_matrix){0};
     }
-    cv_source_matrix *stored = cv_find_stored_layer(chain, matrix);
-    cv_labelled_matrix made = stored
-                                  ? load_source(chain, stored, is_lazy)
-                                  : replay(chain, matrix, rows_to_replay(chain, matrix), is_lazy);
-    if (cv_ok(chain->backend))
-        keep_by_origin(chain, &made, CV_ROWS, rows);
-    if (cv_ok(chain->backend))
-        adopt_columns(chain, &made, matrix);
-    return made;
+    cv_labelled_matrix made = make_again(chain, matrix, is_lazy);
+    if (is_lazy || chain->backend->team || chain->backend->error.status != CV_NO_MEMORY)
+        return made;
+    /* The source fitted, but not beside what its steps make of it. */
+    cv_matrix_release(chain->backend, &made.matrix);
+    chain->backend->error = (cv_error){0};
+    return make_again(chain, matrix, true);
 }
