@@ -153,7 +153,8 @@ static void refine(cv_backend *backend, const cv_search *search, cv_scaling scal
                    cv_row_set failed) {
     CV_SCRATCH_SCOPE(backend);
     cv_neighbour *buffers = cv_thread_scratch(backend, lists.capacity, sizeof *buffers);
-    double *rooms = cv_thread_scratch(backend, search->queries.columns, sizeof *rooms);
+    const int64_t room = search->metric == CV_COSINE ? search->queries.columns : 0;
+    double *rooms = cv_thread_scratch(backend, room, sizeof *rooms);
     if (!buffers || !rooms)
         return;
 #pragma omp parallel for schedule(                                                                 \
@@ -162,8 +163,7 @@ static void refine(cv_backend *backend, const cv_search *search, cv_scaling scal
         cv_neighbour *pairs = buffers + cv_thread_offset(lists.capacity);
         int64_t query = cv_row_id(queries, position);
         int64_t listed = lists.counts[position] > lists.capacity ? 0 : lists.counts[position];
-        const cv_search single =
-            search_of_one(search, query, rooms + cv_thread_offset(search->queries.columns));
+        const cv_search single = search_of_one(search, query, rooms + cv_thread_offset(room));
         int64_t count = 0;
         for (int64_t entry = 0; entry < listed; entry++) {
             int64_t row =
