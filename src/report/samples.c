@@ -32,6 +32,21 @@ static json_t *list_histograms(const cv_array *table) {
     return histograms;
 }
 
+static bool drops_columns(const cv_past_call *past) {
+    const cv_stage *stage = past->call.stage;
+    return past->kept_columns && !(stage->keeps_columns && stage->keeps_columns(past->call.values));
+}
+
+/* Whether `matrix` was made from `ancestor` by nothing but dropping rows. */
+static bool has_rows_of(const cv_lineage *lineage, cv_matrix_ref matrix, cv_matrix_ref ancestor) {
+    if (!cv_is_only_selected(lineage, matrix, ancestor))
+        return false;
+    for (; !cv_same_matrix(matrix, ancestor); matrix = lineage->links[matrix.after].input)
+        if (drops_columns(&lineage->history->calls[matrix.after]))
+            return false;
+    return true;
+}
+
 /* The tightest limits that any call put on this measure of the values that `check` saw. */
 static cv_limits find_limits(const cv_history *history, const cv_past_call *check,
                              const char *title) {
@@ -42,9 +57,8 @@ static cv_limits find_limits(const cv_history *history, const cv_past_call *chec
         const cv_call *call = &history->calls[i].call;
         const cv_matrix_ref limited = lineage.links[i].input;
         const cv_matrix_ref checked = lineage.links[check - history->calls].input;
-        if (!call->stage || !call->stage->limits || !lineage.links[i].after.has_all_genes ||
-            !(cv_is_only_selected(&lineage, limited, checked) ||
-              cv_is_only_selected(&lineage, checked, limited)))
+        if (!call->stage || !call->stage->limits ||
+            !(has_rows_of(&lineage, limited, checked) || has_rows_of(&lineage, checked, limited)))
             continue;
         const cv_limits own = call->stage->limits(call->values, title);
         tightest = (cv_limits){fmax(tightest.lower, own.lower), fmin(tightest.upper, own.upper)};

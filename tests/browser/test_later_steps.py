@@ -55,7 +55,7 @@ def test_cells_dropped_before_a_check_are_counted(study, page_of):
 
 @pytest.mark.parametrize("chain", ["qc 0.csv then filter {}", "filter 0.csv {} then qc"])
 def test_limits_of_a_filter_stand_where_the_ticks_say(page_of, chain):
-    limits = "--min-counts 150 --max-counts 300 --min-features 1 --max-share MT-=0.1"
+    limits = "--min-counts 150 --max-counts 300 --min-features 2 --max-share MT-=0.1"
     page = page_of(chain.format(limits) + " then filter --min-counts 170 --name more")
     for column, scale, wanted in [(5, np.log10, [170, 300]), (6, np.log10, []), (7, abs, [10])]:
         ticks = page.each(
@@ -69,7 +69,7 @@ def test_limits_of_a_filter_stand_where_the_ticks_say(page_of, chain):
     dashes = "getComputedStyle(e).strokeDasharray"
     assert set(page.each(".limit", dashes)) == {"none"}
     assert "none" not in page.each(".cutoff", dashes)
-    assert "counts ≥ 170, counts ≤ 300, genes ≥ 1, mitochondrial % ≤ 10." in page.printed()
+    assert "counts ≥ 170, counts ≤ 300, genes ≥ 2, mitochondrial % ≤ 10." in page.printed()
 
 
 @pytest.mark.parametrize(
@@ -77,7 +77,10 @@ def test_limits_of_a_filter_stand_where_the_ticks_say(page_of, chain):
     [
         "normalize --scale-factor 200 then filter --min-counts 150",
         "hvg --features 100 then filter --min-counts 150",
+        "subset --columns 1-100 then filter --min-counts 50",
+        "filter --min-observations 30 then filter --min-counts 50 --name more",
         "filter --max-share G1=0.3",
+        "filter --min-features 1",
     ],
 )
 def test_limits_on_another_measure_are_not_drawn(page_of, stages):

@@ -78,6 +78,10 @@ static bool changes_rows(const cv_value *values) {
     return any;
 }
 
+static bool keeps_columns(const cv_value *values) {
+    return !values[MIN_OBSERVATIONS].given;
+}
+
 static cv_limits limits(const cv_value *values, const char *title) {
     if (strcmp(title, CV_COUNTS_TITLE) == 0)
         return (cv_limits){limit_of(values, MIN_COUNTS, NAN), limit_of(values, MAX_COUNTS, NAN)};
@@ -316,6 +320,7 @@ const cv_stage cv_filter_stage = {
     .outputs = outputs,
     .effect = CV_DROPS_ENTRIES,
     .changes_rows = changes_rows,
+    .keeps_columns = keeps_columns,
     .check = check,
     .run = run,
     .replay = cv_replay_selection,

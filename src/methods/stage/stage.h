@@ -92,9 +92,10 @@ typedef struct {
     /* The dataset keeps the matrix going into it as these layers (a sum of 1 << cv_layer), unless
      * an earlier stage's input already is that layer. */
     unsigned saves_input;
-    bool (*changes_rows)(const cv_value *values); /* may it drop, reorder or replace them? */
-    bool (*mixes_rows)(const cv_value *values);   /* does a row's new value depend on other rows? */
-    bool (*takes_log)(const cv_value *values);    /* is its matrix on a log1p scale? */
+    bool (*changes_rows)(const cv_value *values);  /* may it drop, reorder or replace them? */
+    bool (*keeps_columns)(const cv_value *values); /* will its list of the kept ones have all? */
+    bool (*mixes_rows)(const cv_value *values); /* does a row's new value depend on other rows? */
+    bool (*takes_log)(const cv_value *values);  /* is its matrix on a log1p scale? */
     unsigned (*fills_cache)(const cv_value *values); /* one CV_CACHED_ flag, or 0 */
     bool has_uns_params; /* AnnData's uns/GROUP/params holds its options */
 

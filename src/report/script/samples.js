@@ -178,10 +178,11 @@ function sortableTable(columns, rows) {
   return html("table", {class: "checks"}, html("thead", {}, html("tr", {}, headings)), body);
 }
 
+/* A lower limit of 1 drops only what is empty, which needs no note. */
 function limitsNote(table) {
   const limits = table.measures.flatMap((measure) => measure.limits.map((limit, side) =>
-    limit !== null && `${measure.name.toLowerCase()} ${"≥≤"[side]} ${brief(limit)}`))
-    .filter(Boolean);
+    limit !== null && (side === 1 || limit > 1) &&
+      `${measure.name.toLowerCase()} ${"≥≤"[side]} ${brief(limit)}`)).filter(Boolean);
   return limits.length > 0 && note(`A filter kept only ${data.noun} with ${limits.join(", ")}. ` +
     "Solid lines mark these limits where they lie near the data.");
 }
