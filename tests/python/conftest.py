@@ -20,6 +20,8 @@ import pytest
 import scipy.sparse
 
 DEVICE = "cuda" if os.environ.get("CUDAVERSE_REQUIRE_GPU") == "1" else "cpu"
+# A small PCA fits in this, which on a GPU includes cuSOLVER's workspace.
+PCA_LIMIT = "--memory-limit 2M" if DEVICE == "cuda" else "--memory-limit 500K"
 needs_pandas_3 = pytest.mark.skipif(
     pd.__version__ < "3", reason="anndata tells two kinds of text apart with pandas 3"
 )

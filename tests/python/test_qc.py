@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import scanpy
-from conftest import attempt_on_device
+from conftest import PCA_LIMIT, attempt_on_device
 from test_lossless import PUBLIC_DATA
 from test_public_studies import STUDY
 
@@ -115,7 +115,7 @@ def test_the_later_stage_has_scanpys_names(counts, to_anndata):
     assert (obs.total_counts < obs.filter_counts).any()
 
 
-@pytest.mark.parametrize("limit", ["", "--memory-limit 1M"])
+@pytest.mark.parametrize("limit", ["", PCA_LIMIT])
 def test_it_borrows_the_counts_and_leaves_the_current_matrix(counts, cudaverse, limit):
     start = f"normalize in.h5ad --log1p {limit} then hvg --features 50"
     cudaverse(f"{start} then pca --components 5 then knn then leiden -o plain.h5")

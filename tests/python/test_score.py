@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import scanpy
-from conftest import attempt_on_device, dense
+from conftest import PCA_LIMIT, attempt_on_device, dense
 from test_public_studies import STUDY
 from test_qc import NORMALIZE, datasets, needs_data
 
@@ -92,7 +92,7 @@ def test_split_and_streamed_chains_give_the_same_bytes(counts, cudaverse):
     start = "normalize in.h5ad --log1p then hvg --features 50"
     rest = "--genes sets.gmt then subset --where 'one > -1' then pca --components 5"
     cudaverse(f"{start} then score {rest} -o whole.h5")
-    cudaverse(f"{start} then score {rest} --memory-limit 500K --threads 1 -o blocks.h5")
+    cudaverse(f"{start} then score {rest} {PCA_LIMIT} --threads 1 -o blocks.h5")
     cudaverse(f"{start} -o first.h5")
     cudaverse(f"score first.h5 {rest} -o split.h5")
     assert datasets("whole.h5") == datasets("split.h5") == datasets("blocks.h5")

@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 import zarr
-from conftest import DEVICE, attempt
+from conftest import DEVICE, PCA_LIMIT, attempt
 from numpy.testing import assert_array_equal
 from test_lossless import CELLS, GENES, assert_same, assert_same_data, everything, run
 from zarr.codecs import (
@@ -137,7 +137,7 @@ def test_a_chain_gives_what_the_twin_gives(cudaverse, counts, encoding):
     for part in ("data", "indices", "indptr"):
         recode(f"X/{part}", **{"chunks": (777,)} | options)
     cudaverse(f"{CHAIN.format('in.h5ad')} -o twin.h5")
-    for limit in ("", "--memory-limit 500K"):
+    for limit in ("", PCA_LIMIT):
         cudaverse(f"{CHAIN.format('in.zarr')} {limit} -o out.h5")
         assert_same_results("out.h5", "twin.h5")
 
