@@ -48,20 +48,28 @@ static void spell_keys(const cv_join *join, const cv_annotation *key, const char
     }
 }
 
-static cv_matches match(const cv_join *join, const cv_annotation *key, bool drops_decimals) {
+/* Returns whether any key had some. */
+static bool drop_decimals(const char **keys, int64_t rows, cv_arena *arena) {
+    bool has_dropped = false;
+    for (int64_t row = 0; row < rows && !arena->error->status; row++) {
+        const size_t length = length_without_decimals(keys[row]);
+        if (!keys[row][length])
+            continue;
+        keys[row] = cv_arena_format(arena, "%.*s", (int)length, keys[row]);
+        has_dropped = true;
+    }
+    return has_dropped;
+}
+
+static cv_matches match(const cv_join *join, const cv_annotation *key, const char **keys) {
     const int64_t rows = key->values.count;
     const int64_t entries = join->frame->axis.count;
     cv_matches found = {key,
                         .places = cv_arena_alloc(&join->step->arena, entries, sizeof(int32_t))};
     cv_arena scratch = {.error = join->step->arena.error};
-    const char **keys = (const char **)cv_arena_alloc(&scratch, rows, sizeof *keys);
     bool *is_used = cv_arena_alloc(&scratch, rows, sizeof *is_used);
     cv_name_index index = cv_new_name_index(keys, rows, &scratch);
-    spell_keys(join, key, keys, &scratch);
     for (int64_t row = 0; row < rows && !scratch.error->status; row++) {
-        const size_t length = drops_decimals ? length_without_decimals(keys[row]) : 0;
-        if (length && keys[row][length])
-            keys[row] = cv_arena_format(&scratch, "%.*s", (int)length, keys[row]);
         const int64_t holder = *keys[row] ? cv_index_name(&index, row) : row;
         if (holder != row && !found.repeat) {
             found.repeat = row;
@@ -81,15 +89,26 @@ static cv_matches match(const cv_join *join, const cv_annotation *key, bool drop
     return found;
 }
 
+/* Whether `other` finds every entry that `first` does, and more. */
+static bool finds_more(const cv_matches *other, const cv_matches *first, int64_t entries) {
+    bool is_more = other->matched > first->matched;
+    for (int64_t entry = 0; is_more && entry < entries; entry++)
+        is_more = first->places[entry] < 0 || other->places[entry] >= 0;
+    return is_more;
+}
+
 /* 1.0 stands for 1 if that finds more entries, and takes no key from one that has it as written. */
 cv_matches cv_match_keys(const cv_join *join, const cv_annotation *key) {
+    const int64_t rows = key->values.count;
     const int64_t entries = join->frame->axis.count;
-    const cv_matches written = match(join, key, false);
-    if (written.matched == entries || written.used == key->values.count)
-        return written;
-    const cv_matches whole = match(join, key, true);
-    bool is_better = whole.matched > written.matched;
-    for (int64_t entry = 0; is_better && entry < entries; entry++)
-        is_better = written.places[entry] < 0 || whole.places[entry] >= 0;
-    return is_better ? whole : written;
+    cv_arena scratch = {.error = join->step->arena.error};
+    const char **keys = (const char **)cv_arena_alloc(&scratch, rows, sizeof *keys);
+    spell_keys(join, key, keys, &scratch);
+    cv_matches found = match(join, key, keys);
+    if (found.matched < entries && found.used < rows && drop_decimals(keys, rows, &scratch)) {
+        const cv_matches whole = match(join, key, keys);
+        found = finds_more(&whole, &found, entries) ? whole : found;
+    }
+    cv_arena_free(&scratch);
+    return found;
 }
