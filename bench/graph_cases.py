@@ -2,11 +2,9 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
-
-from torch import Tensor
 
 from checks import PcaReference, require
 from graph_checks import (
@@ -22,6 +20,7 @@ from harness import Bench, Runs, shape_text, vouch
 from job_cases import atlas_file
 from matrices import dense_blocks, to_csr
 from report import Row
+from stage_cases import Workload
 from workloads import clustered
 
 ROWS, FULL_KERNEL_ROWS, COLUMNS = 1_000_000, 50_000, 50
@@ -79,7 +78,7 @@ def neighbour_diffusion(bench: Bench, goal: float) -> Iterator[Row]:
     yield bench.aim(vouch(row, lambda: check_diffusion(bench.result, kernel, matrix)), goal)
 
 
-def hard_graph(bench: Bench, make: Callable[[int, int], Tensor]) -> Iterator[Row]:
+def hard_graph(bench: Bench, make: Workload) -> Iterator[Row]:
     """Graphs without plain groups, on which both stages converge slowly."""
     source, result = bench.workload(make, bench.scaled(ROWS, least=1000), COLUMNS), bench.result
     runs = run_few(bench, "knn then leiden then diffmap --kernel knn", source)

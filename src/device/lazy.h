@@ -59,6 +59,11 @@ typedef struct cv_lazy {
     int64_t kept_columns;
 } cv_lazy;
 
+/* False if it is only a shape. */
+static inline bool cv_has_contents(const cv_matrix *matrix) {
+    return matrix->values || matrix->row_offsets || matrix->lazy;
+}
+
 static inline bool cv_is_sparse(const cv_matrix *matrix) {
     return matrix->lazy ? matrix->lazy->is_sparse : matrix->row_offsets != NULL;
 }

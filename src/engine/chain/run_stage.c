@@ -78,7 +78,7 @@ static void advance_matrix(cv_chain *chain, cv_stage_record *record, const char 
     const cv_step *step = &record->step;
     cv_dataset *dataset = &chain->dataset;
     cv_axis *axes = dataset->current.axes;
-    const bool is_new = used_sink || step->next.values || step->next.row_offsets || step->next.lazy;
+    const bool is_new = used_sink || cv_has_contents(&step->next);
     if (is_new) {
         cv_matrix_release(chain->backend, &chain->matrix);
         chain->matrix = step->next;

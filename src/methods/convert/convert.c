@@ -7,7 +7,7 @@ static const cv_option options[] = {{0}};
 static void run(cv_step *step) {
     const cv_matrix *matrix = step->matrix;
     /* A result without a matrix gives only a shape, unless an output needs the values. */
-    if (matrix->values || matrix->row_offsets || matrix->lazy)
+    if (cv_has_contents(matrix))
         cv_add_text(step, "layout", cv_is_sparse(matrix) ? "csr" : "dense");
     if (step->is_matrix_unwritten)
         cv_set_outcome(step, "a dataset of %s x %s", cv_counted(step->rows.count, "row").text,
