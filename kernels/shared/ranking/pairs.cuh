@@ -14,6 +14,12 @@ __device__ inline double quotient(double dividend, double divisor, double invers
     return fma(fma(-guess, divisor, dividend), inverse, guess);
 }
 
+// The coordinate for a stored value, or the height past the stored columns.
+__device__ inline double placed_value(double value, const cv_placing &placing, bool is_stored) {
+    const double coordinate = quotient(value * placing.scale, placing.divisor, placing.inverse);
+    return is_stored ? coordinate : placing.height;
+}
+
 // One column of the rows that some lanes name. Loading and decoding are apart, so that the loads
 // of both sides of the pairs are in flight together.
 template <int ROWS>
@@ -59,50 +65,97 @@ struct column_values {
             const auto *placing = reinterpret_cast<const double2 *>(points.placings + rows[at]);
             const auto [scale, divisor] = __ldg(placing);
             const auto [inverse, height] = __ldg(placing + 1);
-            const double coordinate = quotient(values[at] * scale, divisor, inverse);
-            values[at] = column < points.stored.columns ? coordinate : height;
+            values[at] = placed_value(values[at], {scale, divisor, inverse, height},
+                                      column < points.stored.columns);
         }
     }
 };
 
+constexpr int PAIR_GROUP = 8; // pairs whose loads are in flight together
+
+__device__ inline int summed_columns(const cv_search &search) {
+    const cv_points &points = search.queries;
+    return static_cast<int>(search.metric == CV_DOT ? points.stored.columns : points.columns);
+}
+
+__device__ inline cv_neighbour ranked_pair(const cv_search &search, int query, int row, int pairs,
+                                           double sum) {
+    const bool counts = lane_index() < pairs && !(search.skip_self && row == query);
+    return counts ? cv_rank_pair(&search, query, row, sum) : cv_no_neighbour();
+}
+
 // The first `pairs` lanes each bring a pair and get it ranked; the others must name valid rows.
 // A lane first owns a column, so that rows are read in whole cache lines, and then a pair, so that
-// each sum runs in column order. The terms pass through `tile`, between two warp barriers. With
-// ONE_QUERY, all lanes bring the same query, which is then read only once.
-template <bool ONE_QUERY = false>
-__device__ cv_neighbour rank_pairs(const cv_search &search, int query, int row, int pairs,
-                                   pair_tile &tile) {
-    constexpr int GROUP = 8; // pairs whose loads are in flight together
-    const bool is_dot = search.metric == CV_DOT;
-    int columns = static_cast<int>(is_dot ? search.queries.stored.columns : search.queries.columns);
-    int lane = lane_index();
+// each sum runs in column order. The terms pass through `tile`, between two warp barriers.
+__device__ inline cv_neighbour rank_pairs(const cv_search &search, int query, int row, int pairs,
+                                          pair_tile &tile) {
+    const bool placed = search.metric != CV_DOT;
+    const int columns = summed_columns(search);
+    const int lane = lane_index();
     double sum = 0;
-    column_values<ONE_QUERY ? 1 : GROUP> own;
     for (int first = 0; first < columns; first += WARP) {
 #pragma unroll 1
-        for (int group = 0; group < pairs; group += GROUP) {
-            const bool is_new = !ONE_QUERY || group == 0;
-            column_values<GROUP> other;
-            if (is_new)
-                own.load(search.queries, query, group, first + lane);
+        for (int group = 0; group < pairs; group += PAIR_GROUP) {
+            column_values<PAIR_GROUP> own;
+            column_values<PAIR_GROUP> other;
+            own.load(search.queries, query, group, first + lane);
             other.load(search.references, row, group, first + lane);
-            if (is_new)
-                own.decode(search.queries, !is_dot, first + lane);
-            other.decode(search.references, !is_dot, first + lane);
+            own.decode(search.queries, placed, first + lane);
+            other.decode(search.references, placed, first + lane);
 #pragma unroll
-            for (int pair = 0; pair < GROUP; pair++)
-                tile[group + pair][lane] = cv_pair_term(
-                    search.metric, own.values[ONE_QUERY ? 0 : pair], other.values[pair]);
+            for (int pair = 0; pair < PAIR_GROUP; pair++)
+                tile[group + pair][lane] =
+                    cv_pair_term(search.metric, own.values[pair], other.values[pair]);
         }
         __syncwarp();
-        int width = lane < pairs ? min(WARP, columns - first) : 0;
+        const int width = lane < pairs ? min(WARP, columns - first) : 0;
 #pragma unroll 8
         for (int at = 0; at < width; at++)
             sum += tile[lane][at];
         __syncwarp();
     }
-    bool counts = lane < pairs && !(search.skip_self && row == query);
-    return counts ? cv_rank_pair(&search, query, row, sum) : cv_no_neighbour();
+    return ranked_pair(search, query, row, pairs, sum);
+}
+
+// The same where all lanes bring one query, which is then read only once, into the tile's spare
+// column. The rows pass through the tile as stored, so that a lane reads just one row's placing.
+__device__ inline cv_neighbour rank_candidates(const cv_search &search, int query, int row,
+                                               int pairs, pair_tile &tile) {
+    const bool placed = search.metric != CV_DOT && search.references.placings;
+    const cv_placing placing = placed ? search.references.placings[row] : cv_placing{};
+    const int columns = summed_columns(search);
+    const int lane = lane_index();
+    double sum = 0;
+    for (int first = 0; first < columns; first += WARP) {
+        column_values<1> own;
+        own.load(search.queries, query, 0, first + lane);
+#pragma unroll 1
+        for (int group = 0; group < pairs; group += PAIR_GROUP) {
+            column_values<PAIR_GROUP> other;
+            other.load(search.references, row, group, first + lane);
+            other.decode(search.references, false, first + lane);
+#pragma unroll
+            for (int pair = 0; pair < PAIR_GROUP; pair++)
+                tile[group + pair][lane] = other.values[pair];
+        }
+        own.decode(search.queries, search.metric != CV_DOT, first + lane);
+        tile[lane][WARP] = own.values[0];
+        __syncwarp();
+        const int width = lane < pairs ? min(WARP, columns - first) : 0;
+        const int stored = static_cast<int>(search.references.stored.columns) - first;
+        if (placed) {
+#pragma unroll 8
+            for (int at = 0; at < width; at++)
+                sum += cv_squared_difference(tile[at][WARP],
+                                             placed_value(tile[lane][at], placing, at < stored));
+        } else {
+#pragma unroll 8
+            for (int at = 0; at < width; at++)
+                sum += cv_pair_term(search.metric, tile[at][WARP], tile[lane][at]);
+        }
+        __syncwarp();
+    }
+    return ranked_pair(search, query, row, pairs, sum);
 }
 
 constexpr int PAIR_WARPS = 4; // in a block whose lanes each own a pair

@@ -162,7 +162,7 @@ __device__ bool settle_doubts(const refinement &job, int query, double radius, l
     for (int first = 0; first < split.doubtful; first += WARP) {
         int row = pairs[min(first + lane_index(), split.doubtful - 1)].row;
         cv_neighbour pair =
-            rank_pairs<true>(job.search, query, row, min(WARP, split.doubtful - first), tile);
+            rank_candidates(job.search, query, row, min(WARP, split.doubtful - first), tile);
         if (first + lane_index() < split.doubtful)
             pairs[first + lane_index()] = pair;
     }

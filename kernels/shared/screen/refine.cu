@@ -20,8 +20,8 @@ __global__ void __launch_bounds__(128) refine_kernel(refinement job) {
         for (int first = threadIdx.x / WARP * WARP; first < count; first += blockDim.x) {
             int at = min(first + lane_index(), count - 1);
             int row = static_cast<int>(cv_row_id(&job.references, entries[at].position));
-            cv_neighbour pair = rank_pairs<true>(search, query, row, min(WARP, count - first),
-                                                 tiles[threadIdx.x / WARP]);
+            cv_neighbour pair = rank_candidates(search, query, row, min(WARP, count - first),
+                                                tiles[threadIdx.x / WARP]);
             if (first + lane_index() < count)
                 pairs[at] = pair;
         }
