@@ -48,6 +48,8 @@ struct tile_ring {
         return counts + turn % STAGES;
     }
 
+    // racecheck reports a refill's write here as racing with the reads before it, since it does not
+    // see atomics as an order. Each warp has used what it read before it counts itself in leave().
     static __device__ int *first_in(unsigned turn) {
         __shared__ int firsts[STAGES];
         return firsts + turn % STAGES;
