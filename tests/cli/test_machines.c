@@ -27,6 +27,20 @@ static void any_limit_on_address_space_ends_the_run(void **state) {
     assert_int_equal(status, 0);
 }
 
+static void room_that_vanishes_after_the_check_ends_the_run(void **state) {
+    (void)state;
+#ifdef __SANITIZE_ADDRESS__
+    skip();
+#endif
+    write_counts();
+    const outcome result = shell(
+        text_of("ulimit -v %d; ulimit -t 60; %s", 2000 << 10,
+                with_faults("FAULT_IN=room FAULT_AT=1", "knn counts.mtx --device cpu -o r.tsv")));
+    assert_int_equal(result.status, 4);
+    assert_contains(result.err, "OpenBLAS needs 129 MB");
+    assert_int_equal(shell("ls -A | grep r.tsv").status, 1);
+}
+
 /* Between the limits at which the program cannot start and can finish, OpenBLAS does not load. */
 static void a_library_without_room_is_not_called_missing(void **state) {
     (void)state;
@@ -96,6 +110,7 @@ static void idle_threads_spin_briefly_unless_told_otherwise(void **state) {
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         TEST(any_limit_on_address_space_ends_the_run),
+        TEST(room_that_vanishes_after_the_check_ends_the_run),
         TEST(a_library_without_room_is_not_called_missing),
         TEST(more_threads_than_openblas_was_built_for),
         TEST(omp_num_threads_sets_the_default),

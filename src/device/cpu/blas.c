@@ -5,9 +5,11 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <time.h>
 
 #include "base/loading.h"
 #include "base/scalars.h"
+#include "base/threads.h"
 
 enum {
     BUFFER_BYTES = 129 << 20, /* the largest that common builds use */
@@ -61,7 +63,8 @@ static bool can_map(size_t bytes) {
 }
 
 /* Maps a further buffer only if that leaves the data as much address space as all the buffers. */
-static int map_buffers(int wanted) {
+static void *map_buffers(void *wanted_then_mapped) {
+    const int wanted = *(int *)wanted_then_mapped;
     void *buffers[MOST_BUFFERS];
     int count = 0;
     for (; count < wanted && count < MOST_BUFFERS &&
@@ -70,6 +73,27 @@ static int map_buffers(int wanted) {
         buffers[count] = cv_blas.blas_memory_alloc(0);
     for (int buffer = 0; buffer < count; buffer++)
         cv_blas.blas_memory_free(buffers[buffer]); /* it stays mapped, for any thread */
+    *(int *)wanted_then_mapped = count;
+    return NULL;
+}
+
+/* Another thread can take the room between the check and OpenBLAS's mapping, which then never
+ * returns. So the mapping has a thread of its own. One that finds no room is left running, and a
+ * run that frees memory and tries again waits for that same thread. */
+static int reserve_buffers(cv_error *error) {
+    static pthread_t thread;
+    static bool is_running;
+    static int count;
+    if (!is_running) {
+        count = cv_blas_threads();
+        if (cv_start_thread(&thread, map_buffers, &count, error))
+            return 0;
+        is_running = true;
+    }
+    while (pthread_timedjoin_np(thread, NULL, &(struct timespec){.tv_sec = time(NULL) + 2}))
+        if (!can_map(BUFFER_BYTES))
+            return 0;
+    is_running = false;
     return count;
 }
 
@@ -79,7 +103,7 @@ bool cv_reserve_blas(cv_backend *backend) {
     if (!cv_ok(backend) || getrlimit(RLIMIT_AS, &limit) || limit.rlim_cur == RLIM_INFINITY)
         return cv_ok(backend);
     if (!reserved)
-        reserved = map_buffers(cv_blas_threads());
+        reserved = reserve_buffers(&backend->error);
     if (!reserved)
         cv_fail(&backend->error, CV_NO_MEMORY,
                 "OpenBLAS needs %d MB of address space, but ulimit -v leaves less of its %.0f MB; "

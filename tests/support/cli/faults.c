@@ -1,7 +1,8 @@
 /* Preloaded into the program, this makes one call to the system go wrong.
  *
  * - FAULT_IN: "disk" (writes, syncs, links, renames), "memory" (any allocation), "own_memory" (the
- *   program's own) "thread", or "hdf5" (opening a dataset).
+ *   program's own), "thread", "hdf5" (opening a dataset), or "room" (a large munmap, after which
+ *   all the address space under `ulimit -v` is taken, as if by another thread).
  * - FAULT_AT: which of those calls, counted from 1.
  * - FAULT_SIGNAL: the signal to send just before it; 0 to have it fail instead.
  * - FAULT_PLAIN: 1 for a file system like NFS, without unnamed files or the exchange of two names.
@@ -19,6 +20,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -142,6 +144,15 @@ int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*
                    void *argument) {
     return fails("thread", EAGAIN) ? EAGAIN
                                    : NEXT(pthread_create)(thread, attributes, function, argument);
+}
+
+int munmap(void *start, size_t size) {
+    const size_t block = 16 << 20;
+    const int status = NEXT(munmap)(start, size);
+    if (size > block && fails("room", ENOMEM))
+        while (mmap(NULL, block, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED)
+            continue;
+    return status;
 }
 
 /* dlsym allocates, so these go by the C library's inner names. */
