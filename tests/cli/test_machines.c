@@ -37,7 +37,9 @@ static void room_that_vanishes_after_the_check_ends_the_run(void **state) {
         text_of("ulimit -v %d; ulimit -t 60; %s", 2000 << 10,
                 with_faults("FAULT_IN=room FAULT_AT=1", "knn counts.mtx --device cpu -o r.tsv")));
     assert_int_equal(result.status, 4);
-    assert_contains(result.err, "OpenBLAS needs 129 MB");
+    /* The wording varies, since a newer OpenBLAS gives up by itself. */
+    assert_contains(result.err, "OpenBLAS");
+    assert_contains(result.err, "ulimit -v");
     assert_int_equal(shell("ls -A | grep r.tsv").status, 1);
 }
 
