@@ -10,6 +10,7 @@ cd "$(dirname "$0")/../.."
 
 scripts/install-packages.sh chromium chromium-driver eslint poppler-utils python3-h5py \
     python3-numpy python3-pytest python3-selenium
-# A Node.js from elsewhere does not look among Debian's modules.
-NODE_PATH=/usr/share/nodejs /usr/bin/eslint src/report/script
+# A Node.js from elsewhere does not look among Debian's modules. The default format needs packages
+# that eslint only recommends.
+NODE_PATH=/usr/share/nodejs /usr/bin/eslint --format unix src/report/script
 /usr/bin/python3 -B -m pytest -p no:cacheprovider tests/browser "$@"
