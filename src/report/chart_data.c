@@ -35,10 +35,10 @@ const cv_array *cv_find_summary(const cv_chart_data *data, const cv_past_call *p
                : NULL;
 }
 
-cv_row_sample cv_pick_drawn_rows(cv_contents *contents, int64_t wanted) {
+cv_row_sample cv_pick_drawn_rows(cv_contents *contents, int64_t wanted, const bool *also) {
     cv_row_sample sample = {cv_arena_alloc(&contents->arena, contents->rows, sizeof(int32_t)), 0};
     for (int32_t row = 0; sample.rows && row < contents->rows; row++)
-        if (cv_is_sampled(row, wanted, contents->rows))
+        if (cv_is_sampled(row, wanted, contents->rows) || (also && also[row]))
             sample.rows[sample.count++] = row;
     return sample;
 }

@@ -48,8 +48,8 @@ void cv_add_warning(cv_chart_data *data, const char *format, ...)
 const cv_array *cv_find_summary(const cv_chart_data *data, const cv_past_call *past,
                                 cv_output_kind kind, int rank, int64_t rows);
 
-/* About `wanted` rows, or all if there are no more. */
-cv_row_sample cv_pick_drawn_rows(cv_contents *contents, int64_t wanted);
+/* About `wanted` rows, or all if there are no more, and those that `also` marks unless NULL. */
+cv_row_sample cv_pick_drawn_rows(cv_contents *contents, int64_t wanted, const bool *also);
 
 /* A name, cut to a length that a chart can show. */
 json_t *cv_json_name(const char *name);

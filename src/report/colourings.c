@@ -156,16 +156,44 @@ static void add_annotation(colourings *job, const char *name) {
     cv_annotation_free(&column);
 }
 
+/* A clustering as categories, if they are few enough to draw. Free `column` in either case. */
+static bool load_labels(cv_contents *contents, const cv_found_array *labels,
+                        cv_annotation *column) {
+    *column = (cv_annotation){.values = {CV_CELLS_SIGNED, contents->rows, sizeof(int32_t),
+                                         .numbers = cv_contents_labels(contents, labels)}};
+    return !contents->error->status &&
+           !cv_make_categorical(column, contents->rows, contents->error) &&
+           column->values.count <= CV_MAX_LEVELS;
+}
+
 /* A result whose rows have neither names nor annotations has its clusters only as lists. */
 static void add_labels(colourings *job, const cv_found_array *labels) {
     cv_contents *contents = job->data->contents;
-    cv_annotation column = {.values = {CV_CELLS_SIGNED, contents->rows, sizeof(int32_t),
-                                       .numbers = cv_contents_labels(contents, labels)}};
-    if (!contents->error->status &&
-        !cv_make_categorical(&column, contents->rows, contents->error) &&
-        column.values.count <= CV_MAX_LEVELS)
+    cv_annotation column;
+    if (load_labels(contents, labels, &column))
         add_categories(job, cv_annotation_name(contents, labels), &column);
     cv_annotation_free(&column);
+}
+
+static void mark_groups(cv_contents *contents, const cv_annotation *column, bool *marks) {
+    const int64_t *sizes = column && marks ? cv_count_categories(contents, column) : NULL;
+    for (int64_t row = 0; sizes && row < contents->rows; row++)
+        marks[row] |= cv_shows_group(row, column->codes[row], sizes);
+}
+
+/* A uniform sample alone would leave the small plot of a rare cluster or failed sample empty. */
+static cv_row_sample pick_rows(const colourings *job) {
+    cv_contents *contents = job->data->contents;
+    const cv_found_arrays *clusterings = &contents->clusterings;
+    bool *marks = cv_arena_alloc(&contents->arena, contents->rows, sizeof *marks);
+    mark_groups(contents, job->samples, marks);
+    mark_groups(contents, job->clusters, marks);
+    cv_annotation latest = {0};
+    if (clusterings->count &&
+        load_labels(contents, &clusterings->items[clusterings->count - 1], &latest))
+        mark_groups(contents, &latest, marks);
+    cv_annotation_free(&latest);
+    return cv_pick_drawn_rows(contents, DRAWN_ROWS, marks);
 }
 
 void cv_add_colourings(cv_chart_data *data) {
@@ -175,20 +203,21 @@ void cv_add_colourings(cv_chart_data *data) {
     if (!data->layout_count && !*data->clusters && !clusterings->count)
         return;
     data->samples = *data->samples ? data->samples : "sample";
-    colourings job = {data,
-                      cv_pick_drawn_rows(contents, DRAWN_ROWS),
-                      cv_load_categories(contents, data->samples, CV_MAX_LEVELS),
-                      cv_load_categories(contents, data->clusters, CV_MAX_PREVIEW_GROUPS),
-                      cv_json_in(arena, json_array()),
-                      cv_json_in(arena, json_array()),
-                      cv_json_in(arena, json_array()),
-                      .foreign = NULL};
+    colourings job = {.data = data,
+                      .samples = cv_load_categories(contents, data->samples, CV_MAX_LEVELS),
+                      .clusters =
+                          cv_load_categories(contents, data->clusters, CV_MAX_PREVIEW_GROUPS),
+                      .categories = cv_json_in(arena, json_array()),
+                      .numbers = cv_json_in(arena, json_array()),
+                      .make_up = cv_json_in(arena, json_array())};
     /* Markers that compare conditions do not make those the clusters. */
     if (clusterings->count && (!job.clusters || (!is_clustering(data, data->clusters) &&
                                                  describes_samples(&job, job.clusters)))) {
         data->clusters = cv_annotation_name(contents, &clusterings->items[clusterings->count - 1]);
         job.clusters = cv_load_categories(contents, data->clusters, CV_MAX_PREVIEW_GROUPS);
     }
+    if (data->layout_count)
+        job.sample = pick_rows(&job);
     const cv_names *names = cv_list_annotations(contents);
     for (int64_t i = 0; i < cv_min(names->count, MAX_ANNOTATIONS) && !arena->error->status; i++)
         add_annotation(&job, cv_name_at(names, i));

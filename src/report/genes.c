@@ -303,7 +303,7 @@ static void add_expression(gene_list *genes) {
     if (genes->markers)
         take_preview(genes);
     if (genes->sample.count == 0)
-        genes->sample = cv_pick_drawn_rows(data->contents, DRAWN_ROWS);
+        genes->sample = cv_pick_drawn_rows(data->contents, DRAWN_ROWS, NULL);
     read_missing(genes);
     json_t *expression = json_array();
     for (int gene = 0; gene < genes->count; gene++)

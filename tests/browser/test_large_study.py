@@ -54,6 +54,32 @@ def test_each_of_100_clusters_can_be_found_without_other_annotations(study, open
     assert (is_dark == (clusters == 100)).all()
 
 
+@pytest.mark.parametrize("has_samples", [False, True])
+def test_rare_groups_are_drawn_among_many_rows(study, open_page, has_samples):
+    grid = np.array([[x, 1.3 * y] for x in range(7) for y in range(7)])
+    sizes = [8000] * 40 + [3] * 9
+    np.save(study.folder / "rare.npy", np.repeat(grid, sizes, axis=0))
+    chain = "pca rare.npy then kmeans --centers 49"
+    if has_samples:
+        rows = ([f"c{i}", f"failed{i}" if i < 5 else "sound"] for i in range(sum(sizes)))
+        write_table(study.folder / "rare.csv", ["cell", "sample"], rows)
+        (study.folder / "rare.txt").write_text("".join(f"c{i}\n" for i in range(sum(sizes))))
+        chain += " then annotate --rows rare.csv --row-names rare.txt"
+    study.run(f"{chain} --device cpu -o rare.h5 -o rare.html")
+    clusters, places = (study.read(path, "rare.h5") for path in ["kmeans/cluster", "pca/x"])
+    assert sorted(np.bincount(clusters)[1:]) == sorted(sizes)
+    page = open_page(study, "rare.html")
+    firsts = np.cumsum([0, *sizes[:-1]])
+    panels = [("#clusterings", clusters[row] - 1, at) for at, row in enumerate(firsts)][40:]
+    if has_samples:
+        names = page.each("#annotations .panels .name")
+        panels += [("#annotations", names.index(f"failed{i}"), 0) for i in range(5)]
+    for card, panel, place in panels:
+        page.all(f"{card} .panels button")[panel].click()
+        is_dark = page.colours(f"{card} .map canvas", places[firsts])[:, 0] < 128
+        assert list(np.flatnonzero(is_dark)) == [place]
+
+
 def test_nothing_is_too_wide_or_too_small_to_read(study, open_page):
     page = open_page(study)
     assert max(page.each("html, .tall", "e.scrollWidth - e.clientWidth")) <= 0

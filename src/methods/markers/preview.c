@@ -9,7 +9,6 @@
 enum {
     MOST_ROWS = 20000,
     MOST_VALUES = 4000000,
-    LEAST_OF_GROUP = 30, /* rows, so that a rare group still shows */
     ROWS_WORTH_THREADS = 1 << 16,
     ENTRY_BYTES = sizeof(double) + sizeof(int32_t) + sizeof(float),
 };
@@ -49,14 +48,12 @@ static cv_choice choose_rows(cv_step *step, const cv_groups *groups, int64_t wan
     int64_t marked = 0;
 #pragma omp parallel for reduction(+ : marked) if (count > ROWS_WORTH_THREADS)
     for (int64_t word = 0; word < words; word++)
-        for (int64_t row = 64 * word; row < cv_min(64 * (word + 1), count); row++) {
-            const int32_t group = groups->codes[row];
+        for (int64_t row = 64 * word; row < cv_min(64 * (word + 1), count); row++)
             if (cv_is_sampled(row, wanted, count) ||
-                (group >= 0 && cv_is_sampled(row, LEAST_OF_GROUP, groups->sizes[group]))) {
+                cv_shows_group(row, groups->codes[row], groups->sizes)) {
                 marks[word] |= UINT64_C(1) << row % 64;
                 marked++;
             }
-        }
     cv_choice rows = cv_new_choice(step->backend, marked);
     for (int64_t word = 0; rows.places && word < words; word++)
         for (uint64_t left = marks[word]; left; left &= left - 1)

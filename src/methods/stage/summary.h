@@ -54,3 +54,9 @@ cv_named_genes cv_find_genes(const cv_axis *genes, const char *list, cv_arena *a
 static inline bool cv_is_sampled(int64_t row, int64_t wanted, int64_t rows) {
     return (int64_t)((cv_mix(row) >> 32) * (uint64_t)rows >> 32) < wanted;
 }
+
+/* Whether a row is among the 30 or so of its group that a sample adds, so that a rare group still
+ * shows. `group` is negative for none. */
+static inline bool cv_shows_group(int64_t row, int32_t group, const int64_t *sizes) {
+    return group >= 0 && cv_is_sampled(row, 30, sizes[group]);
+}
